@@ -1,0 +1,194 @@
+// Discrete logs in GT, by baby steps and giant steps.
+#include "common/parallel.hpp"
+#include "walk.hpp"
+
+#include <optional>
+
+using namespace pfe;
+
+namespace {
+
+// An open-addressed table, at most half full. A slot holds 39 bits of the fingerprint of base^i,
+// and i + 1. The fingerprint also gives the slot's place, so a table can grow from a smaller one.
+class Table {
+  public:
+    explicit Table(const pfe_log_table &table)
+        : slots_(static_cast<uint64_t *>(table.slots)), count_(slot_count(table.size)) {}
+
+    static size_t slot_count(size_t size) { return 2 * size + 2; }
+    static uint64_t entry(uint64_t key, size_t log) { return (key & ~LOG_MASK) | (log + 1); }
+
+    // Threads may insert at the same time.
+    void insert(uint64_t entry) {
+        for (size_t i = place(entry);; i = after(i)) {
+            uint64_t empty = 0;
+            if (__atomic_compare_exchange_n(&slots_[i], &empty, entry, false, __ATOMIC_RELAXED,
+                                            __ATOMIC_RELAXED))
+                return;
+        }
+    }
+
+    // Inserts the next fingerprints of the walk, as the logs in [begin, end).
+    void fill(Walk &walk, size_t begin, size_t end) {
+        visit(walk, end - begin, [&](size_t i, uint64_t key) {
+            insert(entry(key, begin + i));
+            return false;
+        });
+    }
+
+    // The log of value, if it is centre ± an entry with this fingerprint.
+    std::optional<int64_t> find(uint64_t key, int64_t centre, const GT &value,
+                                const GT &base) const {
+        for (size_t i = place(key); slots_[i] != 0; i = after(i)) {
+            if ((slots_[i] ^ key) & ~LOG_MASK)
+                continue;
+            const int64_t distance = int64_t(slots_[i] & LOG_MASK) - 1;
+            for (const int64_t log : {centre + distance, centre - distance})
+                if (mask_if_equal(power(base, log), value))
+                    return log;
+        }
+        return {};
+    }
+
+    // Calls work(i, fingerprint) until it returns true. Slots are fetched a few steps ahead.
+    template <class Work>
+    void visit(Walk &walk, size_t steps, Work work) const {
+        constexpr size_t AHEAD = 8;
+        for (size_t done = 0; done < steps; done += AHEAD) {
+            uint64_t keys[AHEAD];
+            const size_t count = std::min(AHEAD, steps - done);
+            for (size_t i = 0; i < count; i++)
+                __builtin_prefetch(&slots_[place(keys[i] = walk.next())]);
+            for (size_t i = 0; i < count; i++)
+                if (work(done + i, keys[i]))
+                    return;
+        }
+    }
+
+  private:
+    static constexpr uint64_t LOG_MASK = (1 << 25) - 1;
+
+    size_t place(uint64_t key) const { return (key >> 32) * count_ >> 32; }
+    size_t after(size_t i) const { return i + 1 == count_ ? 0 : i + 1; }
+
+    uint64_t *slots_;
+    size_t count_;
+};
+
+// A search of [low, high] with a table of logs up to `size`. Giant step j covers ±j·stride ± size.
+struct Search {
+    const Table &table;
+    const GT &base;
+    int64_t size, low, high;
+
+    int64_t stride() const { return 2 * size + 1; }
+    int64_t step_of(int64_t distance) const { return (distance + size) / stride(); }
+    int64_t steps() const { return step_of(std::max(-low, high)) + 1; }
+
+    // Takes the giant steps in [first, last), on both sides of zero.
+    std::optional<int64_t> run(const GT &value, int64_t first, int64_t last) const {
+        std::optional<int64_t> log;
+        if (first == 0) {
+            log = table.find(fingerprint(value), 0, value, base);
+            first = 1;
+        }
+        for (const int64_t sign : {1, -1}) {
+            const int64_t end = std::min(last, step_of(sign > 0 ? high : -low) + 1);
+            if (log || first >= end)
+                continue;
+            const GT giant = power(base, -sign * stride());
+            GT start = power(giant, first);
+            mul(start, start, value);
+            Walk walk(start, giant);
+            table.visit(walk, end - first, [&](size_t i, uint64_t key) {
+                log = table.find(key, sign * (first + int64_t(i)) * stride(), value, base);
+                return log.has_value();
+            });
+        }
+        return log;
+    }
+};
+
+// With a table of its own, doubled until the log turns up. Small logs stay cheap that way.
+std::optional<int64_t> search_alone(const GT &value, const GT &base, int64_t low, int64_t high) {
+    constexpr int64_t FIRST_SIZE = 32;
+    int64_t last_size = FIRST_SIZE;
+    while (last_size * last_size < std::max(-low, high))
+        last_size *= 2;
+    std::vector<uint64_t> slots(Table::slot_count(last_size));
+    Table table({slots.data(), size_t(last_size)});
+    Walk babies(one<GT>(), base);
+    for (int64_t size = FIRST_SIZE, filled = 0, skip = 0; size <= last_size; size *= 2) {
+        table.fill(babies, filled, size + 1);
+        const int64_t reach = size * size;
+        const Search search{table, base, size, std::max(low, -reach), std::min(high, reach)};
+        if (const auto log = search.run(value, search.step_of(skip), search.steps()))
+            return log;
+        filled = size + 1;
+        skip = reach;
+    }
+    return {};
+}
+
+} // namespace
+
+size_t pfe_log_table_size(size_t size) { return Table::slot_count(size) * sizeof(uint64_t); }
+
+pfe_status pfe_log_build(pfe_call *call, const pfe_log_table *out, const pfe_array *base,
+                         const pfe_log_table *smaller) {
+    std::memset(out->slots, 0, pfe_log_table_size(out->size));
+    Table table(*out);
+    const size_t known = smaller ? smaller->size + 1 : 0;
+    if (smaller) {
+        const uint64_t *slots = static_cast<const uint64_t *>(smaller->slots);
+        auto move = [&](size_t begin, size_t end) {
+            for (size_t i = begin; i < end; i++)
+                if (slots[i] != 0)
+                    table.insert(slots[i]);
+        };
+        if (const auto status = parallel(call, Table::slot_count(smaller->size), 1 << 16, move))
+            return status;
+    }
+    const GT &g = element_of<GT>(*base, 0);
+    return parallel(call, out->size + 1 - known, 8192, [&](size_t begin, size_t end) {
+        Walk walk(power(g, known + begin), g);
+        table.fill(walk, known + begin, known + end);
+    });
+}
+
+pfe_status pfe_log_search(pfe_call *call, int64_t *logs, uint8_t *found, const pfe_array *values,
+                          const pfe_array *base, const pfe_log_table *entries, int64_t low,
+                          int64_t high, int64_t skip) {
+    // A piece is a span of giant steps for one value. All the values' near spans come first.
+    constexpr int64_t SPAN = 2048;
+    const Table table(*entries);
+    const Search search{table, element_of<GT>(*base, 0), int64_t(entries->size), low, high};
+    const int64_t first = search.step_of(skip),
+                  steps = std::max(search.steps() - first, int64_t(0));
+    const size_t count = elements(*values), grain = SPAN / (steps + 64);
+    return parallel(call, count * divide_up(steps, SPAN), grain, [&](size_t begin, size_t end) {
+        for (size_t piece = begin; piece < end; piece++) {
+            const size_t i = piece % count;
+            if (__atomic_load_n(&found[i], __ATOMIC_RELAXED))
+                continue;
+            const int64_t start = first + int64_t(piece / count) * SPAN;
+            if (const auto log = search.run(element_of<GT>(*values, i), start, start + SPAN)) {
+                __atomic_store_n(&logs[i], *log, __ATOMIC_RELAXED);
+                __atomic_store_n(&found[i], 1, __ATOMIC_RELAXED);
+            }
+        }
+    });
+}
+
+pfe_status pfe_log_each(pfe_call *call, int64_t *logs, uint8_t *found, const pfe_array *values,
+                        const pfe_array *bases, int64_t low, int64_t high) {
+    auto work = [&](size_t i, const GT &value, const GT &base) {
+        if (found[i])
+            return;
+        if (const auto log = search_alone(value, base, low, high)) {
+            logs[i] = *log;
+            found[i] = 1;
+        }
+    };
+    return each_element<GT, GT>(call, 2, work, values, bases);
+}

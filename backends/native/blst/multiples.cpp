@@ -1,0 +1,180 @@
+// Multiples by secret scalars, in constant time.
+#include "affine.hpp"
+#include "common/parallel.hpp"
+#include "forms.hpp"
+#include "lookup.hpp"
+#include "scalars.hpp"
+
+using namespace pfe;
+
+namespace {
+
+// A scalar k as ±Σ dᵢ·2^(bits·i), with every digit dᵢ odd, so that none is zero (Joye and Tunstall,
+// AFRICACRYPT 2009). An even k is written as -(q - k), and so zero as -q.
+struct OddDigits {
+    limb_t odd[5];
+    uint64_t negated;
+
+    void set(const Scalar &k) {
+        limb_t plain[4];
+        blst_uint64_from_fr(plain, &k);
+        negated = ~plain[0] & 1;
+        const Mask mask = mask_of_bit(negated);
+        uint64_t borrow = 0;
+        for (int i = 0; i < 4; i++) {
+            const auto difference = (unsigned __int128)BLS12_381_r[i] - plain[i] - borrow;
+            borrow = uint64_t(difference >> 64) & 1;
+            odd[i] = (plain[i] & ~mask) | (uint64_t(difference) & mask);
+        }
+        odd[4] = 0;
+        wipe(plain, sizeof plain);
+    }
+
+    // Sets `entry` to the table's entry for digit i, with its sign. With b the next `bits` bits
+    // above bit bits·i, the digit is 2b + 1 - 2^bits, and the last one 2b + 1.
+    template <class Point>
+    void fetch(Point &entry, const Point *table, Windows windows, size_t i) const {
+        const size_t start = windows.bits * i + 1, limb = start / 64, shift = start % 64;
+        const uint64_t b = odd[limb] >> shift | odd[limb + 1] << 1 << (63 - shift);
+        const uint64_t negative = i + 1 == windows.count() ? 0 : ~b >> (windows.bits - 1) & 1;
+        const uint64_t index = (b ^ mask_of_bit(negative)) & (windows.entries() - 1);
+        look_up(entry, table + i * windows.entries(), windows.entries(), uint32_t(index));
+        negate_if(negative ^ negated, entry.y);
+    }
+};
+
+/* multiply_fixed: one piece of out = s·a, for points with tables of multiples.
+ *
+ * Work:  one entry is fetched for each window of each scalar, and neighbours are summed in a tree,
+ *        with one inversion a level. The piece runs down columns, whose rows often share a table.
+ * Edges: a sum over some of the windows is a power of two times an odd number below q, and so are
+ *        the sum and the difference of two neighbours. Only at the root can the two be equal or
+ *        opposite, so only the root needs the complete formula. The identity has the generator's
+ *        table, and its results are cleared.
+ */
+template <class Point>
+void multiply_fixed(const pfe_array &out, const pfe_array &a, const pfe_array &s, size_t begin,
+                    size_t end) {
+    const Windows windows{size_t(a.form)};
+    const size_t count = end - begin, width = windows.count(), height = rows(out);
+    auto place = [&](const pfe_array &array, size_t i) {
+        return position(array, (begin + i) % height, (begin + i) / height);
+    };
+
+    Scratch<OddDigits> digits(count);
+    std::vector<const Point *> tables(count);
+    for (size_t i = 0; i < count; i++) {
+        digits[i].set(static_cast<const Scalar *>(s.data)[place(s, i)]);
+        tables[i] = static_cast<const Point *>(a.tables) + place(a, i) * windows.points();
+    }
+    Scratch<Point> terms(count * width);
+    for (size_t w = 0; w < width; w++)
+        for (size_t i = 0; i < count; i++)
+            digits[i].fetch(terms[i * width + w], tables[i], windows, w);
+
+    Adder<Point> adder(count * (width / 2));
+    size_t step = 1;
+    for (; 2 * step < width; step *= 2) {
+        for (Point *t = terms.data(); t != terms.data() + count * width; t += width)
+            for (size_t w = 0; w + step < width; w += 2 * step)
+                adder.add_distinct(t[w], t[w], t[w + step]);
+        adder.flush();
+    }
+    for (size_t i = 0; i < count; i++)
+        adder.add_any(terms[i * width], terms[i * width], terms[i * width + step]);
+    adder.flush();
+
+    for (size_t i = 0; i < count; i++) {
+        const bool vanishes = is_identity(static_cast<const Point *>(a.data)[place(a, i)]);
+        static_cast<Point *>(out.data)[place(out, i)] = vanishes ? Point{} : terms[i * width];
+    }
+}
+
+template <class Point>
+void fill_tables(const pfe_array &a, size_t begin, size_t end) {
+    using C = Curve<Point>;
+    const Windows windows{size_t(a.form)};
+    std::vector<typename C::Jacobian> powers; // for each window, its first entry and twice that
+    std::vector<Point *> starts;
+    for (size_t i = begin; i < end; i++) {
+        const Point &point = element_of<Point>(a, i);
+        const ptrdiff_t number = &point - static_cast<const Point *>(a.data);
+        typename C::Jacobian power;
+        C::from_affine(&power, is_identity(point) ? C::generator() : &point);
+        for (size_t bit = 0; bit < windows.count() * windows.bits; bit++) {
+            if (bit % windows.bits < 2)
+                powers.push_back(power);
+            C::twice(&power, &power);
+        }
+        for (size_t w = 0; w < windows.count(); w++)
+            starts.push_back(static_cast<Point *>(a.tables) + number * windows.points() +
+                             w * windows.entries());
+    }
+    const std::vector<Point> affine = to_affine<Point>(powers);
+    Adder<Point> adder(starts.size());
+    for (size_t w = 0; w < starts.size(); w++)
+        starts[w][0] = affine[2 * w];
+    for (size_t entry = 1; entry < windows.entries(); entry++) {
+        for (size_t w = 0; w < starts.size(); w++)
+            adder.add_distinct(starts[w][entry], starts[w][entry - 1], affine[2 * w + 1]);
+        adder.flush();
+    }
+}
+
+void multiply(Scalar &out, const Scalar &a, const Scalar &k) { blst_fr_mul(&out, &a, &k); }
+
+template <class Point>
+void multiply(Point &out, const Point &a, const Scalar &k) {
+    blst_scalar bytes;
+    blst_scalar_from_fr(&bytes, &k);
+    typename Curve<Point>::Jacobian point;
+    Curve<Point>::from_affine(&point, &a);
+    Curve<Point>::multiply(&point, &point, &bytes);
+    out = {point.x, point.y};
+    assign_if(mask_if_equal(point.z, decltype(point.z){}), out, Point{});
+    wipe(&bytes, sizeof bytes);
+}
+
+// Fixed windows of four bits.
+void multiply(GT &out, const GT &a, const Scalar &k) {
+    GT powers[16] = {one<GT>(), a}, entry;
+    for (int i = 2; i < 16; i++)
+        mul(powers[i], powers[i - 1], a);
+    limb_t plain[4];
+    blst_uint64_from_fr(plain, &k);
+    out = one<GT>();
+    for (int window = 63; window >= 0; window--) {
+        for (int i = 0; i < 4; i++)
+            blst_fp12_cyclotomic_sqr(&out, &out);
+        look_up(entry, powers, 16, plain[window / 16] >> (window % 16 * 4) & 15);
+        mul(out, out, entry);
+    }
+    wipe(plain, sizeof plain);
+    wipe(&entry, sizeof entry);
+}
+
+} // namespace
+
+pfe_status pfe::prepare_multiples(pfe_call *call, const pfe_array &points) {
+    const auto fill = points.kind == PFE_G1 ? fill_tables<G1> : fill_tables<G2>;
+    return parallel(call, elements(points), 4,
+                    [&](size_t begin, size_t end) { fill(points, begin, end); });
+}
+
+pfe_status pfe_multiply(pfe_call *call, const pfe_array *out, const pfe_array *a,
+                        const pfe_array *s) {
+    return with_kind(out->kind, [&](auto kind) {
+        using T = decltype(kind);
+        if constexpr (is_point<T>) {
+            if (has_multiples(*a))
+                return parallel(
+                    call, elements(*out), fair_grain(call, elements(*out), 16, 56),
+                    [&](size_t begin, size_t end) { multiply_fixed<T>(*out, *a, *s, begin, end); });
+        }
+        auto work = [](size_t, T &product, const T &x, const Scalar &k) {
+            multiply(product, x, k);
+        };
+        const size_t grain = std::is_same_v<T, Scalar> ? CHEAP_GRAIN : 2;
+        return each_element<T, T, Scalar>(call, grain, work, out, a, s);
+    });
+}

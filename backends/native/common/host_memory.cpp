@@ -1,0 +1,36 @@
+// The memory of a backend that runs on the CPU.
+#include "interface.hpp"
+#include "secret.hpp"
+
+#include <cstdlib>
+#include <sys/mman.h>
+
+namespace {
+
+// Stands before each block, and keeps the block on a cache line.
+struct alignas(64) Header {
+    size_t bytes_to_wipe;
+};
+
+constexpr size_t HUGE_PAGE = 2 << 20;
+
+} // namespace
+
+void *pfe_allocate(size_t bytes, int secret) {
+    const bool large = bytes >= 2 * HUGE_PAGE;
+    void *start = nullptr;
+    if (bytes > PTRDIFF_MAX ||
+        posix_memalign(&start, large ? HUGE_PAGE : alignof(Header), sizeof(Header) + bytes) != 0)
+        return nullptr;
+#ifdef MADV_HUGEPAGE
+    if (large)
+        madvise(start, bytes, MADV_HUGEPAGE); // advice only: a refusal costs nothing but speed
+#endif
+    return new (start) Header{secret ? bytes : 0} + 1;
+}
+
+void pfe_release(void *block) {
+    Header *header = static_cast<Header *>(block) - 1;
+    pfe::wipe(block, header->bytes_to_wipe);
+    std::free(header);
+}

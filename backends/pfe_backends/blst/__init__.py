@@ -1,0 +1,20 @@
+"""The default backend: our batch kernels over blst's arithmetic, for BLS12-381."""
+
+from functools import partial
+
+from pfe_framework.plugin import BackendPlugin, hookimpl
+
+from ..native.group import NativeGroup
+from ..native.library import obstacle
+
+PFE_INTERFACE = 1
+
+
+class BlstGroup(NativeGroup):
+    name = "blst"
+
+
+@hookimpl
+def pfe_register_backends() -> list[BackendPlugin]:
+    summary = "Native batch kernels over blst, on all cores"
+    return [BackendPlugin("blst", summary, ("bls12-381",), BlstGroup, partial(obstacle, "blst"))]

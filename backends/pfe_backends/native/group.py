@@ -1,0 +1,219 @@
+"""A `PairingGroup` over the C interface. Each kernel is one call, with the GIL released."""
+
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pfe_framework import FormatError
+from pfe_framework.plugin import (
+    Array,
+    BatchGroup,
+    Curve,
+    Flags,
+    Integers,
+    Kind,
+    LogTable,
+    Purpose,
+    Term,
+)
+
+from .library import interface, open_library
+
+# A call that may take longer than this many microseconds runs so that Ctrl-C can end it. The costs
+# below are generous guesses at the microseconds that an element takes.
+_LONG = 100_000
+_LIGHT, _SUM, _HEAVY = 0.1, 3, 500
+
+
+@dataclass(frozen=True)
+class _Tables:
+    purpose: Purpose
+    form: int
+    block: Any
+
+
+def _interruptible(run: Callable[[], int], call: Any) -> int:
+    """Waits for a call on another thread, since Python handles signals only between calls."""
+    statuses: list[int] = []
+    done = threading.Event()
+
+    def work() -> None:
+        try:
+            statuses.append(run())
+        finally:
+            done.set()
+
+    try:
+        threading.Thread(target=work, name="pfe").start()
+    except RuntimeError:  # no thread is to be had, as at exit
+        return run()
+    except BaseException:
+        call.cancelled = 1
+        raise
+    try:
+        done.wait()
+    finally:
+        call.cancelled = 1  # if it is still running, it keeps its memory alive until it has ended
+    return statuses[0]
+
+
+class NativeGroup(BatchGroup):
+    """A subclass gives the `name` of its library."""
+
+    def __init__(self, curve: Curve, threads: int) -> None:
+        super().__init__(curve, threads)
+        self._ffi, lib = interface(), open_library(self.name)
+        self._lib = lib
+        self._curve = {"bls12-381": lib.PFE_BLS12_381, "bn254": lib.PFE_BN254}[curve.name]
+        self._kinds = {"scalar": lib.PFE_SCALAR, "g1": lib.PFE_G1, "g2": lib.PFE_G2}
+        self._kinds["gt"] = lib.PFE_GT
+        self._sizes = {k: lib.pfe_element_size(self._curve, c) for k, c in self._kinds.items()}
+
+    def _block(self, size: int, *, secret: bool) -> Any:
+        block = self._lib.pfe_allocate(size, secret) if size < 1 << 63 else None
+        if not block:
+            raise MemoryError(f"{self.name} has no room for {size:,} bytes")
+        return self._ffi.gc(block, self._lib.pfe_release)
+
+    def allocate(self, kind: Kind, count: int) -> Any:
+        return self._block(count * self._sizes[kind], secret=True)
+
+    def _fields(self, a: Array) -> tuple[Any, ...]:
+        spare = 4 - len(a.shape)
+        tables = () if a.tables is None else (a.tables.form, a.tables.block)
+        shape, strides = (1,) * spare + a.shape, (0,) * spare + a.strides
+        return self._kinds[a.kind], a.buffer, a.offset, shape, strides, *tables
+
+    def _pointer(self, argument: Any) -> Any:
+        if type(argument) is Array:
+            return self._ffi.new("pfe_array *", self._fields(argument))
+        if type(argument) is list:
+            return self._ffi.new("pfe_array[]", [self._fields(a) for a in argument])
+        return self._ffi.NULL if argument is None else argument
+
+    def _run(self, function: Any, cost: float, *arguments: Any, keep: object = None) -> None:
+        """`keep` owns any memory that the arguments point to but do not own."""
+        call = self._ffi.new("pfe_call *", (self._curve, self.threads))
+
+        def run(owners: object = keep) -> Any:
+            return function(call, *map(self._pointer, arguments))
+
+        on_main_thread = cost > _LONG and threading.current_thread() is threading.main_thread()
+        if status := _interruptible(run, call) if on_main_thread else run():
+            raise self._error(status, call, arguments[0])
+
+    def _error(self, status: int, call: Any, out: Any) -> Exception:
+        lib = self._lib
+        faults = {
+            lib.PFE_BAD_ENCODING: "its encoding is not canonical",
+            lib.PFE_OFF_CURVE: "it is off the curve",
+            lib.PFE_OFF_SUBGROUP: "it is outside the subgroup",
+        }
+        if status in faults:
+            return FormatError(
+                f"element {call.position} of {out.kind} is not valid: {faults[status]}"
+            )
+        return MemoryError(f"{self.name} ran out of memory")
+
+    def _host(self, ctype: str, data: Any) -> Any:
+        return self._ffi.from_buffer(f"{ctype}[]", data)
+
+    def integers_kernel(self, out: Array, values: Integers) -> None:
+        pointer = self._host("int64_t", values)
+        self._run(self._lib.pfe_from_integers, out.size * _LIGHT, out, pointer)
+
+    def random_kernel(self, out: Array, data: bytes) -> None:
+        self._run(self._lib.pfe_from_random, out.size * _LIGHT, out, data)
+
+    def generator_kernel(self, out: Array) -> None:
+        self._run(self._lib.pfe_generator, 0, out)
+
+    def copy_kernel(self, out: Array, a: Array) -> None:
+        self._run(self._lib.pfe_copy, out.size * _LIGHT, out, a)
+
+    def add_kernel(self, out: Array, a: Array, b: Array) -> None:
+        self._run(self._lib.pfe_add, _cost(out, _SUM), out, a, b)
+
+    def negate_kernel(self, out: Array, a: Array) -> None:
+        self._run(self._lib.pfe_negate, out.size * _LIGHT, out, a)
+
+    def multiply_kernel(self, out: Array, a: Array, s: Array) -> None:
+        each = _HEAVY if a.tables is None else _HEAVY / 5
+        self._run(self._lib.pfe_multiply, _cost(out, each), out, a, s)
+
+    def invert_kernel(self, out: Array, s: Array) -> None:
+        self._run(self._lib.pfe_invert, out.size * _SUM, out, s)
+
+    def dot_kernel(self, out: Array, s: Array, t: Array) -> None:
+        self._run(self._lib.pfe_dot, s.size * _LIGHT, out, s, t)
+
+    def combine_kernel(self, out: Array, a: Array, weights: Integers) -> None:
+        spare = 4 - weights.ndim
+        data = self._ffi.cast("void *", weights.ctypes.data)
+        strides = (0,) * spare + tuple(step // 8 for step in weights.strides)
+        fields = self._lib.PFE_INTEGER, data, 0, (1,) * spare + weights.shape, strides
+        pointer = self._ffi.new("pfe_array *", fields)
+        self._run(self._lib.pfe_combine, _cost(a, _SUM), out, a, pointer, keep=weights)
+
+    def basis_kernel(self, out: Array, v: Array, lu: Array, inverses: Array | None) -> None:
+        self._run(self._lib.pfe_basis_product, lu.size * _LIGHT, out, v, lu, inverses)
+
+    def pair_kernel(self, out: Array, terms: Sequence[Term]) -> None:
+        ps, qs = [p for p, _ in terms], [q for _, q in terms]
+        cost = (sum(p.size for p in ps) + 3 * out.size) * _HEAVY / 2
+        self._run(self._lib.pfe_pair, cost, out, ps, qs, len(terms))
+
+    def identity_kernel(self, out: Flags, a: Array) -> None:
+        self._run(self._lib.pfe_is_identity, a.size * _LIGHT, self._host("uint8_t", out), a)
+
+    def encode_kernel(self, a: Array) -> bytes:
+        out = bytearray(a.size * self.curve.encoded_size(a.kind))
+        self._run(self._lib.pfe_encode, _cost(a, _SUM), self._host("uint8_t", out), a)
+        return bytes(out)
+
+    def decode_kernel(self, out: Array, data: bytes) -> None:
+        self._run(self._lib.pfe_decode, _cost(out, _HEAVY), out, data)
+
+    def prepare_kernel(self, a: Array, purpose: Purpose, uses: int, budget: int) -> Array:
+        lib, kind = self._lib, self._kinds[a.kind]
+        code = lib.PFE_FOR_PAIRING if purpose == "pairing" else lib.PFE_FOR_MULTIPLES
+        form = lib.pfe_choose_form(self._curve, kind, code, a.size, uses, min(budget, 1 << 62))
+        if form <= (a.tables.form if a.tables and a.tables.purpose == purpose else 0):
+            return a
+        size = a.size * lib.pfe_table_size(self._curve, kind, form)
+        prepared = self.copy(a)
+        prepared.tables = _Tables(purpose, form, self._block(size, secret=False))
+        self._run(lib.pfe_prepare, a.size * 4 * _HEAVY, prepared)
+        return prepared
+
+    def _log_table(self, entries: Any, size: int) -> Any:
+        return self._ffi.new("pfe_log_table *", (entries, size))
+
+    def table_kernel(self, base: Array, size: int, smaller: LogTable | None) -> Any:
+        entries = self._block(self._lib.pfe_log_table_size(size), secret=False)
+        table = self._log_table(entries, size)
+        old = None if smaller is None else self._log_table(smaller.entries, smaller.size)
+        self._run(self._lib.pfe_log_build, size, table, base, old, keep=(entries, smaller))
+        return entries
+
+    def search_kernel(
+        self, table: LogTable, values: Array, logs: Integers, found: Flags, span: Sequence[int]
+    ) -> None:
+        low, high, _ = span
+        cost = values.size * (_HEAVY / 5 + (high - low) / table.size / 2)
+        outputs = self._host("int64_t", logs), self._host("uint8_t", found)
+        entries = self._log_table(table.entries, table.size)
+        function = self._lib.pfe_log_search
+        self._run(function, cost, *outputs, values, table.base, entries, *span, keep=table)
+
+    def each_kernel(
+        self, values: Array, bases: Array, logs: Integers, found: Flags, span: Sequence[int]
+    ) -> None:
+        cost = values.size * (_HEAVY + 2 * (span[1] - span[0]) ** 0.5)
+        outputs = self._host("int64_t", logs), self._host("uint8_t", found)
+        self._run(self._lib.pfe_log_each, cost, *outputs, values, bases, *span)
+
+
+def _cost(a: Array, each: float) -> float:
+    return a.size * (_LIGHT if a.kind == "scalar" else each)

@@ -1,0 +1,49 @@
+"""Finds and opens a native library."""
+
+import functools
+from importlib.resources import files
+from typing import Any
+
+from pfe_framework import PluginError
+
+# In an editable install the libraries are not beside this file, but they are among its resources.
+_FOLDER = files(__package__)
+
+
+@functools.cache
+def interface() -> Any:
+    """The FFI object that knows pfe.h."""
+    import cffi
+
+    ffi = cffi.FFI()
+    ffi.cdef(_FOLDER.joinpath("pfe.h").read_text(encoding="utf-8"))
+    return ffi
+
+
+def library_path(backend: str) -> str:
+    library, note = _FOLDER.joinpath(f"libpfe_{backend}.so"), _FOLDER.joinpath("not-built.txt")
+    if not library.is_file():
+        why = note.read_text(encoding="utf-8") if note.is_file() else "its library is missing"
+        raise PluginError(
+            f"{why}; with a compiler at hand, install it again with "
+            "pip install --no-cache-dir --force-reinstall"
+        )
+    return str(library)
+
+
+@functools.cache
+def open_library(backend: str) -> Any:
+    path = library_path(backend)
+    try:
+        return interface().dlopen(path)
+    except OSError as error:
+        raise PluginError(f"its library does not load ({error})") from None
+
+
+def obstacle(backend: str) -> str | None:
+    """Why the library cannot be used, if it cannot."""
+    try:
+        open_library(backend)
+    except PluginError as error:
+        return str(error)
+    return None

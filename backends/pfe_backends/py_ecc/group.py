@@ -1,0 +1,23 @@
+"""The backend itself: three laws and a pairing."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pfe_framework.plugin import Curve, ElementwiseGroup
+
+from .curves import PARAMETERS
+from .pairing import Target
+from .points import Point, Points
+
+
+class PyEccGroup(ElementwiseGroup):
+    name = "py_ecc"
+
+    def __init__(self, curve: Curve, threads: int) -> None:
+        parameters, width = PARAMETERS[curve.name], curve.field_bytes
+        self._target = Target(parameters, width)
+        g1, g2 = Points(parameters, 1, width), Points(parameters, 2, width)
+        super().__init__(curve, threads, g1, g2, self._target)
+
+    def pair_elements(self, pairs: Sequence[tuple[Point, Point]]) -> Any:
+        return self._target.pair(pairs)

@@ -1,0 +1,63 @@
+"""Runs each test on every backend, curve and scheme that it applies to."""
+
+import functools
+from typing import Any
+
+import pytest
+
+import pfe_framework as pfe
+
+from .subject import Subject
+
+FUNCTIONAL = ("inner-product", "quadratic")
+
+
+def _chosen(config: pytest.Config, option: str, name: str) -> bool:
+    names = config.getoption(option, default=None)
+    return not names or name in names
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "family(*names): the families of scheme that a test fits")
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    config = metafunc.config
+    places = [
+        (backend.name, curve)
+        for backend in pfe.backends()
+        if backend.available and _chosen(config, "backend", backend.name)
+        for curve in backend.curves
+    ]
+    if "choice" in metafunc.fixturenames:
+        marker = metafunc.definition.get_closest_marker("family")
+        choices = [
+            (scheme.name, backend, curve)
+            for scheme in pfe.schemes()
+            if scheme.family in (marker.args if marker else FUNCTIONAL)
+            and _chosen(config, "scheme", scheme.name)
+            for backend, curve in places
+            if curve in scheme.curves
+        ]
+        metafunc.parametrize("choice", choices, ids="-".join)
+    elif "place" in metafunc.fixturenames:
+        metafunc.parametrize("place", places, ids="-".join)
+
+
+@pytest.fixture
+def G(place: tuple[str, str]) -> pfe.PairingGroup:
+    return pfe.group(place[0], curve=place[1])
+
+
+@pytest.fixture
+def scheme(choice: tuple[str, str, str]) -> Any:
+    return pfe.scheme(choice[0], backend=choice[1], curve=choice[2])
+
+
+_subject = functools.cache(Subject)
+
+
+@pytest.fixture
+def subject(choice: tuple[str, str, str]) -> Subject:
+    """One setup at n = 2, shared among tests."""
+    return _subject(*choice)

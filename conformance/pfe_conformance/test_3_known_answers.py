@@ -1,0 +1,72 @@
+"""Bit for bit: against a separate implementation, and among the backends.
+
+A scheme that drops or reuses a random value still decrypts. Only these can tell.
+"""
+
+from typing import Any
+
+import pytest
+
+import pfe_framework as pfe
+
+from .subject import KNOWN_ANSWERS, SMALL, Subject
+
+REFERENCE = "py_ecc"
+
+
+def in_hex(obj: Any) -> dict[str, list[str]]:
+    return {kind: [e.hex() for e in some] for kind, some in obj.elements().items() if some}
+
+
+def test_known_answers(scheme: Any) -> None:
+    place = scheme.name, scheme.curve
+    cases = [case for case in KNOWN_ANSWERS["cases"] if (case["scheme"], case["curve"]) == place]
+    if not cases:
+        pytest.skip("the suite has no known answers for this scheme")
+    for case in cases:
+        rng = pfe.SeededRng(case["seed"].encode())
+        master = scheme.setup(case["n"], rng=rng)
+        assert master.setup_id.hex() == case["setup_id"]
+        if "f" in case:
+            assert in_hex(master.public_key) == case["public_key"]
+            key = scheme.keygen(master, case["f"], rng=rng)
+            ciphertext = scheme.encrypt(master.public_key, case["x"], case["y"], rng=rng)
+        else:
+            key = scheme.keygen(master, case["y"], rng=rng)
+            ciphertext = scheme.encrypt(master, case["x"], rng=rng)
+        assert in_hex(key) == case["key"]
+        assert in_hex(ciphertext) == case["ciphertext"]
+        assert scheme.decrypt(key, ciphertext) == case["result"]
+
+
+@pytest.fixture
+def peer(choice: tuple[str, str, str]) -> str:
+    """The reference backend; or for the reference itself, another."""
+    _, backend, curve = choice
+    others = [b.name for b in pfe.backends() if b.available and curve in b.curves]
+    others.remove(backend)
+    if not others:
+        pytest.skip(f"no other backend has {curve}")
+    return REFERENCE if REFERENCE in others else others[0]
+
+
+def seeded(name: str, backend: str, curve: str) -> tuple[Subject, Any, Any]:
+    rng = pfe.SeededRng(b"conformance")
+    subject = Subject(name, backend, curve, rng=rng)
+    keys = subject.key([[2, 3]], rng=rng, ids=["only"])
+    return subject, keys, subject.encrypt([4, -5], rng=rng, columns=["a", "b"])
+
+
+def test_backends_give_the_same_bytes(choice: tuple[str, str, str], peer: str) -> None:
+    name, backend, curve = choice
+    (ours, *made), (theirs, *expected) = seeded(name, backend, curve), seeded(name, peer, curve)
+    for obj, twin in zip([ours.master, *made], [theirs.master, *expected], strict=True):
+        assert pfe.dumps(obj) == pfe.dumps(twin), repr(obj)
+
+
+def test_objects_cross_between_backends(subject: Subject, peer: str) -> None:
+    other = pfe.scheme(subject.name, backend=peer, curve=subject.curve)
+    key = other.prepare(other.keygen(subject.master, subject.function([1, 2])))
+    assert subject.scheme.decrypt(key, subject.pair[1], bounds=SMALL) == -6
+    ciphertext = pfe.loads(pfe.dumps(subject.pair[1]), backend=peer)
+    assert other.decrypt(subject.pair[0], ciphertext, bounds=SMALL) == -7

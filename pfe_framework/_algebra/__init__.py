@@ -1,0 +1,1 @@
+"""The group layer: arrays of elements, and the base classes of backends."""

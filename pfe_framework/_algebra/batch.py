@@ -1,0 +1,383 @@
+"""The part of a backend that is the same for all: checks, broadcasting, and when to prepare."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+
+from .._errors import FormatError, InputError, MismatchError, ShapeError
+from .._limits import (
+    LOG_TABLE_ENTRIES,
+    MAX_BOUNDS_WIDTH,
+    PREPARED_BYTES,
+    PREPARED_POINTS,
+    whole_number,
+)
+from .._random import Rng
+from .arrays import Array, Shape, common_shape
+from .curves import GROUP_KINDS, Curve, Kind
+from .protocol import Flags, Integers, LogTable
+
+Purpose = Literal["pairing", "multiples"]
+Term = tuple[Array, Array]
+
+RANDOM_BYTES = 48  # for each scalar
+MANY_USES = 1 << 30
+LOG_EACH_REACH = 1 << 26
+_DRAWN_AT_ONCE = 1 << 14
+
+
+class BatchGroup(ABC):
+    """A `PairingGroup`, given its kernels.
+
+    A kernel fills `out`. Its operands have been checked, and broadcast to one shape: that of `out`,
+    or for a kernel that sums along rows, that of `out` and one more axis.
+    """
+
+    name: str
+    max_log_table = LOG_TABLE_ENTRIES
+
+    def __init__(self, curve: Curve, threads: int) -> None:
+        self.curve = curve
+        self.threads = threads
+        self._generators: dict[Kind, Array] = {}
+        self._tabled: dict[Kind, Array] = {}
+
+    def __repr__(self) -> str:
+        return f"<{self.curve.name} on {self.name}, threads={self.threads}>"
+
+    @abstractmethod
+    def allocate(self, kind: Kind, count: int) -> Any:
+        """A buffer for so many elements."""
+
+    @abstractmethod
+    def integers_kernel(self, out: Array, values: Integers) -> None: ...
+    @abstractmethod
+    def random_kernel(self, out: Array, data: bytes) -> None: ...
+    @abstractmethod
+    def generator_kernel(self, out: Array) -> None: ...
+    @abstractmethod
+    def copy_kernel(self, out: Array, a: Array) -> None: ...
+    @abstractmethod
+    def add_kernel(self, out: Array, a: Array, b: Array) -> None: ...
+    @abstractmethod
+    def negate_kernel(self, out: Array, a: Array) -> None: ...
+    @abstractmethod
+    def multiply_kernel(self, out: Array, a: Array, s: Array) -> None: ...
+    @abstractmethod
+    def invert_kernel(self, out: Array, s: Array) -> None: ...
+    @abstractmethod
+    def dot_kernel(self, out: Array, s: Array, t: Array) -> None: ...
+    @abstractmethod
+    def combine_kernel(self, out: Array, a: Array, weights: Integers) -> None: ...
+    @abstractmethod
+    def basis_kernel(self, out: Array, v: Array, lu: Array, inverses: Array | None) -> None: ...
+    @abstractmethod
+    def pair_kernel(self, out: Array, terms: Sequence[Term]) -> None: ...
+    @abstractmethod
+    def identity_kernel(self, out: Flags, a: Array) -> None: ...
+    @abstractmethod
+    def encode_kernel(self, a: Array) -> bytes: ...
+    @abstractmethod
+    def decode_kernel(self, out: Array, data: bytes) -> None: ...
+    @abstractmethod
+    def prepare_kernel(self, a: Array, purpose: Purpose, uses: int, budget: int) -> Array:
+        """`a` itself, or a copy with tables."""
+
+    @abstractmethod
+    def table_kernel(self, base: Array, size: int, smaller: LogTable | None) -> Any:
+        """The entries of a table."""
+
+    @abstractmethod
+    def search_kernel(
+        self, table: LogTable, values: Array, logs: Integers, found: Flags, span: Sequence[int]
+    ) -> None:
+        """`span` is (low, high, skip)."""
+
+    @abstractmethod
+    def each_kernel(
+        self, values: Array, bases: Array, logs: Integers, found: Flags, span: Sequence[int]
+    ) -> None:
+        """`span` is (low, high)."""
+
+    def _shares_memory(self, a: Array) -> bool:
+        other = a.group
+        return other is self or (type(other) is type(self) and other.curve == self.curve)
+
+    def _check(self, a: Array, kind: Kind | None = None, axes: int = 0) -> None:
+        if not isinstance(a, Array):
+            raise MismatchError(f"expected an array from a pairing group, not {type(a).__name__}")
+        if not self._shares_memory(a):
+            raise MismatchError(f"{a!r} does not belong to {self!r}; adopt it first")
+        if kind is not None and a.kind != kind:
+            raise MismatchError(f"expected an array of kind {kind}, not {a.kind}")
+        if len(a.shape) < axes:
+            raise ShapeError(f"expected {axes} or more axes, not the shape {a.shape}")
+
+    def empty(self, kind: Kind, shape: Shape) -> Array:
+        if kind != "scalar" and kind not in GROUP_KINDS:
+            raise InputError(f"the kinds of element are scalar, g1, g2 and gt, not {kind!r}")
+        if min(shape, default=0) < 0:
+            raise ShapeError(f"a shape has no negative lengths, unlike {shape}")
+        out = Array(self, kind, None, shape)
+        out.buffer = self.allocate(kind, out.size)
+        return out
+
+    def scalars(self, values: Any) -> Array:
+        if isinstance(values, np.ndarray) and values.dtype == np.int64:
+            out = self.empty("scalar", values.shape)
+            self.integers_kernel(out, np.ascontiguousarray(values).reshape(-1))
+            return out
+        numbers = np.array(values, dtype=object)
+        if not all(isinstance(number, int | np.integer) for number in numbers.flat):
+            raise InputError("scalars are made from integers, in rows of one length")
+        data = b"".join((int(x) % self.curve.order).to_bytes(32) for x in numbers.flat)
+        return self.decode("scalar", data, numbers.shape)
+
+    def zeros(self, *shape: int) -> Array:
+        return self.scalars(np.zeros((), np.int64)).broadcast(shape)
+
+    def random(self, rng: Rng, shape: Shape) -> Array:
+        out = self.empty("scalar", shape)
+        flat = out.reshape(out.size)
+        for start in range(0, out.size, _DRAWN_AT_ONCE):
+            piece = flat[start : start + _DRAWN_AT_ONCE]
+            data = rng.read(RANDOM_BYTES * piece.size)
+            if len(data) != RANDOM_BYTES * piece.size:
+                raise InputError("the random generator gave the wrong number of bytes")
+            self.random_kernel(piece, data)
+        return out
+
+    def generator(self, kind: Kind) -> Array:
+        if kind not in self._generators:
+            generator = self.empty(kind, ())
+            self.generator_kernel(generator)
+            self._generators[kind] = generator
+        return self._generators[kind]
+
+    def lift(self, kind: Kind, s: Array) -> Array:
+        self._check(s, "scalar")
+        if kind not in self._tabled:
+            self._tabled[kind] = self.prepare_multiples(self.generator(kind), MANY_USES)
+        return self._multiply(self._tabled[kind], s, s.shape)
+
+    def adopt(self, a: Array) -> Array:
+        if a.group is self:
+            return a
+        if self._shares_memory(a):
+            return Array(self, a.kind, a.buffer, a.shape, a.strides, a.offset, a.tables)
+        if a.group.curve != self.curve:
+            raise MismatchError(f"elements of {a.group.curve.name} are not of {self.curve.name}")
+        return self.decode(a.kind, a.group.encode(a), a.shape)
+
+    def fill(self, out: Array, a: Array) -> None:
+        self._check(out)
+        self._check(a, out.kind)
+        self.copy_kernel(out, a.broadcast(out.shape))
+
+    def copy(self, a: Array) -> Array:
+        self._check(a)
+        out = self.empty(a.kind, a.shape)
+        self.copy_kernel(out, a)
+        return out
+
+    def join(self, *arrays: Array) -> Array:
+        if not arrays:
+            raise InputError("join needs at least one array")
+        for a in arrays:
+            self._check(a, axes=1)
+        lead = common_shape(*(a.shape[:-1] for a in arrays))
+        out = self.empty(arrays[0].kind, (*lead, sum(a.shape[-1] for a in arrays)))
+        start = 0
+        for a in arrays:
+            self.fill(out[..., start : start + a.shape[-1]], a)
+            start += a.shape[-1]
+        return out
+
+    def add(self, a: Array, b: Array) -> Array:
+        self._check(a)
+        self._check(b, a.kind)
+        out = self.empty(a.kind, common_shape(a.shape, b.shape))
+        self.add_kernel(out, a.broadcast(out.shape), b.broadcast(out.shape))
+        return out
+
+    def negate(self, a: Array) -> Array:
+        self._check(a)
+        out = self.empty(a.kind, a.shape)
+        self.negate_kernel(out, a)
+        return out
+
+    def multiply(self, a: Array, s: Array) -> Array:
+        self._check(a)
+        self._check(s, "scalar")
+        shape = common_shape(a.shape, s.shape)
+        if a.kind != "scalar" and a.size:
+            a = self.prepare_kernel(a, "multiples", _uses(a.shape, shape), PREPARED_BYTES)
+        return self._multiply(a, s, shape)
+
+    def _multiply(self, a: Array, s: Array, shape: Shape) -> Array:
+        out = self.empty(a.kind, shape)
+        self.multiply_kernel(out, a.broadcast(shape), s.broadcast(shape))
+        return out
+
+    def invert(self, s: Array) -> Array:
+        self._check(s, "scalar")
+        if self.is_identity(s).any():
+            raise InputError("a scalar that must be inverted is zero")
+        out = self.empty("scalar", s.shape)
+        self.invert_kernel(out, s)
+        return out
+
+    def dot(self, s: Array, t: Array) -> Array:
+        self._check(s, "scalar", axes=1)
+        self._check(t, "scalar", axes=1)
+        shape = _common_rows(s.shape, t.shape)
+        out = self.empty("scalar", shape[:-1])
+        self.dot_kernel(out, s.broadcast(shape), t.broadcast(shape))
+        return out[..., None]
+
+    def combine(self, a: Array, weights: Integers) -> Array:
+        self._check(a, axes=1)
+        if not isinstance(weights, np.ndarray) or weights.dtype != np.int64 or not weights.ndim:
+            raise InputError("weights must be a NumPy array of int64, with one or more axes")
+        shape = _common_rows(a.shape, weights.shape)
+        out = self.empty(a.kind, shape[:-1])
+        aligned = weights if weights.flags.aligned else weights.copy()
+        self.combine_kernel(out, a.broadcast(shape), np.broadcast_to(aligned, shape))
+        return out
+
+    def basis_product(self, v: Array, lu: Array, inverse_diagonal: Array | None = None) -> Array:
+        self._check(v, "scalar", axes=1)
+        self._check(lu, "scalar", axes=2)
+        _common_rows(lu.shape[-2:-1], lu.shape[-1:])
+        shape = _common_rows(v.shape, lu.shape[:-1])
+        if inverse_diagonal is not None:
+            self._check(inverse_diagonal, "scalar")
+            inverse_diagonal = inverse_diagonal.broadcast(shape)
+        out = self.empty("scalar", shape)
+        matrices = lu.broadcast((*shape, shape[-1]))
+        self.basis_kernel(out, v.broadcast(shape), matrices, inverse_diagonal)
+        return out
+
+    def pair(self, *terms: Term) -> Array:
+        if not terms:
+            raise InputError("pair needs at least one term")
+        for p, q in terms:
+            self._check(p, "g1", axes=1)
+            self._check(q, "g2", axes=1)
+        lead = common_shape(*(_common_rows(p.shape, q.shape)[:-1] for p, q in terms))
+        reused = [q for _, q in terms if q.tables is None and _uses(q.shape[:-1], lead) > 1]
+        points = sum(q.size for q in reused)
+        if points > PREPARED_POINTS and (longest := max(q.shape[-1] for q in reused)) > 256:
+            # Too many to prepare at once. One more final exponentiation costs far less.
+            half = longest // 2
+            first = self.pair(*((p[..., :half], q[..., :half]) for p, q in terms))
+            return first + self.pair(*((p[..., half:], q[..., half:]) for p, q in terms))
+        ready = []
+        for p, q in terms:
+            if any(q is other for other in reused) and q.size:
+                share = PREPARED_BYTES * q.size // points
+                q = self.prepare_kernel(q, "pairing", _uses(q.shape[:-1], lead), share)
+            ready.append((p.broadcast((*lead, p.shape[-1])), q.broadcast((*lead, q.shape[-1]))))
+        out = self.empty("gt", lead)
+        self.pair_kernel(out, ready)
+        return out
+
+    def prepare_pairing(self, q: Array, uses: int, budget: int = PREPARED_BYTES) -> Array:
+        self._check(q, "g2")
+        return self._prepare(q, "pairing", uses, budget)
+
+    def prepare_multiples(self, a: Array, uses: int, budget: int = PREPARED_BYTES) -> Array:
+        self._check(a)
+        return self._prepare(a, "multiples", uses, budget)
+
+    def _prepare(self, a: Array, purpose: Purpose, uses: int, budget: int) -> Array:
+        uses = min(whole_number(uses, "uses", 0), MANY_USES)
+        return self.prepare_kernel(a, purpose, uses, whole_number(budget, "budget", 0))
+
+    def is_identity(self, a: Array) -> Flags:
+        self._check(a)
+        out = np.empty(a.size, np.bool_)
+        self.identity_kernel(out, a)
+        return out.reshape(a.shape)
+
+    def encode(self, a: Array) -> bytes:
+        self._check(a)
+        return self.encode_kernel(a)
+
+    def decode(self, kind: Kind, data: bytes, shape: Shape | None = None) -> Array:
+        data, size = bytes(memoryview(data)), self.curve.encoded_size(kind)
+        out = self.empty(kind, (len(data) // size,) if shape is None else shape)
+        if len(data) != out.size * size:
+            raise FormatError(
+                f"{out.size} elements of {kind} take {out.size * size} bytes, not {len(data)}"
+            )
+        self.decode_kernel(out, data)
+        return out
+
+    def log_table(self, base: Array, size: int, smaller: LogTable | None = None) -> LogTable:
+        self._check(base, "gt")
+        size = whole_number(size, "a table's size")
+        if size > self.max_log_table:
+            raise InputError(
+                f"a table on {self.name} has at most {self.max_log_table:,} entries, not {size:,}; "
+                "a smaller one serves any bounds, with more steps"
+            )
+        base = self.copy(base.reshape())
+        if self.is_identity(base):
+            raise FormatError("the base of a discrete log is the identity")
+        if smaller is not None:
+            self._check(smaller.base)
+            if smaller.size > size or self.encode(smaller.base) != self.encode(base):
+                raise MismatchError("a table can grow only from a smaller one of the same base")
+        return LogTable(base, size, self.table_kernel(base, size, smaller))
+
+    def log_search(
+        self,
+        table: LogTable,
+        values: Array,
+        logs: Integers,
+        found: Flags,
+        low: int,
+        high: int,
+        skip: int,
+    ) -> None:
+        self._check(table.base)
+        self._check(values, "gt")
+        _check_search(values, logs, found, low, high, MAX_BOUNDS_WIDTH)
+        self.search_kernel(table, values, logs, found, (low, high, max(skip, 0)))
+
+    def log_each(
+        self, values: Array, bases: Array, logs: Integers, found: Flags, low: int, high: int
+    ) -> None:
+        self._check(values, "gt")
+        self._check(bases, "gt")
+        _check_search(values, logs, found, low, high, LOG_EACH_REACH)
+        if self.is_identity(bases).any():
+            raise FormatError("the base of a discrete log is the identity")
+        self.each_kernel(values, bases.broadcast(values.shape), logs, found, (low, high))
+
+
+def _common_rows(a: Shape, b: Shape) -> Shape:
+    if a[-1] != b[-1]:
+        raise ShapeError(f"rows of the lengths {a[-1]} and {b[-1]} do not go together")
+    return common_shape(a, b)
+
+
+def _uses(shape: Shape, broadcast: Shape) -> int:
+    """How often each element of an array is repeated when it is broadcast."""
+    uses = 1
+    for own, length in zip((1,) * (len(broadcast) - len(shape)) + shape, broadcast, strict=True):
+        uses *= length if own == 1 else 1
+    return uses
+
+
+def _check_search(
+    values: Array, logs: Integers, found: Flags, low: int, high: int, reach: int
+) -> None:
+    if not -reach <= low <= 0 <= high <= reach:
+        raise InputError(f"a search must include zero, and reach no further than ±{reach:,}")
+    for out, dtype in ((logs, np.int64), (found, np.bool_)):
+        if out.shape != values.shape or out.dtype != dtype or not out.flags.carray:
+            raise ShapeError("logs and found must be dense int64 and bool arrays, one for a value")

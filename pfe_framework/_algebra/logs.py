@@ -1,0 +1,115 @@
+"""Discrete logs in GT: where to search first, and how large a table to keep."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._errors import InputError
+from .._limits import INT64_MAX, INT64_MIN, MAX_BOUNDS_WIDTH
+from .arrays import Array
+from .batch import LOG_EACH_REACH
+from .protocol import Flags, Integers, LogTable
+
+_FIRST_SIZE = 512
+_MOST_TABLES = 32
+
+
+@dataclass
+class _Account:
+    """A table, and the giant steps that have been taken with it.
+
+    A table doubles once it has cost as many giant steps as it has entries. The two kinds of step
+    then cost about the same in all, for one wide search as for many narrow ones.
+    """
+
+    table: LogTable
+    steps: int = 0
+
+
+# By backend, curve and base, with the most recently used last. Tables never change, and each change
+# to the dictionary is one step, so threads need no lock; at worst two build the same table.
+_accounts: dict[tuple[type, str, bytes], _Account] = {}
+
+
+def _account(base: Array, size: int) -> _Account:
+    """The cached account of this base, with a table of at least this size."""
+    group = base.group
+    name = (type(group), group.curve.name, group.encode(base))
+    account = _accounts.get(name)
+    if account is None or account.table.size < size:
+        room = group.max_log_table - size
+        for age, (other, kept) in enumerate(reversed(_accounts.copy().items()), 1):
+            room -= kept.table.size if other != name else 0
+            if other != name and (room < 0 or age >= _MOST_TABLES):
+                _accounts.pop(other, None)
+        account = _Account(group.log_table(base, size, account.table if account else None))
+    _accounts.pop(name, None)
+    _accounts[name] = account
+    return account
+
+
+def build_table(base: Array, size: int) -> None:
+    """Caches a table in which every log from -size to size is one look-up."""
+    _account(base, size)
+
+
+def _search_rings(
+    values: Array, base: Array, logs: Integers, found: Flags, span: tuple[int, int], *, keep: bool
+) -> None:
+    """Searches outwards from zero, in rings, and doubles the table as the steps add up."""
+    group, (low, high) = values.group, span
+    furthest, skip = max(-low, high), 0
+    if keep:
+        account = _account(base, _FIRST_SIZE)
+    else:
+        account, skip = _Account(group.log_table(base, math.isqrt(LOG_EACH_REACH))), LOG_EACH_REACH
+    while skip <= furthest and (pending := ~found).any():
+        size = account.table.size
+        larger = min(2 * size, furthest, group.max_log_table)
+        if account.steps >= size and larger > size:
+            grown = None if keep else _Account(group.log_table(base, larger, account.table))
+            account, size = grown or _account(base, larger), larger
+        reach = skip + size * max(size // int(pending.sum()), 16)
+        group.log_search(
+            account.table, values, logs, found, max(low, -reach), min(high, reach), skip
+        )
+        distances = np.where(found, np.abs(logs), min(reach, furthest))[pending]
+        account.steps += int((np.maximum(distances - skip, 0) // size).sum())
+        skip = reach + 1
+
+
+def discrete_logs(
+    values: Array, bases: Array, low: int, high: int, *, reused: bool = True
+) -> tuple[Integers, Flags]:
+    """The log of each value that has one in [low, high], and which do. The search starts nearest 0.
+
+    `bases` broadcasts against `values`. With `reused`, and one base for all, its table is cached.
+    """
+    if low < INT64_MIN or high > INT64_MAX or high - low > MAX_BOUNDS_WIDTH:
+        raise InputError("a search must stay within int64, and be at most 2^48 wide")
+    group = values.group
+    logs, found = np.zeros(values.shape, np.int64), np.zeros(values.shape, np.bool_)
+    if low > high or not values.size:
+        return logs, found
+    if centre := min(max(low, 0), high):
+        values = values - group.combine(bases[..., None], np.array([centre], np.int64))
+    span = low - centre, high - centre
+
+    first = bases[(0,) * len(bases.shape)]
+    if reused and (bases.size == 1 or group.is_identity(bases - first).all()):
+        _search_rings(values, first, logs, found, span, keep=True)
+    else:
+        near = max(span[0], -LOG_EACH_REACH), min(span[1], LOG_EACH_REACH)
+        group.log_each(values, bases, logs, found, *near)
+        if near != span:
+            bases = bases.broadcast(values.shape)
+            for index in map(tuple, np.argwhere(~found).tolist()):
+                one: Any = (*index, ...)  # keeps a view, where the index alone would copy
+                _search_rings(values[index], bases[index], logs[one], found[one], span, keep=False)
+
+    found &= (logs >= span[0]) & (logs <= span[1])
+    logs[~found] = 0
+    logs += centre
+    return logs, found

@@ -1,0 +1,170 @@
+"""Lists what is registered, and makes the group or scheme that was asked for."""
+
+import functools
+import inspect
+import os
+import warnings
+from dataclasses import dataclass
+from typing import Any, Literal, overload
+
+from ._algebra.curves import BLS12_381, CURVES
+from ._algebra.protocol import PairingGroup
+from ._errors import Error, InputError, PluginError
+from ._hooks import BackendPlugin
+from ._limits import whole_number
+from ._protocols import InnerProductScheme, QuadraticScheme
+from ._registry import describe, registry
+
+PREFERRED = ("blst", "portable", "py_ecc")
+_MOST_THREADS = 1024
+_warned: set[str] = set()
+
+
+@dataclass(frozen=True)
+class BackendInfo:
+    """A registered backend. `reason` says why it is not available, and is otherwise None."""
+
+    name: str
+    summary: str
+    curves: tuple[str, ...]
+    available: bool
+    reason: str | None
+
+
+@dataclass(frozen=True)
+class SchemeInfo:
+    """A registered scheme."""
+
+    name: str
+    family: str
+    summary: str
+    curves: tuple[str, ...]
+
+
+def _obstacle(plugin: BackendPlugin) -> str | None:
+    try:
+        return registry().backends.contested.get(plugin.name) or plugin.obstacle()
+    except Exception as error:
+        return describe(error)
+
+
+def backends() -> list[BackendInfo]:
+    """Every registered backend, whether it can run here or not."""
+    plugins = registry().backends.records.values()
+    reasons = map(_obstacle, plugins)
+    return [
+        BackendInfo(p.name, p.summary, tuple(p.curves), reason is None, reason)
+        for p, reason in zip(plugins, reasons, strict=True)
+    ]
+
+
+def schemes() -> list[SchemeInfo]:
+    """Every registered scheme."""
+    plugins = registry().schemes.records.values()
+    return [SchemeInfo(p.name, p.family, p.summary, tuple(p.curves)) for p in plugins]
+
+
+def thread_count(threads: int | None) -> int:
+    """What a `threads=` argument stands for: by default, every core that the process may use."""
+    if threads is not None:
+        return min(whole_number(threads, "threads"), _MOST_THREADS)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _default_backend(curve: str) -> str:
+    reasons = []
+    for name in PREFERRED:
+        plugin = registry().backends.records.get(name)
+        if plugin is None:
+            continue
+        if reason := _obstacle(plugin) if curve in plugin.curves else f"it does not have {curve}":
+            reasons.append(f"{name}: {reason}")
+            continue
+        if name == PREFERRED[-1] and curve not in _warned:
+            _warned.add(curve)
+            warnings.warn(
+                f"using the {name} backend, which is far slower than a native one and not "
+                f"constant-time ({'; '.join(reasons)})",
+                RuntimeWarning,
+                stacklevel=3,
+            )
+        return name
+    problems = "; ".join(reasons + registry().problems) or "is pfe-framework installed?"
+    raise PluginError(f"no backend is available for {curve} ({problems})")
+
+
+@functools.cache
+def _create(name: str, curve: str, threads: int) -> PairingGroup:
+    plugin = registry().backend(name)
+    if curve not in plugin.curves:
+        raise PluginError(f"the backend {name} has {', '.join(plugin.curves)}, but not {curve}")
+    if reason := _obstacle(plugin):
+        raise PluginError(f"the backend {name} is not available: {reason}")
+    try:
+        return plugin.create(CURVES[curve], threads)
+    except Error:
+        raise
+    except Exception as error:
+        raise PluginError(f"the backend {name} is broken ({describe(error)})") from error
+
+
+def group(
+    backend: str | None = None, curve: str | None = None, threads: int | None = None
+) -> PairingGroup:
+    """The pairing layer alone.
+
+    The backend is the argument, else `PFE_BACKEND`, else the fastest that is available for the
+    curve. One that was asked for is never replaced by another.
+    """
+    curve = BLS12_381.name if curve is None else curve
+    if not isinstance(curve, str) or curve not in CURVES:
+        raise PluginError(f"there is no curve {curve!r}; there are {', '.join(CURVES)}")
+    if backend is None:
+        backend = os.environ.get("PFE_BACKEND") or _default_backend(curve)
+    return _create(registry().backend(backend).name, curve, thread_count(threads))
+
+
+@overload
+def scheme(
+    name: Literal["bjk", "tao", "kim", "lin", "kks", "opt"],
+    backend: str | None = None,
+    curve: str | None = None,
+    threads: int | None = None,
+) -> InnerProductScheme: ...
+@overload
+def scheme(
+    name: Literal["bcfg", "sgp"],
+    backend: str | None = None,
+    curve: str | None = None,
+    threads: int | None = None,
+) -> QuadraticScheme: ...
+@overload
+def scheme(
+    name: str,
+    backend: str | None = None,
+    curve: str | None = None,
+    threads: int | None = None,
+    **options: Any,
+) -> Any: ...
+def scheme(
+    name: str,
+    backend: str | None = None,
+    curve: str | None = None,
+    threads: int | None = None,
+    **options: Any,
+) -> Any:
+    """A scheme by name. `backend`, `curve` and `threads` are as for `group`."""
+    plugin = registry().scheme(name)
+    curve = plugin.curves[0] if curve is None else curve
+    if curve not in plugin.curves:
+        raise PluginError(f"the scheme {name} has {', '.join(plugin.curves)}, but not {curve!r}")
+    try:
+        inspect.signature(plugin.create).bind(curve, group, **options)
+    except TypeError:
+        raise InputError(f"the scheme {name} does not take the options {list(options)}") from None
+    try:
+        return plugin.create(curve, functools.partial(group, backend, curve, threads), **options)
+    except (Error, Warning):  # a warning that the user has made an error is not the plugin's fault
+        raise
+    except Exception as error:
+        raise PluginError(f"the scheme {name} is broken ({describe(error)})") from error

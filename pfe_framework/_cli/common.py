@@ -1,0 +1,39 @@
+"""What the commands share: options, notes and tables."""
+
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+Backend = Annotated[
+    str | None,
+    typer.Option(
+        "--backend", metavar="NAME", help="See pfe backends. Default: PFE_BACKEND, or the fastest."
+    ),
+]
+CurveName = Annotated[
+    str | None, typer.Option("--curve", metavar="NAME", help="bls12-381 (the default) or bn254.")
+]
+Threads = Annotated[
+    int | None, typer.Option("--threads", min=1, metavar="N", help="Default: all cores.")
+]
+
+
+def printable(text: str) -> str:
+    """Text from a file or a plugin, without characters that would command a terminal."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+
+
+def note(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def print_table(rows: Sequence[Sequence[str]], right: int = 0) -> None:
+    """Aligned columns, of which the last `right` are aligned to the right."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    sides = "<" * (len(widths) - right) + ">" * right
+    for row in cells:
+        padded = (f"{c:{side}{w}}" for c, side, w in zip(row, sides, widths, strict=True))
+        print("  ".join(padded).rstrip())

@@ -1,0 +1,56 @@
+"""`pfe demo`: handwritten digits, classified while they are encrypted."""
+
+import time
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from .._algebra.elementwise import ElementwiseGroup
+from .._choice import scheme
+from .._extras import require
+from .._models import LinearModel
+from .common import Backend, Threads, note
+
+_HELD_OUT = 400
+
+
+def demo(
+    images: Annotated[
+        int | None,
+        typer.Option(min=1, max=_HELD_OUT, help="Default: 400, or 1 on a backend in plain Python."),
+    ] = None,
+    backend: Backend = None,
+    threads: Threads = None,
+) -> None:
+    """Classify encrypted images of digits, with an encrypted model."""
+    ipfe = scheme("opt", backend=backend, threads=threads)
+    images = images or (1 if isinstance(ipfe.group, ElementwiseGroup) else _HELD_OUT)
+    datasets = require("sklearn.datasets", "models", "pfe demo")
+    linear = require("sklearn.linear_model", "models", "pfe demo")
+
+    pixels, digits = datasets.load_digits(return_X_y=True)
+    order = np.random.default_rng(0).permutation(len(digits))
+    unseen, seen = order[:images], order[_HELD_OUT:]
+    note(f"Fitting a linear classifier to {len(seen)} of scikit-learn's 8 x 8 digits")
+    classifier = linear.LogisticRegression(C=0.01, max_iter=2000).fit(pixels[seen], digits[seen])
+    model = LinearModel.from_sklearn(classifier, pixels[seen], bits=8)
+
+    master = ipfe.setup(model.n)
+    keys = model.keygen(ipfe, master, progress=True)
+    ciphertexts = model.encrypt(ipfe, master, pixels[unseen], progress=True)
+    del master  # from here on, there are only keys and ciphertexts
+
+    start = time.perf_counter()
+    scores = model.decrypt(ipfe, keys, ciphertexts, progress=True)
+    seconds = time.perf_counter() - start
+
+    if not np.array_equal(scores, model.clear_scores(pixels[unseen])):
+        note("error: the decrypted scores differ from the clear ones; please report this")
+        raise typer.Exit(1)
+    accuracy = np.mean(model.predict(scores) == digits[unseen])
+    unquantised = classifier.score(pixels[unseen], digits[unseen])
+    print(f"Scores      all {scores.size} equal the clear computation exactly")
+    print(f"Accuracy    {accuracy:.1%} on {images} unseen images ({unquantised:.1%} unquantised)")
+    print(f"Backend     {ipfe.backend}, {ipfe.curve}, threads: {ipfe.group.threads}")
+    print(f"Throughput  {scores.size / seconds:.1f} scores a second, of {model.n} terms each")

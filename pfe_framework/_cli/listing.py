@@ -1,0 +1,31 @@
+"""`pfe schemes` and `pfe backends`."""
+
+from .. import _choice
+from .._registry import registry
+from .common import note, print_table
+
+
+def _report_problems() -> None:
+    for problem in registry().problems:
+        note(f"warning: {problem}")
+
+
+def schemes() -> None:
+    """List the schemes."""
+    rows = [(s.name, s.family, s.summary) for s in _choice.schemes()]
+    print_table([("scheme", "family", "summary"), *rows])
+    _report_problems()
+
+
+def backends() -> None:
+    """List the backends, and say why any is not available."""
+    rows = [
+        (
+            b.name,
+            ", ".join(b.curves),
+            *(("unavailable", b.reason) if b.reason else ("available", b.summary)),
+        )
+        for b in _choice.backends()
+    ]
+    print_table([("backend", "curves", "state", "notes"), *rows])
+    _report_problems()

@@ -1,0 +1,1 @@
+"""What the inner-product and quadratic schemes share, written once."""

@@ -1,0 +1,142 @@
+"""What a scheme's author writes: a few lines of array algebra for each algorithm."""
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Generic, NamedTuple, TypeVar
+
+from .._algebra.arrays import Array
+from .._algebra.basis import Basis
+from .._algebra.curves import Kind
+from .._algebra.protocol import Integers, PairingGroup
+from .._errors import InputError, PluginError
+from .._limits import MAX_LENGTH, MAX_ROWS
+from .._random import Rng
+from .forms import Form
+
+Secret = TypeVar("Secret")
+Parts = tuple[Array, ...]
+PartSizes = Sequence[tuple[Kind, int]]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The kind and the length of each part of an object, and the rows of the largest basis."""
+
+    key: PartSizes
+    ciphertext: PartSizes
+    public_key: PartSizes = ()
+    basis_rows: int = 0
+
+
+class Logarithm(NamedTuple):
+    """A result, as the discrete log of `value` to `base`, which defaults to [1] in GT."""
+
+    value: Array
+    base: Array | None = None
+
+
+class Draw:
+    """The randomness of a setup, in the order in which it is asked for."""
+
+    def __init__(self, group: PairingGroup, rng: Rng) -> None:
+        self._group, self._rng = group, rng
+
+    def scalars(self, *shape: int) -> Array:
+        return self._group.random(self._rng, shape)
+
+    def basis(self, rows: int) -> Basis:
+        return Basis(self.scalars(rows, rows))
+
+
+class Fresh:
+    """The randomness of a batch of keys or ciphertexts.
+
+    `fresh(1, 2)` gives two arrays, of one and of two new scalars for each item. It draws item after
+    item, so that a batch equals the same calls one by one; for that, it can be called only once.
+    """
+
+    def __init__(self, group: PairingGroup, rng: Rng, items: int) -> None:
+        self._group, self._rng, self._items, self._used = group, rng, items, False
+
+    def __call__(self, *lengths: int) -> Parts:
+        if self._used:
+            raise PluginError("a scheme must ask for all of an item's randomness in one call")
+        self._used = True
+        drawn = self._group.random(self._rng, (self._items, sum(lengths)))
+        ends = itertools.pairwise(itertools.accumulate(lengths, initial=0))
+        return tuple(drawn[:, start:end] for start, end in ends)
+
+
+class Construction(ABC, Generic[Secret]):
+    """A scheme for vectors of length `n`, over the group `G`.
+
+    Its methods work on batches: inputs and parts have one row for each item. In `decrypt` the rows
+    of keys and of ciphertexts broadcast against each other, so it reads as if for one pair.
+    """
+
+    name: ClassVar[str]
+    summary: ClassVar[str]
+    revision: ClassVar[int] = 1
+    """Raise it with any change to the draws, which changes every key."""
+    base_varies: ClassVar[bool] = False
+    """Whether the base of the discrete log depends on the ciphertext, so that no table is kept."""
+
+    def __init__(self, group: PairingGroup, n: int) -> None:
+        if n > MAX_LENGTH:
+            raise InputError(
+                f"n is at most {MAX_LENGTH:,}, not {n:,}; split longer vectors among setups"
+            )
+        self.G, self.n = group, n
+        self.sizes = self.layout()
+        if self.sizes.basis_rows > MAX_ROWS:
+            raise InputError(
+                f"{self.name} needs a basis of {self.sizes.basis_rows:,} rows for n = {n:,}, and "
+                f"the limit is {MAX_ROWS:,}; use opt for long vectors"
+            )
+
+    @abstractmethod
+    def layout(self) -> Layout: ...
+
+    @abstractmethod
+    def setup(self, draw: Draw) -> Secret:
+        """The master secret, in any form. It is never stored: its seed is."""
+
+    def public_key(self, msk: Secret) -> Parts:
+        """For a scheme whose layout has one."""
+        raise PluginError(f"{self.name} has a public key in its layout, but does not make one")
+
+    def log_base(self, key: Parts) -> Array | None:
+        """The base of the discrete logs under these keys, if they carry one."""
+        return None
+
+    def leak(self, vectors: Integers | None) -> str | None:
+        """What the scheme fails to hide of these inputs, or at this length for None."""
+        return None
+
+
+class InnerProduct(Construction[Secret]):
+    """A secret-key scheme in which a key for y opens a ciphertext of x to x·y."""
+
+    @abstractmethod
+    def keygen(self, msk: Secret, y: Array, fresh: Fresh) -> Parts: ...
+
+    @abstractmethod
+    def encrypt(self, msk: Secret, x: Array, fresh: Fresh) -> Parts: ...
+
+    @abstractmethod
+    def decrypt(self, key: Parts, ciphertext: Parts) -> Logarithm: ...
+
+
+class Quadratic(Construction[Secret]):
+    """A public-key scheme in which a key for F opens a ciphertext of (x, y) to x·F·yᵀ."""
+
+    @abstractmethod
+    def keygen(self, msk: Secret, F: Form, fresh: Fresh) -> Parts: ...
+
+    @abstractmethod
+    def encrypt(self, pk: Parts, x: Array, y: Array, fresh: Fresh) -> Parts: ...
+
+    @abstractmethod
+    def decrypt(self, key: Parts, ciphertext: Parts, F: Form) -> Logarithm: ...

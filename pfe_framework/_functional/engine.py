@@ -1,0 +1,264 @@
+"""The schemes that users call: a construction, with its checks, scales, batches and storage."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, TypeVar
+
+from .._algebra.batch import MANY_USES
+from .._algebra.logs import build_table
+from .._algebra.protocol import Integers, PairingGroup
+from .._errors import InputError, LeakageWarning, MismatchError, ShapeError
+from .._limits import whole_number
+from .._progress import Progress, reporting, tiles
+from .._random import SeededRng, choose_rng
+from .._storage.blocks import Reader
+from . import decryption, reading
+from .construction import Construction, Fresh, Parts
+from .decryption import Preparable, prepared
+from .forms import Form, to_form
+from .labels import check_labels
+from .numbers import Scale, check_scale, column_names, shape_of, to_integers
+from .objects import SEED_BYTES, Ciphertext, Items, Key, MasterKey, PublicKey, checked_parts
+
+Owned = TypeVar("Owned", MasterKey, PublicKey, Key, Ciphertext)
+Made = TypeVar("Made", bound=Items)
+Labels = Iterable[str] | None
+
+
+def _vectors(values: Any, n: int, scale: Scale, name: str) -> tuple[Integers, bool]:
+    """Rows of integers, and whether the input was a batch."""
+    shape = shape_of(values, name)
+    if shape[-1:] != (n,) or len(shape) > 2:
+        raise ShapeError(f"{name} must have the shape ({n},) or (m, {n}), not {shape}")
+    return to_integers(values, shape, scale, name).reshape(-1, n), len(shape) == 2
+
+
+def _warn_of_leak(construction: Construction[Any], vectors: Integers | None) -> None:
+    if leak := construction.leak(vectors):
+        warnings.warn(leak, LeakageWarning, stacklevel=3)
+
+
+class FunctionalScheme:
+    """What the two families share."""
+
+    def __init__(self, construction: type[Construction[Any]], group: PairingGroup) -> None:
+        self.construction, self.group = construction, group
+        self.name, self.revision = construction.name, construction.revision
+        self.curve, self.backend = group.curve.name, group.name
+
+    def __repr__(self) -> str:
+        return f"<{self.name} on {self.backend}, {self.curve}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        from .._choice import scheme
+
+        return scheme, (self.name, self.backend, self.curve, self.group.threads)
+
+    def _own(self, obj: Any, cls: type[Owned]) -> Owned:
+        """Checks an argument, and brings it to this backend."""
+        if not isinstance(obj, cls):
+            given = repr(obj) if isinstance(obj, MasterKey | PublicKey | Items) else None
+            raise MismatchError(
+                f"expected a {cls.kind.replace('-', ' ')} of {self.name}, "
+                f"not {given or type(obj).__name__}"
+            )
+        if (obj.scheme, obj.curve) != (self.name, self.curve):
+            raise MismatchError(
+                f"{obj!r} is not of {self.name} on {self.curve}; "
+                f"use pfe.scheme({obj.scheme!r}, curve={obj.curve!r})"
+            )
+        return obj._on(self.group)
+
+    def setup(self, n: int, *, rng: SeededRng | None = None) -> MasterKey:
+        construction = self.construction(self.group, whole_number(n, "n"))
+        master = MasterKey._from_seed(construction, choose_rng(rng).read(SEED_BYTES))
+        _warn_of_leak(construction, None)
+        master._msk  # noqa: B018 - expands the seed now, so that a failure belongs to setup
+        return master
+
+    def _make(
+        self,
+        cls: type[Made],
+        owner: MasterKey | PublicKey,
+        algorithm: Callable[[slice, Fresh], Parts],
+        count: int,
+        is_batch: bool,
+        scale: Scale,
+        columns: Labels,
+        ids: Labels,
+        rng: SeededRng | None,
+        progress: Progress,
+        form: Form | None = None,
+    ) -> Made:
+        """Runs an algorithm over the items, tile by tile."""
+        construction, group, source = owner._construction, self.group, choose_rng(rng)
+        columns = check_labels(columns, owner.n, "columns")
+        ids = check_labels([ids] if isinstance(ids, str) and not is_batch else ids, count, "ids")
+        sizes = construction.sizes.key if cls is Key else construction.sizes.ciphertext
+        elements = max(sum(length for _, length in sizes), owner.n)
+        elements += 0 if form is None else form.weights.shape[-1]
+        parts = tuple(group.empty(kind, (count, length)) for kind, length in sizes)
+        with reporting(progress, "Making keys" if cls is Key else "Encrypting", count) as advance:
+            for rows in tiles(count, elements, group.threads):
+                items = rows.stop - rows.start
+                made = algorithm(rows, Fresh(group, source, items))
+                made = checked_parts(made, sizes, (items,), self.name)
+                for part, some in zip(parts, made, strict=True):
+                    group.fill(part[rows], some)
+                advance(items)
+        return cls(construction, owner.setup_id, parts, is_batch, scale, columns, ids, form)
+
+    def decrypt(
+        self,
+        key: Any,
+        ciphertext: Any,
+        *,
+        bounds: Any = None,
+        pairwise: bool = False,
+        errors: Literal["raise", "mask"] = "raise",
+        progress: Progress = None,
+    ) -> Any:
+        keys, ciphertexts = self._own(key, Key), self._own(ciphertext, Ciphertext)
+        decryption.check_errors(errors)
+        decryption.check_pair(keys, ciphertexts)
+        units = decryption.units_of(keys, ciphertexts)
+        limits = units.bounds(bounds)
+        shape = [len(items) for items in (ciphertexts, keys) if items.is_batch]
+        if pairwise:
+            if len(shape) != 2:
+                raise ShapeError("pairwise needs a batch of keys and a batch of ciphertexts")
+            decryption.check_pairwise(shape.pop(), shape[0])
+        logs, found = decryption.search(keys, ciphertexts, limits, pairwise, progress)
+        return decryption.present(logs.reshape(shape), found.reshape(shape), units, limits, errors)
+
+    def prepare(self, key: Preparable, *, uses: int | None = None) -> Preparable:
+        own = self._own(key, type(key) if isinstance(key, PublicKey) else Key)
+        return prepared(own, MANY_USES if uses is None else whole_number(uses, "uses"))
+
+    def build_table(self, size: int, *, key: Key | None = None) -> None:
+        if self.construction.base_varies:
+            raise InputError(
+                f"{self.name} has a new base for each decryption, so no table can be built ahead"
+            )
+        size, base = whole_number(size, "size"), None
+        if key is not None and (keys := self._own(key, Key)):
+            base = keys._construction.log_base(tuple(part[0] for part in keys._parts))
+        elif self.construction.log_base is not Construction.log_base:
+            raise InputError(f"the keys of {self.name} carry the base of its table; pass key=")
+        build_table(self.group.generator("gt") if base is None else base, size)
+
+    def restore(self, reader: Reader, progress: Progress = None) -> Any:
+        construction = reading.construction_of(reader, self.construction, self.group)
+        return reading.restore(reader, construction, progress)
+
+
+class InnerProductEngine(FunctionalScheme):
+    """An `InnerProductScheme`."""
+
+    def keygen(
+        self,
+        master: MasterKey,
+        y: Any,
+        *,
+        scale: float | None = None,
+        columns: Labels = None,
+        ids: Labels = None,
+        rng: SeededRng | None = None,
+        progress: Progress = None,
+    ) -> Key:
+        master, scale = self._own(master, MasterKey), check_scale(scale)
+        construction: Any = master._construction
+        ys, is_batch = _vectors(y, master.n, scale, "y")
+        _warn_of_leak(construction, ys)
+
+        def keygen(rows: slice, fresh: Fresh) -> Any:
+            return construction.keygen(master._msk, self.group.scalars(ys[rows]), fresh)
+
+        columns = column_names(y) if columns is None else columns
+        return self._make(
+            Key, master, keygen, len(ys), is_batch, scale, columns, ids, rng, progress
+        )
+
+    def encrypt(
+        self,
+        master: MasterKey,
+        x: Any,
+        *,
+        scale: float | None = None,
+        columns: Labels = None,
+        ids: Labels = None,
+        rng: SeededRng | None = None,
+        progress: Progress = None,
+    ) -> Ciphertext:
+        master, scale = self._own(master, MasterKey), check_scale(scale)
+        construction: Any = master._construction
+        xs, is_batch = _vectors(x, master.n, scale, "x")
+        _warn_of_leak(construction, xs)
+
+        def encrypt(rows: slice, fresh: Fresh) -> Any:
+            return construction.encrypt(master._msk, self.group.scalars(xs[rows]), fresh)
+
+        columns = column_names(x) if columns is None else columns
+        return self._make(
+            Ciphertext, master, encrypt, len(xs), is_batch, scale, columns, ids, rng, progress
+        )
+
+
+class QuadraticEngine(FunctionalScheme):
+    """A `QuadraticScheme`."""
+
+    def keygen(
+        self,
+        master: MasterKey,
+        F: Any,
+        *,
+        scale: float | None = None,
+        columns: Labels = None,
+        ids: Labels = None,
+        rng: SeededRng | None = None,
+        progress: Progress = None,
+    ) -> Key:
+        master, scale = self._own(master, MasterKey), check_scale(scale)
+        construction: Any = master._construction
+        form, is_batch = to_form(F, master.n, scale)
+
+        def keygen(rows: slice, fresh: Fresh) -> Any:
+            return construction.keygen(master._msk, form[rows], fresh)
+
+        count = len(form.weights)
+        return self._make(
+            Key, master, keygen, count, is_batch, scale, columns, ids, rng, progress, form
+        )
+
+    def encrypt(
+        self,
+        public_key: PublicKey | MasterKey,
+        x: Any,
+        y: Any = None,
+        *,
+        scale: float | None = None,
+        columns: Labels = None,
+        ids: Labels = None,
+        rng: SeededRng | None = None,
+        progress: Progress = None,
+    ) -> Ciphertext:
+        if isinstance(public_key, MasterKey):
+            public_key = self._own(public_key, MasterKey).public_key
+        public, scale = self._own(public_key, PublicKey), check_scale(scale)
+        construction: Any = public._construction
+        xs, is_batch = _vectors(x, public.n, scale, "x")
+        ys, y_is_batch = (xs, is_batch) if y is None else _vectors(y, public.n, scale, "y")
+        if (xs.shape, is_batch) != (ys.shape, y_is_batch):
+            raise ShapeError(
+                f"x and y must have one shape, not {shape_of(x, 'x')} and {shape_of(y, 'y')}"
+            )
+        _warn_of_leak(construction, xs)
+        pk, scalars = prepared(public, 2 * len(xs))._parts, self.group.scalars
+
+        def encrypt(rows: slice, fresh: Fresh) -> Any:
+            return construction.encrypt(pk, scalars(xs[rows]), scalars(ys[rows]), fresh)
+
+        columns = column_names(x) if columns is None else columns
+        return self._make(
+            Ciphertext, public, encrypt, len(xs), is_batch, scale, columns, ids, rng, progress
+        )

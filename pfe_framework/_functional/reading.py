@@ -1,0 +1,164 @@
+"""Reads the objects of the inner-product and quadratic schemes, whole or a piece at a time."""
+
+import hmac
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from .._algebra.protocol import Integers, PairingGroup
+from .._errors import FormatError, InputError
+from .._progress import Progress, reporting
+from .._storage.blocks import BLOCK_BYTES, Reader
+from .._storage.header import unpack_text
+from .construction import Construction, Quadratic
+from .forms import DenseForm, FactoredForm, Form, check_dense, check_rank
+from .numbers import check_scale
+from .objects import SEED_BYTES, SETUP_ID_BYTES, Ciphertext, Items, Key, MasterKey, PublicKey
+
+ITEM_CLASSES: dict[str, type[Items]] = {Key.kind: Key, Ciphertext.kind: Ciphertext}
+
+
+def _damaged(what: str) -> FormatError:
+    return FormatError(f"the file is damaged: {what}")
+
+
+def construction_of(
+    reader: Reader, family: type[Construction[Any]], group: PairingGroup
+) -> Construction[Any]:
+    """The construction at the length that the header gives, if that is within the limits."""
+    if (n := reader.header.integer("n")) < 1:
+        raise _damaged("its length n is zero")
+    return family(group, n)
+
+
+def _integers(data: Any, *shape: int) -> Integers:
+    return np.frombuffer(data, ">i8").astype(np.int64).reshape(shape)
+
+
+class ItemReader:
+    """The keys or ciphertexts of a file. `template` has the file's labels, and no items."""
+
+    def __init__(self, reader: Reader, construction: Construction[Any]) -> None:
+        self._reader, header, group = reader, reader.header, construction.G
+        cls = ITEM_CLASSES[header.text("kind")]
+        has_form = cls is Key and isinstance(construction, Quadratic)
+        factored = ("rank", "two-sided") if has_form and "rank" in header else ()
+        header.allow(("n", "setup", "batch", "scale", "columns", "ids", *factored))
+        try:
+            scale = check_scale(header.real("scale")) if "scale" in header else None
+        except InputError:
+            raise _damaged("its scale is not valid") from None
+        columns = header.texts("columns") if "columns" in header else None
+        if columns is not None and len(columns) != construction.n:
+            raise _damaged("it has the wrong number of column names")
+        if not header.flag("batch") and reader.count != 1:
+            raise _damaged("it is not a batch, yet does not hold one item")
+
+        self._sizes = construction.sizes.key if cls is Key else construction.sizes.ciphertext
+        form = self._empty_form(construction.n) if has_form else None
+        self._form_bytes = 0 if form is None else 8 * math.prod(form.weights.shape[1:])
+        self._item_bytes = self._form_bytes + sum(
+            length * group.curve.encoded_size(kind) for kind, length in self._sizes
+        )
+        reader.expect(reader.count * self._item_bytes)
+        self.count = reader.count
+        self.template = cls(
+            construction,
+            header.raw("setup", SETUP_ID_BYTES),
+            tuple(group.empty(kind, (0, length)) for kind, length in self._sizes),
+            header.flag("batch"),
+            scale,
+            columns,
+            () if header.flag("ids") else None,
+            form,
+        )
+
+    def _empty_form(self, n: int) -> Form:
+        header = self._reader.header
+        if "rank" not in header:
+            check_dense(n)
+            return DenseForm(np.empty((0, n, n), np.int64))
+        check_rank(rank := header.integer("rank"))
+        p = q = _integers(self._reader.read(8 * rank * n), rank, n)
+        if header.flag("two-sided"):
+            q = _integers(self._reader.read(8 * rank * n), rank, n)
+        return FactoredForm(np.empty((0, rank), np.int64), p, q)
+
+    def encoded(self, most_bytes: int = BLOCK_BYTES) -> Iterator[tuple[tuple[str, ...], bytes]]:
+        """Runs of items, as their ids and their other bytes. The file's end is checked last."""
+        read, step = self._reader.read, max(most_bytes // self._item_bytes, 1)
+        for start in range(0, self.count, step):
+            count = min(step, self.count - start)
+            if self.template.ids is None:
+                yield (), read(count * self._item_bytes)
+                continue
+            ids, rows = [], []
+            for _ in range(count):
+                ids.append(unpack_text(read(int.from_bytes(read(4)))))
+                rows.append(read(self._item_bytes))
+            yield tuple(ids), b"".join(rows)
+        self._reader.finish()
+
+    def _decode(self, ids: tuple[str, ...], data: bytes) -> Items:
+        template, group = self.template, self.template._construction.G
+        rows, start = np.frombuffer(data, np.uint8).reshape(-1, self._item_bytes), self._form_bytes
+        form = template._form
+        if form is not None:
+            weights = _integers(rows[:, :start].tobytes(), len(rows), *form.weights.shape[1:])
+            form = replace(form, weights=weights)
+        parts = []
+        for kind, length in self._sizes:
+            end = start + length * group.curve.encoded_size(kind)
+            parts.append(group.decode(kind, rows[:, start:end].tobytes(), (len(rows), length)))
+            start = end
+        names = None if template.ids is None else ids
+        return replace(template, _parts=tuple(parts), ids=names, _form=form)
+
+    def pieces(self) -> Iterator[Items]:
+        """The items, in batches of about a block."""
+        return (self._decode(ids, data) for ids, data in self.encoded())
+
+    def whole(self, progress: Progress = None) -> Items:
+        template, group = self.template, self.template._construction.G
+        parts = tuple(group.empty(kind, (self.count, length)) for kind, length in self._sizes)
+        form, ids, start = template._form, list[str](), 0
+        if form is not None:
+            form = replace(form, weights=np.empty((self.count, *form.weights.shape[1:]), np.int64))
+        with reporting(progress, "Loading", self.count) as advance:
+            for piece in self.pieces():
+                rows = slice(start, start := start + piece._count)
+                for part, some in zip(parts, piece._parts, strict=True):
+                    group.fill(part[rows], some)
+                if form is not None and piece._form is not None:
+                    form.weights[rows] = piece._form.weights
+                ids += piece.ids or ()
+                advance(piece._count)
+        names = None if template.ids is None else tuple(ids)
+        return replace(template, _parts=parts, ids=names, _form=form)
+
+
+def restore(reader: Reader, construction: Construction[Any], progress: Progress) -> Any:
+    """The object in a file."""
+    kind, group = reader.header.text("kind"), construction.G
+    if kind in ITEM_CLASSES:
+        return ItemReader(reader, construction).whole(progress)
+    reader.header.allow(("n", "setup"))
+    setup_id, sizes = reader.header.raw("setup", SETUP_ID_BYTES), construction.sizes.public_key
+    found: MasterKey | PublicKey
+    if kind == MasterKey.kind:
+        found = MasterKey._from_seed(construction, reader.read(SEED_BYTES))
+        if not hmac.compare_digest(found.setup_id, setup_id):
+            raise _damaged("its seed does not match its setup identifier")
+    elif kind == PublicKey.kind and sizes:
+        size = group.curve.encoded_size
+        parts = tuple(group.decode(k, reader.read(length * size(k))) for k, length in sizes)
+        found = PublicKey(construction, setup_id, parts)
+    else:
+        raise FormatError(f"{construction.name} has no objects of the kind {kind[:40]!r}")
+    if reader.count != 1:
+        raise _damaged(f"it does not hold exactly one {kind}")
+    reader.finish()
+    return found

@@ -1,0 +1,85 @@
+"""`dumps`, `loads`, `save` and `load`."""
+
+import io
+from typing import Any
+
+from .._algebra.curves import CURVES
+from .._choice import scheme
+from .._errors import FormatError, InputError, MismatchError, PluginError
+from .._progress import Progress
+from .._protocols import Scheme
+from .._registry import registry
+from .atomic import PathLike, atomic_write, seekable
+from .blocks import Passphrase, Reader
+from .stored import Stored, to_bytes, write
+
+
+def _storable(obj: object) -> Stored:
+    if not isinstance(obj, Stored):
+        raise MismatchError(
+            f"only keys, ciphertexts and their batches can be stored, not {type(obj).__name__}"
+        )
+    return obj
+
+
+def scheme_of(reader: Reader, backend: str | None, threads: int | None) -> Scheme:
+    """The scheme that a file names."""
+    name, curve = reader.header.text("scheme"), reader.header.text("curve")
+    if curve not in registry().scheme(name).curves and curve not in CURVES:
+        raise FormatError(f"the file names the unknown curve {curve[:40]!r}; upgrade pfe-framework")
+    found: Scheme = scheme(name, backend=backend, curve=curve, threads=threads)
+    if (revision := reader.header.integer("revision")) != found.revision:
+        raise FormatError(
+            f"the file is of revision {revision} of {name}, and this release has revision "
+            f"{found.revision}; upgrade the package that provides it"
+        )
+    return found
+
+
+def dumps(obj: object, *, passphrase: Passphrase = None) -> bytes:
+    """The bytes of a key, a ciphertext or a batch. They are the same on every backend."""
+    return to_bytes(_storable(obj), passphrase)
+
+
+def loads(
+    data: bytes,
+    *,
+    passphrase: Passphrase = None,
+    backend: str | None = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Any:
+    """The object in these bytes, with every element checked."""
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise InputError(f"loads takes bytes, not {type(data).__name__}; load takes a path")
+    reader = Reader(io.BytesIO(bytes(data)), passphrase)
+    return scheme_of(reader, backend, threads).restore(reader, progress)
+
+
+def save(obj: object, path: PathLike, *, passphrase: Passphrase = None) -> None:
+    """Writes a file, whole or not at all. That of a secret key has mode 0600."""
+    stored = _storable(obj)
+    with atomic_write(path, secret=stored.secret) as file:
+        write(stored, file, passphrase)
+
+
+def load(
+    path: PathLike,
+    *,
+    passphrase: Passphrase = None,
+    backend: str | None = None,
+    threads: int | None = None,
+    progress: Progress = None,
+) -> Any:
+    """The object in a file, with every element checked."""
+    with open(path, "rb") as source, seekable(source) as file:
+        reader = Reader(file, passphrase)
+        return scheme_of(reader, backend, threads).restore(reader, progress)
+
+
+def unpickle(data: bytes, backend: str | None) -> Any:
+    """Prefers the backend that held the object, which another machine may lack."""
+    try:
+        return loads(data, backend=backend)
+    except PluginError:
+        return loads(data)
