@@ -12,13 +12,13 @@ from .._extras import require
 from .._models import LinearModel
 from .common import Backend, Threads, note
 
-_HELD_OUT = 400
+_HELD_OUT = 300
 
 
 def demo(
     images: Annotated[
         int | None,
-        typer.Option(min=1, max=_HELD_OUT, help="Default: 400, or 1 on a backend in plain Python."),
+        typer.Option(min=1, max=_HELD_OUT, help="Default: 300, or 1 on a backend in plain Python."),
     ] = None,
     backend: Backend = None,
     threads: Threads = None,
@@ -33,7 +33,8 @@ def demo(
     order = np.random.default_rng(0).permutation(len(digits))
     unseen, seen = order[:images], order[_HELD_OUT:]
     note(f"Fitting a linear classifier to {len(seen)} of scikit-learn's 8 x 8 digits")
-    classifier = linear.LogisticRegression(C=0.01, max_iter=2000).fit(pixels[seen], digits[seen])
+    classifier = linear.LogisticRegression(C=0.01, solver="newton-cg")
+    classifier.fit(pixels[seen], digits[seen])
     model = LinearModel.from_sklearn(classifier, pixels[seen], bits=8)
 
     master = ipfe.setup(model.n)

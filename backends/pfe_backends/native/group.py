@@ -52,7 +52,8 @@ def _interruptible(run: Callable[[], int], call: Any) -> int:
         call.cancelled = 1
         raise
     try:
-        done.wait()
+        while not done.wait(0.1):  # a signal that another thread takes does not end a wait
+            pass
     finally:
         call.cancelled = 1  # if it is still running, it keeps its memory alive until it has ended
     return statuses[0]

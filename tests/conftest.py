@@ -1,0 +1,54 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+import pfe_framework as pfe
+
+ROOT = Path(__file__).parent.parent
+VECTORS = Path(os.environ.get("PFE_VECTORS", ROOT.parent / "shared" / "vectors"))
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def vectors():
+    """Reads public test data, which is other people's and so not in this repository."""
+
+    def read(name):
+        if not (VECTORS / name).is_file():
+            pytest.skip(f"{name} is not in {VECTORS}; set PFE_VECTORS")
+        return json.loads((VECTORS / name).read_bytes())
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def opt():
+    return pfe.scheme("opt", backend="blst")
+
+
+@pytest.fixture(scope="session")
+def sgp():
+    return pfe.scheme("sgp", backend="blst")
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Runs the interpreter in an empty folder, and by default insists that it succeeds."""
+
+    def run(*arguments, check=True, env=None, **options):
+        done = subprocess.run(
+            [sys.executable, *map(str, arguments)],
+            env=os.environ | (env or {}),
+            **{"cwd": tmp_path, "capture_output": True, "text": True, "timeout": 300} | options,
+        )
+        assert not check or done.returncode == 0, done.stderr
+        return done
+
+    return run

@@ -1,0 +1,175 @@
+"""The file format, and files that appear whole or not at all."""
+
+import hashlib
+import io
+import os
+import stat
+
+import numpy as np
+import pytest
+
+import pfe_framework as pfe
+from pfe_framework._storage import atomic
+from pfe_framework._storage.blocks import Reader, Writer
+
+
+def rewrite(obj, change=lambda body: body, count=None, **fields):
+    """The object's file with other fields or another body, under valid checksums."""
+    reader, body = Reader(io.BytesIO(pfe.dumps(obj))), b""
+    while reader._next_kind() == b"B":
+        body += reader._block()
+    file = io.BytesIO()
+    writer = Writer(file, obj.header_fields() | fields)
+    writer.write(change(body))
+    writer.finish(reader.count if count is None else count)
+    return file.getvalue()
+
+
+def split_blocks(data):
+    blocks, start = [], 10
+    while start < len(data):
+        end = start + 5 + int.from_bytes(data[start + 1 : start + 5]) + 32
+        blocks.append(data[start:end])
+        start = end
+    return data[:10], blocks
+
+
+def test_a_reader_can_be_written_from_the_manual(opt):
+    batch = opt.encrypt(opt.setup(2), [[1, 2], [3, 4]], scale=10, ids=["a", "bc"])
+    start, blocks = split_blocks(pfe.dumps(batch))
+    assert start == b"\x89PFE\r\n\x1a\n\x00\x01"
+    checksum = hashlib.sha256(start).digest()
+    for block in blocks:
+        checksum = hashlib.sha256(checksum + block[:-32]).digest()
+        assert block[-32:] == checksum
+    (_, header), (_, body), (_, end) = named = [(b[:1], b[5:-32]) for b in blocks]
+    assert [kind for kind, _ in named] == [b"H", b"B", b"E"]
+    assert b"\0\0\0\x06scheme\0\0\0\x03opt" in header
+    first, second = (b"".join(item.elements()["g1"]) for item in batch)
+    assert body == b"\0\0\0\x01a" + first + b"\0\0\0\x02bc" + second
+    assert end == (2).to_bytes(8)
+
+
+def test_moved_repeated_and_missing_blocks_are_caught(sgp):
+    forms = np.random.default_rng(0).integers(-9, 9, (3, 300, 300))
+    keys = sgp.keygen(sgp.setup(300), forms)
+    start, blocks = split_blocks(data := pfe.dumps(keys))
+    assert pfe.loads(data) == keys
+    h, a, b, c, e = blocks
+    for order in ((h, b, a, c, e), (h, a, c, e), (h, a, a, c, e), (h, a, b, c, e, e), (a, b, c, e)):
+        with pytest.raises(pfe.FormatError):
+            pfe.loads(start + b"".join(order))
+
+
+@pytest.mark.parametrize(
+    ("changes", "error", "message"),
+    [
+        ({"revision": 2}, pfe.FormatError, "revision 2"),
+        ({"future": b"x"}, pfe.FormatError, "upgrade"),
+        ({"curve": "other"}, pfe.FormatError, "curve"),
+        ({"scheme": "other"}, pfe.PluginError, "no scheme"),
+        ({"kind": "public-key"}, pfe.FormatError, "kind"),
+        ({"setup": b"short"}, pfe.FormatError, "setup"),
+        ({"scale": -1.0}, pfe.FormatError, "scale"),
+        ({"columns": ["one"]}, pfe.FormatError, "column"),
+        ({"n": 0}, pfe.FormatError, "zero"),
+        ({"n": 2**20}, pfe.FormatError, "less than"),
+        ({"n": 2**60}, pfe.InputError, "at most"),
+        ({"n": 5000, "scheme": "kim"}, pfe.InputError, "use opt"),
+        ({"n": 5000, "scheme": "sgp"}, pfe.InputError, "LowRank"),
+        ({"rank": 2**40, "scheme": "sgp"}, pfe.InputError, "low-rank"),
+        ({"count": 2}, pfe.FormatError, "not a batch"),
+        ({"count": 2**50, "batch": b""}, pfe.FormatError, "less than"),
+        ({"ids": b""}, pfe.FormatError, "less than"),
+        ({"change": lambda body: body + b"x"}, pfe.FormatError, "more than"),
+        ({"change": lambda body: body[:-1]}, pfe.FormatError, "less than"),
+        ({"change": lambda body: body[:-1] + bytes([body[-1] ^ 1])}, pfe.FormatError, "not valid"),
+    ],
+)
+def test_valid_checksums_are_not_enough(opt, changes, error, message):
+    with pytest.raises(error, match=message):
+        pfe.loads(rewrite(opt.keygen(opt.setup(2), [1, 2]), **changes))
+
+
+def test_a_later_version_may_add_fields_that_are_safe_to_skip(opt):
+    key = opt.keygen(opt.setup(1), [1])
+    assert pfe.loads(rewrite(key, **{"comment?": "later"})) == key
+    with pytest.raises(pfe.FormatError, match="version 2"):
+        pfe.loads(pfe.dumps(key).replace(b"\n\x00\x01", b"\n\x00\x02", 1))
+
+
+def test_a_master_key_must_match_its_setup(opt):
+    with pytest.raises(pfe.FormatError, match="seed"):
+        pfe.loads(rewrite(opt.setup(1), lambda body: bytes(32)))
+
+
+@pytest.mark.parametrize("name", ["bjk", "kim", "tao"])
+def test_a_base_that_is_the_identity_is_refused(name):
+    scheme = pfe.scheme(name, backend="blst")
+    master, G = scheme.setup(2), scheme.group
+    key = scheme.keygen(master, [1, 2])
+    blank = b"".join(G.encode(G.lift(k, G.zeros(len(some)))) for k, some in key.elements().items())
+    with pytest.raises(pfe.FormatError, match="identity"):
+        scheme.decrypt(pfe.loads(rewrite(key, lambda _: blank)), scheme.encrypt(master, [3, 4]))
+
+
+def test_passphrases(opt):
+    master = opt.setup(2)
+    data = pfe.dumps(master, passphrase="caf\u00e9")
+    assert master._seed in pfe.dumps(master)
+    assert master._seed not in data
+    assert pfe.loads(data, passphrase="cafe\u0301") == master
+    for passphrase in (None, "wrong"):
+        with pytest.raises(pfe.DecryptionError, match="passphrase"):
+            pfe.loads(data, passphrase=passphrase)
+    with pytest.raises(pfe.InputError, match="empty"):
+        pfe.dumps(master, passphrase="")
+
+
+def test_only_our_objects_and_bytes_are_taken():
+    with pytest.raises(pfe.MismatchError):
+        pfe.dumps([1])
+    with pytest.raises(pfe.InputError, match="load takes a path"):
+        pfe.loads("master.pfe")
+    with pytest.raises(pfe.FormatError, match="not a pfe file"):
+        pfe.loads(b"a,b\n1,2\n")
+
+
+@pytest.fixture(params=["unnamed", "named"])
+def folder(request, tmp_path, monkeypatch):
+    if request.param == "named":
+        monkeypatch.setattr(atomic, "_open_unnamed", lambda *_: None)
+    return tmp_path
+
+
+def test_a_secret_file_is_private_even_over_an_open_one(opt, folder):
+    path, master = folder / "master.pfe", opt.setup(1)
+    path.touch(0o644)
+    pfe.save(master, path)
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    assert pfe.load(path) == master
+    assert os.listdir(folder) == ["master.pfe"]
+
+
+def test_a_failed_write_leaves_the_old_file(folder):
+    def interrupted():
+        with atomic.atomic_write(folder / "out") as file:
+            file.write(b"new")
+            raise KeyboardInterrupt
+
+    (folder / "out").write_bytes(b"old")
+    with pytest.raises(KeyboardInterrupt):
+        interrupted()
+    with pytest.raises(FileExistsError), atomic.atomic_write(folder / "out", overwrite=False):
+        pass
+    assert [path.read_bytes() for path in folder.iterdir()] == [b"old"]
+
+
+def test_saving_follows_links_and_reports_missing_folders(opt, folder):
+    (folder / "link").symlink_to("real")
+    pfe.save(master := opt.setup(1), folder / "link")
+    assert pfe.load(folder / "real") == master
+    with pytest.raises(FileNotFoundError, match="nowhere/file"):
+        pfe.save(master, folder / "nowhere" / "file")
+    with pytest.raises(IsADirectoryError):
+        pfe.save(master, folder)
