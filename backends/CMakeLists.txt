@@ -48,3 +48,9 @@ if(NOT APPLE)
 endif()
 install(TARGETS pfe_blst DESTINATION pfe_backends/native)
 install(FILES "${blst_source}/LICENSE" DESTINATION pfe_backends/native RENAME LICENSE.blst)
+
+# A program of the tests', linked with the very objects that the library is made of.
+if(PFE_TEST_PROGRAM)
+  add_executable(test_blst "${PFE_TEST_PROGRAM}")
+  target_link_libraries(test_blst PRIVATE blst_kernels blst)
+endif()

@@ -177,7 +177,8 @@ class LinearModel:
         self, scheme: InnerProductScheme, keys: Key, ciphertexts: Ciphertext, **options: Any
     ) -> Any:
         """Scores, shaped as the estimator's. Options are those of the scheme's `decrypt`."""
-        return self._shaped(scheme.decrypt(keys, ciphertexts, **{"bounds": self.bounds} | options))
+        options.setdefault("bounds", self.bounds)
+        return self._shaped(scheme.decrypt(keys, ciphertexts, **options))
 
     def clear_scores(self, x: Any) -> Any:
         """What `decrypt` gives for these inputs, to the bit, computed without encryption."""

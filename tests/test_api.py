@@ -131,7 +131,7 @@ def test_bad_labels_are_refused(opt, labels):
 
 def test_objects_of_another_scheme_or_curve_are_refused(opt):
     for other in (pfe.scheme("lin"), pfe.scheme("opt", backend="py_ecc", curve="bn254")):
-        with pytest.raises(pfe.MismatchError, match="use pfe.scheme"):
+        with pytest.raises(pfe.MismatchError, match=r"use pfe\.scheme"):
             opt.keygen(other.setup(1), [1])
     with pytest.raises(pfe.MismatchError, match="no public key"):
         _ = opt.setup(1).public_key

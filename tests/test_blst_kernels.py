@@ -4,11 +4,11 @@ import random
 
 import numpy as np
 import pytest
-from stock_blst import StockGroup
 
 import pfe_framework as pfe
 from pfe_framework._algebra import batch
 from pfe_framework.plugin import Basis, discrete_logs
+from stock_blst import StockGroup
 
 PLAIN = StockGroup(pfe.group("blst").curve)
 Q = PLAIN.curve.order
@@ -46,10 +46,12 @@ def meeting_scalars(bits):
 
 
 @POINTS
-@pytest.mark.parametrize(("uses", "bits"), [(1, None), (3, 3), (6, 4), (24, 5), (128, 6), (768, 7)])
+@pytest.mark.parametrize(
+    ("uses", "bits"), [(1, None), (3, 3), (6, 4), (24, 5), (128, 6), (768, 7), (2048, 8)]
+)
 def test_multiples_with_every_window(G, kind, uses, bits):
     edges = [0, 1, 2, 3, -1, -2, Q // 2, Q // 2 + 1, 2**254, 2**254 - 1, 2**128, 2**64 - 1]
-    meeting = meeting_scalars(bits or 7)
+    meeting = meeting_scalars(bits or 8)
     k = np.array([*edges, *meeting, *(-m for m in meeting), *draw(3)], dtype=object)
     a = np.array([draw(1)[0], 0], dtype=object)
     prepared = G.prepare_multiples(G.lift(kind, G.scalars(a)), uses)
@@ -59,7 +61,7 @@ def test_multiples_with_every_window(G, kind, uses, bits):
 
 
 @POINTS
-@pytest.mark.parametrize("count", [1, 15, 16, 17, 55, 56, 57, 113, 170])
+@pytest.mark.parametrize("count", [1, 5, 6, 8, 9, 15, 16, 17, 55, 56, 57, 113, 170])
 def test_generator_multiples(G, kind, count):
     assert_twins(G, lambda H: H.lift(kind, H.scalars(draw(count, zeros=0.1))))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import operator
 from collections.abc import Iterator
@@ -17,6 +18,7 @@ Shape = tuple[int, ...]
 MAX_AXES = 4
 
 
+@functools.lru_cache(1024)
 def dense_strides(shape: Shape) -> Shape:
     strides, step = [], 1
     for length in reversed(shape):
@@ -25,6 +27,7 @@ def dense_strides(shape: Shape) -> Shape:
     return tuple(reversed(strides))
 
 
+@functools.lru_cache(1024)
 def common_shape(*shapes: Shape) -> Shape:
     """The shape to which all of these broadcast, by NumPy's rule."""
     result = shapes[0]
@@ -42,6 +45,14 @@ def common_shape(*shapes: Shape) -> Shape:
     return result
 
 
+@functools.lru_cache(1024)
+def _repeating_strides(shape: Shape, strides: Shape, target: Shape) -> Shape:
+    if common_shape(target, shape) != target:
+        raise ShapeError(f"an array of shape {shape} cannot fill the shape {target}")
+    kept = (0 if length == 1 else step for length, step in zip(shape, strides, strict=True))
+    return (0,) * (len(target) - len(shape)) + tuple(kept)
+
+
 class Array:
     """Up to four axes of elements of one kind. It indexes and broadcasts as a NumPy array does.
 
@@ -52,7 +63,7 @@ class Array:
     `offset + i·strides[0] + j·strides[1] + ...` of both.
     """
 
-    __slots__ = ("buffer", "group", "kind", "offset", "shape", "strides", "tables")
+    __slots__ = ("buffer", "group", "kind", "offset", "shape", "size", "strides", "tables")
     __array_ufunc__ = None
 
     def __init__(
@@ -71,6 +82,7 @@ class Array:
         self.kind = kind
         self.buffer = buffer
         self.shape = shape
+        self.size = math.prod(shape)
         self.strides = dense_strides(shape) if strides is None else strides
         self.offset = offset
         self.tables = tables
@@ -80,10 +92,6 @@ class Array:
 
     def __reduce__(self) -> NoReturn:
         raise InputError("an array cannot be pickled or copied; use its group's encode and decode")
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
 
     def __len__(self) -> int:
         if not self.shape:
@@ -99,7 +107,7 @@ class Array:
     def __getitem__(self, index: Any) -> Array:
         """Takes integers, slices, None and an ellipsis, and never copies."""
         entries = index if isinstance(index, tuple) else (index,)
-        spare = len(self.shape) - sum(e is not None and e is not ... for e in entries)
+        spare = len(self.shape) - len(entries) + entries.count(None) + entries.count(...)
         if spare < 0:
             raise IndexError(f"too many indices for an array of shape {self.shape}")
         shape: list[int] = []
@@ -129,10 +137,7 @@ class Array:
         """A view that repeats this array to fill the shape."""
         if shape == self.shape:
             return self
-        if common_shape(shape, self.shape) != shape:
-            raise ShapeError(f"an array of shape {self.shape} cannot fill the shape {shape}")
-        kept = (0 if n == 1 else step for n, step in zip(self.shape, self.strides, strict=True))
-        return self._view(shape, (0,) * (len(shape) - len(self.shape)) + tuple(kept), self.offset)
+        return self._view(shape, _repeating_strides(self.shape, self.strides, shape), self.offset)
 
     def reshape(self, *shape: int) -> Array:
         """The same elements, in row order, in another shape."""
@@ -173,4 +178,6 @@ class Array:
             return NotImplemented
         if len(matrix.shape) != 2 or not self.shape:
             raise ShapeError(f"@ takes rows and a matrix, not {self.shape} and {matrix.shape}")
-        return self.group.dot(self[..., None, :], matrix.T)[..., 0]
+        (*lead, length), (*outer, step) = self.shape, self.strides
+        rows = self._view((*lead, 1, length), (*outer, 0, step), self.offset)
+        return self.group.dot(rows, matrix.T).reshape(*lead, matrix.shape[1])

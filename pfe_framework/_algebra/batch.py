@@ -92,7 +92,7 @@ class BatchGroup(ABC):
     @abstractmethod
     def search_kernel(
         self, table: LogTable, values: Array, logs: Integers, found: Flags, span: Sequence[int]
-    ) -> None:
+    ) -> int:
         """`span` is (low, high, skip)."""
 
     @abstractmethod
@@ -102,13 +102,12 @@ class BatchGroup(ABC):
         """`span` is (low, high)."""
 
     def _shares_memory(self, a: Array) -> bool:
-        other = a.group
-        return other is self or (type(other) is type(self) and other.curve == self.curve)
+        return type(a.group) is type(self) and a.group.curve == self.curve
 
     def _check(self, a: Array, kind: Kind | None = None, axes: int = 0) -> None:
         if not isinstance(a, Array):
             raise MismatchError(f"expected an array from a pairing group, not {type(a).__name__}")
-        if not self._shares_memory(a):
+        if a.group is not self and not self._shares_memory(a):
             raise MismatchError(f"{a!r} does not belong to {self!r}; adopt it first")
         if kind is not None and a.kind != kind:
             raise MismatchError(f"expected an array of kind {kind}, not {a.kind}")
@@ -140,9 +139,9 @@ class BatchGroup(ABC):
 
     def random(self, rng: Rng, shape: Shape) -> Array:
         out = self.empty("scalar", shape)
-        flat = out.reshape(out.size)
         for start in range(0, out.size, _DRAWN_AT_ONCE):
-            piece = flat[start : start + _DRAWN_AT_ONCE]
+            count = min(_DRAWN_AT_ONCE, out.size - start)
+            piece = Array(self, "scalar", out.buffer, (count,), offset=start)
             data = rng.read(RANDOM_BYTES * piece.size)
             if len(data) != RANDOM_BYTES * piece.size:
                 raise InputError("the random generator gave the wrong number of bytes")
@@ -235,7 +234,7 @@ class BatchGroup(ABC):
         shape = _common_rows(s.shape, t.shape)
         out = self.empty("scalar", shape[:-1])
         self.dot_kernel(out, s.broadcast(shape), t.broadcast(shape))
-        return out[..., None]
+        return Array(self, "scalar", out.buffer, (*out.shape, 1))
 
     def combine(self, a: Array, weights: Integers) -> Array:
         self._check(a, axes=1)
@@ -342,11 +341,11 @@ class BatchGroup(ABC):
         low: int,
         high: int,
         skip: int,
-    ) -> None:
+    ) -> int:
         self._check(table.base)
         self._check(values, "gt")
         _check_search(values, logs, found, low, high, MAX_BOUNDS_WIDTH)
-        self.search_kernel(table, values, logs, found, (low, high, max(skip, 0)))
+        return self.search_kernel(table, values, logs, found, (low, high, max(skip, 0)))
 
     def log_each(
         self, values: Array, bases: Array, logs: Integers, found: Flags, low: int, high: int

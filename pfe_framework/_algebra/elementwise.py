@@ -268,16 +268,21 @@ class ElementwiseGroup(BatchGroup):
                 if (distance := table.entries.get(self._fingerprint(element))) is not None:
                     for offset in (distance, -distance):
                         if gt.encode(_signed_multiple(gt, g, offset)) == gt.encode(element):
-                            return int(sign * step * stride + offset)
+                            log = int(sign * step * stride + offset)
+                            return log if low <= log <= high else None
                 element = gt.add(element, giant)
         return None
 
     def search_kernel(
         self, table: LogTable, values: Array, logs: Integers, found: Flags, span: Sequence[int]
-    ) -> None:
+    ) -> int:
+        (low, high, skip), distance = span, 0
         for i, value in enumerate(_read(values)):
-            if not found.flat[i] and (log := self._search(table, value, *span)) is not None:
-                logs.flat[i], found.flat[i] = log, True
+            if not found.flat[i]:
+                if (log := self._search(table, value, *span)) is not None:
+                    logs.flat[i], found.flat[i] = log, True
+                distance += max((max(-low, high) if log is None else abs(log)) - skip, 0)
+        return distance // table.size
 
     def each_kernel(
         self, values: Array, bases: Array, logs: Integers, found: Flags, span: Sequence[int]

@@ -65,18 +65,16 @@ def _search_rings(
         account = _account(base, _FIRST_SIZE)
     else:
         account, skip = _Account(group.log_table(base, math.isqrt(LOG_EACH_REACH))), LOG_EACH_REACH
-    while skip <= furthest and (pending := ~found).any():
+    while skip <= furthest and (count := found.size - np.count_nonzero(found)):
         size = account.table.size
         larger = min(2 * size, furthest, group.max_log_table)
         if account.steps >= size and larger > size:
             grown = None if keep else _Account(group.log_table(base, larger, account.table))
             account, size = grown or _account(base, larger), larger
-        reach = skip + size * max(size // int(pending.sum()), 16)
-        group.log_search(
+        reach = skip + size * max(size // int(count), 16)
+        account.steps += group.log_search(
             account.table, values, logs, found, max(low, -reach), min(high, reach), skip
         )
-        distances = np.where(found, np.abs(logs), min(reach, furthest))[pending]
-        account.steps += int((np.maximum(distances - skip, 0) // size).sum())
         skip = reach + 1
 
 
@@ -97,7 +95,7 @@ def discrete_logs(
         values = values - group.combine(bases[..., None], np.array([centre], np.int64))
     span = low - centre, high - centre
 
-    first = bases[(0,) * len(bases.shape)]
+    first = bases[(0,) * len(bases.shape)] if bases.shape else bases
     if reused and (bases.size == 1 or group.is_identity(bases - first).all()):
         _search_rings(values, first, logs, found, span, keep=True)
     else:
@@ -109,7 +107,6 @@ def discrete_logs(
                 one: Any = (*index, ...)  # keeps a view, where the index alone would copy
                 _search_rings(values[index], bases[index], logs[one], found[one], span, keep=False)
 
-    found &= (logs >= span[0]) & (logs <= span[1])
-    logs[~found] = 0
-    logs += centre
+    if centre:
+        logs[found] += centre
     return logs, found

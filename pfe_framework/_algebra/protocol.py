@@ -113,11 +113,11 @@ class PairingGroup(Protocol):
         low: int,
         high: int,
         skip: int,
-    ) -> None:
+    ) -> int:
         """Sets `logs` and `found` for those values, not yet found, whose log is in [low, high].
 
-        The range holds zero. Logs nearer zero than `skip` may be missed, and ones just past either
-        end may be found. `discrete_logs` is the function to call.
+        The range holds zero. Logs nearer zero than `skip` may be missed. Returns about how many
+        giant steps it took. `discrete_logs` is the function to call.
         """
 
     def log_each(

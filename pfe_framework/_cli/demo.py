@@ -26,8 +26,8 @@ def demo(
     """Classify encrypted images of digits, with an encrypted model."""
     ipfe = scheme("opt", backend=backend, threads=threads)
     images = images or (1 if isinstance(ipfe.group, ElementwiseGroup) else _HELD_OUT)
-    datasets = require("sklearn.datasets", "models", "pfe demo")
-    linear = require("sklearn.linear_model", "models", "pfe demo")
+    datasets = require("sklearn.datasets", "demo", "pfe demo")
+    linear = require("sklearn.linear_model", "demo", "pfe demo")
 
     pixels, digits = datasets.load_digits(return_X_y=True)
     order = np.random.default_rng(0).permutation(len(digits))

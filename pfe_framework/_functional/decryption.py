@@ -120,7 +120,7 @@ def check_errors(errors: object) -> None:
 
 def present(logs: Integers, found: Flags, units: Units, bounds: Bounds, errors: str) -> Any:
     """What `decrypt` returns, or raises, for results that are already in their final shape."""
-    missed = not found.all()
+    missed = np.count_nonzero(found) < found.size
     results: Any
     if not logs.ndim:
         results = None if missed else units.number(int(logs))

@@ -103,8 +103,11 @@ class FunctionalScheme:
                 items = rows.stop - rows.start
                 made = algorithm(rows, Fresh(group, source, items))
                 made = checked_parts(made, sizes, (items,), self.name)
-                for part, some in zip(parts, made, strict=True):
-                    group.fill(part[rows], some)
+                if items == count:
+                    parts = made
+                else:
+                    for part, some in zip(parts, made, strict=True):
+                        group.fill(part[rows], some)
                 advance(items)
         return cls(construction, owner.setup_id, parts, is_batch, scale, columns, ids, form)
 

@@ -9,7 +9,7 @@ namespace {
 
 // Where each form starts to repay the time that it takes to make.
 constexpr size_t USES_FOR_LINES = 2, USES_FOR_MERGED = 12;
-constexpr size_t USES_FOR_WINDOW[] = {0, 0, 0, 3, 6, 24, 128, 768};
+constexpr size_t USES_FOR_WINDOW[] = {0, 0, 0, 3, 6, 24, 128, 768, 2048};
 
 // Every multiplication reads a point's whole table. Wide windows pay only while all of the tables
 // stay in cache.

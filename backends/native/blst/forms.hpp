@@ -6,7 +6,7 @@
 namespace pfe {
 
 // A form from LEAST_WINDOW to MOST_WINDOW is a table of multiples, with windows of that many bits.
-enum Form : int { PLAIN = 0, LINES = 1, MERGED = 2, LEAST_WINDOW = 3, MOST_WINDOW = 7 };
+enum Form : int { PLAIN = 0, LINES = 1, MERGED = 2, LEAST_WINDOW = 3, MOST_WINDOW = 8 };
 
 inline bool has_multiples(const pfe_array &a) { return a.form >= LEAST_WINDOW; }
 

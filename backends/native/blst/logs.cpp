@@ -43,9 +43,13 @@ class Table {
             if ((slots_[i] ^ key) & ~LOG_MASK)
                 continue;
             const int64_t distance = int64_t(slots_[i] & LOG_MASK) - 1;
-            for (const int64_t log : {centre + distance, centre - distance})
-                if (mask_if_equal(power(base, log), value))
+            GT rest = power(base, -centre), baby = power(base, distance);
+            mul(rest, rest, value);
+            for (const int64_t log : {centre + distance, centre - distance}) {
+                if (mask_if_equal(baby, rest))
                     return log;
+                negate(baby);
+            }
         }
         return {};
     }
@@ -86,7 +90,7 @@ struct Search {
     int64_t steps() const { return step_of(std::max(-low, high)) + 1; }
 
     // Takes the giant steps in [first, last), on both sides of zero.
-    std::optional<int64_t> run(const GT &value, int64_t first, int64_t last) const {
+    std::optional<int64_t> run(const GT &value, int64_t first, int64_t last, size_t &taken) const {
         std::optional<int64_t> log;
         if (first == 0) {
             log = table.find(fingerprint(value), 0, value, base);
@@ -102,10 +106,11 @@ struct Search {
             Walk walk(start, giant);
             table.visit(walk, end - first, [&](size_t i, uint64_t key) {
                 log = table.find(key, sign * (first + int64_t(i)) * stride(), value, base);
+                taken++;
                 return log.has_value();
             });
         }
-        return log;
+        return log && low <= *log && *log <= high ? log : std::nullopt;
     }
 };
 
@@ -118,11 +123,12 @@ std::optional<int64_t> search_alone(const GT &value, const GT &base, int64_t low
     std::vector<uint64_t> slots(Table::slot_count(last_size));
     Table table({slots.data(), size_t(last_size)});
     Walk babies(one<GT>(), base);
+    size_t taken = 0;
     for (int64_t size = FIRST_SIZE, filled = 0, skip = 0; size <= last_size; size *= 2) {
         table.fill(babies, filled, size + 1);
         const int64_t reach = size * size;
         const Search search{table, base, size, std::max(low, -reach), std::min(high, reach)};
-        if (const auto log = search.run(value, search.step_of(skip), search.steps()))
+        if (const auto log = search.run(value, search.step_of(skip), search.steps(), taken))
             return log;
         filled = size + 1;
         skip = reach;
@@ -167,16 +173,19 @@ pfe_status pfe_log_search(pfe_call *call, int64_t *logs, uint8_t *found, const p
                   steps = std::max(search.steps() - first, int64_t(0));
     const size_t count = elements(*values), grain = SPAN / (steps + 64);
     return parallel(call, count * divide_up(steps, SPAN), grain, [&](size_t begin, size_t end) {
+        size_t taken = 0;
         for (size_t piece = begin; piece < end; piece++) {
             const size_t i = piece % count;
             if (__atomic_load_n(&found[i], __ATOMIC_RELAXED))
                 continue;
             const int64_t start = first + int64_t(piece / count) * SPAN;
-            if (const auto log = search.run(element_of<GT>(*values, i), start, start + SPAN)) {
+            if (const auto log =
+                    search.run(element_of<GT>(*values, i), start, start + SPAN, taken)) {
                 __atomic_store_n(&logs[i], *log, __ATOMIC_RELAXED);
                 __atomic_store_n(&found[i], 1, __ATOMIC_RELAXED);
             }
         }
+        __atomic_fetch_add(&call->steps, taken, __ATOMIC_RELAXED);
     });
 }
 

@@ -9,6 +9,8 @@ using namespace pfe;
 
 namespace {
 
+static_assert(size_t(1) << (MOST_WINDOW - 1) <= MOST_ENTRIES);
+
 // A scalar k as ±Σ dᵢ·2^(bits·i), with every digit dᵢ odd, so that none is zero (Joye and Tunstall,
 // AFRICACRYPT 2009). An even k is written as -(q - k), and so zero as -q.
 struct OddDigits {
@@ -30,16 +32,14 @@ struct OddDigits {
         wipe(plain, sizeof plain);
     }
 
-    // Sets `entry` to the table's entry for digit i, with its sign. With b the next `bits` bits
-    // above bit bits·i, the digit is 2b + 1 - 2^bits, and the last one 2b + 1.
-    template <class Point>
-    void fetch(Point &entry, const Point *table, Windows windows, size_t i) const {
+    // With b the `bits` bits above bit bits·i, digit i is 2b + 1 - 2^bits, and the last one 2b + 1.
+    // Gives the digit's entry in its window, and whether to negate that.
+    void get(Windows windows, size_t i, uint32_t &index, uint32_t &negate) const {
         const size_t start = windows.bits * i + 1, limb = start / 64, shift = start % 64;
         const uint64_t b = odd[limb] >> shift | odd[limb + 1] << 1 << (63 - shift);
-        const uint64_t negative = i + 1 == windows.count() ? 0 : ~b >> (windows.bits - 1) & 1;
-        const uint64_t index = (b ^ mask_of_bit(negative)) & (windows.entries() - 1);
-        look_up(entry, table + i * windows.entries(), windows.entries(), uint32_t(index));
-        negate_if(negative ^ negated, entry.y);
+        const uint64_t negative = start + windows.bits > 255 ? 0 : ~b >> (windows.bits - 1) & 1;
+        index = uint32_t((b ^ mask_of_bit(negative)) & (windows.entries() - 1));
+        negate = uint32_t(negative ^ negated);
     }
 };
 
@@ -68,9 +68,20 @@ void multiply_fixed(const pfe_array &out, const pfe_array &a, const pfe_array &s
         tables[i] = static_cast<const Point *>(a.tables) + place(a, i) * windows.points();
     }
     Scratch<Point> terms(count * width);
-    for (size_t w = 0; w < width; w++)
+    Scratch<uint32_t> indices(count + 7), signs(count);
+    std::fill_n(&indices[count], 7, 0);
+    for (size_t w = 0; w < width; w++) {
         for (size_t i = 0; i < count; i++)
-            digits[i].fetch(terms[i * width + w], tables[i], windows, w);
+            digits[i].get(windows, w, indices[i], signs[i]);
+        for (size_t i = 0, next = 0; i < count; i = next) {
+            while (next < count && tables[next] == tables[i])
+                next++;
+            look_up(&terms[i * width + w], width, tables[i] + w * windows.entries(),
+                    windows.entries(), &indices[i], next - i);
+        }
+        for (size_t i = 0; i < count; i++)
+            negate_if(signs[i], terms[i * width + w].y);
+    }
 
     Adder<Point> adder(count * (width / 2));
     size_t step = 1;

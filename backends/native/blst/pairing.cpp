@@ -1,5 +1,6 @@
 // Products of pairings. The pairs of a product share each squaring and the final exponentiation.
 #include "common/parallel.hpp"
+#include "final_exponentiation.hpp"
 #include "forms.hpp"
 #include "merged.hpp"
 
@@ -173,7 +174,7 @@ pfe_status pfe_pair(pfe_call *call, const pfe_array *out, const pfe_array *p, co
         Fp12 *f = &values[product * runs];
         for (size_t run = 1; run < runs; run++)
             mul(f[0], f[0], f[run]);
-        blst_final_exp(&result, f);
+        final_exponentiation(result, *f);
     };
     return each_element<GT>(call, 1, finish, out);
 }

@@ -6,12 +6,14 @@ from pfe_framework.plugin import BackendPlugin, hookimpl
 
 from ..native.group import NativeGroup
 from ..native.library import obstacle
+from .stock import StockBlst
 
 PFE_INTERFACE = 1
 
 
 class BlstGroup(NativeGroup):
     name = "blst"
+    stock = StockBlst
 
 
 @hookimpl

@@ -25,6 +25,9 @@ from .library import interface, open_library
 _LONG = 100_000
 _LIGHT, _SUM, _HEAVY = 0.1, 3, 500
 
+# What brings the shape and the strides of an array with so many axes up to four.
+_PADDING = [((1,) * (4 - axes), (0,) * (4 - axes)) for axes in range(5)]
+
 
 @dataclass(frozen=True)
 class _Tables:
@@ -65,7 +68,7 @@ class NativeGroup(BatchGroup):
     def __init__(self, curve: Curve, threads: int) -> None:
         super().__init__(curve, threads)
         self._ffi, lib = interface(), open_library(self.name)
-        self._lib = lib
+        self._lib, self._array_type = lib, self._ffi.typeof("pfe_array *")
         self._curve = {"bls12-381": lib.PFE_BLS12_381, "bn254": lib.PFE_BN254}[curve.name]
         self._kinds = {"scalar": lib.PFE_SCALAR, "g1": lib.PFE_G1, "g2": lib.PFE_G2}
         self._kinds["gt"] = lib.PFE_GT
@@ -81,20 +84,19 @@ class NativeGroup(BatchGroup):
         return self._block(count * self._sizes[kind], secret=True)
 
     def _fields(self, a: Array) -> tuple[Any, ...]:
-        spare = 4 - len(a.shape)
-        tables = () if a.tables is None else (a.tables.form, a.tables.block)
-        shape, strides = (1,) * spare + a.shape, (0,) * spare + a.strides
-        return self._kinds[a.kind], a.buffer, a.offset, shape, strides, *tables
+        ones, zeros = _PADDING[len(a.shape)]
+        fields = self._kinds[a.kind], a.buffer, a.offset, ones + a.shape, zeros + a.strides
+        return fields if a.tables is None else (*fields, a.tables.form, a.tables.block)
 
     def _pointer(self, argument: Any) -> Any:
         if type(argument) is Array:
-            return self._ffi.new("pfe_array *", self._fields(argument))
+            return self._ffi.new(self._array_type, self._fields(argument))
         if type(argument) is list:
             return self._ffi.new("pfe_array[]", [self._fields(a) for a in argument])
         return self._ffi.NULL if argument is None else argument
 
-    def _run(self, function: Any, cost: float, *arguments: Any, keep: object = None) -> None:
-        """`keep` owns any memory that the arguments point to but do not own."""
+    def _run(self, function: Any, cost: float, *arguments: Any, keep: object = None) -> Any:
+        """Returns the call's record. `keep` owns what the arguments point to but do not own."""
         call = self._ffi.new("pfe_call *", (self._curve, self.threads))
 
         def run(owners: object = keep) -> Any:
@@ -103,6 +105,7 @@ class NativeGroup(BatchGroup):
         on_main_thread = cost > _LONG and threading.current_thread() is threading.main_thread()
         if status := _interruptible(run, call) if on_main_thread else run():
             raise self._error(status, call, arguments[0])
+        return call
 
     def _error(self, status: int, call: Any, out: Any) -> Exception:
         lib = self._lib
@@ -150,10 +153,10 @@ class NativeGroup(BatchGroup):
         self._run(self._lib.pfe_dot, s.size * _LIGHT, out, s, t)
 
     def combine_kernel(self, out: Array, a: Array, weights: Integers) -> None:
-        spare = 4 - weights.ndim
+        ones, zeros = _PADDING[weights.ndim]
         data = self._ffi.cast("void *", weights.ctypes.data)
-        strides = (0,) * spare + tuple(step // 8 for step in weights.strides)
-        fields = self._lib.PFE_INTEGER, data, 0, (1,) * spare + weights.shape, strides
+        strides = zeros + tuple(step // 8 for step in weights.strides)
+        fields = self._lib.PFE_INTEGER, data, 0, ones + weights.shape, strides
         pointer = self._ffi.new("pfe_array *", fields)
         self._run(self._lib.pfe_combine, _cost(a, _SUM), out, a, pointer, keep=weights)
 
@@ -200,13 +203,14 @@ class NativeGroup(BatchGroup):
 
     def search_kernel(
         self, table: LogTable, values: Array, logs: Integers, found: Flags, span: Sequence[int]
-    ) -> None:
+    ) -> int:
         low, high, _ = span
         cost = values.size * (_HEAVY / 5 + (high - low) / table.size / 2)
         outputs = self._host("int64_t", logs), self._host("uint8_t", found)
         entries = self._log_table(table.entries, table.size)
         function = self._lib.pfe_log_search
-        self._run(function, cost, *outputs, values, table.base, entries, *span, keep=table)
+        call = self._run(function, cost, *outputs, values, table.base, entries, *span, keep=table)
+        return int(call.steps)
 
     def each_kernel(
         self, values: Array, bases: Array, logs: Integers, found: Flags, span: Sequence[int]

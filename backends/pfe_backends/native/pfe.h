@@ -30,6 +30,7 @@ typedef struct {
     int threads;
     int cancelled;   /* another thread may set this to end the call early */
     size_t position; /* of the first element that pfe_decode refused */
+    size_t steps;    /* pfe_log_search adds the giant steps that it took */
 } pfe_call;
 
 /* Element (i, j, k, l) is number offset + i·stride[0] + ... + l·stride[3] of data, and of tables.
@@ -101,8 +102,7 @@ size_t pfe_log_table_size(size_t size);
 pfe_status pfe_log_build(pfe_call *call, const pfe_log_table *table, const pfe_array *base,
                          const pfe_log_table *smaller);
 /* For each value i that is not yet found[i], looks in [low, high], which holds zero, and sets
- * logs[i] and found[i]. Logs nearer zero than `skip` may be missed, and a log just past either end
- * may be found. Every log is confirmed. */
+ * logs[i] and found[i]. Logs nearer zero than `skip` may be missed. Every log is confirmed. */
 pfe_status pfe_log_search(pfe_call *call, int64_t *logs, uint8_t *found, const pfe_array *values,
                           const pfe_array *base, const pfe_log_table *table, int64_t low,
                           int64_t high, int64_t skip);

@@ -1,0 +1,102 @@
+"""`nox` runs every check. `nox -l` lists the sessions, and `nox -s NAME -- ARGS` runs one."""
+
+import functools
+import shutil
+from pathlib import Path
+
+import nox
+
+ROOT = Path(__file__).parent
+PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
+nox.options.reuse_venv = "yes"
+
+
+def group(name: str) -> tuple[str, ...]:
+    return nox.project.dependency_groups(PROJECT, name)
+
+
+@functools.cache
+def _wheel_folder() -> Path:
+    """Emptied once a run, so that all sessions share one new wheel."""
+    shutil.rmtree(folder := ROOT / ".nox" / "dist", ignore_errors=True)
+    return folder
+
+
+def install(session: nox.Session, *others: str) -> None:
+    """Installs the wheel, and leaves the checkout, whose sources would shadow it."""
+    folder = _wheel_folder()
+    if not folder.exists():
+        session.run("python", "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, ROOT)
+    (built,) = map(str, folder.glob("*.whl"))
+    session.install(built, *others)
+    session.install("--force-reinstall", "--no-deps", built)
+    session.chdir(session.create_tmp())
+
+
+def conformance(session: nox.Session, backend: str) -> None:
+    """Fails, rather than skips, if the backend is not there."""
+    options = "-p", "pfe_conformance.options", "--pyargs", "pfe_conformance", "-q", "-n", "auto"
+    session.run("pytest", *options, "--backend", backend, *session.posargs)
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """ruff, clang-format, and the rules on what may import what."""
+    session.install(*group("lint"))
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    patterns = "*.h", "*.hpp", "*.cpp", "*.cu"
+    native = [f for d in ("backends", "tests") for p in patterns for f in (ROOT / d).rglob(p)]
+    session.run("clang-format", "--dry-run", "--Werror", *native, log=False)
+    session.run("lint-imports", env={"PYTHONPATH": "backends:schemes:conformance"})
+
+
+@nox.session
+def types(session: nox.Session) -> None:
+    """mypy, strict, on the source."""
+    session.install(*group("types"), *PROJECT["project"]["dependencies"])
+    session.run("mypy")
+
+
+@nox.session
+def blst(session: nox.Session) -> None:
+    """Conformance on blst."""
+    install(session, *group("pytest"))
+    conformance(session, "blst")
+
+
+@nox.session
+def py_ecc(session: nox.Session) -> None:
+    """Conformance on py_ecc."""
+    install(session, *group("pytest"))
+    conformance(session, "py_ecc")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """The project's own tests, and the manual's examples."""
+    install(session, *group("test"))
+    session.run("pytest", ROOT / "tests", "-q", "-n", "auto", "-m", "not native", *session.posargs)
+
+
+@nox.session
+def native(session: nox.Session) -> None:
+    """The native code under valgrind, which must be installed."""
+    install(session, *group("native"))
+    session.run("pytest", ROOT / "tests" / "native", "-q", *session.posargs)
+
+
+@nox.session(reuse_venv=False)
+def wheel(session: nox.Session) -> None:
+    """A new user's install, with a compiler and without one."""
+    readme = ROOT / "tests" / "run_examples.py", ROOT / "README.md"
+    install(session)
+    session.run("python", *readme, env={"PFE_BACKEND": "blst"})
+    session.install(*PROJECT["project"]["optional-dependencies"]["demo"])
+    session.run("pfe", "demo", "--backend", "blst")
+
+    no_compiler = {"CC": "false", "CXX": "false"}
+    session.install("--force-reinstall", "--no-deps", str(ROOT), env=no_compiler)
+    output = session.run("python", *readme, silent=True)
+    if "using the py_ecc backend" not in str(output) or "no C and C++ compiler" not in str(output):
+        session.error(f"an install without a compiler did not say so:\n{output}")

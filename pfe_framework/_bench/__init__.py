@@ -1,0 +1,1 @@
+"""What `pfe bench` measures, and how it shows the figures."""

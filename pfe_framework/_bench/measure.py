@@ -1,0 +1,145 @@
+"""Times each operation of a scheme, and checks every result."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from .._errors import Error
+from .._functional.construction import PartSizes
+from .._functional.engine import QuadraticEngine
+from .._functional.forms import check_dense
+from .peers import Call, Peer, pymife_kim
+
+# PyMIFE takes seconds a pairing, and a peer's longer products are scaled from one of this length.
+PYMIFE_LONGEST = 10
+_LONGEST_PRODUCT = 512
+
+
+class WrongResultError(Error):
+    """A benchmark's result was wrong, so its time means nothing."""
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Milliseconds an item: ours, and those of each peer for the same group operations."""
+
+    scheme: str
+    backend: str
+    curve: str
+    n: int
+    batch: int
+    threads: int
+    operation: str
+    ms: float
+    peers_ms: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Work:
+    """An operation, as the plain group operations that it would take."""
+
+    g1: int = 0
+    g2: int = 0
+    pairs: int = 0
+
+    def calls(self, peer: Peer) -> list[tuple[Call, float]]:
+        """What to time, and how often each counts."""
+        calls = [(peer.multiple(d), float(k)) for d, k in ((1, self.g1), (2, self.g2)) if k]
+        if timed := min(self.pairs, _LONGEST_PRODUCT):
+            calls.append((peer.pairing(timed), self.pairs / timed))
+        return calls
+
+
+def _timed(call: Callable[[], Any]) -> tuple[float, Any]:
+    start = time.perf_counter()
+    result = call()
+    return (time.perf_counter() - start) * 1e3, result
+
+
+@dataclass(frozen=True)
+class Stopwatch:
+    """Takes turns between our call and the peers' for so many seconds. The best of each counts."""
+
+    seconds: float
+    peers: dict[str, Peer]
+
+    def run(
+        self, call: Callable[[], Any], work: Work, check: Callable[[Any], bool] = lambda _: True
+    ) -> tuple[float, dict[str, float], Any]:
+        theirs = {name: calls for name, peer in self.peers.items() if (calls := work.calls(peer))}
+        best, bests = math.inf, {name: [math.inf] * len(calls) for name, calls in theirs.items()}
+        deadline = time.perf_counter() + self.seconds
+        while best == math.inf or time.perf_counter() < deadline:
+            ms, result = _timed(call)
+            if not check(result):
+                raise WrongResultError("a benchmark gave a wrong result; please report this")
+            best = min(best, ms)
+            for name, calls in theirs.items():
+                for i, (other, weight) in enumerate(calls):
+                    bests[name][i] = min(bests[name][i], *(_timed(other)[0] * weight for _ in "12"))
+        return best, {name: sum(times) for name, times in bests.items()}, result
+
+
+def _multiples(sizes: PartSizes) -> Work:
+    return Work(*(sum(length for kind, length in sizes if kind == k) for k in ("g1", "g2")))
+
+
+def functional(scheme: Any, n: int, batch: int, stopwatch: Stopwatch) -> Iterator[Figure]:
+    """One key against a batch of ciphertexts, on entries from -3 to 3."""
+    dice, quadratic = np.random.default_rng(n), isinstance(scheme, QuadraticEngine)
+    x, y = dice.choice([-3, -2, -1, 1, 2, 3], (batch, n)), dice.choice([-3, -2, -1, 1, 2, 3], n)
+
+    def figure(operation: str, items: int, ms: float, peers: dict[str, float]) -> Figure:
+        place = scheme.name, scheme.backend, scheme.curve, n, batch, scheme.group.threads
+        return Figure(*place, operation, ms / items, peers)
+
+    def setup() -> Any:
+        master = scheme.setup(n)
+        return master, getattr(master, "public_key", master)
+
+    ms, peers, (master, encrypter) = stopwatch.run(setup, Work())
+    yield figure("setup", 1, ms, peers)
+    sizes = master._construction.sizes
+    in_key, in_ciphertext = _multiples(sizes.key), _multiples(sizes.ciphertext)
+    if quadratic:
+        check_dense(n)
+        y = dice.integers(-3, 4, (n, n))
+    expected = ((x @ y) * x).sum(axis=1) if quadratic else x @ y
+
+    ms, peers, key = stopwatch.run(lambda: scheme.keygen(master, y), in_key)
+    yield figure("keygen", 1, ms, peers)
+    ms, peers, ciphertexts = stopwatch.run(lambda: scheme.encrypt(encrypter, x), in_ciphertext)
+    yield figure("encrypt", batch, ms, peers)
+    pairs = Work(pairs=in_key.g2 + in_ciphertext.g2)
+
+    def decrypt(operation: str, key: Any, ciphertexts: Any) -> Figure:
+        ms, peers, _ = stopwatch.run(
+            lambda: scheme.decrypt(key, ciphertexts), pairs, lambda r: np.array_equal(r, expected)
+        )
+        return figure(operation, batch, ms, peers)
+
+    yield decrypt("decrypt", key, ciphertexts)
+    if encrypter is not master:
+        ready = scheme.prepare(encrypter)
+        ms, peers, ciphertexts = stopwatch.run(lambda: scheme.encrypt(ready, x), in_ciphertext)
+        yield figure("encrypt, prepared", batch, ms, peers)
+    yield decrypt("decrypt, prepared", scheme.prepare(key), ciphertexts)
+
+
+def pymife(n: int) -> Iterator[Figure]:
+    """One round trip, if PyMIFE is installed and n is small enough."""
+    if n > PYMIFE_LONGEST or (kim := pymife_kim()) is None:
+        return
+    x = [i % 3 + 1 for i in range(n)]
+    setup, master = _timed(lambda: kim.generate(n))
+    keygen, key = _timed(lambda: kim.keygen(x, master))
+    encrypt, ciphertext = _timed(lambda: kim.encrypt(x, master))
+    decrypt, result = _timed(lambda: kim.decrypt(ciphertext, master.get_public_key(), key, (0, 99)))
+    if result != np.inner(x, x):
+        raise WrongResultError("PyMIFE gave a wrong result")
+    times = {"setup": setup, "keygen": keygen, "encrypt": encrypt, "decrypt": decrypt}
+    yield from (Figure("kim", "PyMIFE", "bn254", n, 1, 1, *entry) for entry in times.items())
