@@ -76,7 +76,17 @@ def py_ecc(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """The project's own tests, and the manual's examples."""
     install(session, *group("test"))
-    session.run("pytest", ROOT / "tests", "-q", "-n", "auto", "-m", "not native", *session.posargs)
+    session.run(
+        "pytest",
+        ROOT / "tests",
+        "-q",
+        "-n",
+        "auto",
+        "--dist=loadgroup",
+        "-m",
+        "not native",
+        *session.posargs,
+    )
 
 
 @nox.session

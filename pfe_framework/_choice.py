@@ -2,7 +2,10 @@
 
 import functools
 import inspect
+import itertools
 import os
+import sys
+import traceback
 import warnings
 from dataclasses import dataclass
 from typing import Any, Literal, overload
@@ -71,6 +74,14 @@ def thread_count(threads: int | None) -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _callers_level() -> int:
+    """The stack level of the first frame outside this package, for a warning."""
+    names = (
+        frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe(1))
+    )
+    return 1 + sum(1 for _ in itertools.takewhile(lambda n: n.startswith(__package__), names))
+
+
 def _default_backend(curve: str) -> str:
     reasons = []
     for name in PREFERRED:
@@ -86,7 +97,7 @@ def _default_backend(curve: str) -> str:
                 f"using the {name} backend, which is far slower than a native one and not "
                 f"constant-time ({'; '.join(reasons)})",
                 RuntimeWarning,
-                stacklevel=3,
+                stacklevel=_callers_level(),
             )
         return name
     problems = "; ".join(reasons + registry().problems) or "is pfe-framework installed?"

@@ -1,13 +1,17 @@
+import io
 import json
 import os
 import subprocess
 import sys
+import warnings
 from pathlib import Path
+from types import SimpleNamespace
 
 import hypothesis
 import pytest
 
 import pfe_framework as pfe
+from pfe_framework._cli import main
 
 ROOT = Path(__file__).parent.parent
 VECTORS = Path(os.environ.get("PFE_VECTORS", ROOT.parent / "shared" / "vectors"))
@@ -50,5 +54,28 @@ def python(tmp_path):
         )
         assert not check or done.returncode == 0, done.stderr
         return done
+
+    return run
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch, capsys):
+    """Runs a `pfe` command in this process, in an empty folder. `fails` is part of its message."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PFE_PASSPHRASE", raising=False)
+
+    def run(line, *more, fails=None, stdin=b""):
+        monkeypatch.setattr(sys, "argv", ["pfe", *line.split(), *map(str, more)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        before = {path: path.read_bytes() for path in tmp_path.iterdir() if path.is_file()}
+        with pytest.raises(SystemExit) as ended, warnings.catch_warnings(action="default"):
+            main()
+        out, err = capsys.readouterr()
+        assert bool(ended.value.code) == (fails is not None), err
+        if fails is not None:
+            assert fails in err
+            assert not out
+            assert {p: p.read_bytes() for p in tmp_path.iterdir() if p.is_file()} == before
+        return SimpleNamespace(out=out, err=err)
 
     return run

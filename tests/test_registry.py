@@ -85,7 +85,7 @@ def test_falling_back_warns_once_with_the_reason(monkeypatch):
         ({"pfe_register_backends": hookimpl(lambda: 1 / 0)}, "ZeroDivisionError"),
         ({"pfe_register_backends": hookimpl(lambda: sys.exit(1))}, "SystemExit"),
         ({"pfe_register_schemes": hookimpl(lambda: ["opt"])}, "SchemePlugins"),
-        ({"pfe_register_typo": hookimpl(list)}, "unknown hook"),
+        ({"pfe_register_typo": hookimpl(lambda: [None])}, "unknown hook"),
     ],
 )
 def test_a_broken_plugin_is_reported_and_harms_nothing(install, attributes, problem):

@@ -9,7 +9,7 @@ import typer
 
 from .. import __version__
 from .._errors import Error
-from . import bench, demo, listing
+from . import bench, demo, inspecting, listing, making, scoring
 from .common import note
 
 app = typer.Typer(
@@ -20,7 +20,17 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (listing.schemes, listing.backends, demo.demo, bench.bench):
+for command in (
+    making.setup,
+    making.keygen,
+    making.encrypt,
+    scoring.decrypt,
+    inspecting.inspect,
+    listing.schemes,
+    listing.backends,
+    demo.demo,
+    bench.bench,
+):
     app.command()(command)
 
 

@@ -1,10 +1,14 @@
 """What the commands share: options, notes and tables."""
 
+import contextlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated
 
 import typer
+
+from .._errors import InputError
+from .._progress import bar
 
 Backend = Annotated[
     str | None,
@@ -18,6 +22,26 @@ CurveName = Annotated[
 Threads = Annotated[
     int | None, typer.Option("--threads", min=1, metavar="N", help="Default: all cores.")
 ]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="No progress, and no notes.")]
+
+
+def number(text: str, option: str) -> int | float:
+    """An option's value. An integer never passes through a float."""
+    for convert in (int, float):
+        with contextlib.suppress(ValueError):
+            return convert(text)
+    raise InputError(f"{option} takes numbers such as 1000 or 2.5e-3, not {text!r}")
+
+
+@contextlib.contextmanager
+def progress(label: str, total: int, quiet: bool) -> Iterator[Callable[[int], None]]:
+    """A function of how much is done, which draws a bar."""
+    if quiet:
+        yield lambda done: None
+        return
+    with bar(label) as draw:
+        draw(0, total)
+        yield lambda done: draw(done, total)
 
 
 def printable(text: str) -> str:

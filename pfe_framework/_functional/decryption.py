@@ -18,7 +18,7 @@ from .objects import Ciphertext, Items, Key, PublicKey
 Preparable = TypeVar("Preparable", Key, PublicKey)
 
 # A key too long to keep prepared is prepared in pieces in every tile, which so many rows repay.
-_ROWS_FOR_LONG_KEYS = 64
+ROWS_FOR_LONG_KEYS = 64
 
 
 def prepared(key: Preparable, uses: int) -> Preparable:
@@ -41,9 +41,13 @@ def units_of(keys: Items, ciphertexts: Items) -> Units:
 
 def check_pair(keys: Items, ciphertexts: Items) -> None:
     """Refuses keys and ciphertexts that do not belong together."""
-    if (keys.setup_id, keys.n) != (ciphertexts.setup_id, ciphertexts.n):
+    first, second = (
+        f"{items.scheme}, {items.curve}, n={items.n}, {items.setup_id.hex()}"
+        for items in (keys, ciphertexts)
+    )
+    if first != second:
         raise MismatchError(
-            f"{keys!r} and {ciphertexts!r} come from different setups; "
+            f"the keys ({first}) and the ciphertexts ({second}) come from different setups; "
             "make both with the same master key"
         )
     check_same_columns(keys.columns, ciphertexts.columns)
@@ -54,6 +58,18 @@ def check_pairwise(keys: int, ciphertexts: int) -> None:
         raise ShapeError(
             f"pairwise needs as many keys as ciphertexts, not {keys} and {ciphertexts}"
         )
+
+
+def result_shape(
+    ciphertexts: tuple[int, bool], keys: tuple[int, bool], pairwise: bool
+) -> list[int]:
+    """From each side's count, and whether it is a batch."""
+    shape = [count for count, is_batch in (ciphertexts, keys) if is_batch]
+    if pairwise:
+        if len(shape) != 2:
+            raise ShapeError("pairwise needs a batch of keys and a batch of ciphertexts")
+        check_pairwise(shape.pop(), shape[0])
+    return shape
 
 
 def _tile(
@@ -77,7 +93,7 @@ def _tile(
     return discrete_logs(result.value, base, bounds.low, bounds.high, reused=reused)
 
 
-def _elements(keys: Key, ciphertexts: Ciphertext) -> int:
+def work_elements(keys: Key, ciphertexts: Ciphertext) -> int:
     """About how many elements one decryption works on."""
     count = sum(part.shape[-1] for part in ciphertexts._parts)
     return count if keys._form is None else count + keys._form.weights.shape[-1]
@@ -88,7 +104,7 @@ def search(
 ) -> tuple[Integers, Flags]:
     """The results in integer units, and which were found: (m, k), or (m, 1) if pairwise."""
     m, k = ciphertexts._count, 1 if pairwise else keys._count
-    threads, elements = keys._construction.G.threads, _elements(keys, ciphertexts)
+    threads, elements = keys._construction.G.threads, work_elements(keys, ciphertexts)
     logs, found = np.empty((m, k), np.int64), np.empty((m, k), np.bool_)
     with reporting(progress, "Decrypting", m * k) as advance:
         if pairwise:
@@ -105,7 +121,7 @@ def search(
             some = keys if step >= k else keys._rows(columns)
             if m > 1 and not too_long:
                 some = prepared(some, m)
-            least = _ROWS_FOR_LONG_KEYS if too_long else 1
+            least = ROWS_FOR_LONG_KEYS if too_long else 1
             for rows in tiles(m, elements * some._count, threads, least):
                 tile = _tile(some, None, ciphertexts, rows, bounds)
                 logs[rows, columns], found[rows, columns] = tile

@@ -25,12 +25,17 @@ Made = TypeVar("Made", bound=Items)
 Labels = Iterable[str] | None
 
 
-def _vectors(values: Any, n: int, scale: Scale, name: str) -> tuple[Integers, bool]:
-    """Rows of integers, and whether the input was a batch."""
-    shape = shape_of(values, name)
-    if shape[-1:] != (n,) or len(shape) > 2:
-        raise ShapeError(f"{name} must have the shape ({n},) or (m, {n}), not {shape}")
-    return to_integers(values, shape, scale, name).reshape(-1, n), len(shape) == 2
+def vectors(n: int, scale: Scale, **inputs: Any) -> tuple[list[Integers], bool]:
+    """Rows of integers for the first input and any others given, and whether they are batches."""
+    first = next(iter(inputs))
+    shapes = {k: shape_of(v, k) for k, v in inputs.items() if v is not None or k == first}
+    for name, shape in shapes.items():
+        if shape[-1:] != (n,) or len(shape) > 2:
+            raise ShapeError(f"{name} must have the shape ({n},) or (m, {n}), not {shape}")
+        if shape != shapes[first]:
+            raise ShapeError(f"{name} must have {first}'s shape, {shapes[first]}, not {shape}")
+    rows = [to_integers(inputs[k], shape, scale, k).reshape(-1, n) for k, shape in shapes.items()]
+    return rows, len(shapes[first]) == 2
 
 
 def _warn_of_leak(construction: Construction[Any], vectors: Integers | None) -> None:
@@ -126,11 +131,8 @@ class FunctionalScheme:
         decryption.check_pair(keys, ciphertexts)
         units = decryption.units_of(keys, ciphertexts)
         limits = units.bounds(bounds)
-        shape = [len(items) for items in (ciphertexts, keys) if items.is_batch]
-        if pairwise:
-            if len(shape) != 2:
-                raise ShapeError("pairwise needs a batch of keys and a batch of ciphertexts")
-            decryption.check_pairwise(shape.pop(), shape[0])
+        sides = (ciphertexts._count, ciphertexts.is_batch), (keys._count, keys.is_batch)
+        shape = decryption.result_shape(*sides, pairwise)
         logs, found = decryption.search(keys, ciphertexts, limits, pairwise, progress)
         return decryption.present(logs.reshape(shape), found.reshape(shape), units, limits, errors)
 
@@ -151,7 +153,7 @@ class FunctionalScheme:
         build_table(self.group.generator("gt") if base is None else base, size)
 
     def restore(self, reader: Reader, progress: Progress = None) -> Any:
-        construction = reading.construction_of(reader, self.construction, self.group)
+        construction = reading.check_header(reader, self.construction, self.group)
         return reading.restore(reader, construction, progress)
 
 
@@ -171,7 +173,7 @@ class InnerProductEngine(FunctionalScheme):
     ) -> Key:
         master, scale = self._own(master, MasterKey), check_scale(scale)
         construction: Any = master._construction
-        ys, is_batch = _vectors(y, master.n, scale, "y")
+        (ys,), is_batch = vectors(master.n, scale, y=y)
         _warn_of_leak(construction, ys)
 
         def keygen(rows: slice, fresh: Fresh) -> Any:
@@ -195,7 +197,7 @@ class InnerProductEngine(FunctionalScheme):
     ) -> Ciphertext:
         master, scale = self._own(master, MasterKey), check_scale(scale)
         construction: Any = master._construction
-        xs, is_batch = _vectors(x, master.n, scale, "x")
+        (xs,), is_batch = vectors(master.n, scale, x=x)
         _warn_of_leak(construction, xs)
 
         def encrypt(rows: slice, fresh: Fresh) -> Any:
@@ -249,12 +251,8 @@ class QuadraticEngine(FunctionalScheme):
             public_key = self._own(public_key, MasterKey).public_key
         public, scale = self._own(public_key, PublicKey), check_scale(scale)
         construction: Any = public._construction
-        xs, is_batch = _vectors(x, public.n, scale, "x")
-        ys, y_is_batch = (xs, is_batch) if y is None else _vectors(y, public.n, scale, "y")
-        if (xs.shape, is_batch) != (ys.shape, y_is_batch):
-            raise ShapeError(
-                f"x and y must have one shape, not {shape_of(x, 'x')} and {shape_of(y, 'y')}"
-            )
+        inputs, is_batch = vectors(public.n, scale, x=x, y=y)
+        xs, ys = inputs[0], inputs[-1]
         _warn_of_leak(construction, xs)
         pk, scalars = prepared(public, 2 * len(xs))._parts, self.group.scalars
 

@@ -92,10 +92,10 @@ class FactoredForm(Form):
         return total + group.pair(*plain) if plain else total
 
 
-def check_dense(n: int) -> None:
+def check_dense(n: int, way_out: str = "pfe.LowRank") -> None:
     if n > MAX_ROWS:
         raise InputError(
-            f"a dense F has at most {MAX_ROWS:,} rows, not {n:,}; give its factors, as pfe.LowRank"
+            f"a dense F has at most {MAX_ROWS:,} rows, not {n:,}; give its factors, with {way_out}"
         )
 
 

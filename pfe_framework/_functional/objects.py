@@ -1,6 +1,7 @@
 """Master keys, public keys, keys and ciphertexts."""
 
 import hmac
+import math
 import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,9 +10,8 @@ from typing import Any, ClassVar, Self, SupportsIndex
 
 import numpy as np
 
-from .._algebra.arrays import Array
 from .._algebra.curves import GROUP_KINDS
-from .._algebra.protocol import PairingGroup
+from .._algebra.protocol import Integers, PairingGroup
 from .._errors import MismatchError, PluginError
 from .._random import SeededRng
 from .._storage.blocks import BLOCK_BYTES, Writer
@@ -36,8 +36,26 @@ def checked_parts(made: Parts, sizes: PartSizes, lead: tuple[int, ...], name: st
     return tuple(part.broadcast((*lead, part.shape[-1])) for part in made)
 
 
-def _encode_rows(part: Array) -> Any:
-    return np.frombuffer(part.group.encode(part), np.uint8).reshape(len(part), -1)
+def decode_integers(data: bytes, *shape: int) -> Integers:
+    return np.frombuffer(data, ">i8").astype(np.int64).reshape(shape)
+
+
+@dataclass(frozen=True, repr=False)
+class Block:
+    """Some keys or ciphertexts as a file has them, with their ids apart."""
+
+    count: int
+    ids: tuple[str, ...] | None
+    data: bytes
+
+    def write(self, writer: Writer) -> None:
+        if self.ids is None:
+            writer.write(self.data)
+            return
+        size = len(self.data) // self.count
+        rows = (self.data[i : i + size] for i in range(0, len(self.data), size))
+        named = zip(self.ids, rows, strict=True)
+        writer.write(b"".join(pack_text(name) + row for name, row in named))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -237,25 +255,47 @@ class Items(_Elements):
             writer.write(self._form.P.astype(">i8").tobytes())
             if self._form.Q is not self._form.P:
                 writer.write(self._form.Q.astype(">i8").tobytes())
-        return self._write_items(writer)
-
-    def _write_items(self, writer: Writer) -> int:
-        size = sum(p.shape[-1] * p.group.curve.encoded_size(p.kind) for p in self._parts)
-        size += 0 if self._form is None else self._form.weights[:1].nbytes
-        step = max(BLOCK_BYTES // size, 1)
-        for start in range(0, self._count, step):
-            some = self._rows(slice(start, start + step))
-            fields = [_encode_rows(part) for part in some._parts]
-            if some._form is not None:
-                weights = some._form.weights.astype(">i8", order="C")
-                fields.insert(0, weights.reshape(some._count, -1).view(np.uint8))
-            rows = np.hstack(fields)
-            if some.ids is None:
-                writer.write(rows.tobytes())
-            else:
-                named = zip(some.ids, rows, strict=True)
-                writer.write(b"".join(pack_text(name) + row.tobytes() for name, row in named))
+        for block in self._blocks(max(BLOCK_BYTES // self._item_bytes, 1)):
+            block.write(writer)
         return self._count
+
+    def _template(self) -> Self:
+        """A batch with the same labels, and no items."""
+        return self._rows(slice(0))
+
+    @property
+    def _form_bytes(self) -> int:
+        return 0 if self._form is None else 8 * math.prod(self._form.weights.shape[1:])
+
+    @property
+    def _item_bytes(self) -> int:
+        size = self._construction.G.curve.encoded_size
+        return self._form_bytes + sum(part.shape[-1] * size(part.kind) for part in self._parts)
+
+    def _blocks(self, rows: int) -> Iterator[Block]:
+        return (self._rows(slice(i, i + rows))._encode() for i in range(0, self._count, rows))
+
+    def _encode(self) -> Block:
+        fields = [part.group.encode(part) for part in self._parts]
+        if self._form is not None:
+            fields.insert(0, self._form.weights.astype(">i8").tobytes())
+        columns = [np.frombuffer(field, np.uint8).reshape(self._count, -1) for field in fields]
+        return Block(self._count, self.ids, np.hstack(columns).tobytes())
+
+    def _decode(self, block: Block) -> Self:
+        """The block's items, under these labels, with every element checked."""
+        group, form, start = self._construction.G, self._form, self._form_bytes
+        rows = np.frombuffer(block.data, np.uint8).reshape(block.count, self._item_bytes)
+        if form is not None:
+            shape = block.count, *form.weights.shape[1:]
+            form = replace(form, weights=decode_integers(rows[:, :start].tobytes(), *shape))
+        parts = []
+        for part in self._parts:
+            end = start + part.shape[-1] * group.curve.encoded_size(part.kind)
+            data = rows[:, start:end].tobytes()
+            parts.append(group.decode(part.kind, data, (block.count, part.shape[-1])))
+            start = end
+        return replace(self, _parts=tuple(parts), ids=block.ids, _form=form)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,14 +1,13 @@
 """Reads the objects of the inner-product and quadratic schemes, whole or a piece at a time."""
 
 import hmac
-import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from .._algebra.protocol import Integers, PairingGroup
+from .._algebra.protocol import PairingGroup
 from .._errors import FormatError, InputError
 from .._progress import Progress, reporting
 from .._storage.blocks import BLOCK_BYTES, Reader
@@ -16,7 +15,17 @@ from .._storage.header import unpack_text
 from .construction import Construction, Quadratic
 from .forms import DenseForm, FactoredForm, Form, check_dense, check_rank
 from .numbers import check_scale
-from .objects import SEED_BYTES, SETUP_ID_BYTES, Ciphertext, Items, Key, MasterKey, PublicKey
+from .objects import (
+    SEED_BYTES,
+    SETUP_ID_BYTES,
+    Block,
+    Ciphertext,
+    Items,
+    Key,
+    MasterKey,
+    PublicKey,
+    decode_integers,
+)
 
 ITEM_CLASSES: dict[str, type[Items]] = {Key.kind: Key, Ciphertext.kind: Ciphertext}
 
@@ -25,17 +34,19 @@ def _damaged(what: str) -> FormatError:
     return FormatError(f"the file is damaged: {what}")
 
 
-def construction_of(
+def check_header(
     reader: Reader, family: type[Construction[Any]], group: PairingGroup
 ) -> Construction[Any]:
-    """The construction at the length that the header gives, if that is within the limits."""
-    if (n := reader.header.integer("n")) < 1:
+    """The construction at the header's length, if all that it asks for is within the limits."""
+    header = reader.header
+    if (n := header.integer("n")) < 1:
         raise _damaged("its length n is zero")
-    return family(group, n)
-
-
-def _integers(data: Any, *shape: int) -> Integers:
-    return np.frombuffer(data, ">i8").astype(np.int64).reshape(shape)
+    construction = family(group, n)
+    if "rank" in header:
+        check_rank(header.integer("rank"))
+    elif header.text("kind") == Key.kind and isinstance(construction, Quadratic):
+        check_dense(n)
+    return construction
 
 
 class ItemReader:
@@ -59,67 +70,41 @@ class ItemReader:
 
         self._sizes = construction.sizes.key if cls is Key else construction.sizes.ciphertext
         form = self._empty_form(construction.n) if has_form else None
-        self._form_bytes = 0 if form is None else 8 * math.prod(form.weights.shape[1:])
-        self._item_bytes = self._form_bytes + sum(
-            length * group.curve.encoded_size(kind) for kind, length in self._sizes
-        )
-        reader.expect(reader.count * self._item_bytes)
-        self.count = reader.count
+        self.count, self.is_batch = reader.count, header.flag("batch")
         self.template = cls(
             construction,
             header.raw("setup", SETUP_ID_BYTES),
             tuple(group.empty(kind, (0, length)) for kind, length in self._sizes),
-            header.flag("batch"),
+            True,
             scale,
             columns,
             () if header.flag("ids") else None,
             form,
         )
+        reader.expect(reader.count * self.template._item_bytes)
 
     def _empty_form(self, n: int) -> Form:
         header = self._reader.header
         if "rank" not in header:
-            check_dense(n)
             return DenseForm(np.empty((0, n, n), np.int64))
-        check_rank(rank := header.integer("rank"))
-        p = q = _integers(self._reader.read(8 * rank * n), rank, n)
+        rank = header.integer("rank")
+        p = q = decode_integers(self._reader.read(8 * rank * n), rank, n)
         if header.flag("two-sided"):
-            q = _integers(self._reader.read(8 * rank * n), rank, n)
+            q = decode_integers(self._reader.read(8 * rank * n), rank, n)
         return FactoredForm(np.empty((0, rank), np.int64), p, q)
 
-    def encoded(self, most_bytes: int = BLOCK_BYTES) -> Iterator[tuple[tuple[str, ...], bytes]]:
-        """Runs of items, as their ids and their other bytes. The file's end is checked last."""
-        read, step = self._reader.read, max(most_bytes // self._item_bytes, 1)
-        for start in range(0, self.count, step):
-            count = min(step, self.count - start)
+    def blocks(self, rows: int) -> Iterator[Block]:
+        """So many items at a time, not yet decoded. The file's end is checked last."""
+        read, size = self._reader.read, self.template._item_bytes
+        for start in range(0, self.count, rows):
+            count = min(rows, self.count - start)
             if self.template.ids is None:
-                yield (), read(count * self._item_bytes)
+                yield Block(count, None, read(count * size))
                 continue
-            ids, rows = [], []
-            for _ in range(count):
-                ids.append(unpack_text(read(int.from_bytes(read(4)))))
-                rows.append(read(self._item_bytes))
-            yield tuple(ids), b"".join(rows)
+            items = [(unpack_text(read(int.from_bytes(read(4)))), read(size)) for _ in range(count)]
+            ids, data = zip(*items, strict=True)
+            yield Block(count, ids, b"".join(data))
         self._reader.finish()
-
-    def _decode(self, ids: tuple[str, ...], data: bytes) -> Items:
-        template, group = self.template, self.template._construction.G
-        rows, start = np.frombuffer(data, np.uint8).reshape(-1, self._item_bytes), self._form_bytes
-        form = template._form
-        if form is not None:
-            weights = _integers(rows[:, :start].tobytes(), len(rows), *form.weights.shape[1:])
-            form = replace(form, weights=weights)
-        parts = []
-        for kind, length in self._sizes:
-            end = start + length * group.curve.encoded_size(kind)
-            parts.append(group.decode(kind, rows[:, start:end].tobytes(), (len(rows), length)))
-            start = end
-        names = None if template.ids is None else ids
-        return replace(template, _parts=tuple(parts), ids=names, _form=form)
-
-    def pieces(self) -> Iterator[Items]:
-        """The items, in batches of about a block."""
-        return (self._decode(ids, data) for ids, data in self.encoded())
 
     def whole(self, progress: Progress = None) -> Items:
         template, group = self.template, self.template._construction.G
@@ -128,7 +113,9 @@ class ItemReader:
         if form is not None:
             form = replace(form, weights=np.empty((self.count, *form.weights.shape[1:]), np.int64))
         with reporting(progress, "Loading", self.count) as advance:
-            for piece in self.pieces():
+            for piece in map(
+                template._decode, self.blocks(BLOCK_BYTES // template._item_bytes + 1)
+            ):
                 rows = slice(start, start := start + piece._count)
                 for part, some in zip(parts, piece._parts, strict=True):
                     group.fill(part[rows], some)
@@ -137,7 +124,7 @@ class ItemReader:
                 ids += piece.ids or ()
                 advance(piece._count)
         names = None if template.ids is None else tuple(ids)
-        return replace(template, _parts=parts, ids=names, _form=form)
+        return replace(template, _parts=parts, is_batch=self.is_batch, ids=names, _form=form)
 
 
 def restore(reader: Reader, construction: Construction[Any], progress: Progress) -> Any:

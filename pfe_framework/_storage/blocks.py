@@ -84,7 +84,7 @@ class Reader:
     """
 
     def __init__(self, file: BinaryIO, passphrase: Passphrase = None) -> None:
-        self._file, self._passphrase, self._opened = file, passphrase, 0
+        self._file, self.passphrase, self._opened = file, passphrase, 0
         self._cipher: AESGCM | None = None
         self._pending = io.BytesIO()
         start = file.read(len(MAGIC) + 2)
@@ -144,9 +144,9 @@ class Reader:
             raise FormatError("the file is damaged: it holds less than its header says")
         if not self.protected:
             return payload
-        if self._passphrase is None:
+        if self.passphrase is None:
             raise DecryptionError("the file is protected; give its passphrase")
-        self._cipher = self._cipher or _cipher(self._passphrase, self.header.raw("salt", 16))
+        self._cipher = self._cipher or _cipher(self.passphrase, self.header.raw("salt", 16))
         try:
             payload = self._cipher.decrypt(self._opened.to_bytes(12), payload, before)
         except InvalidTag:

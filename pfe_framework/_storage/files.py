@@ -6,6 +6,9 @@ from typing import Any
 from .._algebra.curves import CURVES
 from .._choice import scheme
 from .._errors import FormatError, InputError, MismatchError, PluginError
+from .._functional.engine import FunctionalScheme
+from .._functional.objects import Items
+from .._functional.reading import ItemReader, check_header
 from .._progress import Progress
 from .._protocols import Scheme
 from .._registry import registry
@@ -34,6 +37,19 @@ def scheme_of(reader: Reader, backend: str | None, threads: int | None) -> Schem
             f"{found.revision}; upgrade the package that provides it"
         )
     return found
+
+
+def items_of(
+    reader: Reader, cls: type[Items], backend: str | None, threads: int | None
+) -> ItemReader:
+    """A file's keys or ciphertexts, to read a block at a time."""
+    found, kind = scheme_of(reader, backend, threads), reader.header.text("kind")
+    if not isinstance(found, FunctionalScheme) or kind != cls.kind:
+        raise MismatchError(
+            f"expected a {cls.kind} of an inner-product or quadratic scheme, "
+            f"not a {kind.replace('-', ' ')} of {found.name}"
+        )
+    return ItemReader(reader, check_header(reader, found.construction, found.group))
 
 
 def dumps(obj: object, *, passphrase: Passphrase = None) -> bytes:

@@ -1,0 +1,1 @@
+"""Tables as people save them: reading numbers from them, and writing results to them."""

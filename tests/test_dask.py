@@ -1,0 +1,122 @@
+"""A real cluster on loopback gives what one process gives."""
+
+import gc
+import os
+import signal
+
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster
+
+import pfe_framework as pfe
+from pfe_framework import dask
+from pfe_framework._functional import streams
+
+# Dask leaves sockets to the garbage collector when a worker dies.
+pytestmark = [
+    pytest.mark.xdist_group("dask"),
+    pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning"),
+]
+X, Y = np.random.default_rng(0).integers(-9, 9, (2, 60, 3))
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=2, **options) as cluster,
+        Client(cluster) as c,
+    ):
+        yield c
+    gc.collect()
+
+
+@pytest.fixture(autouse=True)
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(streams, "_BLOCK_WORK", 40)
+    monkeypatch.setattr(dask, "PREPARED_POINTS", 20)
+
+
+@pytest.fixture(scope="module")
+def master(opt):
+    return opt.setup(3)
+
+
+def test_results_have_the_same_values_and_shapes(client, opt, master, tmp_path):
+    keys, rows = opt.keygen(master, Y / 2, scale=2), opt.encrypt(master, X, ids=map(str, range(60)))
+    pfe.save(rows, tmp_path / "rows.pfe")
+    assert (
+        dask.decrypt(client, keys[:2], tmp_path / "rows.pfe").tolist() == (X @ Y[:2].T / 2).tolist()
+    )
+    assert dask.decrypt(client, keys, rows, pairwise=True).tolist() == ((X * Y).sum(1) / 2).tolist()
+    assert dask.decrypt(client, keys[0], rows[1]) == X[1] @ Y[0] / 2
+    assert dask.decrypt(client, keys, rows[:0]).shape == (0, 60)
+    here = opt.decrypt(keys[0], rows, bounds=(0, 9), errors="mask")
+    with pytest.raises(pfe.OutOfRangeError) as caught:
+        dask.decrypt(client, keys[0], rows, bounds=(0, 9))
+    assert caught.value.results.tolist() == here.tolist()
+
+
+def test_mistakes_are_refused(client, opt, master):
+    key, row = opt.keygen(master, Y[0]), opt.encrypt(master, X[0])
+    for keys, rows in ((master, row), (key, key), (opt.keygen(opt.setup(3), Y[0]), row)):
+        with pytest.raises(pfe.MismatchError):
+            dask.decrypt(client, keys, rows)
+    with pytest.raises(pfe.PluginError, match="nope"):
+        dask.decrypt(client, key, row, backend="nope")
+    with pytest.raises(pfe.InputError, match="Client"):
+        dask.decrypt("127.0.0.1:1", key, row)
+
+
+def test_each_worker_prepares_the_keys_once(client, opt, master):
+    def count_preparations():
+        from pfe_framework._functional import decryption
+
+        def counted(key, uses, real=decryption.prepared):
+            decryption.fresh += key._parts[0].tables is None
+            return real(key, uses)
+
+        decryption.fresh, decryption.prepared = 0, counted
+
+    client.run(count_preparations)
+    dask.decrypt(client, opt.keygen(master, Y[:2]), opt.encrypt(master, X))
+    counts = client.run(lambda: __import__("pfe_framework")._functional.decryption.fresh)
+    assert max(counts.values()) == 1
+
+
+def test_encrypting_on_the_workers(client, opt, sgp, master, tmp_path, monkeypatch):
+    ids = tuple(f"r{i}" for i in range(60))
+    dask.encrypt(client, master, X / 4, path=tmp_path / "c.pfe", scale=4, ids=ids)
+    rows = pfe.load(tmp_path / "c.pfe")
+    assert (rows.ids, len(set(rows.elements()["g1"]))) == (ids, 60 * 7)
+    assert opt.decrypt(opt.keygen(master, Y[0]), rows).tolist() == (X @ Y[0] / 4).tolist()
+
+    sent, secret = [], sgp.setup(3)
+    monkeypatch.setattr(dask, "dumps", lambda obj: sent.append(obj.kind) or pfe.dumps(obj))
+    dask.encrypt(client, secret, X[:9], Y[:9], path=tmp_path / "c.pfe")
+    results = dask.decrypt(client, sgp.keygen(secret, np.eye(3)), tmp_path / "c.pfe")
+    assert results.tolist() == (X * Y)[:9].sum(axis=1).tolist()
+    assert sent == ["public-key", "key", "ciphertext"]
+
+
+def test_the_command_line(client, cli, opt, master):
+    pfe.save(opt.keygen(master, Y[:2]), "k.pfe")
+    pfe.save(opt.encrypt(master, X, ids=(f"r{i}" for i in range(60))), "c.pfe")
+    there = cli("decrypt k.pfe c.pfe --scheduler", client.scheduler.address).out
+    assert there == cli("decrypt k.pfe c.pfe").out
+
+
+def test_a_worker_killed_midway_changes_nothing(client, opt, master):
+    before, killed = set(client.run(os.getpid).values()), []
+
+    def kill_the_busiest(done, total):
+        if done > total / 4 and not killed:
+            holder = max(client.has_what().items(), key=lambda entry: len(entry[1]))[0]
+            killed.append(client.run(os.getpid)[holder])
+            os.kill(killed[0], signal.SIGKILL)
+
+    keys, rows = opt.keygen(master, Y[:4]), opt.encrypt(master, X)
+    results = dask.decrypt(client, keys, rows, progress=kill_the_busiest)
+    assert results.tolist() == (X @ Y[:4].T).tolist()
+    assert killed[0] in before
+    client.wait_for_workers(2)
