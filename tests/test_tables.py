@@ -47,6 +47,7 @@ def workbook(*sheets):
         CLEAN.replace("\n", "\r\n") + "\x1a",
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t"),
+        CLEAN.replace("1200", "１２００"),
         CLEAN.replace(",", " | "),
         CLEAN.replace(",", ";").replace(".", ","),
         "sep=;\n" + CLEAN.replace(",", ";"),
@@ -115,6 +116,8 @@ def test_large_integers_never_pass_through_floats(scale):
         ("0,1\n3,4\n", "--header or --no-header"),
         (",a\n0,5\n1,6\n", "column 1 has no name"),
         ("a,b,c\n1,2,3\n", "3 columns .*but 2 are needed"),
+        ("1,2\n3,(4)\n", "any minus sign first"),
+        ("a,b\n1,2\0\n", "NUL bytes"),
         ("", "no rows"),
         (b"\x81\x8d\0\1\2", "not CSV"),
         (b"\x1f\x8b\x08", "compressed"),
@@ -169,3 +172,9 @@ def test_an_id_keeps_the_zeros_of_its_format():
     book = workbook([["id", "a", "b"], [7, 1, 2]])
     book["s0"]["A2"].number_format = "000"
     assert read(saved(book.save), id_column="id").ids == ["007"]
+
+
+@pytest.mark.parametrize("rows", ["x,1,2\nTotal:,9,9\n", "x,1,2\ny,1,2\nz,1,2\n,3,6\n"])
+def test_a_row_of_totals_gets_a_warning(rows):
+    with pytest.warns(UserWarning, match="looks like a total"):
+        read("id,a,b\n" + rows, id_column="id")

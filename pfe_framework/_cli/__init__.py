@@ -1,5 +1,6 @@
 """The `pfe` command. Results go to standard output; progress and notes go to standard error."""
 
+import io
 import os
 import sys
 import warnings
@@ -61,6 +62,8 @@ def _describe(error: BaseException) -> str:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names that the locale cannot show
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:

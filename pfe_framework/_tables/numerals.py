@@ -12,9 +12,12 @@ _INTEGER = re.compile(r"[+-]?[0-9]{1,30}")
 _EITHER_WAY = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _GROUPED = re.compile(r"([+-]?[1-9][0-9]{0,2}([., '])[0-9]{3}(?:\2[0-9]{3})*)(?:([.,])([0-9]*))?")
 _NUMBER_LIKE = re.compile(r"[\W_]*[0-9][\W0-9_]*(?:[eE][+-]?[0-9]+)?")
-_LOOKALIKES = str.maketrans("\u2212\u00a0\u202f\u2009\u2019", "-   '", "\u200b\ufeff")
+_LOOKALIKES = str.maketrans(
+    "\u2212\u00a0\u202f\u2009\u2019０１２３４５６７８９．－＋", "-   '0123456789.-+", "\u200b\ufeff"
+)
 _TRUTH = {"true": 1, "false": 0}
 _MISSING = {"nan", "inf", "-inf", "infinity", "na", "n/a", "#n/a", "null", "none"}
+NOT_A_NUMBER = "is not a number"
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -85,8 +88,10 @@ class Numerals:
         if not either_way and self._mark != "," and _PLAIN.fullmatch(text):
             return text
         if not (readings := _readings(text)):
-            what = "is missing, NaN or infinite" if looks_missing(text) else "is not a number"
-            raise CellError(what)
+            if looks_missing(text):
+                raise CellError("is missing, NaN or infinite")
+            advice = "; write it with no units or brackets, and any minus sign first"
+            raise CellError(NOT_A_NUMBER + advice * looks_like_number(text))
         if self._mark:
             if self._mark not in readings:
                 raise CellError(f"does not have the decimal mark {self._mark!r} of --decimal")

@@ -3,10 +3,13 @@
 import contextlib
 import itertools
 import sys
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
+
+import numpy as np
 
 from .._algebra.protocol import Integers
 from .._errors import InputError, ShapeError
@@ -14,10 +17,11 @@ from .._functional.labels import fold
 from .._functional.numbers import FRACTION, EntryError, Scale, to_integers
 from .._storage.atomic import seekable
 from .layout import SAMPLE_ROWS, Layout, as_text, find_layout, is_empty
-from .numerals import CellError, Numerals
+from .numerals import NOT_A_NUMBER, CellError, Numerals
 from .sources import Row, open_source
 
 _CELLS_AT_ONCE = 1 << 15
+_TOTALS = ("total", "totals", "grandtotal", "sum")
 _PANDAS_INDEX = "__index_level_"
 
 
@@ -61,7 +65,19 @@ class Table:
             commas_likely=source.delimiter == ";",
             scaled=options.scale is not None,
         )
-        self.rows = sum(len(values) for _, values in self.pieces(max(_CELLS_AT_ONCE // width, 1)))
+        self.rows = self._check()
+
+    def _check(self) -> int:
+        """Reads every cell, and returns the number of rows."""
+        rows, sums, last, label = 0, np.zeros(self._width), np.zeros(self._width), ""
+        for ids, values in self.pieces(max(_CELLS_AT_ONCE // self._width, 1)):
+            rows, sums = rows + len(values), sums + values.sum(axis=0, dtype=np.float64)
+            last, label = values[-1].astype(np.float64), ids[-1] if ids else ""
+        adds_up = rows > 3 and self._width > 1 and last.all() and np.array_equal(sums, 2 * last)
+        if adds_up or fold(label).rstrip(":") in _TOTALS:
+            message = f"{self.name}: the last row looks like a total, but is used as data"
+            warnings.warn(message, stacklevel=2)
+        return rows
 
     @contextlib.contextmanager
     def _naming(self) -> Iterator[None]:
@@ -161,7 +177,11 @@ class Table:
                 yield read(cells[i])
             except CellError as problem:
                 unsure = number == self.layout.first_row and self.layout.names is None
-                hint = "; if that row is a header, pass --header" if unsure else ""
+                hint = (
+                    "; if that row is a header, pass --header"
+                    if unsure and str(problem) == NOT_A_NUMBER
+                    else ""
+                )
                 raise InputError(f"{self._place(number, i)} {problem}{hint}") from None
 
     def _integers(self, rows: list[Row]) -> Integers:

@@ -69,7 +69,7 @@ def _encoding(file: BinaryIO, start: bytes, given: str | None) -> str:
     candidates = [name for mark, name in _MARKS.items() if start.startswith(mark)][:1]
     if given and not candidates:
         candidates = [given]
-    elif not candidates and b"\0" in start:
+    elif not candidates and start.count(0) > len(start) / 5:
         candidates = ["utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"]
     for encoding in candidates or ["utf-8", "cp1252"]:
         try:
@@ -80,8 +80,8 @@ def _encoding(file: BinaryIO, start: bytes, given: str | None) -> str:
         except LookupError:
             raise InputError(f"there is no text encoding {encoding!r}") from None
     raise InputError(
-        "it is not CSV, TSV, .npy, Parquet or .xlsx; if it is text in an encoding other than "
-        "UTF-8, UTF-16 or Windows-1252, name that with --encoding"
+        "it is not CSV, TSV, .npy, Parquet or .xlsx: it holds NUL bytes, or is not UTF-8, UTF-16 "
+        "or Windows-1252; for text in another encoding, give --encoding"
     )
 
 
