@@ -11,8 +11,10 @@ if(NOT CMAKE_C_COMPILER OR NOT CMAKE_CXX_COMPILER)
 elseif(WIN32 OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64|aarch64|arm64)$")
   set(obstacle "its kernels need a Unix system on x86-64 or 64-bit Arm")
 endif()
-if(DEFINED obstacle)
-  message(WARNING "Installing without the blst backend: ${obstacle}.")
+if(DEFINED obstacle AND "$ENV{PFE_CUDA}")
+  message(FATAL_ERROR "PFE_CUDA is set, but ${obstacle}.")
+elseif(DEFINED obstacle)
+  message(WARNING "Installing without the native backends: ${obstacle}.")
   file(WRITE "${CMAKE_BINARY_DIR}/not-built.txt" "${obstacle}")
   install(FILES "${CMAKE_BINARY_DIR}/not-built.txt" DESTINATION pfe_backends/native)
   return()
@@ -25,32 +27,67 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 find_package(Threads REQUIRED)
 
+# For tests. The process that loads such a build must preload the sanitizer's runtime.
+if("$ENV{PFE_SANITIZE}")
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+endif()
+
+# Builds libpfe_NAME.so from sources. PFE_TEST_PROGRAM, a source of the tests', is linked as test_NAME
+# with the very objects that the library is made of.
+function(add_backend name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;WITH")
+  add_library(${name}_kernels OBJECT ${arg_SOURCES})
+  target_include_directories(${name}_kernels PUBLIC "${PROJECT_SOURCE_DIR}/native"
+                                                    "${PROJECT_SOURCE_DIR}/pfe_backends/native")
+  set(options -O2 -Wall -Wextra -fno-strict-aliasing ${sanitizers})
+  target_compile_options(${name}_kernels PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${options}>")
+  target_link_libraries(${name}_kernels PUBLIC ${arg_WITH} Threads::Threads)
+  if(NOT name STREQUAL "cuda")
+    target_link_options(${name}_kernels PUBLIC ${sanitizers})
+  endif()
+
+  add_library(pfe_${name} MODULE)
+  target_link_libraries(pfe_${name} PRIVATE ${name}_kernels ${arg_WITH})
+  set_target_properties(pfe_${name} PROPERTIES SUFFIX ".so")
+  if(NOT APPLE)
+    # Another backend, or another copy of blst, must not take over the library's calls to itself.
+    target_link_options(pfe_${name} PRIVATE LINKER:-Bsymbolic LINKER:-z,noexecstack)
+  endif()
+  install(TARGETS pfe_${name} DESTINATION pfe_backends/native)
+
+  if(PFE_TEST_PROGRAM)
+    add_executable(test_${name} "${PFE_TEST_PROGRAM}")
+    target_compile_definitions(test_${name} PRIVATE PFE_TESTING_${name})
+    target_link_libraries(test_${name} PRIVATE ${name}_kernels ${arg_WITH})
+  endif()
+endfunction()
+
 include(cmake/blst_source.cmake)
 add_library(blst OBJECT "${blst_source}/src/server.c" "${blst_source}/build/assembly.S")
 target_include_directories(blst SYSTEM PUBLIC "${blst_source}/bindings")
 # The options of blst's own build script. A portable build picks ADX code at run time.
 target_compile_definitions(blst PRIVATE __BLST_PORTABLE__)
 target_compile_options(blst PRIVATE -O2 -fno-builtin)
-
-file(GLOB kernel_sources CONFIGURE_DEPENDS native/blst/*.cpp)
-add_library(blst_kernels OBJECT ${kernel_sources} native/common/host_memory.cpp)
-target_include_directories(blst_kernels PUBLIC native pfe_backends/native)
-target_compile_options(blst_kernels PRIVATE -O2 -Wall -Wextra -fno-strict-aliasing)
-target_link_libraries(blst_kernels PUBLIC blst Threads::Threads)
-
-# blst's field functions are hidden symbols, so they must be in the same library as the kernels.
-add_library(pfe_blst MODULE)
-target_link_libraries(pfe_blst PRIVATE blst_kernels blst)
-set_target_properties(pfe_blst PROPERTIES SUFFIX ".so")
-if(NOT APPLE)
-  # Another copy of blst in the process must not take over our calls.
-  target_link_options(pfe_blst PRIVATE -Wl,-Bsymbolic -Wl,-z,noexecstack)
-endif()
-install(TARGETS pfe_blst DESTINATION pfe_backends/native)
 install(FILES "${blst_source}/LICENSE" DESTINATION pfe_backends/native RENAME LICENSE.blst)
 
-# A program of the tests', linked with the very objects that the library is made of.
-if(PFE_TEST_PROGRAM)
-  add_executable(test_blst "${PFE_TEST_PROGRAM}")
-  target_link_libraries(test_blst PRIVATE blst_kernels blst)
+# blst's field functions are hidden symbols, so they must be in the same library as the kernels.
+file(GLOB blst_sources CONFIGURE_DEPENDS native/blst/*.cpp)
+add_backend(blst SOURCES ${blst_sources} native/common/host_memory.cpp WITH blst)
+
+file(GLOB kernels CONFIGURE_DEPENDS native/kernels/*.cpp)
+add_backend(portable SOURCES ${kernels} native/engines/cpu.cpp native/common/host_memory.cpp)
+
+if("$ENV{PFE_CHECKING}")
+  add_backend(checking SOURCES ${kernels} native/engines/checking.cpp)
+  target_compile_definitions(checking_kernels PRIVATE PFE_NARROW_WORDS)
+endif()
+
+if("$ENV{PFE_CUDA}")
+  if("$ENV{PFE_CUDA_ARCHITECTURES}" STREQUAL "")
+    set(CMAKE_CUDA_ARCHITECTURES 90)
+  else()
+    set(CMAKE_CUDA_ARCHITECTURES "$ENV{PFE_CUDA_ARCHITECTURES}")
+  endif()
+  enable_language(CUDA)
+  add_subdirectory(cmake/cuda)
 endif()

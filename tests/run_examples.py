@@ -18,7 +18,7 @@ def run(page):
     for block in re.finditer(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
         code = re.sub(
             r"^( *)(.+?) +# -> (.+)$",
-            lambda line: f"{line[1]}check({line[2]}, {line[3]!r})",
+            lambda line: f"{line[1]}check(({line[2]}), {line[3]!r})",
             block[1],
             flags=re.MULTILINE,
         )

@@ -40,7 +40,7 @@ class BatchGroup(ABC):
 
     def __init__(self, curve: Curve, threads: int) -> None:
         self.curve = curve
-        self.threads = threads
+        self.threads = self.lanes = threads
         self._generators: dict[Kind, Array] = {}
         self._tabled: dict[Kind, Array] = {}
 

@@ -33,6 +33,8 @@ class PairingGroup(Protocol):
     name: str
     curve: Curve
     threads: int
+    lanes: int
+    """How many threads' worth of work it wants at a time."""
     max_log_table: int
 
     def scalars(self, values: Any) -> Array:

@@ -95,7 +95,7 @@ def decrypt(
         units.bounds(limits)  # refuses bad ones before the keys are decoded
         with files.naming(keys):
             held: Any = _stream(key_file, keys) if pairwise else key_file.whole()
-        each = (threads or 1) if scheduler else key_file.template._construction.G.threads
+        each = (threads or 1) if scheduler else key_file.template._construction.G.lanes
         job, pairs = streams.plan(held, ciphertexts, limits, each)
 
         names = ["result"] if pairwise else held.ids or [f"key_{i}" for i in range(key_file.count)]

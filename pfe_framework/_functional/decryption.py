@@ -104,7 +104,7 @@ def search(
 ) -> tuple[Integers, Flags]:
     """The results in integer units, and which were found: (m, k), or (m, 1) if pairwise."""
     m, k = ciphertexts._count, 1 if pairwise else keys._count
-    threads, elements = keys._construction.G.threads, work_elements(keys, ciphertexts)
+    threads, elements = keys._construction.G.lanes, work_elements(keys, ciphertexts)
     logs, found = np.empty((m, k), np.int64), np.empty((m, k), np.bool_)
     with reporting(progress, "Decrypting", m * k) as advance:
         if pairwise:

@@ -104,7 +104,7 @@ class FunctionalScheme:
         elements += 0 if form is None else form.weights.shape[-1]
         parts = tuple(group.empty(kind, (count, length)) for kind, length in sizes)
         with reporting(progress, "Making keys" if cls is Key else "Encrypting", count) as advance:
-            for rows in tiles(count, elements, group.threads):
+            for rows in tiles(count, elements, group.lanes):
                 items = rows.stop - rows.start
                 made = algorithm(rows, Fresh(group, source, items))
                 made = checked_parts(made, sizes, (items,), self.name)

@@ -1,14 +1,16 @@
 """Numbers as people write them. What could be read in two ways is refused."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal, InvalidOperation
 from functools import cached_property
+from typing import Any
 
 Number = int | float | Decimal
 
 _PLAIN = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _INTEGER = re.compile(r"[+-]?[0-9]{1,30}")
+_INTEGERS = re.compile(r"(?:-?[0-9]{1,18}+\x00)*+-?[0-9]{1,18}")
 _EITHER_WAY = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _GROUPED = re.compile(r"([+-]?[1-9][0-9]{0,2}([., '])[0-9]{3}(?:\2[0-9]{3})*)(?:([.,])([0-9]*))?")
 _NUMBER_LIKE = re.compile(r"[\W_]*[0-9][\W0-9_]*(?:[eE][+-]?[0-9]+)?")
@@ -23,6 +25,14 @@ _OTHER_MARK = {".": ",", ",": "."}
 
 class CellError(Exception):
     """What is wrong with a cell, without its value. The table adds where it is."""
+
+
+def plain_integers(cells: Sequence[Any]) -> list[int] | None:
+    """All at once, for the commonest case: cells that are short integers and nothing else."""
+    try:
+        return list(map(int, cells)) if _INTEGERS.fullmatch("\0".join(cells)) else None
+    except (TypeError, ValueError):  # a cell that is not text, or that holds a NUL itself
+        return None
 
 
 def tidy(text: str) -> str:

@@ -17,7 +17,7 @@ from .._functional.labels import fold
 from .._functional.numbers import FRACTION, EntryError, Scale, to_integers
 from .._storage.atomic import seekable
 from .layout import SAMPLE_ROWS, Layout, as_text, find_layout, is_empty
-from .numerals import NOT_A_NUMBER, CellError, Numerals
+from .numerals import NOT_A_NUMBER, CellError, Numerals, plain_integers
 from .sources import Row, open_source
 
 _CELLS_AT_ONCE = 1 << 15
@@ -185,7 +185,9 @@ class Table:
                 raise InputError(f"{self._place(number, i)} {problem}{hint}") from None
 
     def _integers(self, rows: list[Row]) -> Integers:
-        values = [value for row in rows for value in self._numbers(*row)]
+        values = plain_integers([cells[i] for _, cells in rows for i in self._used]) or [
+            value for row in rows for value in self._numbers(*row)
+        ]
         try:
             flat = to_integers(values, (len(values),), self._options.scale, "")
         except EntryError as error:

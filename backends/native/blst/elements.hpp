@@ -66,7 +66,6 @@ inline void negate(G1 &a) { negate_if(1, a.y); }
 inline void negate(G2 &a) { negate_if(1, a.y); }
 inline void negate(GT &a) { blst_fp12_conjugate(&a); }
 
-inline uint64_t magnitude(int64_t value) { return value < 0 ? 0 - uint64_t(value) : value; }
 inline unsigned bit_length(uint64_t value) { return value ? 64 - __builtin_clzll(value) : 0; }
 
 // Calls work with a value of the type that stands for the kind.

@@ -16,6 +16,8 @@ constexpr size_t HUGE_PAGE = 2 << 20;
 
 } // namespace
 
+pfe_status pfe_open(pfe_call *) { return PFE_OK; }
+
 void *pfe_allocate(size_t bytes, int secret) {
     const bool large = bytes >= 2 * HUGE_PAGE;
     void *start = nullptr;

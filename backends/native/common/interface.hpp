@@ -10,21 +10,35 @@ extern "C" {
 }
 #pragma GCC visibility pop
 
+// Marks code that a GPU may run too. A PFE_OUTLINED function is never inlined there: with all of
+// the tower inlined, compile time and instruction-cache misses explode.
+#ifdef __CUDACC__
+#define PFE_SHARED __host__ __device__
+#define PFE_OUTLINED __host__ __device__ __noinline__
+#else
+#define PFE_SHARED
+#define PFE_OUTLINED __attribute__((noinline))
+#endif
+
 namespace pfe {
 
-inline size_t columns(const pfe_array &a) { return a.shape[3]; }
-inline size_t rows(const pfe_array &a) { return a.shape[0] * a.shape[1] * a.shape[2]; }
-inline size_t elements(const pfe_array &a) { return rows(a) * columns(a); }
-inline size_t divide_up(size_t a, size_t b) { return (a + b - 1) / b; }
+PFE_SHARED inline size_t columns(const pfe_array &a) { return a.shape[3]; }
+PFE_SHARED inline size_t rows(const pfe_array &a) { return a.shape[0] * a.shape[1] * a.shape[2]; }
+PFE_SHARED inline size_t elements(const pfe_array &a) { return rows(a) * columns(a); }
+PFE_SHARED inline size_t divide_up(size_t a, size_t b) { return (a + b - 1) / b; }
+PFE_SHARED inline size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+PFE_SHARED inline uint64_t magnitude(int64_t value) {
+    return value < 0 ? 0 - uint64_t(value) : value;
+}
 
 // The number, in the array's memory, of the first element of a row.
-inline ptrdiff_t row_start(const pfe_array &a, size_t row) {
+PFE_SHARED inline ptrdiff_t row_start(const pfe_array &a, size_t row) {
     const size_t plane = row / a.shape[2];
     return a.offset + ptrdiff_t(plane / a.shape[1]) * a.stride[0] +
            ptrdiff_t(plane % a.shape[1]) * a.stride[1] + ptrdiff_t(row % a.shape[2]) * a.stride[2];
 }
 
-inline ptrdiff_t position(const pfe_array &a, size_t row, size_t column) {
+PFE_SHARED inline ptrdiff_t position(const pfe_array &a, size_t row, size_t column) {
     return row_start(a, row) + ptrdiff_t(column) * a.stride[3];
 }
 
@@ -32,16 +46,16 @@ template <class T>
 struct Row {
     T *first;
     ptrdiff_t stride;
-    T &operator[](size_t column) const { return first[ptrdiff_t(column) * stride]; }
+    PFE_SHARED T &operator[](size_t column) const { return first[ptrdiff_t(column) * stride]; }
 };
 
 template <class T>
-Row<T> row_of(const pfe_array &a, size_t row) {
+PFE_SHARED Row<T> row_of(const pfe_array &a, size_t row) {
     return {static_cast<T *>(a.data) + row_start(a, row), a.stride[3]};
 }
 
 template <class T>
-T &element_of(const pfe_array &a, size_t index) {
+PFE_SHARED T &element_of(const pfe_array &a, size_t index) {
     return row_of<T>(a, index / columns(a))[index % columns(a)];
 }
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pfe_framework import FormatError
+from pfe_framework import FormatError, PluginError
 from pfe_framework.plugin import (
     Array,
     BatchGroup,
@@ -18,7 +18,7 @@ from pfe_framework.plugin import (
     Term,
 )
 
-from .library import interface, open_library
+from .library import interface, message_of, obstacle, open_library
 
 # A call that may take longer than this many microseconds runs so that Ctrl-C can end it. The costs
 # below are generous guesses at the microseconds that an element takes.
@@ -77,7 +77,9 @@ class NativeGroup(BatchGroup):
     def _block(self, size: int, *, secret: bool) -> Any:
         block = self._lib.pfe_allocate(size, secret) if size < 1 << 63 else None
         if not block:
-            raise MemoryError(f"{self.name} has no room for {size:,} bytes")
+            if reason := obstacle(self.name):
+                raise PluginError(f"the backend {self.name} stopped: {reason}")
+            raise MemoryError(f"{self.name} has no room for {size:,} bytes; use smaller batches")
         return self._ffi.gc(block, self._lib.pfe_release)
 
     def allocate(self, kind: Kind, count: int) -> Any:
@@ -118,6 +120,8 @@ class NativeGroup(BatchGroup):
             return FormatError(
                 f"element {call.position} of {out.kind} is not valid: {faults[status]}"
             )
+        if status == lib.PFE_DEVICE_ERROR:
+            return PluginError(f"the backend {self.name} stopped: {message_of(call)}")
         return MemoryError(f"{self.name} ran out of memory")
 
     def _host(self, ctype: str, data: Any) -> Any:

@@ -20,9 +20,15 @@ def interface() -> Any:
     return ffi
 
 
+def is_built(backend: str) -> bool:
+    return _FOLDER.joinpath(f"libpfe_{backend}.so").is_file()
+
+
 def library_path(backend: str) -> str:
     library, note = _FOLDER.joinpath(f"libpfe_{backend}.so"), _FOLDER.joinpath("not-built.txt")
-    if not library.is_file():
+    if not is_built(backend):
+        if backend == "cuda":
+            raise PluginError("it was not built; with nvcc, install again with PFE_CUDA=1 set")
         why = note.read_text(encoding="utf-8") if note.is_file() else "its library is missing"
         raise PluginError(
             f"{why}; with a compiler at hand, install it again with "
@@ -40,10 +46,15 @@ def open_library(backend: str) -> Any:
         raise PluginError(f"its library does not load ({error})") from None
 
 
+def message_of(call: Any) -> str:
+    return str(interface().string(call.message).decode())
+
+
 def obstacle(backend: str) -> str | None:
     """Why the library cannot be used, if it cannot."""
     try:
-        open_library(backend)
+        library = open_library(backend)
     except PluginError as error:
         return str(error)
-    return None
+    call = interface().new("pfe_call *")
+    return (message_of(call) or "it is out of memory") if library.pfe_open(call) else None

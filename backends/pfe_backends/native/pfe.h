@@ -7,7 +7,7 @@
  *          other pointer is to host memory. The caller owns all of it.
  * Shapes:  the caller has checked kinds and shapes, and has broadcast with zero strides. A "row" is
  *          a run along the last axis. An output never overlaps an input.
- * Threads: the library keeps no state, so calls may run at the same time, and after a fork.
+ * Threads: calls may run at the same time, and on the CPU also after a fork.
  * Timing:  no branch or address depends on a scalar, or on an element made from one, except in
  *          the functions marked "public", whose time may depend on the elements.
  */
@@ -18,7 +18,8 @@ typedef enum {
     PFE_CANCELLED,
     PFE_BAD_ENCODING,
     PFE_OFF_CURVE,
-    PFE_OFF_SUBGROUP
+    PFE_OFF_SUBGROUP,
+    PFE_DEVICE_ERROR
 } pfe_status;
 
 typedef enum { PFE_BLS12_381, PFE_BN254 } pfe_curve;
@@ -28,9 +29,10 @@ typedef enum { PFE_FOR_PAIRING, PFE_FOR_MULTIPLES } pfe_purpose;
 typedef struct {
     pfe_curve curve;
     int threads;
-    int cancelled;   /* another thread may set this to end the call early */
-    size_t position; /* of the first element that pfe_decode refused */
-    size_t steps;    /* pfe_log_search adds the giant steps that it took */
+    int cancelled;     /* another thread may set this to end the call early */
+    size_t position;   /* of the first element that pfe_decode refused */
+    size_t steps;      /* pfe_log_search adds the giant steps that it took */
+    char message[256]; /* says what a PFE_DEVICE_ERROR was */
 } pfe_call;
 
 /* Element (i, j, k, l) is number offset + i·stride[0] + ... + l·stride[3] of data, and of tables.
@@ -44,6 +46,9 @@ typedef struct {
     int form; /* from pfe_choose_form; 0 for an array without tables */
     void *tables;
 } pfe_array;
+
+/* Whether the library can run here. */
+pfe_status pfe_open(pfe_call *call);
 
 /* Memory */
 size_t pfe_element_size(pfe_curve curve, pfe_kind kind);

@@ -1,0 +1,128 @@
+// The optimal ate pairing: the Miller loop's steps and lines, and the final exponentiation.
+#pragma once
+
+#include "groups.hpp"
+
+namespace pfe {
+
+enum class Step { DOUBLE, ADD, SUBTRACT, FROBENIUS, MINUS_FROBENIUS_SQUARED, END };
+
+// The steps of the Miller loop, in order.
+template <class C>
+class Schedule {
+  public:
+    PFE_SHARED constexpr Step next() {
+        if (last_ == Step::DOUBLE && (C::LOOP_PLUS | C::LOOP_MINUS) >> bit_ & 1)
+            return last_ = C::LOOP_PLUS >> bit_ & 1 ? Step::ADD : Step::SUBTRACT;
+        if (bit_ > 0) {
+            bit_--;
+            return last_ = Step::DOUBLE;
+        }
+        if (!C::IS_BN || last_ == Step::MINUS_FROBENIUS_SQUARED)
+            return Step::END;
+        return last_ = last_ == Step::FROBENIUS ? Step::MINUS_FROBENIUS_SQUARED : Step::FROBENIUS;
+    }
+
+    static PFE_SHARED constexpr size_t length() {
+        size_t count = 0;
+        for (Schedule schedule; schedule.next() != Step::END;)
+            count++;
+        return count;
+    }
+
+  private:
+    int bit_ = C::LOOP_BITS;
+    Step last_ = Step::ADD;
+};
+
+// y·Y + x·X + constant, on the twist.
+template <class C>
+struct Line {
+    Fp2<C> y, x, constant;
+};
+
+// The same, divided by its y.
+template <class C>
+struct MonicLine {
+    Fp2<C> x, constant;
+};
+
+// Moves the running point through a step, and gives its line (Costello, Lange and Naehrig, 2010).
+template <class C>
+PFE_OUTLINED Line<C> take_step(Projective<Fp2<C>> &t, const G2<C> &q, Step step) {
+    using F = Fp2<C>;
+    if (step == Step::DOUBLE) {
+        const F yy = t.y.squared(), zz = t.z.squared(), bzz = times<3>(times_b(zz));
+        const F yz2 = (t.y + t.z).squared() - yy - zz, bzz3 = times<3>(bzz);
+        const Line<C> line{yz2, -times<3>(t.x.squared()), yy - bzz};
+        t = {times<2>(t.x * t.y) * (yy - bzz3),
+             (yy + bzz3).squared() - times<3>((bzz + bzz).squared()), times<4>(yy * yz2)};
+        return line;
+    }
+    G2<C> other = q;
+    if constexpr (C::IS_BN) {
+        const int maps = step == Step::FROBENIUS                 ? 1
+                         : step == Step::MINUS_FROBENIUS_SQUARED ? 2
+                                                                 : 0;
+        for (int i = 0; i < maps; i++) {
+            const Projective<F> image = frobenius_on_twist(other); // its z is 1 on these curves
+            other = {image.x, image.y};
+        }
+    }
+    if (step == Step::SUBTRACT || step == Step::MINUS_FROBENIUS_SQUARED)
+        other.y = -other.y;
+    F rise, run;
+    t.add_distinct(other, rise, run);
+    return {run, -rise, rise * other.x - run * other.y};
+}
+
+// At P, a line is y + (x + c·v)·w for a D-type twist, and c + x·v + y·v·w for an M-type one.
+template <class C>
+PFE_OUTLINED void multiply_by_line(Fp12<C> &f, const Line<C> &line, const G1<C> &p) {
+    const Fp2<C> y = line.y * p.y, x = line.x * p.x, &c = line.constant;
+    const Fp6<C> low = C::IS_BN ? f.c0 * y : f.c0.times_linear(c, x);
+    const Fp6<C> high = C::IS_BN ? f.c1.times_linear(x, c) : (f.c1 * y).times_v();
+    const Fp6<C> sum = f.c0 + f.c1;
+    f.c1 = (C::IS_BN ? sum.times_linear(x + y, c) : sum.times_linear(c, x + y)) - low - high;
+    f.c0 = low + high.times_v();
+}
+
+// `over_y` is (x/y, 1/y) of the point, so that the line's y is 1: ten products, not thirteen.
+template <class C>
+PFE_OUTLINED void multiply_by_line(Fp12<C> &f, const MonicLine<C> &line, const G1<C> &over_y) {
+    const Fp2<C> x = line.x * over_y.x, c = line.constant * over_y.y;
+    if constexpr (C::IS_BN)
+        f = {f.c0 + f.c1.times_linear(x, c).times_v(), f.c1 + f.c0.times_linear(x, c)};
+    else
+        f = {f.c0.times_linear(c, x) + f.c1.times_v().times_v(),
+             f.c1.times_linear(c, x) + f.c0.times_v()};
+}
+
+template <class C>
+PFE_OUTLINED GT<C> final_exponentiation(const Fp12<C> &miller) {
+    constexpr uint64_t z = C::Z;
+    GT<C> f = miller.conjugate() * miller.inverse();
+    f = f.frobenius().frobenius() * f;
+    if constexpr (C::IS_BN) {
+        // 2z(6z² + 3z + 1) times the hard part (Fuentes-Castañeda, Knapp and Rodríguez-Henríquez,
+        // 2011). a is f to 12z³ + 6z² + 6z, and b to 12z³ + 6z² + 4z.
+        const GT<C> f2z = public_multiple<GT<C>>(f, z).cyclotomic_square();
+        GT<C> a = f2z.cyclotomic_square() * f2z;
+        const GT<C> f6zz = public_multiple<GT<C>>(a, z);
+        a = public_multiple<GT<C>>(f6zz.cyclotomic_square(), z) * f6zz * a;
+        const GT<C> b = a * f2z.conjugate();
+        GT<C> out = (b * f.conjugate()).frobenius() * a;
+        out = (out.frobenius() * b).frobenius();
+        return out * a * f6zz * f;
+    } else {
+        // Three times the hard part: (z - 1)²·(z + p)·(z² + p² - 1) + 3 (Hayashida, Hayasaka and
+        // Teruya, 2020). The conjugates are for z's sign, as is the last, for the Miller loop's.
+        GT<C> t = public_multiple<GT<C>>(public_multiple<GT<C>>(f, z + 1), z + 1);
+        t = public_multiple<GT<C>>(t, z).conjugate() * t.frobenius();
+        t = public_multiple<GT<C>>(public_multiple<GT<C>>(t, z), z) * t.frobenius().frobenius() *
+            t.conjugate();
+        return (t * f.cyclotomic_square() * f).conjugate();
+    }
+}
+
+} // namespace pfe

@@ -1,0 +1,62 @@
+// From a call's curve and an array's kind to types, and from failures to statuses.
+#pragma once
+
+#include "arithmetic/groups.hpp"
+#include "engines/engine.hpp"
+
+namespace pfe {
+
+template <class Work>
+auto for_curve(pfe_curve curve, Work work) {
+    return curve == PFE_BN254 ? work(Bn254{}) : work(Bls12381{});
+}
+
+template <class Work>
+auto for_kind(pfe_curve curve, pfe_kind kind, Work work) {
+    return for_curve(curve, [&](auto c) {
+        using C = decltype(c);
+        return kind == PFE_G1   ? work(G1<C>{})
+               : kind == PFE_G2 ? work(G2<C>{})
+               : kind == PFE_GT ? work(GT<C>{})
+                                : work(Scalar<C>{});
+    });
+}
+
+template <class Work>
+pfe_status guarded(Work work) {
+    try {
+        work();
+        return PFE_OK;
+    } catch (const Failure &failure) {
+        return failure.status;
+    } catch (const std::bad_alloc &) {
+        return PFE_NO_MEMORY;
+    }
+}
+
+template <class Work>
+pfe_status with_curve(pfe_call *call, Work work) {
+    return guarded([&] { for_curve(call->curve, work); });
+}
+
+template <class Work>
+pfe_status with_kind(pfe_call *call, pfe_kind kind, Work work) {
+    return guarded([&] { for_kind(call->curve, kind, work); });
+}
+
+template <class T>
+constexpr bool is_scalar = std::is_same_v<T, Scalar<typename T::Curve>>;
+
+// About how many field products a sum of two elements takes, and an inversion.
+template <class T>
+constexpr size_t SUM_COST = is_scalar<T> ? 1 : 6 * sizeof(T) / sizeof(Fp<typename T::Curve>);
+constexpr size_t INVERSE_COST = 400;
+
+// Form 1 is a point's monic lines. Higher forms are tables of multiples, with windows of that
+// width.
+enum Form : int { PLAIN = 0, LINES = 1, LEAST_WINDOW = 3, MOST_WINDOW = 6 };
+
+size_t lines_size(pfe_curve curve);
+pfe_status prepare_lines(pfe_call *call, const pfe_array &points);
+
+} // namespace pfe

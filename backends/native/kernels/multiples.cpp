@@ -1,0 +1,189 @@
+// Multiples by secret scalars, and the tables for them. On a CPU they take constant time.
+#include "dispatch.hpp"
+
+using namespace pfe;
+
+namespace {
+
+// Window i of a point P holds the odd multiples d·2^(bits·i)·P, for 0 < d < 2^bits. All windows but
+// the last span fewer bits than the order of either curve.
+PFE_SHARED size_t window_count(int bits) { return divide_up(255, bits); }
+PFE_SHARED size_t window_entries(int bits) { return size_t(1) << (bits - 1); }
+
+template <class T>
+PFE_SHARED T *table_of(const pfe_array &a, size_t index) {
+    const ptrdiff_t number = &element_of<T>(a, index) - static_cast<T *>(a.data);
+    return static_cast<T *>(a.tables) + number * window_count(a.form) * window_entries(a.form);
+}
+
+// For any element, with windows of three bits and complete formulas.
+template <class T>
+struct Multiply {
+    pfe_array out, a, s;
+
+    PFE_SHARED void operator()(size_t i) const {
+        using L = Law<T>;
+        const auto &scalar = element_of<Scalar<typename T::Curve>>(s, i);
+        if constexpr (is_scalar<T>) {
+            element_of<T>(out, i) = element_of<T>(a, i) * scalar;
+        } else {
+            const auto k = scalar.plain();
+            SumOf<T> small[8], total = small[0] = L::start(L::identity());
+            small[1] = L::start(element_of<T>(a, i));
+            PFE_ROLLED
+            for (int d = 2; d < 8; d++)
+                small[d] = L::add(small[d - 1], small[1]);
+            PFE_ROLLED
+            for (int start = 252; start >= 0; start -= 3) {
+                for (int bit = 0; bit < 3; bit++)
+                    total = L::twice(total);
+                total = L::add(total, pick(small, 8, k.bits(start, 3)));
+            }
+            element_of<T>(out, i) = L::finish(total);
+        }
+    }
+};
+
+/* MultiplyFixed: one thread for each multiple of a point that has a table.
+ *
+ * The scalar is made odd, as k or as -(q - k), and then has only odd signed digits (Joye and
+ * Tunstall, 2009). Until the last window, the running sum and the next entry are odd and even
+ * multiples whose sum and difference are below the order, so they are never equal or opposite. The
+ * identity's table is all zeros, and its results are cleared.
+ */
+template <class T>
+struct MultiplyFixed {
+    pfe_array out, a, s;
+
+    PFE_SHARED void operator()(size_t index) const {
+        using S = Scalar<typename T::Curve>;
+        constexpr typename S::Plain order = S::modulus();
+        typename S::Plain k = element_of<S>(s, index).plain(), other;
+        unsigned char borrow = 0;
+        PFE_UNROLL
+        for (int word = 0; word < S::N; word++)
+            other.w[word] = subtract_with_borrow(order.w[word], k.w[word], borrow);
+        const Word negated = spread(~k.w[0] & 1);
+        replace_when(negated, k, other);
+
+        const size_t count = window_count(a.form), entries = window_entries(a.form);
+        const T *table = table_of<T>(a, index);
+        SumOf<T> total;
+        PFE_ROLLED
+        for (size_t i = 0; i < count; i++) {
+            const Word bits =
+                k.bits(int(i) * a.form + 1, a.form); // the digit is 2·bits + 1 - 2^form
+            const Word negative = i + 1 == count ? 0 : spread(~bits >> (a.form - 1) & 1);
+            T entry = pick(table + i * entries, entries, (bits ^ negative) & Word(entries - 1));
+            replace_when(negative ^ negated, entry.y, -entry.y);
+            typename T::Coordinate rise, run;
+            if (i == 0)
+                total = Law<T>::start(entry);
+            else if ((i + 1) * a.form < 254)
+                total.add_distinct(entry, rise, run);
+            else
+                total = total + Law<T>::start(entry);
+        }
+        T result = Law<T>::finish(total);
+        replace_when(when_identity(element_of<T>(a, index)), result, T{});
+        element_of<T>(out, index) = result;
+    }
+};
+
+// One thread for each point: the first entry of each of its windows.
+template <class T>
+struct WindowBases {
+    pfe_array a;
+    SumOf<T> *bases;
+    size_t first;
+
+    PFE_SHARED void operator()(size_t i) const {
+        SumOf<T> power = Law<T>::start(element_of<T>(a, first + i));
+        for (size_t w = 0; w < window_count(a.form); w++) {
+            bases[i * window_count(a.form) + w] = power;
+            for (int bit = 0; bit < a.form; bit++)
+                power = power.doubled();
+        }
+    }
+};
+
+// One thread for each window. Its entries share an inversion: each is first scaled by the product
+// of the z's before it, and then by the inverse of the product up to its own.
+template <class T>
+struct FillWindow {
+    pfe_array a;
+    const SumOf<T> *bases;
+    size_t first;
+
+    PFE_SHARED void operator()(size_t i) const {
+        using F = typename T::Coordinate;
+        const size_t count = window_count(a.form), entries = window_entries(a.form);
+        T *window = table_of<T>(a, first + i / count) + i % count * entries;
+        F z[1 << (MOST_WINDOW - 1)], product = F::one();
+        SumOf<T> multiple = bases[i];
+        const SumOf<T> step = multiple.doubled();
+        PFE_ROLLED
+        for (size_t e = 0; e < entries; e++, multiple = multiple + step) {
+            window[e] = {multiple.x * product, multiple.y * product};
+            product = product * (z[e] = multiple.z);
+        }
+        product = product.inverse();
+        PFE_ROLLED
+        for (size_t e = entries; e-- > 0; product = product * z[e])
+            window[e] = {window[e].x * product, window[e].y * product};
+    }
+};
+
+// Where each form starts to repay the time that it takes to make.
+constexpr size_t USES_FOR_LINES = 3, USES_FOR_WINDOW[] = {0, 0, 0, 4, 12, 48, 256};
+
+} // namespace
+
+size_t pfe_table_size(pfe_curve curve, pfe_kind kind, int form) {
+    if (form < LEAST_WINDOW)
+        return form == LINES ? lines_size(curve) : 0;
+    return window_count(form) * window_entries(form) * pfe_element_size(curve, kind);
+}
+
+int pfe_choose_form(pfe_curve curve, pfe_kind kind, pfe_purpose purpose, size_t points, size_t uses,
+                    size_t budget) {
+    auto fits = [&](int form) { return points <= budget / pfe_table_size(curve, kind, form); };
+    if (purpose == PFE_FOR_PAIRING)
+        return kind == PFE_G2 && uses >= USES_FOR_LINES && fits(LINES) ? LINES : PLAIN;
+    for (int bits = MOST_WINDOW; bits >= LEAST_WINDOW; bits--)
+        if ((kind == PFE_G1 || kind == PFE_G2) && uses >= USES_FOR_WINDOW[bits] && fits(bits))
+            return bits;
+    return PLAIN;
+}
+
+pfe_status pfe_prepare(pfe_call *call, const pfe_array *a) {
+    if (a->form == LINES)
+        return prepare_lines(call, *a);
+    return with_kind(call, a->kind, [&](auto kind) {
+        using T = decltype(kind);
+        if constexpr (is_point<T>) {
+            const size_t windows = window_count(a->form);
+            in_tiles(
+                call, elements(*a), windows * sizeof(SumOf<T>), [&](size_t first, size_t count) {
+                    const Buffer<SumOf<T>> bases(count * windows);
+                    launch(call, count, 200 * SUM_COST<T>, WindowBases<T>{*a, bases.get(), first});
+                    launch(call, count * windows, INVERSE_COST + 32 * SUM_COST<T>,
+                           FillWindow<T>{*a, bases.get(), first});
+                });
+        }
+    });
+}
+
+pfe_status pfe_multiply(pfe_call *call, const pfe_array *out, const pfe_array *a,
+                        const pfe_array *s) {
+    return with_kind(call, out->kind, [&](auto kind) {
+        using T = decltype(kind);
+        if constexpr (is_point<T>) {
+            if (a->form >= LEAST_WINDOW)
+                return launch(call, elements(*out), INVERSE_COST + 50 * SUM_COST<T>,
+                              MultiplyFixed<T>{*out, *a, *s});
+        }
+        launch(call, elements(*out), is_scalar<T> ? 1 : 300 * SUM_COST<T>,
+               Multiply<T>{*out, *a, *s});
+    });
+}
