@@ -1,7 +1,9 @@
 """`nox` runs every check. `nox -l` lists the sessions, and `nox -s NAME -- ARGS` runs one."""
 
 import functools
+import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import nox
@@ -73,6 +75,44 @@ def py_ecc(session: nox.Session) -> None:
 
 
 @nox.session
+def portable(session: nox.Session) -> None:
+    """Conformance on portable."""
+    install(session, *group("pytest"))
+    conformance(session, "portable")
+
+
+def preload_sanitizers(session: nox.Session) -> None:
+    """For a build with PFE_SANITIZE. Python itself leaks by design, so leaks are not reported."""
+    runtimes = (
+        session.run("c++", f"-print-file-name={name}", external=True, silent=True, log=False)
+        for name in ("libasan.so", "libstdc++.so")
+    )
+    session.env["LD_PRELOAD"] = " ".join(str(path).strip() for path in runtimes)
+    session.env["ASAN_OPTIONS"] = "detect_leaks=0:allocator_may_return_null=1"
+
+
+@nox.session
+def cuda(session: nox.Session) -> None:
+    """Builds for sm_90, and runs conformance: on the GPU, or else on the checking engine."""
+    if not shutil.which("nvcc"):
+        (session.error if os.environ.get("CI") else session.skip)("nvcc was not found")
+    has_gpu = bool(shutil.which("nvidia-smi")) and not subprocess.call(["nvidia-smi", "-L"])
+    session.install(*group("pytest"), *PROJECT["project"]["dependencies"])
+    # CUDA and AddressSanitizer cannot share a process.
+    options = {"PFE_CUDA": "1", "PFE_CHECKING": "1", "PFE_SANITIZE": "0" if has_gpu else "1"}
+    build = "python", "-m", "pip", "install", "-v", "--force-reinstall", "--no-deps", ROOT
+    log = Path(session.create_tmp()).resolve() / "build.log"
+    log.write_text(str(session.run(*build, env=options, silent=True)))
+    session.chdir(log.parent)
+    session.run("python", ROOT / "tests" / "gpu" / "budget.py", log)
+    if not has_gpu:
+        session.warn("There is no GPU, so the CUDA backend is compiled and loaded, but not run.")
+        preload_sanitizers(session)
+    conformance(session, "cuda" if has_gpu else "checking")
+    session.run("pytest", ROOT / "tests" / "test_shared_kernels.py", "-q", "-n", "auto")
+
+
+@nox.session
 def tests(session: nox.Session) -> None:
     """The project's own tests, and the manual's examples."""
     install(session, *group("test"))
@@ -91,7 +131,7 @@ def tests(session: nox.Session) -> None:
 
 @nox.session
 def native(session: nox.Session) -> None:
-    """The native code under valgrind, which must be installed."""
+    """The native code under valgrind, which must be installed, and its fields on their own."""
     install(session, *group("native"))
     session.run("pytest", ROOT / "tests" / "native", "-q", *session.posargs)
 

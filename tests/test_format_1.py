@@ -9,7 +9,6 @@ import pfe_framework as pfe
 
 FOLDER = Path(__file__).parent / "format-1"
 MAKE = runpy.run_path(str(FOLDER / "make.py"))
-pytestmark = pytest.mark.filterwarnings("ignore:using the py_ecc backend")
 
 
 @pytest.mark.parametrize(("name", "curve"), MAKE["CASES"])

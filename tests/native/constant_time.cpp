@@ -1,7 +1,8 @@
 /* Runs every function of the C interface that takes secrets, with the secrets marked undefined.
  * Under valgrind's memcheck, a branch or an address that depends on one is then an error.
  *
- *     constant_time (plain | adx) [branch | address]
+ *     test_blst (plain | adx) [branch | address]
+ *     test_portable (bls12-381 | bn254) [branch | address]
  *
  * The last argument plants a leak, which memcheck must report.
  */
@@ -15,11 +16,13 @@
 #include <valgrind/memcheck.h>
 #include <vector>
 
+#ifdef PFE_TESTING_blst
 extern "C" int __blst_platform_cap; // valgrind hides ADX from blst, but can run it
+#endif
 
 namespace {
 
-pfe_call call = {PFE_BLS12_381, 2, 0, 0, 0};
+pfe_call call = {PFE_BLS12_381, 2, 0, 0, 0, {}};
 
 void require(bool condition, const char *what) {
     if (!condition) {
@@ -130,8 +133,11 @@ void plant(const std::string &leak) {
 } // namespace
 
 int main(int count, char **arguments) {
-    require(count >= 2 && RUNNING_ON_VALGRIND, "usage: valgrind constant_time (plain | adx)");
+    require(count >= 2 && RUNNING_ON_VALGRIND, "it runs under valgrind, with an argument");
+    call.curve = std::string(arguments[1]) == "bn254" ? PFE_BN254 : PFE_BLS12_381;
+#ifdef PFE_TESTING_blst
     __blst_platform_cap = std::string(arguments[1]) == "adx";
+#endif
     if (count > 2) {
         plant(arguments[2]);
         return 0;

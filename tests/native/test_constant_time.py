@@ -11,6 +11,7 @@ HERE = Path(__file__).parent
 LEAKED = 99
 ADX = platform.machine() == "x86_64" and " adx" in Path("/proc/cpuinfo").read_text()
 PATHS = ["plain", pytest.param("adx", marks=pytest.mark.skipif(not ADX, reason="no ADX here"))]
+PATHS += ["bls12-381", "bn254"]  # the portable backend's
 
 
 @pytest.fixture(scope="module")
@@ -20,11 +21,14 @@ def memcheck(tmp_path_factory):
     options = ["-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_C_FLAGS=-g", "-DCMAKE_CXX_FLAGS=-g"]
     options.append(f"-DPFE_TEST_PROGRAM={HERE / 'constant_time.cpp'}")
     subprocess.run(["cmake", "-G", "Ninja", "-S", source, "-B", build, *options], check=True)
-    subprocess.run(["cmake", "--build", build, "--target", "test_blst"], check=True)
+    subprocess.run(
+        ["cmake", "--build", build, "--target", "test_blst", "test_portable"], check=True
+    )
     valgrind = ["valgrind", "-q", f"--error-exitcode={LEAKED}", f"--suppressions={HERE}/blst.supp"]
 
-    def run(*arguments):
-        command = [*valgrind, build / "test_blst", *arguments]
+    def run(path, *leak):
+        program = "test_blst" if path in ("plain", "adx") else "test_portable"
+        command = [*valgrind, build / program, path, *leak]
         return subprocess.run(command, capture_output=True, text=True)
 
     return run
