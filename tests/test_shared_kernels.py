@@ -132,7 +132,8 @@ def test_without_a_device_cuda_says_why(cli):
 
 def test_the_budget_can_be_missed():
     excesses = runpy.run_path(str(Path(__file__).parent / "gpu" / "budget.py"))["excesses"]
-    log = "Compiling entry function 'k' for 'sm_90'\n{} bytes stack frame, 0 bytes spill stores\nUsed 9 registers"
+    log = "Compiling entry function 'k' for 'sm_90'\nUsed 9 registers\n"
+    log += "{} bytes stack frame, 0 bytes spill stores"
     assert [len(excesses(text)) for text in (log.format(8), log.format(10**6), "")] == [0, 1, 1]
 
 

@@ -98,31 +98,49 @@ PFE_OUTLINED void multiply_by_line(Fp12<C> &f, const MonicLine<C> &line, const G
              f.c1.times_linear(c, x) + f.c0.times_v()};
 }
 
+// An element of GT that changes in place. On a GPU, every temporary Fp12 of an expression gets
+// stack of its own, so long formulas are written as steps.
+template <class C>
+struct Running {
+    GT<C> value;
+
+    PFE_OUTLINED void times(const Running &other) { value = value * other.value; }
+    PFE_OUTLINED void raise(uint64_t k) { value = public_multiple<GT<C>>(value, k); }
+    PFE_OUTLINED void frobenius() { value = value.frobenius(); }
+    PFE_OUTLINED void conjugate() { value.c1 = -value.c1; }
+    PFE_OUTLINED void set(const Running &other) { value = other.value; }
+    PFE_OUTLINED void invert() { value = value.inverse(); }
+};
+
+// To the power (p⁶ - 1)·(p² + 1), and then a multiple of the hard part, (p⁴ - p² + 1)/q.
 template <class C>
 PFE_OUTLINED GT<C> final_exponentiation(const Fp12<C> &miller) {
     constexpr uint64_t z = C::Z;
-    GT<C> f = miller.conjugate() * miller.inverse();
-    f = f.frobenius().frobenius() * f;
+    Running<C> f{miller}, a, b;
+    a.set(f), a.invert(), f.conjugate(), f.times(a);
+    a.set(f), a.frobenius(), a.frobenius(), f.times(a);
     if constexpr (C::IS_BN) {
-        // 2z(6z² + 3z + 1) times the hard part (Fuentes-Castañeda, Knapp and Rodríguez-Henríquez,
-        // 2011). a is f to 12z³ + 6z² + 6z, and b to 12z³ + 6z² + 4z.
-        const GT<C> f2z = public_multiple<GT<C>>(f, z).cyclotomic_square();
-        GT<C> a = f2z.cyclotomic_square() * f2z;
-        const GT<C> f6zz = public_multiple<GT<C>>(a, z);
-        a = public_multiple<GT<C>>(f6zz.cyclotomic_square(), z) * f6zz * a;
-        const GT<C> b = a * f2z.conjugate();
-        GT<C> out = (b * f.conjugate()).frobenius() * a;
-        out = (out.frobenius() * b).frobenius();
-        return out * a * f6zz * f;
+        // The multiple 2z(6z² + 3z + 1), of Fuentes-Castañeda, Knapp and Rodríguez-Henríquez, 2011.
+        // The comments give powers of f.
+        Running<C> c, d;
+        b.set(f), b.raise(2 * z);                         // 2z
+        a.set(b), a.raise(3), c.set(a), c.raise(z);       // 6z, and 6z²
+        a.times(c), d.set(c), d.raise(2 * z), a.times(d); // A = 12z³ + 6z² + 6z
+        b.conjugate(), b.times(a);                        // B = A - 2z
+        c.times(a), c.times(f);                           // A + 6z² + 1
+        f.conjugate(), f.times(b), f.frobenius();         // (B - 1)·p
+        f.times(a), f.frobenius(), f.times(b), f.frobenius(), f.times(c);
     } else {
-        // Three times the hard part: (z - 1)²·(z + p)·(z² + p² - 1) + 3 (Hayashida, Hayasaka and
-        // Teruya, 2020). The conjugates are for z's sign, as is the last, for the Miller loop's.
-        GT<C> t = public_multiple<GT<C>>(public_multiple<GT<C>>(f, z + 1), z + 1);
-        t = public_multiple<GT<C>>(t, z).conjugate() * t.frobenius();
-        t = public_multiple<GT<C>>(public_multiple<GT<C>>(t, z), z) * t.frobenius().frobenius() *
-            t.conjugate();
-        return (t * f.cyclotomic_square() * f).conjugate();
+        // Three times it, which is (z - 1)²·(z + p)·(z² + p² - 1) + 3 (Hayashida, Hayasaka and
+        // Teruya, 2020). The z here is that one's magnitude.
+        a.set(f), a.raise(z + 1), a.raise(z + 1);
+        b.set(a), b.frobenius(), a.raise(z), a.conjugate(), a.times(b);
+        f.raise(3), b.set(a), b.conjugate(), f.times(b);
+        b.set(a), b.frobenius(), b.frobenius(), f.times(b);
+        a.raise(z), a.raise(z), f.times(a);
+        f.conjugate(); // for the sign of the Miller loop's count
     }
+    return f.value;
 }
 
 } // namespace pfe
