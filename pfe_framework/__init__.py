@@ -25,7 +25,14 @@ from ._errors import (
 from ._functional.forms import LowRank
 from ._functional.objects import Ciphertext, Key, MasterKey, PublicKey
 from ._models import LinearModel
-from ._protocols import DecryptionKey, InnerProductScheme, QuadraticScheme, Scheme
+from ._protocols import (
+    DecryptionKey,
+    EciesScheme,
+    InnerProductScheme,
+    QuadraticScheme,
+    Scheme,
+    WitnessScheme,
+)
 from ._random import SeededRng
 from ._storage.files import dumps, load, loads, save
 
@@ -36,6 +43,7 @@ __all__ = [
     "Ciphertext",
     "DecryptionError",
     "DecryptionKey",
+    "EciesScheme",
     "Error",
     "FormatError",
     "InnerProductScheme",
@@ -55,6 +63,7 @@ __all__ = [
     "SchemeInfo",
     "SeededRng",
     "ShapeError",
+    "WitnessScheme",
     "backends",
     "dumps",
     "group",

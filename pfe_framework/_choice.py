@@ -15,7 +15,7 @@ from ._algebra.protocol import PairingGroup
 from ._errors import Error, InputError, PluginError
 from ._hooks import BackendPlugin
 from ._limits import whole_number
-from ._protocols import InnerProductScheme, QuadraticScheme
+from ._protocols import EciesScheme, InnerProductScheme, QuadraticScheme, WitnessScheme
 from ._registry import describe, registry
 
 PREFERRED = ("blst", "portable", "py_ecc")
@@ -149,6 +149,23 @@ def scheme(
     curve: str | None = None,
     threads: int | None = None,
 ) -> QuadraticScheme: ...
+@overload
+def scheme(
+    name: Literal["swe"],
+    backend: str | None = None,
+    curve: str | None = None,
+    threads: int | None = None,
+) -> WitnessScheme: ...
+@overload
+def scheme(
+    name: Literal["ecies"],
+    *,
+    curve: str | None = None,
+    compress_ephemeral: bool = False,
+    compress_hkdf: bool = False,
+    cipher: str = "aes-256-gcm",
+    nonce_length: int | None = None,
+) -> EciesScheme: ...
 @overload
 def scheme(
     name: str,

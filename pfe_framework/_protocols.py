@@ -8,6 +8,7 @@ from ._functional.decryption import Preparable
 from ._functional.objects import Ciphertext, Key, MasterKey, PublicKey
 from ._progress import Progress
 from ._random import SeededRng
+from ._storage.atomic import File
 from ._storage.blocks import Reader
 
 
@@ -145,3 +146,101 @@ class QuadraticScheme(_FunctionalScheme, Protocol):
 
         `scale` applies to both. `columns` and `ids` are stored in the clear.
         """
+
+
+class WitnessScheme(Scheme, Protocol):
+    """Encrypt to n BLS keys and a tag. Any t of their signatures on that tag decrypt.
+
+    A foreign key or a bare signature may be given as its bytes, or their hex.
+    """
+
+    backend: str
+    group: PairingGroup
+
+    def keygen(self, *, rng: SeededRng | None = None) -> Any:
+        """A secret key. Its `public_key` comes with a proof of possession."""
+
+    def sign(self, secret: Any, tag: bytes) -> Any:
+        """A BLS signature, which names its key and tag."""
+
+    def verify(self, key: Any, tag: bytes, signature: Any) -> bool:
+        """Returns True, or raises `DecryptionError`."""
+
+    def aggregate(self, signatures: Iterable[Any]) -> bytes:
+        """Their Lagrange combination, which is valid under `aggregate_keys` of their keys."""
+
+    def aggregate_keys(self, keys: Iterable[Any]) -> Any: ...
+
+    def encrypt(
+        self,
+        keys: Iterable[Any],
+        message: bytes,
+        *,
+        tag: bytes | list[bytes],
+        threshold: int,
+        chunk_bits: int | None = None,
+        label: str | None = None,
+        allow_unproven: bool = False,
+        rng: SeededRng | None = None,
+    ) -> Any:
+        """`chunk_bits` gives the paper's form, which is malleable, and may have a tag a chunk.
+
+        `label` is public text, for people. Among several keys, one without a proof of possession
+        needs `allow_unproven`.
+        """
+
+    def decrypt(self, signatures: Iterable[Any], ciphertext: Any) -> bytes:
+        """Bad signatures are passed over, if enough good ones remain."""
+
+    def encrypt_file(
+        self,
+        keys: Iterable[Any],
+        source: File,
+        destination: File,
+        *,
+        progress: Progress = None,
+        **options: Any,
+    ) -> None:
+        """`encrypt`, from a path or a binary file to another, in bounded memory."""
+
+    def decrypt_file(
+        self,
+        signatures: Iterable[Any],
+        source: File,
+        destination: File,
+        *,
+        progress: Progress = None,
+    ) -> None:
+        """The destination gets nothing unless the whole ciphertext is good."""
+
+    def build_table(self, chunk_bits: int) -> None:
+        """Builds a full look-up table, so that the paper's form needs no search."""
+
+
+class EciesScheme(Scheme, Protocol):
+    """Public-key encryption of bytes. Keys may also be raw bytes, hex, PEM or DER."""
+
+    def keygen(self, *, rng: SeededRng | None = None) -> Any:
+        """A secret key, which has a `public_key`."""
+
+    def secret_key(self, key: Any) -> Any:
+        """A secret key of ours, from any form. On secp256k1 that includes an integer."""
+
+    def public_key(self, key: Any) -> Any:
+        """A public key of ours, from any form."""
+
+    def encrypt(
+        self, public_key: Any, message: bytes, *, rng: SeededRng | None = None
+    ) -> bytes: ...
+
+    def decrypt(self, secret_key: Any, ciphertext: bytes) -> bytes: ...
+
+    def encrypt_file(
+        self, public_key: Any, source: File, destination: File, *, progress: Progress = None
+    ) -> None:
+        """From a path or a binary file to another. With AES, memory stays bounded."""
+
+    def decrypt_file(
+        self, secret_key: Any, source: File, destination: File, *, progress: Progress = None
+    ) -> None:
+        """The destination gets nothing unless the tag is right."""

@@ -26,7 +26,7 @@ from ._functional.objects import Block, Ciphertext, Key, MasterKey, PublicKey
 from ._functional.reading import ItemReader
 from ._limits import PREPARED_POINTS
 from ._progress import Progress, reporting
-from ._storage.atomic import PathLike, atomic_write, seekable
+from ._storage.atomic import PathLike, atomic_write, reading
 from ._storage.blocks import Reader
 from ._storage.files import dumps, items_of, loads
 
@@ -125,7 +125,7 @@ def decrypt(
     with contextlib.ExitStack() as stack:
         source: Ciphertext | ItemReader
         if isinstance(ciphertext, str | os.PathLike):
-            file = stack.enter_context(seekable(stack.enter_context(open(ciphertext, "rb"))))
+            file = stack.enter_context(reading(ciphertext))
             source = items_of(Reader(file), Ciphertext, None, None)
         elif isinstance(ciphertext, Ciphertext):
             source = ciphertext

@@ -5,8 +5,9 @@ from ._algebra.basis import Basis
 from ._algebra.batch import BatchGroup, Purpose, Term
 from ._algebra.curves import Curve, Kind
 from ._algebra.elementwise import ElementwiseGroup, Law
-from ._algebra.logs import discrete_logs
+from ._algebra.logs import build_table, discrete_logs
 from ._algebra.protocol import Flags, Integers, LogTable
+from ._extras import require
 from ._functional.construction import (
     Draw,
     Fresh,
@@ -19,6 +20,13 @@ from ._functional.construction import (
 from ._functional.forms import Form
 from ._functional.register import functional_scheme
 from ._hooks import BackendPlugin, SchemePlugin, hookimpl
+from ._progress import Progress, reporting
+from ._random import Rng, choose_rng
+from ._raw import to_raw
+from ._storage.atomic import File, reading, writing
+from ._storage.blocks import Reader, Writer
+from ._storage.header import Value as HeaderValue
+from ._storage.stored import Stored
 
 __all__ = [
     "Array",
@@ -28,9 +36,11 @@ __all__ = [
     "Curve",
     "Draw",
     "ElementwiseGroup",
+    "File",
     "Flags",
     "Form",
     "Fresh",
+    "HeaderValue",
     "InnerProduct",
     "Integers",
     "Kind",
@@ -39,11 +49,23 @@ __all__ = [
     "LogTable",
     "Logarithm",
     "Parts",
+    "Progress",
     "Purpose",
     "Quadratic",
+    "Reader",
+    "Rng",
     "SchemePlugin",
+    "Stored",
     "Term",
+    "Writer",
+    "build_table",
+    "choose_rng",
     "discrete_logs",
     "functional_scheme",
     "hookimpl",
+    "reading",
+    "reporting",
+    "require",
+    "to_raw",
+    "writing",
 ]

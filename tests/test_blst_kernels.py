@@ -66,6 +66,13 @@ def test_generator_multiples(G, kind, count):
     assert_twins(G, lambda H: H.lift(kind, H.scalars(draw(count, zeros=0.1))))
 
 
+@pytest.mark.parametrize("uses", [1, 3, 24, 2048])
+def test_multiples_in_gt(G, uses):
+    a, k = draw(1)[0], np.array([0, 1, -1, 2, 2**254, *draw(2)], dtype=object)
+    prepared = G.prepare_multiples(G.lift("gt", G.scalars([a])), uses)
+    assert_plain_multiples(G.join(*(prepared * G.scalars(scalar) for scalar in k)), a * k)
+
+
 @POINTS
 def test_prepared_points_broadcast_and_slice(G, kind):
     a, k = draw(9, zeros=0.2), draw(7, 1)

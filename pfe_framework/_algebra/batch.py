@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._errors import FormatError, InputError, MismatchError, ShapeError
+from .._errors import FormatError, InputError, MismatchError, PluginError, ShapeError
 from .._limits import (
     LOG_TABLE_ENTRIES,
     MAX_BOUNDS_WIDTH,
@@ -16,7 +16,7 @@ from .._limits import (
 )
 from .._random import Rng
 from .arrays import Array, Shape, common_shape
-from .curves import GROUP_KINDS, Curve, Kind
+from .curves import BLS12_381, GROUP_KINDS, Curve, Kind
 from .protocol import Flags, Integers, LogTable
 
 Purpose = Literal["pairing", "multiples"]
@@ -100,6 +100,13 @@ class BatchGroup(ABC):
         self, values: Array, bases: Array, logs: Integers, found: Flags, span: Sequence[int]
     ) -> None:
         """`span` is (low, high)."""
+
+    def hash_kernel(self, messages: Sequence[bytes], domain: bytes) -> Array:
+        """A backend that cannot hash to the curve borrows that from one that can."""
+        from .._choice import backends, group
+
+        fast = any(backend.name == "blst" and backend.available for backend in backends())
+        return self.adopt(group("blst" if fast else "py_ecc").hash_to_g1(messages, domain))
 
     def _shares_memory(self, a: Array) -> bool:
         return type(a.group) is type(self) and a.group.curve == self.curve
@@ -294,6 +301,16 @@ class BatchGroup(ABC):
     def _prepare(self, a: Array, purpose: Purpose, uses: int, budget: int) -> Array:
         uses = min(whole_number(uses, "uses", 0), MANY_USES)
         return self.prepare_kernel(a, purpose, uses, whole_number(budget, "budget", 0))
+
+    def hash_to_g1(self, messages: Sequence[bytes], domain: bytes) -> Array:
+        if self.curve != BLS12_381:
+            raise PluginError(f"hashing to the curve is for bls12-381, not {self.curve.name}")
+        if (
+            not all(isinstance(data, bytes) for data in (*messages, domain))
+            or not 0 < len(domain) < 256
+        ):
+            raise InputError("hashing takes a list of bytes, and a domain of 1 to 255 bytes")
+        return self.hash_kernel(messages, domain)
 
     def is_identity(self, a: Array) -> Flags:
         self._check(a)

@@ -1,5 +1,6 @@
 """What a backend provides."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
@@ -94,6 +95,9 @@ class PairingGroup(Protocol):
 
     def prepare_multiples(self, a: Array, uses: int, budget: int = ...) -> Array:
         """The same points, faster to multiply `uses` times, in at most `budget` more bytes."""
+
+    def hash_to_g1(self, messages: Sequence[bytes], domain: bytes) -> Array:
+        """RFC 9380's BLS12381G1_XMD:SHA-256_SSWU_RO_, of each message. It may be borrowed."""
 
     def is_identity(self, a: Array) -> Flags: ...
 

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -70,7 +70,16 @@ class Stopwatch:
     def run(
         self, call: Callable[[], Any], work: Work, check: Callable[[Any], bool] = lambda _: True
     ) -> tuple[float, dict[str, float], Any]:
+        """Our time, each peer's for the same work, and our last result."""
         theirs = {name: calls for name, peer in self.peers.items() if (calls := work.calls(peer))}
+        return self.race(call, theirs, check)
+
+    def race(
+        self,
+        call: Callable[[], Any],
+        theirs: Mapping[str, Sequence[tuple[Call, float]]],
+        check: Callable[[Any], bool] = lambda _: True,
+    ) -> tuple[float, dict[str, float], Any]:
         best, bests = math.inf, {name: [math.inf] * len(calls) for name, calls in theirs.items()}
         deadline = time.perf_counter() + self.seconds
         while best == math.inf or time.perf_counter() < deadline:

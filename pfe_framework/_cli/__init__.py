@@ -10,7 +10,7 @@ import typer
 
 from .. import __version__
 from .._errors import Error
-from . import bench, demo, inspecting, listing, making, scoring
+from . import bench, demo, ecies, inspecting, listing, making, scoring, swe, timelock
 from .common import note
 
 app = typer.Typer(
@@ -33,6 +33,8 @@ for command in (
     bench.bench,
 ):
     app.command()(command)
+for name, group in (("swe", swe), ("timelock", timelock), ("ecies", ecies)):
+    app.add_typer(group.app, name=name)
 
 
 def _print_version(asked: bool) -> None:

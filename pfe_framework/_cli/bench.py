@@ -9,12 +9,20 @@ from typing import Annotated
 import typer
 
 from .. import __version__, _choice
-from .._bench import measure, report
+from .._bench import measure, messages, report
 from .._bench.peers import installed_peers
 from .._errors import InputError
 from .._functional.engine import FunctionalScheme
 from .._storage.atomic import atomic_write
 from .common import Backend, CurveName, note, print_table
+
+# Those of the first two take a length and a batch, and the others have cases of their own.
+_FAMILIES = {
+    "inner-product": None,
+    "quadratic": None,
+    "witness": messages.witness,
+    "ecies": messages.ecies,
+}
 
 
 def bench(
@@ -38,7 +46,7 @@ def bench(
         float, typer.Option(min=0, max=3600, help="How long to repeat each measurement.")
     ] = 0.5,
     peers: Annotated[
-        bool, typer.Option(help="Also time stock blst, and arkworks and PyMIFE if installed.")
+        bool, typer.Option(help="Also time stock blst, and others if installed.")
     ] = True,
     json: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Also write JSON; - prints it alone.")
@@ -48,9 +56,11 @@ def bench(
     """Time the schemes, with every result checked, beside other libraries."""
     names = scheme or [s.name for s in _choice.schemes() if not curve or curve in s.curves]
     schemes = [_choice.scheme(n, backend, curve, t) for n in names for t in threads or [1]]
-    if scheme and not all(isinstance(one, FunctionalScheme) for one in schemes):
-        raise InputError("pfe bench times inner-product and quadratic schemes")
+    families = {info.name: info.family for info in _choice.schemes()}
+    others = [one for one in schemes if not isinstance(one, FunctionalScheme)]
     schemes = [one for one in schemes if isinstance(one, FunctionalScheme)]
+    if unknown := [name for name in scheme or () if families[name] not in _FAMILIES]:
+        raise InputError(f"pfe bench does not know the family of {unknown[0]}")
     lengths, to_stdout = length or [10, 100], json == Path("-")
     stopwatch = measure.Stopwatch(seconds, installed_peers() if peers else {})
 
@@ -64,6 +74,10 @@ def bench(
         for one, n, m in itertools.product(schemes, lengths, batch or [1]):
             note(f"Timing {one.name}, n={n}, batch={m}, threads={one.group.threads}")
             figures += measure.functional(one, n, m, stopwatch)
+        for one in others:
+            if timer := _FAMILIES.get(families[one.name]):
+                note(f"Timing {one.name}")
+                figures += timer(one, stopwatch)
         for n in lengths if peers and "kim" in names else ():
             figures += measure.pymife(n)
 
@@ -73,7 +87,8 @@ def bench(
             print_table(rows := report.table(figures), right=len(rows[0]) - 4)
             note(
                 f"The best times on {report.processor()}, in milliseconds an item. A ratio is our "
-                "time over the peer's for the same multiples or pairings, on one thread."
+                "time over the peer's for the same multiples or pairings, on one thread; for swe, "
+                "for one multiple in G1."
             )
         if file:
             file.write(report.to_json(figures, __version__))

@@ -11,7 +11,7 @@ from typing import Annotated, Any, BinaryIO
 import typer
 
 from .._errors import DecryptionError, Error, InputError, MismatchError
-from .._storage.atomic import atomic_write, seekable, spooled
+from .._storage.atomic import atomic_write, reading, spooled
 from .._storage.blocks import MAGIC, Reader
 from .._storage.files import scheme_of
 
@@ -54,15 +54,9 @@ def naming(path: Path) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def open_input(path: Path) -> Iterator[BinaryIO]:
-    with contextlib.nullcontext(sys.stdin.buffer) if path == STANDARD else path.open("rb") as file:
-        yield file
-
-
-@contextlib.contextmanager
 def open_reader(path: Path, *kinds: str) -> Iterator[Reader]:
     """A file of one of these kinds, with its passphrase; or of any kind, without."""
-    with open_input(path) as source, seekable(source) as file:
+    with reading(sys.stdin.buffer if path == STANDARD else path) as file:
         with naming(path):
             reader = Reader(file)
             if kinds and (kind := reader.header.text("kind")) not in kinds:
@@ -109,6 +103,11 @@ def check_output(path: Path | None, *others: Path | None, force: bool = False) -
             )
 
 
+def refuse_terminal() -> None:
+    if sys.stdout.isatty():
+        raise InputError("the output is binary; give a file with -o, or redirect it")
+
+
 def open_output(
     path: Path | None, *, secret: bool = False, binary: bool = True
 ) -> contextlib.AbstractContextManager[BinaryIO]:
@@ -116,6 +115,6 @@ def open_output(
     if path is not None and path != STANDARD:
         # A file that has appeared since check_output is not ours to replace.
         return atomic_write(path, secret=secret, overwrite=path.exists() or not secret)
-    if binary and sys.stdout.isatty():
-        raise InputError("the output is binary; give a file with -o, or redirect it")
+    if binary:
+        refuse_terminal()
     return spooled(sys.stdout.buffer)

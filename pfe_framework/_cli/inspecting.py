@@ -31,6 +31,9 @@ def inspect(file: Annotated[Path, typer.Argument(help="Any file that pfe wrote."
             ("scale", lambda name: repr(header.real(name)).removesuffix(".0")),
             ("setup", lambda name: header.raw(name).hex()),
             ("columns", lambda name: ", ".join(header.texts(name))),
+            ("threshold", header.integer),
+            ("length", header.integer),
+            ("label", header.text),
             ("ids", lambda _: "yes"),
         ):
             rows += [(name, str(show(name)))] if name in header else []

@@ -18,15 +18,14 @@ from .._functional.labels import check_same_columns
 from .._functional.numbers import check_scale
 from .._functional.objects import Block, Items
 from .._functional.streams import write_items
-from .._storage.stored import write
 from .._tables.reading import Options, Table, open_table
 from . import files
-from .common import Backend, CurveName, Quiet, Threads, note, number, progress
+from .common import Backend, CurveName, Output, Quiet, Threads, note, number, progress
 from .files import Force, Protect
+from .messages import Public, write_secret
 
 _PIECE_ELEMENTS = 1 << 15
 
-Output = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
 Scale = Annotated[
     str | None,
     typer.Option("--scale", metavar="S", help="Multiply by S and round. Needed for fractions."),
@@ -65,9 +64,7 @@ def setup(
     scheme: Annotated[str, typer.Argument(help="See pfe schemes; opt and sgp are good choices.")],
     length: Annotated[int, typer.Option("--length", "-n", metavar="N", help="Of the vectors.")],
     output: Output,
-    public: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write the scheme's public key.")
-    ] = None,
+    public: Public = None,
     curve: CurveName = None,
     protect: Protect = False,
     force: Force = False,
@@ -75,19 +72,10 @@ def setup(
     threads: Threads = None,
 ) -> None:
     """Make a master key. If PFE_PASSPHRASE is set, it protects the file."""
-    files.check_output(output, force=force)
-    files.check_output(public, output, force=force)
     chosen = _choice.scheme(scheme, backend, curve, threads)
     if not isinstance(chosen, FunctionalScheme):
         raise InputError(f"{scheme} has no setup; see pfe {scheme} --help")
-    master = chosen.setup(length)
-    protect = protect or files.passphrase_variable() is not None
-    passphrase = files.ask_passphrase(output, new=True) if protect else None
-    with contextlib.ExitStack() as stack:  # both are written out before either takes its path
-        if public:
-            write(master.public_key, file := stack.enter_context(files.open_output(public)))
-            file.flush()
-        write(master, stack.enter_context(files.open_output(output, secret=True)), passphrase)
+    write_secret(chosen.setup(length), output, public, protect, force)
 
 
 def _options(
@@ -257,6 +245,8 @@ def encrypt(
     files.check_output(output, key, rows, second, force=force)
     options = _options(header, id_column, columns, decimal, delimiter, encoding, sheet, scale)
     scheme, owner = files.load(key, backend, threads, "master-key", "public-key")
+    if not hasattr(scheme, "setup"):
+        raise MismatchError(f"{key} is a key of {scheme.name}; see pfe {scheme.name} --help")
     if second and not isinstance(scheme, QuadraticEngine):
         raise InputError(f"{scheme.name} encrypts one table; a second is for the quadratic schemes")
 

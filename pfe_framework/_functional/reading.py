@@ -104,7 +104,7 @@ class ItemReader:
             items = [(unpack_text(read(int.from_bytes(read(4)))), read(size)) for _ in range(count)]
             ids, data = zip(*items, strict=True)
             yield Block(count, ids, b"".join(data))
-        self._reader.finish()
+        self._reader.finish(self.count)
 
     def whole(self, progress: Progress = None) -> Items:
         template, group = self.template, self.template._construction.G
@@ -145,7 +145,5 @@ def restore(reader: Reader, construction: Construction[Any], progress: Progress)
         found = PublicKey(construction, setup_id, parts)
     else:
         raise FormatError(f"{construction.name} has no objects of the kind {kind[:40]!r}")
-    if reader.count != 1:
-        raise _damaged(f"it does not hold exactly one {kind}")
-    reader.finish()
+    reader.finish(1)
     return found

@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import io
 import os
 import shutil
 import stat
@@ -10,7 +11,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO, cast
 
+from .._errors import InputError
+
 PathLike = str | os.PathLike[str]
+File = PathLike | BinaryIO
 
 
 @contextlib.contextmanager
@@ -103,3 +107,26 @@ def atomic_write(
         _publish(draft, target, overwrite=overwrite)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def writing(
+    destination: File, *, secret: bool = False
+) -> contextlib.AbstractContextManager[BinaryIO]:
+    """A seekable file, whose content reaches the path or stream only if the block ends well."""
+    if isinstance(destination, str | os.PathLike):
+        return atomic_write(destination, secret=secret)
+    return spooled(destination)
+
+
+@contextlib.contextmanager
+def reading(source: File, destination: File | None = None) -> Iterator[BinaryIO]:
+    """A seekable file, from a path or a stream. It must not be the destination too."""
+    with contextlib.ExitStack() as stack:
+        if isinstance(source, str | os.PathLike):
+            is_path = isinstance(destination, str | os.PathLike) and os.path.isfile(destination)
+            if is_path and os.path.samefile(source, cast(PathLike, destination)):
+                raise InputError(f"{os.fspath(source)} is both the input and the output")
+            source = stack.enter_context(open(source, "rb"))
+        elif not hasattr(source, "seekable") or isinstance(source, io.TextIOBase):
+            raise InputError(f"expected a path or a binary file, not {type(source).__name__}")
+        yield stack.enter_context(seekable(source))

@@ -65,10 +65,11 @@ class Writer:
         self._file.writelines((prefix, payload, self._checksum))
 
     def write(self, data: bytes) -> None:
-        self._pending += data
-        while len(self._pending) >= BLOCK_BYTES:
-            self._block(_BODY, bytes(self._pending[:BLOCK_BYTES]))
-            del self._pending[:BLOCK_BYTES]
+        rest = memoryview(data)
+        while len(rest) >= (room := BLOCK_BYTES - len(self._pending)):
+            self._block(_BODY, b"".join((self._pending, rest[:room])))
+            self._pending, rest = bytearray(), rest[room:]
+        self._pending += rest
 
     def finish(self, count: int) -> None:
         """Ends the file, which holds so many items."""
@@ -173,8 +174,10 @@ class Reader:
         if kind != _END or payload != self.count.to_bytes(8) or self._file.read(1):
             raise FormatError("the file is damaged: it holds more than its header says")
 
-    def finish(self) -> None:
-        """Checks that the whole body has been read, and that the file ends as it should."""
+    def finish(self, count: int) -> None:
+        """Checks that the body held so many items and no more, and that the file ends well."""
+        if count != self.count:
+            raise FormatError(f"the file is damaged: it holds {count} items, not {self.count}")
         if self._pending.read(1):
             raise FormatError("the file is damaged: it holds more than its header says")
         self._end()

@@ -12,7 +12,7 @@ from .._functional.reading import ItemReader, check_header
 from .._progress import Progress
 from .._protocols import Scheme
 from .._registry import registry
-from .atomic import PathLike, atomic_write, seekable
+from .atomic import PathLike, atomic_write, reading
 from .blocks import Passphrase, Reader
 from .stored import Stored, to_bytes, write
 
@@ -31,11 +31,7 @@ def scheme_of(reader: Reader, backend: str | None, threads: int | None) -> Schem
     if curve not in registry().scheme(name).curves and curve not in CURVES:
         raise FormatError(f"the file names the unknown curve {curve[:40]!r}; upgrade pfe-framework")
     found: Scheme = scheme(name, backend=backend, curve=curve, threads=threads)
-    if (revision := reader.header.integer("revision")) != found.revision:
-        raise FormatError(
-            f"the file is of revision {revision} of {name}, and this release has revision "
-            f"{found.revision}; upgrade the package that provides it"
-        )
+    reader.header.check_revision(found.revision)
     return found
 
 
@@ -88,7 +84,7 @@ def load(
     progress: Progress = None,
 ) -> Any:
     """The object in a file, with every element checked."""
-    with open(path, "rb") as source, seekable(source) as file:
+    with reading(path) as file:
         reader = Reader(file, passphrase)
         return scheme_of(reader, backend, threads).restore(reader, progress)
 

@@ -80,6 +80,13 @@ class Header:
                     "here; upgrade pfe-framework"
                 )
 
+    def check_revision(self, revision: int) -> None:
+        if (found := self.integer("revision")) != revision:
+            raise FormatError(
+                f"the file is of revision {found} of {self.text('scheme')}, and this release has "
+                f"revision {revision}; upgrade the package that provides it"
+            )
+
     def raw(self, name: str, size: int | None = None) -> bytes:
         data = self._fields.get(name)
         if data is None or size not in (None, len(data)):

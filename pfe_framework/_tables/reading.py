@@ -15,7 +15,7 @@ from .._algebra.protocol import Integers
 from .._errors import InputError, ShapeError
 from .._functional.labels import fold
 from .._functional.numbers import FRACTION, EntryError, Scale, to_integers
-from .._storage.atomic import seekable
+from .._storage.atomic import reading
 from .layout import SAMPLE_ROWS, Layout, as_text, find_layout, is_empty
 from .numerals import NOT_A_NUMBER, CellError, Numerals, plain_integers
 from .sources import Row, open_source
@@ -210,8 +210,5 @@ class Table:
 def open_table(path: Path, width: int, options: Options) -> Iterator[Table]:
     """The path `-` is standard input."""
     from_input = path == Path("-")
-    with (
-        contextlib.nullcontext(sys.stdin.buffer) if from_input else path.open("rb") as source,
-        seekable(source) as file,
-    ):
+    with reading(sys.stdin.buffer if from_input else path) as file:
         yield Table(file, "standard input" if from_input else str(path), width, options)

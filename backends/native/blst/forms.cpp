@@ -41,7 +41,7 @@ int pfe_choose_form(pfe_curve curve, pfe_kind kind, pfe_purpose purpose, size_t 
             return MERGED;
         if (uses >= USES_FOR_LINES && fits(LINES, budget))
             return LINES;
-    } else if (purpose == PFE_FOR_MULTIPLES && (kind == PFE_G1 || kind == PFE_G2)) {
+    } else if (purpose == PFE_FOR_MULTIPLES && kind != PFE_SCALAR) {
         for (int bits = MOST_WINDOW; bits >= LEAST_WINDOW; bits--)
             if (uses >= USES_FOR_WINDOW[bits] && fits(bits, budget) &&
                 (bits <= MOST_UNCACHED_WINDOW || fits(bits, CACHE_BYTES)))

@@ -164,10 +164,48 @@ void multiply(GT &out, const GT &a, const Scalar &k) {
     wipe(&entry, sizeof entry);
 }
 
+GT *table_of(const pfe_array &a, const GT &element) {
+    const ptrdiff_t number = &element - static_cast<const GT *>(a.data);
+    return static_cast<GT *>(a.tables) + number * Windows{size_t(a.form)}.points();
+}
+
+void fill_target_tables(const pfe_array &a, size_t begin, size_t end) {
+    const Windows windows{size_t(a.form)};
+    for (size_t i = begin; i < end; i++) {
+        GT power = element_of<GT>(a, i), *entry = table_of(a, element_of<GT>(a, i)), square;
+        for (size_t w = 0; w < windows.count(); w++) {
+            blst_fp12_cyclotomic_sqr(&square, &power);
+            *entry++ = power;
+            for (size_t e = 1; e < windows.entries(); e++, entry++)
+                mul(*entry, entry[-1], square);
+            mul(power, power, entry[-1]);
+        }
+    }
+}
+
+void multiply_by_table(GT &out, const GT *table, Windows windows, const Scalar &k) {
+    OddDigits digits;
+    GT entry;
+    digits.set(k);
+    out = one<GT>();
+    for (size_t w = 0; w < windows.count(); w++) {
+        uint32_t index, negate;
+        digits.get(windows, w, index, negate);
+        look_up(entry, table + w * windows.entries(), windows.entries(), index);
+        for (Fp2 &coefficient : entry.fp6[1].fp2)
+            negate_if(negate, coefficient);
+        mul(out, out, entry);
+    }
+    wipe(&digits, sizeof digits);
+    wipe(&entry, sizeof entry);
+}
+
 } // namespace
 
 pfe_status pfe::prepare_multiples(pfe_call *call, const pfe_array &points) {
-    const auto fill = points.kind == PFE_G1 ? fill_tables<G1> : fill_tables<G2>;
+    const auto fill = points.kind == PFE_G1   ? fill_tables<G1>
+                      : points.kind == PFE_G2 ? fill_tables<G2>
+                                              : fill_target_tables;
     return parallel(call, elements(points), 4,
                     [&](size_t begin, size_t end) { fill(points, begin, end); });
 }
@@ -182,7 +220,10 @@ pfe_status pfe_multiply(pfe_call *call, const pfe_array *out, const pfe_array *a
                     call, elements(*out), fair_grain(call, elements(*out), 16, 56),
                     [&](size_t begin, size_t end) { multiply_fixed<T>(*out, *a, *s, begin, end); });
         }
-        auto work = [](size_t, T &product, const T &x, const Scalar &k) {
+        auto work = [&](size_t, T &product, const T &x, const Scalar &k) {
+            if constexpr (std::is_same_v<T, GT>)
+                if (has_multiples(*a))
+                    return multiply_by_table(product, table_of(*a, x), {size_t(a->form)}, k);
             multiply(product, x, k);
         };
         const size_t grain = std::is_same_v<T, Scalar> ? CHEAP_GRAIN : 2;

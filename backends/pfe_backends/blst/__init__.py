@@ -1,8 +1,10 @@
 """The default backend: our batch kernels over blst's arithmetic, for BLS12-381."""
 
+import itertools
+from collections.abc import Sequence
 from functools import partial
 
-from pfe_framework.plugin import BackendPlugin, hookimpl
+from pfe_framework.plugin import Array, BackendPlugin, hookimpl
 
 from ..native.group import NativeGroup
 from ..native.library import obstacle
@@ -14,6 +16,13 @@ PFE_INTERFACE = 1
 class BlstGroup(NativeGroup):
     name = "blst"
     stock = StockBlst
+
+    def hash_kernel(self, messages: Sequence[bytes], domain: bytes) -> Array:
+        out = self.empty("g1", (len(messages),))
+        starts = self._ffi.new("size_t[]", [0, *itertools.accumulate(map(len, messages))])
+        arguments = out, b"".join(messages), starts, domain, len(domain)
+        self._run(self._lib.pfe_hash_to_g1, 100 * len(messages), *arguments)
+        return out
 
 
 @hookimpl

@@ -96,6 +96,11 @@ size_t pfe_table_size(pfe_curve curve, pfe_kind kind, int form); /* bytes a poin
 /* Public. Fills a->tables. */
 pfe_status pfe_prepare(pfe_call *call, const pfe_array *a);
 
+/* Public, and optional: only blst has it. Message i is the bytes from starts[i] to starts[i + 1].
+ */
+pfe_status pfe_hash_to_g1(pfe_call *call, const pfe_array *out, const uint8_t *messages,
+                          const size_t *starts, const uint8_t *domain, size_t domain_size);
+
 /* Discrete logs in GT, all public. A table covers the logs from -size to size, and size <= 2^24. */
 typedef struct {
     void *slots; /* pfe_log_table_size(size) bytes */

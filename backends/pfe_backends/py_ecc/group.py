@@ -1,9 +1,10 @@
 """The backend itself: three laws and a pairing."""
 
+import hashlib
 from collections.abc import Sequence
 from typing import Any
 
-from pfe_framework.plugin import Curve, ElementwiseGroup
+from pfe_framework.plugin import Array, Curve, ElementwiseGroup
 
 from .curves import PARAMETERS
 from .pairing import Target
@@ -21,3 +22,10 @@ class PyEccGroup(ElementwiseGroup):
 
     def pair_elements(self, pairs: Sequence[tuple[Point, Point]]) -> Any:
         return self._target.pair(pairs)
+
+    def hash_kernel(self, messages: Sequence[bytes], domain: bytes) -> Array:
+        from py_ecc.bls.hash_to_curve import hash_to_G1
+
+        sha256: Any = hashlib.sha256
+        points = [hash_to_G1(message, domain, sha256) for message in messages]
+        return Array(self, "g1", points, (len(points),))

@@ -1,0 +1,16 @@
+// Hashing to G1, by RFC 9380.
+#include "common/parallel.hpp"
+#include "elements.hpp"
+
+using namespace pfe;
+
+pfe_status pfe_hash_to_g1(pfe_call *call, const pfe_array *out, const uint8_t *messages,
+                          const size_t *starts, const uint8_t *domain, size_t domain_size) {
+    auto work = [&](size_t i, G1 &result) {
+        blst_p1 point;
+        blst_hash_to_g1(&point, messages + starts[i], starts[i + 1] - starts[i], domain,
+                        domain_size);
+        blst_p1_to_affine(&result, &point);
+    };
+    return each_element<G1>(call, 4, work, out);
+}

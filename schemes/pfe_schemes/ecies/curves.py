@@ -1,0 +1,203 @@
+"""The key agreement on each curve. A point is its bytes: uncompressed, on secp256k1."""
+
+import contextlib
+from abc import ABC, abstractmethod
+from typing import Any
+
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519, x25519
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
+
+from pfe_framework import FormatError
+from pfe_framework.plugin import require
+
+SECRET_BYTES = 32
+
+
+class Curve(ABC):
+    name: str
+    key_types: tuple[type[Any], type[Any]]
+    """cryptography's classes for its secret and public keys."""
+
+    @abstractmethod
+    def public(self, secret: bytes) -> bytes: ...
+
+    @abstractmethod
+    def point(self, data: bytes) -> bytes:
+        """Raises `FormatError` unless it is on the curve, and not of small order."""
+
+    @abstractmethod
+    def shared(self, secret: bytes, own: bytes, other: bytes) -> bytes:
+        """secret·other. `own` is the secret's public point."""
+
+    def is_secret(self, secret: bytes) -> bool:
+        return len(secret) == SECRET_BYTES and any(secret)
+
+    def encode(self, point: bytes, compress: bool) -> bytes:
+        return point
+
+    def point_bytes(self, compress: bool) -> int:
+        return 32
+
+    def export(self, key: Any) -> bytes:
+        """The bytes of one of cryptography's keys."""
+        secret = isinstance(key, self.key_types[0])
+        return bytes(key.private_bytes_raw() if secret else key.public_bytes_raw())
+
+    def bad_point(self) -> FormatError:
+        return FormatError(f"the point is not on {self.name}, or is of small order")
+
+
+class X25519(Curve):
+    name, key_types = "x25519", (x25519.X25519PrivateKey, x25519.X25519PublicKey)
+    _P = 2**255 - 19
+
+    def public(self, secret: bytes) -> bytes:
+        return self.export(x25519.X25519PrivateKey.from_private_bytes(secret).public_key())
+
+    def point(self, data: bytes) -> bytes:
+        if len(data) != 32:
+            raise FormatError(f"a point of x25519 has 32 bytes, not {len(data)}")
+        p, u = self._P, int.from_bytes(data, "little") % 2**255
+        x, z = u, 1
+        for _ in range(3):  # 8 times a point of small order is at infinity
+            x, z = (x * x - z * z) ** 2 % p, 4 * x * z * (x * x + 486662 * x * z + z * z) % p
+        if z == 0 or pow(u * (u * u + 486662 * u + 1), (p - 1) // 2, p) != 1:
+            raise self.bad_point()
+        return data
+
+    def shared(self, secret: bytes, own: bytes, other: bytes) -> bytes:
+        public = x25519.X25519PublicKey.from_public_bytes(other)
+        return x25519.X25519PrivateKey.from_private_bytes(secret).exchange(public)
+
+
+class Ed25519(Curve):
+    """Secrets are the seeds of RFC 8032."""
+
+    name, key_types = "ed25519", (ed25519.Ed25519PrivateKey, ed25519.Ed25519PublicKey)
+
+    def __init__(self) -> None:
+        self._sodium = require("nacl.bindings", "ecies", "ECIES on ed25519")
+
+    def public(self, secret: bytes) -> bytes:
+        return bytes(self._sodium.crypto_sign_seed_keypair(secret)[0])
+
+    def point(self, data: bytes) -> bytes:
+        if len(data) != 32 or not self._sodium.crypto_core_ed25519_is_valid_point(data):
+            raise self.bad_point()
+        return data
+
+    def shared(self, secret: bytes, own: bytes, other: bytes) -> bytes:
+        scalar = self._sodium.crypto_hash_sha512(secret)[:32]  # which libsodium clamps
+        return bytes(self._sodium.crypto_scalarmult_ed25519(scalar, other))
+
+
+class Secp256k1(Curve):
+    """On OpenSSL, through cryptography."""
+
+    name, key_types = "secp256k1", (ec.EllipticCurvePrivateKey, ec.EllipticCurvePublicKey)
+    _P = 2**256 - 2**32 - 977
+    _ORDER = bytes.fromhex("fffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141")
+    _G = (
+        0x79BE667EF9DCBBAC55A06295CE870B07029BFCDB2DCE28D959F2815B16F81798,
+        0x483ADA7726A3C4655DA4FBFC0E1108A8FD17B448A68554199C47D08FFB10D4B8,
+    )
+
+    def is_secret(self, secret: bytes) -> bool:
+        return super().is_secret(secret) and secret < self._ORDER
+
+    def encode(self, point: bytes, compress: bool) -> bytes:
+        return bytes([2 + point[-1] % 2]) + point[1:33] if compress else point
+
+    def point_bytes(self, compress: bool) -> int:
+        return 33 if compress else 65
+
+    def export(self, key: Any) -> bytes:
+        if key.curve.name != self.name:
+            raise FormatError(f"the key is on {key.curve.name}, not {self.name}")
+        if isinstance(key, ec.EllipticCurvePrivateKey):
+            return key.private_numbers().private_value.to_bytes(SECRET_BYTES)
+        return bytes(key.public_bytes(Encoding.X962, PublicFormat.UncompressedPoint))
+
+    def public(self, secret: bytes) -> bytes:
+        return self.export(
+            ec.derive_private_key(int.from_bytes(secret), ec.SECP256K1()).public_key()
+        )
+
+    def _uncompressed(self, data: bytes) -> bytes:
+        return self.export(ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256K1(), data))
+
+    def point(self, data: bytes) -> bytes:
+        data = b"\4" + data if len(data) == 64 else data  # Ethereum leaves out the prefix
+        if (len(data), data[:1]) not in ((33, b"\2"), (33, b"\3"), (65, b"\4")):
+            raise FormatError("a point of secp256k1 has 33 bytes from 02 or 03, 64, or 65 from 04")
+        try:
+            return self._uncompressed(data)
+        except ValueError:
+            raise self.bad_point() from None
+
+    def shared(self, secret: bytes, own: bytes, other: bytes) -> bytes:
+        """OpenSSL gives only x. With S = k·E and K = k·G, the x of S + K = k·(E + G) gives y."""
+        p, (gx, gy), key = (
+            self._P,
+            self._G,
+            ec.derive_private_key(int.from_bytes(secret), ec.SECP256K1()),
+        )
+        (kx, ky), (ex, ey) = (
+            (int.from_bytes(a[1:33]), int.from_bytes(a[33:])) for a in (own, other)
+        )
+
+        def times_secret(x: int, y: int) -> int:
+            public = ec.EllipticCurvePublicNumbers(x, y, ec.SECP256K1()).public_key()
+            return int.from_bytes(key.exchange(ec.ECDH(), public))
+
+        if ex == gx:  # E = ±G, so S = ±K
+            x, y = kx, ky if ey == gy else p - ky
+        else:
+            slope = (ey - gy) * pow(ex - gx, -1, p)
+            sum_x = (slope * slope - ex - gx) % p
+            x, x2 = times_secret(ex, ey), times_secret(sum_x, (slope * (ex - sum_x) - ey) % p)
+            y = (14 + x * kx * (x + kx) - x2 * (kx - x) ** 2) * pow(2 * ky, -1, p) % p
+        return b"\4" + x.to_bytes(32) + y.to_bytes(32)
+
+
+class FastSecp256k1(Secp256k1):
+    """On libsecp256k1, through coincurve.
+
+    coincurve's `multiply` is not constant-time, and its `ecdh` hashes the point. So this calls the
+    library's ECDH itself, with a "hash" that copies the point out.
+    """
+
+    def __init__(self) -> None:
+        import coincurve
+        from coincurve._libsecp256k1 import ffi, lib
+
+        def copy(out: Any, x: Any, y: Any, _: Any) -> int:
+            ffi.memmove(out, x, 32)
+            ffi.memmove(out + 32, y, 32)
+            return 1
+
+        self._copy = ffi.callback(ffi.typeof(lib.secp256k1_ecdh).args[4], copy)
+        self._coincurve, self._ffi, self._ecdh = coincurve, ffi, lib.secp256k1_ecdh
+
+    def public(self, secret: bytes) -> bytes:
+        return self._coincurve.PublicKey.from_valid_secret(secret).format(compressed=False)
+
+    def _uncompressed(self, data: bytes) -> bytes:
+        return self._coincurve.PublicKey(data).format(compressed=False)
+
+    def shared(self, secret: bytes, own: bytes, other: bytes) -> bytes:
+        point, out = self._coincurve.PublicKey(other), self._ffi.new("unsigned char[64]")
+        if not self._ecdh(
+            point.context.ctx, out, point.public_key, secret, self._copy, self._ffi.NULL
+        ):
+            raise FormatError("libsecp256k1 refused the secret key")
+        return b"\4" + bytes(out)
+
+
+def curve_named(name: str) -> Curve:
+    if name != Secp256k1.name:
+        return X25519() if name == X25519.name else Ed25519()
+    # MemoryError is how cffi says that the system allows no callbacks.
+    with contextlib.suppress(ImportError, AttributeError, MemoryError):
+        return FastSecp256k1()
+    return Secp256k1()

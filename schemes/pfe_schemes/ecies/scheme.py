@@ -1,0 +1,161 @@
+"""The `EciesScheme` that users call.
+
+The bytes are E ‖ nonce ‖ tag ‖ body, for the ephemeral public key E. With S the whole shared point,
+the key is HKDF-SHA256(E ‖ S), with no salt, info or associated data.
+"""
+
+import functools
+import io
+import os
+from typing import Any, BinaryIO
+
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+
+import pfe_framework as pfe
+from pfe_framework import DecryptionError, FormatError, InputError, SeededRng
+from pfe_framework.plugin import File, Progress, Reader, choose_rng, reading, reporting, writing
+
+from .ciphers import CIPHERS, TAG_BYTES, Advance
+from .curves import SECRET_BYTES, curve_named
+from .keys import REVISION, PublicKey, SecretKey, as_public_key, as_secret_key
+
+
+def _stream(data: object, name: str) -> BinaryIO:
+    if not isinstance(data, bytes | bytearray | memoryview):
+        raise InputError(f"{name} must be bytes, not {type(data).__name__}")
+    return io.BytesIO(data if isinstance(data, bytes) else bytes(data))
+
+
+def _remaining(file: BinaryIO) -> int:
+    start = file.tell()
+    return file.seek(0, os.SEEK_END) - file.seek(start)
+
+
+def _ignore(amount: int) -> None:
+    """For a call that reports no progress."""
+
+
+class Ecies:
+    name, revision = "ecies", REVISION
+
+    def __init__(
+        self,
+        curve: str,
+        compress_ephemeral: bool,
+        compress_hkdf: bool,
+        cipher: str,
+        nonce_length: int | None,
+    ) -> None:
+        if not isinstance(cipher, str) or cipher not in CIPHERS:
+            raise InputError(f"cipher must be {' or '.join(CIPHERS)}, not {cipher!r}")
+        lengths = CIPHERS[cipher].nonce_lengths
+        if nonce_length not in (None, *lengths):
+            raise InputError(f"the nonce of {cipher} has {' or '.join(map(str, lengths))} bytes")
+        if not (isinstance(compress_ephemeral, bool) and isinstance(compress_hkdf, bool)):
+            raise InputError("compress_ephemeral and compress_hkdf must be True or False")
+        self.curve, self._curve, self._cipher = curve, curve_named(curve), CIPHERS[cipher]()
+        self._wire, self._hkdf = compress_ephemeral, compress_hkdf
+        self._nonce_length = int(nonce_length or lengths[0])
+        self._options = {
+            "curve": curve,
+            "compress_ephemeral": compress_ephemeral,
+            "compress_hkdf": compress_hkdf,
+            "cipher": cipher,
+            "nonce_length": self._nonce_length,
+        }
+
+    def __repr__(self) -> str:
+        return f"<ecies, {self._describe()}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return functools.partial(pfe.scheme, **self._options), (self.name,)
+
+    def _describe(self) -> str:
+        return ", ".join(f"{name}={value}" for name, value in self._options.items())
+
+    def keygen(self, *, rng: SeededRng | None = None) -> SecretKey:
+        source = choose_rng(rng)
+        while not self._curve.is_secret(secret := source.read(SECRET_BYTES)):
+            pass
+        return SecretKey(self._curve, secret)
+
+    def secret_key(self, key: Any) -> SecretKey:
+        return as_secret_key(self._curve, key)
+
+    def public_key(self, key: Any) -> PublicKey:
+        return as_public_key(self._curve, key)
+
+    def _key(self, ephemeral: bytes, secret: SecretKey, other: bytes) -> bytes:
+        shared = self._curve.shared(bytes(secret), bytes(secret.public_key), other)
+        material = b"".join(self._curve.encode(point, self._hkdf) for point in (ephemeral, shared))
+        return HKDF(SHA256(), 32, None, None).derive(material)
+
+    def _encrypt(
+        self, key: Any, source: BinaryIO, out: BinaryIO, rng: SeededRng | None, advance: Advance
+    ) -> None:
+        receiver, ephemeral = bytes(self.public_key(key)), self.keygen(rng=rng)
+        point, nonce = bytes(ephemeral.public_key), choose_rng(rng).read(self._nonce_length)
+        out.write(self._curve.encode(point, self._wire) + nonce)
+        self._cipher.close(self._key(point, ephemeral, receiver), nonce, source, out, advance)
+
+    @property
+    def _overhead(self) -> int:
+        return self._curve.point_bytes(self._wire) + self._nonce_length + TAG_BYTES
+
+    def _decrypt(self, key: Any, source: BinaryIO, out: BinaryIO, advance: Advance) -> None:
+        secret, problem = self.secret_key(key), "it is too short"
+        if _remaining(source) >= self._overhead:
+            try:
+                point = self._curve.point(source.read(self._curve.point_bytes(self._wire)))
+            except FormatError:
+                problem = "it does not start with a valid point"
+            else:
+                symmetric, nonce = self._key(point, secret, point), source.read(self._nonce_length)
+                if self._cipher.open(symmetric, nonce, source, out, advance):
+                    return
+                problem = "its tag is wrong"
+        raise DecryptionError(
+            f"the ciphertext does not open: {problem}. It may be damaged, for another key, or made "
+            f"with other options than {self._describe()}"
+        )
+
+    def encrypt(self, public_key: Any, message: bytes, *, rng: SeededRng | None = None) -> bytes:
+        self._encrypt(public_key, _stream(message, "a message"), out := io.BytesIO(), rng, _ignore)
+        return out.getvalue()
+
+    def decrypt(self, secret_key: Any, ciphertext: bytes) -> bytes:
+        self._decrypt(secret_key, _stream(ciphertext, "a ciphertext"), out := io.BytesIO(), _ignore)
+        return out.getvalue()
+
+    def encrypt_file(
+        self, public_key: Any, source: File, destination: File, *, progress: Progress = None
+    ) -> None:
+        with (
+            reading(source, destination) as file,
+            writing(destination) as out,
+            reporting(progress, "Encrypting", _remaining(file)) as advance,
+        ):
+            self._encrypt(public_key, file, out, None, advance)
+
+    def decrypt_file(
+        self, secret_key: Any, source: File, destination: File, *, progress: Progress = None
+    ) -> None:
+        with (
+            reading(source, destination) as file,
+            writing(destination, secret=True) as out,
+            reporting(progress, "Decrypting", max(_remaining(file) - self._overhead, 0)) as advance,
+        ):
+            self._decrypt(secret_key, file, out, advance)
+
+    def restore(self, reader: Reader, progress: Progress = None) -> SecretKey | PublicKey:
+        reader.header.allow(())
+        kind, found = reader.header.text("kind"), None
+        if kind == PublicKey.kind:
+            found = self._curve.point(reader.read(self._curve.point_bytes(False)))
+        elif kind == SecretKey.kind and self._curve.is_secret(data := reader.read(SECRET_BYTES)):
+            found = data
+        if found is None:
+            raise FormatError("the file does not hold a valid key of ecies")
+        reader.finish(1)
+        return (PublicKey if kind == PublicKey.kind else SecretKey)(self._curve, found)

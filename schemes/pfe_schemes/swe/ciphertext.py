@@ -1,0 +1,153 @@
+"""Ciphertexts, in the default form and the paper's, and their bytes."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Self
+
+from pfe_framework import FormatError, InputError, PairingGroup
+from pfe_framework.plugin import Array, HeaderValue, Kind, Reader, Writer
+
+from .construction import Lock
+from .keys import KEY_BYTES, Member
+from .sealing import COMMITMENT_BYTES
+
+CHUNK_BITS = (8, 16, 24)
+MAX_KEYS = 4096
+MAX_CHUNKED_BYTES = 1 << 20
+
+
+def chunk_count(length: int, chunk_bits: int | None) -> int:
+    """How many masks a message needs."""
+    return 1 if chunk_bits is None else -(-8 * length // chunk_bits)
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Who can open a ciphertext, and what it holds. All of it is public."""
+
+    keys: tuple[bytes, ...]
+    threshold: int
+    tags: tuple[bytes, ...]
+    length: int
+    chunk_bits: int | None
+    label: str | None
+
+    def check(self) -> None:
+        if not 1 <= len(self.keys) <= MAX_KEYS:
+            raise InputError(f"there must be from 1 to {MAX_KEYS:,} keys, not {len(self.keys):,}")
+        if len(set(self.keys)) < len(self.keys):
+            raise InputError("a key is there twice, and would count as two signers")
+        if type(self.threshold) is not int or not 1 <= self.threshold <= len(self.keys):
+            raise InputError(f"the threshold must be a whole number from 1 to {len(self.keys)}")
+        if self.chunk_bits is not None:
+            if type(self.chunk_bits) is not int or self.chunk_bits not in CHUNK_BITS:
+                raise InputError("chunk_bits must be 8, 16 or 24, or None for the default form")
+            if self.length > MAX_CHUNKED_BYTES:
+                raise InputError("the chunked form takes at most 1 MiB; use the default form")
+        if len(self.tags) not in (1, masks := self.masks) or not self.tags:
+            each = f", or one for each of its {masks} chunks" if self.chunk_bits else ""
+            raise InputError(f"this message takes one tag{each}, not {len(self.tags)}")
+        if self.label is not None and not (
+            isinstance(self.label, str) and self.label.isprintable()
+        ):
+            raise InputError("a label must be printable text")
+
+    @property
+    def masks(self) -> int:
+        return chunk_count(self.length, self.chunk_bits)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ciphertext(Member):
+    """A message, locked to keys and a tag.
+
+    `_rest` is the paper's (h, c, c₀) and c′. `_sealed` is the default form's commitment and blocks.
+    """
+
+    _terms: Terms
+    _lock: Lock
+    _rest: tuple[Array, ...]
+    _sealed: bytes
+    kind = "ciphertext"
+
+    @property
+    def keys(self) -> tuple[bytes, ...]:
+        return self._terms.keys
+
+    @property
+    def threshold(self) -> int:
+        return self._terms.threshold
+
+    @property
+    def tag(self) -> bytes | tuple[bytes, ...]:
+        """One tag, or one for each chunk."""
+        return self._terms.tags[0] if len(self._terms.tags) == 1 else self._terms.tags
+
+    @property
+    def length(self) -> int:
+        return self._terms.length
+
+    @property
+    def chunk_bits(self) -> int | None:
+        return self._terms.chunk_bits
+
+    @property
+    def label(self) -> str | None:
+        return self._terms.label
+
+    def __repr__(self) -> str:
+        return f"<swe ciphertext of {self.length} bytes, for {self.threshold} of {len(self.keys)}>"
+
+    def elements(self) -> dict[str, list[bytes]]:
+        out: dict[str, list[bytes]] = {"g1": [], "g2": [], "gt": []}
+        for part in (*self._lock, *self._rest):
+            out[part.kind] += map(self._group.encode, part)
+        return out
+
+    def _numbers(self) -> dict[str, int]:
+        terms = self._terms
+        counts = {"n": len(terms.keys), "threshold": terms.threshold, "tags": len(terms.tags)}
+        return counts | {"length": terms.length, "chunk-bits": terms.chunk_bits or 0}
+
+    def header_fields(self) -> dict[str, HeaderValue]:
+        return {**super().header_fields(), **self._numbers(), "label": self.label}
+
+    def _opening(self) -> bytes:
+        """The body, up to the sealed part."""
+        tags = (len(tag).to_bytes(4) + tag for tag in self._terms.tags)
+        return b"".join((*self.keys, *tags, *map(self._group.encode, (*self._lock, *self._rest))))
+
+    def _digest(self) -> bytes:
+        """Of all but the sealed part, which is bound to it."""
+        numbers = b"".join(number.to_bytes(8) for number in self._numbers().values())
+        return hashlib.sha256(numbers + self._opening() + (self.label or "").encode()).digest()
+
+    def write_body(self, writer: Writer) -> int:
+        writer.write(self._opening())
+        writer.write(self._sealed)
+        return 1
+
+    @classmethod
+    def _read_opening(cls, G: PairingGroup, reader: Reader) -> Self:
+        """All but the sealed blocks, which may be too large to hold."""
+        header, read = reader.header, reader.read
+        header.allow((*(names := ("n", "threshold", "tags", "length", "chunk-bits")), "label"))
+        n, threshold, tag_count, length, bits = map(header.integer, names)
+        reader.expect(n * KEY_BYTES + 4 * tag_count + length)
+        keys = tuple(read(KEY_BYTES) for _ in range(min(n, MAX_KEYS + 1)))
+        if n > MAX_KEYS or tag_count > MAX_CHUNKED_BYTES:
+            raise FormatError("the file is damaged: it has too many keys or tags")
+        tags = tuple(read(int.from_bytes(read(4))) for _ in range(tag_count))
+        label = header.text("label") if "label" in header else None
+        terms = Terms(keys, threshold, tags, length, bits or None, label)
+        try:
+            terms.check()
+        except InputError as error:
+            raise FormatError(f"the file is damaged: {error}") from None
+        if G.is_identity(G.decode("g2", b"".join(keys))).any():
+            raise FormatError("the identity is not a valid key")
+        sizes: list[tuple[Kind, int]] = [("g2", n), ("g2", terms.masks), ("g1", terms.masks)]
+        sizes += [("g2", 3), ("gt", terms.masks)] if bits else []
+        parts = [G.decode(k, read(count * G.curve.encoded_size(k))) for k, count in sizes]
+        sealed = b"" if bits else read(COMMITMENT_BYTES)
+        return cls(G, terms, Lock(*parts[:3]), tuple(parts[3:]), sealed)

@@ -1,0 +1,158 @@
+"""BLS keys with proofs of possession, and signatures."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+from pfe_framework import FormatError, InputError, MismatchError, PairingGroup, SeededRng
+from pfe_framework.plugin import Array, HeaderValue, Stored, Writer, to_raw
+
+REVISION = 1
+SIGNATURE_DOMAIN = b"BLS_SIG_BLS12381G1_XMD:SHA-256_SSWU_RO_NUL_"
+SEED_BYTES, KEY_BYTES, PROOF_BYTES, SIGNATURE_BYTES = 32, 96, 128, 48
+
+
+def label(purpose: str) -> bytes:
+    return f"pfe/{REVISION}/swe/{purpose}/".encode()
+
+
+def hash_to_scalar(G: PairingGroup, purpose: str, data: bytes) -> int:
+    return int.from_bytes(hashlib.sha512(label(purpose) + data).digest()) % G.curve.order
+
+
+def check_tag(tag: object) -> bytes:
+    if not isinstance(tag, bytes | bytearray | memoryview):
+        raise InputError(f"a tag must be bytes, not {type(tag).__name__}")
+    return bytes(tag)
+
+
+def decode_point(G: PairingGroup, kind: Any, data: bytes, what: str) -> Array:
+    point = G.decode(kind, data, ())
+    if G.is_identity(point):
+        raise FormatError(f"the identity is not a valid {what}")
+    return point
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Member(Stored):
+    """An object of this scheme."""
+
+    _group: PairingGroup
+    kind: ClassVar[str]
+    scheme = "swe"
+    curve = "bls12-381"
+
+    @property
+    def backend(self) -> str:
+        return self._group.name
+
+    def header_fields(self) -> dict[str, HeaderValue]:
+        return {"scheme": self.scheme, "revision": REVISION, "curve": self.curve, "kind": self.kind}
+
+    def __repr__(self) -> str:
+        return f"<swe {self.kind.replace('-', ' ')}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PublicKey(Member):
+    """vk = [x]₂. `bytes(key)` is its encoding. One that has a `proof` has had it checked."""
+
+    _point: Array
+    _data: bytes
+    proof: bytes | None
+    kind = "public-key"
+
+    @classmethod
+    def _checked(cls, G: PairingGroup, data: bytes, proof: bytes | None = None) -> Self:
+        """A proof is (R, s), with [s]₂ = R + c·vk for the challenge c of vk and R."""
+        point = decode_point(G, "g2", data, "key")
+        if proof is not None:
+            commitment, response = proof[:KEY_BYTES], proof[KEY_BYTES:]
+            c = G.scalars(hash_to_scalar(G, "proof", data + commitment))
+            expected = G.decode("g2", commitment, ()) + c * point
+            if not G.is_identity(G.lift("g2", G.decode("scalar", response, ())) - expected):
+                raise FormatError("the key's proof of possession is not valid")
+        return cls(G, point, data, proof)
+
+    def __bytes__(self) -> bytes:
+        return self._data
+
+    def __repr__(self) -> str:
+        return f"<swe public key {self._data.hex()[:12]}>"
+
+    def elements(self) -> dict[str, list[bytes]]:
+        return {"g1": [], "g2": [self._data], "gt": []}
+
+    def header_fields(self) -> dict[str, HeaderValue]:
+        return super().header_fields() | {"proof": self.proof}
+
+    def write_body(self, writer: Writer) -> int:
+        writer.write(self._data)
+        return 1
+
+
+def as_public_key(G: PairingGroup, key: object) -> PublicKey:
+    """One of ours, or a foreign one as 96 bytes or their hex."""
+    if isinstance(key, PublicKey):
+        return key
+    if (data := to_raw(key, "a public key")) is None:
+        raise MismatchError(f"expected a public key of swe, or its bytes, not {type(key).__name__}")
+    return PublicKey._checked(G, data)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SecretKey(Member):
+    """x, and the nonce of its proof, follow from a 32-byte seed."""
+
+    _seed: bytes
+    kind = "secret-key"
+    secret = True
+
+    def _scalars(self, G: PairingGroup) -> Array:
+        return G.random(SeededRng(label("key") + self._seed), (2,))
+
+    @cached_property
+    def public_key(self) -> PublicKey:
+        G = self._group
+        x, nonce = scalars = self._scalars(G)
+        point, commitment = G.lift("g2", scalars)
+        data, commitment_data = G.encode(point), G.encode(commitment)
+        c = G.scalars(hash_to_scalar(G, "proof", data + commitment_data))
+        return PublicKey(G, point, data, commitment_data + G.encode(nonce + c * x))
+
+    def write_body(self, writer: Writer) -> int:
+        writer.write(self._seed)
+        return 1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Signature(Member):
+    """σ = x·H(tag), which names its `key` and `tag`. `bytes(signature)` is σ's encoding."""
+
+    _point: Array
+    key: bytes
+    tag: bytes
+    kind = "signature"
+
+    def __bytes__(self) -> bytes:
+        return self._group.encode(self._point)
+
+    def __repr__(self) -> str:
+        return f"<swe signature of the key {self.key.hex()[:12]}>"
+
+    def header_fields(self) -> dict[str, HeaderValue]:
+        return super().header_fields() | {"key": self.key, "tag": self.tag}
+
+    def write_body(self, writer: Writer) -> int:
+        writer.write(bytes(self))
+        return 1
+
+
+def signature_point(G: PairingGroup, signature: object) -> Array:
+    """Of one of ours, or of a bare one as 48 bytes or their hex."""
+    if isinstance(signature, Signature):
+        return G.adopt(signature._point)
+    if (data := to_raw(signature, "a signature")) is None:
+        raise MismatchError(f"expected a signature, or its bytes, not {type(signature).__name__}")
+    return decode_point(G, "g1", data, "signature")

@@ -1,0 +1,284 @@
+"""The `WitnessScheme` that users call."""
+
+import hmac
+import io
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+import pfe_framework as pfe
+from pfe_framework import DecryptionError, FormatError, InputError, MismatchError, SeededRng
+from pfe_framework.plugin import (
+    Array,
+    File,
+    Progress,
+    Reader,
+    Writer,
+    build_table,
+    choose_rng,
+    discrete_logs,
+    reading,
+    reporting,
+    writing,
+)
+
+from . import construction
+from .ciphertext import CHUNK_BITS, Ciphertext, Terms
+from .construction import hash_tags, stack
+from .keys import (
+    KEY_BYTES,
+    PROOF_BYTES,
+    REVISION,
+    SEED_BYTES,
+    SIGNATURE_BYTES,
+    PublicKey,
+    SecretKey,
+    Signature,
+    as_public_key,
+    check_tag,
+    decode_point,
+    signature_point,
+)
+from .sealing import COMMITMENT_BYTES, Read, Seal, sealed_size
+from .signers import Signers
+
+Opened = TypeVar("Opened")
+
+
+def _several(items: Any, name: str) -> list[Any]:
+    if isinstance(items, bytes | str) or not isinstance(items, Iterable):
+        raise InputError(f"{name} must be a list, even of one")
+    return list(items)
+
+
+class Swe:
+    name, curve, revision = "swe", "bls12-381", REVISION
+
+    def __init__(self, group: pfe.PairingGroup) -> None:
+        self.group, self.backend = group, group.name
+
+    def __repr__(self) -> str:
+        return f"<swe on {self.backend}, {self.curve}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return pfe.scheme, (self.name, self.backend, self.curve, self.group.threads)
+
+    def keygen(self, *, rng: SeededRng | None = None) -> SecretKey:
+        return SecretKey(self.group, choose_rng(rng).read(SEED_BYTES))
+
+    def sign(self, secret: Any, tag: bytes) -> Signature:
+        if not isinstance(secret, SecretKey):
+            raise MismatchError(f"expected a secret key of swe, not {type(secret).__name__}")
+        G, tag = self.group, check_tag(tag)
+        point = secret._scalars(G)[0] * hash_tags(G, [tag])[0]
+        return Signature(G, point, bytes(secret.public_key), tag)
+
+    def verify(self, key: Any, tag: bytes, signature: Any) -> bool:
+        G = self.group
+        vk, hashed = G.adopt(as_public_key(G, key)._point), hash_tags(G, [check_tag(tag)])
+        if not construction.are_valid(signature_point(G, signature), hashed, vk):
+            raise DecryptionError("the signature is not this key's on this tag")
+        return True
+
+    def aggregate_keys(self, keys: Iterable[Any]) -> PublicKey:
+        G = self.group
+        points = {bytes(k): k._point for k in (as_public_key(G, k) for k in _several(keys, "keys"))}
+        point = self._interpolate(points)
+        return PublicKey(G, point, G.encode(point), None)
+
+    def aggregate(self, signatures: Iterable[Any]) -> bytes:
+        named = _several(signatures, "signatures")
+        if not all(isinstance(signature, Signature) for signature in named):
+            raise MismatchError(
+                "only signatures from sign, which name their keys, can be aggregated"
+            )
+        if len({s.tag for s in named}) > 1 or len(set(map(bytes, named))) != len(
+            {s.key for s in named}
+        ):
+            raise InputError("an aggregate takes one signature from each key, all on one tag")
+        return self.group.encode(self._interpolate({s.key: s._point for s in named}))
+
+    def _interpolate(self, points: dict[bytes, Array]) -> Array:
+        if not points:
+            raise InputError("there is nothing to aggregate")
+        weights = construction.lagrange(self.group, list(points))
+        return construction.weighted_sum(stack(self.group, list(points.values())), weights)
+
+    def build_table(self, chunk_bits: int) -> None:
+        if chunk_bits not in CHUNK_BITS:
+            raise InputError("chunk_bits must be 8, 16 or 24")
+        build_table(self.group.generator("gt"), 1 << chunk_bits)
+
+    def _encrypt(
+        self,
+        keys: Iterable[Any],
+        read: Read,
+        length: int,
+        *,
+        tag: Any,
+        threshold: int,
+        chunk_bits: int | None = None,
+        label: str | None = None,
+        allow_unproven: bool = False,
+        rng: SeededRng | None = None,
+    ) -> tuple[Ciphertext, Iterator[bytes]]:
+        """The ciphertext without its sealed blocks, and those."""
+        G, source = self.group, choose_rng(rng)
+        members = [as_public_key(G, key) for key in _several(keys, "keys")]
+        tags = tuple(map(check_tag, tag if isinstance(tag, list | tuple) else [tag]))
+        terms = Terms(tuple(map(bytes, members)), threshold, tags, length, chunk_bits, label)
+        terms.check()
+        unproven = [j for j, key in enumerate(members) if key.proof is None]
+        if unproven and len(members) > 1 and not allow_unproven:
+            raise InputError(
+                f"key {unproven[0]} has no proof of possession, so it may have been made from the "
+                "others' to open the ciphertext alone; if you trust it, pass allow_unproven=True"
+            )
+        vk, hashed = stack(G, [key._point for key in members]), hash_tags(G, tags)
+        lock, masks, f0, r = construction.lock(
+            vk, terms.keys, threshold, hashed, terms.masks, source
+        )
+        if chunk_bits is None:
+            bare = Ciphertext(G, terms, lock, (), b"")
+            seal = Seal(G.encode(masks), bare._digest(), length)
+            return replace(bare, _sealed=seal.commitment), seal.close(read)
+
+        width, eta = chunk_bits // 8, G.random(source, ())
+        if len(message := read(length + 1)) != length:
+            raise InputError("the input changed while it was being read")
+        digits = np.frombuffer(message.ljust(width * terms.masks, b"\0"), np.uint8).reshape(
+            -1, width
+        )
+        chunks = G.scalars(digits @ 256 ** np.arange(width, dtype=np.int64)[::-1])
+        # h = [η]₂, c = [r]₂, c₀ = r·h + [f(0)]₂, and c′ᵢ = e(tᵢ, [f(0)]₂) + [mᵢ]ₜ
+        rest = G.lift("g2", stack(G, [eta, r, r * eta + f0])), masks + G.lift("gt", chunks)
+        return Ciphertext(G, terms, lock, rest, b""), iter(())
+
+    def encrypt(self, keys: Iterable[Any], message: bytes, **options: Any) -> Ciphertext:
+        if not isinstance(message, bytes | bytearray | memoryview):
+            raise InputError(f"a message must be bytes, not {type(message).__name__}")
+        data = bytes(message)
+        ciphertext, blocks = self._encrypt(keys, io.BytesIO(data).read, len(data), **options)
+        return replace(ciphertext, _sealed=b"".join((ciphertext._sealed, *blocks)))
+
+    def encrypt_file(
+        self,
+        keys: Iterable[Any],
+        source: File,
+        destination: File,
+        *,
+        progress: Progress = None,
+        **options: Any,
+    ) -> None:
+        with reading(source, destination) as file, writing(destination) as out:
+            start = file.tell()
+            length = file.seek(0, os.SEEK_END) - file.seek(start)
+            ciphertext, blocks = self._encrypt(keys, file.read, length, **options)
+            ciphertext.write_body(writer := Writer(out, ciphertext.header_fields()))
+            with reporting(progress, "Encrypting", sealed_size(length)) as advance:
+                for block in blocks:
+                    writer.write(block)
+                    advance(len(block))
+            writer.finish(1)
+
+    def _masks(self, ciphertext: Ciphertext, quorums: dict[bytes, dict[int, Array]]) -> Array:
+        G, terms = self.group, ciphertext._terms
+        shares, a, t = map(G.adopt, ciphertext._lock)
+
+        def under(tag: bytes, chunks: slice) -> Array:
+            signed = quorums[tag]
+            own, points = stack(G, [shares[j] for j in signed]), stack(G, list(signed.values()))
+            return construction.unlock(
+                own, [terms.keys[j] for j in signed], points, a[chunks], t[chunks]
+            )
+
+        if len(quorums) == 1:
+            return under(terms.tags[0], slice(None))
+        return G.join(*(under(tag, slice(i, i + 1)) for i, tag in enumerate(terms.tags)))
+
+    def _open(
+        self, signatures: Any, ciphertext: Ciphertext, use: Callable[[Array], Opened | None]
+    ) -> Opened:
+        """`use(masks)` gives None if they are wrong. Only then are the signatures checked."""
+        signers = Signers(self.group, ciphertext._terms, _several(signatures, "signatures"))
+        if not ciphertext._terms.masks:  # no mask can show that a signature is bad
+            signers.verify()
+        while (opened := use(self._masks(ciphertext, signers.quorums()))) is None:
+            if not signers.verify():
+                raise DecryptionError(
+                    "the signatures are good, but do not open the ciphertext: it has been changed, "
+                    "or its sender made it wrongly"
+                )
+        if signers.faults:
+            warnings.warn(f"passed over: {signers.faults}", stacklevel=4)
+        return opened
+
+    def _decrypt(self, signatures: Any, ciphertext: Ciphertext, read: Read) -> Iterator[bytes]:
+        G, length, bits = self.group, ciphertext.length, ciphertext.chunk_bits
+
+        def as_key(masks: Array) -> Iterator[bytes] | None:
+            seal = Seal(G.encode(masks), ciphertext._digest(), length)
+            right = hmac.compare_digest(seal.commitment, ciphertext._sealed[:COMMITMENT_BYTES])
+            return seal.open(read) if right else None
+
+        def as_chunks(masks: Array) -> Iterator[bytes] | None:
+            values, width = G.adopt(ciphertext._rest[1]) - masks, (bits or 0) // 8
+            chunks, found = discrete_logs(values, G.generator("gt"), 0, 256**width - 1)
+            padded = chunks.astype(">i8").view(np.uint8).reshape(-1, 8)[:, -width:].tobytes()
+            return iter([padded[:length]]) if found.all() and not any(padded[length:]) else None
+
+        return self._open(signatures, ciphertext, as_chunks if bits else as_key)
+
+    def decrypt(self, signatures: Iterable[Any], ciphertext: Any) -> bytes:
+        if not isinstance(ciphertext, Ciphertext):
+            raise MismatchError(f"expected a ciphertext of swe, not {type(ciphertext).__name__}")
+        (blocks := io.BytesIO(ciphertext._sealed)).seek(COMMITMENT_BYTES)
+        return b"".join(self._decrypt(signatures, ciphertext, blocks.read))
+
+    def decrypt_file(
+        self,
+        signatures: Iterable[Any],
+        source: File,
+        destination: File,
+        *,
+        progress: Progress = None,
+    ) -> None:
+        with reading(source, destination) as file, writing(destination, secret=True) as out:
+            reader = Reader(file)
+            found = tuple(map(reader.header.text, ("scheme", "kind")))
+            if found != (self.name, Ciphertext.kind):
+                raise MismatchError(f"expected a ciphertext of swe, not a {found[1]} of {found[0]}")
+            reader.header.check_revision(REVISION)
+            ciphertext = Ciphertext._read_opening(self.group, reader)
+            blocks = self._decrypt(signatures, ciphertext, reader.read)
+            with reporting(progress, "Decrypting", ciphertext.length) as advance:
+                for block in blocks:
+                    advance(out.write(block))
+            reader.finish(1)
+
+    def restore(self, reader: Reader, progress: Progress = None) -> Any:
+        G, header, kind = self.group, reader.header, reader.header.text("kind")
+        found: Any
+        if kind == Ciphertext.kind:
+            found = Ciphertext._read_opening(G, reader)
+            blocks = b"" if found.chunk_bits else reader.read(sealed_size(found.length))
+            found = replace(found, _sealed=found._sealed + blocks)
+        elif kind == SecretKey.kind:
+            header.allow(())
+            found = SecretKey(G, reader.read(SEED_BYTES))
+        elif kind == PublicKey.kind:
+            header.allow(("proof",))
+            proof = header.raw("proof", PROOF_BYTES) if "proof" in header else None
+            found = PublicKey._checked(G, reader.read(KEY_BYTES), proof)
+        elif kind == Signature.kind:
+            header.allow(("key", "tag"))
+            point = decode_point(G, "g1", reader.read(SIGNATURE_BYTES), "signature")
+            found = Signature(G, point, header.raw("key", KEY_BYTES), header.raw("tag"))
+        else:
+            raise FormatError(f"swe has no objects of the kind {kind[:40]!r}")
+        reader.finish(1)
+        return found

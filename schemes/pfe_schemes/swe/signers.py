@@ -1,0 +1,109 @@
+"""Sorts out the signatures that were brought to a ciphertext."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from pfe_framework import DecryptionError, FormatError, InputError, PairingGroup
+from pfe_framework.plugin import Array
+
+from .ciphertext import Terms
+from .construction import are_valid, hash_tags, pair_with_generator, stack
+from .keys import Signature, signature_point
+
+
+class Signers:
+    """For each tag, the signature of each key that has signed it. `faults` names the others.
+
+    A signature that names its key is taken on trust until `verify`, which only a failure makes
+    necessary. A bare one is tried against every key and tag.
+    """
+
+    def __init__(self, G: PairingGroup, terms: Terms, signatures: Iterable[object]) -> None:
+        self._group, self._terms, self._faults = G, terms, dict[int, str]()
+        self._places = {key: j for j, key in enumerate(terms.keys)}
+        # By tag, key and encoding: the signature's place in the list, and its point.
+        self._claims: dict[bytes, dict[int, dict[bytes, tuple[int, Array]]]]
+        self._claims = {tag: {} for tag in terms.tags}
+        for i, signature in enumerate(signatures):
+            try:
+                self._add(i, signature, signature_point(G, signature))
+            except (FormatError, InputError) as error:
+                self._faults[i] = f"is not a signature ({error})"
+        self.verified = False
+        if any(len(rivals) > 1 for keys in self._claims.values() for rivals in keys.values()):
+            self.verify()
+
+    @cached_property
+    def _keys(self) -> Array:
+        return self._group.decode("g2", b"".join(self._terms.keys))
+
+    @cached_property
+    def _expected(self) -> dict[bytes, tuple[bytes, int]]:
+        """The tag and key of each e(H(T), vk)."""
+        G, tags = self._group, list(self._claims)
+        values = G.pair((hash_tags(G, tags)[:, None, None], self._keys[:, None]))
+        return {
+            G.encode(value): (tag, j)
+            for tag, row in zip(tags, values, strict=True)
+            for j, value in enumerate(row)
+        }
+
+    def _add(self, i: int, signature: object, point: Array) -> None:
+        G = self._group
+        if not isinstance(signature, Signature):
+            tag, j = self._expected.get(G.encode(pair_with_generator(point)), (b"", -1))
+            fault = "is not valid under any of the keys, on the tag" if j < 0 else None
+        elif (j := self._places.get(signature.key, -1)) < 0:
+            fault = (
+                f"is by the key {signature.key.hex()[:12]}, which is not one of the ciphertext's"
+            )
+        else:
+            tag = signature.tag
+            fault = None if tag in self._claims else f"is by key {j}, but on another tag"
+        if fault:
+            self._faults[i] = fault
+        else:
+            self._claims[tag].setdefault(j, {}).setdefault(G.encode(point), (i, point))
+
+    def verify(self) -> bool:
+        """Checks every signature. Returns whether any turned out bad."""
+        G, before = self._group, len(self._faults)
+        for tag, keys in self._claims.items() if not self.verified else ():
+            claims = [(j, data, *claim) for j in keys for data, claim in keys[j].items()]
+            if not claims:
+                continue
+            points, vk = (
+                stack(G, [c[3] for c in claims]),
+                stack(G, [self._keys[c[0]] for c in claims]),
+            )
+            valid = are_valid(points, hash_tags(G, [tag]), vk)
+            for (j, data, i, _), good in zip(claims, valid, strict=True):
+                if not good:
+                    self._faults[i] = (
+                        f"names key {j} ({self._terms.keys[j].hex()[:12]}), but is not valid"
+                    )
+                    del keys[j][data]
+            self._claims[tag] = {j: rivals for j, rivals in keys.items() if rivals}
+        self.verified = True
+        return len(self._faults) > before
+
+    @property
+    def faults(self) -> str:
+        named = [f"signature {i} {fault}" for i, fault in sorted(self._faults.items())]
+        return "; ".join(named[:10]) + (f"; and {len(named) - 10} more" if len(named) > 10 else "")
+
+    def quorums(self) -> dict[bytes, dict[int, Array]]:
+        """For each tag, the signatures of the first t keys that have one."""
+        threshold = self._terms.threshold
+        if any(len(keys) < threshold for keys in self._claims.values()):
+            self.verify()  # so that the count is of good ones
+            tag, keys = min(self._claims.items(), key=lambda entry: len(entry[1]))
+            about = f"for {self._terms.label}" if self._terms.label else f"on the tag {tag[:60]!r}"
+            raise DecryptionError(
+                f"too few signatures {about}: {len(keys)} good, of the {threshold} needed"
+                + (f"; {self.faults}" if self._faults else "")
+            )
+        return {
+            tag: {j: next(iter(keys[j].values()))[1] for j in sorted(keys)[:threshold]}
+            for tag, keys in self._claims.items()
+        }
