@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._algebra.protocol import Integers
-from ._errors import InputError, ShapeError
+from ._errors import InputError, MismatchError, ShapeError
 from ._extras import require
 from ._functional.bounds import Units
 from ._functional.labels import check_same_columns
@@ -26,7 +26,7 @@ _BIAS_COLUMN = "(bias)"
 def _reals(values: Any, features: int, name: str) -> Reals:
     try:
         array = np.ma.asarray(values, dtype=np.float64).filled(np.nan)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise InputError(f"{name} must be a dense table of numbers") from None
     if array.shape[-1:] != (features,) or array.ndim > 2:
         raise ShapeError(f"{name} must have the shape (m, {features}), not {array.shape}")
@@ -48,6 +48,8 @@ def _affine_map(estimator: Any) -> tuple[Reals, Reals, Any]:
     biases = np.broadcast_to(np.asarray(last.intercept_, np.float64), weights.shape[:1])
     for step in reversed(before):
         if isinstance(step, scaler):
+            if not hasattr(step, "scale_"):
+                raise InputError("the StandardScaler is not fitted")
             weights = weights / step.scale_ if step.with_std else weights
             biases = biases - weights @ step.mean_ if step.with_mean else biases
         elif step is not None and step != "passthrough":
@@ -116,6 +118,7 @@ class LinearModel:
             theirs.size != ours.size
             or (np.abs(theirs.reshape(ours.shape) - ours) > slack + 1e-5 * np.abs(ours)).any()
             or (classes is not None and labels.ndim != 1)
+            or (getattr(last, "decision_function_shape", None) == "ovo" and len(weights) > 1)
         ):
             raise InputError(
                 f"the scores of this {type(last).__name__} are not one linear function for each "
@@ -161,7 +164,7 @@ class LinearModel:
         return to_integers(rows, rows.shape, 1, "x")
 
     def keygen(self, scheme: InnerProductScheme, master: MasterKey, **options: Any) -> Key:
-        """A batch of keys, one for each score. Options are those of the scheme's `keygen`."""
+        """A batch of keys, one for each score. Options: `ids`, `rng` and `progress`."""
         if self.classes is not None and len(self.classes) == len(self.weights):
             options.setdefault("ids", map(str, self.classes))
         weights = self.weights / self.scale  # the scale brings back these very integers
@@ -170,13 +173,15 @@ class LinearModel:
     def encrypt(
         self, scheme: InnerProductScheme, master: MasterKey, x: Any, **options: Any
     ) -> Ciphertext:
-        """Encrypts `encode(x)`. Options are those of the scheme's `encrypt`."""
+        """Encrypts `encode(x)`. Options: `ids`, `rng` and `progress`."""
         return scheme.encrypt(master, self.encode(x), columns=self._columns(), **options)
 
     def decrypt(
         self, scheme: InnerProductScheme, keys: Key, ciphertexts: Ciphertext, **options: Any
     ) -> Any:
         """Scores, shaped as the estimator's. Options are those of the scheme's `decrypt`."""
+        if not getattr(keys, "is_batch", False) or len(keys) != len(self.weights):
+            raise MismatchError("expected the model's whole batch of keys, from its keygen")
         options.setdefault("bounds", self.bounds)
         return self._shaped(scheme.decrypt(keys, ciphertexts, **options))
 
@@ -194,7 +199,7 @@ class LinearModel:
         """The labels that these scores stand for; for a regressor, the scores themselves."""
         if self.classes is None:
             return scores
-        if np.ma.is_masked(scores):
-            raise InputError("some scores are masked, so their labels are not known")
+        if np.ma.is_masked(scores) or np.isnan(scores).any():
+            raise InputError("some scores are masked or NaN, so their labels are not known")
         scores = np.asarray(scores)
         return self.classes[(scores > 0).astype(int) if self._one_score else scores.argmax(axis=-1)]

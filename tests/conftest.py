@@ -20,6 +20,11 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 
+def pytest_make_parametrize_id(val):
+    """Bytes may be random or hold a time, and every worker must give a test the same name."""
+    return "bytes" if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session")
 def vectors():
     """Reads public test data, which is other people's and so not in this repository."""

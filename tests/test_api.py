@@ -278,3 +278,20 @@ def test_the_group_layer_checks_its_operands(opt):
         for call in calls:
             with pytest.raises(error):
                 call()
+
+
+def test_names_count_in_forms_second_vectors_and_series(opt, sgp):
+    F, rows = (
+        pd.DataFrame([[1, 0], [0, 0]], columns=["a", "b"]),
+        pd.DataFrame({"b": [10], "a": [1]}),
+    )
+    master, secret = sgp.setup(2), opt.setup(2)
+    for call in (
+        lambda: sgp.decrypt(sgp.keygen(master, F), sgp.encrypt(master, rows)),
+        lambda: sgp.decrypt(sgp.keygen(master, pfe.LowRank(F, [1, 1])), sgp.encrypt(master, rows)),
+        lambda: sgp.encrypt(master, F[:1], rows),
+        lambda: opt.decrypt(opt.keygen(secret, F.iloc[0]), opt.encrypt(secret, rows)),
+    ):
+        with pytest.raises(pfe.MismatchError, match="another order"):
+            call()
+    assert len(opt.encrypt(secret, pd.Series([[1, 2], [3, 4], [5, 6]], index=list("xyz")))) == 3

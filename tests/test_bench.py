@@ -36,3 +36,11 @@ def test_a_wrong_result_stops_the_benchmark():
     scheme.decrypt = lambda key, ciphertexts: [10**6]
     with pytest.raises(measure.WrongResultError):
         list(measure.functional(scheme, 2, 1, measure.Stopwatch(0, {})))
+
+
+def test_the_schemes_on_bytes(cli):
+    figures = json.loads(cli("bench --scheme swe --scheme ecies --seconds 0 --json -").out)[
+        "figures"
+    ]
+    assert [figure["scheme"] for figure in figures] == ["swe"] * 36 + ["ecies"] * 4
+    assert set(figures[-1]["peers_ms"]) == {"eciespy"}

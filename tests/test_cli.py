@@ -153,6 +153,8 @@ def test_an_empty_table_makes_an_empty_batch(ready):
         ("setup sgp --length 2 -o m.pfe --public ./m.pfe", "its other output"),
         ("setup sgp --length 2 -o no/m.pfe --public p.pfe", "no/m.pfe: No such file"),
         ("setup opt --length 2 -o m.pfe --public p.pfe", "no public key"),
+        ("setup sgp --length 2 -o - --public -", "only one of the two"),
+        ("setup opt --length 2 -o folder/", "not of a folder"),
         ("setup opt --length 0 -o m.pfe", "1 or more"),
         ("setup opt --length 2 -o m.pfe --protect", "set PFE_PASSPHRASE"),
         ("decrypt keys.pfe rows.pfe -o master.pfe", "--force"),

@@ -31,3 +31,10 @@ def test_every_kind_opens_whole(name, curve):
 def test_a_protected_master_key_opens():
     master = pfe.load(FOLDER / "protected.pfe", passphrase="pässphrase")
     assert master == pfe.load(FOLDER / "opt.bls12-381.master.pfe")
+
+
+def test_the_objects_of_swe_and_ecies_open_whole():
+    stored = {p.stem: pfe.load(p) for name in ("swe", "ecies") for p in FOLDER.glob(f"{name}.*")}
+    assert stored == MAKE["others"]()
+    for form in ("default", "chunked"):
+        assert pfe.scheme("swe").decrypt([stored["swe.signature"]], stored[f"swe.{form}"]) == b"bid"

@@ -58,6 +58,8 @@ def test_one_row_and_rows_far_outside_the_sample(opt):
     keys = model.keygen(opt, master)
     assert keys.ids == ("setosa", "versicolor", "virginica")
     assert model.predict(model.decrypt(opt, keys, model.encrypt(opt, master, x[0]))) == "setosa"
+    with pytest.raises(pfe.MismatchError):
+        model.decrypt(opt, keys[0], model.encrypt(opt, master, x[:2]))
     with pytest.raises(pfe.OutOfRangeError):
         model.decrypt(opt, keys, model.encrypt(opt, master, x[0] * 1000))
 
@@ -67,6 +69,7 @@ def test_one_row_and_rows_far_outside_the_sample(opt):
     [
         (linear_model.PoissonRegressor(), "not one linear function"),
         (SVC(kernel="linear"), "not one linear function"),
+        (SVC(kernel="linear", decision_function_shape="ovo"), "not one linear function"),
         (SVC(), "no coef_"),
         (make_pipeline(MinMaxScaler(), linear_model.Ridge()), "not MinMaxScaler"),
     ],

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 import pfe_framework as pfe
-from pfe_framework._tables.reading import Options, Table
+from pfe_framework._tables.options import Options
+from pfe_framework._tables.reading import Table
 
 CLEAN = "größe,b\n1.5,-2\n1200,0.25\n"
 EXPECTED = [[150, -200], [120000, 25]]
@@ -55,7 +56,10 @@ def workbook(*sheets):
         '"größe", "b"\n"1,5", \u22122\n" 1 200 ",+2.5E-1',
         'größe,b\n1.5,-2\n"1,200.0",0.25\n',
         "größe;b\n1,500;-2\n1.200,0;0,25\n",
-        "\n\ngröße,b\n\n1.5,-2\n,\n1200,0.25\n\n\n",
+        "\n\ngröße,b\n\n1.5,-2\n\n1200,0.25\n,\n\n",
+        "Sales 2024\ngröße, b\n1.500, -2\n1200, 0.25\n",
+        "Report\n2024-01-01\n" + CLEAN,
+        'größe,b\n"1.5" , -2\n1200,"0.25" \n',
         "Sales in 2024\n\n" + CLEAN,
         "Sales,\nexported today,\n" + CLEAN,
         CLEAN.replace("\n", ",\n"),
@@ -67,7 +71,6 @@ def workbook(*sheets):
         ),
         saved(pd.DataFrame({"größe": [1.5, 1200], "b": [-2, 0.25]}, index=["x", "y"]).to_parquet),
     ],
-    ids=lambda data: repr(data[:24]),
 )
 def test_the_same_table_saved_differently(data):
     table = read(data, scale=100)
@@ -80,7 +83,7 @@ def test_npy(tmp_path, shape, order):
     array = np.asarray(np.arange(np.prod(shape)).reshape(shape) + ODD, ">i8", order=order)
     np.save(tmp_path / "t.npy", array)
     with (tmp_path / "t.npy").open("rb") as file:
-        ((_, values),) = Table(file, "t.npy", 2, Options()).pieces(9)
+        ((_, values),) = Table(file, "t.npy", 2, Options(matrices=True)).pieces(9)
     assert values.tolist() == array.reshape(-1, 2).tolist()
 
 
@@ -118,6 +121,8 @@ def test_large_integers_never_pass_through_floats(scale):
         ("a,b,c\n1,2,3\n", "3 columns .*but 2 are needed"),
         ("1,2\n3,(4)\n", "any minus sign first"),
         ("a,b\n1,2\0\n", "NUL bytes"),
+        ("a,b\n\n#DIV/0!,#DIV/0!\n1,2\n", "row 3, column 1"),
+        ("1,2\n3,4,\n", "row 2, column 3 is outside"),
         ("", "no rows"),
         (b"\x81\x8d\0\1\2", "not CSV"),
         (b"\x1f\x8b\x08", "compressed"),
@@ -129,7 +134,6 @@ def test_large_integers_never_pass_through_floats(scale):
         (saved(workbook([[1, 2]], [[3, 4]]).save), "--sheet"),
         (saved(workbook([[1, 2], [3]]).save), "row 2, column 2 is empty"),
     ],
-    ids=lambda value: repr(value[:20]),
 )
 def test_what_is_unclear_is_refused(data, message):
     with pytest.raises(pfe.InputError, match=f"t.csv: .*{message}") as caught:
@@ -148,7 +152,12 @@ def test_options_settle_what_is_unclear():
     assert read(saved(workbook([[1, 2]], [[3, 4]]).save), sheet="s1").values == [[3, 4]]
     assert read("Title\n1,2\n3,4\n").values == [[1, 2], [3, 4]]
     assert read("Year:,2024\n\na,b,c\n1,2,3\n", width=3).values == [[1, 2, 3]]
-    assert read("Title\nid,2020\nr,5\n", width=1, id_column="id").values == [[5]]
+    assert read("Title\nid,2020\nr,5\n", width=1, id_column="id", header=True).values == [[5]]
+    assert read("a\n1,5\n2,5\n", width=1, decimal=",", scale=10).values == [[15], [25]]
+    assert read("3,4\n\n1,2\n", skip_rows=1).values == [[1, 2]]
+    assert read(saved(workbook([[1.23456789012345e17, 1]]).save)).values == [
+        [123456789012345000, 1]
+    ]
     assert read("a,b\n").values == []
 
 
@@ -162,7 +171,12 @@ def test_columns_and_ids_by_name():
     table = read(data, id_column="id", columns=["a,b", "netpay"])
     assert (table.values, table.ids) == ([[2, 1], [4, 3]], ["007", "=1+1"])
     assert table.columns == ("a,b", "Net Pay")
-    assert read("id,2020,2021\n1,2,3\n", id_column="id").columns == ("2020", "2021")
+    with pytest.warns(UserWarning, match="header holds numbers"):
+        assert read("id,2020,2021\n1,2,3\n", id_column="id").columns == ("2020", "2021")
+    with pytest.raises(pfe.InputError, match="among 'alice', a number, a number"):
+        read("alice,73000,41\nbob,52000,35\n", id_column="id")
+    with pytest.raises(pfe.ShapeError, match="row 2, column 4 is outside"):
+        read("a,b,note\n1,234,5,\n", columns=["a,b"])
     assert read(",a,b\n0,5,6\n", id_column="").ids == ["0"]
     with pytest.raises(pfe.InputError, match="no columns named 'tax', among 'Net Pay'"):
         read(data, columns=["note,tax"])
@@ -178,3 +192,14 @@ def test_an_id_keeps_the_zeros_of_its_format():
 def test_a_row_of_totals_gets_a_warning(rows):
     with pytest.warns(UserWarning, match="looks like a total"):
         read("id,a,b\n" + rows, id_column="id")
+
+
+def test_a_row_of_missing_values_never_goes_unnoticed():
+    with pytest.raises(pfe.InputError, match=r"row 3, column 1 \('a'\) is empty"):
+        read('a\n1\n""\n3\n', width=1)
+    for data in (
+        "a,b\n1,4\n,\n3,6\n",
+        saved(workbook([["a", "b"], [1, 4], ["=1", "=2"], [3, 6]]).save),
+    ):
+        with pytest.warns(UserWarning, match="row 3 is empty"):
+            assert read(data).values == [[1, 4], [3, 6]]

@@ -10,6 +10,7 @@ import pfe_framework as pfe
 from .subject import Subject
 
 FUNCTIONAL = ("inner-product", "quadratic")
+NO_BACKEND = "none"
 
 
 def _chosen(config: pytest.Config, option: str, name: str) -> bool:
@@ -19,6 +20,12 @@ def _chosen(config: pytest.Config, option: str, name: str) -> bool:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "family(*names): the families of scheme that a test fits")
+
+
+def _places_of(scheme: pfe.SchemeInfo, places: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    if scheme.family == "ecies":
+        return [(NO_BACKEND, curve) for curve in scheme.curves]
+    return [(backend, curve) for backend, curve in places if curve in scheme.curves]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -36,8 +43,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
             for scheme in pfe.schemes()
             if scheme.family in (marker.args if marker else FUNCTIONAL)
             and _chosen(config, "scheme", scheme.name)
-            for backend, curve in places
-            if curve in scheme.curves
+            for backend, curve in _places_of(scheme, places)
         ]
         metafunc.parametrize("choice", choices, ids="-".join)
     elif "place" in metafunc.fixturenames:
@@ -51,7 +57,8 @@ def G(place: tuple[str, str]) -> pfe.PairingGroup:
 
 @pytest.fixture
 def scheme(choice: tuple[str, str, str]) -> Any:
-    return pfe.scheme(choice[0], backend=choice[1], curve=choice[2])
+    name, backend, curve = choice
+    return pfe.scheme(name, backend=None if backend == NO_BACKEND else backend, curve=curve)
 
 
 _subject = functools.cache(Subject)

@@ -11,6 +11,14 @@ import typer
 from .._errors import InputError
 from .._progress import bar
 
+
+def file_path(text: str) -> Path:
+    """A Path forgets a last slash, and would make a file of the folder's name."""
+    if str(text).endswith("/"):
+        raise typer.BadParameter("give the name of a file, not of a folder")
+    return Path(text)
+
+
 Backend = Annotated[
     str | None,
     typer.Option(
@@ -23,7 +31,10 @@ CurveName = Annotated[
 Threads = Annotated[
     int | None, typer.Option("--threads", min=1, metavar="N", help="Default: all cores.")
 ]
-Output = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
+Output = Annotated[
+    Path,
+    typer.Option("--output", "-o", metavar="FILE", parser=file_path, help="The file to write."),
+]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="No progress, and no notes.")]
 
 

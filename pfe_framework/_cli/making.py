@@ -14,11 +14,12 @@ from .. import _choice
 from .._errors import InputError, MismatchError, ShapeError
 from .._functional.engine import FunctionalScheme, QuadraticEngine
 from .._functional.forms import LowRank, check_dense, check_rank
-from .._functional.labels import check_same_columns
+from .._functional.labels import check_same_columns, check_same_order
 from .._functional.numbers import check_scale
 from .._functional.objects import Block, Items
 from .._functional.streams import write_items
-from .._tables.reading import Options, Table, open_table
+from .._tables.options import Options
+from .._tables.reading import Table, open_table
 from . import files
 from .common import Backend, CurveName, Output, Quiet, Threads, note, number, progress
 from .files import Force, Protect
@@ -58,6 +59,9 @@ Encoding = Annotated[
 Sheet = Annotated[
     str | None, typer.Option("--sheet", metavar="NAME", help="The sheet of an .xlsx file.")
 ]
+SkipRows = Annotated[
+    int, typer.Option("--skip-rows", min=0, metavar="N", help="Ignore the first N rows of a file.")
+]
 
 
 def setup(
@@ -86,11 +90,14 @@ def _options(
     delimiter: str | None,
     encoding: str | None,
     sheet: str | None,
+    skip_rows: int,
     scale: str | None,
 ) -> Options:
     delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter
     factor = None if scale is None else check_scale(number(scale, "--scale"))
-    return Options(header, id_column, columns or (), decimal, delimiter, encoding, sheet, factor)
+    return Options(
+        header, id_column, columns or (), decimal, delimiter, encoding, sheet, skip_rows, factor
+    )
 
 
 def _summary(table: Table, quiet: bool) -> None:
@@ -171,6 +178,7 @@ def keygen(
     delimiter: Delimiter = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
+    skip_rows: SkipRows = 0,
     protect: Protect = False,
     force: Force = False,
     backend: Backend = None,
@@ -179,7 +187,9 @@ def keygen(
 ) -> None:
     """Make a key for each row of weights; for a quadratic scheme, for every n rows."""
     files.check_output(output, master, weights, projection, right_projection, force=force)
-    options = _options(header, id_column, columns, decimal, delimiter, encoding, sheet, scale)
+    options = _options(
+        header, id_column, columns, decimal, delimiter, encoding, sheet, skip_rows, scale
+    )
     scheme, secret = files.load(master, backend, threads, "master-key")
     n, quadratic = secret.n, isinstance(scheme, QuadraticEngine)
     if right_projection and not projection:
@@ -192,7 +202,9 @@ def keygen(
     factors, names = _factors([p for p in (projection, right_projection) if p], n, options, quiet)
     width, rows = len(factors[0]) if factors else n, n if dense else 1
 
-    with open_table(weights, width, replace(options, columns=()) if factors else options) as table:
+    if factors:  # --columns and --no-header were for P, if D has ids and so a header
+        options = replace(options, columns=(), header=header if id_column is None else None)
+    with open_table(weights, width, replace(options, matrices=dense)) as table:
         _summary(table, quiet)
         if table.rows % rows:
             raise ShapeError(f"{table.name}: every {n} rows are one F, but it has {table.rows}")
@@ -236,6 +248,7 @@ def encrypt(
     delimiter: Delimiter = None,
     encoding: Encoding = None,
     sheet: Sheet = None,
+    skip_rows: SkipRows = 0,
     force: Force = False,
     backend: Backend = None,
     threads: Threads = None,
@@ -243,7 +256,9 @@ def encrypt(
 ) -> None:
     """Encrypt each row of a table."""
     files.check_output(output, key, rows, second, force=force)
-    options = _options(header, id_column, columns, decimal, delimiter, encoding, sheet, scale)
+    options = _options(
+        header, id_column, columns, decimal, delimiter, encoding, sheet, skip_rows, scale
+    )
     scheme, owner = files.load(key, backend, threads, "master-key", "public-key")
     if not hasattr(scheme, "setup"):
         raise MismatchError(f"{key} is a key of {scheme.name}; see pfe {scheme.name} --help")
@@ -257,6 +272,7 @@ def encrypt(
             _summary(table, quiet)
         if x.rows != y.rows:
             raise ShapeError(f"{x.name} has {x.rows} rows, but {y.name} has {y.rows}")
+        check_same_order(x.columns, y.columns, ("first table", "second"))
         owner = getattr(owner, "public_key", owner)
         if owner.kind == "public-key":
             owner = scheme.prepare(owner, uses=2 * x.rows or 1)

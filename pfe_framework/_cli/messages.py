@@ -53,6 +53,8 @@ def write_secret(
     secret: Any, output: Path, public: Path | None, protect: bool, force: bool
 ) -> None:
     """A new secret or master key, and perhaps its public key. If either fails, neither appears."""
+    if output == public == files.STANDARD:
+        raise InputError("only one of the two keys can go to standard output")
     files.check_output(output, force=force)
     files.check_output(public, output, force=force)
     protect = protect or files.passphrase_variable() is not None

@@ -1,6 +1,7 @@
 """`pfe decrypt`."""
 
 import contextlib
+import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -123,6 +124,10 @@ def decrypt(
         try:
             for (block, key_block), (logs, found) in outcomes:
                 ids = block.ids or (key_block and key_block.ids) or ()
+                if key_block and ids != key_block.ids and set(ids) & set(key_block.ids or ()):
+                    warnings.warn(
+                        "keys and rows share ids, but --pairwise goes by order", stacklevel=1
+                    )
                 if not allow_misses and not found.all():
                     row, column = np.argwhere(~found)[0]
                     raise OutOfRangeError(

@@ -15,8 +15,8 @@ from .._storage.blocks import Reader
 from . import decryption, reading
 from .construction import Construction, Fresh, Parts
 from .decryption import Preparable, prepared
-from .forms import Form, to_form
-from .labels import check_labels
+from .forms import Form, LowRank, to_form
+from .labels import check_labels, check_same_order
 from .numbers import Scale, check_scale, column_names, shape_of, to_integers
 from .objects import SEED_BYTES, Ciphertext, Items, Key, MasterKey, PublicKey, checked_parts
 
@@ -231,6 +231,8 @@ class QuadraticEngine(FunctionalScheme):
             return construction.keygen(master._msk, form[rows], fresh)
 
         count = len(form.weights)
+        if columns is None:
+            columns = column_names(F.P if isinstance(F, LowRank) else F)
         return self._make(
             Key, master, keygen, count, is_batch, scale, columns, ids, rng, progress, form
         )
@@ -253,6 +255,7 @@ class QuadraticEngine(FunctionalScheme):
         construction: Any = public._construction
         inputs, is_batch = vectors(public.n, scale, x=x, y=y)
         xs, ys = inputs[0], inputs[-1]
+        check_same_order(column_names(x), column_names(y), ("table x", "table y"))
         _warn_of_leak(construction, xs)
         pk, scalars = prepared(public, 2 * len(xs))._parts, self.group.scalars
 

@@ -59,3 +59,11 @@ def check_same_columns(
         f"the {owners[0]} and the {owners[1]} have different columns: {'; '.join(differences)}. "
         "Give both the same columns, in the same order"
     )
+
+
+def check_same_order(
+    x: tuple[str, ...] | None, y: tuple[str, ...] | None, owners: tuple[str, str]
+) -> None:
+    """The two sides of a form may have different columns, but not the same in another order."""
+    if x and y and sorted(map(fold, x)) == sorted(map(fold, y)):
+        check_same_columns(x, y, owners)

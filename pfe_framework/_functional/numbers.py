@@ -52,7 +52,7 @@ def check_scale(scale: Any) -> Scale:
 
 def _frame_columns(values: Any) -> list[Any] | None:
     """The columns of a pandas, Polars or Arrow table, each in its own type."""
-    if hasattr(values, "iloc") and hasattr(values, "columns"):
+    if hasattr(values, "iloc") and values.ndim == 2:
         return [values.iloc[:, i] for i in range(values.shape[1])]
     if hasattr(values, "get_columns"):
         return list(values.get_columns())
@@ -62,10 +62,12 @@ def _frame_columns(values: Any) -> list[Any] | None:
 
 
 def column_names(values: Any) -> tuple[str, ...] | None:
-    """A data frame's column names, if all of them are text."""
-    names = getattr(values, "column_names", None) if not hasattr(values, "iloc") else None
-    if names is None:
-        names = getattr(values, "columns", None)
+    """A data frame's column names, or a pandas vector's labels, if all of them are text."""
+    if hasattr(values, "iloc"):
+        is_vector = values.ndim == 1 and not any(map(_is_nested, values.iloc[:1]))
+        names = values.index if is_vector else values.columns if values.ndim == 2 else None
+    else:
+        names = getattr(values, "column_names", getattr(values, "columns", None))
     if names is None or not all(isinstance(name, str) for name in names):
         return None
     return tuple(names)
@@ -83,9 +85,9 @@ def shape_of(values: Any, name: str) -> Shape:
     """The shape that the first entries suggest, found without converting anything."""
     shape: list[int] = []
     while len(shape) <= _MOST_AXES:
-        if isinstance(values, np.ndarray) and values.dtype == object and values.size:
-            shape += values.shape
-            values = values.flat[0]
+        if getattr(getattr(values, "dtype", None), "char", "") == "O" and np.size(values):
+            shape += np.shape(values)
+            values = np.asarray(values).flat[0]
         elif hasattr(values, "__array__"):
             return (*shape, *np.shape(values))
         elif _is_sequence(values):
@@ -182,11 +184,9 @@ class _Converter:
             raise ShapeError(f"{self.name} has ragged rows: {self.name}{list(at)} is not a number")
         if isinstance(value, np.generic | np.ndarray) and value.dtype.kind in "biuf":
             value = value.item()
-        if isinstance(value, bool) or not isinstance(value, numbers.Real | Decimal):
-            if not isinstance(value, bool):
-                problem = f"is not a real number, but of the type {type(value).__name__}"
-                raise EntryError(self.name, at, _NOT_FINITE if value is None else problem)
-            value = int(value)
+        if not hasattr(value, "as_integer_ratio"):
+            problem = f"is not a real number, but of the type {type(value).__name__}"
+            raise EntryError(self.name, at, _NOT_FINITE if value is None else problem)
         product = self._scaled(value, at)
         whole = round(product)  # ties go to even
         if self.scale is None and whole != product:

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._algebra.curves import GROUP_KINDS
 from .._algebra.protocol import Integers, PairingGroup
-from .._errors import MismatchError, PluginError
+from .._errors import InputError, MismatchError, PluginError
 from .._random import SeededRng
 from .._storage.blocks import BLOCK_BYTES, Writer
 from .._storage.header import Value, pack_text
@@ -226,6 +226,8 @@ class Items(_Elements):
         count = len(self)
         if isinstance(index, slice):
             return self._rows(index, is_batch=True)
+        if not isinstance(index, int | np.integer):
+            raise InputError(f"a batch takes an integer or a slice, not {type(index).__name__}")
         if not -count <= (i := operator.index(index)) < count:
             raise IndexError(f"there is no item {i} in a batch of {count}")
         return self._rows(slice(i % count, i % count + 1), is_batch=False)

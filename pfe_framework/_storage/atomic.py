@@ -115,6 +115,8 @@ def writing(
     """A seekable file, whose content reaches the path or stream only if the block ends well."""
     if isinstance(destination, str | os.PathLike):
         return atomic_write(destination, secret=secret)
+    if not hasattr(destination, "write") or isinstance(destination, io.TextIOBase):
+        raise InputError(f"expected a path or a binary file, not {type(destination).__name__}")
     return spooled(destination)
 
 

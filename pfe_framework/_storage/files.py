@@ -12,7 +12,7 @@ from .._functional.reading import ItemReader, check_header
 from .._progress import Progress
 from .._protocols import Scheme
 from .._registry import registry
-from .atomic import PathLike, atomic_write, reading
+from .atomic import File, reading, writing
 from .blocks import Passphrase, Reader
 from .stored import Stored, to_bytes, write
 
@@ -68,22 +68,22 @@ def loads(
     return scheme_of(reader, backend, threads).restore(reader, progress)
 
 
-def save(obj: object, path: PathLike, *, passphrase: Passphrase = None) -> None:
-    """Writes a file, whole or not at all. That of a secret key has mode 0600."""
+def save(obj: object, path: File, *, passphrase: Passphrase = None) -> None:
+    """Writes to a path or a binary file, whole or not at all. A key's file has mode 0600."""
     stored = _storable(obj)
-    with atomic_write(path, secret=stored.secret) as file:
+    with writing(path, secret=stored.secret) as file:
         write(stored, file, passphrase)
 
 
 def load(
-    path: PathLike,
+    path: File,
     *,
     passphrase: Passphrase = None,
     backend: str | None = None,
     threads: int | None = None,
     progress: Progress = None,
 ) -> Any:
-    """The object in a file, with every element checked."""
+    """The object at a path or in a binary file, with every element checked."""
     with reading(path) as file:
         reader = Reader(file, passphrase)
         return scheme_of(reader, backend, threads).restore(reader, progress)

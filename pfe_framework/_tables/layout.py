@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._errors import InputError
-from .numerals import looks_like_number, looks_missing, tidy
+from .numerals import is_number, looks_like_number, looks_missing, tidy
 from .sources import Row
 
 SAMPLE_ROWS = 40
@@ -28,6 +28,8 @@ def is_empty(cell: Any) -> bool:
 
 
 def as_text(cell: Any) -> str:
+    if isinstance(cell, bytes):
+        return cell.decode(errors="backslashreplace")
     return "" if cell is None else str(cell).strip()
 
 
@@ -55,12 +57,13 @@ def _title_rows(sample: list[Row], header: bool | None) -> int:
     def heads_a_table(i: int) -> bool:
         """Whether the rows above this one are set off from it: by a gap, or by being narrower."""
         if sample[i][0] > sample[i - 1][0] + 1 and wordy[i]:
-            return True
+            return width == 1 or all(counts[j] < width for j in range(i))
         # A header with no name for its first column is narrower too, but starts further right.
         return all(counts[j] < counts[i] and filled[j][0] <= filled[i][0] for j in range(i))
 
     for i in range(1, len(sample) if header is not False else 0):
-        if not starts_with_words(i - 1) or (counts[i - 1] >= width and not wordy[i - 1]):
+        above = sample[i - 1][1]
+        if is_number(above[filled[i - 1][0]]) or (counts[i - 1] >= width and not wordy[i - 1]):
             break
         if wordy[i] and counts[i] >= max(width - 1, min(width, 2)) and heads_a_table(i):
             return i

@@ -12,7 +12,7 @@ _PLAIN = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _INTEGER = re.compile(r"[+-]?[0-9]{1,30}")
 _INTEGERS = re.compile(r"(?:-?[0-9]{1,18}+\x00)*+-?[0-9]{1,18}")
 _EITHER_WAY = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
-_GROUPED = re.compile(r"([+-]?[1-9][0-9]{0,2}([., '])[0-9]{3}(?:\2[0-9]{3})*)(?:([.,])([0-9]*))?")
+_GROUPED = re.compile(r"([+-]?[1-9][0-9]{0,2}([., '])[0-9]{3}(?:\2[0-9]{3})*)(?:([.,])([0-9]+))?")
 _NUMBER_LIKE = re.compile(r"[\W_]*[0-9][\W0-9_]*(?:[eE][+-]?[0-9]+)?")
 _LOOKALIKES = str.maketrans(
     "\u2212\u00a0\u202f\u2009\u2019０１２３４５６７８９．－＋", "-   '0123456789.-+", "\u200b\ufeff"
@@ -56,11 +56,20 @@ def _readings(text: str) -> dict[str, str]:
     readings = {}
     grouped = _GROUPED.fullmatch(text)
     for mark, other in _OTHER_MARK.items():
-        if other not in text and _PLAIN.fullmatch(plain := text.replace(mark, ".")):
+        if (
+            other not in text
+            and text[-1:] != ","
+            and _PLAIN.fullmatch(plain := text.replace(mark, "."))
+        ):
             readings[mark] = plain
         elif grouped and grouped[2] != mark and grouped[3] in (None, mark):
             readings[mark] = grouped[1].replace(grouped[2], "") + "." + (grouped[4] or "")
     return readings
+
+
+def is_number(cell: object) -> bool:
+    """Strictly, under either decimal mark."""
+    return bool(_readings(tidy(cell))) if isinstance(cell, str) else isinstance(cell, Number)
 
 
 class Numerals:
@@ -121,6 +130,8 @@ class Numerals:
         if not isinstance(cell, str):
             if cell is None:
                 raise CellError("is empty")
+            if isinstance(cell, list | dict):
+                raise CellError(NOT_A_NUMBER)
             return cell
         text = tidy(cell)
         if _INTEGER.fullmatch(text):

@@ -2,10 +2,10 @@
 
 import contextlib
 import itertools
+import math
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,10 +14,11 @@ import numpy as np
 from .._algebra.protocol import Integers
 from .._errors import InputError, ShapeError
 from .._functional.labels import fold
-from .._functional.numbers import FRACTION, EntryError, Scale, to_integers
+from .._functional.numbers import FRACTION, EntryError, to_integers
 from .._storage.atomic import reading
 from .layout import SAMPLE_ROWS, Layout, as_text, find_layout, is_empty
-from .numerals import NOT_A_NUMBER, CellError, Numerals, plain_integers
+from .numerals import NOT_A_NUMBER, CellError, Numerals, looks_like_number, plain_integers
+from .options import Options
 from .sources import Row, open_source
 
 _CELLS_AT_ONCE = 1 << 15
@@ -25,23 +26,10 @@ _TOTALS = ("total", "totals", "grandtotal", "sum")
 _PANDAS_INDEX = "__index_level_"
 
 
-@dataclass(frozen=True)
-class Options:
-    """What the command line can say about a table."""
-
-    header: bool | None = None
-    id_column: str | None = None
-    columns: Sequence[str] = ()
-    decimal: str | None = None
-    delimiter: str | None = None
-    encoding: str | None = None
-    sheet: str | None = None
-    scale: Scale = None
-    if_fraction: str = "give --scale to use fractions"
-
-
 def _listed(names: Sequence[str]) -> str:
-    return ", ".join(map(repr, names[:12])) + (", ..." if len(names) > 12 else "")
+    """Without numbers, in case the header is really a row of data."""
+    shown = ("a number" if looks_like_number(name) else repr(name) for name in names[:12])
+    return ", ".join(shown) + (", ..." if len(names) > 12 else "")
 
 
 class Table:
@@ -52,10 +40,9 @@ class Table:
 
     def __init__(self, file: BinaryIO, name: str, width: int, options: Options) -> None:
         self.name, self._width, self._options = name, width, options
+        self._gap: int | None = None
         with self._naming():
-            self._source = source = open_source(
-                file, width, options.sheet, options.encoding, options.delimiter
-            )
+            self._source = source = open_source(file, width, options)
             self.layout = self._find_layout()
             self._id = None if options.id_column is None else self._column(options.id_column)
             self._used = self._choose_columns()
@@ -75,9 +62,19 @@ class Table:
             last, label = values[-1].astype(np.float64), ids[-1] if ids else ""
         adds_up = rows > 3 and self._width > 1 and last.all() and np.array_equal(sums, 2 * last)
         if adds_up or fold(label).rstrip(":") in _TOTALS:
-            message = f"{self.name}: the last row looks like a total, but is used as data"
-            warnings.warn(message, stacklevel=2)
+            self._warn("the last row looks like a total, but is used as data")
+        if self._gap:
+            self._warn(f"row {self._gap} is empty and is skipped, so later results move up")
+        names = self.layout.names if self._source.laid_out else None
+        if self._options.header is None and any(map(looks_like_number, names or ())):
+            self._warn(
+                "the header holds numbers, and names are stored in the clear; "
+                "if it is a header, --header says so"
+            )
         return rows
+
+    def _warn(self, message: str) -> None:
+        warnings.warn(f"{self.name}: {message}", stacklevel=2)
 
     @contextlib.contextmanager
     def _naming(self) -> Iterator[None]:
@@ -86,9 +83,23 @@ class Table:
         except InputError as error:
             raise type(error)(f"{self.name}: {error}") from None
 
-    def _filled_rows(self) -> Iterator[Row]:
-        rows = self._source.rows()
-        return (r for r in rows if not all(map(is_empty, r[1]))) if self._source.laid_out else rows
+    def _filled_rows(self, data_from: float = math.inf) -> Iterator[Row]:
+        """Blank rows are left out. A lone `""` is how an empty cell is written, and stays."""
+        rows = itertools.dropwhile(
+            lambda row: row[0] <= self._options.skip_rows, self._source.rows()
+        )
+        if not self._source.laid_out:
+            yield from rows
+            return
+        doubtful = None
+        for number, cells in rows:
+            if not all(map(is_empty, cells)):
+                self._gap = self._gap or doubtful
+                yield number, cells
+            elif number >= data_from and self._width == 1 and cells == [""]:
+                yield number, cells
+            elif number >= data_from and (len(cells) > 1 or self._width == 1):
+                doubtful = doubtful or number  # it may be a row whose values are all missing
 
     def _find_layout(self) -> Layout:
         options, names = self._options, self._source.names
@@ -136,7 +147,7 @@ class Table:
             raise ShapeError(
                 f"row {max(self.layout.first_row - (self._source.laid_out and bool(names)), 1)} "
                 f"has {len(used)} columns{named}, but {self._width} are needed; "
-                "see --columns, --id-column and --delimiter"
+                "see --columns, --id-column, --skip-rows and --delimiter"
             )
         return used
 
@@ -151,10 +162,19 @@ class Table:
         return f"row {row}, column {column + 1}{named}"
 
     def _data(self) -> Iterator[Row]:
-        span = self.layout.span
-        for number, cells in self._filled_rows():
+        span, names = self.layout.span, self.layout.names
+        # Where a column is not read, a cell too many could shift others into place unnoticed.
+        skips = len(self._used) + (self._id is not None) < len(span)
+        usual = len(names) if names and skips else None
+        for number, cells in self._filled_rows(self.layout.first_row):
             if number < self.layout.first_row:
                 continue
+            usual = usual or len(cells)
+            if self._source.delimiter and len(cells) > usual:
+                raise ShapeError(
+                    f"{self._place(number, usual)} is outside the table: the row has {len(cells)} "
+                    f"cells, and the table {usual}"
+                )
             if len(cells) < span.stop and not self._source.delimiter:  # a sheet leaves these out
                 cells = [*cells, *[None] * (span.stop - len(cells))]
             if len(cells) < span.stop:

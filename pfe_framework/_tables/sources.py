@@ -5,6 +5,7 @@ import csv
 import io
 import itertools
 import math
+import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -16,12 +17,12 @@ import numpy as np
 from .._errors import Error, InputError
 from .._extras import require
 from .._storage.blocks import MAGIC
-from .numerals import looks_like_number
+from .numerals import is_number
+from .options import Options
 
 Row = tuple[int, Sequence[Any]]  # its number, from 1, and its cells
 
 _CELLS_AT_ONCE = 1 << 16
-_DELIMITERS = "\t;|, "  # where two read a file equally well, the earlier wins
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",
@@ -88,32 +89,40 @@ def _encoding(file: BinaryIO, start: bytes, given: str | None) -> str:
 def _split(lines: Iterator[str], delimiter: str, *, strict: bool = True) -> Any:
     if delimiter == " ":
         lines = (line.strip(" \r\n") + "\n" for line in lines)
+    else:  # the reader allows spaces before a quoted cell, but not after one
+        padded = re.compile(f'(?<=[0-9]") +(?={re.escape(delimiter)}|[\r\n]|$)')
+        lines = (padded.sub("", line) if '" ' in line else line for line in lines)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
 
 
-def _delimiter(sample: list[str]) -> str:
-    """The one that makes the largest share of the cells numbers."""
+def _delimiter(sample: list[str], decimal: str | None) -> str:
+    """The one that makes the largest share of the cells numbers. Spaces are the last resort."""
 
     def score(delimiter: str) -> float:
         try:
             rows = [row for row in _split(iter(sample), delimiter, strict=False) if row]
         except csv.Error:
-            return -2
+            return -1
         if not rows or max(Counter(map(len, rows)).items(), key=lambda e: e[::-1])[0] < 2:
-            return -1 if delimiter == "," else -2
+            return -1
         cells = [cell for row in rows for cell in row[:1000] if cell.strip()]
-        whole = (cell for cell in cells if not any(other in cell.strip() for other in "\t;|"))
-        return sum(map(looks_like_number, whole)) / max(len(cells), 1)
+        return sum(map(is_number, cells)) / max(len(cells), 1)
 
-    return max(_DELIMITERS, key=score)
+    # Decimal commas can be between commas only if they are quoted.
+    commas = decimal != "," or any('"' in line for line in sample)
+    scores = {delimiter: score(delimiter) for delimiter in "\t;|" + "," * commas}
+    best = max(scores, key=scores.__getitem__)  # the earlier wins a tie
+    if scores[best] <= 0 < score(" "):
+        return " "
+    return best if scores[best] >= 0 else "," if commas else "\t"
 
 
-def text_source(file: BinaryIO, start: bytes, encoding: str | None, given: str | None) -> Source:
-    encoding = _encoding(file, start, encoding)
+def text_source(file: BinaryIO, start: bytes, options: Options) -> Source:
+    encoding = _encoding(file, start, options.encoding)
     sample = list(itertools.islice(_lines(file, encoding), 50))
     hint = sample[0].strip('"\r\n') if sample else ""
     has_hint = len(hint) == 5 and hint.lower().startswith("sep=")  # Excel's way to name it
-    delimiter = given or (hint[4] if has_hint else _delimiter(sample))
+    delimiter = options.delimiter or (hint[4] if has_hint else _delimiter(sample, options.decimal))
     if len(delimiter) != 1 or delimiter in '"\r\n':
         raise InputError("a delimiter is one character, and not a quote")
 
@@ -130,12 +139,14 @@ def text_source(file: BinaryIO, start: bytes, encoding: str | None, given: str |
     return Source(rows, laid_out=True, delimiter=delimiter)
 
 
-def npy_source(file: BinaryIO, width: int) -> Source:
+def npy_source(file: BinaryIO, width: int, matrices: bool) -> Source:
     read_header = {1: np.lib.format.read_array_header_1_0, 2: np.lib.format.read_array_header_2_0}
     shape, fortran, dtype = read_header[min(np.lib.format.read_magic(file)[0], 2)](file)
     offset = file.tell()
-    if dtype.kind not in "biuf" or not 1 <= len(shape) <= 3:
-        raise InputError(f"it must hold real numbers on 1 to 3 axes, not {dtype} of shape {shape}")
+    if dtype.kind not in "biuf" or not 1 <= len(shape) <= 2 + matrices:
+        raise InputError(
+            f"it must hold real numbers on 1 to {2 + matrices} axes, not {dtype} of shape {shape}"
+        )
     if file.seek(0, io.SEEK_END) < offset + math.prod(shape) * dtype.itemsize:
         raise InputError(f"it is cut short, for an array of shape {shape}")
     if len(shape) == 3 and shape[1:] != (width, width):
@@ -170,6 +181,8 @@ def _shown_value(cell: Any) -> Any:
     """An id such as 007 is often a number whose format adds the zeros."""
     if type(cell.value) is int and set(cell.number_format) == {"0"}:
         return str(cell.value).zfill(len(cell.number_format))
+    if type(cell.value) is float and abs(cell.value) >= 2**53:
+        return repr(cell.value)  # the digits that the file has, not those of the nearest float
     return cell.value
 
 
@@ -210,19 +223,17 @@ def _guarded(kind: str, make: Callable[[], Source]) -> Source:
     return Source(rows, source.laid_out, source.names)
 
 
-def open_source(
-    file: BinaryIO, width: int, sheet: str | None, encoding: str | None, delimiter: str | None
-) -> Source:
+def open_source(file: BinaryIO, width: int, options: Options) -> Source:
     """Goes by the file's first bytes, not by its name."""
     file.seek(0)
     start = file.read(1024)
     file.seek(0)
     if start.startswith(b"\x93NUMPY"):
-        return _guarded(".npy", lambda: npy_source(file, width))
+        return _guarded(".npy", lambda: npy_source(file, width, options.matrices))
     if start.startswith(b"PAR1") and not start[4:5].decode("latin-1").isprintable():
         return _guarded("Parquet", lambda: parquet_source(file))
     if start.startswith(b"PK\3\4"):
-        return _guarded(".xlsx", lambda: xlsx_source(file, sheet))
+        return _guarded(".xlsx", lambda: xlsx_source(file, options.sheet))
     for signature, what in (
         (MAGIC, "a pfe file, where a table is needed"),
         (b"\xd0\xcf\x11\xe0", "an old or encrypted Excel file; save it as .xlsx or CSV"),
@@ -230,4 +241,4 @@ def open_source(
     ):
         if start.startswith(signature):
             raise InputError(f"it is {what}")
-    return text_source(file, start, encoding, delimiter)
+    return text_source(file, start, options)

@@ -32,6 +32,21 @@ def objects(name, curve):
     return made
 
 
+def others():
+    """The objects of witness encryption and ECIES, by their files' names."""
+    swe, rng = pfe.scheme("swe"), pfe.SeededRng(b"format 1")
+    secret = swe.keygen(rng=rng)
+    made = {"swe.secret": secret, "swe.public": secret.public_key}
+    made["swe.signature"] = swe.sign(secret, b"tag")
+    for form, bits in (("default", None), ("chunked", 16)):
+        options = {"threshold": 1, "chunk_bits": bits, "label": "größe", "rng": rng}
+        made[f"swe.{form}"] = swe.encrypt([secret.public_key], b"bid", tag=b"tag", **options)
+    for curve in ("secp256k1", "x25519", "ed25519"):
+        key = pfe.scheme("ecies", curve=curve).keygen(rng=rng)
+        made |= {f"ecies.{curve}.secret": key, f"ecies.{curve}.public": key.public_key}
+    return made
+
+
 CASES = [(name, "bls12-381") for name in ("bjk", "tao", "kim", "lin", "kks", "opt", "bcfg", "sgp")]
 CASES += [("tao", "bn254"), ("sgp", "bn254")]
 
@@ -39,4 +54,6 @@ if __name__ == "__main__":
     for name, curve in CASES:
         for kind, obj in objects(name, curve).items():
             save(f"{name}.{curve}.{kind}", obj)
+    for name, obj in others().items():
+        save(name, obj)
     save("protected", objects("opt", "bls12-381")["master"], passphrase="pässphrase")
