@@ -9,6 +9,7 @@ from pathlib import Path
 import nox
 
 ROOT = Path(__file__).parent
+TESTS = ROOT / "tests"
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
 nox.options.reuse_venv = "yes"
 
@@ -26,6 +27,8 @@ def _wheel_folder() -> Path:
 
 def install(session: nox.Session, *others: str) -> None:
     """Installs the wheel, and leaves the checkout, whose sources would shadow it."""
+    if os.environ.get("PFE_TEST_INSTALLED"):  # cibuildwheel has installed the wheel to test
+        return
     folder = _wheel_folder()
     if not folder.exists():
         session.run("python", "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, ROOT)
@@ -35,10 +38,13 @@ def install(session: nox.Session, *others: str) -> None:
     session.chdir(session.create_tmp())
 
 
-def conformance(session: nox.Session, backend: str) -> None:
-    """Fails, rather than skips, if the backend is not there."""
-    options = "-p", "pfe_conformance.options", "--pyargs", "pfe_conformance", "-q", "-n", "auto"
-    session.run("pytest", *options, "--backend", backend, *session.posargs)
+def conformance(session: nox.Session, *backends: str) -> None:
+    """Fails, rather than skips, if a backend is not there."""
+    session.run("pfe", "conformance", *(f"--backend={name}" for name in backends), *session.posargs)
+
+
+def pytest(session: nox.Session, *arguments: str | Path) -> None:
+    session.run("pytest", "-q", "-n", "auto", "--dist=loadgroup", *arguments)
 
 
 @nox.session
@@ -62,9 +68,9 @@ def types(session: nox.Session) -> None:
 
 @nox.session
 def blst(session: nox.Session) -> None:
-    """Conformance on blst."""
-    install(session, *group("pytest"))
-    conformance(session, "blst")
+    """Conformance on blst, and the leak test."""
+    install(session, *group("pytest"), *PROJECT["project"]["optional-dependencies"]["ecies"])
+    conformance(session, "blst", "exponents")
 
 
 @nox.session
@@ -109,24 +115,64 @@ def cuda(session: nox.Session) -> None:
         session.warn("There is no GPU, so the CUDA backend is compiled and loaded, but not run.")
         preload_sanitizers(session)
     conformance(session, "cuda" if has_gpu else "checking")
-    session.run("pytest", ROOT / "tests" / "test_shared_kernels.py", "-q", "-n", "auto")
+    pytest(session, TESTS / "test_shared_kernels.py")
 
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """The project's own tests, and the manual's examples."""
+    """The project's tests and the manual's examples, which must cover the core and the schemes."""
     install(session, *group("test"))
-    session.run(
-        "pytest",
-        ROOT / "tests",
-        "-q",
-        "-n",
-        "auto",
-        "--dist=loadgroup",
-        "-m",
-        "not native",
-        *session.posargs,
-    )
+    cover = "--cov", f"--cov-config={ROOT / 'pyproject.toml'}"
+    # The conformance suite's share of the coverage comes from the run of it in test_suite.py.
+    pytest(session, TESTS, "-m", "not native", *(session.posargs or cover))
+
+
+@nox.session
+def sanitize(session: nox.Session) -> None:
+    """The native code under AddressSanitizer and UBSan. The cuda session does the GPU's."""
+    session.install(*group("pytest"), *PROJECT["project"]["dependencies"])
+    session.install("--force-reinstall", "--no-deps", str(ROOT), env={"PFE_SANITIZE": "1"})
+    session.chdir(session.create_tmp())
+    preload_sanitizers(session)
+    names = "blst_kernels", "shared_kernels", "properties"
+    pytest(session, *(TESTS / f"test_{name}.py" for name in names))
+
+
+@nox.session(default=False)
+def fuzz(session: nox.Session) -> None:
+    """Three minutes for each fuzzer, on a sanitized build."""
+    session.install("atheris", *PROJECT["project"]["dependencies"])
+    session.install("--force-reinstall", "--no-deps", str(ROOT), env={"PFE_SANITIZE": "1"})
+    session.chdir(session.create_tmp())
+    for target in ("files", "tables", "decoders"):
+        preload_sanitizers(session)
+        session.run(
+            "python",
+            TESTS / "fuzz" / "fuzz.py",
+            target,
+            "-max_total_time=180",
+            "-rss_limit_mb=4096",
+        )
+
+
+@nox.session(reuse_venv=False)
+def plugins(session: nox.Session) -> None:
+    """The manual's two plugins, installed into a clean environment."""
+    install(session, *group("pytest"))
+    for name in ("als", "mcl"):  # copies, since setuptools builds in the source's folder
+        session.install(
+            str(shutil.copytree(ROOT / "docs" / "plugins" / name, Path(name).resolve()))
+        )
+    session.run("pfe", "conformance", "--scheme", "als")
+    session.run("pfe", "conformance", "--backend", "mcl", "--scheme", "tao", "--scheme", "sgp")
+    pytest(session, TESTS / "test_example_plugins.py")
+
+
+@nox.session
+def docs(session: nox.Session) -> None:
+    """Builds the manual into site/. A broken link fails it."""
+    session.install(*group("docs"))
+    session.run("mkdocs", "build", "--strict")
 
 
 @nox.session

@@ -120,39 +120,43 @@ def _create(name: str, curve: str, threads: int) -> PairingGroup:
 
 
 def group(
-    backend: str | None = None, curve: str | None = None, threads: int | None = None
+    backend: str | PairingGroup | None = None, curve: str | None = None, threads: int | None = None
 ) -> PairingGroup:
     """The pairing layer alone.
 
     The backend is the argument, else `PFE_BACKEND`, else the fastest that is available for the
-    curve. One that was asked for is never replaced by another.
+    curve. One that was asked for is never replaced by another. A group of your own serves too.
     """
     curve = BLS12_381.name if curve is None else curve
     if not isinstance(curve, str) or curve not in CURVES:
         raise PluginError(f"there is no curve {curve!r}; there are {', '.join(CURVES)}")
+    if backend is not None and not isinstance(backend, str) and hasattr(backend, "pair"):
+        if backend.curve.name != curve:
+            raise PluginError(f"{backend!r} is not on {curve}")
+        return backend
     if backend is None:
         backend = os.environ.get("PFE_BACKEND") or _default_backend(curve)
-    return _create(registry().backend(backend).name, curve, thread_count(threads))
+    return _create(registry().backend(str(backend)).name, curve, thread_count(threads))
 
 
 @overload
 def scheme(
     name: Literal["bjk", "tao", "kim", "lin", "kks", "opt"],
-    backend: str | None = None,
+    backend: str | PairingGroup | None = None,
     curve: str | None = None,
     threads: int | None = None,
 ) -> InnerProductScheme: ...
 @overload
 def scheme(
     name: Literal["bcfg", "sgp"],
-    backend: str | None = None,
+    backend: str | PairingGroup | None = None,
     curve: str | None = None,
     threads: int | None = None,
 ) -> QuadraticScheme: ...
 @overload
 def scheme(
     name: Literal["swe"],
-    backend: str | None = None,
+    backend: str | PairingGroup | None = None,
     curve: str | None = None,
     threads: int | None = None,
 ) -> WitnessScheme: ...
@@ -169,14 +173,14 @@ def scheme(
 @overload
 def scheme(
     name: str,
-    backend: str | None = None,
+    backend: str | PairingGroup | None = None,
     curve: str | None = None,
     threads: int | None = None,
     **options: Any,
 ) -> Any: ...
 def scheme(
     name: str,
-    backend: str | None = None,
+    backend: str | PairingGroup | None = None,
     curve: str | None = None,
     threads: int | None = None,
     **options: Any,

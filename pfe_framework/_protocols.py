@@ -98,7 +98,7 @@ class InnerProductScheme(_FunctionalScheme, Protocol):
 
     def encrypt(
         self,
-        master: MasterKey,
+        key: MasterKey | PublicKey,
         x: Any,
         *,
         scale: float | None = None,
@@ -107,7 +107,10 @@ class InnerProductScheme(_FunctionalScheme, Protocol):
         rng: SeededRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:
-        """A ciphertext of x, of shape (n,), or a batch for (m, n). Options are as for `keygen`."""
+        """A ciphertext of x, of shape (n,), or a batch for (m, n). Options are as for `keygen`.
+
+        `key` is the master key, or the public key of a scheme that has one.
+        """
 
 
 class QuadraticScheme(_FunctionalScheme, Protocol):
@@ -132,7 +135,7 @@ class QuadraticScheme(_FunctionalScheme, Protocol):
 
     def encrypt(
         self,
-        public_key: PublicKey | MasterKey,
+        key: PublicKey | MasterKey,
         x: Any,
         y: Any = None,
         *,

@@ -15,9 +15,10 @@ from ._functional.construction import (
     Layout,
     Logarithm,
     Parts,
+    PublicInnerProduct,
     Quadratic,
 )
-from ._functional.forms import Form
+from ._functional.forms import Form, Vector
 from ._functional.register import functional_scheme
 from ._hooks import BackendPlugin, SchemePlugin, hookimpl
 from ._progress import Progress, reporting
@@ -50,6 +51,7 @@ __all__ = [
     "Logarithm",
     "Parts",
     "Progress",
+    "PublicInnerProduct",
     "Purpose",
     "Quadratic",
     "Reader",
@@ -57,6 +59,7 @@ __all__ = [
     "SchemePlugin",
     "Stored",
     "Term",
+    "Vector",
     "Writer",
     "build_table",
     "choose_rng",

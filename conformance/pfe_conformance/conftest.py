@@ -7,10 +7,8 @@ import pytest
 
 import pfe_framework as pfe
 
-from .subject import Subject
-
-FUNCTIONAL = ("inner-product", "quadratic")
-NO_BACKEND = "none"
+from . import leaks
+from .subject import FUNCTIONAL, GROUP_LAYER, NO_BACKEND, Subject
 
 
 def _chosen(config: pytest.Config, option: str, name: str) -> bool:
@@ -46,8 +44,28 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
             for backend, curve in _places_of(scheme, places)
         ]
         metafunc.parametrize("choice", choices, ids="-".join)
+    elif "leaker" in metafunc.fixturenames:
+        names = [s.name for s in pfe.schemes() if s.family in FUNCTIONAL]
+        wanted = _chosen(config, "backend", leaks.BACKEND)
+        metafunc.parametrize(
+            "leaker", [n for n in names if wanted and _chosen(config, "scheme", n)]
+        )
     elif "place" in metafunc.fixturenames:
         metafunc.parametrize("place", places, ids="-".join)
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Drops the tests that nothing was chosen for, and notes each other's place in the table."""
+    for item in list(items):
+        given = getattr(getattr(item, "callspec", None), "params", {})
+        if isinstance(given.get("choice"), tuple):
+            item.user_properties.append(("cell", "\n".join(given["choice"])))
+        elif isinstance(given.get("place"), tuple):
+            item.user_properties.append(("cell", "\n".join((GROUP_LAYER, *given["place"]))))
+        elif isinstance(given.get("leaker"), str):
+            item.user_properties.append(("cell", f"{given['leaker']}\n{leaks.BACKEND}"))
+        elif given.keys() & {"choice", "place", "leaker"}:
+            items.remove(item)
 
 
 @pytest.fixture

@@ -10,6 +10,8 @@ import numpy as np
 import pfe_framework as pfe
 
 KNOWN_ANSWERS = json.loads(files(__package__).joinpath("known_answers.json").read_bytes())
+FUNCTIONAL = ("inner-product", "quadratic")
+GROUP_LAYER, NO_BACKEND = "groups", "none"
 SMALL = (-100, 100)
 
 
@@ -20,10 +22,16 @@ class Subject:
     """
 
     def __init__(
-        self, name: str, backend: str, curve: str, n: int = 2, rng: pfe.SeededRng | None = None
+        self,
+        name: str,
+        backend: str | pfe.PairingGroup,
+        curve: str,
+        n: int = 2,
+        rng: pfe.SeededRng | None = None,
     ) -> None:
-        self.name, self.backend, self.curve, self.n = name, backend, curve, n
         self.scheme = pfe.scheme(name, backend=backend, curve=curve)
+        self.name, self.curve, self.n = name, curve, n
+        self.backend = backend if isinstance(backend, str) else backend.name
         self.quadratic = any(s.name == name and s.family == "quadratic" for s in pfe.schemes())
         self.master = self.scheme.setup(n, rng=rng)
 

@@ -1,4 +1,4 @@
-"""Time and peak memory of a 3 GB file through `pfe ecies` and `pfe timelock`. It needs 9 GB of disk."""
+"""Time and peak memory of a 3 GB file through `pfe ecies` and `pfe timelock`."""
 
 import filecmp
 import os

@@ -10,7 +10,7 @@ import typer
 
 from .. import __version__
 from .._errors import Error
-from . import bench, demo, ecies, inspecting, listing, making, scoring, swe, timelock
+from . import bench, conformance, demo, ecies, inspecting, listing, making, scoring, swe, timelock
 from .common import note
 
 app = typer.Typer(
@@ -31,6 +31,7 @@ for command in (
     listing.backends,
     demo.demo,
     bench.bench,
+    conformance.conformance,
 ):
     app.command()(command)
 for name, group in (("swe", swe), ("timelock", timelock), ("ecies", ecies)):

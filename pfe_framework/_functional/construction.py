@@ -13,7 +13,7 @@ from .._algebra.protocol import Integers, PairingGroup
 from .._errors import InputError, PluginError
 from .._limits import MAX_LENGTH, MAX_ROWS
 from .._random import Rng
-from .forms import Form
+from .forms import Form, Vector
 
 Secret = TypeVar("Secret")
 Parts = tuple[Array, ...]
@@ -103,10 +103,6 @@ class Construction(ABC, Generic[Secret]):
     def setup(self, draw: Draw) -> Secret:
         """The master secret, in any form. It is never stored: its seed is."""
 
-    def public_key(self, msk: Secret) -> Parts:
-        """For a scheme whose layout has one."""
-        raise PluginError(f"{self.name} has a public key in its layout, but does not make one")
-
     def log_base(self, key: Parts) -> Array | None:
         """The base of the discrete logs under these keys, if they carry one."""
         return None
@@ -129,11 +125,30 @@ class InnerProduct(Construction[Secret]):
     def decrypt(self, key: Parts, ciphertext: Parts) -> Logarithm: ...
 
 
+class PublicInnerProduct(Construction[Secret]):
+    """A public-key scheme for x·y. Its keys carry y in the clear."""
+
+    @abstractmethod
+    def keygen(self, msk: Secret, y: Array, fresh: Fresh) -> Parts: ...
+
+    @abstractmethod
+    def public_key(self, msk: Secret) -> Parts: ...
+
+    @abstractmethod
+    def encrypt(self, pk: Parts, x: Array, fresh: Fresh) -> Parts: ...
+
+    @abstractmethod
+    def decrypt(self, key: Parts, ciphertext: Parts, y: Vector) -> Logarithm: ...
+
+
 class Quadratic(Construction[Secret]):
     """A public-key scheme in which a key for F opens a ciphertext of (x, y) to x·F·yᵀ."""
 
     @abstractmethod
     def keygen(self, msk: Secret, F: Form, fresh: Fresh) -> Parts: ...
+
+    @abstractmethod
+    def public_key(self, msk: Secret) -> Parts: ...
 
     @abstractmethod
     def encrypt(self, pk: Parts, x: Array, y: Array, fresh: Fresh) -> Parts: ...

@@ -13,9 +13,9 @@ from .._progress import Progress, reporting, tiles
 from .._random import SeededRng, choose_rng
 from .._storage.blocks import Reader
 from . import decryption, reading
-from .construction import Construction, Fresh, Parts
+from .construction import Construction, Fresh, Parts, PublicInnerProduct
 from .decryption import Preparable, prepared
-from .forms import Form, LowRank, to_form
+from .forms import Clear, LowRank, Vector, to_form
 from .labels import check_labels, check_same_order
 from .numbers import Scale, check_scale, column_names, shape_of, to_integers
 from .objects import SEED_BYTES, Ciphertext, Items, Key, MasterKey, PublicKey, checked_parts
@@ -74,6 +74,10 @@ class FunctionalScheme:
             )
         return obj._on(self.group)
 
+    def _public(self, key: Any) -> PublicKey:
+        own = self._own(key, MasterKey).public_key if isinstance(key, MasterKey) else key
+        return self._own(own, PublicKey)
+
     def setup(self, n: int, *, rng: SeededRng | None = None) -> MasterKey:
         construction = self.construction(self.group, whole_number(n, "n"))
         master = MasterKey._from_seed(construction, choose_rng(rng).read(SEED_BYTES))
@@ -93,7 +97,7 @@ class FunctionalScheme:
         ids: Labels,
         rng: SeededRng | None,
         progress: Progress,
-        form: Form | None = None,
+        form: Clear | None = None,
     ) -> Made:
         """Runs an algorithm over the items, tile by tile."""
         construction, group, source = owner._construction, self.group, choose_rng(rng)
@@ -180,13 +184,14 @@ class InnerProductEngine(FunctionalScheme):
             return construction.keygen(master._msk, self.group.scalars(ys[rows]), fresh)
 
         columns = column_names(y) if columns is None else columns
+        clear = Vector(ys) if isinstance(construction, PublicInnerProduct) else None
         return self._make(
-            Key, master, keygen, len(ys), is_batch, scale, columns, ids, rng, progress
+            Key, master, keygen, len(ys), is_batch, scale, columns, ids, rng, progress, clear
         )
 
     def encrypt(
         self,
-        master: MasterKey,
+        key: MasterKey | PublicKey,
         x: Any,
         *,
         scale: float | None = None,
@@ -195,17 +200,19 @@ class InnerProductEngine(FunctionalScheme):
         rng: SeededRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:
-        master, scale = self._own(master, MasterKey), check_scale(scale)
-        construction: Any = master._construction
-        (xs,), is_batch = vectors(master.n, scale, x=x)
+        is_public = issubclass(self.construction, PublicInnerProduct)
+        owner = self._public(key) if is_public else self._own(key, MasterKey)
+        construction: Any = owner._construction
+        (xs,), is_batch = vectors(owner.n, scale := check_scale(scale), x=x)
         _warn_of_leak(construction, xs)
+        using = prepared(owner, len(xs))._parts if isinstance(owner, PublicKey) else owner._msk
 
         def encrypt(rows: slice, fresh: Fresh) -> Any:
-            return construction.encrypt(master._msk, self.group.scalars(xs[rows]), fresh)
+            return construction.encrypt(using, self.group.scalars(xs[rows]), fresh)
 
         columns = column_names(x) if columns is None else columns
         return self._make(
-            Ciphertext, master, encrypt, len(xs), is_batch, scale, columns, ids, rng, progress
+            Ciphertext, owner, encrypt, len(xs), is_batch, scale, columns, ids, rng, progress
         )
 
 
@@ -239,7 +246,7 @@ class QuadraticEngine(FunctionalScheme):
 
     def encrypt(
         self,
-        public_key: PublicKey | MasterKey,
+        key: PublicKey | MasterKey,
         x: Any,
         y: Any = None,
         *,
@@ -249,9 +256,7 @@ class QuadraticEngine(FunctionalScheme):
         rng: SeededRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:
-        if isinstance(public_key, MasterKey):
-            public_key = self._own(public_key, MasterKey).public_key
-        public, scale = self._own(public_key, PublicKey), check_scale(scale)
+        public, scale = self._public(key), check_scale(scale)
         construction: Any = public._construction
         inputs, is_batch = vectors(public.n, scale, x=x, y=y)
         xs, ys = inputs[0], inputs[-1]

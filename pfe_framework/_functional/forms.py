@@ -1,4 +1,4 @@
-"""The public matrices of quadratic keys, dense or factored."""
+"""The functions that keys of public-key schemes carry: vectors, and dense or factored matrices."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
@@ -27,14 +27,26 @@ class LowRank:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Form(ABC):
-    """One n × n matrix F of small public integers for each key of a batch."""
+class Clear:
+    """The small public integers that each key of a batch carries."""
 
     weights: Integers
     """What differs from key to key. The leading axes are the keys'."""
 
     def __getitem__(self, index: Any) -> Self:
         return replace(self, weights=self.weights[index])
+
+
+class Vector(Clear):
+    """One vector y for each key."""
+
+    def dot(self, a: Array) -> Array:
+        """Σ yᵢ·aᵢ, as a row of length 1."""
+        return a.group.combine(a, self.weights)[..., None]
+
+
+class Form(Clear, ABC):
+    """One n × n matrix F for each key."""
 
     @abstractmethod
     def left(self, v: Array) -> Array:

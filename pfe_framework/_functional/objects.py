@@ -17,8 +17,8 @@ from .._random import SeededRng
 from .._storage.blocks import BLOCK_BYTES, Writer
 from .._storage.header import Value, pack_text
 from .._storage.stored import Stored
-from .construction import Construction, Draw, Parts, PartSizes
-from .forms import FactoredForm, Form
+from .construction import Construction, Draw, Parts, PartSizes, PublicInnerProduct, Quadratic
+from .forms import Clear, FactoredForm
 from .numbers import Scale
 
 SEED_BYTES = 32
@@ -180,7 +180,7 @@ class MasterKey(_Member):
     def public_key(self) -> PublicKey:
         """For a public-key scheme."""
         construction = self._construction
-        if not construction.sizes.public_key:
+        if not isinstance(construction, PublicInnerProduct | Quadratic):
             raise _NoPublicKey(f"{self.scheme} has no public key; its master key encrypts")
         parts = construction.public_key(self._msk)
         parts = checked_parts(parts, construction.sizes.public_key, (), self.scheme)
@@ -201,7 +201,7 @@ class Items(_Elements):
     """The names of the vectors' entries. They are stored in the clear."""
     ids: tuple[str, ...] | None
     """One for each item. They are stored in the clear."""
-    _form: Form | None
+    _form: Clear | None
 
     @property
     def _count(self) -> int:

@@ -12,8 +12,8 @@ from .._errors import FormatError, InputError
 from .._progress import Progress, reporting
 from .._storage.blocks import BLOCK_BYTES, Reader
 from .._storage.header import unpack_text
-from .construction import Construction, Quadratic
-from .forms import DenseForm, FactoredForm, Form, check_dense, check_rank
+from .construction import Construction, PublicInnerProduct, Quadratic
+from .forms import Clear, DenseForm, FactoredForm, Form, Vector, check_dense, check_rank
 from .numbers import check_scale
 from .objects import (
     SEED_BYTES,
@@ -69,7 +69,9 @@ class ItemReader:
             raise _damaged("it is not a batch, yet does not hold one item")
 
         self._sizes = construction.sizes.key if cls is Key else construction.sizes.ciphertext
-        form = self._empty_form(construction.n) if has_form else None
+        form: Clear | None = self._empty_form(construction.n) if has_form else None
+        if cls is Key and isinstance(construction, PublicInnerProduct):
+            form = Vector(np.empty((0, construction.n), np.int64))
         self.count, self.is_batch = reader.count, header.flag("batch")
         self.template = cls(
             construction,

@@ -6,11 +6,13 @@ from typing import Any
 from .._algebra.curves import CURVES
 from .._algebra.protocol import PairingGroup
 from .._hooks import SchemePlugin
-from .construction import InnerProduct, Quadratic
+from .construction import InnerProduct, PublicInnerProduct, Quadratic
 from .engine import FunctionalScheme, InnerProductEngine, QuadraticEngine
 
 
-def functional_scheme(construction: type[InnerProduct[Any] | Quadratic[Any]]) -> SchemePlugin:
+def functional_scheme(
+    construction: type[InnerProduct[Any] | PublicInnerProduct[Any] | Quadratic[Any]],
+) -> SchemePlugin:
     """The record for `pfe_register_schemes`. The scheme runs on every backend and curve."""
     quadratic = issubclass(construction, Quadratic)
 

@@ -15,20 +15,13 @@ PATHS += ["bls12-381", "bn254"]  # the portable backend's
 
 
 @pytest.fixture(scope="module")
-def memcheck(tmp_path_factory):
-    """Builds as a wheel does, with line numbers added."""
-    build, source = tmp_path_factory.mktemp("build"), HERE.parent.parent / "backends"
-    options = ["-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_C_FLAGS=-g", "-DCMAKE_CXX_FLAGS=-g"]
-    options.append(f"-DPFE_TEST_PROGRAM={HERE / 'constant_time.cpp'}")
-    subprocess.run(["cmake", "-G", "Ninja", "-S", source, "-B", build, *options], check=True)
-    subprocess.run(
-        ["cmake", "--build", build, "--target", "test_blst", "test_portable"], check=True
-    )
+def memcheck(build):
+    folder = build("constant_time.cpp")
     valgrind = ["valgrind", "-q", f"--error-exitcode={LEAKED}", f"--suppressions={HERE}/blst.supp"]
 
     def run(path, *leak):
         program = "test_blst" if path in ("plain", "adx") else "test_portable"
-        command = [*valgrind, build / program, path, *leak]
+        command = [*valgrind, folder / program, path, *leak]
         return subprocess.run(command, capture_output=True, text=True)
 
     return run

@@ -1,0 +1,23 @@
+site_name: pfe-framework
+exclude_docs: |
+  __pycache__/
+validation:
+  anchors: warn
+nav:
+  - index.md
+  - first-steps.md
+  - schemes.md
+  - numbers.md
+  - command-line.md
+  - models.md
+  - scaling-out.md
+  - gpu.md
+  - witness-encryption.md
+  - ecies.md
+  - security.md
+  - performance.md
+  - plugins.md
+  - architecture.md
+  - file-format.md
+  - api.md
+  - migrating.md

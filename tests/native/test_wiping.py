@@ -1,0 +1,14 @@
+"""Native buffers that held secrets are wiped before they are freed."""
+
+import subprocess
+
+import pytest
+
+pytestmark = pytest.mark.native
+
+
+@pytest.mark.parametrize("backend", ["blst", "portable"])
+def test_no_freed_block_holds_a_secret(build, backend):
+    program = build("wiping.cpp") / f"test_{backend}"
+    assert subprocess.check_output([program]) == b"0\n"
+    assert subprocess.check_output([program, "leave one"]) == b"1\n"
