@@ -46,7 +46,8 @@ class SchemeInfo:
 
 def _obstacle(plugin: BackendPlugin) -> str | None:
     try:
-        return registry().backends.contested.get(plugin.name) or plugin.obstacle()
+        contest = registry().backends.contested.get(plugin.name)
+        return contest or (plugin.obstacle() if plugin.obstacle else None)
     except Exception as error:
         return describe(error)
 

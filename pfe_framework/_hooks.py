@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Protocol
 
 import pluggy
 
@@ -17,10 +18,6 @@ hookimpl = pluggy.HookimplMarker(PROJECT)
 _hookspec = pluggy.HookspecMarker(PROJECT)
 
 
-def _nothing_missing() -> None:
-    return None
-
-
 @dataclass(frozen=True)
 class BackendPlugin:
     """`create(curve, threads)` makes the group. `obstacle()` says why it cannot, if it cannot."""
@@ -29,7 +26,7 @@ class BackendPlugin:
     summary: str
     curves: tuple[str, ...]
     create: Callable[[Curve, int], PairingGroup]
-    obstacle: Callable[[], str | None] = _nothing_missing
+    obstacle: Callable[[], str | None] | None = None
 
 
 @dataclass(frozen=True)
@@ -46,15 +43,13 @@ class SchemePlugin:
     create: Callable[..., Scheme]
 
 
-class Hooks:
+class Hooks(Protocol):
     """Keep imports that are slow, or that may fail, inside `create`."""
 
     @_hookspec
     def pfe_register_backends(self) -> Iterable[BackendPlugin]:
         """The plugin's backends."""
-        return ()
 
     @_hookspec
     def pfe_register_schemes(self) -> Iterable[SchemePlugin]:
         """The plugin's schemes. `functional_scheme` makes one of a construction."""
-        return ()

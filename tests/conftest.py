@@ -54,7 +54,7 @@ def python(tmp_path):
     def run(*arguments, check=True, env=None, **options):
         done = subprocess.run(
             [sys.executable, *map(str, arguments)],
-            env=os.environ | (env or {}),
+            env={k: v for k, v in (os.environ | (env or {})).items() if v is not None},
             **{"cwd": tmp_path, "capture_output": True, "text": True, "timeout": 300} | options,
         )
         assert not check or done.returncode == 0, done.stderr

@@ -1,6 +1,7 @@
 """The calls that users make, beyond what the conformance suite checks of every scheme."""
 
 import copy
+import io
 import os
 import pickle
 import signal
@@ -11,9 +12,10 @@ import pandas as pd
 import pytest
 
 import pfe_framework as pfe
-from pfe_framework import _progress
+from pfe_framework import _progress, plugin
 from pfe_framework._algebra import logs
 from pfe_framework._functional import decryption
+from pfe_schemes.opt import Opt
 
 DICE = np.random.default_rng(0)
 
@@ -295,3 +297,62 @@ def test_names_count_in_forms_second_vectors_and_series(opt, sgp):
         with pytest.raises(pfe.MismatchError, match="another order"):
             call()
     assert len(opt.encrypt(secret, pd.Series([[1, 2], [3, 4], [5, 6]], index=list("xyz")))) == 3
+
+
+def test_the_group_layer_checks_its_other_arguments(opt):
+    G = opt.group
+    g, zero = G.generator("gt"), G.lift("gt", G.scalars(0))
+    table, logs, found = G.log_table(g, 4), np.zeros((), np.int64), np.zeros((), bool)
+    for error, message, call in (
+        (TypeError, "no length", lambda: len(g)),
+        (pfe.ShapeError, "negative", lambda: G.empty("g1", (-1,))),
+        (pfe.InputError, "number of bytes", lambda: G.random(io.BytesIO(b"short"), (1,))),
+        (pfe.InputError, "at least one", G.join),
+        (pfe.InputError, "at least one", G.pair),
+        (pfe.InputError, "list of bytes", lambda: G.hash_to_g1(["text"], b"domain")),
+        (pfe.PluginError, "bn254", lambda: pfe.group(curve="bn254").hash_to_g1([b""], b"d")),
+        (pfe.FormatError, "identity", lambda: G.log_table(zero, 4)),
+        (pfe.FormatError, "identity", lambda: G.log_each(g, zero, logs, found, 0, 1)),
+        (pfe.MismatchError, "same base", lambda: G.log_table(g + g, 8, table)),
+        (pfe.InputError, "include zero", lambda: G.log_search(table, g, logs, found, 1, 2, 0)),
+        (pfe.ShapeError, "dense", lambda: G.log_search(table, g, found, found, 0, 2, 0)),
+        (pfe.InputError, "2\\^48", lambda: plugin.discrete_logs(g, g, 0, 2**49)),
+    ):
+        with pytest.raises(error, match=message):
+            call()
+
+
+def test_objects_are_values(opt):
+    master = opt.setup(1)
+    key, rows = opt.keygen(master, [1], scale=np.int64(1)), opt.encrypt(master, [[5]])
+    assert copy.copy(key) is copy.deepcopy(key) is key
+    assert len({key, pfe.loads(pfe.dumps(key)), master}) == 2
+    assert key != "key"
+    assert pickle.loads(pickle.dumps(opt)).group is opt.group
+    opt.build_table(9, key=key)
+    with pytest.raises(pfe.OutOfRangeError) as caught:
+        opt.decrypt(key, rows[0], bounds=(0, 1))
+    assert (caught.value.positions, caught.value.results) == ([()], None)
+    with pytest.raises(pfe.InputError, match="an integer or a slice"):
+        rows[[0]]
+
+
+def test_forms_are_checked(sgp):
+    with pytest.raises(pfe.ShapeError, match=r"\(2, 2\)"):
+        sgp.keygen(sgp.setup(2), [1, 2])
+    with pytest.raises(pfe.InputError, match=r"P\[0, 0\] is outside int64"):
+        sgp.keygen(sgp.setup(1), pfe.LowRank([[2**63]], [1]))
+
+
+@pytest.mark.parametrize(
+    ("keygen", "message"),
+    [
+        (lambda self, msk, y, fresh: (y,), "its layout says"),
+        (lambda self, msk, y, fresh: fresh(1) + fresh(1), "in one call"),
+    ],
+)
+def test_a_construction_is_held_to_its_contract(opt, keygen, message):
+    record = plugin.functional_scheme(type("Wrong", (Opt,), {"keygen": keygen}))
+    scheme = record.create(opt.curve, lambda: opt.group)
+    with pytest.raises(pfe.PluginError, match=message):
+        scheme.keygen(scheme.setup(1), [1])

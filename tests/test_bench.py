@@ -1,11 +1,13 @@
 """`pfe bench` reports what it was asked for. Nothing here depends on a time."""
 
 import json
+import platform
+from unittest import mock
 
 import pytest
 
 import pfe_framework as pfe
-from pfe_framework._bench import measure
+from pfe_framework._bench import measure, report
 
 
 def test_table_json_and_plot(python, tmp_path):
@@ -44,3 +46,16 @@ def test_the_schemes_on_bytes(cli):
     ]
     assert [figure["scheme"] for figure in figures] == ["swe"] * 36 + ["ecies"] * 4
     assert set(figures[-1]["peers_ms"]) == {"eciespy"}
+
+
+def test_pymife_is_checked_too_and_left_out_when_long(monkeypatch):
+    wrong = mock.Mock(**{"decrypt.return_value": -1})
+    monkeypatch.setattr(measure, "pymife_kim", lambda: wrong)
+    assert not list(measure.pymife(11))
+    with pytest.raises(measure.WrongResultError, match="PyMIFE"):
+        list(measure.pymife(2))
+
+
+def test_the_processor_is_named_on_other_systems_too(monkeypatch):
+    monkeypatch.setattr(report, "Path", mock.Mock(side_effect=OSError))
+    assert report.processor() in (platform.processor(), platform.machine())

@@ -19,6 +19,7 @@ from sklearn.linear_model import RidgeClassifier
 import pfe_framework as pfe
 from pfe_framework._cli import files, making
 from pfe_framework._functional import streams
+from pfe_framework._tables import writing
 from test_storage import rewrite
 
 
@@ -155,6 +156,12 @@ def test_an_empty_table_makes_an_empty_batch(ready):
         ("setup opt --length 2 -o m.pfe --public p.pfe", "no public key"),
         ("setup sgp --length 2 -o - --public -", "only one of the two"),
         ("setup opt --length 2 -o folder/", "not of a folder"),
+        ("setup swe --length 2 -o m.pfe", "has no setup"),
+        ("keygen master.pfe w.csv --right-projection w.csv -o k.pfe", "goes with --projection"),
+        ("decrypt keys.pfe rows.pfe --scheduler nonsense://127.0.0.1:1", "no Dask scheduler"),
+        ("timelock decrypt rows.pfe -o out", "either --signature or --beacon"),
+        ("timelock decrypt rows.pfe -o out --signature 00", "expected a ciphertext of swe"),
+        ("swe sign master.pfe --tag a --tag b", "on one tag"),
         ("setup opt --length 0 -o m.pfe", "1 or more"),
         ("setup opt --length 2 -o m.pfe --protect", "set PFE_PASSPHRASE"),
         ("decrypt keys.pfe rows.pfe -o master.pfe", "--force"),
@@ -259,7 +266,10 @@ def limited(python, line, limit, size):
     def restrict():
         resource.setrlimit(limit, (size, size))
 
-    done = python("-m", "pfe_framework", *line.split(), check=False, preexec_fn=restrict)
+    unmeasured = {name: None for name in os.environ if name.startswith("COVERAGE")}  # it writes too
+    done = python(
+        "-m", "pfe_framework", *line.split(), check=False, preexec_fn=restrict, env=unmeasured
+    )
     assert (done.returncode, done.stdout) == (1, "")
     assert "Traceback" not in done.stderr
     return done.stderr
@@ -302,3 +312,36 @@ def test_limits_come_before_any_allocation(ready, python, opt, sgp, line, fields
     pfe.save(sgp.setup(4097), "wide.pfe")
     Path("forged.pfe").write_bytes(rewrite(opt.keygen(opt.setup(1), [1]), **fields))
     assert message in limited(python, line, resource.RLIMIT_AS, 4 << 30)
+
+
+def test_ids_that_disagree_or_repeat(ready):
+    write(w="id,a,b\nr2,1,1\nr1,1,1\nr1,1,1\n")
+    ready("keygen master.pfe w.csv -o keys.pfe --id-column id")
+    assert "warning: keys and rows share ids" in ready("decrypt keys.pfe rows.pfe --pairwise").err
+    ready("decrypt keys.pfe rows.pfe -o s.parquet", fails="ids repeat")
+    ready("setup sgp --length 2 -o q.pfe")
+    ready("encrypt q.pfe x.csv w.csv -o c.pfe --id-column id", fails="different ids")
+
+
+def test_parquet_is_written_in_row_groups(ready, monkeypatch):
+    monkeypatch.setattr(streams, "_BLOCK_WORK", 1)
+    monkeypatch.setattr(writing, "_ROW_GROUP_CELLS", 6)
+    ready("decrypt keys.pfe rows.pfe -o s.parquet")
+    assert parquet.ParquetFile("s.parquet").num_row_groups == 2
+    assert parquet.read_table("s.parquet")["key_0"].to_pylist() == [3, 7, 11]
+
+
+def test_binary_output_is_not_sent_to_a_terminal(ready, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    ready("encrypt master.pfe w.csv -o -", fails="the output is binary")
+    ready("timelock encrypt w.csv -o - --round 1", fails="the output is binary")
+
+
+def test_pipes_at_both_ends(ready, python):
+    line = "-m pfe_framework encrypt master.pfe - -o /dev/stdout -q"
+    assert len(pfe.loads(python(*line.split(), input=b"1,2\n", text=False).stdout)) == 1
+
+
+def test_the_demo_reports_a_wrong_score(cli, monkeypatch):
+    monkeypatch.setattr(pfe.LinearModel, "decrypt", lambda *_, **__: np.zeros((1, 10)))
+    cli("demo --images 1", fails="differ from the clear ones")

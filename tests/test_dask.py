@@ -120,3 +120,17 @@ def test_a_worker_killed_midway_changes_nothing(client, opt, master):
     assert results.tolist() == (X @ Y[:4].T).tolist()
     assert killed[0] in before
     client.wait_for_workers(2)
+
+
+def test_threads_as_workers_and_the_wrong_files(opt, master, tmp_path):
+    path, key = tmp_path / "c.pfe", opt.keygen(master, Y[0])
+    with Client(processes=False, dashboard_address="127.0.0.1:0", set_as_default=False) as client:
+        dask.encrypt(client, master, X[0], path=path)
+        assert dask.decrypt(client, key, path) == X[0] @ Y[0]
+        pfe.save(key, path)
+        with pytest.raises(pfe.MismatchError, match="not a key of opt"):
+            dask.decrypt(client, key, path)
+        with pytest.raises(pfe.MismatchError):
+            dask.encrypt(client, key, X, path=path)
+        with pytest.raises(pfe.InputError, match="takes no y"):
+            dask.encrypt(client, master, X, Y, path=path)

@@ -1,5 +1,6 @@
 """ECIES against eciespy and the published ciphertexts, with and without coincurve."""
 
+import io
 import itertools
 import pickle
 import sys
@@ -12,7 +13,8 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, x25519
 from ecies.config import Config
 
 import pfe_framework as pfe
-from pfe_schemes.ecies import curves
+from pfe_schemes.ecies import ciphers, curves
+from test_storage import rewrite
 
 CURVES = "secp256k1", "x25519", "ed25519"
 CIPHERS = ("aes-256-gcm", 16), ("aes-256-gcm", 12), ("xchacha20", None)
@@ -169,3 +171,38 @@ def test_the_command_line(cli):
     cli("ecies keygen -o x.pfe --public x.pub --curve x25519")
     cli("ecies encrypt x.pub - -o sealed --cipher xchacha20", stdin=b"hi")
     assert cli("ecies decrypt x.pfe sealed -o - --cipher xchacha20").out == "hi"
+
+
+def test_other_refusals(cli, monkeypatch):
+    ours = pfe.scheme("ecies", cipher="xchacha20")
+    key = pickle.loads(pickle.dumps(ours.keygen()))
+    Path("key").write_bytes(b"\xff" * 31 + b"\0")
+    monkeypatch.setattr(ciphers, "_MOST_GCM_BYTES", 4)
+    assert "cipher=xchacha20" in repr(ours)
+    assert key.hex() not in repr(key)
+    for error, message, call in (
+        (
+            pfe.DecryptionError,
+            "tag",
+            lambda: ours.decrypt(key, ours.encrypt(key.public_key, b"") + b"x"),
+        ),
+        (pfe.InputError, "must be bytes", lambda: ours.encrypt(key.public_key, "text")),
+        (pfe.InputError, "64 GiB", lambda: pfe.scheme("ecies").encrypt(key.public_key, b"12345")),
+        (pfe.InputError, "both", lambda: ours.encrypt_file(key.public_key, "key", "./key")),
+        (pfe.FormatError, "PEM", lambda: ours.public_key("-----BEGIN nonsense")),
+        (pfe.FormatError, "valid key", lambda: pfe.loads(rewrite(key, lambda _: bytes(32)))),
+        (
+            pfe.FormatError,
+            "refused",
+            lambda: ours._curve.shared(bytes(32), b"", bytes(key.public_key)),
+        ),
+    ):
+        with pytest.raises(error, match=message):
+            call()
+    cli("ecies decrypt key - -o out", fails="below the group's order")
+
+
+def test_a_draw_that_is_no_secret_is_drawn_again(monkeypatch):
+    rng = pfe.SeededRng(b"")
+    monkeypatch.setattr(rng, "read", io.BytesIO(b"\xff" * 32 + b"\1" * 32).read)
+    assert bytes(pfe.scheme("ecies").keygen(rng=rng)) == b"\1" * 32

@@ -97,3 +97,23 @@ def test_a_missing_extra_names_its_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "sklearn.preprocessing", None)
     with pytest.raises(pfe.PluginError, match=r"pip install 'pfe-framework\[models\]'"):
         pfe.LinearModel.from_sklearn(None, None)
+
+
+def test_what_cannot_be_scored_is_refused():
+    x, y = CANCER
+    estimator = linear_model.RidgeClassifier().fit(x, y)
+    model = pfe.LinearModel.from_sklearn(estimator, x)
+    assert repr(model).startswith("<LinearModel, n=31, 1 keys")
+    for error, message, call in (
+        (
+            pfe.InputError,
+            "int64",
+            lambda: model.clear_scores(model.offsets + 2**61 / model.input_scales),
+        ),
+        (pfe.InputError, "NaN", lambda: model.predict([np.nan])),
+        (pfe.MismatchError, "30 against 31", lambda: model.encode(x.iloc[:, [0, *range(30)]])),
+    ):
+        with pytest.raises(error, match=message):
+            call()
+    with pytest.raises(pfe.InputError, match="not fitted"):
+        pfe.LinearModel.from_sklearn(make_pipeline(StandardScaler(), estimator), x)

@@ -9,7 +9,7 @@ import pytest
 import pfe_framework as pfe
 from pfe_framework import _choice
 from pfe_framework._registry import Registry
-from pfe_framework.plugin import BackendPlugin, hookimpl
+from pfe_framework.plugin import BackendPlugin, SchemePlugin, hookimpl
 
 
 @pytest.fixture
@@ -113,3 +113,29 @@ def test_a_backend_that_cannot_run_says_why(install):
     for name, message in (("absent", "no device"), ("crashes", "ZeroDivisionError")):
         with pytest.raises(pfe.PluginError, match=message):
             pfe.group(name)
+
+
+def test_plugins_that_fail_later_are_named(install, cli, monkeypatch):
+    def refuse(*_):
+        raise pfe.PluginError("the device is busy")
+
+    schemes = [SchemePlugin("odd", "odd", "", ("bls12-381",), lambda curve, group: 1 / 0)]
+    schemes.append(SchemePlugin("plain", "odd", "", ("bls12-381",), lambda curve, group: object()))
+    registry = install(
+        first=backend("moody", obstacle=lambda: 1 / 0),
+        second=backend("busy", create=refuse),
+        third={"pfe_register_schemes": hookimpl(lambda: schemes)},
+    )
+    for call, message in (
+        (lambda: pfe.group("moody"), "not available: ZeroDivisionError"),
+        (lambda: pfe.group("busy"), "^the device is busy"),
+        (lambda: pfe.scheme("odd"), "odd is broken"),
+        (lambda: pfe.group(curve="nope"), "no curve 'nope'"),
+        (lambda: pfe.scheme("opt", pfe.group(), "bn254"), "is not on bn254"),
+    ):
+        with pytest.raises(pfe.PluginError, match=message):
+            call()
+    cli("bench --scheme plain", fails="does not know the family")
+    monkeypatch.setattr(registry.backends, "records", {})
+    with pytest.raises(pfe.PluginError, match="no backend is available"):
+        pfe.group()

@@ -4,12 +4,13 @@ import hashlib
 import io
 import os
 import stat
+from unittest import mock
 
 import numpy as np
 import pytest
 
 import pfe_framework as pfe
-from pfe_framework._storage import atomic
+from pfe_framework._storage import atomic, blocks, header
 from pfe_framework._storage.blocks import Reader, Writer
 
 
@@ -26,25 +27,25 @@ def rewrite(obj, change=lambda body: body, count=None, **fields):
 
 
 def split_blocks(data):
-    blocks, start = [], 10
+    parts, start = [], 10
     while start < len(data):
         end = start + 5 + int.from_bytes(data[start + 1 : start + 5]) + 32
-        blocks.append(data[start:end])
+        parts.append(data[start:end])
         start = end
-    return data[:10], blocks
+    return data[:10], parts
 
 
 def test_a_reader_can_be_written_from_the_manual(opt):
     batch = opt.encrypt(opt.setup(2), [[1, 2], [3, 4]], scale=10, ids=["a", "bc"])
-    start, blocks = split_blocks(pfe.dumps(batch))
+    start, parts = split_blocks(pfe.dumps(batch))
     assert start == b"\x89PFE\r\n\x1a\n\x00\x01"
     checksum = hashlib.sha256(start).digest()
-    for block in blocks:
+    for block in parts:
         checksum = hashlib.sha256(checksum + block[:-32]).digest()
         assert block[-32:] == checksum
-    (_, header), (_, body), (_, end) = named = [(b[:1], b[5:-32]) for b in blocks]
+    (_, fields), (_, body), (_, end) = named = [(b[:1], b[5:-32]) for b in parts]
     assert [kind for kind, _ in named] == [b"H", b"B", b"E"]
-    assert b"\0\0\0\x06scheme\0\0\0\x03opt" in header
+    assert b"\0\0\0\x06scheme\0\0\0\x03opt" in fields
     first, second = (b"".join(item.elements()["g1"]) for item in batch)
     assert body == b"\0\0\0\x01a" + first + b"\0\0\0\x02bc" + second
     assert end == (2).to_bytes(8)
@@ -53,9 +54,9 @@ def test_a_reader_can_be_written_from_the_manual(opt):
 def test_moved_repeated_and_missing_blocks_are_caught(sgp):
     forms = np.random.default_rng(0).integers(-9, 9, (3, 300, 300))
     keys = sgp.keygen(sgp.setup(300), forms)
-    start, blocks = split_blocks(data := pfe.dumps(keys))
+    start, parts = split_blocks(data := pfe.dumps(keys))
     assert pfe.loads(data) == keys
-    h, a, b, c, e = blocks
+    h, a, b, c, e = parts
     for order in ((h, b, a, c, e), (h, a, c, e), (h, a, a, c, e), (h, a, b, c, e, e), (a, b, c, e)):
         with pytest.raises(pfe.FormatError):
             pfe.loads(start + b"".join(order))
@@ -173,3 +174,52 @@ def test_saving_follows_links_and_reports_missing_folders(opt, folder):
         pfe.save(master, folder / "nowhere" / "file")
     with pytest.raises(IsADirectoryError):
         pfe.save(master, folder)
+
+
+def test_a_file_system_without_links(folder, monkeypatch):
+    monkeypatch.setattr(atomic, "_open_unnamed", lambda *_: None)
+    monkeypatch.setattr(os, "link", mock.Mock(side_effect=PermissionError))
+    with atomic.atomic_write(folder / "out", overwrite=False) as file:
+        file.write(b"new")
+    assert [path.read_bytes() for path in folder.iterdir()] == [b"new"]
+
+
+def test_paths_and_binary_files_and_nothing_else(opt):
+    pfe.save(master := opt.setup(1), file := io.BytesIO())
+    assert pfe.load(io.BytesIO(file.getvalue())) == master
+    for call in (lambda: pfe.load(file.getvalue()), lambda: pfe.save(master, io.StringIO())):
+        with pytest.raises(pfe.InputError, match="a path or a binary file"):
+            call()
+
+
+def test_a_pickle_falls_back_to_a_backend_that_is_there(opt):
+    unpickle, (data, _) = (master := opt.setup(1)).__reduce__()
+    assert unpickle(data, "elsewhere") == master
+
+
+def test_headers_are_bounded_and_well_formed(opt, monkeypatch):
+    key = opt.keygen(opt.setup(1), [1], columns=["a" * 500])
+    data = pfe.dumps(key)
+    for raw, message in (
+        (header.pack_header({"b": 1}) + header.pack_header({"a": 1}), "out of order"),
+        (b"\0\0\0\5ab", "cut short"),
+        (b"\0\0\0\1\xff\0\0\0\0", "UTF-8"),
+    ):
+        with pytest.raises(pfe.FormatError, match=message):
+            header.Header(raw)
+    for module in (header, blocks):
+        monkeypatch.setattr(module, "MAX_HEADER_BYTES", 400)
+    with pytest.raises(pfe.InputError, match="shorter column names"):
+        pfe.dumps(key)
+    with pytest.raises(pfe.FormatError, match="header is over"):
+        pfe.loads(data)
+
+
+def test_other_objects_are_held_to_their_layout(opt):
+    master, rows = opt.setup(1), opt.encrypt(opt.setup(1), [[1]])
+    for data, message in (
+        (rewrite(master, count=2), "1 items, not 2"),
+        (rewrite(rows, lambda body: body + bytes(2**20), count=0), "more than"),
+    ):
+        with pytest.raises(pfe.FormatError, match=message):
+            pfe.loads(data)

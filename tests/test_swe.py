@@ -225,3 +225,53 @@ def test_a_time_is_rounded_up_and_needs_a_zone(cli):
     ):
         cli(f"timelock encrypt - -o locked {options}", fails=message)
     cli("timelock decrypt locked -o out --beacon locked", fails="not a round of drand")
+    assert "in the past" in cli("timelock encrypt - -o locked --round 1").err
+    Path("round.json").write_text(json.dumps({"signature": bytes(SIGNATURES[0]).hex()}))
+    cli("timelock decrypt locked -o out --beacon round.json", fails="for round 1 of")
+
+
+def test_other_refusals():
+    ciphertext, other = lock(keys=KEYS[:1], threshold=1), swe.sign(SIGNERS[1], b"other")
+    many = rewrite(ciphertext, lambda body: body + bytes(500_000), n=5000)
+    for error, message, call in (
+        (pfe.MismatchError, "secret key", lambda: swe.sign(KEYS[0], b"T")),
+        (pfe.MismatchError, "a signature", lambda: swe.decrypt([KEYS[0]], ciphertext)),
+        (pfe.MismatchError, "a ciphertext", lambda: swe.decrypt(SIGNATURES, b"bytes")),
+        (pfe.DecryptionError, "not this key's", lambda: swe.verify(KEYS[0], b"T", SIGNATURES[1])),
+        (pfe.MismatchError, "name their keys", lambda: swe.aggregate([bytes(other)])),
+        (pfe.InputError, "one tag", lambda: swe.aggregate([SIGNATURES[0], other])),
+        (pfe.InputError, "nothing", lambda: swe.aggregate([])),
+        (pfe.InputError, "8, 16 or 24", lambda: swe.build_table(12)),
+        (pfe.FormatError, "too many keys", lambda: pfe.loads(many)),
+        (pfe.FormatError, "threshold", lambda: pfe.loads(rewrite(ciphertext, threshold=2))),
+        (
+            pfe.FormatError,
+            "identity",
+            lambda: pfe.loads(rewrite(ciphertext, lambda b: NO_KEY + b[96:])),
+        ),
+        (pfe.FormatError, "no objects", lambda: pfe.loads(rewrite(ciphertext, kind="key"))),
+    ):
+        with pytest.raises(error, match=message):
+            call()
+
+
+@pytest.mark.parametrize(("bits", "now"), [(None, b"a"), (None, b"abc"), (8, b"abc")])
+def test_a_file_that_changes_while_it_is_read(bits, now):
+    source, out = io.BytesIO(b"ab"), io.BytesIO()
+    source.read = io.BytesIO(now).read
+    with pytest.raises(pfe.InputError, match="while it was being read"):
+        swe.encrypt_file(KEYS, source, out, tag=b"T", threshold=1, chunk_bits=bits)
+    assert not out.getvalue()
+
+
+def test_aggregates_other_backends_and_reprs():
+    other = pickle.loads(pickle.dumps(pfe.scheme("swe", backend="portable")))
+    assert other.verify(other.aggregate_keys(KEYS), b"T", other.aggregate(SIGNATURES[::-1]))
+    assert other.decrypt(SIGNATURES, lock(chunk_bits=8)) == b"secret"
+    assert pfe.scheme("swe", backend="py_ecc").sign(SIGNERS[0], b"T") == SIGNATURES[0]
+    assert KEYS[0].elements()["g2"] == [bytes(KEYS[0])]
+    short = bytes(KEYS[0]).hex()[:12]
+    assert repr([other, SIGNERS[0], KEYS[0], SIGNATURES[0], lock()]) == (
+        f"[<swe on portable, bls12-381>, <swe secret key>, <swe public key {short}>, "
+        f"<swe signature of the key {short}>, <swe ciphertext of 6 bytes, for 3 of 5>]"
+    )

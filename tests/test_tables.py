@@ -203,3 +203,28 @@ def test_a_row_of_missing_values_never_goes_unnoticed():
     ):
         with pytest.warns(UserWarning, match="row 3 is empty"):
             assert read(data).values == [[1, 4], [3, 6]]
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [
+        ("1.5;2\n", {"decimal": ","}, "does not have the decimal mark"),
+        ("1,2\n", {"header": False, "id_column": "a"}, "no header"),
+        ("1,2\n", {"encoding": "nope"}, "no text encoding"),
+        ("1,2\n", {"delimiter": "::"}, "one character"),
+        ("1,2,\n3,4,\n" * 30 + "5,6,7\n", {}, "row 61, column 3 is outside the table, which"),
+        ("1," + "9" * 200_000, {}, "row 1 has a stray"),
+        (saved(lambda f: np.save(f, np.ones((1, 3, 2)))), {"matrices": True}, r"\(k, 2, 2\)"),
+        (saved(lambda f: np.save(f, np.ones((1, 3)))), {}, "3 columns, but 2"),
+        (saved(pd.DataFrame({"a": [[1]], "b": [1]}).to_parquet), {}, r"column 1 \('a'\) is not a"),
+    ],
+    ids=range(9),
+)
+def test_options_that_do_not_fit_are_refused(data, options, message):
+    with pytest.raises(pfe.InputError, match=message):
+        read(data, **options)
+
+
+def test_binary_ids_are_text():
+    data = saved(pd.DataFrame({"id": [b"007"], "a": [1], "b": [2]}).to_parquet)
+    assert read(data, id_column="id").ids == ["007"]

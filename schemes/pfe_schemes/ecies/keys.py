@@ -77,8 +77,6 @@ def _bytes_of(curve: Curve, key: object, cls: type[_Key]) -> bytes:
     secret, what = cls is SecretKey, f"a {cls.kind.replace('-', ' ')}"
     if isinstance(key, str) and "-----BEGIN" in key:
         key = key.encode(errors="replace")
-    if isinstance(key, cls) and key.curve == curve.name:
-        return bytes(key)
     if (data := to_raw(key, what)) is not None:
         pem = b"-----BEGIN" in data
         if not pem and (len(data) in (31, 32, 33, 64, 65) or not data.startswith(b"\x30")):
