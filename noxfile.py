@@ -140,19 +140,22 @@ def sanitize(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def fuzz(session: nox.Session) -> None:
-    """Three minutes for each fuzzer, on a sanitized build."""
-    session.install("atheris", *PROJECT["project"]["dependencies"])
-    session.install("--force-reinstall", "--no-deps", str(ROOT), env={"PFE_SANITIZE": "1"})
-    session.chdir(session.create_tmp())
-    for target in ("files", "tables", "decoders"):
-        preload_sanitizers(session)
-        session.run(
-            "python",
-            TESTS / "fuzz" / "fuzz.py",
-            target,
-            "-max_total_time=180",
-            "-rss_limit_mb=4096",
-        )
+    """Three minutes for each fuzzer. The native ones need clang, with its libFuzzer."""
+    install(session, "atheris", "cmake", "ninja")
+    limit = "-max_total_time=180"
+    for target in ("files", "tables"):
+        session.run("python", TESTS / "fuzz" / "fuzz.py", target, limit)
+    flags = "-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all"
+    options = [
+        f"-DPFE_TEST_PROGRAM={TESTS / 'fuzz' / 'decoders.cpp'}",
+        f"-DCMAKE_CXX_FLAGS={flags}",
+    ]
+    options.append("-DPFE_TEST_LINK_OPTIONS=-fsanitize=fuzzer")
+    clang = {"CC": "clang", "CXX": "clang++"}
+    session.run("cmake", "-G", "Ninja", "-S", ROOT / "backends", "-B", "build", *options, env=clang)
+    for program in ("test_blst", "test_portable"):
+        session.run("cmake", "--build", "build", "--target", program)
+        session.run(f"build/{program}", limit, "-max_len=600", external=True)
 
 
 @nox.session(reuse_venv=False)

@@ -1,30 +1,26 @@
 """Coverage-guided fuzzing, with atheris: `python fuzz.py TARGET -max_total_time=120`.
 
-files:    the reader, on headers and bodies that are given valid checksums, and on raw bytes
-tables:   the reader of text tables
-decoders: the native decoders, against each other; run it on a build with PFE_SANITIZE=1
+files:  the reader, on headers and bodies that are given valid checksums, and on raw bytes
+tables: the reader of text tables
 """
 
 import contextlib
+import gc
 import io
 import sys
 import tempfile
+import types
 import warnings
 from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["pfe_framework", "pfe_schemes"]):
-    import pfe_framework as pfe
-    import pfe_schemes.ecies.scheme
-    import pfe_schemes.swe  # noqa: F401
-    from pfe_framework._storage import blocks
-    from pfe_framework._tables.options import Options
-    from pfe_framework._tables.reading import Table
+import pfe_framework as pfe
+from pfe_framework._storage import blocks
+from pfe_framework._tables.options import Options
+from pfe_framework._tables.reading import Table
 
 STORED = sorted(Path(__file__).parent.parent.glob("format-1/*.*.pfe"))
-GROUPS = pfe.group("blst", threads=1), pfe.group("portable", threads=1)
-BN254 = pfe.group("portable", "bn254", threads=1)
 
 
 def unframed(path):
@@ -56,34 +52,24 @@ def tables(data):
         assert sum(len(values) for _, values in table.pieces(2)) == table.rows
 
 
-def decoders(data):
-    def verdict(G, kind):
-        encoding = data[: (size := G.curve.encoded_size(kind))].ljust(size, b"\0")
-        try:
-            assert G.encode(G.decode(kind, encoding)) == encoding
-        except pfe.FormatError:
-            return False
-        return True
-
-    for kind in ("scalar", "g1", "g2", "gt") if len(data) > 96 else ("scalar", "g1", "g2"):
-        assert verdict(GROUPS[0], kind) == verdict(GROUPS[1], kind)
-        verdict(BN254, kind)
-
-
 def seeds(target):
     if target is files:
         return map(unframed, STORED)
-    if target is tables:
-        return b"\x70Title\n\nid;a;b\n007;1,5;2e3\n", b'\x40"1,234.5",-2\r\n3,4\r\n', b"\0a\n1\n"
-    kinds = "scalar", "g1", "g2", "gt"
-    return [
-        G.encode(G.lift(k, G.scalars(s))) for G in (GROUPS[0], BN254) for k in kinds for s in (0, 5)
-    ]
+    return b"\x70Title\n\nid;a;b\n007;1,5;2e3\n", b'\x40"1,234.5",-2\r\n3,4\r\n', b"\0a\n1\n"
+
+
+def instrument():
+    """Every function of ours that is loaded, which a dry run over the seeds has seen to."""
+    for value in gc.get_objects():
+        if isinstance(value, types.FunctionType) and str(value.__module__).startswith("pfe_"):
+            atheris.instrument_func(value)
 
 
 with tempfile.TemporaryDirectory() as corpus:
-    chosen = {target.__name__: target for target in (files, tables, decoders)}[sys.argv[1]]
+    chosen = {target.__name__: target for target in (files, tables)}[sys.argv[1]]
     for i, seed in enumerate(seeds(chosen)):
         Path(corpus, str(i)).write_bytes(seed)
+        chosen(seed)
+    instrument()
     atheris.Setup([sys.argv[0], corpus, *sys.argv[2:]], atheris.instrument_func(chosen))
     atheris.Fuzz()
