@@ -53,7 +53,7 @@ def bench(
     ] = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw a plot.")] = None,
 ) -> None:
-    """Time the schemes, with every result checked, beside other libraries."""
+    """Time the schemes beside other libraries. Every result is checked."""
     names = scheme or [s.name for s in _choice.schemes() if not curve or curve in s.curves]
     schemes = [_choice.scheme(n, backend, curve, t) for n in names for t in threads or [1]]
     families = {info.name: info.family for info in _choice.schemes()}

@@ -185,7 +185,7 @@ def keygen(
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Make a key for each row of weights; for a quadratic scheme, for every n rows."""
+    """Make a key for each row of weights. For a quadratic scheme, every n rows are one F."""
     files.check_output(output, master, weights, projection, right_projection, force=force)
     options = _options(
         header, id_column, columns, decimal, delimiter, encoding, sheet, skip_rows, scale
