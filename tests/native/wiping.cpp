@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <initializer_list>
 #include <malloc.h>
 
 extern "C" void __libc_free(void *);
