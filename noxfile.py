@@ -134,8 +134,8 @@ def sanitize(session: nox.Session) -> None:
     session.install("--force-reinstall", "--no-deps", str(ROOT), env={"PFE_SANITIZE": "1"})
     session.chdir(session.create_tmp())
     preload_sanitizers(session)
-    names = "blst_kernels", "shared_kernels", "properties"
-    pytest(session, *(TESTS / f"test_{name}.py" for name in names))
+    names = "backends/test_blst_kernels", "test_shared_kernels", "functional/test_properties"
+    pytest(session, *(TESTS / f"{name}.py" for name in names))
 
 
 @nox.session(default=False)
@@ -168,7 +168,7 @@ def plugins(session: nox.Session) -> None:
         )
     session.run("pfe", "conformance", "--scheme", "als")
     session.run("pfe", "conformance", "--backend", "mcl", "--scheme", "tao", "--scheme", "sgp")
-    pytest(session, TESTS / "test_example_plugins.py")
+    pytest(session, TESTS / "plugins" / "test_example_plugins.py")
 
 
 @nox.session

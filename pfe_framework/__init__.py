@@ -9,9 +9,20 @@
 Authors of schemes and backends also need `pfe_framework.plugin`.
 """
 
+import sys
+
+from . import _old_modules, plugin
 from ._algebra.protocol import PairingGroup
-from ._choice import BackendInfo, SchemeInfo, backends, group, scheme, schemes
-from ._errors import (
+from ._api.protocols import (
+    DecryptionKey,
+    EciesScheme,
+    InnerProductScheme,
+    QuadraticScheme,
+    WitnessScheme,
+)
+from ._api.schemes import scheme
+from ._api.storage import dumps, load, loads, save
+from ._base.errors import (
     DecryptionError,
     Error,
     FormatError,
@@ -22,19 +33,13 @@ from ._errors import (
     PluginError,
     ShapeError,
 )
+from ._base.randomness import SeededRng
 from ._functional.forms import LowRank
 from ._functional.objects import Ciphertext, Key, MasterKey, PublicKey
 from ._models import LinearModel
-from ._protocols import (
-    DecryptionKey,
-    EciesScheme,
-    InnerProductScheme,
-    QuadraticScheme,
-    Scheme,
-    WitnessScheme,
-)
-from ._random import SeededRng
-from ._storage.files import dumps, load, loads, save
+from ._plugins.backends import BackendInfo, backends, group
+from ._plugins.protocol import Scheme
+from ._plugins.schemes import SchemeInfo, schemes
 
 __version__ = "0.1.0"
 
@@ -73,3 +78,5 @@ __all__ = [
     "scheme",
     "schemes",
 ]
+
+_old_modules.install(plugin, sys.modules[__name__])

@@ -15,20 +15,21 @@ from typing import Any, Literal, TypeVar
 
 import numpy as np
 
-from . import _choice
-from ._errors import InputError, MismatchError
-from ._extras import require
+from ._api.storage import dumps, items_of, loads
+from ._base.errors import InputError, MismatchError
+from ._base.extras import require
+from ._base.limits import PREPARED_POINTS
+from ._base.names import check_labels
+from ._base.numbers import check_scale, column_names
+from ._base.progress import Progress, reporting
+from ._format.atomic import PathLike, atomic_write, reading
+from ._format.blocks import Reader
 from ._functional import decryption, streams
+from ._functional.codec import ItemReader
 from ._functional.engine import QuadraticEngine, vectors
-from ._functional.labels import check_labels
-from ._functional.numbers import check_scale, column_names
 from ._functional.objects import Block, Ciphertext, Key, MasterKey, PublicKey
-from ._functional.reading import ItemReader
-from ._limits import PREPARED_POINTS
-from ._progress import Progress, reporting
-from ._storage.atomic import PathLike, atomic_write, reading
-from ._storage.blocks import Reader
-from ._storage.files import dumps, items_of, loads
+from ._plugins.backends import thread_count
+from ._plugins.schemes import create_scheme
 
 __all__ = ["decrypt", "encrypt"]
 
@@ -131,7 +132,7 @@ def decrypt(
             source = ciphertext
         else:
             raise MismatchError(f"expected a ciphertext or a path, not {type(ciphertext).__name__}")
-        stream, threads = streams.Stream.of(source), _choice.thread_count(threads)
+        stream, threads = streams.Stream.of(source), thread_count(threads)
         sides = (stream.count, source.is_batch), (key._count, key.is_batch)
         shape = decryption.result_shape(*sides, pairwise)
         job, pairs = streams.plan(
@@ -150,7 +151,7 @@ def decrypt(
 
 def _encrypter(data: bytes, uses: int, **place: Any) -> Any:
     key = loads(data, **place)
-    scheme = _choice.scheme(key.scheme, curve=key.curve, **place)
+    scheme = create_scheme(key.scheme, curve=key.curve, **place)
     key = scheme.prepare(key, uses=uses) if isinstance(key, PublicKey) else key
     return lambda *inputs: scheme.encrypt(key, *inputs)._encode()
 
@@ -179,13 +180,13 @@ def encrypt(
         raise MismatchError(f"expected a master key or a public key, not {type(key).__name__}")
     sent, scale = getattr(key, "public_key", key), check_scale(scale)
     inputs, is_batch = vectors(key.n, scale, x=x, y=y)
-    scheme, count = _choice.scheme(key.scheme, key.backend, key.curve), len(inputs[0])
+    scheme, count = create_scheme(key.scheme, key.backend, key.curve), len(inputs[0])
     if y is not None and not isinstance(scheme, QuadraticEngine):
         raise InputError(f"{key.scheme} encrypts one vector, so it takes no y")
     columns = column_names(x) if columns is None else columns
     names = check_labels(ids, count, "ids")
     template = scheme.encrypt(sent, inputs[0][:0], scale=scale, columns=columns, ids=names and ())
-    threads = _choice.thread_count(threads)
+    threads = thread_count(threads)
     step = max(4 * PREPARED_POINTS * threads // sum(p.shape[-1] for p in template._parts), 1)
     build = functools.partial(_encrypter, dumps(sent), count + 1, backend=backend, threads=threads)
     pieces = (slice(start, start + step) for start in range(0, count, step))

@@ -7,7 +7,14 @@ from ._algebra.curves import Curve, Kind
 from ._algebra.elementwise import ElementwiseGroup, Law
 from ._algebra.logs import build_table, discrete_logs
 from ._algebra.protocol import Flags, Integers, LogTable
-from ._extras import require
+from ._algebra.tiling import Tiling
+from ._base.extras import require
+from ._base.hexadecimal import to_raw
+from ._base.progress import Progress, reporting
+from ._base.randomness import Rng, choose_rng
+from ._format.atomic import File, reading, writing
+from ._format.blocks import Reader, Writer
+from ._format.header import Value as HeaderValue
 from ._functional.construction import (
     Draw,
     Fresh,
@@ -20,14 +27,8 @@ from ._functional.construction import (
 )
 from ._functional.forms import Form, Vector
 from ._functional.register import functional_scheme
-from ._hooks import BackendPlugin, SchemePlugin, hookimpl
-from ._progress import Progress, reporting
-from ._random import Rng, choose_rng
-from ._raw import to_raw
-from ._storage.atomic import File, reading, writing
-from ._storage.blocks import Reader, Writer
-from ._storage.header import Value as HeaderValue
-from ._storage.stored import Stored
+from ._plugins.hooks import BackendPlugin, SchemePlugin, hookimpl
+from ._plugins.stored import Stored
 
 __all__ = [
     "Array",
@@ -59,6 +60,7 @@ __all__ = [
     "SchemePlugin",
     "Stored",
     "Term",
+    "Tiling",
     "Vector",
     "Writer",
     "build_table",

@@ -8,13 +8,13 @@ import operator
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from .._errors import InputError, ShapeError
+from .._base.aliases import Shape as Shape
+from .._base.errors import InputError, ShapeError
 from .curves import Kind
 
 if TYPE_CHECKING:
     from .protocol import PairingGroup
 
-Shape = tuple[int, ...]
 MAX_AXES = 4
 
 

@@ -6,18 +6,18 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .._errors import FormatError, InputError, MismatchError, PluginError, ShapeError
-from .._limits import (
+from .._base.errors import FormatError, InputError, MismatchError, PluginError, ShapeError
+from .._base.limits import (
     LOG_TABLE_ENTRIES,
     MAX_BOUNDS_WIDTH,
     PREPARED_BYTES,
-    PREPARED_POINTS,
     whole_number,
 )
-from .._random import Rng
+from .._base.randomness import Rng
 from .arrays import Array, Shape, common_shape
 from .curves import BLS12_381, GROUP_KINDS, Curve, Kind
 from .protocol import Flags, Integers, LogTable
+from .tiling import Tiling
 
 Purpose = Literal["pairing", "multiples"]
 Term = tuple[Array, Array]
@@ -37,6 +37,7 @@ class BatchGroup(ABC):
 
     name: str
     max_log_table = LOG_TABLE_ENTRIES
+    tiling = Tiling()
 
     def __init__(self, curve: Curve, threads: int) -> None:
         self.curve = curve
@@ -103,7 +104,7 @@ class BatchGroup(ABC):
 
     def hash_kernel(self, messages: Sequence[bytes], domain: bytes) -> Array:
         """A backend that cannot hash to the curve borrows that from one that can."""
-        from .._choice import backends, group
+        from .._plugins.backends import backends, group
 
         fast = any(backend.name == "blst" and backend.available for backend in backends())
         return self.adopt(group("blst" if fast else "py_ecc").hash_to_g1(messages, domain))
@@ -219,7 +220,8 @@ class BatchGroup(ABC):
         self._check(s, "scalar")
         shape = common_shape(a.shape, s.shape)
         if a.kind != "scalar" and a.size:
-            a = self.prepare_kernel(a, "multiples", _uses(a.shape, shape), PREPARED_BYTES)
+            budget = self.tiling.prepared_bytes
+            a = self.prepare_kernel(a, "multiples", _uses(a.shape, shape), budget)
         return self._multiply(a, s, shape)
 
     def _multiply(self, a: Array, s: Array, shape: Shape) -> Array:
@@ -275,7 +277,8 @@ class BatchGroup(ABC):
         lead = common_shape(*(_common_rows(p.shape, q.shape)[:-1] for p, q in terms))
         reused = [q for _, q in terms if q.tables is None and _uses(q.shape[:-1], lead) > 1]
         points = sum(q.size for q in reused)
-        if points > PREPARED_POINTS and (longest := max(q.shape[-1] for q in reused)) > 256:
+        too_many = points > self.tiling.prepared_points
+        if too_many and (longest := max(q.shape[-1] for q in reused)) > 256:
             # Too many to prepare at once. One more final exponentiation costs far less.
             half = longest // 2
             first = self.pair(*((p[..., :half], q[..., :half]) for p, q in terms))
@@ -283,7 +286,7 @@ class BatchGroup(ABC):
         ready = []
         for p, q in terms:
             if any(q is other for other in reused) and q.size:
-                share = PREPARED_BYTES * q.size // points
+                share = self.tiling.prepared_bytes * q.size // points
                 q = self.prepare_kernel(q, "pairing", _uses(q.shape[:-1], lead), share)
             ready.append((p.broadcast((*lead, p.shape[-1])), q.broadcast((*lead, q.shape[-1]))))
         out = self.empty("gt", lead)

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Generic, TypeVar
 
-from .._errors import FormatError
+from .._base.errors import FormatError
 from .arrays import Array
 from .batch import RANDOM_BYTES, BatchGroup, Purpose, Term
 from .curves import Curve, Kind

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import InputError
-from .._limits import INT64_MAX, INT64_MIN, MAX_BOUNDS_WIDTH
+from .._base.errors import InputError
+from .._base.limits import INT64_MAX, INT64_MIN, MAX_BOUNDS_WIDTH
 from .arrays import Array
 from .batch import LOG_EACH_REACH
 from .protocol import Flags, Integers, LogTable

@@ -4,15 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
-import numpy as np
-from numpy.typing import NDArray
-
-from .._random import Rng
+from .._base.aliases import Flags as Flags
+from .._base.aliases import Integers as Integers
+from .._base.randomness import Rng
 from .arrays import Array, Shape
 from .curves import Curve, Kind
-
-Integers = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .._errors import Error
+from .._base.errors import Error
 from .._functional.construction import PartSizes
 from .._functional.engine import QuadraticEngine
 from .._functional.forms import check_dense

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any, Protocol
 
-from .._choice import backends, group
+from .._plugins.backends import backends, group
 
 Call = Callable[[], object]
 

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from .._errors import InputError
-from .._extras import require
+from .._base.errors import InputError
+from .._base.extras import require
 from .measure import Figure
 
 

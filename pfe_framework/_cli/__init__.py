@@ -9,8 +9,21 @@ from typing import Annotated, Any
 import typer
 
 from .. import __version__
-from .._errors import Error
-from . import bench, conformance, demo, ecies, inspecting, listing, making, scoring, swe, timelock
+from .._base.errors import Error
+from . import (
+    bench,
+    conformance,
+    decrypt,
+    demo,
+    ecies,
+    encrypt,
+    inspect,
+    keygen,
+    listing,
+    setup,
+    swe,
+    timelock,
+)
 from .common import note
 
 app = typer.Typer(
@@ -22,11 +35,11 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (
-    making.setup,
-    making.keygen,
-    making.encrypt,
-    scoring.decrypt,
-    inspecting.inspect,
+    setup.setup,
+    keygen.keygen,
+    encrypt.encrypt,
+    decrypt.decrypt,
+    inspect.inspect,
     listing.schemes,
     listing.backends,
     demo.demo,

@@ -8,12 +8,14 @@ from typing import Annotated
 
 import typer
 
-from .. import __version__, _choice
+from .. import __version__
+from .._base.errors import InputError
 from .._bench import measure, messages, report
 from .._bench.peers import installed_peers
-from .._errors import InputError
+from .._format.atomic import atomic_write
 from .._functional.engine import FunctionalScheme
-from .._storage.atomic import atomic_write
+from .._plugins.schemes import create_scheme
+from .._plugins.schemes import schemes as list_schemes
 from .common import Backend, CurveName, note, print_table
 
 # Those of the first two take a length and a batch, and the others have cases of their own.
@@ -54,9 +56,9 @@ def bench(
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw a plot.")] = None,
 ) -> None:
     """Time the schemes beside other libraries. Every result is checked."""
-    names = scheme or [s.name for s in _choice.schemes() if not curve or curve in s.curves]
-    schemes = [_choice.scheme(n, backend, curve, t) for n in names for t in threads or [1]]
-    families = {info.name: info.family for info in _choice.schemes()}
+    names = scheme or [s.name for s in list_schemes() if not curve or curve in s.curves]
+    schemes = [create_scheme(n, backend, curve, t) for n in names for t in threads or [1]]
+    families = {info.name: info.family for info in list_schemes()}
     others = [one for one in schemes if not isinstance(one, FunctionalScheme)]
     schemes = [one for one in schemes if isinstance(one, FunctionalScheme)]
     if unknown := [name for name in scheme or () if families[name] not in _FAMILIES]:

@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from .._errors import InputError
-from .._progress import bar
+from .._base.errors import InputError
+from .._base.progress import bar
 
 
 def file_path(text: str) -> Path:

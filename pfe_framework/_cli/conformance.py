@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from .._extras import require
+from .._base.extras import require
 
 
 def conformance(

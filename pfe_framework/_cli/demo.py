@@ -7,9 +7,9 @@ import numpy as np
 import typer
 
 from .._algebra.elementwise import ElementwiseGroup
-from .._choice import scheme
-from .._extras import require
-from .._models import LinearModel
+from .._api.schemes import scheme
+from .._base.extras import require
+from .._models.linear import LinearModel
 from .common import Backend, Threads, note
 
 _HELD_OUT = 300

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 import typer
 
-from .._choice import scheme
-from .._errors import InputError
-from .._protocols import EciesScheme
+from .._api.protocols import EciesScheme
+from .._api.schemes import scheme
+from .._base.errors import InputError
 from .common import Output, Quiet
 from .files import STANDARD, Force, Protect
 from .messages import Public, Source, ends, material, write_secret

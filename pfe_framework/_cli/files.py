@@ -10,10 +10,10 @@ from typing import Annotated, Any, BinaryIO
 
 import typer
 
-from .._errors import DecryptionError, Error, InputError, MismatchError
-from .._storage.atomic import atomic_write, reading, spooled
-from .._storage.blocks import MAGIC, Reader
-from .._storage.files import scheme_of
+from .._base.errors import DecryptionError, Error, InputError, MismatchError
+from .._format.atomic import atomic_write, reading, spooled
+from .._format.blocks import MAGIC, Reader
+from .._plugins.stored import scheme_of
 
 STANDARD = Path("-")
 Force = Annotated[bool, typer.Option("--force", help="Overwrite even a master or secret key.")]

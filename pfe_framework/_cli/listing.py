@@ -1,7 +1,8 @@
 """`pfe schemes` and `pfe backends`."""
 
-from .. import _choice
-from .._registry import registry
+from .._plugins.backends import backends as list_backends
+from .._plugins.registry import registry
+from .._plugins.schemes import schemes as list_schemes
 from .common import note, print_table
 
 
@@ -12,7 +13,7 @@ def _report_problems() -> None:
 
 def schemes() -> None:
     """List the schemes."""
-    rows = [(s.name, s.family, s.summary) for s in _choice.schemes()]
+    rows = [(s.name, s.family, s.summary) for s in list_schemes()]
     print_table([("scheme", "family", "summary"), *rows])
     _report_problems()
 
@@ -25,7 +26,7 @@ def backends() -> None:
             ", ".join(b.curves),
             *(("unavailable", b.reason) if b.reason else ("available", b.summary)),
         )
-        for b in _choice.backends()
+        for b in list_backends()
     ]
     print_table([("backend", "curves", "state", "notes"), *rows])
     _report_problems()

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 
 import typer
 
-from .._errors import InputError
-from .._raw import to_raw
-from .._storage.atomic import File
-from .._storage.blocks import MAGIC
-from .._storage.stored import write
+from .._base.errors import InputError
+from .._base.hexadecimal import to_raw
+from .._format.atomic import File
+from .._format.blocks import MAGIC
+from .._plugins.stored import write
 from . import files
 
 Source = Annotated[Path, typer.Argument(metavar="FILE", help="- for standard input.")]

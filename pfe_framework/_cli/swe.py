@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import typer
 
-from .._choice import scheme
-from .._errors import InputError
-from .._raw import to_raw
-from .._storage.stored import write
+from .._api.schemes import scheme
+from .._base.errors import InputError
+from .._base.hexadecimal import to_raw
+from .._plugins.stored import write
 from . import files
 from .common import Backend, Output, Quiet, Threads
 from .files import Force, Protect

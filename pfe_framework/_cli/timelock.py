@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from .._choice import scheme
-from .._errors import InputError
+from .._api.schemes import scheme
+from .._base.errors import InputError
 from .common import Backend, Output, Quiet, Threads, note
 from .files import Force
 from .messages import Source, ends

@@ -10,9 +10,9 @@ from .._algebra.arrays import Array
 from .._algebra.basis import Basis
 from .._algebra.curves import Kind
 from .._algebra.protocol import Integers, PairingGroup
-from .._errors import InputError, PluginError
-from .._limits import MAX_LENGTH, MAX_ROWS
-from .._random import Rng
+from .._base.errors import InputError, PluginError
+from .._base.limits import MAX_LENGTH, MAX_ROWS
+from .._base.randomness import Rng
 from .forms import Form, Vector
 
 Secret = TypeVar("Secret")

@@ -7,12 +7,12 @@ import numpy as np
 
 from .._algebra.logs import discrete_logs
 from .._algebra.protocol import Flags, Integers
-from .._errors import FormatError, InputError, MismatchError, OutOfRangeError, ShapeError
-from .._limits import INT64_MIN, PREPARED_BYTES, PREPARED_POINTS, TILE_ELEMENTS
-from .._progress import Progress, reporting, tiles
-from .bounds import Bounds, Units
+from .._base.bounds import Bounds, Units
+from .._base.errors import FormatError, InputError, MismatchError, OutOfRangeError, ShapeError
+from .._base.limits import INT64_MIN, PREPARED_BYTES, PREPARED_POINTS, TILE_ELEMENTS
+from .._base.names import check_same_columns
+from .._base.progress import Progress, reporting, tiles
 from .construction import Logarithm, Quadratic
-from .labels import check_same_columns
 from .objects import Ciphertext, Items, Key, PublicKey
 
 Preparable = TypeVar("Preparable", Key, PublicKey)

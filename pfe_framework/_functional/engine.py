@@ -7,17 +7,19 @@ from typing import Any, Literal, TypeVar
 from .._algebra.batch import MANY_USES
 from .._algebra.logs import build_table
 from .._algebra.protocol import Integers, PairingGroup
-from .._errors import InputError, LeakageWarning, MismatchError, ShapeError
-from .._limits import whole_number
-from .._progress import Progress, reporting, tiles
-from .._random import SeededRng, choose_rng
-from .._storage.blocks import Reader
-from . import decryption, reading
+from .._base.errors import InputError, LeakageWarning, MismatchError, ShapeError
+from .._base.limits import whole_number
+from .._base.names import check_labels, check_same_order
+from .._base.numbers import Scale, check_scale, column_names, shape_of, to_integers
+from .._base.progress import Progress, reporting, tiles
+from .._base.randomness import SeededRng, choose_rng
+from .._format.blocks import Reader
+from .._plugins.schemes import create_scheme
+from . import codec as reading
+from . import decryption
 from .construction import Construction, Fresh, Parts, PublicInnerProduct
 from .decryption import Preparable, prepared
 from .forms import Clear, LowRank, Vector, to_form
-from .labels import check_labels, check_same_order
-from .numbers import Scale, check_scale, column_names, shape_of, to_integers
 from .objects import SEED_BYTES, Ciphertext, Items, Key, MasterKey, PublicKey, checked_parts
 
 Owned = TypeVar("Owned", MasterKey, PublicKey, Key, Ciphertext)
@@ -55,9 +57,7 @@ class FunctionalScheme:
         return f"<{self.name} on {self.backend}, {self.curve}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        from .._choice import scheme
-
-        return scheme, (self.name, self.backend, self.curve, self.group.threads)
+        return create_scheme, (self.name, self.backend, self.curve, self.group.threads)
 
     def _own(self, obj: Any, cls: type[Owned]) -> Owned:
         """Checks an argument, and brings it to this backend."""

@@ -9,9 +9,9 @@ import numpy as np
 from .._algebra.arrays import Array
 from .._algebra.batch import Term
 from .._algebra.protocol import Integers
-from .._errors import InputError, ShapeError
-from .._limits import MAX_LENGTH, MAX_ROWS
-from .numbers import FRACTION, EntryError, Scale, shape_of, to_integers
+from .._base.errors import InputError, ShapeError
+from .._base.limits import MAX_LENGTH, MAX_ROWS
+from .._base.numbers import FRACTION, EntryError, Scale, shape_of, to_integers
 
 
 @dataclass(frozen=True, eq=False, repr=False)

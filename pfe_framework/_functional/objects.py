@@ -12,14 +12,14 @@ import numpy as np
 
 from .._algebra.curves import GROUP_KINDS
 from .._algebra.protocol import Integers, PairingGroup
-from .._errors import InputError, MismatchError, PluginError
-from .._random import SeededRng
-from .._storage.blocks import BLOCK_BYTES, Writer
-from .._storage.header import Value, pack_text
-from .._storage.stored import Stored
+from .._base.errors import InputError, MismatchError, PluginError
+from .._base.numbers import Scale
+from .._base.randomness import SeededRng
+from .._format.blocks import BLOCK_BYTES, Writer
+from .._format.header import Value, pack_text
+from .._plugins.stored import Stored
 from .construction import Construction, Draw, Parts, PartSizes, PublicInnerProduct, Quadratic
 from .forms import Clear, FactoredForm
-from .numbers import Scale
 
 SEED_BYTES = 32
 SETUP_ID_BYTES = 16

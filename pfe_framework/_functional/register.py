@@ -5,7 +5,7 @@ from typing import Any
 
 from .._algebra.curves import CURVES
 from .._algebra.protocol import PairingGroup
-from .._hooks import SchemePlugin
+from .._plugins.hooks import SchemePlugin
 from .construction import InnerProduct, PublicInnerProduct, Quadratic
 from .engine import FunctionalScheme, InnerProductEngine, QuadraticEngine
 

@@ -7,13 +7,13 @@ from functools import cached_property
 from typing import Any, BinaryIO
 
 from .._algebra.protocol import Flags, Integers
-from .._limits import PREPARED_POINTS
-from .._progress import Progress
-from .._storage.blocks import Passphrase, Writer
+from .._base.bounds import Bounds
+from .._base.limits import PREPARED_POINTS
+from .._base.progress import Progress
+from .._format.blocks import Passphrase, Writer
 from . import decryption
-from .bounds import Bounds
+from .codec import ItemReader
 from .objects import Block, Ciphertext, Items, Key
-from .reading import ItemReader
 
 _BLOCK_BYTES = 16 << 20
 _BLOCK_WORK = 1 << 13  # elements to pair, for each thread: about a second

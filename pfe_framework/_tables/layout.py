@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .._errors import InputError
+from .._base.errors import InputError
 from .numerals import is_number, looks_like_number, looks_missing, tidy
 from .sources import Row
 

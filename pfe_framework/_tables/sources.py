@@ -14,9 +14,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from .._errors import Error, InputError
-from .._extras import require
-from .._storage.blocks import MAGIC
+from .._base.errors import Error, InputError
+from .._base.extras import require
+from .._format.blocks import MAGIC
 from .numerals import is_number
 from .options import Options
 

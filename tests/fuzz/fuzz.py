@@ -16,9 +16,9 @@ from pathlib import Path
 import atheris
 
 import pfe_framework as pfe
-from pfe_framework._storage import blocks
+from pfe_framework._format import blocks
 from pfe_framework._tables.options import Options
-from pfe_framework._tables.reading import Table
+from pfe_framework._tables.table import Table
 
 STORED = sorted(Path(__file__).parent.parent.glob("format-1/*.*.pfe"))
 

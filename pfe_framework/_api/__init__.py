@@ -1,0 +1,1 @@
+"""`scheme`, `load` and `save`, and the Protocols that type them."""

@@ -1,0 +1,8 @@
+"""The array types that every layer uses."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Shape = tuple[int, ...]
+Integers = NDArray[np.int64]
+Flags = NDArray[np.bool_]

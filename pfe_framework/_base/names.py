@@ -1,0 +1,69 @@
+"""Column names and row ids."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from .errors import InputError, MismatchError, ShapeError
+
+
+def check_labels(labels: Any, count: int, name: str) -> tuple[str, ...] | None:
+    """Checks a `columns=` or `ids=` argument."""
+    if labels is None:
+        return None
+    if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
+        raise InputError(f"{name} must be a list of strings, not {type(labels).__name__}")
+    labels = tuple(labels)
+    if len(labels) != count:
+        raise ShapeError(f"expected {count} {name}, but got {len(labels)}")
+    try:
+        "".join(labels).encode()
+    except (TypeError, UnicodeEncodeError):
+        raise InputError(f"{name} must all be strings of valid Unicode") from None
+    return tuple(map(str, labels))
+
+
+def fold(name: str) -> str:
+    """A column's name, letter case and spaces aside."""
+    return "".join(name.casefold().split())
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - 5} more" if len(names) > 5 else ""
+    return ", ".join(map(repr, names[:5])) + more
+
+
+def check_same_columns(
+    first: tuple[str, ...] | None,
+    second: tuple[str, ...] | None,
+    owners: tuple[str, str] = ("keys", "ciphertexts"),
+) -> None:
+    """Refuses two things that both name their columns, and differently."""
+    if first is None or second is None or first == second:
+        return
+    folded = list(map(fold, first)), list(map(fold, second))
+    if folded[0] == folded[1]:
+        return
+    differences = []
+    for owner, names, others in zip(owners, (first, second), map(set, folded[::-1]), strict=True):
+        if extra := [name for name in names if fold(name) not in others]:
+            differences.append(f"{_some(extra)} only in the {owner}")
+    if not differences and len(first) != len(second):
+        differences.append(f"{len(first)} against {len(second)}")
+    if not differences:
+        i = next(i for i, name in enumerate(folded[0]) if name != folded[1][i])
+        differences.append(
+            f"they are in another order, with column {i + 1} {first[i]!r} in the {owners[0]} but "
+            f"{second[i]!r} in the {owners[1]}"
+        )
+    raise MismatchError(
+        f"the {owners[0]} and the {owners[1]} have different columns: {'; '.join(differences)}. "
+        "Give both the same columns, in the same order"
+    )
+
+
+def check_same_order(
+    x: tuple[str, ...] | None, y: tuple[str, ...] | None, owners: tuple[str, str]
+) -> None:
+    """The two sides of a form may have different columns, but not the same in another order."""
+    if x and y and sorted(map(fold, x)) == sorted(map(fold, y)):
+        check_same_columns(x, y, owners)

@@ -1,0 +1,63 @@
+"""Randomness: the operating system's, or a seeded stream for tests."""
+
+import hashlib
+import os
+import threading
+from typing import NoReturn, Protocol
+
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
+
+from .errors import InputError
+
+
+class Rng(Protocol):
+    """A source of random bytes."""
+
+    def read(self, size: int, /) -> bytes: ...
+
+
+class SystemRng:
+    """The operating system's generator. It has no state here, so threads and forks are safe."""
+
+    def read(self, size: int, /) -> bytes:
+        return os.urandom(size)
+
+
+class SeededRng:
+    """The ChaCha20 keystream under SHA-256(seed), for reproducible tests.
+
+    Repeated randomness exposes plaintexts, so it cannot be pickled, copied or used after a fork.
+    """
+
+    def __init__(self, seed: bytes) -> None:
+        if not isinstance(seed, bytes | bytearray | memoryview):
+            raise InputError(f"a seed must be bytes, not {type(seed).__name__}")
+        cipher = Cipher(algorithms.ChaCha20(hashlib.sha256(seed).digest(), bytes(16)), mode=None)
+        self._stream = cipher.encryptor()
+        self._process = os.getpid()
+        self._lock = threading.Lock()
+
+    def read(self, size: int, /) -> bytes:
+        """The next `size` bytes."""
+        if os.getpid() != self._process:
+            raise InputError(
+                "a SeededRng cannot be used after a fork, since both processes would draw the "
+                "same values; make a new one with another seed, or leave out rng"
+            )
+        with self._lock:
+            return self._stream.update(bytes(size))
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError(
+            "a SeededRng cannot be pickled or copied, since the copy would draw the same values; "
+            "make a new one with another seed, or leave out rng"
+        )
+
+
+def choose_rng(rng: SeededRng | None) -> Rng:
+    """The generator that an `rng=` argument stands for."""
+    if rng is None:
+        return SystemRng()
+    if not isinstance(rng, SeededRng):
+        raise InputError(f"rng must be a pfe.SeededRng or None, not {type(rng).__name__}")
+    return rng

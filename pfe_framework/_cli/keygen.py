@@ -1,0 +1,134 @@
+"""`pfe keygen`."""
+
+import itertools
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+from .._base.errors import InputError, ShapeError
+from .._base.names import check_same_columns
+from .._functional.engine import QuadraticEngine
+from .._functional.forms import LowRank, check_dense, check_rank
+from .._tables.options import Options
+from .._tables.table import Table, open_table
+from . import files
+from .common import Backend, Output, Quiet, Threads
+from .files import Force, Protect
+from .tables import (
+    Columns,
+    DecimalMark,
+    Delimiter,
+    Encoding,
+    Header,
+    IdColumn,
+    Scale,
+    Sheet,
+    SkipRows,
+    summarise,
+    table_options,
+    write_batch,
+)
+
+
+def _one_id_each(ids: list[str], n: int, table: Table) -> list[str]:
+    """Every n rows are one F, whose id is on its first row, and on no other unless repeated."""
+    for i, name in enumerate(ids):
+        if name not in ("", ids[i - i % n]):
+            raise InputError(
+                f"{table.name}: every {n} rows are one F, but one F has the ids "
+                f"{ids[i - i % n]!r} and {name!r}"
+            )
+    return ids[::n]
+
+
+def _factors(
+    paths: list[Path], n: int, options: Options, quiet: bool
+) -> tuple[list[Any], tuple[str, ...] | None]:
+    """P and any Q, and their column names."""
+    plain = replace(options, id_column=None, scale=None, if_fraction="--scale is for D alone")
+    factors, names = [], None
+    for path in paths:
+        with open_table(path, n, plain) as table, files.naming(path):
+            summarise(table, quiet)
+            check_rank(table.rows)
+            check_same_columns(names, table.columns, ("projection", "right projection"))
+            names = names or table.columns
+            factors.append(np.concatenate([values for _, values in table.pieces(64)]))
+    return factors, names
+
+
+def keygen(
+    master: Annotated[Path, typer.Argument(help="The master key.")],
+    weights: Annotated[
+        Path, typer.Argument(help="CSV, TSV, .npy, Parquet or .xlsx; - for standard input.")
+    ],
+    output: Output,
+    scale: Scale = None,
+    id_column: IdColumn = None,
+    columns: Columns = None,
+    projection: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="P, for low-rank forms: WEIGHTS then holds D."),
+    ] = None,
+    right_projection: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Another right-hand P.")
+    ] = None,
+    header: Header = None,
+    decimal: DecimalMark = None,
+    delimiter: Delimiter = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    skip_rows: SkipRows = 0,
+    protect: Protect = False,
+    force: Force = False,
+    backend: Backend = None,
+    threads: Threads = None,
+    quiet: Quiet = False,
+) -> None:
+    """Make a key for each row of weights. For a quadratic scheme, every n rows are one F."""
+    files.check_output(output, master, weights, projection, right_projection, force=force)
+    options = table_options(
+        header, id_column, columns, decimal, delimiter, encoding, sheet, skip_rows, scale
+    )
+    scheme, secret = files.load(master, backend, threads, "master-key")
+    n, quadratic = secret.n, isinstance(scheme, QuadraticEngine)
+    if right_projection and not projection:
+        raise InputError("--right-projection goes with --projection")
+    if projection and not quadratic:
+        raise InputError(f"--projection is for the quadratic schemes, not {scheme.name}")
+    dense = quadratic and not projection
+    if dense:
+        check_dense(n, "--projection")
+    factors, names = _factors([p for p in (projection, right_projection) if p], n, options, quiet)
+    width, rows = len(factors[0]) if factors else n, n if dense else 1
+
+    if factors:  # --columns and --no-header were for P, if D has ids and so a header
+        options = replace(options, columns=(), header=header if id_column is None else None)
+    with open_table(weights, width, replace(options, matrices=dense)) as table:
+        summarise(table, quiet)
+        if table.rows % rows:
+            raise ShapeError(f"{table.name}: every {n} rows are one F, but it has {table.rows}")
+
+        def make(ids: list[str] | None, values: Any) -> Any:
+            if dense:
+                values, ids = values.reshape(-1, n, n), ids and _one_id_each(ids, n, table)
+            function = LowRank(factors[0], values, factors[-1]) if factors else values
+            return scheme.keygen(secret, function, ids=ids)
+
+        template = make(None if id_column is None else [], np.empty((0, width), np.int64))
+        template = replace(
+            template, scale=options.scale, columns=names if factors else table.columns
+        )
+        passphrase = files.ask_passphrase(output, new=True) if protect else None
+        with files.open_output(output, secret=True) as file:
+            write_batch(
+                file,
+                template,
+                lambda step: itertools.starmap(make, table.pieces(step * rows)),
+                table.rows // rows,
+                passphrase,
+                quiet,
+            )

@@ -1,0 +1,109 @@
+"""A file's header: named fields, with room for more."""
+
+import struct
+from collections.abc import Iterable, Mapping, Sequence
+
+from .._base.errors import FormatError, InputError
+
+Value = str | int | float | bytes | Sequence[str] | None
+MAX_HEADER_BYTES = 64 << 20
+
+
+def pack_text(text: str) -> bytes:
+    data = text.encode()
+    return len(data).to_bytes(4) + data
+
+
+def unpack_text(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        raise FormatError("the file is damaged: it holds text that is not UTF-8") from None
+
+
+def _pack(value: Value) -> bytes:
+    if isinstance(value, bytes):
+        return value
+    if isinstance(value, str):
+        return value.encode()
+    if isinstance(value, int):
+        return value.to_bytes(8)
+    if isinstance(value, float):
+        return struct.pack(">d", value)
+    return b"".join(map(pack_text, value or ()))
+
+
+def _split(data: bytes) -> list[bytes]:
+    """Pieces that each follow their four-byte length."""
+    pieces, start = [], 0
+    while start < len(data):
+        end = start + 4 + int.from_bytes(data[start : start + 4])
+        if end > len(data):
+            raise FormatError("the file is damaged: its header is cut short")
+        pieces.append(data[start + 4 : end])
+        start = end
+    return pieces
+
+
+def pack_header(fields: Mapping[str, Value]) -> bytes:
+    """The fields that are not None, by name."""
+    data = b"".join(
+        pack_text(name) + len(packed := _pack(fields[name])).to_bytes(4) + packed
+        for name in sorted(fields)
+        if fields[name] is not None
+    )
+    if len(data) > MAX_HEADER_BYTES:
+        raise InputError("a file's header holds at most 64 MiB; use shorter column names")
+    return data
+
+
+class Header:
+    """The fields of a header that was read. Asking for one that is not there is an error."""
+
+    def __init__(self, data: bytes) -> None:
+        pieces = _split(data)
+        names = [unpack_text(name) for name in pieces[::2]]
+        if len(pieces) % 2 or names != sorted(set(names)):
+            raise FormatError("the file is damaged: its header's fields are out of order")
+        self._fields = dict(zip(names, pieces[1::2], strict=True))
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._fields
+
+    def allow(self, names: Iterable[str]) -> None:
+        """Refuses other fields, but for those that a later version marks as safe to skip."""
+        known = {"scheme", "revision", "curve", "kind", "salt", *names}
+        for name in self._fields:
+            if name not in known and not name.endswith("?"):
+                raise FormatError(
+                    f"the file has the field {name[:40]!r}, which this version does not know "
+                    "here; upgrade pfe-framework"
+                )
+
+    def check_revision(self, revision: int) -> None:
+        if (found := self.integer("revision")) != revision:
+            raise FormatError(
+                f"the file is of revision {found} of {self.text('scheme')}, and this release has "
+                f"revision {revision}; upgrade the package that provides it"
+            )
+
+    def raw(self, name: str, size: int | None = None) -> bytes:
+        data = self._fields.get(name)
+        if data is None or size not in (None, len(data)):
+            raise FormatError(f"the file is damaged: its header has no valid {name}")
+        return data
+
+    def text(self, name: str) -> str:
+        return unpack_text(self.raw(name))
+
+    def texts(self, name: str) -> tuple[str, ...]:
+        return tuple(map(unpack_text, _split(self.raw(name))))
+
+    def integer(self, name: str) -> int:
+        return int.from_bytes(self.raw(name, 8))
+
+    def real(self, name: str) -> float:
+        return float(struct.unpack(">d", self.raw(name, 8))[0])
+
+    def flag(self, name: str) -> bool:
+        return name in self and not self.raw(name, 0)

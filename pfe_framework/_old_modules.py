@@ -1,0 +1,42 @@
+"""The modules that pickles of release 1 name, and that have since moved."""
+
+import sys
+from types import ModuleType
+
+from ._base.numbers import EntryError
+from ._format.header import Header
+from ._plugins.stored import unpickle
+
+_MOVED = (
+    "_choice",
+    "_errors",
+    "_extras",
+    "_functional.numbers",
+    "_hooks",
+    "_progress",
+    "_protocols",
+    "_random",
+    "_raw",
+    "_storage",
+    "_storage.atomic",
+    "_storage.blocks",
+    "_storage.files",
+    "_storage.header",
+    "_storage.stored",
+)
+
+
+def install(*public: ModuleType) -> None:
+    """Makes each importable again. A pickle can ask any of them for any public name."""
+    names = {
+        "EntryError": EntryError,
+        "Header": Header,
+        "unpickle": unpickle,
+        **{name: getattr(module, name) for module in public for name in module.__all__},
+    }
+    for old in _MOVED:
+        module = ModuleType(f"{__package__}.{old}")
+        vars(module).update(names)
+        sys.modules[module.__name__] = module
+        parent, _, child = module.__name__.rpartition(".")
+        setattr(sys.modules[parent], child, module)

@@ -1,0 +1,1 @@
+"""Hooks, the registry, and what reaches a scheme or a backend by its name."""

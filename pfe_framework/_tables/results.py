@@ -1,0 +1,104 @@
+"""Results as CSV, .npy or Parquet, a piece at a time."""
+
+import contextlib
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from .._base.errors import InputError
+from .._base.extras import require
+
+Write = Callable[[Sequence[str], "np.ma.MaskedArray[Any, Any]"], None]
+
+_PLAIN_WORD = re.compile(r"[^\W\d][\w.\-]*")
+_ROW_GROUP_CELLS = 1 << 18
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What will be written: so many rows, with ids or not, and one named column for each result."""
+
+    rows: int
+    has_ids: bool
+    names: Sequence[str]
+    dtype: np.dtype[Any]
+
+
+def csv_text(text: str) -> str:
+    """A cell that stays text: quoted, and with an apostrophe if it could start a formula."""
+    if _PLAIN_WORD.fullmatch(text):
+        return text
+    formula = text.startswith(("\t", "\r")) or text.lstrip().startswith(tuple("=+-@＝＋－＠"))
+    return '"' + "'" * formula + text.replace('"', '""') + '"'
+
+
+@contextlib.contextmanager
+def _delimited(file: BinaryIO, shape: Shape, delimiter: str) -> Iterator[Write]:
+    def write_lines(rows: Iterator[list[str]]) -> None:
+        # A lone empty cell is quoted, or readers would skip its row as blank.
+        file.write("".join((delimiter.join(row) or '""') + "\n" for row in rows).encode())
+
+    def write(ids: Sequence[str], results: Any) -> None:
+        rows = (["" if v is None else repr(v) for v in row] for row in results.tolist())
+        if shape.has_ids:
+            rows = ([csv_text(name), *row] for name, row in zip(ids, rows, strict=True))
+        write_lines(rows)
+
+    write_lines(iter([["id"] * shape.has_ids + list(map(csv_text, shape.names))]))
+    yield write
+
+
+@contextlib.contextmanager
+def _npy(file: BinaryIO, shape: Shape) -> Iterator[Write]:
+    sizes = shape.rows, len(shape.names)
+    header = {"descr": shape.dtype.str, "fortran_order": False, "shape": sizes}
+    np.lib.format.write_array_header_1_0(file, header)
+
+    def write(ids: Sequence[str], results: Any) -> None:
+        file.write(results.filled().tobytes())
+
+    yield write
+
+
+@contextlib.contextmanager
+def _parquet(file: BinaryIO, shape: Shape) -> Iterator[Write]:
+    arrow, parquet = (
+        require(m, "tables", "writing Parquet") for m in ("pyarrow", "pyarrow.parquet")
+    )
+    fields = [("id", arrow.string())] * shape.has_ids
+    fields += [(name, arrow.from_numpy_dtype(shape.dtype)) for name in shape.names]
+    if len(dict(fields)) < len(fields):
+        raise InputError("Parquet needs distinct column names, but the keys' ids repeat; use CSV")
+    schema, waiting = arrow.schema(fields), list[Any]()
+
+    def flush() -> None:
+        writer.write_table(arrow.Table.from_batches(waiting, schema))
+        waiting.clear()
+
+    def write(ids: Sequence[str], results: Any) -> None:
+        masks = np.ma.getmaskarray(results).T
+        columns = [arrow.array(c, mask=m) for c, m in zip(results.data.T, masks, strict=True)]
+        waiting.append(arrow.record_batch([list(ids)] * shape.has_ids + columns, schema))
+        if sum(map(len, waiting)) * len(fields) >= _ROW_GROUP_CELLS:
+            flush()
+
+    with parquet.ParquetWriter(file, schema) as writer:
+        yield write
+        flush()
+
+
+def result_writer(
+    file: BinaryIO, suffix: str, shape: Shape
+) -> contextlib.AbstractContextManager[Write]:
+    """The format follows the file's suffix, and is CSV by default."""
+    suffix = suffix.lower()
+    if suffix in (".xlsx", ".xls", ".ods", ".json", ".npz", ".gz", ".pfe"):
+        raise InputError(f"results cannot be a {suffix} file; use .csv, .tsv, .npy or .parquet")
+    if suffix == ".npy":
+        return _npy(file, shape)
+    if suffix in (".parquet", ".pq"):
+        return _parquet(file, shape)
+    return _delimited(file, shape, "\t" if suffix == ".tsv" else ",")

@@ -1,0 +1,234 @@
+"""A table of numbers, checked whole and then given out a piece at a time."""
+
+import contextlib
+import itertools
+import math
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from .._algebra.protocol import Integers
+from .._base.errors import InputError, ShapeError
+from .._base.names import fold
+from .._base.numbers import FRACTION, EntryError, to_integers
+from .._format.atomic import reading
+from .layout import SAMPLE_ROWS, Layout, as_text, find_layout, is_empty
+from .numerals import NOT_A_NUMBER, CellError, Numerals, looks_like_number, plain_integers
+from .options import Options
+from .sources import Row, open_source
+
+_CELLS_AT_ONCE = 1 << 15
+_TOTALS = ("total", "totals", "grandtotal", "sum")
+_PANDAS_INDEX = "__index_level_"
+
+
+def _listed(names: Sequence[str]) -> str:
+    """Without numbers, in case the header is really a row of data."""
+    shown = ("a number" if looks_like_number(name) else repr(name) for name in names[:12])
+    return ", ".join(shown) + (", ..." if len(names) > 12 else "")
+
+
+class Table:
+    """`width` numbers a row, scaled and rounded. Making one checks every cell, and counts the rows.
+
+    Every error names the file, and any row and column, but never a cell's value.
+    """
+
+    def __init__(self, file: BinaryIO, name: str, width: int, options: Options) -> None:
+        self.name, self._width, self._options = name, width, options
+        self._gap: int | None = None
+        with self._naming():
+            self._source = source = open_source(file, width, options)
+            self.layout = self._find_layout()
+            self._id = None if options.id_column is None else self._column(options.id_column)
+            self._used = self._choose_columns()
+        self._numerals = Numerals(
+            lambda: (cells[i] for _, cells in self._data() for i in self._used),
+            options.decimal,
+            commas_likely=source.delimiter == ";",
+            scaled=options.scale is not None,
+        )
+        self.rows = self._check()
+
+    def _check(self) -> int:
+        """Reads every cell, and returns the number of rows."""
+        rows, sums, last, label = 0, np.zeros(self._width), np.zeros(self._width), ""
+        for ids, values in self.pieces(max(_CELLS_AT_ONCE // self._width, 1)):
+            rows, sums = rows + len(values), sums + values.sum(axis=0, dtype=np.float64)
+            last, label = values[-1].astype(np.float64), ids[-1] if ids else ""
+        adds_up = rows > 3 and self._width > 1 and last.all() and np.array_equal(sums, 2 * last)
+        if adds_up or fold(label).rstrip(":") in _TOTALS:
+            self._warn("the last row looks like a total, but is used as data")
+        if self._gap:
+            self._warn(f"row {self._gap} is empty and is skipped, so later results move up")
+        names = self.layout.names if self._source.laid_out else None
+        if self._options.header is None and any(map(looks_like_number, names or ())):
+            self._warn(
+                "the header holds numbers, and names are stored in the clear; "
+                "if it is a header, --header says so"
+            )
+        return rows
+
+    def _warn(self, message: str) -> None:
+        warnings.warn(f"{self.name}: {message}", stacklevel=2)
+
+    @contextlib.contextmanager
+    def _naming(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            raise type(error)(f"{self.name}: {error}") from None
+
+    def _filled_rows(self, data_from: float = math.inf) -> Iterator[Row]:
+        """Blank rows are left out. A lone `""` is how an empty cell is written, and stays."""
+        rows = itertools.dropwhile(
+            lambda row: row[0] <= self._options.skip_rows, self._source.rows()
+        )
+        if not self._source.laid_out:
+            yield from rows
+            return
+        doubtful = None
+        for number, cells in rows:
+            if not all(map(is_empty, cells)):
+                self._gap = self._gap or doubtful
+                yield number, cells
+            elif number >= data_from and self._width == 1 and cells == [""]:
+                yield number, cells
+            elif number >= data_from and (len(cells) > 1 or self._width == 1):
+                doubtful = doubtful or number  # it may be a row whose values are all missing
+
+    def _find_layout(self) -> Layout:
+        options, names = self._options, self._source.names
+        by_name = options.id_column is not None or bool(options.columns)
+        if not self._source.laid_out:
+            return Layout(1, range(self._width if names is None else len(names)), names)
+        rows = max(min(SAMPLE_ROWS, (1 << 20) // self._width), 4)
+        sample = list(itertools.islice(self._filled_rows(), rows))
+        return find_layout(sample, True if by_name and options.header is None else options.header)
+
+    def _column(self, wanted: str) -> int:
+        names, span = self.layout.names, self.layout.span
+        if names is None:
+            raise InputError(f"it has no header, so it has no column {wanted!r}")
+        found = [i for i in span if names[i] == wanted]
+        found = found or [i for i in span if fold(names[i]) == fold(wanted)]
+        if len(found) != 1:
+            raise InputError(
+                f"it has {len(found) or 'no'} columns named {wanted!r}, among "
+                f"{_listed([names[i] for i in span])}"
+            )
+        return found[0]
+
+    def _choose_columns(self) -> list[int]:
+        names = self.layout.names
+        # An argument is a list with commas between, unless it is itself a column's name.
+        wanted = [
+            name
+            for argument in self._options.columns
+            for name in ([argument] if argument in (names or ()) else argument.split(","))
+        ]
+        used = list(map(self._column, wanted)) or [
+            i
+            for i in self.layout.span
+            if i != self._id and not (names and names[i].startswith(_PANDAS_INDEX))
+        ]
+        for i in used if names and not wanted else ():
+            if names and not names[i]:
+                raise InputError(
+                    f"column {i + 1} has no name in the header; if it holds ids, pass "
+                    "--id-column '', or else name the columns to use with --columns"
+                )
+        if len(used) != self._width:
+            named = "" if names is None else f" ({_listed([names[i] for i in used])})"
+            raise ShapeError(
+                f"row {max(self.layout.first_row - (self._source.laid_out and bool(names)), 1)} "
+                f"has {len(used)} columns{named}, but {self._width} are needed; "
+                "see --columns, --id-column, --skip-rows and --delimiter"
+            )
+        return used
+
+    @property
+    def columns(self) -> tuple[str, ...] | None:
+        names = self.layout.names
+        return None if names is None else tuple(names[i] for i in self._used)
+
+    def _place(self, row: int, column: int) -> str:
+        names = self.layout.names
+        named = f" ({names[column]!r})" if names and column < len(names) else ""
+        return f"row {row}, column {column + 1}{named}"
+
+    def _data(self) -> Iterator[Row]:
+        span, names = self.layout.span, self.layout.names
+        # Where a column is not read, a cell too many could shift others into place unnoticed.
+        skips = len(self._used) + (self._id is not None) < len(span)
+        usual = len(names) if names and skips else None
+        for number, cells in self._filled_rows(self.layout.first_row):
+            if number < self.layout.first_row:
+                continue
+            usual = usual or len(cells)
+            if self._source.delimiter and len(cells) > usual:
+                raise ShapeError(
+                    f"{self._place(number, usual)} is outside the table: the row has {len(cells)} "
+                    f"cells, and the table {usual}"
+                )
+            if len(cells) < span.stop and not self._source.delimiter:  # a sheet leaves these out
+                cells = [*cells, *[None] * (span.stop - len(cells))]
+            if len(cells) < span.stop:
+                raise ShapeError(
+                    f"{self._place(number, len(cells))} is missing: the row has {len(cells)} "
+                    f"cells, and the table {span.stop}"
+                )
+            for i in (*range(span.start), *range(span.stop, len(cells))):
+                if not is_empty(cells[i]):
+                    raise ShapeError(
+                        f"{self._place(number, i)} is outside the table, which has the columns "
+                        f"{span.start + 1} to {span.stop}"
+                    )
+            yield number, cells
+
+    def _numbers(self, number: int, cells: Sequence[Any]) -> Iterator[Any]:
+        read = self._numerals.read
+        for i in self._used:
+            try:
+                yield read(cells[i])
+            except CellError as problem:
+                unsure = number == self.layout.first_row and self.layout.names is None
+                hint = (
+                    "; if that row is a header, pass --header"
+                    if unsure and str(problem) == NOT_A_NUMBER
+                    else ""
+                )
+                raise InputError(f"{self._place(number, i)} {problem}{hint}") from None
+
+    def _integers(self, rows: list[Row]) -> Integers:
+        values = plain_integers([cells[i] for _, cells in rows for i in self._used]) or [
+            value for row in rows for value in self._numbers(*row)
+        ]
+        try:
+            flat = to_integers(values, (len(values),), self._options.scale, "")
+        except EntryError as error:
+            row, column = divmod(error.position[0], self._width)
+            fraction = f"is not a whole number; {self._options.if_fraction}"
+            problem = fraction if error.problem == FRACTION else error.problem
+            raise InputError(f"{self._place(rows[row][0], self._used[column])} {problem}") from None
+        return flat.reshape(len(rows), self._width)
+
+    def pieces(self, rows: int) -> Iterator[tuple[list[str] | None, Integers]]:
+        """The ids, if there are any, and the integers of so many rows at a time."""
+        with self._naming():
+            data = self._data()
+            while some := list(itertools.islice(data, rows)):
+                ids = None if self._id is None else [as_text(cells[self._id]) for _, cells in some]
+                yield ids, self._integers(some)
+
+
+@contextlib.contextmanager
+def open_table(path: Path, width: int, options: Options) -> Iterator[Table]:
+    """The path `-` is standard input."""
+    from_input = path == Path("-")
+    with reading(sys.stdin.buffer if from_input else path) as file:
+        yield Table(file, "standard input" if from_input else str(path), width, options)

@@ -1,0 +1,40 @@
+"""Seeded generators, and forks."""
+
+import copy
+import pickle
+
+import numpy as np
+import pytest
+
+import pfe_framework as pfe
+
+DICE = np.random.default_rng(0)
+
+
+def test_a_seeded_generator_never_repeats_itself(opt):
+    rng = pfe.SeededRng(b"seed")
+    for duplicate in (pickle.dumps, copy.copy, copy.deepcopy):
+        with pytest.raises(pfe.InputError, match="pickled or copied"):
+            duplicate(rng)
+    for wrong in (lambda: pfe.SeededRng("text"), lambda: opt.setup(1, rng=DICE)):
+        with pytest.raises(pfe.InputError):
+            wrong()
+
+
+def test_a_fork_gets_new_randomness_and_no_seeded_generator(python):
+    code = """if True:
+        import os, pfe_framework as pfe
+        opt, rng = pfe.scheme("opt"), pfe.SeededRng(b"")
+        opt.setup(1)
+        child = os.fork() == 0
+        if not child:
+            os.wait()
+        print(opt.setup(1).setup_id.hex(), flush=True)
+        try:
+            rng.read(1)
+        except pfe.InputError:
+            print("refused", flush=True)
+    """
+    in_child, refusal, in_parent = python("-c", code).stdout.split()
+    assert refusal == "refused"
+    assert in_child != in_parent

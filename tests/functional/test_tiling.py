@@ -1,0 +1,46 @@
+"""Tiles, preparation and progress change no result."""
+
+import numpy as np
+import pytest
+
+import pfe_framework as pfe
+from pfe_framework._base import progress
+from pfe_framework._functional import decryption
+
+DICE = np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("name", ["opt", "tao", "kim", "sgp", "bcfg"])
+def test_tiling_changes_no_result(name, monkeypatch):
+    monkeypatch.setattr(progress, "TILE_ELEMENTS", 40)
+    monkeypatch.setattr(decryption, "TILE_ELEMENTS", 40)
+    scheme, quadratic = pfe.scheme(name, backend="blst"), name in ("sgp", "bcfg")
+    master, x = scheme.setup(2), DICE.integers(1, 9, (13, 2))
+    y = DICE.integers(1, 9, (13, 2, 2) if quadratic else (13, 2))
+    expected = np.einsum("mi,kij,mj->mk", x, y, x) if quadratic else x @ y.T
+    keys, rows, reports = scheme.keygen(master, y), scheme.encrypt(master, x), []
+    results = scheme.decrypt(keys, rows, progress=lambda *report: reports.append(report))
+    assert results.tolist() == expected.tolist()
+    assert scheme.decrypt(keys, rows, pairwise=True).tolist() == expected.diagonal().tolist()
+    assert len(reports) > 3
+    assert reports == sorted(reports)
+    assert (reports[0], reports[-1]) == ((0, 169), (169, 169))
+
+
+@pytest.mark.parametrize("name", ["sgp", "bcfg"])
+def test_a_prepared_public_key_gives_the_same_ciphertexts(name):
+    scheme = pfe.scheme(name, backend="blst")
+    public, x = scheme.setup(3).public_key, DICE.integers(-9, 9, (2, 3))
+    plain, fast = (
+        scheme.encrypt(k, x, rng=pfe.SeededRng(b"")) for k in (public, scheme.prepare(public))
+    )
+    assert plain == fast
+
+
+def test_a_bar_goes_to_standard_error(opt, capsys):
+    opt.encrypt(opt.setup(1), [[1], [2]], progress=True)
+    out, err = capsys.readouterr()
+    assert not out
+    assert "2/2" in err
+    with pytest.raises(pfe.InputError, match="progress"):
+        opt.encrypt(opt.setup(1), [1], progress="yes")
