@@ -10,6 +10,7 @@ from ._algebra.protocol import Flags, Integers, LogTable
 from ._algebra.tiling import Tiling
 from ._base.extras import require
 from ._base.hexadecimal import to_raw
+from ._base.once import lock_for, once, once_property
 from ._base.progress import Progress, reporting
 from ._base.randomness import Rng, choose_rng
 from ._format.atomic import File, reading, writing
@@ -68,6 +69,9 @@ __all__ = [
     "discrete_logs",
     "functional_scheme",
     "hookimpl",
+    "lock_for",
+    "once",
+    "once_property",
     "reading",
     "reporting",
     "require",

@@ -1,6 +1,5 @@
 """The `pfe` command. Results go to standard output; progress and notes go to standard error."""
 
-import io
 import os
 import sys
 import warnings
@@ -25,6 +24,7 @@ from . import (
     timelock,
 )
 from .common import note
+from .streams import standard_streams
 
 app = typer.Typer(
     help="Functional encryption: a key opens one function of encrypted data, and nothing else.",
@@ -78,12 +78,11 @@ def _describe(error: BaseException) -> str:
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # names that the locale cannot show
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:
-            app(prog_name="pfe")
+            with standard_streams():
+                app(prog_name="pfe")
         except (Error, OSError, MemoryError) as error:
             note(f"error: {_describe(error)}")
             sys.exit(1)

@@ -103,7 +103,7 @@ def decrypt(
         has_ids = job.template.ids is not None or (pairwise and job.keys.ids is not None)
         dtype = np.dtype(np.float64 if units.scaled else np.int64)
         suffix = output.suffix if output else ""
-        file = stack.enter_context(files.open_output(output, binary=False))
+        file = stack.enter_context(files.open_output(output, binary=False, force=force))
         write = stack.enter_context(
             result_writer(file, suffix, Shape(ciphertexts.count, has_ids, names, dtype))
         )

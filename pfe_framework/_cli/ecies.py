@@ -9,7 +9,7 @@ from .._api.protocols import EciesScheme
 from .._api.schemes import scheme
 from .._base.errors import InputError
 from .common import Output, Quiet
-from .files import STANDARD, Force, Protect
+from .files import Force, Protect
 from .messages import Public, Source, ends, material, write_secret
 
 app = typer.Typer(help="Public-key encryption of files, as in eciespy.", no_args_is_help=True)
@@ -51,9 +51,7 @@ def keygen(
 ) -> None:
     """Make a secret key, and print its public key as hex."""
     secret = scheme("ecies", curve=curve).keygen()
-    write_secret(secret, output, public, protect, force)
-    if STANDARD not in (output, public):
-        print(secret.public_key.hex())
+    write_secret(secret, output, public, protect, force, show=lambda key: key.public_key.hex())
 
 
 @app.command()

@@ -89,5 +89,5 @@ def encrypt(
 
         nothing, ids = np.empty((0, owner.n), np.int64), None if id_column is None else ()
         template = scheme.encrypt(owner, nothing, scale=options.scale, columns=x.columns, ids=ids)
-        file = stack.enter_context(files.open_output(output))
+        file = stack.enter_context(files.open_output(output, force=force))
         write_batch(file, template, pieces, x.rows, None, quiet)

@@ -2,17 +2,21 @@
 
 import contextlib
 import getpass
+import itertools
 import os
+import stat
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, BinaryIO
+from typing import Annotated, Any, BinaryIO, NamedTuple, TextIO
 
 import typer
 
-from .._base.errors import DecryptionError, Error, InputError, MismatchError
-from .._format.atomic import atomic_write, reading, spooled
-from .._format.blocks import MAGIC, Reader
+from .._base.errors import DecryptionError, Error, FormatError, InputError, MismatchError
+from .._format.atomic import Destination, File, GuardedPath, reading, writing_all
+from .._format.blocks import BLOCK_BYTES, MAGIC, Reader
+from .._format.descriptors import Descriptor, check_descriptor, descriptor_of
+from .._format.header import pack_text
 from .._plugins.stored import scheme_of
 
 STANDARD = Path("-")
@@ -23,8 +27,7 @@ Protect = Annotated[
         "--protect", help="Seal the output with a passphrase: PFE_PASSPHRASE, or a prompt."
     ),
 ]
-# As the field `kind` is written in a header. The bytes are sought so that a damaged key counts too.
-_IRREPLACEABLE = (b"\0\0\0\x0amaster-key", b"\0\0\0\x0asecret-key")
+_IRREPLACEABLE = ("master-key", "secret-key")
 
 
 def passphrase_variable() -> str | None:
@@ -38,9 +41,12 @@ def ask_passphrase(path: Path, *, new: bool = False) -> str:
         raise DecryptionError(
             "a passphrase is needed, and there is no terminal; set PFE_PASSPHRASE"
         )
-    passphrase = getpass.getpass(f"{'New passphrase' if new else 'Passphrase'} for {path}: ")
-    if new and getpass.getpass("Again: ") != passphrase:
-        raise InputError("the two passphrases differ")
+    try:
+        passphrase = getpass.getpass(f"{'New passphrase' if new else 'Passphrase'} for {path}: ")
+        if new and getpass.getpass("Again: ") != passphrase:
+            raise InputError("the two passphrases differ")
+    except EOFError:
+        raise InputError("no passphrase was typed") from None
     return passphrase
 
 
@@ -53,10 +59,15 @@ def naming(path: Path) -> Iterator[None]:
         raise type(error)(f"{'standard input' if path == STANDARD else path}: {error}") from None
 
 
+def source(path: Path) -> File:
+    """What to give to `reading`: the path, or standard input."""
+    return sys.stdin.buffer if path == STANDARD else path
+
+
 @contextlib.contextmanager
-def open_reader(path: Path, *kinds: str) -> Iterator[Reader]:
+def open_reader(path: Path, *kinds: str, opened: BinaryIO | None = None) -> Iterator[Reader]:
     """A file of one of these kinds, with its passphrase; or of any kind, without."""
-    with reading(sys.stdin.buffer if path == STANDARD else path) as file:
+    with reading(opened or source(path)) as file:
         with naming(path):
             reader = Reader(file)
             if kinds and (kind := reader.header.text("kind")) not in kinds:
@@ -69,52 +80,137 @@ def open_reader(path: Path, *kinds: str) -> Iterator[Reader]:
         yield reader
 
 
-def load(path: Path, backend: str | None, threads: int | None, *kinds: str) -> tuple[Any, Any]:
-    """A file's scheme, and its object."""
-    with open_reader(path, *kinds) as reader, naming(path):
+def load(
+    path: Path,
+    backend: str | None,
+    threads: int | None,
+    *kinds: str,
+    opened: BinaryIO | None = None,
+) -> tuple[Any, Any]:
+    """A file's scheme, and its object. Give the file if it is open: a pipe opens only once."""
+    with open_reader(path, *kinds, opened=opened) as reader, naming(path):
         scheme = scheme_of(reader, backend, threads)
         return scheme, scheme.restore(reader)
 
 
-def _same_file(a: Path, b: Path) -> bool:
+def _status(path: Path, standard: TextIO) -> os.stat_result | None:
     with contextlib.suppress(OSError, ValueError):
-        first, second = (
-            os.fstat(sys.stdin.fileno()) if p == STANDARD else p.stat() for p in (a, b)
-        )
-        return os.path.samestat(first, second) and a.is_file()
-    return b != STANDARD and os.path.realpath(a) == os.path.realpath(b)
+        return os.fstat(standard.fileno()) if path == STANDARD else path.stat()
+    return None
+
+
+def _same_file(output: Path, other: Path, standard: TextIO) -> bool:
+    """`standard` is the stream that the other path stands for, if it is a dash."""
+    first, second = _status(output, sys.stdout), _status(other, standard)
+    if first and second:
+        return os.path.samestat(first, second) and stat.S_ISREG(first.st_mode)
+    return STANDARD not in (output, other) and os.path.realpath(output) == os.path.realpath(other)
+
+
+def _is_irreplaceable(file: BinaryIO) -> bool:
+    """Whether a file holds a key that cannot be made again, even if it is damaged."""
+    if file.read(len(MAGIC)) != MAGIC:
+        return False
+    file.seek(0)
+    try:
+        return Reader(file).header.text("kind") in _IRREPLACEABLE
+    except FormatError:
+        file.seek(0)
+        start = file.read(BLOCK_BYTES)
+        return any(pack_text(kind) in start for kind in _IRREPLACEABLE)
+
+
+def _keep_keys(path: str) -> None:
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            if _is_irreplaceable(file):
+                raise InputError(
+                    f"{path} is a master or secret key, and all that was made with it depends on "
+                    "it; choose another path, or pass --force"
+                )
+
+
+def _keep_nothing(path: str) -> None:
+    """Unlike no guard at all, this makes the write wait its turn."""
 
 
 def check_output(path: Path | None, *others: Path | None, force: bool = False) -> None:
-    """Refuses an output that is also one of the other files, or that is an irreplaceable key."""
-    if others.count(STANDARD) > 1:
+    """Refuses an output that is also one of the inputs, or that is an irreplaceable key.
+
+    Call it before opening anything, which could take the number in a path such as /dev/fd/3.
+    """
+    inputs = [other for other in others if other is not None]
+    if inputs.count(STANDARD) > 1:
         raise InputError("only one input can be standard input")
-    if path is None or path == STANDARD:
+    for other in inputs:
+        check_descriptor(str(other), write=False)
+    path = path or STANDARD
+    if any(_same_file(path, other, sys.stdin) for other in inputs):
+        raise InputError(f"{_output_name(path)} is also an input of this command")
+    check_descriptor(str(path), write=True)
+    if force:
         return
-    if any(other is not None and _same_file(path, other) for other in others):
-        raise InputError(f"{path} is also an input of this command, or its other output")
-    if path.is_file() and not force:
-        with path.open("rb") as file:
-            start = file.read(1024)
-        if start.startswith(MAGIC) and any(kind in start for kind in _IRREPLACEABLE):
-            raise InputError(
-                f"{path} is a master or secret key, and all that was made with it depends on it; "
-                "choose another path, or pass --force"
-            )
+    if path != STANDARD:
+        _keep_keys(str(path))
+    elif _same_file(path, Path("/dev/stdout"), sys.stdout):  # as after >> master.pfe
+        with contextlib.suppress(OSError):
+            _keep_keys("/dev/stdout")
 
 
-def refuse_terminal() -> None:
-    if sys.stdout.isatty():
+def is_standard_output(path: Path) -> bool:
+    return path == STANDARD or descriptor_of(str(path)) == Descriptor(1, is_ours=True)
+
+
+def _output_name(path: Path) -> str:
+    return "standard output" if path == STANDARD else str(path)
+
+
+class Target(NamedTuple):
+    """An output of a command. None and a dash stand for standard output."""
+
+    path: Path | None
+    secret: bool = False
+    """Whether only its owner may read it."""
+    binary: bool = True
+    """Whether to keep it from a terminal."""
+
+
+def guarded(path: Path, force: bool) -> GuardedPath:
+    """A path at which `writing` replaces an irreplaceable key only with `force`."""
+    return GuardedPath(path, _keep_nothing if force else _keep_keys)
+
+
+def destination(target: Target, *, force: bool) -> File:
+    """What to give to `writing`: a guarded path, or standard output."""
+    path = target.path or STANDARD
+    if path != STANDARD:
+        return guarded(path, force)
+    if target.binary and sys.stdout.isatty():
         raise InputError("the output is binary; give a file with -o, or redirect it")
+    sys.stdout.buffer.write(b"")  # fails now if it is closed
+    return sys.stdout.buffer
 
 
+def open_outputs(
+    *targets: Target, force: bool = False
+) -> contextlib.AbstractContextManager[list[BinaryIO]]:
+    """A file for each target. If the block or any write fails, every old file stays as it was."""
+    paths = [target.path or STANDARD for target in targets]
+    for first, second in itertools.combinations(paths, 2):
+        if is_standard_output(first) and is_standard_output(second):
+            raise InputError("only one of the two outputs can go to standard output")
+        if _same_file(first, second, sys.stdout):
+            raise InputError(f"{_output_name(first)} is this command's output and its other output")
+    return writing_all(*(Destination(destination(t, force=force), t.secret) for t in targets))
+
+
+@contextlib.contextmanager
 def open_output(
-    path: Path | None, *, secret: bool = False, binary: bool = True
-) -> contextlib.AbstractContextManager[BinaryIO]:
-    """A file, or standard output, that gets nothing unless the command succeeds."""
-    if path is not None and path != STANDARD:
-        # A file that has appeared since check_output is not ours to replace.
-        return atomic_write(path, secret=secret, overwrite=path.exists() or not secret)
-    if binary:
-        refuse_terminal()
-    return spooled(sys.stdout.buffer)
+    path: Path | None, *, secret: bool = False, binary: bool = True, force: bool = False
+) -> Iterator[BinaryIO]:
+    """A file, or standard output, that gets nothing unless the block ends well.
+
+    Without `force` it never replaces an irreplaceable key, not even one that appears meanwhile.
+    """
+    with open_outputs(Target(path, secret, binary), force=force) as (file,):
+        yield file

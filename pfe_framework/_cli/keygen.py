@@ -123,7 +123,7 @@ def keygen(
             template, scale=options.scale, columns=names if factors else table.columns
         )
         passphrase = files.ask_passphrase(output, new=True) if protect else None
-        with files.open_output(output, secret=True) as file:
+        with files.open_output(output, secret=True, force=force) as file:
             write_batch(
                 file,
                 template,

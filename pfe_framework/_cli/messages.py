@@ -1,8 +1,9 @@
 """What the commands on whole files share: `pfe swe`, `pfe timelock` and `pfe ecies`."""
 
 import contextlib
+import io
 import os
-import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,7 +13,7 @@ from .._base.errors import InputError
 from .._base.hexadecimal import to_raw
 from .._format.atomic import File
 from .._format.blocks import MAGIC
-from .._plugins.stored import write
+from .._plugins.stored import Stored, write
 from . import files
 
 Source = Annotated[Path, typer.Argument(metavar="FILE", help="- for standard input.")]
@@ -23,14 +24,12 @@ _MOST_KEY_BYTES = 1 << 16
 
 
 def ends(source: Path, output: Path, *keys: str, force: bool, binary: bool) -> tuple[File, File]:
-    """What to read and what to write, once it is clear that nothing will be lost."""
+    """What to read and what to write, once it is clear that nothing will be lost.
+
+    Pass the second on as it is: it tells `writing` to keep a key that appears there meanwhile.
+    """
     files.check_output(output, source, *map(Path, filter(os.path.exists, keys)), force=force)
-    if output == files.STANDARD and binary:
-        files.refuse_terminal()
-    return (
-        sys.stdin.buffer if source == files.STANDARD else source,
-        sys.stdout.buffer if output == files.STANDARD else output,
-    )
+    return files.source(source), files.destination(files.Target(output, binary=binary), force=force)
 
 
 def material(argument: str, backend: str | None, *kinds: str) -> Any:
@@ -40,8 +39,9 @@ def material(argument: str, backend: str | None, *kinds: str) -> Any:
             return to_raw(argument, "")
     with open(argument, "rb") as file:
         data = file.read(_MOST_KEY_BYTES)
-    if data.startswith(MAGIC):
-        return files.load(Path(argument), backend, None, *kinds)[1]
+        if data.startswith(MAGIC):
+            whole = io.BytesIO(data + file.read())
+            return files.load(Path(argument), backend, None, *kinds, opened=whole)[1]
     with contextlib.suppress(UnicodeError):
         text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
         if text.isascii() and "".join(text.split()).isprintable():
@@ -50,17 +50,33 @@ def material(argument: str, backend: str | None, *kinds: str) -> Any:
 
 
 def write_secret(
-    secret: Any, output: Path, public: Path | None, protect: bool, force: bool
+    make: Stored | Callable[[], Stored],
+    output: Path,
+    public: Path | None,
+    protect: bool,
+    force: bool,
+    *,
+    show: Callable[[Any], str] | None = None,
 ) -> None:
-    """A new secret or master key, and perhaps its public key. If either fails, neither appears."""
-    if output == public == files.STANDARD:
-        raise InputError("only one of the two keys can go to standard output")
-    files.check_output(output, force=force)
-    files.check_output(public, output, force=force)
-    protect = protect or files.passphrase_variable() is not None
-    passphrase = files.ask_passphrase(output, new=True) if protect else None
-    with contextlib.ExitStack() as stack:
+    """Writes a new secret or master key, and perhaps its public key: both, or neither.
+
+    `make` is the key, or a function that makes it once the outputs have been found good. `show`
+    gives a line about the key to print, unless a key goes to standard output.
+    """
+    targets = [files.Target(public)] if public else []
+    for path in filter(None, (output, public)):
+        files.check_output(path, force=force)
+    if show and not any(map(files.is_standard_output, filter(None, (output, public)))):
+        targets.insert(0, files.Target(None, binary=False))
+    else:
+        show = None
+    # The secret comes last, so that it is in place only when everything else is.
+    with files.open_outputs(*targets, files.Target(output, secret=True), force=force) as opened:
+        protect = protect or files.passphrase_variable() is not None
+        passphrase = files.ask_passphrase(output, new=True) if protect else None
+        secret: Any = make if isinstance(make, Stored) else make()
+        write(secret, opened[-1], passphrase)
         if public:
-            write(secret.public_key, file := stack.enter_context(files.open_output(public)))
-            file.flush()
-        write(secret, stack.enter_context(files.open_output(output, secret=True)), passphrase)
+            write(secret.public_key, opened[-2])
+        if show:
+            opened[0].write(f"{show(secret)}\n".encode())

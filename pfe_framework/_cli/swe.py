@@ -46,7 +46,7 @@ def keygen(
 def public(secret: Path, output: Output, force: Force = False, backend: Backend = None) -> None:
     """Write the public key of a secret key."""
     files.check_output(output, secret, force=force)
-    with files.open_output(output) as file:
+    with files.open_output(output, force=force) as file:
         write(files.load(secret, backend, None, "secret-key")[1].public_key, file)
 
 
@@ -71,7 +71,7 @@ def sign(
     if output is None:
         print(bytes(signature).hex())
         return
-    with files.open_output(output) as file:
+    with files.open_output(output, force=force) as file:
         write(signature, file)
 
 

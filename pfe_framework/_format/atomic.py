@@ -1,30 +1,108 @@
-"""Files that appear whole, or not at all."""
+"""Outputs that appear whole or not at all, and inputs that can be read twice."""
 
 import contextlib
-import errno
 import io
 import os
+import select
 import shutil
-import stat
 import tempfile
 from collections.abc import Iterator
-from pathlib import Path
-from typing import BinaryIO, cast
+from dataclasses import dataclass
+from typing import BinaryIO, NamedTuple, cast
 
 from .._base.errors import InputError
+from .descriptors import is_stream, open_stream
+from .drafts import Draft, Guard, blaming, keep_any, publish
 
 PathLike = str | os.PathLike[str]
 File = PathLike | BinaryIO
 
+_COPIED_AT_ONCE = 1 << 20
+
+
+@dataclass(frozen=True)
+class GuardedPath(os.PathLike[str]):
+    """A path whose file is replaced only if the guard allows it, at the moment of replacing."""
+
+    path: PathLike
+    guard: Guard
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    __str__ = __fspath__
+
+
+class Destination(NamedTuple):
+    """One output. A secret one has mode 0600."""
+
+    where: File
+    secret: bool = False
+    overwrite: bool = True
+
+
+def _pour(spool: BinaryIO, stream: BinaryIO) -> None:
+    spool.seek(0)
+    while data := spool.read(_COPIED_AT_ONCE):
+        written = stream.write(data)
+        while isinstance(stream, io.RawIOBase) and (data := data[written:]):
+            if written is None:  # it is full, and set not to block
+                select.select([], [stream], [])
+            written = stream.write(data)
+    stream.flush()
+
 
 @contextlib.contextmanager
-def spooled(destination: BinaryIO) -> Iterator[BinaryIO]:
-    """A temporary file, copied to a stream only if the block ends well."""
-    with tempfile.TemporaryFile() as spool:
-        yield cast(BinaryIO, spool)
-        spool.seek(0)
-        shutil.copyfileobj(spool, destination)
-        destination.flush()
+def writing_all(*destinations: Destination) -> Iterator[list[BinaryIO]]:
+    """A seekable file for each destination. Their contents arrive only if the block ends well.
+
+    Streams get theirs first, since that cannot be undone. Then all paths change, or none does.
+    """
+    files: list[BinaryIO] = []
+    drafts: list[Draft] = []
+    spools: list[tuple[BinaryIO, BinaryIO, str | None]] = []
+    with contextlib.ExitStack() as stack:
+        for where, secret, overwrite in destinations:
+            path = None
+            if isinstance(where, str | os.PathLike):
+                if not is_stream(path := os.fsdecode(where)):
+                    guard = where.guard if isinstance(where, GuardedPath) else None
+                    draft = Draft(path, secret=secret, guard=guard if overwrite else keep_any)
+                    drafts.append(stack.enter_context(contextlib.closing(draft)))
+                    files.append(draft.file)
+                    continue
+                where = stack.enter_context(open_stream(path, secret=secret))
+            elif not hasattr(where, "write") or isinstance(where, io.TextIOBase):
+                raise InputError(f"expected a path or a binary file, not {type(where).__name__}")
+            files.append(cast(BinaryIO, stack.enter_context(tempfile.TemporaryFile())))
+            spools.append((files[-1], where, path))
+        yield files
+        for draft in drafts:
+            draft.sync()
+            draft.check()
+        for spool, _, _ in spools:
+            spool.flush()
+        for spool, stream, path in spools:
+            with blaming(path) if path else contextlib.nullcontext():
+                _pour(spool, stream)
+        publish(drafts)
+
+
+@contextlib.contextmanager
+def writing(
+    destination: File, *, secret: bool = False, overwrite: bool = True
+) -> Iterator[BinaryIO]:
+    """A seekable file, whose content reaches the path or stream only if the block ends well.
+
+    A secret file has mode 0600. Without `overwrite`, a file at the path is a `FileExistsError`,
+    even one that appears meanwhile. A pipe, a device or a name such as /dev/stdout is written to,
+    and never replaced.
+    """
+    with writing_all(Destination(destination, secret, overwrite)) as (file,):
+        yield file
+
+
+atomic_write = writing
 
 
 @contextlib.contextmanager
@@ -37,87 +115,6 @@ def seekable(source: BinaryIO) -> Iterator[BinaryIO]:
         shutil.copyfileobj(source, spool)
         spool.seek(0)
         yield cast(BinaryIO, spool)
-
-
-def _open_unnamed(folder: Path, mode: int) -> int | None:
-    """A file with no name yet, of which a kill leaves nothing behind. Only Linux has them."""
-    if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
-        with contextlib.suppress(OSError):
-            return os.open(folder, os.O_TMPFILE | os.O_RDWR, mode)
-    return None
-
-
-def _name_unnamed(descriptor: int, path: Path) -> None:
-    # Without a folder's descriptor, Python calls link(2), which does not follow the magic link.
-    folder = os.open("/proc/self/fd", os.O_RDONLY)
-    try:
-        os.link(str(descriptor), path, src_dir_fd=folder, follow_symlinks=True)
-    finally:
-        os.close(folder)
-
-
-def _publish(draft: Path, target: Path, *, overwrite: bool) -> None:
-    if overwrite:
-        os.replace(draft, target)
-    else:
-        try:
-            os.link(draft, target)  # unlike a rename, this fails if the target has appeared
-        except OSError:
-            if target.exists():
-                raise FileExistsError(errno.EEXIST, os.strerror(errno.EEXIST), target) from None
-            os.replace(draft, target)  # a file system without links
-    with contextlib.suppress(OSError):  # not every system can sync a folder
-        folder = os.open(target.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-
-
-@contextlib.contextmanager
-def atomic_write(
-    path: PathLike, *, secret: bool = False, overwrite: bool = True
-) -> Iterator[BinaryIO]:
-    """A new file that takes the path only if the block ends well. A secret one has mode 0600."""
-    old = os.stat(path) if os.path.exists(path) else None
-    if old is not None and not stat.S_ISREG(
-        old.st_mode
-    ):  # a pipe or a device; open refuses a folder
-        with open(path, "wb") as stream, spooled(stream) as spool:
-            yield spool
-        return
-    target = Path(os.path.realpath(path))
-    draft = target.with_name(f".pfe-{os.urandom(8).hex()}.part")
-    mode = 0o600 if secret else 0o666
-    unnamed = _open_unnamed(target.parent, mode)
-    try:
-        flags = os.O_RDWR | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
-        descriptor = os.open(draft, flags, mode) if unnamed is None else unnamed
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
-    try:
-        with open(descriptor, "r+b") as file:
-            if old is not None and not secret and hasattr(os, "fchmod"):
-                os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
-            yield file
-            file.flush()
-            os.fsync(descriptor)
-            if unnamed is not None:
-                _name_unnamed(descriptor, draft)
-        _publish(draft, target, overwrite=overwrite)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def writing(
-    destination: File, *, secret: bool = False
-) -> contextlib.AbstractContextManager[BinaryIO]:
-    """A seekable file, whose content reaches the path or stream only if the block ends well."""
-    if isinstance(destination, str | os.PathLike):
-        return atomic_write(destination, secret=secret)
-    if not hasattr(destination, "write") or isinstance(destination, io.TextIOBase):
-        raise InputError(f"expected a path or a binary file, not {type(destination).__name__}")
-    return spooled(destination)
 
 
 @contextlib.contextmanager

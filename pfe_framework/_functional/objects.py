@@ -5,7 +5,6 @@ import math
 import operator
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, ClassVar, Self, SupportsIndex
 
 import numpy as np
@@ -14,6 +13,7 @@ from .._algebra.curves import GROUP_KINDS
 from .._algebra.protocol import Integers, PairingGroup
 from .._base.errors import InputError, MismatchError, PluginError
 from .._base.numbers import Scale
+from .._base.once import once_property
 from .._base.randomness import SeededRng
 from .._format.blocks import BLOCK_BYTES, Writer
 from .._format.header import Value, pack_text
@@ -158,12 +158,12 @@ class MasterKey(_Member):
         setup_id = hmac.digest(seed, _label(construction, "id/"), "sha256")[:SETUP_ID_BYTES]
         return cls(construction, setup_id, seed)
 
-    @cached_property
+    @once_property
     def _msk(self) -> Any:
         rng = SeededRng(_label(self._construction) + b"/" + self._seed)
         return self._construction.setup(Draw(self._construction.G, rng))
 
-    @cached_property
+    @once_property
     def _twins(self) -> dict[PairingGroup, Self]:
         return {}
 
@@ -176,7 +176,7 @@ class MasterKey(_Member):
             )
         return self._twins[group]
 
-    @cached_property
+    @once_property
     def public_key(self) -> PublicKey:
         """For a public-key scheme."""
         construction = self._construction

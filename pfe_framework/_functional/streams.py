@@ -3,12 +3,12 @@
 import itertools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, BinaryIO
 
 from .._algebra.protocol import Flags, Integers
 from .._base.bounds import Bounds
 from .._base.limits import PREPARED_POINTS
+from .._base.once import once_property
 from .._base.progress import Progress
 from .._format.blocks import Passphrase, Writer
 from . import decryption
@@ -61,7 +61,7 @@ class Decryption:
     pairwise: bool
     uses: int
 
-    @cached_property
+    @once_property
     def ready(self) -> Key:
         points = sum(part.size for part in self.keys._parts if part.kind == "g2")
         # More than fit are prepared a tile at a time, in each block.

@@ -1,6 +1,5 @@
 """Lists the registered backends, and makes the group that was asked for."""
 
-import functools
 import itertools
 import os
 import sys
@@ -12,6 +11,7 @@ from .._algebra.curves import BLS12_381, CURVES
 from .._algebra.protocol import PairingGroup
 from .._base.errors import Error, PluginError
 from .._base.limits import whole_number
+from .._base.once import once
 from .hooks import PROJECT, BackendPlugin
 from .registry import describe, registry
 
@@ -86,7 +86,7 @@ def _default_backend(curve: str) -> str:
     raise PluginError(f"no backend is available for {curve} ({problems})")
 
 
-@functools.cache
+@once
 def _create(name: str, curve: str, threads: int) -> PairingGroup:
     plugin = registry().backend(name)
     if curve not in plugin.curves:

@@ -1,6 +1,5 @@
 """Finds plugins by entry point, on first use. A broken one never takes the others down."""
 
-import functools
 from collections.abc import Iterable
 from importlib.metadata import EntryPoint, entry_points
 from typing import Generic, TypeVar
@@ -8,6 +7,7 @@ from typing import Generic, TypeVar
 import pluggy
 
 from .._base.errors import PluginError
+from .._base.once import once
 from .hooks import INTERFACE, PROJECT, BackendPlugin, Hooks, SchemePlugin
 
 Record = TypeVar("Record", BackendPlugin, SchemePlugin)
@@ -100,6 +100,6 @@ class Registry:
         return self._find(self.schemes, name)
 
 
-@functools.cache
+@once
 def registry() -> Registry:
     return Registry(entry_points(group=PROJECT))

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from decimal import Decimal, InvalidOperation
-from functools import cached_property
 from typing import Any
+
+from .._base.once import once_property
 
 Number = int | float | Decimal
 
@@ -91,7 +92,7 @@ class Numerals:
         self._cells, self._mark, self._scaled = cells, mark, scaled
         self._commas_likely = commas_likely
 
-    @cached_property
+    @once_property
     def _marks_shown(self) -> set[str]:
         shown: set[str] = set()
         for cell in self._cells():

@@ -7,13 +7,13 @@ from unittest import mock
 import pytest
 
 import pfe_framework as pfe
-from pfe_framework._format import atomic
+from pfe_framework._format import atomic, drafts
 
 
 @pytest.fixture(params=["unnamed", "named"])
 def folder(request, tmp_path, monkeypatch):
     if request.param == "named":
-        monkeypatch.setattr(atomic, "_open_unnamed", lambda *_: None)
+        monkeypatch.setattr(drafts, "_open_unnamed", lambda *_: None)
     return tmp_path
 
 
@@ -51,7 +51,7 @@ def test_saving_follows_links_and_reports_missing_folders(opt, folder):
 
 
 def test_a_file_system_without_links(folder, monkeypatch):
-    monkeypatch.setattr(atomic, "_open_unnamed", lambda *_: None)
+    monkeypatch.setattr(drafts, "_open_unnamed", lambda *_: None)
     monkeypatch.setattr(os, "link", mock.Mock(side_effect=PermissionError))
     with atomic.atomic_write(folder / "out", overwrite=False) as file:
         file.write(b"new")

@@ -1,14 +1,13 @@
 """Keys, from whatever form users hold them in."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar
 
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 
 from pfe_framework import FormatError, InputError, MismatchError
-from pfe_framework.plugin import HeaderValue, Stored, Writer, to_raw
+from pfe_framework.plugin import HeaderValue, Stored, Writer, once_property, to_raw
 
 from .curves import SECRET_BYTES, Curve, Secp256k1
 
@@ -55,7 +54,7 @@ class SecretKey(_Key):
     kind = "secret-key"
     secret = True
 
-    @cached_property
+    @once_property
     def public_key(self) -> PublicKey:
         return PublicKey(self._curve, self._curve.public(self._data))
 

@@ -2,11 +2,10 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from pfe_framework import FormatError, InputError, MismatchError, PairingGroup, SeededRng
-from pfe_framework.plugin import Array, HeaderValue, Stored, Writer, to_raw
+from pfe_framework.plugin import Array, HeaderValue, Stored, Writer, once_property, to_raw
 
 REVISION = 1
 SIGNATURE_DOMAIN = b"BLS_SIG_BLS12381G1_XMD:SHA-256_SSWU_RO_NUL_"
@@ -112,7 +111,7 @@ class SecretKey(Member):
     def _scalars(self, G: PairingGroup) -> Array:
         return G.random(SeededRng(label("key") + self._seed), (2,))
 
-    @cached_property
+    @once_property
     def public_key(self) -> PublicKey:
         G = self._group
         x, nonce = scalars = self._scalars(G)

@@ -1,10 +1,9 @@
 """Sorts out the signatures that were brought to a ciphertext."""
 
 from collections.abc import Iterable
-from functools import cached_property
 
 from pfe_framework import DecryptionError, FormatError, InputError, PairingGroup
-from pfe_framework.plugin import Array
+from pfe_framework.plugin import Array, once_property
 
 from .ciphertext import Terms
 from .construction import are_valid, hash_tags, pair_with_generator, stack
@@ -33,11 +32,11 @@ class Signers:
         if any(len(rivals) > 1 for keys in self._claims.values() for rivals in keys.values()):
             self.verify()
 
-    @cached_property
+    @once_property
     def _keys(self) -> Array:
         return self._group.decode("g2", b"".join(self._terms.keys))
 
-    @cached_property
+    @once_property
     def _expected(self) -> dict[bytes, tuple[bytes, int]]:
         """The tag and key of each e(H(T), vk)."""
         G, tags = self._group, list(self._claims)
