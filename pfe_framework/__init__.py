@@ -33,7 +33,7 @@ from ._base.errors import (
     PluginError,
     ShapeError,
 )
-from ._base.randomness import SeededRng
+from ._base.randomness import SeededRng, SystemRng
 from ._functional.forms import LowRank
 from ._functional.objects import Ciphertext, Key, MasterKey, PublicKey
 from ._models import LinearModel
@@ -68,6 +68,7 @@ __all__ = [
     "SchemeInfo",
     "SeededRng",
     "ShapeError",
+    "SystemRng",
     "WitnessScheme",
     "backends",
     "dumps",

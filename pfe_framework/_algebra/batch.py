@@ -13,6 +13,7 @@ from .._base.limits import (
     PREPARED_BYTES,
     whole_number,
 )
+from .._base.once import lock_for
 from .._base.randomness import Rng
 from .arrays import Array, Shape, common_shape
 from .curves import BLS12_381, GROUP_KINDS, Curve, Kind
@@ -146,6 +147,11 @@ class BatchGroup(ABC):
         return self.scalars(np.zeros((), np.int64)).broadcast(shape)
 
     def random(self, rng: Rng, shape: Shape) -> Array:
+        if not hasattr(rng, "read"):
+            raise InputError(
+                "rng must be pfe.SystemRng(), or in tests a pfe.SeededRng, "
+                f"not {type(rng).__name__}"
+            )
         out = self.empty("scalar", shape)
         for start in range(0, out.size, _DRAWN_AT_ONCE):
             count = min(_DRAWN_AT_ONCE, out.size - start)
@@ -160,13 +166,15 @@ class BatchGroup(ABC):
         if kind not in self._generators:
             generator = self.empty(kind, ())
             self.generator_kernel(generator)
-            self._generators[kind] = generator
+            self._generators.setdefault(kind, generator)
         return self._generators[kind]
 
     def lift(self, kind: Kind, s: Array) -> Array:
         self._check(s, "scalar")
         if kind not in self._tabled:
-            self._tabled[kind] = self.prepare_multiples(self.generator(kind), MANY_USES)
+            with lock_for((id(self), kind)):
+                if kind not in self._tabled:
+                    self._tabled[kind] = self.prepare_multiples(self.generator(kind), MANY_USES)
         return self._multiply(self._tabled[kind], s, s.shape)
 
     def adopt(self, a: Array) -> Array:

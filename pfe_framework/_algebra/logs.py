@@ -1,13 +1,15 @@
 """Discrete logs in GT: where to search first, and how large a table to keep."""
 
 import math
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from .._base.errors import InputError
 from .._base.limits import INT64_MAX, INT64_MIN, MAX_BOUNDS_WIDTH
+from .._base.once import lock_for
 from .arrays import Array
 from .batch import LOG_EACH_REACH
 from .protocol import Flags, Integers, LogTable
@@ -26,11 +28,23 @@ class _Account:
 
     table: LogTable
     steps: int = 0
+    last_used: int = field(default_factory=time.monotonic_ns)
 
 
-# By backend, curve and base, with the most recently used last. Tables never change, and each change
-# to the dictionary is one step, so threads need no lock; at worst two build the same table.
-_accounts: dict[tuple[type, str, bytes], _Account] = {}
+_Name = tuple[type, str, bytes]
+
+# By backend, curve and base. Tables never change, so a thread that finds its own needs no lock.
+_accounts: dict[_Name, _Account] = {}
+
+
+def _make_room(name: _Name, room: int) -> None:
+    """Keeps the most recently used tables of other bases, up to so many entries in all."""
+    others = [item for item in _accounts.copy().items() if item[0] != name]
+    others.sort(key=lambda item: item[1].last_used, reverse=True)
+    for age, (other, kept) in enumerate(others, 1):
+        room -= kept.table.size
+        if room < 0 or age >= _MOST_TABLES:
+            _accounts.pop(other, None)
 
 
 def _account(base: Array, size: int) -> _Account:
@@ -39,14 +53,13 @@ def _account(base: Array, size: int) -> _Account:
     name = (type(group), group.curve.name, group.encode(base))
     account = _accounts.get(name)
     if account is None or account.table.size < size:
-        room = group.max_log_table - size
-        for age, (other, kept) in enumerate(reversed(_accounts.copy().items()), 1):
-            room -= kept.table.size if other != name else 0
-            if other != name and (room < 0 or age >= _MOST_TABLES):
-                _accounts.pop(other, None)
-        account = _Account(group.log_table(base, size, account.table if account else None))
-    _accounts.pop(name, None)
-    _accounts[name] = account
+        with lock_for(name):  # one thread builds it, and the others wait for that
+            account = _accounts.get(name)
+            if account is None or account.table.size < size:
+                _make_room(name, group.max_log_table - size)
+                table = group.log_table(base, size, account.table if account else None)
+                account = _accounts[name] = _Account(table)
+    account.last_used = time.monotonic_ns()
     return account
 
 

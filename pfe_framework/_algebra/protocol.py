@@ -41,7 +41,10 @@ class PairingGroup(Protocol):
         """Scalars that are all zero."""
 
     def random(self, rng: Rng, shape: Shape) -> Array:
-        """Scalars, each the generator's next 48 bytes, little-endian and reduced, in row order."""
+        """Uniform scalars. For secret ones, `rng` is `pfe.SystemRng()`.
+
+        Each is the generator's next 48 bytes, little-endian and reduced, in row order.
+        """
 
     def generator(self, kind: Kind) -> Array:
         """[1], as an array with no axes."""

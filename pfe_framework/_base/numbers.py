@@ -2,9 +2,10 @@
 
 import math
 import numbers
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 from fractions import Fraction
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ Position = tuple[int, ...]
 
 _EXACT = 2.0**53  # floats below this hold every integer
 _MOST_AXES = 3
+_PIECE_ENTRIES = 1 << 15  # converted at a time, with about 40 bytes of working memory each
 _TOO_LARGE = "is outside int64"
 FRACTION = "is not a whole number; give a scale to use fractions"
 _NOT_FINITE = "is missing, NaN or infinite"
@@ -76,8 +78,30 @@ def _is_sequence(values: Any) -> bool:
     return isinstance(values, Sequence) and not isinstance(values, str | bytes | bytearray)
 
 
+def _is_column(values: Any) -> bool:
+    """Whether it is a Polars or Arrow column, which NumPy would copy to learn its shape."""
+    return hasattr(values, "__array__") and hasattr(values, "slice") and hasattr(values, "is_null")
+
+
 def _is_nested(values: Any) -> bool:
-    return _is_sequence(values) or (hasattr(values, "__array__") and bool(np.ndim(values)))
+    if _is_sequence(values) or _is_column(values):
+        return True
+    return hasattr(values, "__array__") and bool(np.ndim(values))
+
+
+def in_pieces(out: Integers, fill: Callable[[slice], object], depth: int = 0) -> None:
+    """Calls `fill` on slices of `out`'s first axis that are small enough to convert at once.
+
+    An `EntryError` counts from its slice's start, at this place in its position, and is corrected.
+    """
+    step = max(_PIECE_ENTRIES // max(math.prod(out.shape[1:]), 1), 1)
+    for start in range(0, len(out), step):
+        try:
+            fill(slice(start, start + step))
+        except EntryError as error:
+            position = list(error.position)
+            position[depth] += start
+            raise EntryError(error.name, tuple(position), error.problem) from None
 
 
 def shape_of(values: Any, name: str) -> Shape:
@@ -87,6 +111,8 @@ def shape_of(values: Any, name: str) -> Shape:
         if getattr(getattr(values, "dtype", None), "char", "") == "O" and np.size(values):
             shape += np.shape(values)
             values = np.asarray(values).flat[0]
+        elif _is_column(values):
+            return (*shape, len(values))
         elif hasattr(values, "__array__"):
             return (*shape, *np.shape(values))
         elif _is_sequence(values):
@@ -117,6 +143,8 @@ class _Converter:
             return
         if not _is_nested(values):
             self._expect(out, (), at)
+        if out.size > _PIECE_ENTRIES and self._split(out, values, at):
+            return
         if hasattr(values, "__array__"):
             if isinstance(values, np.ma.MaskedArray):
                 self._refuse(np.ma.getmaskarray(values), at, "is masked")
@@ -131,6 +159,34 @@ class _Converter:
                 self.nested(out[i], row, (*at, i))
         else:
             self._row(out, values, at)
+
+    def _split(self, out: Integers, values: Any, at: Position) -> bool:
+        """Fills a large `out` piece by piece, unless `nested` will take it row by row anyway."""
+        if out.ndim == 1 and (hasattr(values, "iloc") or _is_column(values)):
+            self._expect(out, (len(values),), at)
+            rows = getattr(values, "iloc", values)
+            in_pieces(out, lambda s: self.nested(out[s], rows[s], at), len(at))
+            return True
+        if not hasattr(values, "__array__"):
+            if out.ndim == 1:
+                self._expect(out, (len(values),), at)
+                rest = iter(values)
+                in_pieces(
+                    out, lambda s: self._row(out[s], [*islice(rest, _PIECE_ENTRIES)], at), len(at)
+                )
+            return out.ndim == 1
+        array = np.asarray(values)
+        if isinstance(values, np.ma.MaskedArray):
+            array = np.ma.MaskedArray(array, np.ma.getmask(values))
+        if array.dtype == object and array.ndim < out.ndim:  # it holds rows
+            return False
+        self._expect(out, array.shape, at)
+        if out.size // len(out) > _PIECE_ENTRIES:
+            for i, row in enumerate(array):
+                self.nested(out[i], row, (*at, i))
+        else:
+            in_pieces(out, lambda s: self.nested(out[s], array[s], at), len(at))
+        return True
 
     def _expect(self, out: Integers, shape: Shape, at: Position) -> None:
         if shape != out.shape:
@@ -213,7 +269,10 @@ class _Converter:
 
 
 def to_integers(values: Any, shape: Shape, scale: Scale, name: str) -> Integers:
-    """A new array of the values, scaled and rounded. `shape` comes from `shape_of`."""
+    """A new array of the values, scaled and rounded. `shape` comes from `shape_of`.
+
+    Beyond that array it takes a few MiB, however large the input is.
+    """
     out = np.empty(shape, np.int64)
     _Converter(name, scale).nested(out, values, ())
     return out

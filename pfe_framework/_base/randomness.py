@@ -17,9 +17,13 @@ class Rng(Protocol):
 
 
 class SystemRng:
-    """The operating system's generator. It has no state here, so threads and forks are safe."""
+    """Real randomness, from the operating system: what `PairingGroup.random` needs for secrets.
+
+    It keeps no state, so threads, forks and copies never repeat its values.
+    """
 
     def read(self, size: int, /) -> bytes:
+        """So many new random bytes."""
         return os.urandom(size)
 
 
@@ -54,10 +58,12 @@ class SeededRng:
         )
 
 
-def choose_rng(rng: SeededRng | None) -> Rng:
+def choose_rng(rng: SeededRng | SystemRng | None) -> Rng:
     """The generator that an `rng=` argument stands for."""
     if rng is None:
         return SystemRng()
-    if not isinstance(rng, SeededRng):
-        raise InputError(f"rng must be a pfe.SeededRng or None, not {type(rng).__name__}")
+    if not isinstance(rng, SeededRng | SystemRng):
+        raise InputError(
+            f"rng must be None, a pfe.SystemRng or a pfe.SeededRng, not {type(rng).__name__}"
+        )
     return rng

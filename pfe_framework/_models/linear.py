@@ -14,7 +14,7 @@ from .._base.errors import InputError, MismatchError, ShapeError
 from .._base.extras import require
 from .._base.limits import MAX_BOUNDS_WIDTH, whole_number
 from .._base.names import check_same_columns
-from .._base.numbers import column_names, to_integers
+from .._base.numbers import column_names, in_pieces, to_integers
 from .._functional.objects import Ciphertext, Key, MasterKey
 
 Reals = NDArray[np.float64]
@@ -159,9 +159,18 @@ class LinearModel:
     def encode(self, x: Any) -> Integers:
         """The integers that stand for these inputs. Nothing is clipped."""
         check_same_columns(self.features, column_names(x), ("model", "input"))
-        scaled = (_reals(x, self.n - 1, "x") - self.offsets) * self.input_scales
-        rows = np.concatenate([scaled, np.ones((*scaled.shape[:-1], 1))], axis=-1)
-        return to_integers(rows, rows.shape, 1, "x")
+        reals = _reals(x, self.n - 1, "x")
+        out = np.ones((*reals.shape[:-1], self.n), np.int64)
+
+        def fill(rows: Any) -> None:
+            scaled = (reals[rows] - self.offsets) * self.input_scales
+            out[rows][..., :-1] = to_integers(scaled, scaled.shape, 1, "x")
+
+        if reals.ndim == 1:
+            fill(...)
+        else:
+            in_pieces(out, fill)
+        return out
 
     def keygen(self, scheme: InnerProductScheme, master: MasterKey, **options: Any) -> Key:
         """A batch of keys, one for each score. Options: `ids`, `rng` and `progress`."""

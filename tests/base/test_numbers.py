@@ -1,6 +1,8 @@
 """Inputs, scales and bounds: exact, or refused."""
 
+import collections
 import pickle
+import tracemalloc
 from decimal import Decimal
 from fractions import Fraction
 
@@ -11,8 +13,10 @@ import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.linear_model import Ridge
 
 import pfe_framework as pfe
+from pfe_framework._base import numbers
 from pfe_framework._base.bounds import Units
 from pfe_framework._base.numbers import check_scale, shape_of, to_integers
 
@@ -21,6 +25,11 @@ ODD = 2**53 + 1  # the first integer that a float cannot hold
 
 def convert(values, scale=None):
     return to_integers(values, shape_of(values, "x"), check_scale(scale), "x").tolist()
+
+
+@pytest.fixture(params=[None, 1], ids=["whole", "in pieces"])
+def pieces(request, monkeypatch):
+    monkeypatch.setattr(numbers, "_PIECE_ENTRIES", request.param or numbers._PIECE_ENTRIES)
 
 
 @pytest.mark.parametrize(
@@ -50,7 +59,7 @@ def convert(values, scale=None):
         ([Decimal("0.125"), Fraction(1, 3), Decimal("1e-999999999")], 300, [38, 100, 0]),
     ],
 )
-def test_conversion_is_exact(values, scale, expected):
+def test_conversion_is_exact(values, scale, expected, pieces):
     assert convert(values, scale) == expected
 
 
@@ -81,7 +90,7 @@ def test_conversion_is_exact(values, scale, expected):
         (iter([1]), None, "a list"),
     ],
 )
-def test_what_is_not_exact_is_refused(values, scale, message):
+def test_what_is_not_exact_is_refused(values, scale, message, pieces):
     with pytest.raises(pfe.InputError, match=message):
         convert(values, scale)
 
@@ -89,9 +98,95 @@ def test_what_is_not_exact_is_refused(values, scale, message):
 @pytest.mark.parametrize(
     "values", [[[1, 2], [3]], [[1], 2], [1, [2]], [np.ones(2), np.ones(3)], [[[[[1]]]]]]
 )
-def test_ragged_rows_are_refused(values):
+def test_ragged_rows_are_refused(values, pieces):
     with pytest.raises(pfe.ShapeError):
         convert(values)
+
+
+def arrow(x):
+    return pa.table({str(j): pa.chunked_array([x[:2, j], x[2:, j]]) for j in range(x.shape[1])})
+
+
+def rows_as_objects(x):
+    return pd.Series(list(x), index=range(len(x), 0, -1))
+
+
+TABLES = {
+    "array": np.asarray,
+    "columns first": np.asfortranarray,
+    "float32": lambda x: x.astype(np.float32),
+    "masked": np.ma.array,
+    "with a mask": lambda x: np.ma.array(x, mask=np.zeros(x.shape, bool)),
+    "objects": lambda x: x.astype(object),
+    "list": np.ndarray.tolist,
+    "deques": lambda x: [collections.deque(row) for row in x.tolist()],
+    "arrays": list,
+    "series of rows": rows_as_objects,
+    "pandas": pd.DataFrame,
+    "nullable": lambda x: pd.DataFrame(x, dtype="Float64"),
+    "polars": lambda x: pl.from_numpy(x, orient="row"),
+    "arrow": arrow,
+    "arrow rows": lambda x: [pa.array(row) for row in x],
+}
+
+
+@pytest.mark.parametrize("kind", TABLES)
+@pytest.mark.parametrize("shape", [(5, 7), (7, 2), (3, 1)])
+@pytest.mark.parametrize("entries", [1, 2, 5, 14])
+def test_pieces_change_no_value_and_no_position(kind, shape, entries, monkeypatch):
+    monkeypatch.setattr(numbers, "_PIECE_ENTRIES", entries)
+    x = np.arange(np.prod(shape)).reshape(shape) / 4
+    assert convert(TABLES[kind](x), 4) == (4 * x).tolist()
+    assert convert([TABLES[kind](x)] * 2, 4) == [(4 * x).tolist()] * 2
+    for position in ([0, 0], [1, shape[1] // 2], [shape[0] - 1, shape[1] - 1]):
+        bad = x.copy()
+        bad[*position] = np.inf
+        with pytest.raises(numbers.EntryError) as caught:
+            convert(TABLES[kind](bad), 4)
+        assert list(caught.value.position) == position
+
+
+def peak_bytes(call):
+    tracemalloc.start()
+    try:
+        call()
+        return tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+@pytest.mark.parametrize(
+    ("kind", "shape"),
+    [(kind, (1, 400_000)) for kind in ("array", "list", "deques", "arrays", "series of rows")]
+    + [(kind, (400_000, 1)) for kind in ("pandas", "nullable", "polars", "arrow", "masked")]
+    + [(kind, (4000, 100)) for kind in ("columns first", "float32", "with a mask", "objects")],
+)
+def test_conversion_holds_little_beyond_its_result(kind, shape):
+    values = TABLES[kind](np.full(shape, 0.5))
+    peak = peak_bytes(lambda: to_integers(values, shape_of(values, "x"), 100, "x"))
+    assert peak < 8 * 400_000 + (2 << 20)
+
+
+@pytest.mark.parametrize("call", ["encrypt", "keygen", "dense", "low rank", "model"])
+def test_every_call_converts_in_pieces(opt, sgp, call):
+    x = np.full((10_000, 100), 0.5)
+    x[-1, -1] = 1e300  # ends the call when all but this has been converted
+    master, quadratic = opt.setup(100), sgp.setup(100)
+    sample = np.random.default_rng(0).random((5, 100))
+    model = pfe.LinearModel.from_sklearn(Ridge().fit(sample, range(5)), sample)
+    calls = {
+        "encrypt": lambda: opt.encrypt(master, x, scale=100),
+        "keygen": lambda: opt.keygen(master, x, scale=100),
+        "dense": lambda: sgp.keygen(quadratic, x.reshape(100, 100, 100), scale=100),
+        "low rank": lambda: sgp.keygen(quadratic, pfe.LowRank(np.eye(100), x), scale=100),
+        "model": lambda: model.encode(x),
+    }
+
+    def refused():
+        with pytest.raises(pfe.InputError, match=r"\[(9999|99, 99), 99\] is outside int64"):
+            calls[call]()
+
+    assert peak_bytes(refused) < 1.4 * x.nbytes
 
 
 def test_messages_do_not_show_values():
