@@ -63,13 +63,12 @@ def write_secret(
     `make` is the key, or a function that makes it once the outputs have been found good. `show`
     gives a line about the key to print, unless a key goes to standard output.
     """
-    targets = [files.Target(public)] if public else []
-    for path in filter(None, (output, public)):
+    paths = [path for path in (output, public) if path]
+    for path in paths:
         files.check_output(path, force=force)
-    if show and not any(map(files.is_standard_output, filter(None, (output, public)))):
-        targets.insert(0, files.Target(None, binary=False))
-    else:
-        show = None
+    show = None if any(map(files.is_standard_output, paths)) else show
+    targets = [files.Target(public)] if public else []
+    targets += [files.Target(None, binary=False)] if show else []
     # The secret comes last, so that it is in place only when everything else is.
     with files.open_outputs(*targets, files.Target(output, secret=True), force=force) as opened:
         protect = protect or files.passphrase_variable() is not None
@@ -77,6 +76,6 @@ def write_secret(
         secret: Any = make if isinstance(make, Stored) else make()
         write(secret, opened[-1], passphrase)
         if public:
-            write(secret.public_key, opened[-2])
+            write(secret.public_key, opened[0])
         if show:
-            opened[0].write(f"{show(secret)}\n".encode())
+            opened[-2].write(f"{show(secret)}\n".encode())

@@ -1,19 +1,23 @@
 """`pfe setup`."""
 
+import sys
 from typing import Annotated
 
 import typer
 
 from .._base.errors import InputError
+from .._base.limits import whole_number
+from .._functional.construction import PublicInnerProduct, Quadratic
 from .._functional.engine import FunctionalScheme
+from .._functional.objects import MasterKey
 from .._plugins.schemes import create_scheme
-from .common import Backend, CurveName, Output, Threads
+from .common import Backend, CurveName, Output, Quiet, Threads, progress
 from .files import Force, Protect
 from .messages import Public, write_secret
 
 
 def setup(
-    scheme: Annotated[str, typer.Argument(help="See pfe schemes; opt and sgp are good choices.")],
+    scheme: Annotated[str, typer.Argument(help="See pfe schemes, which marks good choices.")],
     length: Annotated[int, typer.Option("--length", "-n", metavar="N", help="Of the vectors.")],
     output: Output,
     public: Public = None,
@@ -22,9 +26,21 @@ def setup(
     force: Force = False,
     backend: Backend = None,
     threads: Threads = None,
+    quiet: Quiet = False,
 ) -> None:
     """Make a master key. If PFE_PASSPHRASE is set, it protects the file."""
     chosen = create_scheme(scheme, backend, curve, threads)
     if not isinstance(chosen, FunctionalScheme):
         raise InputError(f"{scheme} has no setup; see pfe {scheme} --help")
-    write_secret(chosen.setup(length), output, public, protect, force)
+    # Expanding a key can take long, so all that can be refused comes before it and the prompt.
+    construction = chosen.construction(chosen.group, whole_number(length, "n"))
+    if public and not isinstance(construction, PublicInnerProduct | Quadratic):
+        raise InputError(f"{chosen.name} has no public key; its master key encrypts")
+
+    def make() -> MasterKey:
+        with progress("Making the master key", 1, quiet or not sys.stderr.isatty()) as report:
+            master = chosen.setup(length)
+            report(1)
+        return master
+
+    write_secret(make, output, public, protect, force)

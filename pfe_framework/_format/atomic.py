@@ -82,7 +82,8 @@ def writing_all(*destinations: Destination) -> Iterator[list[BinaryIO]]:
             draft.check()
         for spool, _, _ in spools:
             spool.flush()
-        for spool, stream, path in spools:
+        # Streams that were given open, such as standard output, come after those with a path.
+        for spool, stream, path in sorted(spools, key=lambda item: item[2] is None):
             with blaming(path) if path else contextlib.nullcontext():
                 _pour(spool, stream)
         publish(drafts)

@@ -1,12 +1,16 @@
 """Shared keys and tables under threads, fork and spawn; and memory that does not grow."""
 
 import multiprocessing
+import os
+import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from unittest import mock
 
 import pytest
 
 import pfe_framework as pfe
 from pfe_framework._algebra import logs
+from threads import in_child, together
 
 BACKENDS = pytest.mark.parametrize("backend", ["blst", "portable"])
 
@@ -36,6 +40,75 @@ def test_worker_processes(backend, method):
         rows = list(pool.map(opt.encrypt, [master] * 4, [[2] * 40] * 4))
         assert list(pool.map(opt.decrypt, [key] * 4, rows)) == [80] * 4
     assert len(set(map(pfe.dumps, rows))) == 4
+
+
+@BACKENDS
+def test_threads_build_one_of_each_table(backend, monkeypatch):
+    opt = pfe.scheme("opt", backend=backend)
+    G, built = opt.group, []
+
+    def slowly(name):
+        method = getattr(G, name)
+
+        def build(*arguments):
+            built.append(name)
+            threading.Event().wait(0.1)  # time for the other threads to come
+            return method(*arguments)
+
+        monkeypatch.setattr(G, name, build)
+
+    monkeypatch.setattr(logs, "_accounts", {})
+    monkeypatch.setattr(G, "_tabled", {})
+    slowly("log_table")
+    slowly("prepare_multiples")
+    together(lambda: opt.build_table(1000))
+    together(lambda: opt.build_table(2000))
+    together(lambda: G.lift("g1", G.scalars(1)))
+    assert built == ["log_table", "log_table", "prepare_multiples"]
+
+
+def test_an_interrupted_table_leaves_the_smaller_one(opt, monkeypatch):
+    monkeypatch.setattr(logs, "_accounts", {})
+    opt.build_table(600)
+    with monkeypatch.context() as patch:
+        patch.setattr(opt.group, "table_kernel", mock.Mock(side_effect=KeyboardInterrupt))
+        with pytest.raises(KeyboardInterrupt):
+            opt.build_table(2000)
+    assert [account.table.size for account in logs._accounts.values()] == [600]
+    together(lambda: opt.build_table(2000))
+    assert [account.table.size for account in logs._accounts.values()] == [2000]
+
+
+@pytest.mark.parametrize("name", ["opt", "sgp"])
+@pytest.mark.parametrize("kernel", ["random_kernel", "prepare_kernel", "table_kernel"])
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_child_works_whatever_another_thread_was_making(name, kernel, monkeypatch):
+    scheme = pfe.scheme(name, backend="blst")
+    parent, inside, forked = os.getpid(), threading.Event(), threading.Event()
+    original = getattr(scheme.group, kernel)
+
+    def stalled(*arguments):
+        if os.getpid() == parent:
+            inside.set()
+            forked.wait(60)
+        return original(*arguments)
+
+    def round_trip():
+        master = scheme.setup(1)
+        key = scheme.keygen(master, [3] if name == "opt" else [[3]])
+        return scheme.decrypt(key, scheme.encrypt(master, [1])) == 3
+
+    monkeypatch.setattr(logs, "_accounts", {})
+    monkeypatch.setattr(scheme.group, "_tabled", {})
+    monkeypatch.setattr(scheme.group, kernel, stalled)
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(round_trip)
+        try:
+            assert inside.wait(60)
+            assert in_child(round_trip)
+        finally:
+            forked.set()
+    assert first.result()
 
 
 def test_ten_thousand_round_trips_do_not_grow_memory(python):

@@ -1,6 +1,7 @@
 """Seeded generators, and forks."""
 
 import copy
+import os
 import pickle
 
 import numpy as np
@@ -19,6 +20,22 @@ def test_a_seeded_generator_never_repeats_itself(opt):
     for wrong in (lambda: pfe.SeededRng("text"), lambda: opt.setup(1, rng=DICE)):
         with pytest.raises(pfe.InputError):
             wrong()
+
+
+@pytest.mark.parametrize("backend", ["blst", "portable", "py_ecc"])
+def test_a_group_draws_from_the_operating_system(backend, monkeypatch):
+    G, rng = pfe.group(backend), pfe.SystemRng()
+    copies = rng, copy.copy(rng), pickle.loads(pickle.dumps(rng))
+    assert len({G.encode(G.random(one, (2,))) for one in copies}) == 3
+    monkeypatch.setattr(os, "urandom", lambda size: (7).to_bytes(size, "little"))
+    assert G.encode(G.random(rng, ())) == G.encode(G.scalars(7))
+    for wrong in (None, DICE):
+        with pytest.raises(pfe.InputError, match=r"pfe\.SystemRng\(\)"):
+            G.random(wrong, (1,))
+
+
+def test_a_scheme_takes_the_system_generator_too(opt):
+    assert opt.setup(1, rng=pfe.SystemRng()) != opt.setup(1, rng=pfe.SystemRng())
 
 
 def test_a_fork_gets_new_randomness_and_no_seeded_generator(python):

@@ -1,0 +1,179 @@
+"""A master or secret key is replaced only with --force, and only by a command that succeeds."""
+
+import io
+import os
+import subprocess
+import sys
+from pathlib import Path
+from unittest import mock
+
+import pytest
+
+import pfe_framework as pfe
+from pfe_framework._cli import files, main
+from pfe_framework._format import drafts
+
+WRITERS = [
+    "setup opt --length 2 -o out",
+    "setup sgp --length 2 -o other --public out",
+    "keygen master.pfe w.csv -o out",
+    "encrypt master.pfe w.csv -o out",
+    "decrypt keys.pfe rows.pfe -o out",
+    "swe keygen -o out",
+    "swe public signer.pfe -o out",
+    "swe sign signer.pfe --tag t -o out",
+    "swe encrypt w.csv --key signer.pub --threshold 1 --tag t -o out",
+    "swe decrypt locked.pfe --signature signature.pfe -o out",
+    "timelock encrypt w.csv --round 1 -o out",
+    "ecies keygen -o out",
+    "ecies encrypt e.pub w.csv -o out",
+    "ecies decrypt e.pfe sealed -o out",
+]
+
+
+@pytest.fixture
+def stocked(ready):
+    ready("swe keygen -o signer.pfe --public signer.pub")
+    ready("swe sign signer.pfe --tag t -o signature.pfe")
+    ready("swe encrypt w.csv --key signer.pub --threshold 1 --tag t -o locked.pfe")
+    ready("ecies keygen -o e.pfe --public e.pub")
+    ready("ecies encrypt e.pub w.csv -o sealed")
+    return ready
+
+
+@pytest.mark.parametrize("line", WRITERS)
+@pytest.mark.parametrize("old", [False, True], ids=["free", "over a file"])
+def test_a_key_that_appears_during_the_work_is_kept(stocked, monkeypatch, capsys, line, old):
+    key, sync, before = Path("master.pfe").read_bytes(), drafts.Draft.sync, {*os.listdir(), "out"}
+    if old:
+        Path("out").write_text("anything")
+
+    def appear(draft):
+        Path("out").write_bytes(key)
+        sync(draft)
+
+    monkeypatch.setattr(drafts.Draft, "sync", appear)
+    monkeypatch.setattr(sys, "argv", ["pfe", *line.split()])
+    with pytest.raises(SystemExit) as ended:
+        main()
+    out, err = capsys.readouterr()
+    assert (ended.value.code, out, Path("out").read_bytes()) == (1, "", key)
+    assert "out is a master or secret key" in err
+    assert set(os.listdir()) == before
+    stocked(line, "--force")
+    assert Path("out").read_bytes() != key
+
+
+@pytest.mark.parametrize("line", ["setup opt --length 2", "keygen master.pfe w.csv", "swe keygen"])
+def test_a_key_that_appears_during_a_prompt_is_kept(ready, opt, monkeypatch, capsys, line):
+    master = opt.setup(1)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr(files.getpass, "getpass", lambda prompt: pfe.save(master, "out") or "word")
+    monkeypatch.setattr(sys, "argv", ["pfe", *line.split(), "--protect", "-o", "out"])
+    with pytest.raises(SystemExit):
+        main()
+    assert "--force" in capsys.readouterr().err
+    assert pfe.load("out") == master
+
+
+@pytest.mark.parametrize("old", [False, True], ids=["free", "over a file"])
+def test_of_several_setups_on_one_path_one_succeeds(tmp_path, old):
+    code = """if True:
+        from pfe_framework._cli import main
+        from pfe_framework._format import atomic
+        publish = atomic.publish
+        def on_cue(drafts):
+            print(flush=True)
+            input()
+            publish(drafts)
+        atomic.publish = on_cue
+        main()
+    """
+    if old:
+        (tmp_path / "m.pfe").touch()
+    command = [sys.executable, "-c", code, "setup", "sgp", "-n", "2", "-o", "m.pfe", "--public"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    jobs = [subprocess.Popen([*command, f"{i}.pub"], cwd=tmp_path, **pipes) for i in range(3)]
+    for job in jobs:
+        job.stdout.readline()
+    for job in jobs:
+        os.write(job.stdin.fileno(), b"\n")
+    messages = [job.communicate(timeout=100)[1] for job in jobs]
+    assert sum(b"is a master or secret key" in message for message in messages) == 2
+    (winner,) = (f"{i}.pub" for i, job in enumerate(jobs) if job.returncode == 0)
+    assert sorted(os.listdir(tmp_path)) == [winner, "m.pfe"]
+    assert pfe.load(tmp_path / "m.pfe").public_key == pfe.load(tmp_path / winner)
+
+
+@pytest.mark.parametrize("line", ["setup sgp --length 2", "swe keygen", "ecies keygen"])
+def test_if_one_key_cannot_be_written_the_other_stays(ready, line):
+    ready(line, "--force", "-o", "master.pfe", "--public", "/dev/full", fails="No space left")
+    ready(line, "--force", "-o", "/dev/full", "--public", "master.pfe", fails="No space left")
+
+
+def test_a_damaged_or_protected_key_is_a_key_and_a_column_name_is_not(ready, opt):
+    data = pfe.dumps(master := opt.setup(1))
+    for key in (data[:-9], data.replace(b"curve", b"Curve"), pfe.dumps(master, passphrase="word")):
+        Path("out").write_bytes(key)
+        ready("encrypt master.pfe w.csv -o out", fails="--force")
+    pfe.save(opt.encrypt(master, [1], columns=["master-key"]), "out")
+    ready("encrypt master.pfe w.csv -o out")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("opt -n 2 -o master.pfe", "--force"),
+        ("opt -n 2 -o nowhere/m.pfe", "No such file"),
+        ("opt -n 2 -o .", "Is a directory"),
+        ("opt -n 2 -o /dev/fd/987654", "not open for writing"),
+        ("opt -n 2 -o m.pfe --public p.pfe", "no public key"),
+        ("opt -n 0 -o m.pfe", "1 or more"),
+        ("sgp -n 2 -o m.pfe --public nowhere/p.pfe", "No such file"),
+        ("sgp -n 2 -o m.pfe --public m.pfe", "its other output"),
+        ("sgp -n 2 -o - --public /dev/stdout", "only one of the two"),
+    ],
+)
+def test_setup_refuses_before_it_asks_or_expands(ready, opt, monkeypatch, options, message):
+    monkeypatch.setattr(files, "ask_passphrase", lambda *_, **__: pytest.fail("it asked"))
+    monkeypatch.setattr(type(opt.group), "random", lambda *_: pytest.fail("it expanded"))
+    ready(f"setup {options} --protect", fails=message)
+
+
+def test_setup_shows_progress_on_a_terminal_unless_quiet(cli, monkeypatch):
+    assert not cli("setup opt -n 2 -o a.pfe").err
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert "Making the master key" in cli("setup opt -n 2 -o b.pfe").err
+    assert not cli("setup opt -n 2 -o c.pfe -q").err
+    assert pfe.load("c.pfe").n == 2
+
+
+def test_a_prompt_that_gets_no_answer_is_an_error(cli, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setattr(files.getpass, "getpass", mock.Mock(side_effect=EOFError))
+    cli("setup opt -n 2 -o m.pfe --protect", fails="no passphrase was typed")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "keygen <master.pfe w.csv -o out",
+        "encrypt <master.pfe <w.csv -o out",
+        "decrypt <keys.pfe <rows.pfe -o out",
+        "swe sign <signer.pfe --tag t -o out",
+        "swe encrypt w.csv --key <signer.pub --threshold 1 --tag t -o out",
+        "swe decrypt <locked.pfe --signature <signature.pfe -o out",
+        "ecies encrypt <e.pub w.csv -o out",
+        "ecies decrypt <e.pfe <sealed -o out",
+    ],
+)
+def test_a_key_may_come_through_a_pipe(stocked, request, line):
+    def piped(name):
+        near, far = os.pipe()
+        request.addfinalizer(lambda: os.close(near))
+        with io.FileIO(far, "w") as writer:
+            writer.write(Path(name).read_bytes())
+        return f"/dev/fd/{near}"
+
+    stocked(" ".join(piped(word[1:]) if word[0] == "<" else word for word in line.split()))
+    assert Path("out").stat().st_size
