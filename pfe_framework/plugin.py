@@ -16,6 +16,7 @@ from ._base.randomness import Rng, choose_rng
 from ._format.atomic import File, reading, writing
 from ._format.blocks import Reader, Writer
 from ._format.header import Value as HeaderValue
+from ._format.sizes import remaining_bytes
 from ._functional.construction import (
     Draw,
     Fresh,
@@ -28,7 +29,15 @@ from ._functional.construction import (
 )
 from ._functional.forms import Form, Vector
 from ._functional.register import functional_scheme
-from ._plugins.hooks import BackendPlugin, SchemePlugin, hookimpl
+from ._plugins.hooks import (
+    BackendPlugin,
+    BenchmarkPlugin,
+    CommandPlugin,
+    ConformancePlugin,
+    SchemePlugin,
+    hookimpl,
+)
+from ._plugins.registry import conformance_plugins, plugin_problems
 from ._plugins.stored import Stored
 
 __all__ = [
@@ -36,6 +45,9 @@ __all__ = [
     "BackendPlugin",
     "Basis",
     "BatchGroup",
+    "BenchmarkPlugin",
+    "CommandPlugin",
+    "ConformancePlugin",
     "Curve",
     "Draw",
     "ElementwiseGroup",
@@ -66,13 +78,16 @@ __all__ = [
     "Writer",
     "build_table",
     "choose_rng",
+    "conformance_plugins",
     "discrete_logs",
     "functional_scheme",
     "hookimpl",
     "lock_for",
     "once",
     "once_property",
+    "plugin_problems",
     "reading",
+    "remaining_bytes",
     "reporting",
     "require",
     "to_raw",

@@ -1,9 +1,12 @@
+import inspect
 import io
 import json
 import os
 import subprocess
 import sys
+import types
 import warnings
+from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -12,6 +15,9 @@ import pytest
 
 import pfe_framework as pfe
 from pfe_framework._cli import main
+from pfe_framework._plugins import backends
+from pfe_framework._plugins.registry import Registry
+from pfe_framework._plugins.registry import registry as installed
 
 ROOT = Path(__file__).parent.parent
 VECTORS = Path(os.environ.get("PFE_VECTORS", ROOT.parent / "shared" / "vectors"))
@@ -82,5 +88,40 @@ def cli(tmp_path, monkeypatch, capsys):
             assert not out
             assert {p: p.read_bytes() for p in tmp_path.iterdir() if p.is_file()} == before
         return SimpleNamespace(out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def install(monkeypatch):
+    """Registers modules with these attributes beside the built-in plugins."""
+
+    def run(**plugins):
+        points = list(entry_points(group="pfe_framework"))
+        for name, attributes in plugins.items():
+            if attributes is not None:
+                monkeypatch.setitem(sys.modules, name, module := types.ModuleType(name))
+                vars(module).update({"PFE_INTERFACE": 1} | attributes)
+            points.append(EntryPoint(name, name, "pfe_framework"))
+        registry = Registry(points)
+        for name, value in vars(registry).items():
+            monkeypatch.setattr(installed(), name, value)
+        monkeypatch.setattr(backends, "_create", inspect.unwrap(backends._create))
+        return registry
+
+    return run
+
+
+@pytest.fixture
+def site(tmp_path):
+    """Registers modules as plugins, for another process. Gives the environment for it."""
+
+    def run(*folders, **modules):
+        (info := tmp_path / "site" / "others-1.dist-info").mkdir(parents=True)
+        (info / "METADATA").write_text("Metadata-Version: 2.1\nName: others\nVersion: 1\n")
+        points = "".join(f"{name} = {module}\n" for name, module in modules.items())
+        (info / "entry_points.txt").write_text(f"[pfe_framework]\n{points}")
+        paths = info.parent, *folders, os.environ.get("PYTHONPATH")
+        return {"PYTHONPATH": os.pathsep.join(map(str, filter(None, paths)))}
 
     return run

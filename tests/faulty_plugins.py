@@ -1,6 +1,7 @@
-"""Plugins that are wrong on purpose, for test_suite.py."""
+"""Plugins that are wrong on purpose, for the tests of the conformance suite and the registry."""
 
 import ctypes
+import random
 
 from pfe_backends.blst import BlstGroup
 from pfe_framework.plugin import (
@@ -8,6 +9,8 @@ from pfe_framework.plugin import (
     InnerProduct,
     Layout,
     Logarithm,
+    SchemePlugin,
+    choose_rng,
     functional_scheme,
     hookimpl,
 )
@@ -15,6 +18,15 @@ from pfe_schemes.opt import Opt
 from stock_blst import Points, StockGroup, blst, call
 
 PFE_INTERFACE = 1
+
+
+def registering(**records):
+    """A module's hooks, such as `pfe_register_commands` for `commands=[...]`."""
+
+    def hook(given):
+        return hookimpl(lambda: given)
+
+    return {f"pfe_register_{sort}": hook(given) for sort, given in records.items()}
 
 
 class OtherGt(BlstGroup):
@@ -57,6 +69,62 @@ class Stale(Opt):
         return super().encrypt(msk, x, lambda length: (msk[0][:, 0].broadcast((len(x), length)),))
 
 
+class PythonsRandom(Opt):
+    """Takes its keys' randomness from the module random."""
+
+    name = "pythons_random"
+
+    def keygen(self, msk, y, fresh):
+        def draw(length):
+            rows = [[random.getrandbits(250) for _ in range(length)] for _ in range(len(y))]
+            return (self.G.scalars(rows).reshape(len(y), length),)
+
+        return super().keygen(msk, y, draw)
+
+
+class StaleKeys(Opt):
+    name = "stale_keys"
+
+    def keygen(self, msk, y, fresh):
+        return super().keygen(msk, y, lambda length: (msk[0][:, 0].broadcast((len(y), length)),))
+
+
+class Confessing(Opt):
+    """Warns of a leak on every input, so that the leak test has nothing to try."""
+
+    name = "confessing"
+
+    def leak(self, vectors):
+        return "it may leak"
+
+
+def with_more(side, kinds, make):
+    """opt, with further parts of length 1 in its "key" or "ciphertext": `make(G, v, r, s)`."""
+
+    class WithMore(Opt):
+        name = "with_more"
+
+        def layout(self):
+            parts = {name: list(getattr(Opt.layout(self), name)) for name in ("key", "ciphertext")}
+            parts[side] += [(kind, 1) for kind in kinds]
+            return Layout(**parts)
+
+        def more(self, which, v):
+            r, s = self.G.random(choose_rng(None), (2, len(v), 1))
+            return tuple(make(self.G, v, r, s)) if which == side else ()
+
+        def keygen(self, msk, y, fresh):
+            return super().keygen(msk, y, fresh) + self.more("key", y)
+
+        def encrypt(self, msk, x, fresh):
+            return super().encrypt(msk, x, fresh) + self.more("ciphertext", x)
+
+        def decrypt(self, key, ciphertext):
+            return super().decrypt(key[:1], ciphertext[:1])
+
+    return functional_scheme(WithMore)
+
+
 class Halves(InnerProduct):
     """kks's two layers, twice side by side, with one u and v for both."""
 
@@ -94,4 +162,8 @@ def pfe_register_backends():
 
 @hookimpl
 def pfe_register_schemes():
-    return [functional_scheme(Stale), functional_scheme(Halves)]
+    return [
+        *map(functional_scheme, (Stale, StaleKeys, PythonsRandom, Confessing, Halves)),
+        with_more("ciphertext", ["scalar"], lambda G, x, r, s: [x[:, -1:]]),
+        SchemePlugin("unchecked", "new family", "", ("bls12-381",), lambda curve, group: None),
+    ]

@@ -12,7 +12,8 @@ from pathlib import Path
 import typer
 
 import pfe_framework
-from pfe_framework import dask, plugin
+from pfe_framework import benchmarks, dask, plugin
+from pfe_framework import commands as toolkit
 from pfe_framework._cli import app
 
 PINNED = Path(__file__).with_name("public_api.txt")
@@ -60,7 +61,7 @@ def commands(name, command):
 
 
 def surface():
-    for module in (pfe_framework, plugin, dask):
+    for module in (pfe_framework, plugin, dask, toolkit, benchmarks):
         for name in module.__all__:
             yield from describe(f"{module.__name__}.{name}", getattr(module, name))
     swe, ecies = pfe_framework.scheme("swe"), pfe_framework.scheme("ecies")

@@ -1,14 +1,20 @@
 """Runs each test on every backend, curve and scheme that it applies to."""
 
 import functools
+import re
+from pathlib import Path
 from typing import Any
 
 import pytest
 
 import pfe_framework as pfe
 
-from . import leaks
-from .subject import FUNCTIONAL, GROUP_LAYER, NO_BACKEND, Subject
+from . import cells, leaks
+from .plugged import AllChecks, Checks
+from .subject import FUNCTIONAL, GROUP_LAYER, NO_BACKEND, Subject, all_backends
+
+# Other names for two plugins' checks. They run when they are named, and otherwise would run twice.
+collect_ignore = ["test_8_witness.py", "test_9_ecies.py"]
 
 
 def _chosen(config: pytest.Config, option: str, name: str) -> bool:
@@ -18,54 +24,64 @@ def _chosen(config: pytest.Config, option: str, name: str) -> bool:
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "family(*names): the families of scheme that a test fits")
+    config.addinivalue_line("markers", "scheme(*names): the only schemes that a test fits")
 
 
-def _places_of(scheme: pfe.SchemeInfo, places: list[tuple[str, str]]) -> list[tuple[str, str]]:
-    if scheme.family == "ecies":
-        return [(NO_BACKEND, curve) for curve in scheme.curves]
-    return [(backend, curve) for backend, curve in places if curve in scheme.curves]
+def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> AllChecks | None:
+    if module_path.name != "test_plugins.py":
+        return None
+    return AllChecks.from_parent(parent, path=module_path)
+
+
+def _fitting(test: pytest.Item) -> list[pfe.SchemeInfo]:
+    """The chosen schemes that a test is for: by default, those of functional encryption."""
+    names, families = map(test.get_closest_marker, ("scheme", "family"))
+    schemes = [s for s in pfe.schemes() if _chosen(test.config, "scheme", s.name)]
+    if names:
+        return [s for s in schemes if s.name in names.args]
+    return [s for s in schemes if s.family in (families.args if families else FUNCTIONAL)]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     config = metafunc.config
     places = [
         (backend.name, curve)
-        for backend in pfe.backends()
+        for backend in all_backends()
         if backend.available and _chosen(config, "backend", backend.name)
         for curve in backend.curves
     ]
     if "choice" in metafunc.fixturenames:
-        marker = metafunc.definition.get_closest_marker("family")
         choices = [
             (scheme.name, backend, curve)
-            for scheme in pfe.schemes()
-            if scheme.family in (marker.args if marker else FUNCTIONAL)
-            and _chosen(config, "scheme", scheme.name)
-            for backend, curve in _places_of(scheme, places)
+            for scheme in _fitting(metafunc.definition)
+            for backend, curve in cells.places_of(scheme)
+            if backend == NO_BACKEND or (backend, curve) in places
         ]
         metafunc.parametrize("choice", choices, ids="-".join)
     elif "leaker" in metafunc.fixturenames:
-        names = [s.name for s in pfe.schemes() if s.family in FUNCTIONAL]
         wanted = _chosen(config, "backend", leaks.BACKEND)
-        metafunc.parametrize(
-            "leaker", [n for n in names if wanted and _chosen(config, "scheme", n)]
-        )
+        metafunc.parametrize("leaker", [s.name for s in _fitting(metafunc.definition) if wanted])
     elif "place" in metafunc.fixturenames:
         metafunc.parametrize("place", places, ids="-".join)
 
 
+@pytest.hookimpl(tryfirst=True)  # before -k and the like, so that the table can tell of them
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     """Drops the tests that nothing was chosen for, and notes each other's place in the table."""
+    found: dict[pytest.Item, cells.Cell] = {}
     for item in list(items):
         given = getattr(getattr(item, "callspec", None), "params", {})
         if isinstance(given.get("choice"), tuple):
-            item.user_properties.append(("cell", "\n".join(given["choice"])))
+            found[item] = given["choice"]
         elif isinstance(given.get("place"), tuple):
-            item.user_properties.append(("cell", "\n".join((GROUP_LAYER, *given["place"]))))
+            found[item] = GROUP_LAYER, *given["place"]
         elif isinstance(given.get("leaker"), str):
-            item.user_properties.append(("cell", f"{given['leaker']}\n{leaks.BACKEND}"))
+            found[item] = given["leaker"], leaks.BACKEND
         elif given.keys() & {"choice", "place", "leaker"}:
             items.remove(item)
+        elif checks := item.getparent(Checks):
+            found[item] = (checks.name,)
+    cells.assign(found)
 
 
 @pytest.fixture
@@ -76,7 +92,12 @@ def G(place: tuple[str, str]) -> pfe.PairingGroup:
 @pytest.fixture
 def scheme(choice: tuple[str, str, str]) -> Any:
     name, backend, curve = choice
-    return pfe.scheme(name, backend=None if backend == NO_BACKEND else backend, curve=curve)
+    try:
+        return pfe.scheme(name, backend=None if backend == NO_BACKEND else backend, curve=curve)
+    except pfe.PluginError as error:
+        if not re.search(r"needs the \S+ extra .*pip install", str(error)):  # as `require` says it
+            raise
+        pytest.skip(str(error))
 
 
 _subject = functools.cache(Subject)

@@ -1,22 +1,35 @@
-"""Whether pairings alone can tell two worlds of keys and ciphertexts apart.
+"""Whether an observer can tell two worlds of keys and ciphertexts with equal results apart.
 
-A backend whose points are just their exponents, modulo a small prime, runs any scheme quickly. For
-many fresh setups, list every product of a G1 with a G2 exponent, generators included, and every
-public exponent in GT. If two worlds with equal results give lists that span different spaces, some
-product of pairings is the identity in one and not in the other. Passing is no proof of security.
+A backend whose points are just their exponents, modulo a small prime, runs any scheme quickly. Over
+many fresh setups, two things are compared:
+
+- The files. A bit that never changes in one world must have that value in the other. This finds
+  what is stored in the clear, wherever it is.
+- What can be computed: each product of a G1 with a G2 exponent, generators included, each exponent
+  in GT, and the products of these with the scalars that are public. If the worlds' lists span
+  different spaces, some equation holds in one and not in the other.
+
+Passing is no proof of security.
 """
 
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+import pfe_framework as pfe
 from pfe_framework.plugin import Curve, ElementwiseGroup, Law
 
 BACKEND = "exponents"
 PRIME = 2**31 - 1
+DECLARED = "the scheme says so itself"
+"""How the reason starts, for a test that is skipped because the scheme warns of a leak."""
+
 _SPARE_SAMPLES = 3
+_FILE_SAMPLES = 48  # a random bit is the same in all of them once in 2⁴⁷ times
+_MOST_PRODUCTS = 1000  # finding a span takes the cube of its dimension
 
 Rows = NDArray[np.int64]
 World = Callable[[], list[Any]]
@@ -56,23 +69,42 @@ class ExponentGroup(ElementwiseGroup):
         return sum(p * q for p, q in pairs) % PRIME
 
 
-def _observe(world: World) -> Rows:
-    seen = [obj.elements() for obj in world()]
-    g1, g2, gt = (
-        np.array([1, *(int.from_bytes(e) for some in seen for e in some[kind])])
-        for kind in ("g1", "g2", "gt")
+def _files_differ(one: list[list[Any]], other: list[list[Any]]) -> bool:
+    ours, theirs = ([b"".join(map(pfe.dumps, seen)) for seen in some] for some in (one, other))
+    if not set(map(len, ours)) & set(map(len, theirs)):
+        return True
+    size = min(map(len, ours + theirs))
+    a, b = (
+        np.unpackbits([np.frombuffer(data, np.uint8, size) for data in files], axis=1)
+        for files in (ours, theirs)
     )
-    return np.concatenate([np.outer(g1, g2).ravel() % PRIME, gt])
+    fixed = (a == a[0]).all(axis=0)
+    return bool((fixed & ((b != a[0]).mean(axis=0) >= 0.25)).any())
+
+
+def _products(a: Rows, b: Rows) -> Rows:
+    return np.outer(a, b).ravel() % PRIME
+
+
+def _observe(objects: list[Any]) -> Rows:
+    seen = [obj.elements() for obj in objects]
+    scalars, g1, g2, gt = (
+        np.array([1, *(int.from_bytes(e) for some in seen for e in some.get(kind, ()))])
+        for kind in ("scalar", "g1", "g2", "gt")
+    )
+    paired, public = np.concatenate([_products(g1, g2), gt]), scalars[1:]
+    multiplied = paired if len(public) * len(paired) <= _MOST_PRODUCTS else np.r_[g1, g2, gt]
+    return np.concatenate([paired, _products(public, multiplied), _products(public, public)])
 
 
 class _Span:
     """The space that a world's lists span, sampled until it stops growing."""
 
-    def __init__(self, world: World) -> None:
+    def __init__(self, samples: Iterator[list[Any]]) -> None:
         self._basis: list[tuple[int, Rows]] = []
         spare = _SPARE_SAMPLES
         while spare:
-            row = self.remainder(_observe(world))
+            row = self.remainder(_observe(next(samples)))
             if row.any():
                 pivot = int(np.flatnonzero(row)[0])
                 self._basis.append((pivot, row * pow(int(row[pivot]), -1, PRIME) % PRIME))
@@ -86,8 +118,11 @@ class _Span:
 
 
 def distinguishable(first: World, second: World) -> bool:
-    for one, other in ((first, second), (second, first)):
-        span = _Span(one)
-        if any(span.remainder(_observe(other)).any() for _ in range(_SPARE_SAMPLES)):
+    a, b = ([world() for _ in range(_FILE_SAMPLES)] for world in (first, second))
+    if _files_differ(a, b) or _files_differ(b, a):
+        return True
+    for world, ours, theirs in ((first, a, b), (second, b, a)):
+        span = _Span(itertools.chain(ours, iter(world, None)))
+        if any(span.remainder(_observe(seen)).any() for seen in theirs[:_SPARE_SAMPLES]):
             return True
     return False

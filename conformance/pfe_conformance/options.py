@@ -1,4 +1,4 @@
-"""The pytest plugin that chooses what to test, and draws the table of results."""
+"""The pytest plugin that chooses what to test, and reports what became of it."""
 
 import collections
 
@@ -7,18 +7,54 @@ import pytest
 import pfe_framework as pfe
 
 from . import leaks as leak_test
-from .subject import FUNCTIONAL, GROUP_LAYER, NO_BACKEND
+from . import table
+from .cells import Cell, Tally
+from .subject import all_backends
+
+
+class _Results:
+    """Follows a run. One in which something that was asked for did not run has failed."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self.tallies: dict[Cell, Tally] = collections.defaultdict(Tally)
+        self.omissions: list[str] = []
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        properties = dict(report.user_properties)
+        if cell := properties.get("cell"):
+            tally = self.tallies[tuple(str(cell).split("\n"))]
+            tally.expected = int(str(properties["tests in cell"]))
+            tally.add(report)
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        if self._config.getoption("collectonly") or hasattr(self._config, "workerinput"):
+            return
+        ran = [cell for cell, tally in self.tallies.items() if tally.ran]
+        for position, option in enumerate(("scheme", "backend")):
+            tested = {cell[position] for cell in ran if len(cell) > 1}
+            asked = dict.fromkeys(self._config.getoption(option) or ())
+            self.omissions += [
+                f"no check of the {option} {n} ran" for n in asked if n not in tested
+            ]
+        if self.tallies and not ran and not self.omissions:
+            self.omissions.append("no check ran")
+        if self.omissions and session.exitstatus == pytest.ExitCode.OK:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+_RESULTS = pytest.StashKey[_Results]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("pfe conformance")
     group.addoption("--backend", action="append", help="test only this backend, which must run")
-    group.addoption("--scheme", action="append", help="test only this scheme")
+    group.addoption("--scheme", action="append", help="test only this scheme, which must run")
 
 
 def pytest_configure(config: pytest.Config) -> None:
     """What was asked for by name must be there: it is never skipped."""
-    reasons = {backend.name: backend.reason for backend in pfe.backends()} | {
+    reasons = {backend.name: backend.reason for backend in all_backends()} | {
         leak_test.BACKEND: None
     }
     for name in config.getoption("backend") or ():
@@ -27,40 +63,15 @@ def pytest_configure(config: pytest.Config) -> None:
     for name in config.getoption("scheme") or ():
         if name not in (scheme.name for scheme in pfe.schemes()):
             raise pytest.UsageError(f"the scheme {name} is not registered")
-
-
-def _outcomes(reporter: pytest.TerminalReporter) -> dict[tuple[str, ...], set[str]]:
-    outcomes = collections.defaultdict(set)
-    for outcome in ("passed", "failed", "error"):
-        for report in reporter.stats.get(outcome, ()):
-            if cell := dict(getattr(report, "user_properties", ())).get("cell"):
-                outcomes[tuple(cell.split("\n"))].add(outcome)
-    return outcomes
+    config.option.continue_on_collection_errors = True  # one plugin's checks may be broken
+    config.stash[_RESULTS] = _Results(config)
+    config.pluginmanager.register(config.stash[_RESULTS])
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
-    """A table of scheme by backend by curve, in which only what ran can have passed."""
-    outcomes = _outcomes(terminalreporter)
-
-    def state(*cell: str) -> str:
-        seen = outcomes.get(cell)
-        return "not run" if not seen else "passed" if seen == {"passed"} else "FAILED"
-
-    places = [(backend.name, curve) for backend in pfe.backends() for curve in backend.curves]
-    rows = [["", *(b for b, _ in places), "leak"], ["", *(curve for _, curve in places), "test"]]
-    rows.append([GROUP_LAYER, *(state(GROUP_LAYER, *place) for place in places), "-"])
-    others = []
-    for scheme in pfe.schemes():
-        if scheme.family == "ecies":
-            states = (f"{c} {state(scheme.name, NO_BACKEND, c)}" for c in scheme.curves)
-            others.append(f"{scheme.name}, which uses no backend: {', '.join(states)}")
-            continue
-        cells = (state(scheme.name, b, c) if c in scheme.curves else "-" for b, c in places)
-        leaks = state(scheme.name, leak_test.BACKEND) if scheme.family in FUNCTIONAL else "-"
-        rows.append([scheme.name, *cells, leaks])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    results = terminalreporter.config.stash[_RESULTS]
     terminalreporter.section("conformance")
-    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
-    absent = (f"{b.name} is not available: {b.reason}" for b in pfe.backends() if not b.available)
-    for line in (*lines, *others, *absent):
+    for line in table.lines(results.tallies):
         terminalreporter.line(line)
+    for omission in results.omissions:
+        terminalreporter.line(f"ERROR: {omission}", red=True)

@@ -1,7 +1,7 @@
 """One way to call both families, so that each test is written once."""
 
 import json
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
 
@@ -13,6 +13,9 @@ KNOWN_ANSWERS = json.loads(files(__package__).joinpath("known_answers.json").rea
 FUNCTIONAL = ("inner-product", "quadratic")
 GROUP_LAYER, NO_BACKEND = "groups", "none"
 SMALL = (-100, 100)
+
+all_backends = cache(pfe.backends)
+"""Listed once, since a backend may be slow to say whether it is available."""
 
 
 class Subject:
@@ -37,7 +40,7 @@ class Subject:
 
     def sibling(self, n: int = 2, rng: pfe.SeededRng | None = None) -> "Subject":
         """Another setup of the same scheme."""
-        return Subject(self.name, self.backend, self.curve, n, rng)
+        return Subject(self.name, self.scheme.group, self.curve, n, rng)
 
     def function(self, y: Any) -> Any:
         if not self.quadratic:

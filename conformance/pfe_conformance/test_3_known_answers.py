@@ -1,6 +1,7 @@
 """Bit for bit: against a separate implementation, and among the backends.
 
 A scheme that drops or reuses a random value still decrypts. Only these can tell.
+known_answers.md says where the answers come from.
 """
 
 from typing import Any
@@ -9,7 +10,7 @@ import pytest
 
 import pfe_framework as pfe
 
-from .subject import KNOWN_ANSWERS, SMALL, Subject
+from .subject import KNOWN_ANSWERS, SMALL, Subject, all_backends
 
 REFERENCE = "py_ecc"
 
@@ -43,7 +44,7 @@ def test_known_answers(scheme: Any) -> None:
 def peer(choice: tuple[str, str, str]) -> str:
     """The reference backend; or for the reference itself, another."""
     _, backend, curve = choice
-    others = [b.name for b in pfe.backends() if b.available and curve in b.curves]
+    others = [b.name for b in all_backends() if b.available and curve in b.curves]
     others.remove(backend)
     if not others:
         pytest.skip(f"no other backend has {curve}")

@@ -1,6 +1,7 @@
 """Randomness is fresh, and using an object never changes it or the inputs."""
 
 import random
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,21 +15,39 @@ def flat(obj: Any) -> list[bytes]:
     return [element for some in obj.elements().values() for element in some]
 
 
-def test_seeding_python_or_numpy_has_no_effect(subject: Subject) -> None:
-    def make() -> tuple[bytes, bytes]:
-        random.seed(0)
-        np.random.seed(0)
-        other = subject.sibling()
-        return other.master.setup_id, pfe.dumps(other.key([1, 2]))
+def after_seeding(make: Callable[[], Any]) -> Any:
+    states = random.getstate(), np.random.get_state()
+    random.seed(0)
+    np.random.seed(0)
+    try:
+        return make()
+    finally:
+        random.setstate(states[0])
+        np.random.set_state(states[1])
 
-    first, second = make(), make()
-    assert first[0] != second[0]
-    assert first[1] != second[1]
+
+def test_seeding_python_or_numpy_has_no_effect(subject: Subject) -> None:
+    """Keys and ciphertexts are of one setup: those of two would differ whatever they drew."""
+    makers = {
+        "setups": lambda: subject.sibling().master.setup_id,
+        "ciphertexts": lambda: flat(subject.encrypt([4, -5])),
+    }
+    if flat(subject.key([2, 3])) != flat(subject.pair[0]):  # some schemes' keys draw nothing
+        makers["keys"] = lambda: flat(subject.key([2, 3]))
+    for name, make in makers.items():
+        assert after_seeding(make) != after_seeding(make), f"seeding makes {name} repeat"
 
 
 def test_no_two_ciphertexts_share_an_element(subject: Subject) -> None:
     elements = flat(subject.encrypt([[4, -5], [4, -5]])) + flat(subject.pair[1])
-    assert len(set(elements)) == len(elements)
+    assert 0 < len(set(elements)) == len(elements)
+
+
+def test_keys_that_hide_their_function_never_repeat(subject: Subject) -> None:
+    keys = [*subject.key([[2, 3], [2, 3]]), subject.pair[0]]
+    distinct = len({tuple(flat(key)) for key in keys})
+    # With a public key, keys show their function anyway, and may all be equal.
+    assert distinct in ((1, 3) if hasattr(subject.master, "public_key") else (3,))
 
 
 def test_a_batch_equals_the_same_calls_one_by_one(subject: Subject) -> None:

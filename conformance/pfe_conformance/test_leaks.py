@@ -1,4 +1,4 @@
-"""Keys and ciphertexts with equal results look alike under pairings."""
+"""Keys and ciphertexts with equal results look alike."""
 
 import warnings
 from typing import Any
@@ -7,13 +7,16 @@ import pytest
 
 import pfe_framework as pfe
 
-from .leaks import ExponentGroup, World, distinguishable
+from .leaks import DECLARED, ExponentGroup, World, distinguishable
 from .subject import Subject
 
 # One vector on the other side, and two lists of vectors that give the same results with it.
+# Between them, they vary every entry.
 WORLDS = {
     "zero and repeated": ([1, 0], [[0, 0], [1, 1], [1, 1]], [[0, 5], [1, 2], [1, 7]]),
     "dependent": ([1, 0], [[1, 1], [2, 2]], [[1, 1], [2, 5]]),
+    "repeated, in the first entry": ([0, 1], [[1, 1], [1, 1]], [[4, 1], [-7, 1]]),
+    "every entry counts": ([1, 2, 1], [[1, 2, 3]], [[6, -1, 4]]),
 }
 
 
@@ -26,7 +29,7 @@ def world(name: str, ys: Any, xs: Any) -> World:
         if not subject.quadratic:
             return [*public, subject.key(ys), subject.encrypt(xs)]
         # The second vector varies with the first, where the key does not look.
-        seconds = [[1, *x[1:]] for x in xs]
+        seconds = [[1 if any(y[i] for y in ys) else v for i, v in enumerate(x)] for x in xs]
         return [*public, subject.key(ys), subject.scheme.encrypt(subject.master, xs, seconds)]
 
     return make
@@ -35,9 +38,9 @@ def world(name: str, ys: Any, xs: Any) -> World:
 def assert_alike(first: World, second: World) -> None:
     with warnings.catch_warnings(action="error", category=pfe.LeakageWarning):
         try:
-            assert not distinguishable(first, second), "pairings alone tell the two worlds apart"
+            assert not distinguishable(first, second), "an observer can tell the two worlds apart"
         except pfe.LeakageWarning as warning:
-            pytest.skip(f"the scheme says so itself: {warning}")
+            pytest.skip(f"{DECLARED}: {warning}")
 
 
 @pytest.mark.parametrize("case", WORLDS)

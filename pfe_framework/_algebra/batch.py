@@ -15,6 +15,7 @@ from .._base.limits import (
 )
 from .._base.once import lock_for
 from .._base.randomness import Rng
+from . import lending
 from .arrays import Array, Shape, common_shape
 from .curves import BLS12_381, GROUP_KINDS, Curve, Kind
 from .protocol import Flags, Integers, LogTable
@@ -105,10 +106,7 @@ class BatchGroup(ABC):
 
     def hash_kernel(self, messages: Sequence[bytes], domain: bytes) -> Array:
         """A backend that cannot hash to the curve borrows that from one that can."""
-        from .._plugins.backends import backends, group
-
-        fast = any(backend.name == "blst" and backend.available for backend in backends())
-        return self.adopt(group("blst" if fast else "py_ecc").hash_to_g1(messages, domain))
+        return self.adopt(lending.hashing_group().hash_to_g1(messages, domain))
 
     def _shares_memory(self, a: Array) -> bool:
         return type(a.group) is type(self) and a.group.curve == self.curve

@@ -12,10 +12,9 @@ from .._base.errors import Error
 from .._functional.construction import PartSizes
 from .._functional.engine import QuadraticEngine
 from .._functional.forms import check_dense
-from .peers import Call, Peer, pymife_kim
+from .peers import Call, Peer
 
-# PyMIFE takes seconds a pairing, and a peer's longer products are scaled from one of this length.
-PYMIFE_LONGEST = 10
+# A peer's longer products are scaled from one of this length.
 _LONGEST_PRODUCT = 512
 
 
@@ -40,13 +39,13 @@ class Figure:
 
 @dataclass(frozen=True)
 class Work:
-    """An operation, as the plain group operations that it would take."""
+    """One item's job, as plain group operations: multiples in G1 and G2, and pairs in a product."""
 
     g1: int = 0
     g2: int = 0
     pairs: int = 0
 
-    def calls(self, peer: Peer) -> list[tuple[Call, float]]:
+    def _calls(self, peer: Peer) -> list[tuple[Call, float]]:
         """What to time, and how often each counts."""
         calls = [(peer.multiple(d), float(k)) for d, k in ((1, self.g1), (2, self.g2)) if k]
         if timed := min(self.pairs, _LONGEST_PRODUCT):
@@ -67,24 +66,27 @@ class Stopwatch:
     seconds: float
     peers: dict[str, Peer]
 
+    def calls_for(self, work: Work) -> dict[str, list[tuple[Call, float]]]:
+        return {name: calls for name, peer in self.peers.items() if (calls := work._calls(peer))}
+
     def run(
         self, call: Callable[[], Any], work: Work, check: Callable[[Any], bool] = lambda _: True
     ) -> tuple[float, dict[str, float], Any]:
         """Our time, each peer's for the same work, and our last result."""
-        theirs = {name: calls for name, peer in self.peers.items() if (calls := work.calls(peer))}
-        return self.race(call, theirs, check)
+        return self.race(call, self.calls_for(work), check)
 
     def race(
         self,
         call: Callable[[], Any],
         theirs: Mapping[str, Sequence[tuple[Call, float]]],
-        check: Callable[[Any], bool] = lambda _: True,
+        check: Callable[[Any], object],
     ) -> tuple[float, dict[str, float], Any]:
         best, bests = math.inf, {name: [math.inf] * len(calls) for name, calls in theirs.items()}
         deadline = time.perf_counter() + self.seconds
         while best == math.inf or time.perf_counter() < deadline:
             ms, result = _timed(call)
-            if not check(result):
+            # NotImplemented is true, and is what `expected.__eq__` gives for another type.
+            if (verdict := check(result)) is NotImplemented or not verdict:
                 raise WrongResultError("a benchmark gave a wrong result; please report this")
             best = min(best, ms)
             for name, calls in theirs.items():
@@ -137,18 +139,3 @@ def functional(scheme: Any, n: int, batch: int, stopwatch: Stopwatch) -> Iterato
         ms, peers, ciphertexts = stopwatch.run(lambda: scheme.encrypt(ready, x), in_ciphertext)
         yield figure("encrypt, prepared", batch, ms, peers)
     yield decrypt("decrypt, prepared", scheme.prepare(key), ciphertexts)
-
-
-def pymife(n: int) -> Iterator[Figure]:
-    """One round trip, if PyMIFE is installed and n is small enough."""
-    if n > PYMIFE_LONGEST or (kim := pymife_kim()) is None:
-        return
-    x = [i % 3 + 1 for i in range(n)]
-    setup, master = _timed(lambda: kim.generate(n))
-    keygen, key = _timed(lambda: kim.keygen(x, master))
-    encrypt, ciphertext = _timed(lambda: kim.encrypt(x, master))
-    decrypt, result = _timed(lambda: kim.decrypt(ciphertext, master.get_public_key(), key, (0, 99)))
-    if result != np.inner(x, x):
-        raise WrongResultError("PyMIFE gave a wrong result")
-    times = {"setup": setup, "keygen": keygen, "encrypt": encrypt, "decrypt": decrypt}
-    yield from (Figure("kim", "PyMIFE", "bn254", n, 1, 1, *entry) for entry in times.items())

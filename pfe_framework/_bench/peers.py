@@ -6,8 +6,6 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any, Protocol
 
-from .._plugins.backends import backends, group
-
 Call = Callable[[], object]
 
 
@@ -35,16 +33,6 @@ class Arkworks:
         return lambda: self._ark.GT.multi_pairing(ps, qs)
 
 
-def installed_peers() -> dict[str, Peer]:
-    peers: dict[str, Peer] = {}
-    if any(backend.name == "blst" and backend.available for backend in backends()):
-        blst: Any = group("blst")
-        peers["stock blst"] = blst.stock()
-    if find_spec("py_arkworks_bls12381"):
-        peers["arkworks"] = Arkworks()
-    return peers
-
-
-def pymife_kim() -> Any:
-    """PyMIFE's only scheme in common with ours, on BN254; or None if it is not installed."""
-    return importlib.import_module("mife.single.fhiding.ddh").FeDDH if find_spec("mife") else None
+def other_libraries() -> dict[str, Peer]:
+    """Those that are installed, and that no backend brings."""
+    return {"arkworks": Arkworks()} if find_spec("py_arkworks_bls12381") else {}

@@ -9,24 +9,13 @@ import typer
 
 from .. import __version__
 from .._base.errors import Error
-from . import (
-    bench,
-    conformance,
-    decrypt,
-    demo,
-    ecies,
-    encrypt,
-    inspect,
-    keygen,
-    listing,
-    setup,
-    swe,
-    timelock,
-)
+from . import bench, conformance, decrypt, demo, encrypt, inspect, keygen, listing, setup
 from .common import note
+from .plugged import WithPlugins
 from .streams import standard_streams
 
 app = typer.Typer(
+    cls=WithPlugins,
     help="Functional encryption: a key opens one function of encrypted data, and nothing else.",
     no_args_is_help=True,
     add_completion=False,
@@ -47,8 +36,6 @@ for command in (
     conformance.conformance,
 ):
     app.command()(command)
-for name, group in (("swe", swe), ("timelock", timelock), ("ecies", ecies)):
-    app.add_typer(group.app, name=name)
 
 
 def _print_version(asked: bool) -> None:

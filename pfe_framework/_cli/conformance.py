@@ -9,6 +9,19 @@ from typing import Annotated
 import typer
 
 from .._base.extras import require
+from .._plugins.backends import backend_info, thread_count
+from .._plugins.registry import registry
+
+
+def _default_workers(names: list[str] | None) -> str:
+    """One for each core, unless a backend that will run takes fewer."""
+    limits = [
+        plugin.most_processes
+        for plugin in registry().backends.records.values()
+        if plugin.most_processes and (not names or plugin.name in names)
+        if backend_info(plugin).available
+    ]
+    return str(min(*limits, thread_count(None))) if limits else "auto"
 
 
 def conformance(
@@ -28,7 +41,8 @@ def conformance(
         require(module, "conformance", "pfe conformance")
     options = [f"--backend={name}" for name in backend or ()]
     options += [f"--scheme={name}" for name in scheme or ()]
-    options += ["-n", "auto" if workers is None else str(workers), "-q", "--tb=short"]
+    options += ["-n", _default_workers(backend) if workers is None else str(workers)]
+    options += ["-q", "--tb=short"]
     suite = "-p", "pfe_conformance.options", "--pyargs", "pfe_conformance"
     # In an empty folder, so that no project's settings or sources get in the way.
     with tempfile.TemporaryDirectory() as folder:

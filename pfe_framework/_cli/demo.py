@@ -8,8 +8,10 @@ import typer
 
 from .._algebra.elementwise import ElementwiseGroup
 from .._api.schemes import scheme
+from .._base.errors import PluginError
 from .._base.extras import require
 from .._models.linear import LinearModel
+from .._plugins.schemes import recommended
 from .common import Backend, Threads, note
 
 _HELD_OUT = 300
@@ -24,7 +26,9 @@ def demo(
     threads: Threads = None,
 ) -> None:
     """Classify encrypted images of digits, with an encrypted model."""
-    ipfe = scheme("opt", backend=backend, threads=threads)
+    if not (choices := recommended("inner-product")):
+        raise PluginError("no inner-product scheme is recommended; see pfe schemes")
+    ipfe = scheme(choices[0], backend=backend, threads=threads)
     images = images or (1 if isinstance(ipfe.group, ElementwiseGroup) else _HELD_OUT)
     datasets = require("sklearn.datasets", "demo", "pfe demo")
     linear = require("sklearn.linear_model", "demo", "pfe demo")

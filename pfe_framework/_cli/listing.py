@@ -2,6 +2,7 @@
 
 from .._plugins.backends import backends as list_backends
 from .._plugins.registry import registry
+from .._plugins.schemes import recommended
 from .._plugins.schemes import schemes as list_schemes
 from .common import note, print_table
 
@@ -13,7 +14,8 @@ def _report_problems() -> None:
 
 def schemes() -> None:
     """List the schemes."""
-    rows = [(s.name, s.family, s.summary) for s in list_schemes()]
+    marks = dict.fromkeys(recommended(), " (recommended)")
+    rows = [(s.name, s.family, s.summary + marks.get(s.name, "")) for s in list_schemes()]
     print_table([("scheme", "family", "summary"), *rows])
     _report_problems()
 

@@ -5,8 +5,11 @@ import os
 import sys
 import traceback
 import warnings
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TypeGuard
 
+from .._algebra import lending
 from .._algebra.curves import BLS12_381, CURVES
 from .._algebra.protocol import PairingGroup
 from .._base.errors import Error, PluginError
@@ -15,7 +18,6 @@ from .._base.once import once
 from .hooks import PROJECT, BackendPlugin
 from .registry import describe, registry
 
-PREFERRED = ("blst", "portable", "py_ecc")
 _MOST_THREADS = 1024
 _warned: set[str] = set()
 
@@ -39,14 +41,14 @@ def _obstacle(plugin: BackendPlugin) -> str | None:
         return describe(error)
 
 
+def backend_info(plugin: BackendPlugin) -> BackendInfo:
+    reason = _obstacle(replace(plugin, obstacle=plugin.probe) if plugin.probe else plugin)
+    return BackendInfo(plugin.name, plugin.summary, tuple(plugin.curves), reason is None, reason)
+
+
 def backends() -> list[BackendInfo]:
     """Every registered backend, whether it can run here or not."""
-    plugins = registry().backends.records.values()
-    reasons = map(_obstacle, plugins)
-    return [
-        BackendInfo(p.name, p.summary, tuple(p.curves), reason is None, reason)
-        for p, reason in zip(plugins, reasons, strict=True)
-    ]
+    return list(map(backend_info, registry().backends.records.values()))
 
 
 def thread_count(threads: int | None) -> int:
@@ -64,26 +66,35 @@ def _callers_level() -> int:
     return 1 + sum(1 for _ in itertools.takewhile(lambda n: n.startswith(PROJECT), names))
 
 
-def _default_backend(curve: str) -> str:
-    reasons = []
-    for name in PREFERRED:
-        plugin = registry().backends.records.get(name)
-        if plugin is None:
-            continue
-        if reason := _obstacle(plugin) if curve in plugin.curves else f"it does not have {curve}":
-            reasons.append(f"{name}: {reason}")
-            continue
-        if name == PREFERRED[-1] and curve not in _warned:
-            _warned.add(curve)
-            warnings.warn(
-                f"using the {name} backend, which is far slower than a native one and not "
-                f"constant-time ({'; '.join(reasons)})",
-                RuntimeWarning,
-                stacklevel=_callers_level(),
-            )
-        return name
+def _by_priority() -> list[BackendPlugin]:
+    """The highest first, and those that have none last."""
+    plugins = registry().backends.records.values()
+    return sorted(plugins, key=lambda plugin: (plugin.priority is None, -(plugin.priority or 0)))
+
+
+def _first_available(plugins: Iterable[BackendPlugin], curve: str) -> tuple[BackendPlugin, str]:
+    """Also gives the reasons why those before it are not."""
+    reasons: list[str] = []
+    for plugin in plugins:
+        reason = _obstacle(plugin) if curve in plugin.curves else f"it does not have {curve}"
+        if not reason:
+            return plugin, "; ".join(reasons)
+        reasons.append(f"{plugin.name}: {reason}")
     problems = "; ".join(reasons + registry().problems) or "is pfe-framework installed?"
     raise PluginError(f"no backend is available for {curve} ({problems})")
+
+
+def _default_backend(curve: str) -> str:
+    plugin, reasons = _first_available((p for p in _by_priority() if p.priority is not None), curve)
+    if plugin.caution and curve not in _warned:
+        _warned.add(curve)
+        warnings.warn(
+            f"using the {plugin.name} backend, which {plugin.caution}"
+            + (f" ({reasons})" if reasons else ""),
+            RuntimeWarning,
+            stacklevel=_callers_level(),
+        )
+    return plugin.name
 
 
 @once
@@ -101,21 +112,38 @@ def _create(name: str, curve: str, threads: int) -> PairingGroup:
         raise PluginError(f"the backend {name} is broken ({describe(error)})") from error
 
 
+def is_group(backend: object) -> TypeGuard[PairingGroup]:
+    return hasattr(backend, "pair")
+
+
 def group(
     backend: str | PairingGroup | None = None, curve: str | None = None, threads: int | None = None
 ) -> PairingGroup:
     """The pairing layer alone.
 
     The backend is the argument, else `PFE_BACKEND`, else the fastest that is available for the
-    curve. One that was asked for is never replaced by another. A group of your own serves too.
+    curve. One that was asked for is never replaced by another. A group of your own serves too, and
+    then decides the curve.
     """
-    curve = BLS12_381.name if curve is None else curve
-    if not isinstance(curve, str) or curve not in CURVES:
+    if curve is not None and (not isinstance(curve, str) or curve not in CURVES):
         raise PluginError(f"there is no curve {curve!r}; there are {', '.join(CURVES)}")
-    if backend is not None and not isinstance(backend, str) and hasattr(backend, "pair"):
-        if backend.curve.name != curve:
+    if is_group(backend):
+        if curve not in (None, backend.curve.name):
             raise PluginError(f"{backend!r} is not on {curve}")
         return backend
+    curve = BLS12_381.name if curve is None else curve
     if backend is None:
         backend = os.environ.get("PFE_BACKEND") or _default_backend(curve)
     return _create(registry().backend(str(backend)).name, curve, thread_count(threads))
+
+
+def any_group(curve: str) -> PairingGroup:
+    """For work without secrets, on which the choice has no bearing. It never warns."""
+    return group(_first_available(_by_priority(), curve)[0].name, curve, 1)
+
+
+def _hashing_group() -> PairingGroup:
+    return group(_first_available((p for p in _by_priority() if p.hashes), BLS12_381.name)[0].name)
+
+
+lending.hashing_group = _hashing_group

@@ -1,8 +1,8 @@
-"""The hooks through which every backend and scheme registers, built in or not."""
+"""The hooks through which every plugin registers, built in or not."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 import pluggy
 
@@ -27,6 +27,18 @@ class BackendPlugin:
     curves: tuple[str, ...]
     create: Callable[[Curve, int], PairingGroup]
     obstacle: Callable[[], str | None] | None = None
+    priority: int | None = None
+    """The default backend is the available one with the highest. With None, it must be named."""
+    caution: str | None = None
+    """A warning for when it is the default: it completes "the backend, which ..."."""
+    hashes: bool = False
+    """Whether it has a `hash_kernel` of its own, which backends that have none may borrow."""
+    peers: Callable[[], Mapping[str, Any]] | None = None
+    """Gives other libraries for `pfe bench` to time, as `benchmarks.Peer`s by name."""
+    probe: Callable[[], str | None] | None = None
+    """Stands in for `obstacle` in listings, if asking that would change the process."""
+    most_processes: int | None = None
+    """How many processes should use it at once. `pfe conformance` starts no more by default."""
 
 
 @dataclass(frozen=True)
@@ -41,6 +53,45 @@ class SchemePlugin:
     summary: str
     curves: tuple[str, ...]
     create: Callable[..., Scheme]
+    recommended: bool = False
+    """Whether it is a good first choice in its family. `pfe schemes` says so."""
+
+
+@dataclass(frozen=True)
+class CommandPlugin:
+    """`pfe NAME`. `command` is a function for Typer, or a `typer.Typer` with several.
+
+    Give it as "module:attribute", and it is imported only when it is run.
+    """
+
+    name: str
+    summary: str
+    command: str | Callable[..., object]
+
+
+@dataclass(frozen=True)
+class BenchmarkPlugin:
+    """`pfe bench` calls `run` with a `benchmarks.Bench` for each of these schemes and families.
+
+    Give it as "module:attribute", and it is imported only when it is run.
+    """
+
+    name: str
+    run: str | Callable[[Any], object]
+    schemes: tuple[str, ...] = ()
+    families: tuple[str, ...] = ()
+    threaded: bool = True
+    """Whether to run it for each number of threads, or for the first alone."""
+    note: str | None = None
+    """What a reader must know of its figures. It is shown below the table."""
+
+
+@dataclass(frozen=True)
+class ConformancePlugin:
+    """`pfe conformance` runs the pytest tests in `module`, with the suite's fixtures."""
+
+    name: str
+    module: str
 
 
 class Hooks(Protocol):
@@ -53,3 +104,15 @@ class Hooks(Protocol):
     @_hookspec
     def pfe_register_schemes(self) -> Iterable[SchemePlugin]:
         """The plugin's schemes. `functional_scheme` makes one of a construction."""
+
+    @_hookspec
+    def pfe_register_commands(self) -> Iterable[CommandPlugin]:
+        """The plugin's commands. `pfe_framework.commands` has what they need."""
+
+    @_hookspec
+    def pfe_register_benchmarks(self) -> Iterable[BenchmarkPlugin]:
+        """The plugin's benchmarks. `pfe_framework.benchmarks` has what they need."""
+
+    @_hookspec
+    def pfe_register_conformance(self) -> Iterable[ConformancePlugin]:
+        """The plugin's conformance checks."""

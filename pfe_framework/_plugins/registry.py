@@ -1,20 +1,41 @@
 """Finds plugins by entry point, on first use. A broken one never takes the others down."""
 
-from collections.abc import Iterable
+import pkgutil
+from collections.abc import Callable, Iterable
 from importlib.metadata import EntryPoint, entry_points
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import pluggy
 
 from .._base.errors import PluginError
 from .._base.once import once
-from .hooks import INTERFACE, PROJECT, BackendPlugin, Hooks, SchemePlugin
+from .hooks import (
+    INTERFACE,
+    PROJECT,
+    BackendPlugin,
+    BenchmarkPlugin,
+    CommandPlugin,
+    ConformancePlugin,
+    Hooks,
+    SchemePlugin,
+)
+from .records import flaw_of
 
-Record = TypeVar("Record", BackendPlugin, SchemePlugin)
+Record = TypeVar(
+    "Record", BackendPlugin, SchemePlugin, CommandPlugin, BenchmarkPlugin, ConformancePlugin
+)
 
 
 def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}"
+
+
+def resolve(target: str | Callable[..., object], about: str) -> Any:
+    """What a plugin gave, or named as "module:attribute"."""
+    try:
+        return pkgutil.resolve_name(target) if isinstance(target, str) else target
+    except (Exception, SystemExit) as error:
+        raise PluginError(f"{about} failed to load ({describe(error)})") from error
 
 
 def _is_built_in(point: EntryPoint) -> bool:
@@ -24,11 +45,22 @@ def _is_built_in(point: EntryPoint) -> bool:
 class _Shelf(Generic[Record]):
     """The records of one sort, by name. A built-in one keeps its name against any other."""
 
-    def __init__(self, sort: str) -> None:
-        self.sort = sort
+    def __init__(self, sort: str, cls: type[Record], hook: str) -> None:
+        self.sort, self.hook = sort, hook
+        self._cls: type[Record] = cls
         self.records: dict[str, Record] = {}
         self.contested: dict[str, str] = {}
         self._sources: dict[str, EntryPoint] = {}
+
+    def checked(self, given: Iterable[Iterable[Record]]) -> list[Record]:
+        """The records that a plugin's hook gave."""
+        records = [record for some in given for record in some]
+        for record in records:
+            if not isinstance(record, self._cls):
+                raise PluginError(f"its hook {self.hook} must give {self._cls.__name__}s")
+            if flaw := flaw_of(record):
+                raise PluginError(f"its {self.sort} {record.name!r} {flaw}")
+        return records
 
     def add(self, record: Record, point: EntryPoint) -> str | None:
         """Returns the problem, if there is one."""
@@ -43,13 +75,28 @@ class _Shelf(Generic[Record]):
             )
         return problem
 
+    def find(self, name: str, problems: Iterable[str] = ()) -> Record:
+        if not isinstance(name, str) or name not in self.records:
+            known = ", ".join(self.records) or "none; is pfe-framework installed?"
+            notes = "".join(f". Note {problem}" for problem in problems)
+            raise PluginError(f"there is no {self.sort} {name!r}; there are {known}{notes}")
+        if name in self.contested:
+            raise PluginError(f"the {self.sort} {name} is ambiguous: {self.contested[name]}")
+        return self.records[name]
+
+    def uncontested(self) -> list[Record]:
+        return [record for name, record in self.records.items() if name not in self.contested]
+
 
 class Registry:
-    """The backends and schemes of these entry points, and the problems of those that failed."""
+    """What these entry points register, and the problems of those that failed."""
 
     def __init__(self, points: Iterable[EntryPoint]) -> None:
-        self.backends = _Shelf[BackendPlugin]("backend")
-        self.schemes = _Shelf[SchemePlugin]("scheme")
+        self.backends = _Shelf("backend", BackendPlugin, "pfe_register_backends")
+        self.schemes = _Shelf("scheme", SchemePlugin, "pfe_register_schemes")
+        self.commands = _Shelf("command", CommandPlugin, "pfe_register_commands")
+        self.benchmarks = _Shelf("benchmark", BenchmarkPlugin, "pfe_register_benchmarks")
+        self.conformance = _Shelf("conformance", ConformancePlugin, "pfe_register_conformance")
         self.problems: list[str] = []
         # One by one, since pluggy's own loader stops at the first plugin that fails.
         for point in sorted(points, key=lambda p: (not _is_built_in(p), p.name, p.value)):
@@ -71,35 +118,35 @@ class Registry:
         manager.add_hookspecs(Hooks)
         manager.register(plugin)
         manager.check_pending()
-        backends = [record for some in manager.hook.pfe_register_backends() for record in some]
-        schemes = [record for some in manager.hook.pfe_register_schemes() for record in some]
-        for records, cls in ((backends, BackendPlugin), (schemes, SchemePlugin)):
-            for record in records:
-                if not (isinstance(record, cls) and isinstance(record.name, str) and record.curves):
-                    raise PluginError(f"its hook must give {cls.__name__}s, with names and curves")
-        if not backends and not schemes:
-            raise PluginError("it registers nothing; mark its hooks with @hookimpl")
-        return [
-            *(self.backends.add(record, point) for record in backends),
-            *(self.schemes.add(record, point) for record in schemes),
+        shelves: list[_Shelf[Any]] = [self.backends, self.schemes]
+        shelves += [self.commands, self.benchmarks, self.conformance]
+        # All are checked before any is added, so that a plugin is there whole or not at all.
+        given = [
+            (shelf, record)
+            for shelf in shelves
+            for record in shelf.checked(getattr(manager.hook, shelf.hook)())
         ]
-
-    def _find(self, shelf: _Shelf[Record], name: str) -> Record:
-        if not isinstance(name, str) or name not in shelf.records:
-            known = ", ".join(shelf.records) or "none; is pfe-framework installed?"
-            notes = "".join(f". Note {problem}" for problem in self.problems)
-            raise PluginError(f"there is no {shelf.sort} {name!r}; there are {known}{notes}")
-        if name in shelf.contested:
-            raise PluginError(f"the {shelf.sort} {name} is ambiguous: {shelf.contested[name]}")
-        return shelf.records[name]
+        if not given:
+            raise PluginError("it registers nothing; mark its hooks with @hookimpl")
+        return [shelf.add(record, point) for shelf, record in given]
 
     def backend(self, name: str) -> BackendPlugin:
-        return self._find(self.backends, name)
+        return self.backends.find(name, self.problems)
 
     def scheme(self, name: str) -> SchemePlugin:
-        return self._find(self.schemes, name)
+        return self.schemes.find(name, self.problems)
 
 
 @once
 def registry() -> Registry:
     return Registry(entry_points(group=PROJECT))
+
+
+def conformance_plugins() -> list[ConformancePlugin]:
+    """The conformance checks that plugins have registered."""
+    return registry().conformance.uncontested()
+
+
+def plugin_problems() -> list[str]:
+    """Which plugins failed to load or repeat a name, and why."""
+    return list(registry().problems)

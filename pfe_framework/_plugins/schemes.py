@@ -2,12 +2,15 @@
 
 import functools
 import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from .._algebra.curves import CURVES
 from .._algebra.protocol import PairingGroup
 from .._base.errors import Error, InputError, PluginError
-from .backends import group
+from .backends import any_group, group, is_group
+from .hooks import SchemePlugin
 from .registry import describe, registry
 
 
@@ -27,6 +30,30 @@ def schemes() -> list[SchemeInfo]:
     return [SchemeInfo(p.name, p.family, p.summary, tuple(p.curves)) for p in plugins]
 
 
+def recommended(family: str | None = None) -> list[str]:
+    """The names of the schemes that are good first choices."""
+    plugins = registry().schemes.uncontested()
+    return [p.name for p in plugins if p.recommended and family in (None, p.family)]
+
+
+def _create(
+    plugin: SchemePlugin, curve: str, get_group: Callable[[], PairingGroup], options: dict[str, Any]
+) -> Any:
+    name = plugin.name
+    if curve not in plugin.curves:
+        raise PluginError(f"the scheme {name} has {', '.join(plugin.curves)}, but not {curve!r}")
+    try:
+        inspect.signature(plugin.create).bind(curve, get_group, **options)
+    except TypeError:
+        raise InputError(f"the scheme {name} does not take the options {list(options)}") from None
+    try:
+        return plugin.create(curve, get_group, **options)
+    except (Error, Warning):  # a warning that the user has made an error is not the plugin's fault
+        raise
+    except Exception as error:
+        raise PluginError(f"the scheme {name} is broken ({describe(error)})") from error
+
+
 def create_scheme(
     name: str,
     backend: str | PairingGroup | None = None,
@@ -36,16 +63,13 @@ def create_scheme(
 ) -> Any:
     """`pfe.scheme`, without its type hints."""
     plugin = registry().scheme(name)
-    curve = plugin.curves[0] if curve is None else curve
-    if curve not in plugin.curves:
-        raise PluginError(f"the scheme {name} has {', '.join(plugin.curves)}, but not {curve!r}")
-    try:
-        inspect.signature(plugin.create).bind(curve, group, **options)
-    except TypeError:
-        raise InputError(f"the scheme {name} does not take the options {list(options)}") from None
-    try:
-        return plugin.create(curve, functools.partial(group, backend, curve, threads), **options)
-    except (Error, Warning):  # a warning that the user has made an error is not the plugin's fault
-        raise
-    except Exception as error:
-        raise PluginError(f"the scheme {name} is broken ({describe(error)})") from error
+    if curve is None:
+        # A scheme that has no pairing-friendly curve has no use for a group.
+        decides = is_group(backend) and any(one in CURVES for one in plugin.curves)
+        curve = group(backend).curve.name if decides else plugin.curves[0]
+    return _create(plugin, curve, functools.partial(group, backend, curve, threads), options)
+
+
+def any_scheme(name: str, curve: str) -> Any:
+    """The scheme on any backend that has the curve, whatever `PFE_BACKEND` says."""
+    return _create(registry().scheme(name), curve, functools.partial(any_group, curve), {})

@@ -5,7 +5,9 @@ are multiples of the generators, entry by entry, and ⟨[a]₁, [b]₂⟩ = [a·
 is part of each scheme: a seed must give the same bytes on every backend, and in every release.
 """
 
-from pfe_framework.plugin import SchemePlugin, functional_scheme, hookimpl
+from dataclasses import replace
+
+from pfe_framework.plugin import BenchmarkPlugin, SchemePlugin, functional_scheme, hookimpl
 
 from .bcfg import Bcfg
 from .bjk import Bjk
@@ -21,4 +23,13 @@ PFE_INTERFACE = 1
 
 @hookimpl
 def pfe_register_schemes() -> list[SchemePlugin]:
-    return [functional_scheme(scheme) for scheme in (Bjk, Tao, Kim, Lin, Kks, Opt, Bcfg, Sgp)]
+    return [
+        replace(functional_scheme(scheme), recommended=scheme in (Opt, Sgp))
+        for scheme in (Bjk, Tao, Kim, Lin, Kks, Opt, Bcfg, Sgp)
+    ]
+
+
+@hookimpl
+def pfe_register_benchmarks() -> list[BenchmarkPlugin]:
+    run = f"{__name__}.pymife_benchmark:run"
+    return [BenchmarkPlugin("PyMIFE", run, schemes=(Kim.name,), threaded=False)]

@@ -2,12 +2,31 @@
 
 import json
 import platform
+import sys
+from pathlib import Path
 from unittest import mock
 
 import pytest
 
 import pfe_framework as pfe
+from faulty_plugins import registering
 from pfe_framework._bench import measure, report
+from pfe_framework._cli import main
+from pfe_framework.benchmarks import Work
+from pfe_framework.plugin import BackendPlugin, BenchmarkPlugin, SchemePlugin
+
+
+@pytest.fixture
+def failing(monkeypatch, capsys):
+    """Runs a short benchmark that must fail, and gives what it printed all the same."""
+
+    def run(options):
+        monkeypatch.setattr(sys, "argv", f"pfe bench --length 2 --seconds 0 {options}".split())
+        with pytest.raises(SystemExit, match=r"^1$"):
+            main()
+        return capsys.readouterr()
+
+    return run
 
 
 def test_table_json_and_plot(python, tmp_path):
@@ -48,12 +67,83 @@ def test_the_schemes_on_bytes(cli):
     assert set(figures[-1]["peers_ms"]) == {"eciespy"}
 
 
-def test_pymife_is_checked_too_and_left_out_when_long(monkeypatch):
-    wrong = mock.Mock(**{"decrypt.return_value": -1})
-    monkeypatch.setattr(measure, "pymife_kim", lambda: wrong)
-    assert not list(measure.pymife(11))
-    with pytest.raises(measure.WrongResultError, match="PyMIFE"):
-        list(measure.pymife(2))
+def test_pymife_is_checked_too_and_left_out_when_long(cli, failing, monkeypatch):
+    wrong = mock.Mock(**{"FeDDH.decrypt.return_value": -1})
+    monkeypatch.setitem(sys.modules, "mife.single.fhiding.ddh", wrong)
+    assert "PyMIFE" not in cli("bench --scheme kim --length 11 --seconds 0").out
+    out, err = failing("--scheme kim")
+    assert "PyMIFE gave a wrong result" in err
+    assert "PyMIFE" not in out
+
+
+def test_a_plugin_adds_figures(install, cli):
+    def run(bench):
+        options = {"check": (6).__eq__, "n": bench.lengths[0], "batch": bench.batches[0]}
+        assert bench.time("sum", lambda: 6, work=Work(g1=1), peers={"none": int}, **options) == 6
+
+    install(more=registering(benchmarks=[BenchmarkPlugin("sum", run, ("opt",), note="Of three.")]))
+    options = "bench --scheme opt --scheme tao --length 2 --batch 3 --threads 1 --threads 2"
+    assert "Of three." in cli(options, "--seconds=0", "--json=t.json").err
+    added = [
+        f for f in json.loads(Path("t.json").read_text())["figures"] if f["operation"] == "sum"
+    ]
+    assert [(f["scheme"], f["n"], f["batch"], f["threads"]) for f in added] == [
+        ("opt", 2, 3, 1),
+        ("opt", 2, 3, 2),
+    ]
+    assert set(added[0]["peers_ms"]) == {"stock blst", "arkworks", "none"}
+    alone = json.loads(cli(options, "--seconds=0", "--no-peers", "--json=-").out)["figures"]
+    assert not any(figure["peers_ms"] for figure in alone)
+
+
+@pytest.mark.parametrize(
+    ("run", "problem"),
+    [
+        ("no_such_module:run", "failed to load (ModuleNotFoundError"),
+        (lambda bench: 1 / 0, "ZeroDivisionError"),
+        (lambda bench: (yield), "return nothing"),
+        (lambda bench: bench.figures.append(1), "only Figures"),
+        (lambda bench: bench.time("bad", bytes, check=b"x".__eq__), "wrong result"),
+        (lambda bench: bench.time("bad", lambda: None, check=b"x".__eq__), "wrong result"),
+    ],
+)
+def test_a_broken_benchmark_fails_and_the_rest_are_reported(install, failing, run, problem):
+    install(more=registering(benchmarks=[BenchmarkPlugin("bad", run, families=("inner-product",))]))
+    out, err = failing("--scheme opt")
+    assert "error: the benchmark bad of opt failed" in err
+    assert problem in err
+    assert ("decrypt" in out, "bad" in out) == (True, False)
+
+
+def test_other_broken_plugins_do_not_stop_it(install, failing):
+    registry = install(
+        missing=None,
+        more=registering(
+            schemes=[SchemePlugin("odd", "odd", "", ("bn254",), lambda curve, group: 1 / 0)],
+            backends=[BackendPlugin("new", "", ("bn254",), print, peers=lambda: 1 / 0)],
+        ),
+    )
+    del registry.benchmarks.records["PyMIFE"]
+    out, err = failing("--curve bn254")
+    assert "sgp" in out
+    for text in ("plugin missing", "the scheme odd was not timed", "peers of the backend new"):
+        assert text in err
+
+
+def test_nothing_to_time_is_an_error(install, cli):
+    cli("bench --curve nope", fails="no curve 'nope'")
+    cli("bench --backend nope", fails="no backend 'nope'")
+    idle = BenchmarkPlugin("idle", lambda bench: None, ("swe",))
+    del install(idle=registering(benchmarks=[idle])).benchmarks.records["witness"]
+    cli("bench --scheme swe", fails="no benchmark had anything to time")
+
+
+def test_it_replaces_no_master_key(cli):
+    cli("setup opt --length 1 -o m.svg")
+    for option in ("--json", "--plot"):
+        cli("bench --scheme opt --length 1 --seconds 0", option, "m.svg", fails="--force")
+    cli("bench --scheme opt --length 1 --seconds 0 --json m.svg --force")
+    assert json.loads(Path("m.svg").read_text())["figures"]
 
 
 def test_the_processor_is_named_on_other_systems_too(monkeypatch):

@@ -2,26 +2,28 @@
 
 import re
 import shutil
+import subprocess
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
-from pfe_conformance.leaks import distinguishable
-from pfe_conformance.test_leaks import world
+from faulty_plugins import registering
+from pfe_framework.plugin import BackendPlugin
 
 
 @pytest.fixture
-def run(python, tmp_path):
-    """`pfe` with the faulty plugins installed."""
-    (info := tmp_path / "site" / "faulty-1.dist-info").mkdir(parents=True)
-    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: faulty\nVersion: 1\n")
-    (info / "entry_points.txt").write_text(
-        "[pfe_framework]\na = faulty_plugins\nb = no_such_module\n"
-    )
+def run(python, site, tmp_path):
+    """`pfe` with the faulty plugins installed. `only` picks tests by name."""
+    env = site(a="faulty_plugins", b="no_such_module")
     for module in ("faulty_plugins.py", "stock_blst.py"):
-        shutil.copy(Path(__file__).parents[1] / module, info.parent)
-    options = {"env": {"PYTHONPATH": str(info.parent)}, "check": False}
-    return lambda line: python("-m", "pfe_framework", *line.split(), **options)
+        shutil.copy(Path(__file__).parents[1] / module, tmp_path / "site")
+
+    def run(line, only=None):
+        more = {"PYTEST_ADDOPTS": only and f"-k '{only}'"}
+        return python("-m", "pfe_framework", *line.split(), env=env | more, check=False)
+
+    return run
 
 
 def cell(output, row, column):
@@ -67,7 +69,115 @@ def test_what_is_asked_for_must_be_there(run):
     assert "plugin b (no_such_module): it failed to load" in listing.stderr
 
 
-@pytest.mark.filterwarnings("ignore::pfe_framework.LeakageWarning")
-def test_the_leak_test_finds_what_kim_warns_of():
-    assert distinguishable(world("kim", [[1, 0]], [[0, 0]]), world("kim", [[1, 0]], [[0, 5]]))
-    assert distinguishable(world("kim", [[0]], [[3]]), world("kim", [[3]], [[0]]))
+@pytest.mark.parametrize(
+    ("options", "only", "missed"),
+    [
+        ("--scheme unchecked --backend blst -n 0", "identity_is_recognised", "scheme unchecked"),
+        ("--scheme unchecked --backend blst -n 2", "identity_is_recognised", "scheme unchecked"),
+        ("--scheme opt --scheme swe --backend exponents -n 0", "length_one", "scheme swe"),
+        ("--scheme ecies --backend exponents -n 0", "randomness", "backend exponents"),
+        ("--scheme opt --backend blst -n 0", "identity_is_recognised", "scheme opt"),
+        ("--scheme confessing --backend exponents -n 0", None, "scheme confessing"),
+    ],
+)
+def test_a_run_fails_if_something_asked_for_did_not_run(run, options, only, missed):
+    done = run(f"conformance {options}", only)
+    assert done.returncode == 1
+    assert (
+        re.findall("^ERROR.*", done.stdout, re.MULTILINE)[0]
+        == f"ERROR: no check of the {missed} ran"
+    )
+    assert "FAILED" not in done.stdout
+
+
+def test_a_run_in_which_all_was_skipped_fails(run):
+    done = run("conformance -n 0", "confessing and test_leaks")
+    assert (done.returncode, "ERROR: no check ran" in done.stdout) == (1, True)
+
+
+def test_the_table_says_passed_only_of_what_passed(run):
+    done = run("conformance --scheme kim --scheme sgp --backend exponents -n 2")
+    assert done.returncode == 0
+    assert [cell(done.stdout, name, "leak") for name in ("kim", "sgp")] == ["leaks", "passed"]
+    assert "Skipped for kim: the scheme says so itself: kim shows a zero vector" in done.stdout
+    assert "Not checked: plugin b (no_such_module)" in done.stdout
+    done = run("conformance --scheme opt --backend blst -n 0", "length_one")
+    assert (done.returncode, cell(done.stdout, "opt", "blst")) == (0, "partly run")
+
+
+def test_keys_that_repeat_are_caught(run):
+    schemes = "--scheme pythons_random --scheme stale_keys"
+    done = run(f"conformance {schemes} --backend blst -n 0", "seeding or never_repeat")
+    assert re.findall(r"^FAILED \S*::(\S+)", done.stdout, re.MULTILINE) == [
+        "test_seeding_python_or_numpy_has_no_effect[pythons_random-blst-bls12-381]",
+        "test_keys_that_hide_their_function_never_repeat[stale_keys-blst-bls12-381]",
+    ]
+
+
+def test_a_plaintext_in_a_scalar_part_is_caught(run):
+    done = run("conformance --scheme with_more --backend exponents -n 0", "dependent")
+    assert (done.returncode, cell(done.stdout, "with_more", "leak")) == (1, "FAILED")
+    assert "an observer can tell the two worlds apart" in done.stdout
+
+
+def test_the_built_in_plugins_bring_their_checks(run):
+    done = run("conformance --scheme swe --scheme ecies --backend blst -n 0")
+    assert (done.returncode, cell(done.stdout, "swe", "blst")) == (0, "passed")
+    assert "secp256k1 passed, x25519 passed, ed25519 passed" in done.stdout
+
+
+def test_the_suite_runs_under_pytest_itself(python):
+    def collect(module):
+        options = "-p pfe_conformance.options --backend blst --collect-only -q --pyargs"
+        return python("-m", "pytest", *options.split(), module).stdout
+
+    assert collect("pfe_conformance").count("test_known_answers[swe-blst-bls12-381]") == 1
+    assert "test_known_answers[swe-blst-bls12-381]" in collect("pfe_conformance.test_8_witness")
+    assert "test_randomness_is_fresh[ecies-none-x25519]" in collect("pfe_conformance.test_9_ecies")
+
+
+def test_broken_checks_fail_the_run_and_the_others_still_run(python, site, tmp_path):
+    sources = {
+        "wrong": "def test_a_sum():\n    assert 1 + 1 == 3",
+        "right": "def test_right(G):\n    assert G.name == 'blst'",
+        "exits": "raise SystemExit",
+        "empty": "def check_misnamed(): pass",
+    }
+    env = site(checks="checks")
+    for name, source in sources.items():
+        (tmp_path / "site" / f"checks_{name}.py").write_text(source)
+    (tmp_path / "site" / "checks.py").write_text(
+        "from pfe_framework.plugin import *\nPFE_INTERFACE = 1\n@hookimpl\n"
+        "def pfe_register_conformance():\n"
+        f"    return [ConformancePlugin(name, 'checks_' + name) for name in {list(sources)}]"
+    )
+    env["PYTEST_ADDOPTS"] = "-k 'test_a_sum or test_right'"
+    line = "-m pfe_framework conformance --backend blst -n 0"
+    done = python(*line.split(), env=env, check=False)
+    assert done.returncode == 1
+    for text in (
+        "the checks exits (checks_exits) failed to load (SystemExit",
+        "the checks empty (checks_empty) have no test",
+        "assert (1 + 1) == 3",
+        "Checks of wrong: FAILED",
+        "1 failed, 1 passed",
+    ):
+        assert text in done.stdout
+
+
+def test_a_backend_may_limit_the_workers(install, cli, monkeypatch):
+    def limited(name, **options):
+        return BackendPlugin(name, "", ("bls12-381",), print, most_processes=1, **options)
+
+    install(few=registering(backends=[limited("few"), limited("absent", obstacle=lambda: "no")]))
+    monkeypatch.setattr(
+        subprocess, "run", started := mock.Mock(return_value=mock.Mock(returncode=0))
+    )
+    for options, workers in (
+        ("", "1"),
+        ("--backend few -n 3", "3"),
+        ("--backend blst --backend absent", "auto"),
+    ):
+        cli(f"conformance {options}")
+        (command,) = started.call_args.args
+        assert command[command.index("-n") + 1] == workers

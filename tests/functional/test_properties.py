@@ -1,6 +1,5 @@
 """Laws that hold for any input. The examples are seeded, so every run tries the same ones."""
 
-import contextlib
 import functools
 
 import numpy as np
@@ -85,6 +84,15 @@ KINDS = st.sampled_from(
 )
 
 
+def check_reading(data):
+    """A file may be refused. But what was read must survive being stored again."""
+    try:
+        loaded = pfe.loads(data)
+    except pfe.Error:
+        return
+    assert pfe.loads(pfe.dumps(loaded)) == loaded
+
+
 @settings(max_examples=500)
 @given(
     st.integers(0, 10),
@@ -96,9 +104,14 @@ def test_the_reader_gives_an_object_or_one_of_our_errors(index, fields, edit):
     data = rewrite(
         samples()[index], lambda body: body[:start] + added + body[start + removed :], **fields
     )
-    with contextlib.suppress(pfe.Error):
-        loaded = pfe.loads(data)
-        assert pfe.loads(pfe.dumps(loaded)) == loaded
+    check_reading(data)
+
+
+def test_an_object_that_cannot_be_read_again_is_a_failure(monkeypatch):
+    data = pfe.dumps(samples()[0])
+    monkeypatch.setattr(pfe, "dumps", lambda _: data[:-1])
+    with pytest.raises(pfe.FormatError):
+        check_reading(data)
 
 
 @given(st.lists(st.text(), max_size=3), st.text(), st.floats(1e-3, 1e3))

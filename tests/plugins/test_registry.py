@@ -1,36 +1,21 @@
 """Choosing backends, and plugins that misbehave."""
 
 import sys
-import types
-from importlib.metadata import EntryPoint, entry_points
 
 import pytest
 
 import pfe_framework as pfe
+from faulty_plugins import registering
 from pfe_framework._plugins import backends
-from pfe_framework._plugins.registry import Registry
-from pfe_framework._plugins.registry import registry as installed
-from pfe_framework.plugin import BackendPlugin, SchemePlugin, hookimpl
-
-
-@pytest.fixture
-def install(monkeypatch):
-    """Registers modules with these attributes beside the built-in plugins."""
-
-    def run(**plugins):
-        points = list(entry_points(group="pfe_framework"))
-        for name, attributes in plugins.items():
-            if attributes is not None:
-                monkeypatch.setitem(sys.modules, name, module := types.ModuleType(name))
-                vars(module).update({"PFE_INTERFACE": 1} | attributes)
-            points.append(EntryPoint(name, name, "pfe_framework"))
-        registry = Registry(points)
-        for name, value in vars(registry).items():
-            monkeypatch.setattr(installed(), name, value)
-        monkeypatch.setattr(backends, "_create", backends._create.__wrapped__)
-        return registry
-
-    return run
+from pfe_framework._plugins.schemes import any_scheme
+from pfe_framework.plugin import (
+    BackendPlugin,
+    BenchmarkPlugin,
+    CommandPlugin,
+    ConformancePlugin,
+    SchemePlugin,
+    hookimpl,
+)
 
 
 def backend(name, create=None, **options):
@@ -87,6 +72,17 @@ def test_falling_back_warns_once_with_the_reason(monkeypatch):
         ({"pfe_register_backends": hookimpl(lambda: 1 / 0)}, "ZeroDivisionError"),
         ({"pfe_register_backends": hookimpl(lambda: sys.exit(1))}, "SystemExit"),
         ({"pfe_register_schemes": hookimpl(lambda: ["opt"])}, "SchemePlugins"),
+        (backend("new", priority="high"), "whole numbers"),
+        (registering(schemes=[SchemePlugin("new", "", "", (), print)]), "a name and curves"),
+        (registering(commands=[CommandPlugin("two words", "", print)]), "one word"),
+        (registering(commands=[CommandPlugin("--help", "", print)]), "one word"),
+        (registering(commands=[CommandPlugin("new", None, print)]), "a summary"),
+        (registering(commands=[CommandPlugin("swe", "", print)]), "repeats the command name"),
+        (registering(benchmarks=[BenchmarkPlugin("new", None, ("opt",))]), "a function"),
+        (registering(benchmarks=[BenchmarkPlugin("new", print)]), "a tuple of schemes"),
+        (registering(benchmarks=[BenchmarkPlugin("new", print, "opt")]), "a tuple of schemes"),
+        (registering(conformance=[ConformancePlugin("new", sys)]), "name of a module"),
+        (backend("new") | registering(commands=[print]), "CommandPlugins"),
         ({"pfe_register_typo": hookimpl(lambda: [None])}, "unknown hook"),
     ],
 )
@@ -141,3 +137,65 @@ def test_plugins_that_fail_later_are_named(install, cli, monkeypatch):
     monkeypatch.setattr(registry.backends, "records", {})
     with pytest.raises(pfe.PluginError, match="no backend is available"):
         pfe.group()
+
+
+def test_a_given_group_decides_the_curve():
+    G = pfe.group(curve="bn254")
+    assert pfe.group(G) is G
+    for name in ("opt", "sgp"):
+        scheme = pfe.scheme(name, backend=G)
+        assert (scheme.curve, scheme.group) == ("bn254", G)
+    assert pfe.scheme("ecies", backend=G).curve == "secp256k1"
+    with pytest.raises(pfe.PluginError, match="swe has bls12-381, but not 'bn254'"):
+        pfe.scheme("swe", backend=G)
+
+
+@pytest.mark.parametrize("variable", ["blst", "nope", "cuda"])
+def test_any_scheme_ignores_the_variable(monkeypatch, variable):
+    monkeypatch.setenv("PFE_BACKEND", variable)
+    assert any_scheme("opt", "bn254").backend == "portable"
+    monkeypatch.setattr(backends, "_warned", set())
+    monkeypatch.setattr(backends, "_obstacle", lambda p: None if p.name == "py_ecc" else "absent")
+    assert any_scheme("opt", "bn254").backend == "py_ecc"  # and a warning would be an error
+
+
+def test_a_backend_is_the_default_only_by_its_priority(install, monkeypatch):
+    monkeypatch.delenv("PFE_BACKEND", raising=False)
+    monkeypatch.setattr(backends, "_warned", set())
+    asked, G = [], pfe.group("portable")
+    install(first=backend("aloof", obstacle=lambda: asked.append(1), probe=lambda: asked.append(2)))
+    assert pfe.group().name == "blst"
+    assert G.hash_to_g1([b""], b"domain").group is G
+    assert not asked
+    install(first=backend("eager", lambda *_: G, priority=99, caution="is new"))
+    with pytest.warns(RuntimeWarning, match="the eager backend, which is new$"):
+        assert pfe.group() is G
+
+
+def test_listings_ask_the_probe_and_groups_the_obstacle(install):
+    install(first=backend("shy", obstacle=lambda: "in here", probe=lambda: "elsewhere"))
+    assert pfe.backends()[-1].reason == "elsewhere"
+    with pytest.raises(pfe.PluginError, match="in here"):
+        pfe.group("shy")
+
+
+def test_threads_that_start_together_share_one_registry_and_one_group(python):
+    code = """
+import sys, threading, pfe_framework as pfe
+from concurrent.futures import ThreadPoolExecutor
+from pfe_framework._plugins.registry import registry
+sys.setswitchinterval(1e-6)
+barrier = threading.Barrier(8)
+def start(_):
+    barrier.wait()
+    return registry(), pfe.group("blst")
+print(len(set(ThreadPoolExecutor(8).map(start, range(8)))))
+"""
+    assert python("-c", code).stdout == "1\n"
+
+
+def test_good_choices_come_from_the_plugins(install, cli):
+    marked = [line for line in cli("schemes").out.splitlines() if "(recommended)" in line]
+    assert [line.split()[0] for line in marked] == ["opt", "sgp"]
+    del install().schemes.records["opt"]
+    cli("demo", fails="no inner-product scheme is recommended")

@@ -5,9 +5,12 @@ import itertools
 import pickle
 import sys
 from pathlib import Path
+from types import SimpleNamespace
+from unittest import mock
 
 import ecies as eciespy
 import pytest
+from coincurve import _libsecp256k1 as private
 from cryptography.hazmat.primitives import serialization as s
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, x25519
 from ecies.config import Config
@@ -206,3 +209,36 @@ def test_a_draw_that_is_no_secret_is_drawn_again(monkeypatch):
     rng = pfe.SeededRng(b"")
     monkeypatch.setattr(rng, "read", io.BytesIO(b"\xff" * 32 + b"\1" * 32).read)
     assert bytes(pfe.scheme("ecies").keygen(rng=rng)) == b"\1" * 32
+
+
+def changed(**names):
+    """coincurve's private module, with other values for these names."""
+    return SimpleNamespace(**{"ffi": private.ffi, "lib": private.lib} | names)
+
+
+@pytest.mark.parametrize(
+    "module",
+    [
+        None,
+        SimpleNamespace(),
+        changed(lib=SimpleNamespace()),
+        changed(lib=SimpleNamespace(secp256k1_ecdh=private.lib.secp256k1_context_create)),
+        changed(ffi=mock.Mock(**{"callback.side_effect": MemoryError})),
+        changed(ffi=mock.Mock(wraps=private.ffi, NULL=private.ffi.NULL, memmove=lambda *_: None)),
+    ],
+    ids=["moved", "emptied", "no ecdh", "other arguments", "no callbacks", "wrong point"],
+)
+def test_a_changed_coincurve_is_never_passed_over_in_silence(monkeypatch, module):
+    secret = pfe.scheme("ecies").keygen()
+    data = eciespy.encrypt(secret.public_key.hex(), b"hello")
+    monkeypatch.setitem(sys.modules, "coincurve._libsecp256k1", module)
+    with pytest.warns(RuntimeWarning, match="coincurve is installed.*time may depend"):
+        assert pfe.scheme("ecies").decrypt(secret, data) == b"hello"
+    with pytest.raises(RuntimeWarning):  # as warnings are errors here
+        pfe.scheme("ecies")
+
+
+def test_a_change_that_shows_only_in_use_is_found_at_once(monkeypatch):
+    monkeypatch.setattr("coincurve.PublicKey", mock.Mock(return_value=SimpleNamespace(format=dict)))
+    with pytest.warns(RuntimeWarning, match="AttributeError"):
+        assert type(pfe.scheme("ecies")._curve) is curves.Secp256k1

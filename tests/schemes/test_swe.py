@@ -16,7 +16,7 @@ from test_public_vectors import compress, on
 
 import pfe_framework as pfe
 from forging import rewrite
-from pfe_framework._cli import timelock
+from pfe_schemes.swe import timelock
 
 swe = pfe.scheme("swe", backend="blst")
 SIGNERS = [swe.keygen() for _ in range(5)]

@@ -28,4 +28,15 @@ class BlstGroup(NativeGroup):
 @hookimpl
 def pfe_register_backends() -> list[BackendPlugin]:
     summary = "Native batch kernels over blst, on all cores"
-    return [BackendPlugin("blst", summary, ("bls12-381",), BlstGroup, partial(obstacle, "blst"))]
+    return [
+        BackendPlugin(
+            "blst",
+            summary,
+            ("bls12-381",),
+            BlstGroup,
+            partial(obstacle, "blst"),
+            priority=30,
+            hashes=True,
+            peers=lambda: {"stock blst": StockBlst()},
+        )
+    ]

@@ -17,6 +17,5 @@ class PortableGroup(NativeGroup):
 @hookimpl
 def pfe_register_backends() -> list[BackendPlugin]:
     summary, curves = "Our own kernels, on all cores", ("bls12-381", "bn254")
-    return [
-        BackendPlugin("portable", summary, curves, PortableGroup, partial(obstacle, "portable"))
-    ]
+    reason = partial(obstacle, "portable")
+    return [BackendPlugin("portable", summary, curves, PortableGroup, reason, priority=20)]

@@ -20,5 +20,15 @@ def _obstacle() -> str | None:
 
 @hookimpl
 def pfe_register_backends() -> list[BackendPlugin]:
-    summary = "Plain Python: slow, and not constant-time"
-    return [BackendPlugin("py_ecc", summary, ("bls12-381", "bn254"), _create, _obstacle)]
+    return [
+        BackendPlugin(
+            "py_ecc",
+            "Plain Python: slow, and not constant-time",
+            ("bls12-381", "bn254"),
+            _create,
+            _obstacle,
+            priority=10,
+            caution="is far slower than a native one and not constant-time",
+            hashes=True,
+        )
+    ]

@@ -3,7 +3,14 @@
 from collections.abc import Callable
 
 from pfe_framework import Scheme
-from pfe_framework.plugin import SchemePlugin, hookimpl
+from pfe_framework.plugin import (
+    BenchmarkPlugin,
+    CommandPlugin,
+    ConformancePlugin,
+    SchemePlugin,
+    hookimpl,
+    once,
+)
 
 PFE_INTERFACE = 1
 
@@ -17,9 +24,13 @@ def _create(
     cipher: str = "aes-256-gcm",
     nonce_length: int | None = None,
 ) -> Scheme:
-    from .scheme import Ecies
+    @once  # so that no other thread forks in the middle of its imports
+    def make() -> Scheme:
+        from .scheme import Ecies
 
-    return Ecies(curve, compress_ephemeral, compress_hkdf, cipher, nonce_length)
+        return Ecies(curve, compress_ephemeral, compress_hkdf, cipher, nonce_length)
+
+    return make()
 
 
 @hookimpl
@@ -29,3 +40,20 @@ def pfe_register_schemes() -> list[SchemePlugin]:
         ("secp256k1", "x25519", "ed25519"),
     )
     return [SchemePlugin("ecies", "ecies", summary, curves, _create)]
+
+
+@hookimpl
+def pfe_register_commands() -> list[CommandPlugin]:
+    summary = "Public-key encryption of files, as in eciespy."
+    return [CommandPlugin("ecies", summary, f"{__name__}.commands:app")]
+
+
+@hookimpl
+def pfe_register_benchmarks() -> list[BenchmarkPlugin]:
+    run = f"{__name__}.benchmarks:run"
+    return [BenchmarkPlugin("ecies", run, families=("ecies",), threaded=False)]
+
+
+@hookimpl
+def pfe_register_conformance() -> list[ConformancePlugin]:
+    return [ConformancePlugin("ecies", f"{__name__}.conformance")]

@@ -1,6 +1,6 @@
 """The key agreement on each curve. A point is its bytes: uncompressed, on secp256k1."""
 
-import contextlib
+import warnings
 from abc import ABC, abstractmethod
 from typing import Any
 
@@ -178,6 +178,10 @@ class FastSecp256k1(Secp256k1):
 
         self._copy = ffi.callback(ffi.typeof(lib.secp256k1_ecdh).args[4], copy)
         self._coincurve, self._ffi, self._ecdh = coincurve, ffi, lib.secp256k1_ecdh
+        # These names are private to coincurve, so try each use of them now.
+        generator, secret = b"\4" + b"".join(c.to_bytes(32) for c in self._G), bytes(range(32))
+        if self.shared(secret, b"", self.point(generator)) != self.public(secret):
+            raise ValueError("its ECDH gives a wrong point")
 
     def public(self, secret: bytes) -> bytes:
         return self._coincurve.PublicKey.from_valid_secret(secret).format(compressed=False)
@@ -197,7 +201,15 @@ class FastSecp256k1(Secp256k1):
 def curve_named(name: str) -> Curve:
     if name != Secp256k1.name:
         return X25519() if name == X25519.name else Ed25519()
-    # MemoryError is how cffi says that the system allows no callbacks.
-    with contextlib.suppress(ImportError, AttributeError, MemoryError):
+    try:
         return FastSecp256k1()
+    except Exception as error:  # such as MemoryError, if the system allows cffi no callbacks
+        if not (isinstance(error, ModuleNotFoundError) and error.name == "coincurve"):
+            warnings.warn(
+                f"coincurve is installed but cannot be used ({type(error).__name__}: {error}), so "
+                "ECIES on secp256k1 takes a slower path whose time may depend on the shared point; "
+                "try pip install 'coincurve>=20,<22'",
+                RuntimeWarning,
+                stacklevel=2,
+            )
     return Secp256k1()

@@ -6,7 +6,6 @@ the key is HKDF-SHA256(E ‖ S), with no salt, info or associated data.
 
 import functools
 import io
-import os
 from typing import Any, BinaryIO
 
 from cryptography.hazmat.primitives.hashes import SHA256
@@ -14,7 +13,16 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 import pfe_framework as pfe
 from pfe_framework import DecryptionError, FormatError, InputError, SeededRng
-from pfe_framework.plugin import File, Progress, Reader, choose_rng, reading, reporting, writing
+from pfe_framework.plugin import (
+    File,
+    Progress,
+    Reader,
+    choose_rng,
+    reading,
+    remaining_bytes,
+    reporting,
+    writing,
+)
 
 from .ciphers import CIPHERS, TAG_BYTES, Advance
 from .curves import SECRET_BYTES, curve_named
@@ -25,11 +33,6 @@ def _stream(data: object, name: str) -> BinaryIO:
     if not isinstance(data, bytes | bytearray | memoryview):
         raise InputError(f"{name} must be bytes, not {type(data).__name__}")
     return io.BytesIO(data if isinstance(data, bytes) else bytes(data))
-
-
-def _remaining(file: BinaryIO) -> int:
-    start = file.tell()
-    return file.seek(0, os.SEEK_END) - file.seek(start)
 
 
 def _ignore(amount: int) -> None:
@@ -105,7 +108,7 @@ class Ecies:
 
     def _decrypt(self, key: Any, source: BinaryIO, out: BinaryIO, advance: Advance) -> None:
         secret, problem = self.secret_key(key), "it is too short"
-        if _remaining(source) >= self._overhead:
+        if remaining_bytes(source) >= self._overhead:
             try:
                 point = self._curve.point(source.read(self._curve.point_bytes(self._wire)))
             except FormatError:
@@ -134,7 +137,7 @@ class Ecies:
         with (
             reading(source, destination) as file,
             writing(destination) as out,
-            reporting(progress, "Encrypting", _remaining(file)) as advance,
+            reporting(progress, "Encrypting", remaining_bytes(file)) as advance,
         ):
             self._encrypt(public_key, file, out, None, advance)
 
@@ -144,7 +147,9 @@ class Ecies:
         with (
             reading(source, destination) as file,
             writing(destination, secret=True) as out,
-            reporting(progress, "Decrypting", max(_remaining(file) - self._overhead, 0)) as advance,
+            reporting(
+                progress, "Decrypting", max(remaining_bytes(file) - self._overhead, 0)
+            ) as advance,
         ):
             self._decrypt(secret_key, file, out, advance)
 

@@ -2,7 +2,6 @@
 
 import hmac
 import io
-import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -22,6 +21,7 @@ from pfe_framework.plugin import (
     choose_rng,
     discrete_logs,
     reading,
+    remaining_bytes,
     reporting,
     writing,
 )
@@ -175,8 +175,7 @@ class Swe:
         **options: Any,
     ) -> None:
         with reading(source, destination) as file, writing(destination) as out:
-            start = file.tell()
-            length = file.seek(0, os.SEEK_END) - file.seek(start)
+            length = remaining_bytes(file)
             ciphertext, blocks = self._encrypt(keys, file.read, length, **options)
             ciphertext.write_body(writer := Writer(out, ciphertext.header_fields()))
             with reporting(progress, "Encrypting", sealed_size(length)) as advance:

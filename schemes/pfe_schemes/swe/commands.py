@@ -6,18 +6,26 @@ from typing import Annotated, Any
 
 import typer
 
-from .._api.schemes import scheme
-from .._base.errors import InputError
-from .._base.hexadecimal import to_raw
-from .._plugins.stored import write
-from . import files
-from .common import Backend, Output, Quiet, Threads
-from .files import Force, Protect
-from .messages import Public, Source, ends, material, write_secret
-
-app = typer.Typer(
-    help="Witness encryption: any t of n signatures on a tag decrypt.", no_args_is_help=True
+from pfe_framework import InputError, scheme
+from pfe_framework.commands import (
+    Backend,
+    Force,
+    Output,
+    Protect,
+    Public,
+    Quiet,
+    Source,
+    Threads,
+    check_output,
+    ends,
+    load,
+    load_material,
+    save,
+    write_secret,
 )
+from pfe_framework.plugin import to_raw
+
+app = typer.Typer(no_args_is_help=True)
 TagText = Annotated[
     list[str] | None, typer.Option("--tag", metavar="TEXT", help="The tag, as UTF-8.")
 ]
@@ -45,9 +53,8 @@ def keygen(
 @app.command()
 def public(secret: Path, output: Output, force: Force = False, backend: Backend = None) -> None:
     """Write the public key of a secret key."""
-    files.check_output(output, secret, force=force)
-    with files.open_output(output, force=force) as file:
-        write(files.load(secret, backend, None, "secret-key")[1].public_key, file)
+    check_output(output, secret, force=force)
+    save(load(secret, "secret-key", backend=backend)[1].public_key, output, force=force)
 
 
 @app.command()
@@ -62,17 +69,14 @@ def sign(
     backend: Backend = None,
 ) -> None:
     """Sign a tag. The signature helps to open everything that is locked to this key and tag."""
-    files.check_output(output, secret, force=force)
+    check_output(output, secret, force=force)
     if len(tags := _tags(tag, tag_hex)) > 1:
         raise InputError("a signature is on one tag")
-    signature = scheme("swe", backend).sign(
-        files.load(secret, backend, None, "secret-key")[1], *tags
-    )
+    signature = scheme("swe", backend).sign(load(secret, "secret-key", backend=backend)[1], *tags)
     if output is None:
         print(bytes(signature).hex())
-        return
-    with files.open_output(output, force=force) as file:
-        write(signature, file)
+    else:
+        save(signature, output, force=force)
 
 
 @app.command()
@@ -98,7 +102,7 @@ def encrypt(
     """Lock a file to signers' keys and a tag."""
     source, destination = ends(file, output, *key, force=force, binary=True)
     scheme("swe", backend, threads=threads).encrypt_file(
-        [material(one, backend, "public-key") for one in key],
+        [load_material(one, "public-key", backend=backend) for one in key],
         source,
         destination,
         tag=_tags(tag, tag_hex),
@@ -121,6 +125,6 @@ def decrypt(
 ) -> None:
     """Open a file with enough signatures on its tag."""
     source, destination = ends(file, output, *signature, force=force, binary=False)
-    signatures = [material(one, backend, "signature") for one in signature]
+    signatures = [load_material(one, "signature", backend=backend) for one in signature]
     swe = scheme("swe", backend, threads=threads)
     swe.decrypt_file(signatures, source, destination, progress=not quiet)

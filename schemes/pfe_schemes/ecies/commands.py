@@ -5,14 +5,20 @@ from typing import Annotated, Any
 
 import typer
 
-from .._api.protocols import EciesScheme
-from .._api.schemes import scheme
-from .._base.errors import InputError
-from .common import Output, Quiet
-from .files import Force, Protect
-from .messages import Public, Source, ends, material, write_secret
+from pfe_framework import EciesScheme, InputError, scheme
+from pfe_framework.commands import (
+    Force,
+    Output,
+    Protect,
+    Public,
+    Quiet,
+    Source,
+    ends,
+    load_material,
+    write_secret,
+)
 
-app = typer.Typer(help="Public-key encryption of files, as in eciespy.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 CurveName = Annotated[
     str | None, typer.Option("--curve", metavar="NAME", help="secp256k1, x25519 or ed25519.")
@@ -69,7 +75,7 @@ def encrypt(
 ) -> None:
     """Encrypt a file to a public key."""
     source, destination = ends(file, output, key, force=force, binary=True)
-    found = material(key, None, "public-key", "secret-key")
+    found = load_material(key, "public-key", "secret-key")
     found = getattr(found, "public_key", found)
     ecies = _scheme(found, curve, cipher, nonce_length, compress_ephemeral, compress_hkdf)
     ecies.encrypt_file(found, source, destination, progress=not quiet)
@@ -92,6 +98,6 @@ def decrypt(
     if not os.path.exists(key):  # if it is the key itself, the message must not repeat it
         raise InputError("there is no such key file; a secret key is never taken as an argument")
     source, destination = ends(file, output, key, force=force, binary=False)
-    found = material(key, None, "secret-key")
+    found = load_material(key, "secret-key")
     ecies = _scheme(found, curve, cipher, nonce_length, compress_ephemeral, compress_hkdf)
     ecies.decrypt_file(found, source, destination, progress=not quiet)

@@ -8,13 +8,19 @@ from typing import Annotated
 
 import typer
 
-from .._api.schemes import scheme
-from .._base.errors import InputError
-from .common import Backend, Output, Quiet, Threads, note
-from .files import Force
-from .messages import Source, ends
+from pfe_framework import InputError, scheme
+from pfe_framework.commands import (
+    Backend,
+    Force,
+    Output,
+    Quiet,
+    Source,
+    Threads,
+    ends,
+    note,
+)
 
-app = typer.Typer(help="Lock a file until a time, with drand's quicknet.", no_args_is_help=True)
+app = typer.Typer(no_args_is_help=True)
 
 PUBLIC_KEY = bytes.fromhex(
     "83cf0f2896adee7eb8b5f01fcad3912212c437e0073e911fb90022d3e760183c8c4b450b6a0a6c3ac6a5776a2d106451"

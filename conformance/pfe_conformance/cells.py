@@ -1,0 +1,64 @@
+"""The cells of the table of results: what is tested, and where."""
+
+import collections
+from dataclasses import dataclass, field
+
+import pytest
+
+import pfe_framework as pfe
+
+from . import leaks
+from .subject import NO_BACKEND, all_backends
+
+Cell = tuple[str, ...]
+"""A scheme or the group layer, a backend, and except in the leak test a curve. Or else the name of
+a plugin's checks alone, for those that take no scheme or backend."""
+
+
+def places_of(scheme: pfe.SchemeInfo) -> list[tuple[str, str]]:
+    """Each backend and curve. On a curve that no backend has, a scheme brings its own code."""
+    backends = all_backends()
+    paired = [(b.name, curve) for b in backends for curve in b.curves if curve in scheme.curves]
+    own = [curve for curve in scheme.curves if not any(curve in b.curves for b in backends)]
+    return paired + [(NO_BACKEND, curve) for curve in own]
+
+
+def assign(cells: dict[pytest.Item, Cell]) -> None:
+    """Puts each test's cell in its reports, which may come from another process."""
+    sizes = collections.Counter(cells.values())
+    for item, cell in cells.items():
+        item.user_properties += [("cell", "\n".join(cell)), ("tests in cell", sizes[cell])]
+
+
+@dataclass
+class Tally:
+    """What became of one cell's tests."""
+
+    expected: int = 0
+    passed: int = 0
+    failed: int = 0
+    skipped: list[str] = field(default_factory=list)
+    """The reason for each."""
+
+    def add(self, report: pytest.TestReport) -> None:
+        if report.failed:
+            self.failed += 1
+        elif report.skipped:
+            reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else "a known failure"
+            self.skipped.append(reason.removeprefix("Skipped: "))
+        elif report.when == "call":
+            self.passed += 1
+
+    @property
+    def ran(self) -> bool:
+        return bool(self.passed or self.failed)
+
+    @property
+    def state(self) -> str:
+        if self.failed:
+            return "FAILED"
+        if any(reason.startswith(leaks.DECLARED) for reason in self.skipped):
+            return "leaks"
+        if not self.passed:
+            return "not run"
+        return "passed" if self.passed + len(self.skipped) >= self.expected else "partly run"

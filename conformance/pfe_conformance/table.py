@@ -1,0 +1,49 @@
+"""The table of scheme by backend by curve, in which only what ran can have passed."""
+
+from collections.abc import Iterator, Mapping
+
+import pfe_framework as pfe
+from pfe_framework.plugin import plugin_problems
+
+from . import leaks
+from .cells import Cell, Tally, places_of
+from .subject import FUNCTIONAL, GROUP_LAYER, NO_BACKEND, all_backends
+
+
+def _results(tallies: Mapping[Cell, Tally]) -> Iterator[str]:
+    def state(*cell: str) -> str:
+        return tallies.get(cell, Tally()).state
+
+    places = [(backend.name, curve) for backend in all_backends() for curve in backend.curves]
+    rows = [["", *(b for b, _ in places), "leak"], ["", *(curve for _, curve in places), "test"]]
+    rows.append([GROUP_LAYER, *(state(GROUP_LAYER, *place) for place in places), "-"])
+    others = []
+    for scheme in pfe.schemes():
+        own = [curve for backend, curve in places_of(scheme) if backend == NO_BACKEND]
+        if own:
+            states = (f"{curve} {state(scheme.name, NO_BACKEND, curve)}" for curve in own)
+            others.append(f"{scheme.name}, which uses no backend: {', '.join(states)}")
+        if len(own) < len(scheme.curves):
+            cells = (state(scheme.name, b, c) if c in scheme.curves else "-" for b, c in places)
+            leak = state(scheme.name, leaks.BACKEND) if scheme.family in FUNCTIONAL else "-"
+            rows.append([scheme.name, *cells, leak])
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+    yield from others
+    yield from (f"Checks of {c[0]}: {state(*c)}" for c in sorted(tallies) if len(c) == 1)
+
+
+def _gaps(tallies: Mapping[Cell, Tally]) -> Iterator[str]:
+    """What was not checked, and why."""
+    skips: dict[str, set[str]] = {}
+    for cell, tally in tallies.items():
+        for reason in tally.skipped:
+            skips.setdefault(reason, set()).add(cell[0])
+    for reason, names in sorted(skips.items()):
+        yield f"Skipped for {', '.join(sorted(names))}: {reason}"
+    yield from (f"{b.name} is not available: {b.reason}" for b in all_backends() if not b.available)
+    yield from (f"Not checked: {problem}" for problem in plugin_problems())
+
+
+def lines(tallies: Mapping[Cell, Tally]) -> list[str]:
+    return [*_results(tallies), *_gaps(tallies)]

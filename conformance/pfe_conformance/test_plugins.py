@@ -1,0 +1,1 @@
+"""The checks that plugins register are collected in this file's place: see `plugged`."""

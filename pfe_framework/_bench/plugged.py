@@ -1,0 +1,52 @@
+"""What `pfe bench` hands to a plugin's benchmark."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from .measure import Figure, Stopwatch, Work
+from .peers import Call
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Bench:
+    """One benchmark's turn with one scheme, which is on the backend and threads asked for."""
+
+    scheme: Any
+    lengths: tuple[int, ...]
+    batches: tuple[int, ...]
+    with_peers: bool
+    """Whether the user wants other libraries timed too."""
+    _stopwatch: Stopwatch
+    figures: list[Figure] = field(default_factory=list)
+    """What will be reported. `time` adds to it, and so may a benchmark that does its own timing."""
+
+    def time(
+        self,
+        operation: str,
+        call: Callable[[], Result],
+        *,
+        check: Callable[[Result], object] | None = None,
+        n: int = 1,
+        batch: int = 1,
+        work: Work | None = None,
+        peers: Mapping[str, Call] | None = None,
+    ) -> Result:
+        """Reports the best time of `call`, divided by `batch`, and returns its last result.
+
+        `check` must accept every result. `work` is the same job as plain group operations, which
+        are timed in other libraries beside it; `peers` are other libraries' calls for it, by name.
+        """
+        theirs = self._stopwatch.calls_for(work or Work())
+        if self.with_peers:
+            theirs |= {name: [(other, 1.0)] for name, other in (peers or {}).items()}
+        result: Result
+        ms, peers_ms, result = self._stopwatch.race(call, theirs, check or (lambda _: True))
+        scheme, group = self.scheme, getattr(self.scheme, "group", None)
+        backend, threads = (group.name, group.threads) if group else ("-", 1)
+        place = scheme.name, backend, scheme.curve, n, batch, threads
+        each = {name: total / batch for name, total in peers_ms.items() if name in (peers or ())}
+        self.figures.append(Figure(*place, operation, ms / batch, peers_ms | each))
+        return result

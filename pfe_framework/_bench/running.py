@@ -1,0 +1,105 @@
+"""Decides which benchmarks fit which schemes, and runs them."""
+
+import contextlib
+import itertools
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from .._algebra.curves import CURVES
+from .._base.errors import Error, InputError
+from .._functional.engine import FunctionalScheme
+from .._plugins.backends import backend_info, group
+from .._plugins.hooks import BenchmarkPlugin
+from .._plugins.registry import describe, registry, resolve
+from .._plugins.schemes import create_scheme, schemes
+from . import measure
+from .peers import Peer, other_libraries
+from .plugged import Bench
+
+
+def _fitting(name: str) -> list[BenchmarkPlugin]:
+    family, plugins = registry().scheme(name).family, registry().benchmarks.uncontested()
+    return [plugin for plugin in plugins if name in plugin.schemes or family in plugin.families]
+
+
+class Run:
+    """One `pfe bench`. A plugin that fails goes into `failures`, and the rest still run."""
+
+    def __init__(self, note: Callable[[str], None]) -> None:
+        self.figures: list[measure.Figure] = []
+        self.failures: list[str] = []
+        self.remarks: dict[str, None] = {}
+        """The notes of the benchmarks that ran, each once."""
+        self._note = note
+        self._schemes: dict[str, list[Any]] = {}
+
+    @contextlib.contextmanager
+    def _surviving(self, about: str) -> Iterator[None]:
+        try:
+            yield
+        except (Exception, SystemExit) as error:
+            problem = str(error) if isinstance(error, Error) else describe(error)
+            self.failures.append(f"{about}: {problem}")
+
+    def choose(
+        self, names: Sequence[str], backend: str | None, curve: str | None, threads: Sequence[int]
+    ) -> None:
+        """Each scheme that is named must have a benchmark. With no names, takes all that work."""
+
+        def make(name: str) -> None:
+            self._schemes[name] = [create_scheme(name, backend, curve, t) for t in threads]
+
+        for name in names:
+            make(name)
+            if not (isinstance(self._schemes[name][0], FunctionalScheme) or _fitting(name)):
+                raise InputError(
+                    f"pfe bench does not know the family of {name}, and no plugin has a "
+                    "benchmark for it"
+                )
+        if names:
+            return
+        found = [info.name for info in schemes() if not curve or curve in info.curves]
+        if not found or (curve in (None, *CURVES) and (backend or os.environ.get("PFE_BACKEND"))):
+            group(backend, curve)  # a wrong curve or backend is not the schemes' fault
+        for name in found:
+            with self._surviving(f"the scheme {name} was not timed"):
+                make(name)
+
+    def _peers(self) -> dict[str, Peer]:
+        peers: dict[str, Peer] = {}
+        for plugin in registry().backends.records.values():
+            if plugin.peers and backend_info(plugin).available:
+                with self._surviving(f"the peers of the backend {plugin.name} were not timed"):
+                    peers |= plugin.peers()
+        return peers | other_libraries()
+
+    def time(
+        self, lengths: Sequence[int], batches: Sequence[int], seconds: float, with_peers: bool
+    ) -> None:
+        stopwatch = measure.Stopwatch(seconds, self._peers() if with_peers else {})
+        made = itertools.chain.from_iterable(self._schemes.values())
+        functional = [one for one in made if isinstance(one, FunctionalScheme)]
+        for one, n in itertools.product(functional, lengths):
+            one.construction(one.group, n)  # a length past a limit fails before the work
+        for one, n, m in itertools.product(functional, lengths, batches):
+            self._note(f"Timing {one.name}, n={n}, batch={m}, threads={one.group.threads}")
+            with self._surviving(f"the benchmark of {one.name} failed"):
+                self.figures += list(measure.functional(one, n, m, stopwatch))
+        for name, some in self._schemes.items():
+            for plugin in _fitting(name):
+                for one in some if plugin.threaded else some[:1]:
+                    bench = Bench(one, tuple(lengths), tuple(batches), with_peers, stopwatch)
+                    self._plugged(plugin, name, bench)
+
+    def _plugged(self, plugin: BenchmarkPlugin, name: str, bench: Bench) -> None:
+        self._note(f"Timing {name}: {plugin.name}")
+        with self._surviving(f"the benchmark {plugin.name} of {name} failed"):
+            # A generator would run nothing, and seem to have succeeded.
+            if resolve(plugin.run, "it")(bench) is not None:
+                raise InputError("it must report through its bench, and return nothing")
+            if not all(isinstance(figure, measure.Figure) for figure in bench.figures):
+                raise InputError("it may add only Figures to its bench")
+            self.figures += bench.figures
+            if plugin.note and bench.figures:
+                self.remarks[plugin.note] = None

@@ -1,0 +1,76 @@
+"""What `pfe conformance` checks: t signatures open a ciphertext, and nothing less does."""
+
+import functools
+import hashlib
+import itertools
+from typing import Any
+
+import pytest
+
+import pfe_framework as pfe
+
+pytestmark = pytest.mark.family("witness")
+TAG, MESSAGE = b"block 900", b"\0bid\0"
+
+# SHA-256 of each object's file, as `committee` and `locked` make them. They come from this
+# implementation, so they show that backends and releases agree, and not that the scheme is right.
+KNOWN_ANSWERS = {
+    "key": "318520acd4db63b4d901f34a332c0c15a2752e0c211b7950d247f2d26a8ee2a3",
+    "signature": "8cffeeb89e4371dab2bf9804d50274874186dd7cec9750579a5af9d82f192eb2",
+    "default": "b9655ac5d39e7095a6e9454343a4fb4aa107c9ef231dae76d7b9f02b0092a19f",
+    "chunked": "b71c65435d1fb4b4114f9501f0d3f20f628554248a5975b53825a25b106ab555",
+}
+
+
+@functools.cache
+def committee(name: str, backend: str) -> tuple[list[Any], list[Any]]:
+    """Three public keys, and their signatures on the tag."""
+    swe, rng = pfe.scheme(name, backend=backend), pfe.SeededRng(b"committee")
+    signers = [swe.keygen(rng=rng) for _ in range(3)]
+    return [s.public_key for s in signers], [swe.sign(s, TAG) for s in signers]
+
+
+@functools.cache
+def locked(name: str, backend: str, chunk_bits: int | None) -> Any:
+    swe, (keys, _) = pfe.scheme(name, backend=backend), committee(name, backend)
+    rng = pfe.SeededRng(b"lock")
+    return swe.encrypt(keys, MESSAGE, tag=TAG, threshold=2, chunk_bits=chunk_bits, rng=rng)
+
+
+def digests(name: str, backend: str) -> dict[str, str]:
+    keys, signatures = committee(name, backend)
+    objects = {"key": keys[0], "signature": signatures[0], "default": locked(name, backend, None)}
+    objects["chunked"] = locked(name, backend, 16)
+    return {kind: hashlib.sha256(pfe.dumps(obj)).hexdigest() for kind, obj in objects.items()}
+
+
+@pytest.mark.scheme("swe")
+def test_known_answers(scheme: Any) -> None:
+    assert digests(scheme.name, scheme.backend) == KNOWN_ANSWERS
+
+
+@pytest.mark.parametrize("chunk_bits", [None, 16])
+def test_every_quorum_opens_it_and_no_smaller_set(scheme: Any, chunk_bits: int | None) -> None:
+    _, signatures = committee(scheme.name, scheme.backend)
+    stored = pfe.dumps(locked(scheme.name, scheme.backend, chunk_bits))
+    ciphertext = pfe.loads(stored, backend=scheme.backend)
+    for quorum in itertools.combinations(signatures, 2):
+        assert scheme.decrypt(quorum[::-1], ciphertext) == MESSAGE
+    with pytest.raises(pfe.DecryptionError, match="1 good, of the 2 needed"):
+        scheme.decrypt([signatures[0]] * 2, ciphertext)
+
+
+def test_signatures_verify_alone_and_aggregated(scheme: Any) -> None:
+    keys, signatures = committee(scheme.name, scheme.backend)
+    assert scheme.verify(keys[0], TAG, signatures[0])
+    assert scheme.verify(scheme.aggregate_keys(keys), TAG, scheme.aggregate(signatures))
+    with pytest.raises(pfe.DecryptionError):
+        scheme.verify(keys[0], b"another tag", signatures[0])
+
+
+@pytest.mark.parametrize("bits", [None, 8])
+def test_randomness_is_fresh(scheme: Any, bits: int | None) -> None:
+    keys, _ = committee(scheme.name, scheme.backend)
+    twins = (scheme.encrypt(keys[:1], b"aa", tag=TAG, threshold=1, chunk_bits=bits) for _ in "12")
+    elements = [e for twin in twins for some in twin.elements().values() for e in some]
+    assert 0 < len(set(elements)) == len(elements)

@@ -1,0 +1,36 @@
+"""What known_answers.md says of the known answers is true."""
+
+import hashlib
+from importlib.resources import files
+
+import py_arkworks_bls12381 as arkworks
+
+import pfe_framework as pfe
+from pfe_conformance.subject import KNOWN_ANSWERS
+from pfe_schemes import pfe_register_schemes
+
+
+def test_the_file_is_unchanged():
+    folder = files("pfe_conformance")
+    digest = hashlib.sha256(folder.joinpath("known_answers.json").read_bytes()).hexdigest()
+    assert f"`{digest}`" in folder.joinpath("known_answers.md").read_text()
+
+
+def test_no_built_in_scheme_or_curve_lacks_answers():
+    """The suite skips a scheme that has none, since a plugin's cannot."""
+    answered = {(case["scheme"], case["curve"]) for case in KNOWN_ANSWERS["cases"]}
+    assert answered >= {(s.name, curve) for s in pfe_register_schemes() for curve in s.curves}
+    assert set(KNOWN_ANSWERS["groups"]) == {c for b in pfe.backends() for c in b.curves}
+
+
+def test_the_group_values_are_those_of_arkworks():
+    cases = KNOWN_ANSWERS["groups"]["bls12-381"]["multiples"]
+    assert len(cases) > 2
+    for case in cases:
+        k = arkworks.Scalar(int(case["k"]) % pfe.group().curve.order)
+        p, q = arkworks.G1Point() * k, arkworks.G2Point() * k
+        assert bytes(p.to_compressed_bytes()).hex() == case["g1"]
+        assert bytes(q.to_compressed_bytes()).hex() == case["g2"]
+        # arkworks writes each of the twelve coefficients little-endian.
+        value = bytes.fromhex(str(arkworks.GT.pairing(p, arkworks.G2Point())))
+        assert b"".join(value[i : i + 48][::-1] for i in range(0, 576, 48)).hex() == case["gt"]

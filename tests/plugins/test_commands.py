@@ -1,0 +1,95 @@
+"""Commands that plugins add to `pfe`."""
+
+from pathlib import Path
+
+import pytest
+import typer
+
+import pfe_framework as pfe
+from faulty_plugins import registering
+from pfe_framework import commands
+from pfe_framework._cli import app
+from pfe_framework.plugin import CommandPlugin
+
+
+def greet(name: str) -> None:
+    print(f"hello, {name}")
+
+
+def adding(name, command, summary="Greets."):
+    return registering(commands=[CommandPlugin(name, summary, command)])
+
+
+def test_a_function_or_a_group_becomes_a_command(install, cli):
+    (group := typer.Typer(help="Its own help.")).command()(greet)
+    install(first=adding("one", f"{__name__}:greet"), second=adding("some", group, "\x1b[2JSome."))
+    assert cli("one you").out == cli("some greet you").out == "hello, you\n"
+    assert "Greets." in cli("one -h").out
+    assert "Its own help." in cli("some --help").out
+    listing = cli("--help")
+    assert "  one          Greets.\n  some         \\x1b[2JSome.\n" in listing.out
+    assert not listing.err
+    root = typer.main.get_command(app)
+    assert root.list_commands(None)[-2:] == ["one", "some"]
+    assert len(root.commands) == len(root.list_commands(None))
+
+
+@pytest.mark.parametrize("words", [["--help"], ["schemes"], ["swe", "--help"]])
+def test_only_the_command_that_runs_is_imported(python, words):
+    code = "import sys, atexit; from pfe_framework._cli import main\n"
+    code += "atexit.register(lambda: print(*sys.modules, file=sys.stderr)); main()"
+    loaded = set(python("-c", code, *words).stderr.split())
+    lazy = {f"pfe_schemes.{p}.{m}" for p in ("swe", "ecies") for m in ("commands", "benchmarks")}
+    lazy |= {"pfe_schemes.swe.timelock", "pfe_schemes.swe.conformance", "pytest", "py_ecc"}
+    assert loaded & lazy == ({"pfe_schemes.swe.commands"} if "swe" in words else set())
+
+
+def untypable(value: list[list[int]]) -> None:
+    """Typer has no parser for its argument."""
+
+
+@pytest.mark.parametrize(
+    ("command", "problem"),
+    [
+        ("no_such_module:main", "failed to load (ModuleNotFoundError"),
+        ("os:no_such_name", "failed to load (AttributeError"),
+        ("os:sep", "is broken"),
+        (untypable, "is broken"),
+    ],
+)
+def test_a_broken_command_harms_no_other(install, cli, command, problem):
+    install(first=adding("bad", command), second=adding("good", greet))
+    cli("bad", fails=f"error: the command bad {problem}")
+    assert "good" in cli("--help").out
+    assert cli("good you").out == "hello, you\n"
+
+
+def test_names_that_clash(install, cli):
+    install(
+        a=adding("schemes", greet),
+        b=adding("ecies", greet),
+        c=adding("twin", greet),
+        d=adding("twin", greet),
+        e=None,
+    )
+    assert "inner-product" in cli("schemes").out
+    assert "keygen" in cli("ecies --help").out
+    cli("twin you", fails="the command twin is ambiguous: both c and d register it")
+    assert "command schemes is left out" in cli("--help").err
+    cli("missing", fails="plugin e (e): it failed to load")
+
+
+def test_loading_and_saving_keep_secrets_safe(install, cli, monkeypatch):
+    def copy(source: Path, output: commands.Output, force: commands.Force = False) -> None:
+        scheme, master = commands.load(source, "master-key")
+        commands.save(scheme.keygen(master, [2]), output, force=force)
+
+    install(first=adding("copy", copy))
+    pfe.save(master := pfe.scheme("opt").setup(1), "m.pfe", passphrase="word")
+    cli("copy m.pfe -o k.pfe", fails="a passphrase is needed")
+    monkeypatch.setenv("PFE_PASSPHRASE", "word")
+    cli("copy m.pfe -o m.pfe", fails="pass --force")
+    cli("copy m.pfe -o k.pfe")
+    cli("copy k.pfe -o other.pfe", fails="where a master key is needed")
+    assert pfe.load("k.pfe").setup_id == master.setup_id
+    assert Path("k.pfe").stat().st_mode & 0o777 == 0o600
