@@ -208,7 +208,7 @@ def curve_named(name: str) -> Curve:
             warnings.warn(
                 f"coincurve is installed but cannot be used ({type(error).__name__}: {error}), so "
                 "ECIES on secp256k1 takes a slower path whose time may depend on the shared point; "
-                "try pip install 'coincurve>=20,<22'",
+                "reinstall coincurve, or upgrade pfe-framework",
                 RuntimeWarning,
                 stacklevel=2,
             )
