@@ -13,16 +13,11 @@ import sys
 
 from . import _old_modules, plugin
 from ._algebra.protocol import PairingGroup
-from ._api.protocols import (
-    DecryptionKey,
-    EciesScheme,
-    InnerProductScheme,
-    QuadraticScheme,
-    WitnessScheme,
-)
+from ._api.protocols import EciesScheme, WitnessScheme
 from ._api.schemes import scheme
 from ._api.storage import dumps, load, loads, save
 from ._base.errors import (
+    ClusterError,
     DecryptionError,
     Error,
     FormatError,
@@ -34,8 +29,10 @@ from ._base.errors import (
     ShapeError,
 )
 from ._base.randomness import SeededRng, SystemRng
+from ._functional.batches import Ciphertext, Key
 from ._functional.forms import LowRank
-from ._functional.objects import Ciphertext, Key, MasterKey, PublicKey
+from ._functional.protocols import DecryptionKey, InnerProductScheme, QuadraticScheme
+from ._functional.setup_keys import MasterKey, PublicKey
 from ._models import LinearModel
 from ._plugins.backends import BackendInfo, backends, group
 from ._plugins.protocol import Scheme
@@ -46,6 +43,7 @@ __version__ = "0.1.0"
 __all__ = [
     "BackendInfo",
     "Ciphertext",
+    "ClusterError",
     "DecryptionError",
     "DecryptionKey",
     "EciesScheme",

@@ -4,7 +4,7 @@ import sys
 from types import ModuleType
 
 from ._base.numbers import EntryError
-from ._format.header import Header
+from ._functional.setup_keys import _NoPublicKey
 from ._plugins.stored import unpickle
 
 _MOVED = (
@@ -12,6 +12,7 @@ _MOVED = (
     "_errors",
     "_extras",
     "_functional.numbers",
+    "_functional.objects",
     "_hooks",
     "_progress",
     "_protocols",
@@ -30,7 +31,7 @@ def install(*public: ModuleType) -> None:
     """Makes each importable again. A pickle can ask any of them for any public name."""
     names = {
         "EntryError": EntryError,
-        "Header": Header,
+        "_NoPublicKey": _NoPublicKey,
         "unpickle": unpickle,
         **{name: getattr(module, name) for module in public for name in module.__all__},
     }

@@ -8,6 +8,7 @@ from ._algebra.elementwise import ElementwiseGroup, Law
 from ._algebra.logs import build_table, discrete_logs
 from ._algebra.protocol import Flags, Integers, LogTable
 from ._algebra.tiling import Tiling
+from ._base.docstrings import documented
 from ._base.extras import require
 from ._base.hexadecimal import to_raw
 from ._base.once import lock_for, once, once_property
@@ -15,20 +16,20 @@ from ._base.progress import Progress, reporting
 from ._base.randomness import Rng, choose_rng
 from ._format.atomic import File, reading, writing
 from ._format.blocks import Reader, Writer
+from ._format.header import Header, show_fields
 from ._format.header import Value as HeaderValue
 from ._format.sizes import remaining_bytes
-from ._functional.construction import (
-    Draw,
-    Fresh,
-    InnerProduct,
-    Layout,
-    Logarithm,
-    Parts,
-    PublicInnerProduct,
-    Quadratic,
-)
-from ._functional.forms import Form, Vector
+from ._functional.batches import Items
+from ._functional.construction import Construction, Draw, Fresh, Layout, Logarithm, Parts, PartSizes
+from ._functional.description import Attributes, Description
+from ._functional.families.inner_product import InnerProduct, PublicInnerProduct, VectorFamily
+from ._functional.families.quadratic import Quadratic
+from ._functional.family import Family, Functions, Plaintexts, Tile
+from ._functional.forms import Clear, Form, Vector
 from ._functional.register import functional_scheme
+from ._functional.scheme import FunctionalScheme
+from ._functional.setups import Member, Parameters, Setup
+from ._functional.trial import Trial
 from ._plugins.hooks import (
     BackendPlugin,
     BenchmarkPlugin,
@@ -42,28 +43,41 @@ from ._plugins.stored import Stored
 
 __all__ = [
     "Array",
+    "Attributes",
     "BackendPlugin",
     "Basis",
     "BatchGroup",
     "BenchmarkPlugin",
+    "Clear",
     "CommandPlugin",
     "ConformancePlugin",
+    "Construction",
     "Curve",
+    "Description",
     "Draw",
     "ElementwiseGroup",
+    "Family",
     "File",
     "Flags",
     "Form",
     "Fresh",
+    "FunctionalScheme",
+    "Functions",
+    "Header",
     "HeaderValue",
     "InnerProduct",
     "Integers",
+    "Items",
     "Kind",
     "Law",
     "Layout",
     "LogTable",
     "Logarithm",
+    "Member",
+    "Parameters",
+    "PartSizes",
     "Parts",
+    "Plaintexts",
     "Progress",
     "PublicInnerProduct",
     "Purpose",
@@ -71,15 +85,20 @@ __all__ = [
     "Reader",
     "Rng",
     "SchemePlugin",
+    "Setup",
     "Stored",
     "Term",
+    "Tile",
     "Tiling",
+    "Trial",
     "Vector",
+    "VectorFamily",
     "Writer",
     "build_table",
     "choose_rng",
     "conformance_plugins",
     "discrete_logs",
+    "documented",
     "functional_scheme",
     "hookimpl",
     "lock_for",
@@ -90,6 +109,7 @@ __all__ = [
     "remaining_bytes",
     "reporting",
     "require",
+    "show_fields",
     "to_raw",
     "writing",
 ]

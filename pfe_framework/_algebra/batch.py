@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from .._base.docstrings import documented
 from .._base.errors import FormatError, InputError, MismatchError, PluginError, ShapeError
 from .._base.limits import (
     LOG_TABLE_ENTRIES,
@@ -18,7 +19,7 @@ from .._base.randomness import Rng
 from . import lending
 from .arrays import Array, Shape, common_shape
 from .curves import BLS12_381, GROUP_KINDS, Curve, Kind
-from .protocol import Flags, Integers, LogTable
+from .protocol import Flags, Integers, LogTable, PairingGroup
 from .tiling import Tiling
 
 Purpose = Literal["pairing", "multiples"]
@@ -30,6 +31,7 @@ LOG_EACH_REACH = 1 << 26
 _DRAWN_AT_ONCE = 1 << 14
 
 
+@documented(PairingGroup)
 class BatchGroup(ABC):
     """A `PairingGroup`, given its kernels.
 

@@ -3,8 +3,9 @@
 from typing import Any, Literal, overload
 
 from .._algebra.protocol import PairingGroup
+from .._functional.protocols import InnerProductScheme, QuadraticScheme
 from .._plugins.schemes import create_scheme
-from .protocols import EciesScheme, InnerProductScheme, QuadraticScheme, WitnessScheme
+from .protocols import EciesScheme, WitnessScheme
 
 
 @overload

@@ -1,15 +1,16 @@
 """`dumps`, `loads`, `save` and `load`."""
 
+import contextlib
 import io
+from collections.abc import Iterator
 from typing import Any
 
 from .._base.errors import InputError, MismatchError
 from .._base.progress import Progress
 from .._format.atomic import File, reading, writing
-from .._format.blocks import Passphrase, Reader
-from .._functional.codec import ItemReader, check_header
-from .._functional.engine import FunctionalScheme
-from .._functional.objects import Items
+from .._format.blocks import Passphrase, Reader, end_of_first
+from .._functional.binding import Batch, Binding, functional
+from .._functional.pipeline import streams
 from .._plugins.stored import Stored, scheme_of, to_bytes, write
 
 
@@ -21,17 +22,26 @@ def _storable(obj: object) -> Stored:
     return obj
 
 
-def items_of(
-    reader: Reader, cls: type[Items], backend: str | None, threads: int | None
-) -> ItemReader:
-    """A file's keys or ciphertexts, to read a block at a time."""
-    found, kind = scheme_of(reader, backend, threads), reader.header.text("kind")
-    if not isinstance(found, FunctionalScheme) or kind != cls.kind:
+@contextlib.contextmanager
+def open_reader(path: File, passphrase: Passphrase) -> Iterator[Reader]:
+    """A seekable stream is read from where it stands, and may hold further objects."""
+    if isinstance(path, io.BufferedIOBase | io.RawIOBase) and path.seekable():
+        yield Reader(path, passphrase, end=end_of_first(path))
+        return
+    with reading(path) as file:
+        yield Reader(file, passphrase)
+
+
+def stream_of(
+    reader: Reader, cls: type[Batch], backend: str | None, threads: int | None
+) -> tuple[Binding, streams.Stream[Batch]]:
+    """A file's scheme, and its keys or ciphertexts to read a block at a time."""
+    scheme = functional(scheme_of(reader, backend, threads))
+    if (kind := reader.header.text("kind")) != cls.kind:
         raise MismatchError(
-            f"expected a {cls.kind} of an inner-product or quadratic scheme, "
-            f"not a {kind.replace('-', ' ')} of {found.name}"
+            f"expected a {cls.kind}, not a {kind.replace('-', ' ')} of {scheme.name}"
         )
-    return ItemReader(reader, check_header(reader, found.construction, found.group))
+    return scheme, streams.of_file(scheme, reader, cls)
 
 
 def dumps(obj: object, *, passphrase: Passphrase = None) -> bytes:
@@ -54,10 +64,13 @@ def loads(
     return scheme_of(reader, backend, threads).restore(reader, progress)
 
 
-def save(obj: object, path: File, *, passphrase: Passphrase = None) -> None:
-    """Writes to a path or a binary file, whole or not at all. A key's file has mode 0600."""
+def save(obj: object, path: File, *, passphrase: Passphrase = None, overwrite: bool = True) -> None:
+    """Writes to a path or a binary file, whole or not at all. A key's file has mode 0600.
+
+    With `overwrite=False`, a file at the path stays, and `FileExistsError` is raised.
+    """
     stored = _storable(obj)
-    with writing(path, secret=stored.secret) as file:
+    with writing(path, secret=stored.secret, overwrite=overwrite) as file:
         write(stored, file, passphrase)
 
 
@@ -69,7 +82,10 @@ def load(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Any:
-    """The object at a path or in a binary file, with every element checked."""
-    with reading(path) as file:
-        reader = Reader(file, passphrase)
+    """The object at a path or in a binary file, with every element checked.
+
+    A binary file is read from its current position. If it can seek, it is left after the object,
+    so objects that were saved one after another load one after another.
+    """
+    with open_reader(path, passphrase) as reader:
         return scheme_of(reader, backend, threads).restore(reader, progress)

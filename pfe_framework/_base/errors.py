@@ -57,5 +57,9 @@ class PluginError(Error):
     """A scheme or backend that is unknown, unavailable, duplicated or broken."""
 
 
+class ClusterError(Error, ConnectionError):
+    """A cluster has lost its scheduler, or all of its workers."""
+
+
 class LeakageWarning(UserWarning):
     """The scheme works on this input, but does not hide it."""

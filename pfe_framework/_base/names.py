@@ -6,20 +6,20 @@ from typing import Any
 from .errors import InputError, MismatchError, ShapeError
 
 
-def check_labels(labels: Any, count: int, name: str) -> tuple[str, ...] | None:
+def check_names(names: Any, count: int, name: str) -> tuple[str, ...] | None:
     """Checks a `columns=` or `ids=` argument."""
-    if labels is None:
+    if names is None:
         return None
-    if isinstance(labels, str | bytes) or not isinstance(labels, Iterable):
-        raise InputError(f"{name} must be a list of strings, not {type(labels).__name__}")
-    labels = tuple(labels)
-    if len(labels) != count:
-        raise ShapeError(f"expected {count} {name}, but got {len(labels)}")
+    if isinstance(names, str | bytes) or not isinstance(names, Iterable):
+        raise InputError(f"{name} must be a list of strings, not {type(names).__name__}")
+    names = tuple(names)
+    if len(names) != count:
+        raise ShapeError(f"expected {count} {name}, but got {len(names)}")
     try:
-        "".join(labels).encode()
+        "".join(names).encode()
     except (TypeError, UnicodeEncodeError):
         raise InputError(f"{name} must all be strings of valid Unicode") from None
-    return tuple(map(str, labels))
+    return tuple(map(str, names))
 
 
 def fold(name: str) -> str:
@@ -59,11 +59,3 @@ def check_same_columns(
         f"the {owners[0]} and the {owners[1]} have different columns: {'; '.join(differences)}. "
         "Give both the same columns, in the same order"
     )
-
-
-def check_same_order(
-    x: tuple[str, ...] | None, y: tuple[str, ...] | None, owners: tuple[str, str]
-) -> None:
-    """The two sides of a form may have different columns, but not the same in another order."""
-    if x and y and sorted(map(fold, x)) == sorted(map(fold, y)):
-        check_same_columns(x, y, owners)

@@ -1,16 +1,11 @@
-"""Progress reports, and the tiles between them."""
+"""Progress reports."""
 
 import contextlib
-import time
 from collections.abc import Callable, Iterator
 
 from .errors import InputError
-from .limits import TILE_ELEMENTS
 
 Progress = Callable[[int, int], object] | bool | None
-
-_FIRST_ELEMENTS = 1024  # for each thread
-_SHORT_SECONDS = 0.15
 
 
 @contextlib.contextmanager
@@ -32,7 +27,10 @@ def bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
 
 @contextlib.contextmanager
 def reporting(progress: Progress, label: str, total: int) -> Iterator[Callable[[int], None]]:
-    """For a `progress=` argument, a function to call with each amount of work that is done."""
+    """For a `progress=` argument, a function to call with each amount of work that is done.
+
+    A total of 0 stands for one that is not known, and is reported as what is done so far.
+    """
     if not (progress is None or isinstance(progress, bool) or callable(progress)):
         raise InputError("progress must be True, or a function of (done, total)")
     with bar(label) if progress is True else contextlib.nullcontext(progress) as report:
@@ -42,22 +40,7 @@ def reporting(progress: Progress, label: str, total: int) -> Iterator[Callable[[
             nonlocal done
             done += amount
             if report:
-                report(done, total)
+                report(done, max(total, done))
 
         advance(0)
         yield advance
-
-
-def tiles(rows: int, elements: int, threads: int, least: int = 1) -> Iterator[slice]:
-    """Cuts rows of so many elements each into tiles, which grow until they take a moment.
-
-    That keeps progress lively on a slow backend and a fast one busy, under the memory cap.
-    """
-    most = max(TILE_ELEMENTS // elements, least)
-    size, start = min(max(_FIRST_ELEMENTS * threads // elements, least), most), 0
-    while start < rows:
-        began, end = time.perf_counter(), min(start + size, rows)
-        yield slice(start, end)
-        start = end
-        if time.perf_counter() - began < _SHORT_SECONDS:
-            size = min(2 * size, most)

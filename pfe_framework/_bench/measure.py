@@ -10,8 +10,7 @@ import numpy as np
 
 from .._base.errors import Error
 from .._functional.construction import PartSizes
-from .._functional.engine import QuadraticEngine
-from .._functional.forms import check_dense
+from .._functional.families.form_inputs import check_dense
 from .peers import Call, Peer
 
 # A peer's longer products are scaled from one of this length.
@@ -101,7 +100,7 @@ def _multiples(sizes: PartSizes) -> Work:
 
 def functional(scheme: Any, n: int, batch: int, stopwatch: Stopwatch) -> Iterator[Figure]:
     """One key against a batch of ciphertexts, on entries from -3 to 3."""
-    dice, quadratic = np.random.default_rng(n), isinstance(scheme, QuadraticEngine)
+    dice, quadratic = np.random.default_rng(n), scheme.family.degree == 2
     x, y = dice.choice([-3, -2, -1, 1, 2, 3], (batch, n)), dice.choice([-3, -2, -1, 1, 2, 3], n)
 
     def figure(operation: str, items: int, ms: float, peers: dict[str, float]) -> Figure:
@@ -114,7 +113,7 @@ def functional(scheme: Any, n: int, batch: int, stopwatch: Stopwatch) -> Iterato
 
     ms, peers, (master, encrypter) = stopwatch.run(setup, Work())
     yield figure("setup", 1, ms, peers)
-    sizes = master._construction.sizes
+    sizes = master.setup.construction.sizes
     in_key, in_ciphertext = _multiples(sizes.key), _multiples(sizes.ciphertext)
     if quadratic:
         check_dense(n)

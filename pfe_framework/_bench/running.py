@@ -8,7 +8,7 @@ from typing import Any
 
 from .._algebra.curves import CURVES
 from .._base.errors import Error, InputError
-from .._functional.engine import FunctionalScheme
+from .._functional.scheme import FunctionalScheme
 from .._plugins.backends import backend_info, group
 from .._plugins.hooks import BenchmarkPlugin
 from .._plugins.registry import describe, registry, resolve

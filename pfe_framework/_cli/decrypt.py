@@ -1,61 +1,90 @@
 """`pfe decrypt`."""
 
 import contextlib
-import warnings
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+import logging
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 import typer
 
-from .._api.storage import items_of
+from .._api.storage import stream_of
 from .._base.errors import FormatError, InputError, OutOfRangeError
 from .._base.extras import require
-from .._functional import decryption, streams
-from .._functional.objects import Block, Ciphertext, Key
-from .._tables.results import Shape, result_writer
+from .._functional.batches import Ciphertext, Key
+from .._functional.binding import Batch, Binding
+from .._functional.pipeline.decrypting import Decryption
+from .._functional.pipeline.results import FirstMiss, Results
+from .._functional.pipeline.streams import Blocks, Stream
+from .._tables.results import ResultTable, Write, result_writer
+from ..dask import Cluster
 from . import files
-from .common import Backend, Quiet, Threads, note, number, progress
+from .common import Backend, Quiet, Threads, note, number
 from .files import Force
 
-Pair = tuple[Block, Block | None]
+_CLOSING_SECONDS = 2
 
 
-def _stream(reader: Any, path: Path) -> streams.Stream:
-    def blocks(rows: int) -> Iterator[Block]:
+@contextlib.contextmanager
+def _open(
+    path: Path, cls: type[Batch], backend: str | None, threads: int | None
+) -> Iterator[tuple[Binding, Stream[Batch]]]:
+    """A file's scheme and its stream, whose errors name the file."""
+    with files.open_reader(path, cls.kind) as reader:
         with files.naming(path):
-            yield from reader.blocks(rows)
+            scheme, plain = stream_of(reader, cls, backend, threads)
 
-    return replace(streams.Stream.of(reader), blocks=blocks)
+        def blocks(rows: int) -> Blocks:
+            with files.naming(path), plain._blocks(rows) as some:
+                yield from some
+
+        yield scheme, Stream(plain.like, plain.count, plain.is_batch, blocks)
 
 
-def _connect(address: str) -> Any:
+@contextlib.contextmanager
+def _connect(address: str) -> Iterator[Any]:
     distributed = require("distributed", "dask", "--scheduler")
+    # Dask logs a lost connection with its tracebacks, and our error says all that is needed.
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    with contextlib.ExitStack() as stack:
+        stack.callback(logger.setLevel, level)
+        try:
+            client = distributed.Client(address, set_as_default=False)
+        except (OSError, ValueError, RuntimeError) as error:
+            raise InputError(f"no Dask scheduler answers at {address} ({error})") from None
+        try:
+            yield client
+        finally:
+            with contextlib.suppress(Exception):  # the scheduler may be gone
+                client.close(timeout=_CLOSING_SECONDS)
+
+
+def _write_all(blocks: Iterable[Results], write: Write, names: Sequence[str], source: str) -> int:
+    """Returns the number of misses."""
+    done = misses = 0
     try:
-        return distributed.Client(address, set_as_default=False)
-    except (OSError, ValueError, RuntimeError) as error:
-        raise InputError(f"no Dask scheduler answers at {address} ({error})") from None
-
-
-def _here(
-    job: streams.Decryption, pairs: Iterator[Pair], report: Callable[[int], None]
-) -> Iterator[tuple[Pair, streams.Outcome]]:
-    before = 0
-
-    def within_block(done: int, total: int) -> None:
-        report(before + done)
-
-    for pair in pairs:
-        outcome = job.run(*pair, within_block)
-        before += outcome[0].size
-        yield pair, outcome
+        for block in blocks:
+            values = np.ma.asarray(block.values).reshape(len(block.values), len(names))
+            write(block.ids or (), values)
+            done, misses = done + len(values), misses + int(values.mask.sum())
+    except FirstMiss as miss:
+        low, high = miss.bounds
+        row = f"row {miss.row + 1}" + ("" if miss.id is None else f" ({miss.id!r})")
+        raise OutOfRangeError(
+            f"{names[miss.column]} on {row} is not within the bounds [{low}, {high}]; "
+            "widen --bounds, or pass --allow-misses for empty cells"
+        ) from None
+    except FormatError as error:
+        raise FormatError(f"after {done} rows of {source}: {error}") from None
+    return misses
 
 
 def decrypt(
     keys: Annotated[Path, typer.Argument(help="From pfe keygen.")],
-    rows: Annotated[Path, typer.Argument(help="From pfe encrypt.")],
+    rows: Annotated[list[Path], typer.Argument(help="One or more files from pfe encrypt.")],
     output: Annotated[
         Path | None,
         typer.Option(
@@ -82,65 +111,31 @@ def decrypt(
     quiet: Quiet = False,
 ) -> None:
     """Compute each key's result on each encrypted row."""
-    files.check_output(output, keys, rows, force=force)
+    files.check_output(output, keys, *rows, force=force)
     limits = bounds and tuple(number(end, "--bounds") for end in bounds)
+    place = None if scheduler else backend, threads
     with contextlib.ExitStack() as stack:
-        readers = []
-        for path, cls in ((keys, Key), (rows, Ciphertext)):
-            reader = stack.enter_context(files.open_reader(path, cls.kind))
-            with files.naming(path):
-                readers.append(items_of(reader, cls, None if scheduler else backend, threads))
-        key_file, ciphertexts = readers[0], _stream(readers[1], rows)
-        decryption.check_pair(key_file.template, ciphertexts.template)
-        units = decryption.units_of(key_file.template, ciphertexts.template)
-        units.bounds(limits)  # refuses bad ones before the keys are decoded
-        with files.naming(keys):
-            held: Any = _stream(key_file, keys) if pairwise else key_file.whole()
-        each = (threads or 1) if scheduler else key_file.template._construction.G.lanes
-        job, pairs = streams.plan(held, ciphertexts, limits, each)
+        scheme, key_stream = stack.enter_context(_open(keys, Key, *place))
+        sources = [stack.enter_context(_open(path, Ciphertext, *place))[1] for path in rows]
+        given = sources if len(sources) > 1 else sources[0]
+        job = Decryption(
+            scheme, key_stream, given, limits, pairwise, "mask" if allow_misses else "raise"
+        )
 
-        names = ["result"] if pairwise else held.ids or [f"key_{i}" for i in range(key_file.count)]
-        has_ids = job.template.ids is not None or (pairwise and job.keys.ids is not None)
-        dtype = np.dtype(np.float64 if units.scaled else np.int64)
+        names = ["result"] if pairwise else job.keys.ids or [f"key_{i}" for i in range(job.width)]
+        has_ids = job.rows.like.ids is not None or (pairwise and job.keys.ids is not None)
+        dtype = np.dtype(np.float64 if job.units.scaled else np.int64)
+        table = ResultTable(job.rows.count or 0, has_ids, names, dtype)
         suffix = output.suffix if output else ""
         file = stack.enter_context(files.open_output(output, binary=False, force=force))
-        write = stack.enter_context(
-            result_writer(file, suffix, Shape(ciphertexts.count, has_ids, names, dtype))
-        )
+        write = stack.enter_context(result_writer(file, suffix, table))
         if has_ids and suffix.lower() == ".npy":
             note("warning: a .npy file has no room for the ids; its rows are in their order")
 
-        report = stack.enter_context(progress("Decrypting", ciphertexts.count * len(names), quiet))
+        workers = None
         if scheduler:
-            from ..dask import _decrypt_blocks
-
-            client = stack.enter_context(_connect(scheduler))
-            spread = _decrypt_blocks(client, job, pairs, backend, each)
-            outcomes: Iterator[Any] = stack.enter_context(contextlib.closing(spread))
-        else:
-            outcomes = _here(job, pairs, report)
-
-        done = misses = 0
-        try:
-            for (block, key_block), (logs, found) in outcomes:
-                ids = block.ids or (key_block and key_block.ids) or ()
-                if key_block and ids != key_block.ids and set(ids) & set(key_block.ids or ()):
-                    warnings.warn(
-                        "keys and rows share ids, but --pairwise goes by order", stacklevel=1
-                    )
-                if not allow_misses and not found.all():
-                    row, column = np.argwhere(~found)[0]
-                    raise OutOfRangeError(
-                        f"{names[column]} on row "
-                        f"{done + row + 1}{f' ({ids[row]!r})' if ids else ''}"
-                        f" is not within the bounds [{job.bounds.shown[0]}, "
-                        f"{job.bounds.shown[1]}]; "
-                        "widen --bounds, or pass --allow-misses for empty cells"
-                    )
-                write(ids, decryption.present(logs, found, units, job.bounds, "mask"))
-                done, misses = done + block.count, misses + int((~found).sum())
-                report(done * len(names))
-        except FormatError as error:
-            raise FormatError(f"after {done} rows of {rows}: {error}") from None
+            workers = Cluster(stack.enter_context(_connect(scheduler)), backend, threads or 1)
+        blocks = stack.enter_context(contextlib.closing(job.results(not quiet, workers)))
+        misses = _write_all(blocks, write, names, " and ".join(map(str, rows)))
     if misses:
         note(f"warning: {misses} results are not within the bounds, and were left empty")

@@ -5,13 +5,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 import typer
 
+from .. import stream
+from .._base.alignment import check_same_order
 from .._base.errors import InputError, MismatchError, ShapeError
-from .._base.names import check_same_order
-from .._functional.engine import QuadraticEngine
-from .._functional.objects import Items
 from .._tables.table import open_table
 from . import files
 from .common import Backend, Output, Quiet, Threads
@@ -26,9 +24,10 @@ from .tables import (
     Scale,
     Sheet,
     SkipRows,
+    blocks_of,
+    load_key,
     summarise,
     table_options,
-    write_batch,
 )
 
 
@@ -60,10 +59,8 @@ def encrypt(
     options = table_options(
         header, id_column, columns, decimal, delimiter, encoding, sheet, skip_rows, scale
     )
-    scheme, owner = files.load(key, backend, threads, "master-key", "public-key")
-    if not hasattr(scheme, "setup"):
-        raise MismatchError(f"{key} is a key of {scheme.name}; see pfe {scheme.name} --help")
-    if second and not isinstance(scheme, QuadraticEngine):
+    scheme, owner = load_key(key, backend, threads, lambda family: family.encrypts_with)
+    if second and scheme.family.degree < 2:
         raise InputError(f"{scheme.name} encrypts one table; a second is for the quadratic schemes")
 
     with contextlib.ExitStack() as stack:
@@ -74,20 +71,23 @@ def encrypt(
         if x.rows != y.rows:
             raise ShapeError(f"{x.name} has {x.rows} rows, but {y.name} has {y.rows}")
         check_same_order(x.columns, y.columns, ("first table", "second"))
-        owner = getattr(owner, "public_key", owner)
-        if owner.kind == "public-key":
-            owner = scheme.prepare(owner, uses=2 * x.rows or 1)
 
-        def pieces(step: int) -> Iterator[Items]:
-            for some in zip(*(table.pieces(step) for table in tables), strict=True):
+        def blocks() -> Iterator[stream.Rows]:
+            for some in zip(*(blocks_of(table, scheme.group) for table in tables), strict=True):
                 ids, values = zip(*some, strict=True)
                 if ids[0] != ids[-1]:
                     raise MismatchError(
                         f"{x.name} and {y.name} have different ids, or orders of ids"
                     )
-                yield scheme.encrypt(owner, *values, ids=ids[0])
+                yield stream.Rows(*values, ids=ids[0], scaled=True)
 
-        nothing, ids = np.empty((0, owner.n), np.int64), None if id_column is None else ()
-        template = scheme.encrypt(owner, nothing, scale=options.scale, columns=x.columns, ids=ids)
-        file = stack.enter_context(files.open_output(output, force=force))
-        write_batch(file, template, pieces, x.rows, None, quiet)
+        ciphertexts = stream.encrypt(
+            scheme,
+            owner,
+            blocks(),
+            scale=options.scale,
+            columns=x.columns,
+            count=x.rows,
+            progress=not quiet,
+        )
+        ciphertexts.save(files.destination(files.Target(output), force=force))

@@ -16,7 +16,7 @@ from .._base.errors import DecryptionError, Error, FormatError, InputError, Mism
 from .._format.atomic import Destination, File, GuardedPath, reading, writing_all
 from .._format.blocks import BLOCK_BYTES, MAGIC, Reader
 from .._format.descriptors import Descriptor, check_descriptor, descriptor_of
-from .._format.header import pack_text
+from .._format.header import IRREPLACEABLE, IRREPLACEABLE_KINDS, pack_text
 from .._plugins.stored import scheme_of
 
 STANDARD = Path("-")
@@ -27,7 +27,6 @@ Protect = Annotated[
         "--protect", help="Seal the output with a passphrase: PFE_PASSPHRASE, or a prompt."
     ),
 ]
-_IRREPLACEABLE = ("master-key", "secret-key")
 
 
 def passphrase_variable() -> str | None:
@@ -64,19 +63,23 @@ def source(path: Path) -> File:
     return sys.stdin.buffer if path == STANDARD else path
 
 
+def unlock(reader: Reader, path: Path, *kinds: str) -> None:
+    """Refuses a file of any other kind, and asks for its passphrase if it has one."""
+    if (kind := reader.header.text("kind")) not in kinds:
+        needed = " or a ".join(kinds).replace("-", " ")
+        raise MismatchError(f"it holds a {kind.replace('-', ' ')}, where a {needed} is needed")
+    if reader.protected:
+        reader.passphrase = ask_passphrase(path)
+
+
 @contextlib.contextmanager
 def open_reader(path: Path, *kinds: str, opened: BinaryIO | None = None) -> Iterator[Reader]:
     """A file of one of these kinds, with its passphrase; or of any kind, without."""
     with reading(opened or source(path)) as file:
         with naming(path):
             reader = Reader(file)
-            if kinds and (kind := reader.header.text("kind")) not in kinds:
-                needed = " or a ".join(kinds).replace("-", " ")
-                raise MismatchError(
-                    f"it holds a {kind.replace('-', ' ')}, where a {needed} is needed"
-                )
-            if kinds and reader.protected:
-                reader.passphrase = ask_passphrase(path)
+            if kinds:
+                unlock(reader, path, *kinds)
         yield reader
 
 
@@ -113,11 +116,12 @@ def _is_irreplaceable(file: BinaryIO) -> bool:
         return False
     file.seek(0)
     try:
-        return Reader(file).header.text("kind") in _IRREPLACEABLE
+        header = Reader(file).header
+        return IRREPLACEABLE in header or header.text("kind") in IRREPLACEABLE_KINDS
     except FormatError:
         file.seek(0)
         start = file.read(BLOCK_BYTES)
-        return any(pack_text(kind) in start for kind in _IRREPLACEABLE)
+        return any(pack_text(mark) in start for mark in (IRREPLACEABLE, *IRREPLACEABLE_KINDS))
 
 
 def _keep_keys(path: str) -> None:

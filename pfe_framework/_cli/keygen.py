@@ -8,10 +8,12 @@ from typing import Annotated, Any
 import numpy as np
 import typer
 
+from .. import stream
+from .._base.aliases import Integers
 from .._base.errors import InputError, ShapeError
 from .._base.names import check_same_columns
-from .._functional.engine import QuadraticEngine
-from .._functional.forms import LowRank, check_dense, check_rank
+from .._functional.families.form_inputs import check_dense, check_rank
+from .._functional.forms import LowRank
 from .._tables.options import Options
 from .._tables.table import Table, open_table
 from . import files
@@ -27,9 +29,10 @@ from .tables import (
     Scale,
     Sheet,
     SkipRows,
+    blocks_of,
+    load_key,
     summarise,
     table_options,
-    write_batch,
 )
 
 
@@ -56,7 +59,7 @@ def _factors(
             check_rank(table.rows)
             check_same_columns(names, table.columns, ("projection", "right projection"))
             names = names or table.columns
-            factors.append(np.concatenate([values for _, values in table.pieces(64)]))
+            factors.append(np.concatenate([values for _, values in table.blocks(64)]))
     return factors, names
 
 
@@ -93,8 +96,8 @@ def keygen(
     options = table_options(
         header, id_column, columns, decimal, delimiter, encoding, sheet, skip_rows, scale
     )
-    scheme, secret = files.load(master, backend, threads, "master-key")
-    n, quadratic = secret.n, isinstance(scheme, QuadraticEngine)
+    scheme, secret = load_key(master, backend, threads, lambda family: [family.master_key])
+    n, quadratic = secret.n, scheme.family.degree == 2
     if right_projection and not projection:
         raise InputError("--right-projection goes with --projection")
     if projection and not quadratic:
@@ -112,23 +115,20 @@ def keygen(
         if table.rows % rows:
             raise ShapeError(f"{table.name}: every {n} rows are one F, but it has {table.rows}")
 
-        def make(ids: list[str] | None, values: Any) -> Any:
+        def block(ids: list[str] | None, values: Integers) -> stream.Rows:
             if dense:
                 values, ids = values.reshape(-1, n, n), ids and _one_id_each(ids, n, table)
             function = LowRank(factors[0], values, factors[-1]) if factors else values
-            return scheme.keygen(secret, function, ids=ids)
+            return stream.Rows(function, ids=ids, scaled=True)
 
-        template = make(None if id_column is None else [], np.empty((0, width), np.int64))
-        template = replace(
-            template, scale=options.scale, columns=names if factors else table.columns
+        keys = stream.keygen(
+            scheme,
+            secret,
+            itertools.starmap(block, blocks_of(table, scheme.group, rows)),
+            scale=options.scale,
+            columns=names if factors else table.columns,
+            count=table.rows // rows,
+            progress=not quiet,
         )
         passphrase = files.ask_passphrase(output, new=True) if protect else None
-        with files.open_output(output, secret=True, force=force) as file:
-            write_batch(
-                file,
-                template,
-                lambda step: itertools.starmap(make, table.pieces(step * rows)),
-                table.rows // rows,
-                passphrase,
-                quiet,
-            )
+        keys.save(files.destination(files.Target(output), force=force), passphrase=passphrase)

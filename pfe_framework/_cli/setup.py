@@ -6,10 +6,8 @@ from typing import Annotated
 import typer
 
 from .._base.errors import InputError
-from .._base.limits import whole_number
-from .._functional.construction import PublicInnerProduct, Quadratic
-from .._functional.engine import FunctionalScheme
-from .._functional.objects import MasterKey
+from .._functional.scheme import FunctionalScheme
+from .._functional.setup_keys import MasterKey, PublicKey
 from .._plugins.schemes import create_scheme
 from .common import Backend, CurveName, Output, Quiet, Threads, progress
 from .files import Force, Protect
@@ -18,7 +16,7 @@ from .messages import Public, write_secret
 
 def setup(
     scheme: Annotated[str, typer.Argument(help="See pfe schemes, which marks good choices.")],
-    length: Annotated[int, typer.Option("--length", "-n", metavar="N", help="Of the vectors.")],
+    length: Annotated[str, typer.Option("--length", "-n", metavar="N", help="Of the vectors.")],
     output: Output,
     public: Public = None,
     curve: CurveName = None,
@@ -33,13 +31,15 @@ def setup(
     if not isinstance(chosen, FunctionalScheme):
         raise InputError(f"{scheme} has no setup; see pfe {scheme} --help")
     # Expanding a key can take long, so all that can be refused comes before it and the prompt.
-    construction = chosen.construction(chosen.group, whole_number(length, "n"))
-    if public and not isinstance(construction, PublicInnerProduct | Quadratic):
+    family = chosen.family
+    given = family.parameters.parse(length)
+    chosen.construction(chosen.group, family.parameters.check(given).n)
+    if public and PublicKey not in family.kinds:
         raise InputError(f"{chosen.name} has no public key; its master key encrypts")
 
     def make() -> MasterKey:
         with progress("Making the master key", 1, quiet or not sys.stderr.isatty()) as report:
-            master = chosen.setup(length)
+            master = chosen.setup(given)
             report(1)
         return master
 

@@ -1,18 +1,25 @@
 """What the commands that read a table share."""
 
-from collections.abc import Callable, Iterator
-from typing import Annotated, BinaryIO, Literal
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
 
+import numpy as np
 import typer
 
+from .._algebra.protocol import PairingGroup
+from .._base.aliases import Integers
+from .._base.errors import MismatchError
 from .._base.numbers import check_scale
-from .._functional.objects import Block, Items
-from .._functional.streams import write_items
+from .._functional import planner
+from .._functional.family import SomeFamily
+from .._functional.scheme import FunctionalScheme
+from .._functional.setups import Member
+from .._plugins.stored import scheme_of
 from .._tables.options import Options
 from .._tables.table import Table
-from .common import note, number, progress
-
-_PIECE_ELEMENTS = 1 << 15
+from . import files
+from .common import note, number
 
 Scale = Annotated[
     str | None,
@@ -77,23 +84,26 @@ def summarise(table: Table, quiet: bool) -> None:
         note(f"{table.name}: {table.rows} rows of numbers, with {header}{title}")
 
 
-def write_batch(
-    file: BinaryIO,
-    template: Items,
-    pieces: Callable[[int], Iterator[Items]],
-    count: int,
-    passphrase: str | None,
-    quiet: bool,
-) -> None:
-    """`pieces(step)` makes the items, so many at a time."""
-    label = "Making keys" if template.kind == "key" else "Encrypting"
-    step = max(_PIECE_ELEMENTS * 48 // template._item_bytes, 1)
-    with progress(label, count, quiet) as report:
+def load_key(
+    path: Path,
+    backend: str | None,
+    threads: int | None,
+    kinds: Callable[[SomeFamily], Sequence[type[Member]]],
+) -> tuple[FunctionalScheme, Any]:
+    """A file's scheme, and its object, which must be of a kind that its family names."""
+    with files.open_reader(path) as reader, files.naming(path):
+        scheme = scheme_of(reader, backend, threads)
+        if not isinstance(scheme, FunctionalScheme):
+            raise MismatchError(f"it is a file of {scheme.name}; see pfe {scheme.name} --help")
+        files.unlock(reader, path, *(cls.kind for cls in kinds(scheme.family)))
+        return scheme, scheme.restore(reader)
 
-        def blocks() -> Iterator[Block]:
-            done = 0
-            for piece in pieces(step):
-                yield piece._encode()
-                report(done := done + len(piece))
 
-        write_items(file, template, blocks(), passphrase)
+def blocks_of(
+    table: Table, group: PairingGroup, rows_an_item: int = 1
+) -> Iterator[tuple[list[str] | None, Integers]]:
+    """Ids and integers, in whole items. An empty table has one block, which shows its shape."""
+    items = planner.rows_to_make(group, table.width * rows_an_item, group.lanes)
+    yield from table.blocks(items * rows_an_item)
+    if not table.rows:
+        yield [] if table.has_ids else None, np.empty((0, table.width), np.int64)

@@ -103,13 +103,10 @@ def writing(
         yield file
 
 
-atomic_write = writing
-
-
 @contextlib.contextmanager
 def seekable(source: BinaryIO) -> Iterator[BinaryIO]:
-    """The file itself, or a temporary copy of a pipe."""
-    if source.seekable():
+    """The file itself, or a temporary copy of a pipe or of the rest of a part-read file."""
+    if source.seekable() and not source.tell():
         yield source
         return
     with tempfile.TemporaryFile() as spool:

@@ -78,13 +78,32 @@ class Writer:
         self._block(_END, count.to_bytes(8))
 
 
+def end_of_first(file: BinaryIO) -> int | None:
+    """Where the file that starts here ends, if another one follows it. The position is kept."""
+    origin = file.tell()
+    try:
+        if file.read(len(MAGIC) + 2)[: len(MAGIC)] != MAGIC:
+            return None
+        while (prefix := file.read(5))[:1] in (_HEADER, _BODY, _END):
+            end = file.seek(int.from_bytes(prefix[1:]) + 32, os.SEEK_CUR)
+            if prefix.startswith(_END):
+                return end if file.read(len(MAGIC)) == MAGIC else None
+        return None
+    finally:
+        file.seek(origin)
+
+
 class Reader:
     """Reads one seekable file. No byte is given out before its block's checksum has passed.
 
-    `count` is read ahead from the end, and only `finish` confirms it.
+    The file runs from the current position to `end`, or else to the last byte. `count` is read
+    ahead from there, and only `finish` confirms it.
     """
 
-    def __init__(self, file: BinaryIO, passphrase: Passphrase = None) -> None:
+    def __init__(
+        self, file: BinaryIO, passphrase: Passphrase = None, *, end: int | None = None
+    ) -> None:
+        self._origin = file.tell()
         self._file, self.passphrase, self._opened = file, passphrase, 0
         self._cipher: AESGCM | None = None
         self._pending = io.BytesIO()
@@ -99,13 +118,13 @@ class Reader:
                 f"{VERSION}; upgrade pfe-framework, unless the file is damaged"
             )
         self._checksum = hashlib.sha256(start).digest()
-        self.size = file.seek(0, os.SEEK_END)
-        file.seek(max(self.size - _END_BYTES, 0))
-        end = file.read(_END_BYTES)
-        if not end.startswith(_END + (8).to_bytes(4)) or len(end) < _END_BYTES:
+        self.size = (file.seek(0, os.SEEK_END) if end is None else end) - self._origin
+        file.seek(self._origin + max(self.size - _END_BYTES, 0))
+        last = file.read(_END_BYTES)
+        if not last.startswith(_END + (8).to_bytes(4)) or len(last) < _END_BYTES:
             raise FormatError(_CUT_SHORT)
-        self.count = int.from_bytes(end[5:13])
-        file.seek(len(start))
+        self.count = int.from_bytes(last[5:13])
+        file.seek(self._origin + len(start))
 
         header = bytearray()
         while self._next_kind() == _HEADER:
@@ -127,7 +146,7 @@ class Reader:
         return kind
 
     def _block(self) -> bytes:
-        offset, prefix = self._file.tell(), self._file.read(5)
+        offset, prefix = self._file.tell() - self._origin, self._file.read(5)
         size = int.from_bytes(prefix[1:])
         payload = self._file.read(size) if size <= BLOCK_BYTES + _TAG_BYTES else b""
         checksum = _link(self._checksum, prefix, payload)
@@ -171,7 +190,8 @@ class Reader:
 
     def _end(self) -> None:
         kind, payload = self._next_kind(), self._block()
-        if kind != _END or payload != self.count.to_bytes(8) or self._file.read(1):
+        is_last = self._file.tell() == self._origin + self.size
+        if kind != _END or payload != self.count.to_bytes(8) or not is_last:
             raise FormatError("the file is damaged: it holds more than its header says")
 
     def finish(self, count: int) -> None:

@@ -1,12 +1,20 @@
 """A file's header: named fields, with room for more."""
 
 import struct
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+import numpy as np
+
+from .._base.aliases import Integers
 from .._base.errors import FormatError, InputError
 
 Value = str | int | float | bytes | Sequence[str] | None
 MAX_HEADER_BYTES = 64 << 20
+COMMON_FIELDS = ("scheme", "revision", "curve", "kind", "salt")
+IRREPLACEABLE_KINDS = ("master-key", "secret-key")
+IRREPLACEABLE = "irreplaceable?"
+"""Marks a file of any other kind that must never be overwritten."""
+_SHOWN_BYTES = 64
 
 
 def pack_text(text: str) -> bytes:
@@ -19,6 +27,14 @@ def unpack_text(data: bytes) -> str:
         return data.decode()
     except UnicodeDecodeError:
         raise FormatError("the file is damaged: it holds text that is not UTF-8") from None
+
+
+def pack_integers(values: Integers) -> bytes:
+    return values.astype(">i8").tobytes()
+
+
+def unpack_integers(data: bytes, *shape: int) -> Integers:
+    return np.frombuffer(data, ">i8").astype(np.int64).reshape(shape)
 
 
 def _pack(value: Value) -> bytes:
@@ -70,9 +86,12 @@ class Header:
     def __contains__(self, name: str) -> bool:
         return name in self._fields
 
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._fields)
+
     def allow(self, names: Iterable[str]) -> None:
         """Refuses other fields, but for those that a later version marks as safe to skip."""
-        known = {"scheme", "revision", "curve", "kind", "salt", *names}
+        known = {*COMMON_FIELDS, *names}
         for name in self._fields:
             if name not in known and not name.endswith("?"):
                 raise FormatError(
@@ -107,3 +126,16 @@ class Header:
 
     def flag(self, name: str) -> bool:
         return name in self and not self.raw(name, 0)
+
+
+def show_fields(header: Header, names: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Those of these fields that are there, for people: as a flag, a number, text, or else hex."""
+    for name in filter(header.__contains__, names):
+        data = header.raw(name)
+        text = data.decode(errors="replace")
+        if len(data) == 8 and not data[0]:
+            yield name, str(int.from_bytes(data))
+        elif text.isprintable() and "\ufffd" not in text:
+            yield name, text or "yes"
+        else:
+            yield name, data[:_SHOWN_BYTES].hex() + "..." * (len(data) > _SHOWN_BYTES)

@@ -1,1 +1,1 @@
-"""What the inner-product and quadratic schemes share, written once."""
+"""What all families of functional schemes share, written once."""

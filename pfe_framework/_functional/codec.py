@@ -1,151 +1,145 @@
-"""Reads the objects of the inner-product and quadratic schemes, whole or a piece at a time."""
+"""The contents of a batch, in a backend's memory and as the bytes of a file."""
 
-import hmac
+import math
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .._algebra.protocol import PairingGroup
-from .._base.errors import FormatError, InputError
-from .._base.numbers import check_scale
-from .._base.progress import Progress, reporting
-from .._format.blocks import BLOCK_BYTES, Reader
-from .._format.header import unpack_text
-from .construction import Construction, PublicInnerProduct, Quadratic
-from .forms import Clear, DenseForm, FactoredForm, Form, Vector, check_dense, check_rank
-from .objects import (
-    SEED_BYTES,
-    SETUP_ID_BYTES,
-    Block,
-    Ciphertext,
-    Items,
-    Key,
-    MasterKey,
-    PublicKey,
-    decode_integers,
-)
+from .._format.blocks import Reader, Writer
+from .._format.header import pack_integers, pack_text, unpack_integers, unpack_text
+from .construction import Parts, PartSizes
+from .forms import Clear
 
-ITEM_CLASSES: dict[str, type[Items]] = {Key.kind: Key, Ciphertext.kind: Ciphertext}
+Ids = tuple[str, ...] | None
 
 
-def _damaged(what: str) -> FormatError:
-    return FormatError(f"the file is damaged: {what}")
+@dataclass(frozen=True, repr=False)
+class Encoded:
+    """Some items as a file has them, with their ids apart. Any process can take them."""
 
+    count: int
+    ids: Ids
+    data: bytes
 
-def check_header(
-    reader: Reader, family: type[Construction[Any]], group: PairingGroup
-) -> Construction[Any]:
-    """The construction at the header's length, if all that it asks for is within the limits."""
-    header = reader.header
-    if (n := header.integer("n")) < 1:
-        raise _damaged("its length n is zero")
-    construction = family(group, n)
-    if "rank" in header:
-        check_rank(header.integer("rank"))
-    elif header.text("kind") == Key.kind and isinstance(construction, Quadratic):
-        check_dense(n)
-    return construction
-
-
-class ItemReader:
-    """The keys or ciphertexts of a file. `template` has the file's labels, and no items."""
-
-    def __init__(self, reader: Reader, construction: Construction[Any]) -> None:
-        self._reader, header, group = reader, reader.header, construction.G
-        cls = ITEM_CLASSES[header.text("kind")]
-        has_form = cls is Key and isinstance(construction, Quadratic)
-        factored = ("rank", "two-sided") if has_form and "rank" in header else ()
-        header.allow(("n", "setup", "batch", "scale", "columns", "ids", *factored))
-        try:
-            scale = check_scale(header.real("scale")) if "scale" in header else None
-        except InputError:
-            raise _damaged("its scale is not valid") from None
-        columns = header.texts("columns") if "columns" in header else None
-        if columns is not None and len(columns) != construction.n:
-            raise _damaged("it has the wrong number of column names")
-        if not header.flag("batch") and reader.count != 1:
-            raise _damaged("it is not a batch, yet does not hold one item")
-
-        self._sizes = construction.sizes.key if cls is Key else construction.sizes.ciphertext
-        form: Clear | None = self._empty_form(construction.n) if has_form else None
-        if cls is Key and isinstance(construction, PublicInnerProduct):
-            form = Vector(np.empty((0, construction.n), np.int64))
-        self.count, self.is_batch = reader.count, header.flag("batch")
-        self.template = cls(
-            construction,
-            header.raw("setup", SETUP_ID_BYTES),
-            tuple(group.empty(kind, (0, length)) for kind, length in self._sizes),
-            True,
-            scale,
-            columns,
-            () if header.flag("ids") else None,
-            form,
+    def __getitem__(self, rows: slice) -> "Encoded":
+        (start, stop, _), size = rows.indices(self.count), len(self.data) // self.count
+        return Encoded(
+            stop - start, self.ids and self.ids[rows], self.data[start * size : stop * size]
         )
-        reader.expect(reader.count * self.template._item_bytes)
 
-    def _empty_form(self, n: int) -> Form:
-        header = self._reader.header
-        if "rank" not in header:
-            return DenseForm(np.empty((0, n, n), np.int64))
-        rank = header.integer("rank")
-        p = q = decode_integers(self._reader.read(8 * rank * n), rank, n)
-        if header.flag("two-sided"):
-            q = decode_integers(self._reader.read(8 * rank * n), rank, n)
-        return FactoredForm(np.empty((0, rank), np.int64), p, q)
+    def encoded(self) -> "Encoded":
+        return self
 
-    def blocks(self, rows: int) -> Iterator[Block]:
-        """So many items at a time, not yet decoded. The file's end is checked last."""
-        read, size = self._reader.read, self.template._item_bytes
-        for start in range(0, self.count, rows):
-            count = min(rows, self.count - start)
-            if self.template.ids is None:
-                yield Block(count, None, read(count * size))
-                continue
-            items = [(unpack_text(read(int.from_bytes(read(4)))), read(size)) for _ in range(count)]
-            ids, data = zip(*items, strict=True)
-            yield Block(count, ids, b"".join(data))
-        self._reader.finish(self.count)
+    def decoded(self, like: "Contents") -> "Contents":
+        """With every element checked."""
+        clear, start = like.clear, like.clear_bytes
+        rows = np.frombuffer(self.data, np.uint8).reshape(self.count, like.item_bytes)
+        if clear is not None:
+            shape = self.count, *clear.weights.shape[1:]
+            clear = replace(clear, weights=unpack_integers(rows[:, :start].tobytes(), *shape))
+        parts = []
+        for part in like.parts:
+            end = start + part.shape[-1] * part.group.curve.encoded_size(part.kind)
+            data = rows[:, start:end].tobytes()
+            parts.append(part.group.decode(part.kind, data, (self.count, part.shape[-1])))
+            start = end
+        return Contents(tuple(parts), clear, self.ids)
 
-    def whole(self, progress: Progress = None) -> Items:
-        template, group = self.template, self.template._construction.G
-        parts = tuple(group.empty(kind, (self.count, length)) for kind, length in self._sizes)
-        form, ids, start = template._form, list[str](), 0
-        if form is not None:
-            form = replace(form, weights=np.empty((self.count, *form.weights.shape[1:]), np.int64))
-        with reporting(progress, "Loading", self.count) as advance:
-            for piece in map(
-                template._decode, self.blocks(BLOCK_BYTES // template._item_bytes + 1)
-            ):
-                rows = slice(start, start := start + piece._count)
-                for part, some in zip(parts, piece._parts, strict=True):
-                    group.fill(part[rows], some)
-                if form is not None and piece._form is not None:
-                    form.weights[rows] = piece._form.weights
-                ids += piece.ids or ()
-                advance(piece._count)
-        names = None if template.ids is None else tuple(ids)
-        return replace(template, _parts=parts, is_batch=self.is_batch, ids=names, _form=form)
+    def write(self, writer: Writer) -> None:
+        if self.ids is None:
+            writer.write(self.data)
+            return
+        size = len(self.data) // self.count
+        rows = (self.data[i : i + size] for i in range(0, len(self.data), size))
+        named = zip(self.ids, rows, strict=True)
+        writer.write(b"".join(pack_text(name) + row for name, row in named))
 
 
-def restore(reader: Reader, construction: Construction[Any], progress: Progress) -> Any:
-    """The object in a file."""
-    kind, group = reader.header.text("kind"), construction.G
-    if kind in ITEM_CLASSES:
-        return ItemReader(reader, construction).whole(progress)
-    reader.header.allow(("n", "setup"))
-    setup_id, sizes = reader.header.raw("setup", SETUP_ID_BYTES), construction.sizes.public_key
-    found: MasterKey | PublicKey
-    if kind == MasterKey.kind:
-        found = MasterKey._from_seed(construction, reader.read(SEED_BYTES))
-        if not hmac.compare_digest(found.setup_id, setup_id):
-            raise _damaged("its seed does not match its setup identifier")
-    elif kind == PublicKey.kind and sizes:
-        size = group.curve.encoded_size
-        parts = tuple(group.decode(k, reader.read(length * size(k))) for k, length in sizes)
-        found = PublicKey(construction, setup_id, parts)
-    else:
-        raise FormatError(f"{construction.name} has no objects of the kind {kind[:40]!r}")
-    reader.finish(1)
-    return found
+@dataclass(frozen=True, eq=False, repr=False)
+class Contents:
+    """What differs from item to item: a row of each part, any clear function, and any id."""
+
+    parts: Parts
+    clear: Clear | None
+    ids: Ids
+
+    @property
+    def count(self) -> int:
+        return len(self.parts[0])
+
+    @property
+    def width(self) -> int:
+        """The elements of one item."""
+        return sum(part.shape[-1] for part in self.parts)
+
+    @property
+    def clear_width(self) -> int:
+        return 0 if self.clear is None else int(self.clear.weights.shape[-1])
+
+    @property
+    def clear_bytes(self) -> int:
+        return 0 if self.clear is None else 8 * math.prod(self.clear.weights.shape[1:])
+
+    @property
+    def item_bytes(self) -> int:
+        """In a file, without the id."""
+        sizes = (part.shape[-1] * part.group.curve.encoded_size(part.kind) for part in self.parts)
+        return self.clear_bytes + sum(sizes)
+
+    def __getitem__(self, rows: slice) -> "Contents":
+        return Contents(
+            tuple(part[rows] for part in self.parts),
+            None if self.clear is None else self.clear[rows],
+            None if self.ids is None else self.ids[rows],
+        )
+
+    def encoded(self) -> Encoded:
+        fields = [part.group.encode(part) for part in self.parts]
+        if self.clear is not None:
+            fields.insert(0, pack_integers(self.clear.weights))
+        columns = [np.frombuffer(field, np.uint8).reshape(self.count, -1) for field in fields]
+        return Encoded(self.count, self.ids, np.hstack(columns).tobytes())
+
+    def decoded(self, like: "Contents") -> "Contents":
+        """In the memory of the backend that holds `like`."""
+        group = like.parts[0].group
+        return replace(self, parts=tuple(map(group.adopt, self.parts)))
+
+
+Block = Contents | Encoded
+"""One or more items of a stream, which are encoded or decoded only if someone needs that."""
+
+
+def empty_parts(group: PairingGroup, sizes: PartSizes, count: int) -> Parts:
+    return tuple(group.empty(kind, (count, length)) for kind, length in sizes)
+
+
+def cut(block: Block, rows: int) -> Iterator[Block]:
+    """At most so many items at a time."""
+    return (block[start : start + rows] for start in range(0, block.count, rows))
+
+
+def read_blocks(reader: Reader, like: Contents, rows: int) -> Iterator[Encoded]:
+    """A file's items, so many at a time. Its end is checked last."""
+    read, size = reader.read, like.item_bytes
+    for start in range(0, reader.count, rows):
+        count = min(rows, reader.count - start)
+        if like.ids is None:
+            yield Encoded(count, None, read(count * size))
+            continue
+        items = [(unpack_text(read(int.from_bytes(read(4)))), read(size)) for _ in range(count)]
+        ids, data = zip(*items, strict=True)
+        yield Encoded(count, ids, b"".join(data))
+    reader.finish(reader.count)
+
+
+def encodings(parts: Parts) -> dict[str, list[bytes]]:
+    """By kind of element, item after item. There is a "scalar" only if some part is one."""
+    group, out = parts[0].group, dict[str, list[bytes]](g1=[], g2=[], gt=[])
+    for kind in dict.fromkeys(part.kind for part in parts):
+        data = group.encode(group.join(*(part for part in parts if part.kind == kind)))
+        size = group.curve.encoded_size(kind)
+        out[kind] = [data[i : i + size] for i in range(0, len(data), size)]
+    return out

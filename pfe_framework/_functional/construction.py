@@ -13,7 +13,6 @@ from .._algebra.protocol import Integers, PairingGroup
 from .._base.errors import InputError, PluginError
 from .._base.limits import MAX_LENGTH, MAX_ROWS
 from .._base.randomness import Rng
-from .forms import Form, Vector
 
 Secret = TypeVar("Secret")
 Parts = tuple[Array, ...]
@@ -31,7 +30,7 @@ class Layout:
 
 
 class Logarithm(NamedTuple):
-    """A result, as the discrete log of `value` to `base`, which defaults to [1] in GT."""
+    """A result, as the discrete log of `value` to `base`, which defaults to its group's [1]."""
 
     value: Array
     base: Array | None = None
@@ -82,6 +81,8 @@ class Construction(ABC, Generic[Secret]):
     """Raise it with any change to the draws, which changes every key."""
     base_varies: ClassVar[bool] = False
     """Whether the base of the discrete log depends on the ciphertext, so that no table is kept."""
+    for_long_vectors: ClassVar[str] = "a scheme without a basis"
+    """What to recommend when n is too large for this scheme's basis."""
 
     def __init__(self, group: PairingGroup, n: int) -> None:
         if n > MAX_LENGTH:
@@ -93,7 +94,7 @@ class Construction(ABC, Generic[Secret]):
         if self.sizes.basis_rows > MAX_ROWS:
             raise InputError(
                 f"{self.name} needs a basis of {self.sizes.basis_rows:,} rows for n = {n:,}, and "
-                f"the limit is {MAX_ROWS:,}; use opt for long vectors"
+                f"the limit is {MAX_ROWS:,}; use {self.for_long_vectors} for long vectors"
             )
 
     @abstractmethod
@@ -112,46 +113,15 @@ class Construction(ABC, Generic[Secret]):
         return None
 
 
-class InnerProduct(Construction[Secret]):
-    """A secret-key scheme in which a key for y opens a ciphertext of x to x·y."""
-
-    @abstractmethod
-    def keygen(self, msk: Secret, y: Array, fresh: Fresh) -> Parts: ...
-
-    @abstractmethod
-    def encrypt(self, msk: Secret, x: Array, fresh: Fresh) -> Parts: ...
-
-    @abstractmethod
-    def decrypt(self, key: Parts, ciphertext: Parts) -> Logarithm: ...
-
-
-class PublicInnerProduct(Construction[Secret]):
-    """A public-key scheme for x·y. Its keys carry y in the clear."""
-
-    @abstractmethod
-    def keygen(self, msk: Secret, y: Array, fresh: Fresh) -> Parts: ...
+class PublicKeyConstruction(Construction[Secret]):
+    """A construction under which anyone can encrypt."""
 
     @abstractmethod
     def public_key(self, msk: Secret) -> Parts: ...
 
-    @abstractmethod
-    def encrypt(self, pk: Parts, x: Array, fresh: Fresh) -> Parts: ...
 
-    @abstractmethod
-    def decrypt(self, key: Parts, ciphertext: Parts, y: Vector) -> Logarithm: ...
-
-
-class Quadratic(Construction[Secret]):
-    """A public-key scheme in which a key for F opens a ciphertext of (x, y) to x·F·yᵀ."""
-
-    @abstractmethod
-    def keygen(self, msk: Secret, F: Form, fresh: Fresh) -> Parts: ...
-
-    @abstractmethod
-    def public_key(self, msk: Secret) -> Parts: ...
-
-    @abstractmethod
-    def encrypt(self, pk: Parts, x: Array, y: Array, fresh: Fresh) -> Parts: ...
-
-    @abstractmethod
-    def decrypt(self, key: Parts, ciphertext: Parts, F: Form) -> Logarithm: ...
+def checked_parts(made: Parts, sizes: PartSizes, lead: tuple[int, ...], name: str) -> Parts:
+    """A scheme's output, held to its layout. Parts that all items share are repeated."""
+    if [(part.kind, part.shape[-1:]) for part in made] != [(k, (n,)) for k, n in sizes]:
+        raise PluginError(f"{name} made the parts {made}, but its layout says {list(sizes)}")
+    return tuple(part.broadcast((*lead, part.shape[-1])) for part in made)

@@ -1,17 +1,15 @@
-"""The functions that keys of public-key schemes carry: vectors, and dense or factored matrices."""
+"""The functions that keys may carry in the clear: vectors, and dense or factored forms."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-import numpy as np
+from typing_extensions import override
 
 from .._algebra.arrays import Array
 from .._algebra.batch import Term
 from .._algebra.protocol import Integers
-from .._base.errors import InputError, ShapeError
-from .._base.limits import MAX_LENGTH, MAX_ROWS
-from .._base.numbers import FRACTION, EntryError, Scale, shape_of, to_integers
+from .._format.header import Value, pack_integers
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -35,6 +33,14 @@ class Clear:
 
     def __getitem__(self, index: Any) -> Self:
         return replace(self, weights=self.weights[index])
+
+    def header_fields(self) -> dict[str, Value]:
+        """What a reader must know to find the shape of `weights`, and of `shared`."""
+        return {}
+
+    def shared(self) -> bytes:
+        """What all keys of the batch have in common, as it starts their file's body."""
+        return b""
 
 
 class Vector(Clear):
@@ -67,12 +73,15 @@ def _times(v: Array, matrix: Integers) -> Array:
 
 
 class DenseForm(Form):
+    @override
     def left(self, v: Array) -> Array:
         return _times(v, self.weights.swapaxes(-1, -2))
 
+    @override
     def right(self, v: Array) -> Array:
         return _times(v, self.weights)
 
+    @override
     def pair(self, through: list[Term], plain: list[Term]) -> Array:
         return through[0][0].group.pair(*((self.left(p), q) for p, q in through), *plain)
 
@@ -84,15 +93,27 @@ class FactoredForm(Form):
     P: Integers
     Q: Integers
 
+    @override
+    def header_fields(self) -> dict[str, Value]:
+        return {"rank": len(self.P), "two-sided": None if self.Q is self.P else b""}
+
+    @override
+    def shared(self) -> bytes:
+        factors = [self.P] if self.Q is self.P else [self.P, self.Q]
+        return b"".join(map(pack_integers, factors))
+
     def _weighted(self, v: Array) -> Array:
         return v.group.combine(v[..., None], self.weights[..., None])
 
+    @override
     def left(self, v: Array) -> Array:
         return _times(self._weighted(_times(v, self.P)), self.Q.T)
 
+    @override
     def right(self, v: Array) -> Array:
         return _times(self._weighted(_times(v, self.Q)), self.P.T)
 
+    @override
     def pair(self, through: list[Term], plain: list[Term]) -> Array:
         group = through[0][0].group
         projected = [(_times(p, self.P), _times(q, self.Q)) for p, q in through]
@@ -102,52 +123,3 @@ class FactoredForm(Form):
         shared = group.pair(*((p[..., None], q[..., None]) for p, q in projected))
         total = group.combine(shared, self.weights)
         return total + group.pair(*plain) if plain else total
-
-
-def check_dense(n: int, way_out: str = "pfe.LowRank") -> None:
-    if n > MAX_ROWS:
-        raise InputError(
-            f"a dense F has at most {MAX_ROWS:,} rows, not {n:,}; give its factors, with {way_out}"
-        )
-
-
-def check_rank(rank: int) -> None:
-    if not 1 <= rank <= MAX_LENGTH:
-        raise InputError(f"a low-rank form has from 1 to {MAX_LENGTH:,} rows in P, not {rank:,}")
-
-
-def to_form(function: Any, n: int, scale: Scale) -> tuple[Form, bool]:
-    """Checks `keygen`'s argument. Gives a batch of forms, and whether the argument was a batch."""
-    if isinstance(function, LowRank):
-        return _factored(function, n, scale)
-    check_dense(n)
-    shape = shape_of(function, "F")
-    if shape[-2:] != (n, n) or len(shape) > 3:
-        raise ShapeError(f"F must have the shape ({n}, {n}) or (k, {n}, {n}), not {shape}")
-    return DenseForm(to_integers(function, shape, scale, "F").reshape(-1, n, n)), len(shape) == 3
-
-
-def _factored(function: LowRank, n: int, scale: Scale) -> tuple[Form, bool]:
-    shape, d_shape = shape_of(function.P, "P"), shape_of(function.D, "D")
-    if len(shape) != 2 or shape[1] != n:
-        raise ShapeError(f"P must have the shape (rank, {n}), not {shape}")
-    rank = shape[0]
-    check_rank(rank)
-    if d_shape[-1:] != (rank,) or len(d_shape) > 2:
-        raise ShapeError(f"D must have the shape ({rank},) or (k, {rank}), not {d_shape}")
-    if function.Q is not None and (q_shape := shape_of(function.Q, "Q")) != shape:
-        raise ShapeError(f"Q must have P's shape, {shape}, not {q_shape}")
-    p = _factor(function.P, shape, "P")
-    q = p if function.Q is None else _factor(function.Q, shape, "Q")
-    weights = to_integers(function.D, d_shape, scale, "D").reshape(-1, rank)
-    return FactoredForm(weights, p, p if np.array_equal(p, q) else q), len(d_shape) == 2
-
-
-def _factor(values: Any, shape: tuple[int, ...], name: str) -> Integers:
-    try:
-        return to_integers(values, shape, None, name)
-    except EntryError as error:
-        if error.problem != FRACTION:
-            raise
-        problem = "is not a whole number; a scale applies to D alone, so round it first"
-        raise EntryError(name, error.position, problem) from None

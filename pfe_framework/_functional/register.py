@@ -1,23 +1,49 @@
-"""Turns a construction into a scheme that a plugin can register."""
+"""Turns a construction of a built-in family into a scheme that a plugin can register."""
 
 from collections.abc import Callable
 from typing import Any
 
 from .._algebra.curves import CURVES
 from .._algebra.protocol import PairingGroup
+from .._base.errors import PluginError
 from .._plugins.hooks import SchemePlugin
-from .construction import InnerProduct, PublicInnerProduct, Quadratic
-from .engine import FunctionalScheme, InnerProductEngine, QuadraticEngine
+from .families.inner_product import (
+    InnerProduct,
+    InnerProductCalls,
+    PublicInnerProduct,
+    PublicInnerProducts,
+    SecretInnerProducts,
+)
+from .families.quadratic import Quadratic, QuadraticCalls, QuadraticForms
+from .family import Algorithms, Encrypter, Family, Function
+from .scheme import FunctionalScheme
 
 
 def functional_scheme(
     construction: type[InnerProduct[Any] | PublicInnerProduct[Any] | Quadratic[Any]],
 ) -> SchemePlugin:
     """The record for `pfe_register_schemes`. The scheme runs on every backend and curve."""
-    quadratic = issubclass(construction, Quadratic)
 
-    def create(curve: str, get_group: Callable[[], PairingGroup]) -> FunctionalScheme:
-        return (QuadraticEngine if quadratic else InnerProductEngine)(construction, get_group())
+    def record(
+        calls: Callable[
+            [type[Algorithms], Family[Algorithms, Function, Encrypter], PairingGroup],
+            FunctionalScheme,
+        ],
+        algorithms: type[Algorithms],
+        family: Family[Algorithms, Function, Encrypter],
+    ) -> SchemePlugin:
+        def create(curve: str, get_group: Callable[[], PairingGroup]) -> FunctionalScheme:
+            return calls(algorithms, family, get_group())
 
-    family = "quadratic" if quadratic else "inner-product"
-    return SchemePlugin(construction.name, family, construction.summary, tuple(CURVES), create)
+        name, summary = construction.name, construction.summary
+        return SchemePlugin(name, family.name, summary, tuple(CURVES), create)
+
+    if issubclass(construction, Quadratic):
+        return record(QuadraticCalls, construction, QuadraticForms())
+    if issubclass(construction, PublicInnerProduct):
+        return record(InnerProductCalls, construction, PublicInnerProducts())
+    if issubclass(construction, InnerProduct):
+        return record(InnerProductCalls, construction, SecretInnerProducts())
+    raise PluginError(
+        f"{construction.__name__} does not extend the base class of a built-in family"
+    )

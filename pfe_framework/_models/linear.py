@@ -8,14 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._algebra.protocol import Integers
-from .._api.protocols import InnerProductScheme
 from .._base.bounds import Units
 from .._base.errors import InputError, MismatchError, ShapeError
 from .._base.extras import require
 from .._base.limits import MAX_BOUNDS_WIDTH, whole_number
 from .._base.names import check_same_columns
 from .._base.numbers import column_names, in_pieces, to_integers
-from .._functional.objects import Ciphertext, Key, MasterKey
+from .._functional.batches import Ciphertext, Key
+from .._functional.protocols import DecryptionKey, InnerProductScheme
+from .._functional.setup_keys import MasterKey
 
 Reals = NDArray[np.float64]
 
@@ -186,10 +187,14 @@ class LinearModel:
         return scheme.encrypt(master, self.encode(x), columns=self._columns(), **options)
 
     def decrypt(
-        self, scheme: InnerProductScheme, keys: Key, ciphertexts: Ciphertext, **options: Any
+        self,
+        scheme: InnerProductScheme,
+        keys: DecryptionKey,
+        ciphertexts: Ciphertext,
+        **options: Any,
     ) -> Any:
         """Scores, shaped as the estimator's. Options are those of the scheme's `decrypt`."""
-        if not getattr(keys, "is_batch", False) or len(keys) != len(self.weights):
+        if not (isinstance(keys, Key) and keys.is_batch) or len(keys) != len(self.weights):
             raise MismatchError("expected the model's whole batch of keys, from its keygen")
         options.setdefault("bounds", self.bounds)
         return self._shaped(scheme.decrypt(keys, ciphertexts, **options))

@@ -1,10 +1,6 @@
 """Lists the registered backends, and makes the group that was asked for."""
 
-import itertools
 import os
-import sys
-import traceback
-import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TypeGuard
@@ -12,10 +8,11 @@ from typing import TypeGuard
 from .._algebra import lending
 from .._algebra.curves import BLS12_381, CURVES
 from .._algebra.protocol import PairingGroup
+from .._base.caller import warn
 from .._base.errors import Error, PluginError
 from .._base.limits import whole_number
 from .._base.once import once
-from .hooks import PROJECT, BackendPlugin
+from .hooks import BackendPlugin
 from .registry import describe, registry
 
 _MOST_THREADS = 1024
@@ -58,14 +55,6 @@ def thread_count(threads: int | None) -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _callers_level() -> int:
-    """The stack level of the first frame outside this package, for a warning."""
-    names = (
-        frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe(1))
-    )
-    return 1 + sum(1 for _ in itertools.takewhile(lambda n: n.startswith(PROJECT), names))
-
-
 def _by_priority() -> list[BackendPlugin]:
     """The highest first, and those that have none last."""
     plugins = registry().backends.records.values()
@@ -88,11 +77,10 @@ def _default_backend(curve: str) -> str:
     plugin, reasons = _first_available((p for p in _by_priority() if p.priority is not None), curve)
     if plugin.caution and curve not in _warned:
         _warned.add(curve)
-        warnings.warn(
+        warn(
             f"using the {plugin.name} backend, which {plugin.caution}"
             + (f" ({reasons})" if reasons else ""),
             RuntimeWarning,
-            stacklevel=_callers_level(),
         )
     return plugin.name
 

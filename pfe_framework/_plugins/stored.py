@@ -1,18 +1,19 @@
 """What every storable object has: its bytes, its equality and its pickle."""
 
+import hashlib
 import hmac
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import Any, BinaryIO, ClassVar
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, BinaryIO, ClassVar, cast
 
 from .._algebra.curves import CURVES
 from .._base.errors import FormatError, PluginError
 from .._format.blocks import Passphrase, Reader, Writer
-from .._format.header import Value
+from .._format.header import IRREPLACEABLE, IRREPLACEABLE_KINDS, Value
 from .protocol import Scheme
 from .registry import registry
-from .schemes import create_scheme
+from .schemes import any_scheme, create_scheme
 
 
 class Stored(ABC):
@@ -20,6 +21,8 @@ class Stored(ABC):
 
     secret: ClassVar[bool] = False
     """Whether its file is for its owner alone."""
+    irreplaceable: ClassVar[bool] = False
+    """Whether it cannot be made again. The commands then never overwrite its file unasked."""
 
     @abstractmethod
     def header_fields(self) -> Mapping[str, Value]:
@@ -37,10 +40,10 @@ class Stored(ABC):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Stored):
             return NotImplemented
-        return hmac.compare_digest(to_bytes(self), to_bytes(other))
+        return self is other or hmac.compare_digest(_digest(self), _digest(other))
 
     def __hash__(self) -> int:
-        return hash(tuple(sorted(self.header_fields().items())))
+        return hash(_digest(self))
 
     def __copy__(self) -> Any:
         return self
@@ -52,9 +55,34 @@ class Stored(ABC):
         return unpickle, (to_bytes(self), self.backend)
 
 
+def start_file(obj: Stored, file: BinaryIO, passphrase: Passphrase = None) -> Writer:
+    """Writes the object's header."""
+    fields = obj.header_fields()
+    if obj.irreplaceable and fields["kind"] not in IRREPLACEABLE_KINDS:
+        fields = {**fields, IRREPLACEABLE: b""}
+    return Writer(file, fields, passphrase)
+
+
 def write(obj: Stored, file: BinaryIO, passphrase: Passphrase = None) -> None:
-    writer = Writer(file, obj.header_fields(), passphrase)
+    writer = start_file(obj, file, passphrase)
     writer.finish(obj.write_body(writer))
+
+
+class _Digest:
+    """Takes a file's place, and keeps only the hash of its bytes."""
+
+    def __init__(self) -> None:
+        self.state = hashlib.sha256()
+        self.write = self.state.update
+
+    def writelines(self, pieces: Iterable[bytes]) -> None:
+        for piece in pieces:
+            self.write(piece)
+
+
+def _digest(obj: Stored) -> bytes:
+    write(obj, cast(BinaryIO, sink := _Digest()))
+    return sink.state.digest()
 
 
 def to_bytes(obj: Stored, passphrase: Passphrase = None) -> bytes:
@@ -65,12 +93,27 @@ def to_bytes(obj: Stored, passphrase: Passphrase = None) -> bytes:
 
 def scheme_of(reader: Reader, backend: str | None, threads: int | None) -> Scheme:
     """The scheme that a file names."""
+    return _named(reader, lambda name, curve: create_scheme(name, backend, curve, threads))
+
+
+def any_scheme_of(reader: Reader) -> Scheme:
+    """As `scheme_of`, on any backend, for a caller that does no arithmetic."""
+    return _named(reader, any_scheme)
+
+
+def _named(reader: Reader, create: Callable[[str, str], Scheme]) -> Scheme:
     name, curve = reader.header.text("scheme"), reader.header.text("curve")
     if curve not in registry().scheme(name).curves and curve not in CURVES:
         raise FormatError(f"the file names the unknown curve {curve[:40]!r}; upgrade pfe-framework")
-    found: Scheme = create_scheme(name, backend=backend, curve=curve, threads=threads)
+    found = create(name, curve)
     reader.header.check_revision(found.revision)
     return found
+
+
+def read_bytes(data: bytes, backend: str | None, threads: int | None) -> tuple[Scheme, object]:
+    """The scheme that these bytes name, and their object."""
+    scheme = scheme_of(reader := Reader(io.BytesIO(data)), backend, threads)
+    return scheme, scheme.restore(reader)
 
 
 def unpickle(data: bytes, backend: str | None) -> Any:

@@ -1,4 +1,4 @@
-"""Results as CSV, .npy or Parquet, a piece at a time."""
+"""Results as CSV, .npy or Parquet, a block at a time."""
 
 import contextlib
 import re
@@ -18,7 +18,7 @@ _ROW_GROUP_CELLS = 1 << 18
 
 
 @dataclass(frozen=True)
-class Shape:
+class ResultTable:
     """What will be written: so many rows, with ids or not, and one named column for each result."""
 
     rows: int
@@ -36,25 +36,25 @@ def csv_text(text: str) -> str:
 
 
 @contextlib.contextmanager
-def _delimited(file: BinaryIO, shape: Shape, delimiter: str) -> Iterator[Write]:
+def _delimited(file: BinaryIO, table: ResultTable, delimiter: str) -> Iterator[Write]:
     def write_lines(rows: Iterator[list[str]]) -> None:
         # A lone empty cell is quoted, or readers would skip its row as blank.
         file.write("".join((delimiter.join(row) or '""') + "\n" for row in rows).encode())
 
     def write(ids: Sequence[str], results: Any) -> None:
         rows = (["" if v is None else repr(v) for v in row] for row in results.tolist())
-        if shape.has_ids:
+        if table.has_ids:
             rows = ([csv_text(name), *row] for name, row in zip(ids, rows, strict=True))
         write_lines(rows)
 
-    write_lines(iter([["id"] * shape.has_ids + list(map(csv_text, shape.names))]))
+    write_lines(iter([["id"] * table.has_ids + list(map(csv_text, table.names))]))
     yield write
 
 
 @contextlib.contextmanager
-def _npy(file: BinaryIO, shape: Shape) -> Iterator[Write]:
-    sizes = shape.rows, len(shape.names)
-    header = {"descr": shape.dtype.str, "fortran_order": False, "shape": sizes}
+def _npy(file: BinaryIO, table: ResultTable) -> Iterator[Write]:
+    sizes = table.rows, len(table.names)
+    header = {"descr": table.dtype.str, "fortran_order": False, "shape": sizes}
     np.lib.format.write_array_header_1_0(file, header)
 
     def write(ids: Sequence[str], results: Any) -> None:
@@ -64,12 +64,12 @@ def _npy(file: BinaryIO, shape: Shape) -> Iterator[Write]:
 
 
 @contextlib.contextmanager
-def _parquet(file: BinaryIO, shape: Shape) -> Iterator[Write]:
+def _parquet(file: BinaryIO, table: ResultTable) -> Iterator[Write]:
     arrow, parquet = (
         require(m, "tables", "writing Parquet") for m in ("pyarrow", "pyarrow.parquet")
     )
-    fields = [("id", arrow.string())] * shape.has_ids
-    fields += [(name, arrow.from_numpy_dtype(shape.dtype)) for name in shape.names]
+    fields = [("id", arrow.string())] * table.has_ids
+    fields += [(name, arrow.from_numpy_dtype(table.dtype)) for name in table.names]
     if len(dict(fields)) < len(fields):
         raise InputError("Parquet needs distinct column names, but the keys' ids repeat; use CSV")
     schema, waiting = arrow.schema(fields), list[Any]()
@@ -81,7 +81,7 @@ def _parquet(file: BinaryIO, shape: Shape) -> Iterator[Write]:
     def write(ids: Sequence[str], results: Any) -> None:
         masks = np.ma.getmaskarray(results).T
         columns = [arrow.array(c, mask=m) for c, m in zip(results.data.T, masks, strict=True)]
-        waiting.append(arrow.record_batch([list(ids)] * shape.has_ids + columns, schema))
+        waiting.append(arrow.record_batch([list(ids)] * table.has_ids + columns, schema))
         if sum(map(len, waiting)) * len(fields) >= _ROW_GROUP_CELLS:
             flush()
 
@@ -91,14 +91,14 @@ def _parquet(file: BinaryIO, shape: Shape) -> Iterator[Write]:
 
 
 def result_writer(
-    file: BinaryIO, suffix: str, shape: Shape
+    file: BinaryIO, suffix: str, table: ResultTable
 ) -> contextlib.AbstractContextManager[Write]:
     """The format follows the file's suffix, and is CSV by default."""
     suffix = suffix.lower()
     if suffix in (".xlsx", ".xls", ".ods", ".json", ".npz", ".gz", ".pfe"):
         raise InputError(f"results cannot be a {suffix} file; use .csv, .tsv, .npy or .parquet")
     if suffix == ".npy":
-        return _npy(file, shape)
+        return _npy(file, table)
     if suffix in (".parquet", ".pq"):
-        return _parquet(file, shape)
-    return _delimited(file, shape, "\t" if suffix == ".tsv" else ",")
+        return _parquet(file, table)
+    return _delimited(file, table, "\t" if suffix == ".tsv" else ",")

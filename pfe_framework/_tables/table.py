@@ -1,4 +1,4 @@
-"""A table of numbers, checked whole and then given out a piece at a time."""
+"""A table of numbers, checked whole and then given out a block at a time."""
 
 import contextlib
 import itertools
@@ -39,7 +39,7 @@ class Table:
     """
 
     def __init__(self, file: BinaryIO, name: str, width: int, options: Options) -> None:
-        self.name, self._width, self._options = name, width, options
+        self.name, self.width, self._options = name, width, options
         self._gap: int | None = None
         with self._naming():
             self._source = source = open_source(file, width, options)
@@ -56,11 +56,11 @@ class Table:
 
     def _check(self) -> int:
         """Reads every cell, and returns the number of rows."""
-        rows, sums, last, label = 0, np.zeros(self._width), np.zeros(self._width), ""
-        for ids, values in self.pieces(max(_CELLS_AT_ONCE // self._width, 1)):
+        rows, sums, last, label = 0, np.zeros(self.width), np.zeros(self.width), ""
+        for ids, values in self.blocks(max(_CELLS_AT_ONCE // self.width, 1)):
             rows, sums = rows + len(values), sums + values.sum(axis=0, dtype=np.float64)
             last, label = values[-1].astype(np.float64), ids[-1] if ids else ""
-        adds_up = rows > 3 and self._width > 1 and last.all() and np.array_equal(sums, 2 * last)
+        adds_up = rows > 3 and self.width > 1 and last.all() and np.array_equal(sums, 2 * last)
         if adds_up or fold(label).rstrip(":") in _TOTALS:
             self._warn("the last row looks like a total, but is used as data")
         if self._gap:
@@ -96,17 +96,17 @@ class Table:
             if not all(map(is_empty, cells)):
                 self._gap = self._gap or doubtful
                 yield number, cells
-            elif number >= data_from and self._width == 1 and cells == [""]:
+            elif number >= data_from and self.width == 1 and cells == [""]:
                 yield number, cells
-            elif number >= data_from and (len(cells) > 1 or self._width == 1):
+            elif number >= data_from and (len(cells) > 1 or self.width == 1):
                 doubtful = doubtful or number  # it may be a row whose values are all missing
 
     def _find_layout(self) -> Layout:
         options, names = self._options, self._source.names
         by_name = options.id_column is not None or bool(options.columns)
         if not self._source.laid_out:
-            return Layout(1, range(self._width if names is None else len(names)), names)
-        rows = max(min(SAMPLE_ROWS, (1 << 20) // self._width), 4)
+            return Layout(1, range(self.width if names is None else len(names)), names)
+        rows = max(min(SAMPLE_ROWS, (1 << 20) // self.width), 4)
         sample = list(itertools.islice(self._filled_rows(), rows))
         return find_layout(sample, True if by_name and options.header is None else options.header)
 
@@ -142,14 +142,18 @@ class Table:
                     f"column {i + 1} has no name in the header; if it holds ids, pass "
                     "--id-column '', or else name the columns to use with --columns"
                 )
-        if len(used) != self._width:
+        if len(used) != self.width:
             named = "" if names is None else f" ({_listed([names[i] for i in used])})"
             raise ShapeError(
                 f"row {max(self.layout.first_row - (self._source.laid_out and bool(names)), 1)} "
-                f"has {len(used)} columns{named}, but {self._width} are needed; "
+                f"has {len(used)} columns{named}, but {self.width} are needed; "
                 "see --columns, --id-column, --skip-rows and --delimiter"
             )
         return used
+
+    @property
+    def has_ids(self) -> bool:
+        return self._id is not None
 
     @property
     def columns(self) -> tuple[str, ...] | None:
@@ -211,13 +215,13 @@ class Table:
         try:
             flat = to_integers(values, (len(values),), self._options.scale, "")
         except EntryError as error:
-            row, column = divmod(error.position[0], self._width)
+            row, column = divmod(error.position[0], self.width)
             fraction = f"is not a whole number; {self._options.if_fraction}"
             problem = fraction if error.problem == FRACTION else error.problem
             raise InputError(f"{self._place(rows[row][0], self._used[column])} {problem}") from None
-        return flat.reshape(len(rows), self._width)
+        return flat.reshape(len(rows), self.width)
 
-    def pieces(self, rows: int) -> Iterator[tuple[list[str] | None, Integers]]:
+    def blocks(self, rows: int) -> Iterator[tuple[list[str] | None, Integers]]:
         """The ids, if there are any, and the integers of so many rows at a time."""
         with self._naming():
             data = self._data()

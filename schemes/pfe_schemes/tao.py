@@ -8,6 +8,7 @@ Secret = tuple[Array, Basis, Array]
 class Tao(InnerProduct[Secret]):
     name = "tao"
     summary = "Fully function-hiding, from XDLIN; 2n + 5 elements"
+    for_long_vectors = "opt"
 
     def layout(self) -> Layout:
         N = 2 * self.n + 5

@@ -12,9 +12,8 @@ from sklearn.datasets import load_digits
 from sklearn.linear_model import RidgeClassifier
 
 import pfe_framework as pfe
-from pfe_framework._cli import tables
-from pfe_framework._functional import streams
 from pfe_framework._tables import results
+from pfe_framework.plugin import BatchGroup, Tiling
 
 
 def test_three_parties_score_digits(python, tmp_path):
@@ -77,8 +76,7 @@ def test_quadratic_forms(cli, scheme):
 
 
 def test_pieces_change_no_result(cli, monkeypatch):
-    monkeypatch.setattr(tables, "_PIECE_ELEMENTS", 30)
-    monkeypatch.setattr(streams, "_BLOCK_WORK", 20)
+    monkeypatch.setattr(BatchGroup, "tiling", Tiling(block_elements=4))
     x = np.random.default_rng(0).integers(-9, 9, (23, 2))
     pd.DataFrame(x, columns=["a", "b"]).rename_axis("id").to_csv("x.csv")
     cli("setup opt --length 2 -o m.pfe")
@@ -143,7 +141,7 @@ def test_ids_that_disagree_or_repeat(ready):
 
 
 def test_parquet_is_written_in_row_groups(ready, monkeypatch):
-    monkeypatch.setattr(streams, "_BLOCK_WORK", 1)
+    monkeypatch.setattr(BatchGroup, "tiling", Tiling(block_elements=1))
     monkeypatch.setattr(results, "_ROW_GROUP_CELLS", 6)
     ready("decrypt keys.pfe rows.pfe -o s.parquet")
     assert parquet.ParquetFile("s.parquet").num_row_groups == 2

@@ -51,14 +51,14 @@ def test_a_secret_file_is_private_even_over_an_open_one(opt, folder):
 
 def test_a_failed_write_leaves_the_old_file(folder):
     def interrupted():
-        with atomic.atomic_write(folder / "out") as file:
+        with atomic.writing(folder / "out") as file:
             file.write(b"new")
             raise KeyboardInterrupt
 
     (folder / "out").write_bytes(b"old")
     with pytest.raises(KeyboardInterrupt):
         interrupted()
-    with pytest.raises(FileExistsError), atomic.atomic_write(folder / "out", overwrite=False):
+    with pytest.raises(FileExistsError), atomic.writing(folder / "out", overwrite=False):
         pass
     assert [path.read_bytes() for path in folder.iterdir()] == [b"old"]
 

@@ -4,16 +4,14 @@ import numpy as np
 import pytest
 
 import pfe_framework as pfe
-from pfe_framework._base import progress
-from pfe_framework._functional import decryption
+from pfe_framework.plugin import BatchGroup, Tiling
 
 DICE = np.random.default_rng(0)
 
 
 @pytest.mark.parametrize("name", ["opt", "tao", "kim", "sgp", "bcfg"])
 def test_tiling_changes_no_result(name, monkeypatch):
-    monkeypatch.setattr(progress, "TILE_ELEMENTS", 40)
-    monkeypatch.setattr(decryption, "TILE_ELEMENTS", 40)
+    monkeypatch.setattr(BatchGroup, "tiling", Tiling(most_elements=40))
     scheme, quadratic = pfe.scheme(name, backend="blst"), name in ("sgp", "bcfg")
     master, x = scheme.setup(2), DICE.integers(1, 9, (13, 2))
     y = DICE.integers(1, 9, (13, 2, 2) if quadratic else (13, 2))

@@ -49,7 +49,7 @@ def tables(data):
     )
     with contextlib.suppress(pfe.Error), warnings.catch_warnings(action="ignore"):
         table = Table(io.BytesIO(data[1:]), "table", 1 + choice // 64, options)
-        assert sum(len(values) for _, values in table.pieces(2)) == table.rows
+        assert sum(len(values) for _, values in table.blocks(2)) == table.rows
 
 
 def seeds(target):

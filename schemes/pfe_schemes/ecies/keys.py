@@ -52,7 +52,7 @@ class PublicKey(_Key):
 @dataclass(frozen=True, eq=False, repr=False)
 class SecretKey(_Key):
     kind = "secret-key"
-    secret = True
+    secret = irreplaceable = True
 
     @once_property
     def public_key(self) -> PublicKey:

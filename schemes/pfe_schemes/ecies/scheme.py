@@ -18,6 +18,7 @@ from pfe_framework.plugin import (
     Progress,
     Reader,
     choose_rng,
+    documented,
     reading,
     remaining_bytes,
     reporting,
@@ -39,6 +40,7 @@ def _ignore(amount: int) -> None:
     """For a call that reports no progress."""
 
 
+@documented(pfe.EciesScheme)
 class Ecies:
     name, revision = "ecies", REVISION
 

@@ -106,7 +106,7 @@ class SecretKey(Member):
 
     _seed: bytes
     kind = "secret-key"
-    secret = True
+    secret = irreplaceable = True
 
     def _scalars(self, G: PairingGroup) -> Array:
         return G.random(SeededRng(label("key") + self._seed), (2,))

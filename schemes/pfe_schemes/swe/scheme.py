@@ -14,15 +14,18 @@ from pfe_framework import DecryptionError, FormatError, InputError, MismatchErro
 from pfe_framework.plugin import (
     Array,
     File,
+    Header,
     Progress,
     Reader,
     Writer,
     build_table,
     choose_rng,
     discrete_logs,
+    documented,
     reading,
     remaining_bytes,
     reporting,
+    show_fields,
     writing,
 )
 
@@ -55,6 +58,7 @@ def _several(items: Any, name: str) -> list[Any]:
     return list(items)
 
 
+@documented(pfe.WitnessScheme)
 class Swe:
     name, curve, revision = "swe", "bls12-381", REVISION
 
@@ -258,6 +262,12 @@ class Swe:
                 for block in blocks:
                     advance(out.write(block))
             reader.finish(1)
+
+    def describe(self, header: Header) -> Iterator[tuple[str, str]]:
+        """The names and values that `pfe inspect` shows of one of its files."""
+        yield from show_fields(header, ("n", "threshold", "length"))
+        if "label" in header:
+            yield "label", header.text("label")
 
     def restore(self, reader: Reader, progress: Progress = None) -> Any:
         G, header, kind = self.group, reader.header, reader.header.text("kind")

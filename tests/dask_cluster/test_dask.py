@@ -10,7 +10,8 @@ from distributed import Client, LocalCluster
 
 import pfe_framework as pfe
 from pfe_framework import dask
-from pfe_framework._functional import streams
+from pfe_framework._functional.pipeline import decrypting, making
+from pfe_framework.plugin import BatchGroup, Tiling
 
 # Dask leaves sockets to the garbage collector when a worker dies.
 pytestmark = [
@@ -27,14 +28,14 @@ def client():
         LocalCluster(n_workers=2, threads_per_worker=2, **options) as cluster,
         Client(cluster) as c,
     ):
+        c.amm.stop()  # it would drop idle copies of the prepared keys
         yield c
     gc.collect()
 
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(streams, "_BLOCK_WORK", 40)
-    monkeypatch.setattr(dask, "PREPARED_POINTS", 20)
+    monkeypatch.setattr(BatchGroup, "tiling", Tiling(block_elements=30))
 
 
 @pytest.fixture(scope="module")
@@ -70,17 +71,17 @@ def test_mistakes_are_refused(client, opt, master):
 
 def test_each_worker_prepares_the_keys_once(client, opt, master):
     def count_preparations():
-        from pfe_framework._functional import decryption
+        from pfe_framework._functional import planner
 
-        def counted(key, uses, real=decryption.prepared):
-            decryption.fresh += key._parts[0].tables is None
-            return real(key, uses)
+        def counted(group, parts, *rest, real=planner.prepared):
+            planner.calls += 1
+            return real(group, parts, *rest)
 
-        decryption.fresh, decryption.prepared = 0, counted
+        planner.calls, planner.prepared = 0, counted
 
     client.run(count_preparations)
     dask.decrypt(client, opt.keygen(master, Y[:2]), opt.encrypt(master, X))
-    counts = client.run(lambda: __import__("pfe_framework")._functional.decryption.fresh)
+    counts = client.run(lambda: __import__("pfe_framework")._functional.planner.calls)
     assert max(counts.values()) == 1
 
 
@@ -92,7 +93,8 @@ def test_encrypting_on_the_workers(client, opt, sgp, master, tmp_path, monkeypat
     assert opt.decrypt(opt.keygen(master, Y[0]), rows).tolist() == (X @ Y[0] / 4).tolist()
 
     sent, secret = [], sgp.setup(3)
-    monkeypatch.setattr(dask, "dumps", lambda obj: sent.append(obj.kind) or pfe.dumps(obj))
+    for module in (making, decrypting):
+        monkeypatch.setattr(module, "to_bytes", lambda o: sent.append(o.kind) or pfe.dumps(o))
     dask.encrypt(client, secret, X[:9], Y[:9], path=tmp_path / "c.pfe")
     results = dask.decrypt(client, sgp.keygen(secret, np.eye(3)), tmp_path / "c.pfe")
     assert results.tolist() == (X * Y)[:9].sum(axis=1).tolist()
@@ -124,7 +126,14 @@ def test_a_worker_killed_midway_changes_nothing(client, opt, master):
 
 def test_threads_as_workers_and_the_wrong_files(opt, master, tmp_path):
     path, key = tmp_path / "c.pfe", opt.keygen(master, Y[0])
-    with Client(processes=False, dashboard_address="127.0.0.1:0", set_as_default=False) as client:
+    with Client(
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        scheduler_port=0,
+        dashboard_address="127.0.0.1:0",
+        set_as_default=False,
+    ) as client:
         dask.encrypt(client, master, X[0], path=path)
         assert dask.decrypt(client, key, path) == X[0] @ Y[0]
         pfe.save(key, path)

@@ -1,0 +1,169 @@
+"""Keys and ciphertexts, one at a time or as sequences."""
+
+import operator
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from typing import Self, SupportsIndex
+
+import numpy as np
+from typing_extensions import override
+
+from .._algebra.protocol import PairingGroup
+from .._base.errors import InputError, MismatchError
+from .._base.names import check_names, check_same_columns
+from .._base.numbers import Scale
+from .._format.blocks import BLOCK_BYTES, Writer
+from .._format.header import Value
+from . import planner
+from .codec import Contents, cut, encodings
+from .construction import Parts
+from .description import Description
+from .setups import Member
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Items(Member):
+    """One key or ciphertext, or a batch of them."""
+
+    description: Description
+    _contents: Contents
+    is_batch: bool
+    fields = ("batch", "scale", "columns", "ids")
+
+    @property
+    @override
+    def n(self) -> int:
+        return self.description.n
+
+    @property
+    def scale(self) -> Scale:
+        return self.description.scale
+
+    @property
+    def columns(self) -> tuple[str, ...] | None:
+        """The names of the vectors' entries. They are stored in the clear."""
+        return self.description.columns
+
+    @property
+    def ids(self) -> tuple[str, ...] | None:
+        """One for each item. They are stored in the clear."""
+        return self._contents.ids
+
+    @property
+    def parts(self) -> Parts:
+        """Its arrays, as the scheme's layout lists them, with a row for each item."""
+        return self._contents.parts
+
+    def elements(self) -> dict[str, list[bytes]]:
+        """The encodings in "g1", "g2" and "gt", and in "scalar" if it has any, item after item."""
+        return encodings(self._contents.parts)
+
+    def _with(self, contents: Contents, *, is_batch: bool = True) -> Self:
+        return type(self)(self.setup, self.description, contents, is_batch)
+
+    def _empty(self) -> Self:
+        """A batch like this one, with no items."""
+        return self._with(self._contents[:0])
+
+    @override
+    def on(self, group: PairingGroup) -> Self:
+        contents = replace(self._contents, parts=tuple(map(group.adopt, self.parts)))
+        return replace(super().on(group), _contents=contents)
+
+    @override
+    def _summary(self) -> str:
+        what = f"batch of {len(self)} {self.kind}s" if self.is_batch else self.kind
+        return what if self.scale is None else f"{what}, scale={self.scale}"
+
+    def __bool__(self) -> bool:
+        return self._contents.count > 0
+
+    def __len__(self) -> int:
+        if not self.is_batch:
+            raise TypeError(f"a single {self.kind} is not a batch")
+        return self._contents.count
+
+    def __iter__(self) -> Iterator[Self]:
+        return (self[i] for i in range(len(self)))
+
+    def __getitem__(self, index: SupportsIndex | slice) -> Self:
+        count = len(self)
+        if isinstance(index, slice):
+            return self._with(self._contents[index])
+        if not isinstance(index, int | np.integer):
+            raise InputError(f"a batch takes an integer or a slice, not {type(index).__name__}")
+        if not -count <= (i := operator.index(index)) < count:
+            raise IndexError(f"there is no item {i} in a batch of {count}")
+        return self._with(self._contents[i % count : i % count + 1], is_batch=False)
+
+    @override
+    def header_fields(self) -> dict[str, Value]:
+        clear = self._contents.clear
+        return {
+            **super().header_fields(),
+            **self.description.header_fields(),
+            **({} if clear is None else clear.header_fields()),
+            "batch": b"" if self.is_batch else None,
+            "ids": None if self.ids is None else b"",
+        }
+
+    def _shared(self) -> bytes:
+        return b"" if self._contents.clear is None else self._contents.clear.shared()
+
+    @override
+    def write_body(self, writer: Writer) -> int:
+        writer.write(self._shared())
+        for block in cut(self._contents, BLOCK_BYTES // self._contents.item_bytes + 1):
+            block.encoded().write(writer)
+        return self._contents.count
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ciphertext(Items):
+    """One encrypted input, or a batch of them."""
+
+    kind = "ciphertext"
+
+    def derived(self, description: Description, parts: Parts, ids: Iterable[str] | None) -> Self:
+        """For a family that joins batches: a new one, of the same setup."""
+        contents = Contents(parts, None, check_names(ids, len(parts[0]), "ids"))
+        return type(self)(self.setup, description, contents, self.is_batch or contents.count != 1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Key(Items):
+    """Opens one function of every ciphertext of its setup; or a batch of such keys."""
+
+    kind = "key"
+    secret = True
+
+    def matches(self, ciphertext: Ciphertext) -> bool:
+        """Whether the ciphertext is of this key's setup, and has no other columns."""
+        try:
+            check_pair(self, ciphertext)
+        except MismatchError:
+            return False
+        return True
+
+    @override
+    def _prepared(self, uses: int) -> Self:
+        parts = planner.prepared(self.setup.construction.G, self.parts, "pairing", uses)
+        return self._with(replace(self._contents, parts=parts), is_batch=self.is_batch)
+
+
+def check_same_setup(first: Member, second: Member, owners: tuple[str, str]) -> None:
+    a, b = ((m.scheme, m.curve, m.setup.parameters, m.setup_id) for m in (first, second))
+    if a != b:
+        one, other = (f"{name}, {curve}, n={p.n}, {i.hex()}" for name, curve, p, i in (a, b))
+        raise MismatchError(
+            f"the {owners[0]} ({one}) and the {owners[1]} ({other}) come from different setups; "
+            "make both with the same master key"
+        )
+
+
+def check_pair(keys: Key, ciphertexts: Ciphertext) -> None:
+    """Refuses keys and ciphertexts that do not belong together."""
+    if not isinstance(ciphertexts, Ciphertext):
+        raise MismatchError(f"expected a ciphertext, not {type(ciphertexts).__name__}")
+    check_same_setup(keys, ciphertexts, ("keys", "ciphertexts"))
+    check_same_columns(keys.columns, ciphertexts.columns)

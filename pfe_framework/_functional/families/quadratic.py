@@ -1,0 +1,138 @@
+"""Quadratic forms, under a public key."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from typing_extensions import override
+
+from ..._algebra.arrays import Array
+from ..._base.docstrings import documented
+from ..._base.numbers import Scale, column_names
+from ..._base.progress import Progress
+from ..._base.randomness import SeededRng
+from ..._format.blocks import Reader
+from ..batches import Ciphertext, Key
+from ..construction import Fresh, Logarithm, Parts, PublicKeyConstruction, Secret
+from ..description import Attributes
+from ..family import Functions, Plaintexts, Tile
+from ..forms import Form, LowRank
+from ..pipeline.inputs import Names, Rows
+from ..protocols import QuadraticScheme
+from ..scheme import FunctionalScheme
+from ..setup_keys import MasterKey, PublicKey
+from ..setups import Setup
+from ..trial import Trial
+from .form_inputs import check_dense, read_form, to_form
+from .public import PublicKeyFamily
+
+
+class Quadratic(PublicKeyConstruction[Secret]):
+    """A public-key scheme in which a key for F opens a ciphertext of (x, y) to x·F·yᵀ."""
+
+    @abstractmethod
+    def keygen(self, msk: Secret, F: Form, fresh: Fresh) -> Parts: ...
+
+    @abstractmethod
+    def encrypt(self, pk: Parts, x: Array, y: Array, fresh: Fresh) -> Parts: ...
+
+    @abstractmethod
+    def decrypt(self, key: Parts, ciphertext: Parts, F: Form) -> Logarithm: ...
+
+
+class QuadraticForms(PublicKeyFamily[Quadratic[object], Form]):
+    name = "quadratic"
+    degree = 2
+    function_fields = ("rank", "two-sided")
+
+    @override
+    def functions(self, setup: Setup, given: object, scale: Scale) -> Functions[Form]:
+        form, is_batch = to_form(given, setup.parameters.n, scale)
+        columns = column_names(given.P if isinstance(given, LowRank) else given)
+        return Functions(form, is_batch, columns)
+
+    @override
+    def read_functions(self, setup: Setup, reader: Reader) -> Form:
+        return read_form(reader, setup.parameters.n)
+
+    @override
+    def keygen(
+        self,
+        construction: Quadratic[object],
+        master: MasterKey,
+        functions: Form,
+        attributes: Attributes,
+        fresh: Fresh,
+    ) -> Parts:
+        return construction.keygen(master.expanded(), functions, fresh)
+
+    @override
+    def encrypt(
+        self, construction: Quadratic[object], key: PublicKey, rows: Plaintexts, fresh: Fresh
+    ) -> Parts:
+        x, y = map(construction.G.scalars, rows.vectors)
+        return construction.encrypt(key.parts, x, y, fresh)
+
+    @override
+    def decrypt(self, construction: Quadratic[object], tile: Tile[Form]) -> Logarithm:
+        assert tile.function is not None
+        return construction.decrypt(tile.key, tile.ciphertext, tile.function)
+
+
+class QuadraticTrial(Trial):
+    """x·y is x·diag(y)·1ᵀ."""
+
+    @override
+    def function(self, y: Any) -> Any:
+        entries = y if isinstance(y, np.ndarray) else np.array(y, dtype=object)
+        matrix = np.zeros((*entries.shape, entries.shape[-1]), entries.dtype)
+        for i in range(entries.shape[-1]):
+            matrix[..., i, i] = entries[..., i]
+        return matrix if isinstance(y, np.ndarray) else matrix.tolist()
+
+    @property
+    @override
+    def function_shape(self) -> tuple[int, ...]:
+        check_dense(self.n)
+        return self.n, self.n
+
+    @override
+    def evaluate(self, function: NDArray[Any], x: NDArray[Any], *others: NDArray[Any]) -> Any:
+        return ((x @ function) * (others[0] if others else 1)).sum(axis=-1)
+
+
+@documented(QuadraticScheme)
+class QuadraticCalls(FunctionalScheme, QuadraticScheme):
+    @override
+    def keygen(
+        self,
+        master: MasterKey,
+        F: Any,
+        *,
+        scale: float | None = None,
+        columns: Names = None,
+        ids: Names = None,
+        rng: SeededRng | None = None,
+        progress: Progress = None,
+    ) -> Key:
+        return self.make_keys(master, Rows(F, ids=ids), scale, columns, rng, progress)
+
+    @override
+    def encrypt(
+        self,
+        key: PublicKey | MasterKey,
+        x: Any,
+        y: Any = None,
+        *,
+        scale: float | None = None,
+        columns: Names = None,
+        ids: Names = None,
+        rng: SeededRng | None = None,
+        progress: Progress = None,
+    ) -> Ciphertext:
+        return self.make_ciphertexts(key, Rows(x, y, ids=ids), scale, columns, rng, progress)
+
+    @override
+    def trial(self, n: int, rng: SeededRng | None = None) -> Trial:
+        return QuadraticTrial(self, n, rng)

@@ -1,0 +1,146 @@
+"""A family of schemes: all that files, commands, Dask, benchmarks and conformance ask about it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar, cast
+
+from .._base.aliases import Integers
+from .._base.errors import InputError
+from .._base.numbers import Scale
+from .._format.blocks import Reader
+from .batches import Ciphertext, Items, Key
+from .codec import Ids
+from .construction import Construction, Fresh, Logarithm, Parts, PartSizes
+from .description import Attributes
+from .forms import Clear
+from .setup_keys import MasterKey
+from .setups import Member, Parameters, Setup
+
+Algorithms = TypeVar("Algorithms")
+Function = TypeVar("Function", bound=Clear)
+Encrypter = TypeVar("Encrypter", bound=Member)
+
+
+class Functions(NamedTuple, Generic[Function]):
+    """The checked argument of `keygen`."""
+
+    batch: Function
+    """One entry on the first axis for each key."""
+    is_batch: bool
+    columns: tuple[str, ...] | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plaintexts:
+    """Checked rows to encrypt."""
+
+    vectors: tuple[Integers, ...]
+    """As many arrays of the shape (rows, n) as the family's degree."""
+    ids: Ids
+    attributes: Attributes
+
+
+class Tile(NamedTuple, Generic[Function]):
+    """Keys and ciphertexts on two leading axes, which broadcast. The ciphertexts run down."""
+
+    key: Parts
+    ciphertext: Parts
+    function: Function | None
+    """What the keys carry, unless the family hides it."""
+    ids: Ids
+    """The ciphertexts', if the family binds them."""
+    attributes: Attributes
+    """The ciphertexts'."""
+
+
+class Family(ABC, Generic[Algorithms, Function, Encrypter]):
+    """What its schemes have in common, and how to call one of their constructions.
+
+    The type arguments are the constructions' base class, the function of a key, and the kind of
+    object that encrypts.
+    """
+
+    name: str
+    parameters: type[Parameters] = Parameters
+    master_key: type[MasterKey] = MasterKey
+    kinds: Sequence[type[Member]] = (MasterKey, Key, Ciphertext)
+    """Every kind of object that its files hold."""
+    encrypts_with: Sequence[type[Member]] = (MasterKey,)
+    """The kinds that `encrypt` takes."""
+    degree = 1
+    """How many vectors a ciphertext holds. Its scale enters a result as many times."""
+    hides_functions = False
+    """If not, keys carry their functions in the clear."""
+    binds_ids = False
+    """Whether ids enter the encryption. Rows then need them, and workers get them."""
+    joins = False
+    """Whether several batches of ciphertexts go through `join`, or else one after the other."""
+    attributes: Sequence[str] = ()
+    """The header fields that hold its batches' attributes."""
+    function_fields: Sequence[str] = ()
+    """The header fields that its keys' functions may add."""
+
+    @abstractmethod
+    def functions(self, setup: Setup, given: object, scale: Scale) -> Functions[Function]:
+        """Checks, scales and rounds the argument of `keygen`."""
+
+    @abstractmethod
+    def read_functions(self, setup: Setup, reader: Reader) -> Function:
+        """An empty batch of the functions that a file's keys carry, with all that they share."""
+
+    @abstractmethod
+    def keygen(
+        self,
+        construction: Algorithms,
+        master: MasterKey,
+        functions: Function,
+        attributes: Attributes,
+        fresh: Fresh,
+    ) -> Parts: ...
+
+    @abstractmethod
+    def encrypt(
+        self, construction: Algorithms, key: Encrypter, rows: Plaintexts, fresh: Fresh
+    ) -> Parts: ...
+
+    @abstractmethod
+    def decrypt(self, construction: Algorithms, tile: Tile[Function]) -> Logarithm: ...
+
+    def encrypter(self, key: Member) -> Encrypter:
+        """The least that can encrypt in this key's place. It is all that workers get."""
+        return cast(Encrypter, key)
+
+    def new_attributes(
+        self, kind: type[Items], maker: Member, options: Mapping[str, object]
+    ) -> Attributes:
+        """Those of a new batch, from who makes it and from the caller's further options."""
+        if options:
+            raise InputError(f"{maker.scheme} does not take the options {list(options)}")
+        return {}
+
+    def shape(
+        self, kind: type[Items], setup: Setup, attributes: Attributes
+    ) -> tuple[int, PartSizes]:
+        """The length of a batch's vectors, and its parts. Attributes may come from a file."""
+        layout = setup.construction.sizes
+        return setup.parameters.n, layout.key if issubclass(kind, Key) else layout.ciphertext
+
+    def admit_rows(self, key: Encrypter, rows: Plaintexts) -> None:
+        """May refuse or record rows. It runs in the caller's process, before they are encrypted."""
+
+    def admit_functions(
+        self, master: MasterKey, functions: Function, attributes: Attributes
+    ) -> None:
+        """As `admit_rows`, before keys are made."""
+
+    def join(self, keys: Key, batches: Sequence[Ciphertext], *, masking: bool) -> Ciphertext:
+        """The one batch that these keys decrypt, if `joins`. All are of the keys' setup.
+
+        `masking` says that the caller wants a miss, and no error, for a row that has no result.
+        """
+        raise NotImplementedError
+
+
+SomeFamily = Family[Construction[object], Clear, Member]
+"""A family as the core sees it. It hands back to a family only what came from that family."""

@@ -1,0 +1,258 @@
+"""Decryption."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..._algebra.batch import MANY_USES
+from ..._base.bounds import Bounds, Units
+from ..._base.caller import warn
+from ..._base.errors import InputError, ShapeError
+from ..._base.progress import Progress, reporting
+from ..._plugins.stored import to_bytes
+from .. import planner
+from ..batches import Ciphertext, Items, Key, check_pair, check_same_setup
+from ..binding import Binding, load_own
+from ..codec import Block, Encoded, Ids
+from . import streams
+from .results import Errors, Results, check_errors, first_miss, present
+from .search import Outcome, Search
+from .streams import Stream
+from .workers import Workers, spread
+
+Pair = tuple[Block, Block | None]
+"""Ciphertexts, and their keys if each has its own."""
+
+
+def _search(
+    scheme: Binding, keys: Key, like: Ciphertext, bounds: Bounds, rows: int, *how: bool
+) -> Search:
+    """For so many ciphertexts in all. `how` is `pairwise` and `stop_at_miss`."""
+    plan = planner.plan_decryption(
+        scheme.group, keys._contents, like._contents, rows, pairwise=how[0]
+    )
+    return Search(scheme.family, keys, like, bounds, plan, *how).prepared(rows)
+
+
+def _terms(scheme: Binding, keys: Key, like: Ciphertext, bounds: object) -> tuple[Units, Bounds]:
+    check_pair(keys, like)
+    units = Units(keys.scale, *[like.scale] * scheme.family.degree)
+    return units, units.bounds(bounds)
+
+
+def _check_pairwise(keys: int | None, ciphertexts: int | None, are_batches: bool) -> None:
+    if not are_batches:
+        raise ShapeError("pairwise needs a batch of keys and a batch of ciphertexts")
+    if keys != ciphertexts and None not in (keys, ciphertexts):
+        raise ShapeError(
+            f"pairwise needs as many keys as ciphertexts, not {keys} and {ciphertexts}"
+        )
+
+
+def _warn_of_order(keys: Ids, rows: Ids) -> bool:
+    if keys and rows and keys != rows and not set(keys).isdisjoint(rows):
+        warn("keys and rows share ids, but pairwise decryption goes by order", UserWarning)
+        return True
+    return False
+
+
+def decrypt(
+    scheme: Binding,
+    key: object,
+    ciphertext: object,
+    bounds: object,
+    pairwise: bool,
+    errors: Errors,
+    progress: Progress,
+) -> Any:
+    """In memory, where one batch is a single block."""
+    keys = scheme.own(key, Key)
+    if scheme.family.joins or isinstance(ciphertext, list | tuple | Stream):
+        return Decryption(scheme, keys, ciphertext, bounds, pairwise, errors).whole(progress)
+    ciphertexts = scheme.own(ciphertext, Ciphertext)
+    check_errors(errors)
+    units, limits = _terms(scheme, keys, ciphertexts, bounds)
+    m, k = ciphertexts._contents.count, keys._contents.count
+    if pairwise:
+        _check_pairwise(k, m, keys.is_batch and ciphertexts.is_batch)
+        _warn_of_order(keys.ids, ciphertexts.ids)
+    shape = [m] * ciphertexts.is_batch + [k] * (keys.is_batch and not pairwise)
+    with reporting(progress, "Decrypting", m if pairwise else m * k) as advance:
+        search = _search(scheme, keys, ciphertexts, limits, m, bool(pairwise), False)
+        own_keys = keys._contents if pairwise else None
+        logs, found, _ = search.run(ciphertexts._contents, own_keys, advance)
+    return present(logs.reshape(shape), found.reshape(shape), units, limits, errors)
+
+
+class NoCiphertexts(InputError):
+    """Without a first batch, the scale and the shape of the results are not known."""
+
+
+class Decryption:
+    """Keys against a stream of ciphertexts. Making one checks all that can be checked ahead."""
+
+    def __init__(
+        self,
+        scheme: Binding,
+        key: object,
+        ciphertexts: object,
+        bounds: object,
+        pairwise: bool,
+        errors: Errors,
+    ) -> None:
+        check_errors(errors)
+        self._scheme, self._errors = scheme, errors
+        keys = streams.of_one(scheme, key, Key)
+        whole = functools.partial(_whole_keys, scheme, key, keys)
+        held = whole() if scheme.family.joins else None
+        self.rows = rows = self._gather(held, ciphertexts)
+        self.units, self.bounds = _terms(scheme, keys.like, rows.like, bounds)
+        self._own_keys = None
+        if pairwise:
+            _check_pairwise(keys.count, rows.count, keys.is_batch and rows.is_batch)
+            self._own_keys = keys if held is None else streams.of_one(scheme, held, Key)
+        self.keys = keys.like if pairwise else whole() if held is None else held
+        """All of them, unless each row has its own."""
+        self._has_columns = keys.is_batch and not pairwise
+        self.width = 1 if pairwise else self.keys._contents.count
+
+    def _gather(self, keys: Key | None, given: object) -> Stream[Ciphertext]:
+        """One stream of all the ciphertexts. The keys come only if the family joins."""
+        scheme = self._scheme
+        is_one = isinstance(given, Items | Stream | str | bytes) or not isinstance(given, Iterable)
+        sources = given if isinstance(given, Iterable) and not is_one else [given]
+        if keys is None and is_one:
+            return streams.of_one(scheme, given, Ciphertext)
+        if keys is None:
+            if stream := streams.of_several(scheme, sources, Ciphertext):
+                return stream
+        elif batches := [streams.of_one(scheme, s, Ciphertext).whole() for s in sources]:
+            for batch in batches:
+                check_same_setup(keys, batch, ("keys", "ciphertexts"))
+            joined = scheme.family.join(keys, batches, masking=self._errors == "mask")
+            return streams.of_one(scheme, joined, Ciphertext)
+        raise NoCiphertexts("there is no batch of ciphertexts to decrypt")
+
+    def _pairs(self, size: int) -> Generator[Pair, None, None]:
+        with self.rows._blocks(size) as rows:
+            if self._own_keys is None:
+                yield from ((block, None) for block in rows)
+                return
+            with self._own_keys._blocks(size) as keys:
+                warned = False
+                for block, own in _side_by_side(rows, keys):
+                    warned = warned or _warn_of_order(own.ids, block.ids)
+                    yield block, own
+
+    def _outcomes(
+        self, progress: Progress, workers: Workers | None, *, stop_at_miss: bool
+    ) -> Generator[tuple[Ids, Outcome], None, None]:
+        scheme, keys, like = self._scheme, self.keys, self.rows.like
+        pairwise, count = self._own_keys is not None, self.rows.count
+        lanes = scheme.group.lanes if workers is None else workers.threads
+        size = planner.rows_to_decrypt(
+            scheme.group, keys._contents, like._contents, lanes, pairwise=pairwise
+        )
+        terms = self.bounds, MANY_USES if count is None else count, pairwise, stop_at_miss
+        with (
+            reporting(progress, "Decrypting", (count or 0) * self.width) as advance,
+            contextlib.closing(self._pairs(size)) as pairs,
+        ):
+            if workers is None:
+                search = _search(scheme, keys, like, *terms)
+                yield from ((_ids(pair), _run(search, pair, advance)) for pair in pairs)
+                return
+            # Names stay here, and so do ids unless they are part of the encryption.
+            sent = _anonymous(keys), _anonymous(like)
+            build = functools.partial(_on_worker, *sent, terms, workers.backend, workers.threads)
+            tasks = ((_ids(pair), _task(pair, scheme.family.binds_ids)) for pair in pairs)
+            with contextlib.closing(spread(workers, build, tasks)) as outcomes:
+                for ids, outcome in outcomes:
+                    advance(0 if outcome.miss else outcome.logs.size)
+                    yield ids, outcome
+
+    def results(
+        self, progress: Progress, workers: Workers | None = None
+    ) -> Generator[Results, None, None]:
+        """Block by block. Unless misses are masked, the first one ends it."""
+        start, errors = 0, self._errors
+        with contextlib.closing(
+            self._outcomes(progress, workers, stop_at_miss=errors == "raise")
+        ) as blocks:
+            for ids, (logs, found, miss) in blocks:
+                if miss:
+                    row, column = miss[0], miss[1] if self._has_columns else None
+                    raise first_miss(start + row, column, ids[row] if ids else None, self.bounds)
+                if not self._has_columns:
+                    logs, found = logs[:, 0], found[:, 0]
+                yield Results(start, ids, present(logs, found, self.units, self.bounds, errors))
+                start += len(logs)
+
+    def whole(self, progress: Progress, workers: Workers | None = None) -> Any:
+        """What `decrypt` gives, or raises, for the whole batch."""
+        none = np.empty((0, self.width), np.int64), np.empty((0, self.width), np.bool_)
+        with contextlib.closing(self._outcomes(progress, workers, stop_at_miss=False)) as blocks:
+            done = [none, *((outcome.logs, outcome.found) for _, outcome in blocks)]
+        logs, found = (np.concatenate(arrays) for arrays in zip(*done, strict=True))
+        shape = [len(logs)] * self.rows.is_batch + [self.width] * self._has_columns
+        logs, found = logs.reshape(shape), found.reshape(shape)
+        return present(logs, found, self.units, self.bounds, self._errors)
+
+
+def _whole_keys(scheme: Binding, given: object, keys: Stream[Key]) -> Key:
+    """Keys that are in memory stay as they are, since they may be prepared."""
+    return scheme.own(given, Key) if isinstance(given, Key) else keys.whole()
+
+
+def _side_by_side(rows: Iterator[Block], keys: Iterator[Block]) -> Iterator[tuple[Block, Block]]:
+    """Blocks of one length, wherever each stream is cut."""
+    a, b = next(rows, None), next(keys, None)
+    while a is not None and b is not None:
+        count = min(a.count, b.count)
+        yield a[:count], b[:count]
+        a = a[count:] if count < a.count else next(rows, None)
+        b = b[count:] if count < b.count else next(keys, None)
+    if a is not b:
+        fewer = "ciphertexts" if a is None else "keys"
+        raise ShapeError(f"pairwise needs as many keys as ciphertexts, but the {fewer} ended first")
+
+
+def _ids(pair: Pair) -> Ids:
+    rows, keys = pair
+    return keys.ids if rows.ids is None and keys is not None else rows.ids
+
+
+def _run(search: Search, pair: Pair, advance: Callable[[int], object] = int) -> Outcome:
+    rows, keys = pair
+    own_keys = None if keys is None else keys.decoded(search.keys._contents)
+    return search.run(rows.decoded(search.like._contents), own_keys, advance)
+
+
+def _anonymous(items: Items) -> bytes:
+    contents, description = (
+        replace(items._contents, ids=None),
+        replace(items.description, columns=None),
+    )
+    return to_bytes(replace(items, description=description, _contents=contents))
+
+
+def _task(pair: Pair, with_ids: bool) -> tuple[Encoded, Encoded | None]:
+    rows, keys = pair
+    sent = replace(rows.encoded(), ids=rows.ids if with_ids else None)
+    return sent, None if keys is None else replace(keys.encoded(), ids=None)
+
+
+def _on_worker(
+    keys: bytes,
+    like: bytes,
+    terms: tuple[Bounds, int, bool, bool],
+    backend: str | None,
+    threads: int,
+) -> Callable[[Pair], Outcome]:
+    scheme, held = load_own(keys, Key, backend, threads)
+    _, empty = load_own(like, Ciphertext, backend, threads)
+    return functools.partial(_run, _search(scheme, held, empty, *terms))

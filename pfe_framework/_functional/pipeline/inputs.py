@@ -1,0 +1,72 @@
+"""What callers give to be encrypted or made into keys, checked and turned into integers."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ..._base.aliases import Integers
+from ..._base.alignment import check_aligned
+from ..._base.errors import ShapeError
+from ..._base.numbers import Scale, shape_of, to_integers
+from ..codec import Ids
+from ..forms import Clear
+
+Names = Iterable[str] | None
+VECTOR_NAMES = "xyzw"
+
+
+class Rows:
+    """One block of input: the arguments of `encrypt` or `keygen` after the key, and any ids.
+
+    With `scaled`, the values are integers to which the stream's scale has been applied already.
+    """
+
+    def __init__(self, *values: object, ids: Names = None, scaled: bool = False) -> None:
+        self.values, self.ids, self.scaled = values, ids, scaled
+
+
+def as_blocks(given: object) -> tuple[Iterator[Rows], bool]:
+    """The blocks, and whether what was given is itself just one."""
+    is_one = hasattr(given, "__array__") or not isinstance(given, Iterable)
+    blocks = given if isinstance(given, Iterable) and not is_one else [given]
+    return (block if isinstance(block, Rows) else Rows(block) for block in blocks), is_one
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Inputs:
+    """A checked block: the vectors of ciphertexts, or else the functions of keys."""
+
+    vectors: tuple[Integers, ...]
+    functions: Clear | None
+    ids: Ids
+    columns: tuple[str, ...] | None
+    is_batch: bool
+
+    @property
+    def count(self) -> int:
+        return len(self.vectors[0] if self.functions is None else self.functions.weights)
+
+    def __getitem__(self, rows: slice) -> Self:
+        return replace(
+            self,
+            vectors=tuple(vector[rows] for vector in self.vectors),
+            functions=None if self.functions is None else self.functions[rows],
+            ids=None if self.ids is None else self.ids[rows],
+        )
+
+
+def to_vectors(
+    values: Sequence[object], n: int, scale: Scale, names: str = VECTOR_NAMES
+) -> tuple[list[Integers], bool]:
+    """Rows of integers for each of these tables or vectors, and whether they are batches."""
+    named = dict(zip(names, values, strict=False))
+    shapes = {name: shape_of(value, name) for name, value in named.items()}
+    first = shapes[names[0]]
+    for name, shape in shapes.items():
+        if shape[-1:] != (n,) or len(shape) > 2:
+            raise ShapeError(f"{name} must have the shape ({n},) or (m, {n}), not {shape}")
+        if shape != first:
+            raise ShapeError(f"{name} must have {names[0]}'s shape, {first}, not {shape}")
+    check_aligned(named)
+    rows = [to_integers(named[k], first, scale, k).reshape(-1, n) for k in named]
+    return rows, len(first) == 2

@@ -1,0 +1,263 @@
+"""Encryption and key generation."""
+
+import contextlib
+import functools
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import ClassVar, Generic, Self
+
+import numpy as np
+from typing_extensions import override
+
+from ..._algebra.batch import MANY_USES
+from ..._base.aliases import Integers
+from ..._base.alignment import check_given_names
+from ..._base.caller import warn
+from ..._base.errors import InputError, LeakageWarning, ShapeError
+from ..._base.limits import whole_number
+from ..._base.names import check_names
+from ..._base.numbers import Scale, check_scale, column_names
+from ..._base.progress import Progress, reporting
+from ..._base.randomness import Rng, SeededRng, choose_rng
+from ..._plugins.stored import to_bytes
+from .. import planner
+from ..batches import Ciphertext, Key
+from ..binding import Batch, Binding, load_own
+from ..codec import Contents, Encoded, empty_parts
+from ..construction import Fresh, Parts, checked_parts
+from ..description import Attributes, Description
+from ..family import Plaintexts
+from ..setup_keys import MasterKey
+from ..setups import Member, Setup
+from .inputs import Inputs, Names, Rows, as_blocks, to_vectors
+from .streams import Blocks, Stream, check_alike
+from .workers import Workers, spread
+
+
+def warn_of_leak(setup: Setup, vectors: Integers | None) -> None:
+    if leak := setup.construction.leak(vectors):
+        warn(leak, LeakageWarning)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Making(ABC, Generic[Batch]):
+    """Makes keys or ciphertexts of one sort. `check` runs with the caller, and `run` anywhere."""
+
+    scheme: Binding
+    cls: type[Batch]
+    maker: Member
+    attributes: Attributes
+    scale: Scale
+    title: ClassVar[str]
+
+    @abstractmethod
+    def _convert(self, values: tuple[object, ...], scale: Scale) -> Inputs:
+        """Without ids, and with the column names that the values have."""
+
+    @abstractmethod
+    def _admit(self, inputs: Inputs) -> None: ...
+
+    @abstractmethod
+    def _parts(self, inputs: Inputs, fresh: Fresh) -> Parts: ...
+
+    def _prepared(self, count: int) -> Self:
+        maker = self.maker._prepared(min(count * self.scheme.family.degree, MANY_USES))
+        return self if maker is self.maker else replace(self, maker=maker)
+
+    def check(self, rows: Rows, columns: Names) -> Inputs:
+        inputs = self._convert(rows.values, None if rows.scaled else self.scale)
+        if rows.ids is None and columns is None and inputs.columns is None:
+            return inputs
+        n, _ = self.scheme.family.shape(self.cls, self.maker.setup, self.attributes)
+        names = check_names(inputs.columns if columns is None else columns, n, "columns")
+        given = [rows.ids] if isinstance(rows.ids, str) and not inputs.is_batch else rows.ids
+        ids = check_names(given, inputs.count, "ids")
+        check_given_names(rows.values, None if columns is None else names, rows.ids)
+        return replace(inputs, ids=ids, columns=names)
+
+    def _elements(self, inputs: Inputs) -> int:
+        n, sizes = self.scheme.family.shape(self.cls, self.maker.setup, self.attributes)
+        weights = 0 if inputs.functions is None else int(inputs.functions.weights.shape[-1])
+        return max(sum(length for _, length in sizes), n) + weights
+
+    def run(self, inputs: Inputs, rng: Rng, advance: Callable[[int], object]) -> Contents:
+        """Tile by tile."""
+        group, family, count = self.scheme.group, self.scheme.family, inputs.count
+        _, sizes = family.shape(self.cls, self.maker.setup, self.attributes)
+        parts = empty_parts(group, sizes, count)
+        for rows in planner.tiles(group, count, self._elements(inputs)):
+            items = rows.stop - rows.start
+            made = self._parts(inputs if items == count else inputs[rows], Fresh(group, rng, items))
+            made = checked_parts(made, sizes, (items,), self.scheme.name)
+            if items == count:
+                parts = made
+            else:
+                for part, some in zip(parts, made, strict=True):
+                    group.fill(part[rows], some)
+            advance(items)
+        return Contents(parts, None if family.hides_functions else inputs.functions, inputs.ids)
+
+    def _batch(self, inputs: Inputs, contents: Contents) -> Batch:
+        n, _ = self.scheme.family.shape(self.cls, self.maker.setup, self.attributes)
+        description = Description(n, self.scale, inputs.columns, self.attributes)
+        return self.cls(self.maker.setup, description, contents, inputs.is_batch)
+
+    def whole(self, rows: Rows, columns: Names, rng: SeededRng | None, progress: Progress) -> Batch:
+        """One block, in memory."""
+        inputs, source = self.check(rows, columns), choose_rng(rng)
+        with reporting(progress, self.title, inputs.count) as advance:
+            self._admit(inputs)
+            return self._batch(inputs, self._prepared(inputs.count).run(inputs, source, advance))
+
+    def _no_rows(self) -> Rows:
+        family = self.scheme.family
+        n, _ = family.shape(self.cls, self.maker.setup, self.attributes)
+        shape = (0, *[n] * (family.degree if self.cls is Key else 1))
+        return Rows(np.empty(shape, np.int64), ids=() if family.binds_ids else None)
+
+    def _like(self, inputs: Inputs) -> Batch:
+        return self._batch(inputs, self.run(inputs[:0], choose_rng(None), int))
+
+    def stream(
+        self,
+        blocks: Iterable[object] | Rows,
+        columns: Names,
+        count: int | None,
+        rng: SeededRng | None,
+        progress: Progress,
+        workers: Workers | None,
+    ) -> Stream[Batch]:
+        """The first block is checked now, and the others as the stream reaches them."""
+        if rng is not None and workers is not None:
+            raise InputError("workers draw their own randomness, so they take no rng")
+        source, (rest, is_one) = choose_rng(rng), as_blocks(blocks)
+        first = [self.check(next(rest, None) or self._no_rows(), columns)]
+        like, columns = self._like(first[0]), None if columns is None else first[0].columns
+        if count is not None:
+            count = whole_number(count, "count", 0)
+        elif is_one:
+            count = first[0].count
+        lanes = self.scheme.group.lanes if workers is None else workers.threads
+        step = planner.rows_to_make(self.scheme.group, self._elements(first[0]), lanes)
+
+        def checked() -> Iterator[Inputs]:
+            later = (self.check(rows, columns) for rows in rest)
+            seen = 0
+            for inputs in itertools.chain((first.pop() for _ in range(1)), later):
+                check_alike(like, self._like(inputs))
+                if count is not None and (seen := seen + inputs.count) > count:
+                    raise ShapeError(f"there are more rows than the count of {count}")
+                self._admit(inputs)
+                yield from (inputs[i : i + step] for i in range(0, inputs.count, step))
+            if count is not None and seen < count:
+                raise ShapeError(f"there are {seen} rows, and not the count of {count}")
+
+        def made(_: int) -> Blocks:
+            uses = MANY_USES if count is None else count
+            with reporting(progress, self.title, count or 0) as advance:
+                if workers is None:
+                    job = self._prepared(uses)
+                    yield from (job.run(inputs, source, advance) for inputs in checked())
+                    return
+                with contextlib.closing(self._spread(workers, checked(), uses)) as done:
+                    for block in done:
+                        yield block
+                        advance(block.count)
+
+        return Stream(like, count, like.is_batch or not is_one, made)
+
+    def _spread(
+        self, workers: Workers, blocks: Iterable[Inputs], uses: int
+    ) -> Generator[Encoded, None, None]:
+        """Names stay here, and so do ids unless they are part of the encryption."""
+        job = type(self), self.cls, to_bytes(self.maker), dict(self.attributes), uses
+        build = functools.partial(_on_worker, *job, workers.backend, workers.threads)
+        binds = self.scheme.family.binds_ids
+        tasks = ((b.ids, replace(b, ids=b.ids if binds else None, columns=None)) for b in blocks)
+        with contextlib.closing(spread(workers, build, tasks)) as done:
+            for ids, block in done:
+                yield replace(block, ids=ids)
+
+
+def _on_worker(
+    sort: type[Making[Batch]],
+    cls: type[Batch],
+    maker: bytes,
+    attributes: Attributes,
+    uses: int,
+    backend: str | None,
+    threads: int,
+) -> Callable[[Inputs], Encoded]:
+    scheme, key = load_own(maker, Member, backend, threads)  # type: ignore[type-abstract]
+    job = sort(scheme, cls, key, attributes, None)._prepared(uses)
+    return lambda inputs: job.run(inputs, choose_rng(None), int).encoded()
+
+
+class Encryption(Making[Ciphertext]):
+    title = "Encrypting"
+
+    @classmethod
+    def of(cls, scheme: Binding, key: object, scale: object, options: Mapping[str, object]) -> Self:
+        family = scheme.family
+        maker = family.encrypter(scheme.own(key, *family.encrypts_with))
+        attributes = family.new_attributes(Ciphertext, maker, options)
+        return cls(scheme, Ciphertext, maker, attributes, check_scale(scale))
+
+    @override
+    def _convert(self, values: tuple[object, ...], scale: Scale) -> Inputs:
+        x, *others = values or (None,)
+        given, family = [x, *(v for v in others if v is not None)], self.scheme.family
+        if len(given) > family.degree:
+            most = "one vector, so it takes no y" if family.degree == 1 else "fewer vectors"
+            raise InputError(f"{self.scheme.name} encrypts {most}")
+        n, _ = family.shape(Ciphertext, self.maker.setup, self.attributes)
+        vectors, is_batch = to_vectors(given, n, scale)
+        warn_of_leak(self.maker.setup, vectors[0])
+        vectors += vectors[:1] * (family.degree - len(vectors))
+        return Inputs(tuple(vectors), None, None, column_names(x), is_batch)
+
+    @override
+    def _admit(self, inputs: Inputs) -> None:
+        family = self.scheme.family
+        if family.binds_ids and inputs.ids is None:
+            raise InputError(f"{self.scheme.name} needs an id for each row")
+        family.admit_rows(self.maker, Plaintexts(inputs.vectors, inputs.ids, self.attributes))
+
+    @override
+    def _parts(self, inputs: Inputs, fresh: Fresh) -> Parts:
+        rows = Plaintexts(inputs.vectors, inputs.ids, self.attributes)
+        return self.scheme.family.encrypt(self.maker.setup.construction, self.maker, rows, fresh)
+
+
+class KeyGeneration(Making[Key]):
+    title = "Making keys"
+    maker: MasterKey
+
+    @classmethod
+    def of(cls, scheme: Binding, key: object, scale: object, options: Mapping[str, object]) -> Self:
+        master = scheme.own(key, scheme.family.master_key)
+        attributes = scheme.family.new_attributes(Key, master, options)
+        return cls(scheme, Key, master, attributes, check_scale(scale))
+
+    @override
+    def _convert(self, values: tuple[object, ...], scale: Scale) -> Inputs:
+        if len(values) != 1:
+            raise InputError(f"a block of keys takes one table of functions, not {len(values)}")
+        setup, family = self.maker.setup, self.scheme.family
+        functions, is_batch, columns = family.functions(setup, values[0], scale)
+        if family.degree == 1:
+            warn_of_leak(setup, functions.weights)
+        return Inputs((), functions, None, columns, is_batch)
+
+    @override
+    def _admit(self, inputs: Inputs) -> None:
+        assert inputs.functions is not None
+        self.scheme.family.admit_functions(self.maker, inputs.functions, self.attributes)
+
+    @override
+    def _parts(self, inputs: Inputs, fresh: Fresh) -> Parts:
+        assert inputs.functions is not None
+        master, keygen = self.maker, self.scheme.family.keygen
+        return keygen(master.setup.construction, master, inputs.functions, self.attributes, fresh)

@@ -1,0 +1,85 @@
+"""Results in the caller's units and shape, and the errors for those that are missing."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from typing_extensions import override
+
+from ..._base.aliases import Flags, Integers
+from ..._base.bounds import Bounds, Units
+from ..._base.errors import InputError, OutOfRangeError
+from ..._base.limits import INT64_MIN
+
+Errors = Literal["raise", "mask"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Results:
+    """The results of one block of ciphertexts."""
+
+    start: int
+    """How many rows came before these."""
+    ids: tuple[str, ...] | None
+    """The rows' ids; or if there are none and each row has its own key, the keys'."""
+    values: NDArray[Any]
+    """What `decrypt` gives for these rows as a batch."""
+
+
+class FirstMiss(OutOfRangeError):
+    """The miss that ended a stream."""
+
+    bounds: tuple[float, float]
+    row = column = 0
+    id: str | None = None
+    has_columns = False
+
+    @property
+    @override
+    def positions(self) -> list[tuple[int, ...]]:
+        return [(self.row, self.column) if self.has_columns else (self.row,)]
+
+
+def first_miss(row: int, column: int | None, name: str | None, bounds: Bounds) -> FirstMiss:
+    position = [row] if column is None else [row, column]
+    error = FirstMiss(_missed(f"the result at {position} is", bounds), bounds.shown)
+    error.row, error.column, error.has_columns, error.id = (
+        row,
+        column or 0,
+        column is not None,
+        name,
+    )
+    return error
+
+
+def _missed(which: str, bounds: Bounds) -> str:
+    return (
+        f"{which} not within the bounds [{bounds.shown[0]}, {bounds.shown[1]}]; widen them, "
+        'or pass errors="mask" to keep the other results'
+    )
+
+
+def check_errors(errors: object) -> None:
+    if errors not in ("raise", "mask"):
+        raise InputError(f'errors must be "raise" or "mask", not {errors!r}')
+
+
+def present(logs: Integers, found: Flags, units: Units, bounds: Bounds, errors: Errors) -> Any:
+    """What `decrypt` returns, or raises, for results that are already in their final shape."""
+    missed = np.count_nonzero(found) < found.size
+    results: Any
+    if not logs.ndim:
+        results = None if missed else units.number(int(logs))
+    else:
+        results = units.numbers(logs)
+        if missed or errors == "mask":
+            results[~found] = blank = np.nan if units.scaled else INT64_MIN
+            results = np.ma.MaskedArray(results, ~found, fill_value=blank)
+    if missed and errors == "raise":
+        which = "the result is"
+        if logs.ndim:
+            first = list(map(int, np.unravel_index(found.argmin(), found.shape)))
+            which = f"{int((~found).sum())} of {found.size} results, the first at {first}, are"
+        raise OutOfRangeError(_missed(which, bounds), bounds.shown, results)
+    return results

@@ -1,0 +1,114 @@
+"""One block of ciphertexts against the keys: tiles, and their discrete logs."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._algebra.arrays import Array
+from ..._algebra.logs import discrete_logs
+from ..._base.aliases import Flags, Integers
+from ..._base.bounds import Bounds
+from ..._base.errors import FormatError
+from .. import planner
+from ..batches import Ciphertext, Key
+from ..codec import Contents
+from ..family import SomeFamily, Tile
+from ..forms import Clear
+
+
+class Outcome(NamedTuple):
+    """Results in integer units, with a row for each ciphertext, and which of them were found."""
+
+    logs: Integers
+    found: Flags
+    miss: tuple[int, int] | None = None
+    """Where a search that ends at its first miss has ended. The arrays then mean nothing."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Search:
+    """All that decrypting a block needs. If it is pairwise, each block brings its own keys."""
+
+    family: SomeFamily
+    keys: Key
+    like: Ciphertext
+    bounds: Bounds
+    plan: planner.DecryptionPlan
+    pairwise: bool
+    stop_at_miss: bool
+
+    def prepared(self, rows: int) -> "Search":
+        """For so many ciphertexts in all."""
+        return replace(self, keys=self.keys._prepared(rows)) if self.plan.prepare_once else self
+
+    def run(
+        self, ciphertexts: Contents, keys: Contents | None, advance: Callable[[int], object]
+    ) -> Outcome:
+        shape = ciphertexts.count, 1 if self.pairwise else self.keys._contents.count
+        logs, found = np.empty(shape, np.int64), np.empty(shape, np.bool_)
+        for rows, columns, some, index in self._tiles(ciphertexts.count, keys):
+            tile = Tile(
+                tuple(part[index] for part in some.parts),
+                tuple(part[rows, None] for part in ciphertexts.parts),
+                None if some.clear is None else some.clear[index],
+                ciphertexts.ids[rows] if self.family.binds_ids and ciphertexts.ids else None,
+                self.like.description.attributes,
+            )
+            logs[rows, columns], found[rows, columns], miss = outcome = self._logs(tile)
+            if miss:
+                return Outcome(logs, found, (rows.start + miss[0], columns.start + miss[1]))
+            advance(outcome.logs.size)
+        return Outcome(logs, found)
+
+    def _tiles(
+        self, count: int, own_keys: Contents | None
+    ) -> Iterator[tuple[slice, slice, Contents, tuple[slice, None] | None]]:
+        """Each tile's rows and columns, its keys, and the index that lays those across or down."""
+        plan, keys, group = self.plan, self.keys._contents, self.keys.setup.construction.G
+        if own_keys is not None:
+            for rows in planner.tiles(group, count, plan.elements):
+                yield rows, slice(0, 1), own_keys, (rows, None)
+            return
+        total = keys.count
+        for start in range(0, total if count else 0, plan.keys_in_tile):
+            columns = slice(start, start + plan.keys_in_tile)
+            some = keys if plan.keys_in_tile >= total else keys[columns]
+            if plan.prepare_in_block and count > 1:
+                some = replace(some, parts=planner.prepared(group, some.parts, "pairing", count))
+            for rows in planner.tiles(group, count, plan.elements * some.count, plan.least_rows):
+                yield rows, columns, some, None
+
+    def _logs(self, tile: Tile[Clear]) -> Outcome:
+        construction = self.keys.setup.construction
+        group = construction.G
+        values, base = self.family.decrypt(construction, tile)
+        if base is None:
+            base = group.generator(values.kind)
+        elif group.is_identity(base).any():
+            raise FormatError(
+                "a key or a ciphertext is not valid: "
+                "it makes the base of the discrete log the identity"
+            )
+        if self.stop_at_miss:
+            return self._logs_in_order(values, base)
+        low, high, reused = self.bounds.low, self.bounds.high, not construction.base_varies
+        return Outcome(*discrete_logs(values, base, low, high, reused=reused))
+
+    def _logs_in_order(self, values: Array, base: Array) -> Outcome:
+        """A miss costs a search of all the bounds, so this ends soon after the first."""
+        construction, shape = self.keys.setup.construction, values.shape
+        low, high, reused = self.bounds.low, self.bounds.high, not construction.base_varies
+        logs, found = np.empty(values.size, np.int64), np.empty(values.size, np.bool_)
+        values, shared = values.reshape(values.size), base.size == 1
+        bases = base.reshape() if shared else base.broadcast(shape).reshape(values.size)
+        miss = None
+        for run in planner.searches(construction.G, values.size):
+            logs[run], found[run] = discrete_logs(
+                values[run], bases if shared else bases[run], low, high, reused=reused
+            )
+            if not found[run].all():
+                miss = divmod(run.start + int(found[run].argmin()), shape[-1])
+                break
+        return Outcome(logs.reshape(shape), found.reshape(shape), miss)

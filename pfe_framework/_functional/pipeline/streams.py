@@ -1,0 +1,172 @@
+"""Batches too large to hold."""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import BinaryIO, Generic
+
+import numpy as np
+
+from ..._base.errors import InputError, MismatchError
+from ..._base.names import check_same_columns
+from ..._base.progress import Progress, reporting
+from ..._format.atomic import File, writing
+from ..._format.blocks import BLOCK_BYTES, Passphrase, Reader
+from ..._plugins.stored import start_file
+from ..batches import Items, check_same_setup
+from ..binding import Batch, Binding
+from ..codec import Block, Contents, cut, empty_parts, read_blocks
+
+Blocks = Generator[Block, None, None]
+
+
+class Stream(Generic[Batch]):
+    """Keys or ciphertexts that come a block at a time. It can be used once.
+
+    Iterate over it for batches, or call `save` or `whole`, or give it to `stream.decrypt`.
+    """
+
+    def __init__(
+        self, _like: Batch, _count: int | None, _is_batch: bool, _blocks: Callable[[int], Blocks]
+    ) -> None:
+        self.like = _like._empty()
+        """An empty batch, with the setup, the scale and the columns of all."""
+        self.count = _count
+        """How many items there are, if that is known ahead."""
+        self.is_batch = _is_batch
+        self._sources = [_blocks]
+
+    def __repr__(self) -> str:
+        return f"<stream of {self.like.scheme} {self.like.kind}s>"
+
+    def _blocks(self, rows: int | None = None) -> contextlib.closing[Blocks]:
+        """None is empty. `rows` is the size that the taker prefers, and that of most."""
+        if not self._sources:
+            raise InputError("this stream has been used already; make or open it again")
+        rows = rows or BLOCK_BYTES // self.like._contents.item_bytes + 1
+        return contextlib.closing(self._sources.pop()(rows))
+
+    def __iter__(self) -> Iterator[Batch]:
+        with self._blocks() as blocks:
+            for block in blocks:
+                yield self.like._with(block.decoded(self.like._contents))
+
+    def _write(self, file: BinaryIO, passphrase: Passphrase = None) -> None:
+        writer = start_file(replace(self.like, is_batch=self.is_batch), file, passphrase)
+        writer.write(self.like._shared())
+        count = 0
+        with self._blocks() as blocks:
+            for block in blocks:
+                block.encoded().write(writer)
+                count += block.count
+        writer.finish(count)
+
+    def save(self, path: File, *, passphrase: Passphrase = None, overwrite: bool = True) -> None:
+        """As `pfe.save` would save the whole batch."""
+        with writing(path, secret=self.like.secret, overwrite=overwrite) as file:
+            self._write(file, passphrase)
+
+    def whole(self, progress: Progress = None) -> Batch:
+        """All items in memory."""
+        like = self.like._contents
+        with self._blocks() as blocks:
+            held = list(blocks) if self.count is None else None
+            count = self.count or sum(block.count for block in held or ())
+            with reporting(progress, "Loading", count) as advance:
+                contents = _assemble(like, count, blocks if held is None else held, advance)
+        return self.like._with(contents, is_batch=self.is_batch)
+
+
+def _assemble(
+    like: Contents, count: int, blocks: Iterable[Block], advance: Callable[[int], None]
+) -> Contents:
+    group, clear, ids, start = like.parts[0].group, like.clear, list[str](), 0
+    parts = empty_parts(group, [(part.kind, part.shape[-1]) for part in like.parts], count)
+    if clear is not None:
+        clear = replace(clear, weights=np.empty((count, *clear.weights.shape[1:]), np.int64))
+    for block in blocks:
+        some, rows = block.decoded(like), slice(start, start := start + block.count)
+        for part, filling in zip(parts, some.parts, strict=True):
+            group.fill(part[rows], filling)
+        if clear is not None and some.clear is not None:
+            clear.weights[rows] = some.clear.weights
+        ids += some.ids or ()
+        advance(some.count)
+    return Contents(parts, clear, None if like.ids is None else tuple(ids))
+
+
+def of_file(scheme: Binding, reader: Reader, cls: type[Batch]) -> Stream[Batch]:
+    like = scheme._read_empty(reader, cls)
+
+    def blocks(rows: int) -> Blocks:
+        yield from read_blocks(reader, like._contents, rows)
+
+    return Stream(like, reader.count, like.is_batch, blocks)
+
+
+def of_one(scheme: Binding, source: object, cls: type[Batch]) -> Stream[Batch]:
+    """A batch or a stream, checked, as a stream on this scheme's backend."""
+    if isinstance(source, Stream):
+        if not isinstance(source.like, cls):
+            raise MismatchError(
+                f"expected a {cls.kind}, not a {source.like.kind} of {source.like.scheme}"
+            )
+
+        def taken(rows: int) -> Blocks:
+            with source._blocks(rows) as blocks:
+                for block in blocks:
+                    yield from cut(block, rows)
+
+        return Stream(scheme.own(source.like, cls), source.count, source.is_batch, taken)
+    batch = scheme.own(source, cls)
+
+    def blocks(rows: int) -> Blocks:
+        yield from cut(batch._contents, rows)
+
+    return Stream(batch, batch._contents.count, batch.is_batch, blocks)
+
+
+def check_alike(first: Items, later: Items) -> None:
+    """Refuses a batch that cannot continue another."""
+    owners = f"first {first.kind}s", "later ones"
+    check_same_setup(first, later, owners)
+    check_same_columns(first.columns, later.columns, owners)
+    a, b = (
+        {**items.header_fields(), "columns": items.columns is None, "factors": items._shared()}
+        for items in (first, later)
+    )
+    if names := sorted(name for name in {*a, *b} - {"batch"} if a.get(name) != b.get(name)):
+        raise MismatchError(
+            f"the {owners[0]} and the {owners[1]} differ in their {' and '.join(names)}"
+        )
+
+
+def of_several(
+    scheme: Binding, sources: Iterable[object], cls: type[Batch]
+) -> Stream[Batch] | None:
+    """Batches or streams, one after the other; or None if there are none.
+
+    A list is checked at once. Any other iterable is read only as far as is needed.
+    """
+    streams = (of_one(scheme, source, cls) for source in sources)
+    if (first := next(streams, None)) is None:
+        return None
+
+    def checked(stream: Stream[Batch]) -> Stream[Batch]:
+        check_alike(first.like, stream.like)
+        return stream
+
+    rest: Iterable[Stream[Batch]] = map(checked, streams)
+    count = None
+    if isinstance(sources, Sequence):
+        rest = list(rest)
+        counts = [stream.count for stream in (first, *rest)]
+        count = None if None in counts else sum(filter(None, counts))
+
+    def blocks(rows: int) -> Blocks:
+        for stream in itertools.chain([first], rest):
+            with stream._blocks(rows) as some:
+                yield from some
+
+    return Stream(first.like, count, True, blocks)

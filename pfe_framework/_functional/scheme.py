@@ -1,0 +1,133 @@
+"""What users call in every family. Each family's own class adds `keygen` and `encrypt`."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from typing_extensions import override
+
+from .._algebra.batch import MANY_USES
+from .._algebra.logs import build_table
+from .._algebra.protocol import PairingGroup
+from .._base.docstrings import documented
+from .._base.errors import InputError
+from .._base.limits import whole_number
+from .._base.progress import Progress
+from .._base.randomness import SeededRng, choose_rng
+from .._format.blocks import Reader
+from .._plugins.schemes import create_scheme
+from .batches import Ciphertext, Items, Key
+from .binding import Binding
+from .construction import Construction
+from .family import Algorithms, Encrypter, Family, Function, SomeFamily
+from .pipeline import decrypting, streams
+from .pipeline.inputs import Names, Rows
+from .pipeline.making import Encryption, KeyGeneration, warn_of_leak
+from .pipeline.results import Errors
+from .protocols import DecryptionKey, FunctionalProtocol, Preparable
+from .setup_keys import SEED_BYTES, MasterKey, PublicKey
+from .setups import Member
+from .trial import Trial
+
+
+@documented(FunctionalProtocol)
+class FunctionalScheme(Binding, FunctionalProtocol):
+    """A construction on one backend, with its checks, scales, batches and storage."""
+
+    keygen: Callable[..., Key]
+    encrypt: Callable[..., Ciphertext]
+
+    def __init__(
+        self,
+        construction: type[Algorithms],
+        family: Family[Algorithms, Function, Encrypter],
+        group: PairingGroup,
+    ) -> None:
+        # The signature has checked that the two fit. From here on their types are opaque.
+        algorithms = cast(type[Construction[object]], construction)
+        super().__init__(algorithms, cast(SomeFamily, family), group)
+
+    @override
+    def __repr__(self) -> str:
+        return f"<{self.name} on {self.backend}, {self.curve}>"
+
+    @override
+    def __reduce__(self) -> tuple[object, ...]:
+        return create_scheme, (self.name, self.backend, self.curve, self.group.threads)
+
+    @override
+    def setup(self, n: object, *, rng: SeededRng | None = None) -> MasterKey:
+        parameters = self.family.parameters.check(n)
+        construction = self.construction(self.group, parameters.n)
+        seed = choose_rng(rng).read(SEED_BYTES)
+        master = self.family.master_key.from_seed(construction, parameters, seed)
+        warn_of_leak(master.setup, None)
+        master.expanded()  # now, so that a failure belongs to setup
+        return master
+
+    def make_keys(
+        self,
+        master: MasterKey,
+        rows: Rows,
+        scale: float | None = None,
+        columns: Names = None,
+        rng: SeededRng | None = None,
+        progress: Progress = None,
+        **options: object,
+    ) -> Key:
+        """What a family's `keygen` calls. Further options go to its `new_attributes`."""
+        return KeyGeneration.of(self, master, scale, options).whole(rows, columns, rng, progress)
+
+    def make_ciphertexts(
+        self,
+        key: Member,
+        rows: Rows,
+        scale: float | None = None,
+        columns: Names = None,
+        rng: SeededRng | None = None,
+        progress: Progress = None,
+        **options: object,
+    ) -> Ciphertext:
+        """What a family's `encrypt` calls. Further options go to its `new_attributes`."""
+        return Encryption.of(self, key, scale, options).whole(rows, columns, rng, progress)
+
+    @override
+    def decrypt(
+        self,
+        key: DecryptionKey,
+        ciphertext: Ciphertext | list[Ciphertext],
+        *,
+        bounds: tuple[float, float] | None = None,
+        pairwise: bool = False,
+        errors: Errors = "raise",
+        progress: Progress = None,
+    ) -> Any:
+        return decrypting.decrypt(self, key, ciphertext, bounds, pairwise, errors, progress)
+
+    @override
+    def prepare(self, key: Preparable, *, uses: int | None = None) -> Preparable:
+        own = self.own(key, type(key) if isinstance(key, PublicKey) else Key)
+        return own._prepared(MANY_USES if uses is None else whole_number(uses, "uses"))
+
+    @override
+    def build_table(self, size: int, *, key: Key | None = None) -> None:
+        if self.construction.base_varies:
+            raise InputError(
+                f"{self.name} has a new base for each decryption, so no table can be built ahead"
+            )
+        size, base = whole_number(size, "size"), None
+        if key is not None and (keys := self.own(key, Key)):
+            base = keys.setup.construction.log_base(tuple(part[0] for part in keys.parts))
+        elif self.construction.log_base is not Construction.log_base:
+            raise InputError(f"the keys of {self.name} carry the base of its table; pass key=")
+        build_table(self.group.generator("gt") if base is None else base, size)
+
+    @override
+    def restore(self, reader: Reader, progress: Progress = None) -> Any:
+        cls = self._kind(reader.header)
+        if issubclass(cls, Items):
+            return streams.of_file(self, reader, cls).whole(progress)
+        return self._read_single(reader, cls)
+
+    def trial(self, n: int, rng: SeededRng | None = None) -> Trial:
+        """A new setup that benchmarks and conformance checks can drive."""
+        return Trial(self, n, rng)

@@ -1,0 +1,88 @@
+"""One setup that is driven alike in every family, for benchmarks and conformance checks."""
+
+import copy
+from collections.abc import Callable
+from typing import Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._algebra.batch import MANY_USES
+from .._base.randomness import SeededRng
+from .batches import Ciphertext, Key
+from .family import SomeFamily
+from .setup_keys import MasterKey
+from .setups import Member
+
+
+class _Driven(Protocol):
+    family: SomeFamily
+
+    @property
+    def keygen(self) -> Callable[..., Key]: ...
+
+    @property
+    def encrypt(self) -> Callable[..., Ciphertext]: ...
+
+    def setup(self, n: Any, *, rng: SeededRng | None = None) -> MasterKey: ...
+
+
+class Trial:
+    """A new setup, in which `key(y)` opens `encrypt(x)` to x·y.
+
+    As it stands it drives a family of inner products. Other families override what differs.
+    """
+
+    def __init__(self, scheme: _Driven, n: int, rng: SeededRng | None = None) -> None:
+        self.scheme, self.n = scheme, n
+        self.master = scheme.setup(self.parameters(), rng=rng)
+        self.sizes = self.master.setup.construction.sizes
+        self.encrypters = self.new_encrypters()
+
+    def parameters(self) -> object:
+        """The argument of `setup`."""
+        return self.n
+
+    def new_encrypters(self) -> tuple[Member, ...]:
+        """All the objects that it takes to encrypt a row."""
+        return (self.scheme.family.encrypter(self.master),)
+
+    @property
+    def objects(self) -> tuple[Member, ...]:
+        """The master key, and what else encrypts."""
+        return self.master, *(key for key in self.encrypters if key is not self.master)
+
+    @property
+    def public(self) -> tuple[Member, ...]:
+        """Those of `objects` that anyone may hold."""
+        return tuple(key for key in self.objects if not key.secret)
+
+    def prepared(self) -> Self | None:
+        """The same trial with its public keys prepared, or None if it has none."""
+        if not self.public:
+            return None
+        twin = copy.copy(self)
+        twin.encrypters = tuple(key._prepared(MANY_USES) for key in self.encrypters)
+        return twin
+
+    def function(self, y: Any) -> Any:
+        """The argument of `keygen` that stands for x·y, for a vector y or a batch."""
+        return y
+
+    def key(self, y: Any, **options: Any) -> Key:
+        return self.scheme.keygen(self.master, self.function(y), **options)
+
+    def encrypt(self, x: Any, *others: Any, **options: Any) -> Ciphertext:
+        """One ciphertext, or one batch. Any further vectors default to all ones."""
+        if missing := self.scheme.family.degree - 1 - len(others):
+            others += (np.ones(np.shape(np.array(x, dtype=object)), np.int64),) * missing
+        return self.scheme.encrypt(self.encrypters[0], x, *others, **options)
+
+    @property
+    def function_shape(self) -> tuple[int, ...]:
+        """That of the most general argument of `keygen`, for one key."""
+        return (self.n,)
+
+    def evaluate(self, function: NDArray[Any], x: NDArray[Any], *others: NDArray[Any]) -> Any:
+        """In the clear, what one such function gives for these rows."""
+        return x @ function

@@ -1,0 +1,156 @@
+"""Runs the pipeline's tasks on a Dask cluster, and notices when the cluster is lost."""
+
+import asyncio
+import collections
+import concurrent.futures
+import contextlib
+import numbers
+import time
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import Any, Generic
+
+from .._base.caller import warn
+from .._base.errors import ClusterError, InputError
+from .._base.extras import require
+from .._base.once import once_property
+from .._functional.pipeline.workers import Done, Task
+from .._plugins.backends import thread_count
+
+# In seconds.
+_POLL = 1.0
+_QUIET = 5.0  # a worker that restarts is back by then
+_WAIT = 60.0
+_WAIT_FOR_FIRST = 900.0  # a cluster that scales from zero may have to queue for its machines
+
+_TASKS_A_THREAD = 3
+
+
+class _Opaque(Generic[Task]):
+    """Hides a task's argument from Dask, which may log it if the task fails."""
+
+    def __init__(self, value: Task) -> None:
+        self.value = value
+
+    def __repr__(self) -> str:
+        return "<hidden>"
+
+
+class _Resident(Generic[Task, Done]):
+    """A function that each worker builds once, when its first task needs it.
+
+    Dask holds it as a result and copies it among workers, and frees it when the call ends.
+    """
+
+    def __init__(self, build: _Opaque[Callable[[], Callable[[Task], Done]]]) -> None:
+        self._build = build
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _Resident, (self._build,)
+
+    @once_property
+    def _function(self) -> Callable[[Task], Done]:
+        return self._build.value()
+
+    def __call__(self, task: _Opaque[Task]) -> Done:
+        return self._function(task.value)
+
+
+def _distributed() -> Any:
+    return require("distributed", "dask", "a Dask cluster")
+
+
+class Cluster:
+    """The workers of a `distributed.Client`, for the `workers=` of `pfe_framework.stream`.
+
+    `backend` and `threads` are the workers', for each task. `wait` is how many seconds to bear a
+    cluster with no workers, or a scheduler that does not answer, before raising `ClusterError`.
+    By default that is one minute, or 15 for a cluster that has yet to start its first worker.
+    """
+
+    def __init__(
+        self, client: Any, backend: str | None = None, threads: int = 1, wait: float | None = None
+    ) -> None:
+        if not isinstance(client, _distributed().Client):
+            raise InputError(f"client must be a distributed.Client, not {type(client).__name__}")
+        if wait is not None and not (isinstance(wait, numbers.Real) and wait > 0):
+            raise InputError("wait must be a positive number of seconds")
+        self.backend, self.threads = backend, thread_count(threads)
+        self._client, self._wait, self._had_workers = client, wait, False
+
+    def map(
+        self, build: Callable[[], Callable[[Task], Done]], tasks: Iterable[Task]
+    ) -> Generator[Done, None, None]:
+        """`build()(task)` for each task: in order, and few at a time."""
+        client, waiting = self._client, collections.deque[Any]()
+        with self._watching():
+            window = _TASKS_A_THREAD * max(self._worker_threads(), 1)
+            # A task, unlike scattered data, is run again if the worker with its result is lost.
+            resident = client.submit(_Resident, _Opaque(build), pure=False)
+        try:
+            for task in tasks:
+                with self._watching():
+                    run = _Resident.__call__
+                    waiting.append(client.submit(run, resident, _Opaque(task), pure=False))
+                while len(waiting) >= window:
+                    yield self._result(waiting.popleft())
+            while waiting:
+                yield self._result(waiting.popleft())
+        finally:
+            with contextlib.suppress(Exception):  # the first error says more than a failed clean-up
+                client.cancel([resident, *waiting])
+
+    @contextlib.contextmanager
+    def _watching(self) -> Iterator[None]:
+        """Around a call to the client. A task's own error passes as it is."""
+        distributed, client = _distributed(), self._client
+        try:
+            yield
+        except distributed.KilledWorker:
+            problem = "one block has killed several Dask workers in turn; do they have the memory?"
+        except (Exception, asyncio.CancelledError) as error:
+            cancelled = concurrent.futures.CancelledError, asyncio.CancelledError
+            cut_off = isinstance(
+                error, (*cancelled, ConnectionError, distributed.comm.CommClosedError)
+            )
+            if isinstance(error, ClusterError) or (client.status == "running" and not cut_off):
+                raise
+            problem = "the connection to the Dask scheduler is lost, or it has cancelled the work"
+        else:
+            return
+        raise ClusterError(problem) from None
+
+    def _worker_threads(self) -> int:
+        client, limit = self._client, self._wait or _WAIT
+        if client.status != "running":
+            raise ConnectionError
+        try:
+            threads: int = sum(client.nthreads(callback_timeout=limit).values())
+        except OSError:
+            raise ClusterError("the Dask scheduler does not answer") from None
+        self._had_workers |= threads > 0
+        return threads
+
+    def _result(self, future: Any) -> Any:
+        """Waits for as long as the cluster is there to do the work."""
+        alone_since, warned = None, False
+        with self._watching():
+            while True:
+                # Fetching a large result may take longer than a poll, and must not be cut short.
+                with contextlib.suppress(TimeoutError):
+                    future.exception(timeout=_POLL)
+                    if future.status != "error":
+                        return future.result(timeout=self._wait or _WAIT)
+                if future.status == "error":
+                    return future.result()
+                if self._worker_threads():
+                    alone_since = None
+                    continue
+                alone_since = alone_since or time.monotonic()
+                alone = time.monotonic() - alone_since
+                limit = self._wait or (_WAIT if self._had_workers else _WAIT_FOR_FIRST)
+                if alone >= limit:
+                    raise ClusterError(f"the Dask cluster has had no workers for {limit:g} s")
+                if alone >= _QUIET and not warned:
+                    warned = True
+                    message = f"the Dask cluster has no workers; waiting up to {limit:g} s for one"
+                    warn(message, RuntimeWarning)
