@@ -5,9 +5,10 @@ import os
 import threading
 from typing import NoReturn, Protocol
 
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms
+from cryptography.hazmat.primitives.ciphers import Cipher, CipherContext, algorithms
 
 from .errors import InputError
+from .once import once
 
 
 class Rng(Protocol):
@@ -27,6 +28,16 @@ class SystemRng:
         return os.urandom(size)
 
 
+def _keystream(key: bytes) -> CipherContext:
+    return Cipher(algorithms.ChaCha20(key, bytes(16)), mode=None).encryptor()
+
+
+@once
+def _start_cryptography() -> None:
+    """cryptography holds locks during a cipher's first use, on which a forked child would hang."""
+    _keystream(bytes(32)).update(bytes(1))
+
+
 class SeededRng:
     """The ChaCha20 keystream under SHA-256(seed), for reproducible tests.
 
@@ -36,8 +47,8 @@ class SeededRng:
     def __init__(self, seed: bytes) -> None:
         if not isinstance(seed, bytes | bytearray | memoryview):
             raise InputError(f"a seed must be bytes, not {type(seed).__name__}")
-        cipher = Cipher(algorithms.ChaCha20(hashlib.sha256(seed).digest(), bytes(16)), mode=None)
-        self._stream = cipher.encryptor()
+        _start_cryptography()
+        self._stream = _keystream(hashlib.sha256(seed).digest())
         self._process = os.getpid()
         self._lock = threading.Lock()
 

@@ -38,6 +38,30 @@ def test_a_scheme_takes_the_system_generator_too(opt):
     assert opt.setup(1, rng=pfe.SystemRng()) != opt.setup(1, rng=pfe.SystemRng())
 
 
+def test_a_fork_waits_for_the_first_use_of_a_cipher(python):
+    """The lock stands for those that cryptography takes at that time."""
+    code = """if True:
+        import os, signal, threading, time, pfe_framework as pfe
+        from pfe_framework._base import randomness
+        keystream, lock, inside = randomness._keystream, threading.Lock(), threading.Event()
+        def first_use(key):
+            with lock:
+                inside.set()
+                time.sleep(0.3)
+                randomness._keystream = keystream
+            return keystream(key)
+        randomness._keystream = first_use
+        threading.Thread(target=pfe.SeededRng, args=[b""]).start()
+        inside.wait()
+        if os.fork() == 0:
+            signal.alarm(20)
+            pfe.SeededRng(b"")
+            os._exit(0)
+        print(os.wait()[1])
+    """
+    assert python("-c", code).stdout == "0\n"
+
+
 def test_a_fork_gets_new_randomness_and_no_seeded_generator(python):
     code = """if True:
         import os, pfe_framework as pfe
