@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -127,6 +128,40 @@ def tests(session: nox.Session) -> None:
     pytest(session, TESTS, "-m", "not native", *(session.posargs or cover))
 
 
+def oldest(requirement: str) -> str:
+    """The requirement, pinned to its lower bound. That must be a release that exists."""
+    pinned, count = re.subn(r"^([^<>=;]+)>=", r"\1==", requirement)
+    if not count:
+        raise ValueError(f"pyproject.toml must give {requirement!r} a lower bound, as name>=X")
+    return pinned
+
+
+@nox.session(python=PROJECT["project"]["requires-python"].removeprefix(">="))
+def lowest(session: nox.Session) -> None:
+    """The tests that use each dependency, on the oldest versions that pyproject.toml allows."""
+    project, building = PROJECT["project"], PROJECT["build-system"]["requires"]
+    extras = (one for extra in project["optional-dependencies"].values() for one in extra)
+    pins = sorted({*map(oldest, (*project["dependencies"], *extras, *building))})
+    others = "eciespy", "pandas", "polars", "py_arkworks_bls12381", "pymife"
+    install(session, *pins, *group("native"), *others)
+    # Without a compiler the build takes seconds, and still reads all of its configuration.
+    build = "python", "-m", "pip", "wheel", "-q", "--no-deps", "--no-build-isolation", ROOT
+    session.run(*build, env={"CC": "false", "CXX": "false"})
+    session.run("pfe", "conformance", "--backend=blst", "--scheme=sgp", "--scheme=ecies")
+    folders = "api", "base", "bench", "format", "functional", "plugins", "schemes", "tables"
+    names = "cli/test_information", "cli/test_scoring", "models/test_models", "test_dask"
+    pytest(
+        session,
+        *(TESTS / folder for folder in folders),
+        *(TESTS / f"{name}.py" for name in names),
+        # Old releases use what the newest of their own dependencies deprecate.
+        "-Wignore::DeprecationWarning",
+        # The eciespy that goes with the oldest coincurve lacks the options that this test needs.
+        "-k=not both_ways_with_eciespy",
+        *session.posargs,
+    )
+
+
 @nox.session
 def sanitize(session: nox.Session) -> None:
     """The native code under AddressSanitizer and UBSan. The cuda session does the GPU's."""
@@ -160,14 +195,15 @@ def fuzz(session: nox.Session) -> None:
 
 @nox.session(reuse_venv=False)
 def plugins(session: nox.Session) -> None:
-    """The manual's two plugins, installed into a clean environment."""
+    """The manual's plugins, installed into a clean environment."""
     install(session, *group("pytest"))
-    for name in ("als", "mcl"):  # copies, since setuptools builds in the source's folder
+    for name in ("als", "mcl", "distance"):  # copies: setuptools builds in the source's folder
         session.install(
             str(shutil.copytree(ROOT / "docs" / "plugins" / name, Path(name).resolve()))
         )
     session.run("pfe", "conformance", "--scheme", "als")
     session.run("pfe", "conformance", "--backend", "mcl", "--scheme", "tao", "--scheme", "sgp")
+    session.run("pfe", "conformance", "--backend", "blst", "--scheme", "sgp")
     pytest(session, TESTS / "plugins" / "test_example_plugins.py")
 
 
