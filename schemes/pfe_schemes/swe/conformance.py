@@ -1,6 +1,5 @@
 """What `pfe conformance` checks: t signatures open a ciphertext, and nothing less does."""
 
-import functools
 import hashlib
 import itertools
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import pytest
 
 import pfe_framework as pfe
+from pfe_framework.plugin import once
 
 pytestmark = pytest.mark.family("witness")
 TAG, MESSAGE = b"block 900", b"\0bid\0"
@@ -22,7 +22,7 @@ KNOWN_ANSWERS = {
 }
 
 
-@functools.cache
+@once
 def committee(name: str, backend: str) -> tuple[list[Any], list[Any]]:
     """Three public keys, and their signatures on the tag."""
     swe, rng = pfe.scheme(name, backend=backend), pfe.SeededRng(b"committee")
@@ -30,7 +30,7 @@ def committee(name: str, backend: str) -> tuple[list[Any], list[Any]]:
     return [s.public_key for s in signers], [swe.sign(s, TAG) for s in signers]
 
 
-@functools.cache
+@once
 def locked(name: str, backend: str, chunk_bits: int | None) -> Any:
     swe, (keys, _) = pfe.scheme(name, backend=backend), committee(name, backend)
     rng = pfe.SeededRng(b"lock")
