@@ -10,8 +10,9 @@ from typing import Any
 
 from ._cli import files, messages
 from ._cli.common import Backend, CurveName, Output, Quiet, Threads, note, print_table
-from ._cli.files import Force, Protect, check_output, open_output
+from ._cli.files import Protect
 from ._cli.messages import Public, Source, ends, write_secret
+from ._cli.outputs import Force, check_output, open_output
 from ._plugins.stored import Stored, write
 
 __all__ = [

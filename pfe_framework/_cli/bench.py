@@ -11,7 +11,7 @@ from .._base.errors import PluginError
 from .._bench import report
 from .._bench.running import Run
 from .._plugins.registry import plugin_problems
-from . import files
+from . import files, outputs
 from .common import Backend, CurveName, note, print_table
 
 
@@ -43,16 +43,16 @@ def bench(
     force: files.Force = False,
 ) -> None:
     """Time the schemes beside other libraries. Every result is checked."""
-    run, alone = Run(note), json is not None and files.is_standard_output(json)
+    run, alone = Run(note), json is not None and outputs.is_standard_output(json)
     run.choose(scheme or (), backend, curve, threads or [1])
     canvas = report.canvas(plot) if plot else None
     # A path that cannot be written fails before the work.
-    targets = [files.Target(json, binary=False)] if json else []
-    targets += [files.Target(plot)] if plot else []
+    targets = [outputs.Target(json, binary=False)] if json else []
+    targets += [outputs.Target(plot)] if plot else []
     for target in targets:
-        files.check_output(target.path, force=force)
+        outputs.check_output(target.path, force=force)
 
-    with files.open_outputs(*targets, force=force) as opened:
+    with outputs.open_outputs(*targets, force=force) as opened:
         run.time(length or [10, 100], batch or [1], seconds, peers)
         for problem in plugin_problems():
             note(f"warning: {problem}")

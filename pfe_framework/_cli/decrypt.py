@@ -19,9 +19,9 @@ from .._functional.pipeline.results import FirstMiss, Results
 from .._functional.pipeline.streams import Blocks, Stream
 from .._tables.results import ResultTable, Write, result_writer
 from ..dask import Cluster
-from . import files
+from . import files, outputs
 from .common import Backend, Quiet, Threads, note, number
-from .files import Force
+from .outputs import Force
 
 _CLOSING_SECONDS = 2
 
@@ -111,7 +111,7 @@ def decrypt(
     quiet: Quiet = False,
 ) -> None:
     """Compute each key's result on each encrypted row."""
-    files.check_output(output, keys, *rows, force=force)
+    outputs.check_output(output, keys, *rows, force=force)
     limits = bounds and tuple(number(end, "--bounds") for end in bounds)
     place = None if scheduler else backend, threads
     with contextlib.ExitStack() as stack:
@@ -127,7 +127,7 @@ def decrypt(
         dtype = np.dtype(np.float64 if job.units.scaled else np.int64)
         table = ResultTable(job.rows.count or 0, has_ids, names, dtype)
         suffix = output.suffix if output else ""
-        file = stack.enter_context(files.open_output(output, binary=False, force=force))
+        file = stack.enter_context(outputs.open_output(output, binary=False, force=force))
         write = stack.enter_context(result_writer(file, suffix, table))
         if has_ids and suffix.lower() == ".npy":
             note("warning: a .npy file has no room for the ids; its rows are in their order")

@@ -11,9 +11,9 @@ from .. import stream
 from .._base.alignment import check_same_order
 from .._base.errors import InputError, MismatchError, ShapeError
 from .._tables.table import open_table
-from . import files
+from . import outputs
 from .common import Backend, Output, Quiet, Threads
-from .files import Force
+from .outputs import Force
 from .tables import (
     Columns,
     DecimalMark,
@@ -55,7 +55,7 @@ def encrypt(
     quiet: Quiet = False,
 ) -> None:
     """Encrypt each row of a table."""
-    files.check_output(output, key, rows, second, force=force)
+    outputs.check_output(output, key, rows, second, force=force)
     options = table_options(
         header, id_column, columns, decimal, delimiter, encoding, sheet, skip_rows, scale
     )
@@ -90,4 +90,4 @@ def encrypt(
             count=x.rows,
             progress=not quiet,
         )
-        ciphertexts.save(files.destination(files.Target(output), force=force))
+        ciphertexts.save(outputs.destination(outputs.Target(output), force=force))

@@ -16,9 +16,10 @@ from .._functional.families.form_inputs import check_dense, check_rank
 from .._functional.forms import LowRank
 from .._tables.options import Options
 from .._tables.table import Table, open_table
-from . import files
+from . import files, outputs
 from .common import Backend, Output, Quiet, Threads
-from .files import Force, Protect
+from .files import Protect
+from .outputs import Force
 from .tables import (
     Columns,
     DecimalMark,
@@ -92,7 +93,7 @@ def keygen(
     quiet: Quiet = False,
 ) -> None:
     """Make a key for each row of weights. For a quadratic scheme, every n rows are one F."""
-    files.check_output(output, master, weights, projection, right_projection, force=force)
+    outputs.check_output(output, master, weights, projection, right_projection, force=force)
     options = table_options(
         header, id_column, columns, decimal, delimiter, encoding, sheet, skip_rows, scale
     )
@@ -131,4 +132,4 @@ def keygen(
             progress=not quiet,
         )
         passphrase = files.ask_passphrase(output, new=True) if protect else None
-        keys.save(files.destination(files.Target(output), force=force), passphrase=passphrase)
+        keys.save(outputs.destination(outputs.Target(output), force=force), passphrase=passphrase)

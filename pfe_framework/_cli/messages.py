@@ -14,7 +14,7 @@ from .._base.hexadecimal import to_raw
 from .._format.atomic import File
 from .._format.blocks import MAGIC
 from .._plugins.stored import Stored, write
-from . import files
+from . import files, outputs
 
 Source = Annotated[Path, typer.Argument(metavar="FILE", help="- for standard input.")]
 Public = Annotated[
@@ -28,8 +28,10 @@ def ends(source: Path, output: Path, *keys: str, force: bool, binary: bool) -> t
 
     Pass the second on as it is: it tells `writing` to keep a key that appears there meanwhile.
     """
-    files.check_output(output, source, *map(Path, filter(os.path.exists, keys)), force=force)
-    return files.source(source), files.destination(files.Target(output, binary=binary), force=force)
+    outputs.check_output(output, source, *map(Path, filter(os.path.exists, keys)), force=force)
+    return files.source(source), outputs.destination(
+        outputs.Target(output, binary=binary), force=force
+    )
 
 
 def material(argument: str, backend: str | None, *kinds: str) -> Any:
@@ -65,12 +67,12 @@ def write_secret(
     """
     paths = [path for path in (output, public) if path]
     for path in paths:
-        files.check_output(path, force=force)
-    show = None if any(map(files.is_standard_output, paths)) else show
-    targets = [files.Target(public)] if public else []
-    targets += [files.Target(None, binary=False)] if show else []
+        outputs.check_output(path, force=force)
+    show = None if any(map(outputs.is_standard_output, paths)) else show
+    targets = [outputs.Target(public)] if public else []
+    targets += [outputs.Target(None, binary=False)] if show else []
     # The secret comes last, so that it is in place only when everything else is.
-    with files.open_outputs(*targets, files.Target(output, secret=True), force=force) as opened:
+    with outputs.open_outputs(*targets, outputs.Target(output, secret=True), force=force) as opened:
         protect = protect or files.passphrase_variable() is not None
         passphrase = files.ask_passphrase(output, new=True) if protect else None
         secret: Any = make if isinstance(make, Stored) else make()

@@ -10,8 +10,9 @@ from .._functional.scheme import FunctionalScheme
 from .._functional.setup_keys import MasterKey, PublicKey
 from .._plugins.schemes import create_scheme
 from .common import Backend, CurveName, Output, Quiet, Threads, progress
-from .files import Force, Protect
+from .files import Protect
 from .messages import Public, write_secret
+from .outputs import Force
 
 
 def setup(
