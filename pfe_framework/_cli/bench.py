@@ -11,7 +11,7 @@ from .._base.errors import PluginError
 from .._bench import report
 from .._bench.running import Run
 from .._plugins.registry import plugin_problems
-from . import files, outputs
+from . import outputs
 from .common import Backend, CurveName, note, print_table
 
 
@@ -40,7 +40,7 @@ def bench(
         Path | None, typer.Option(metavar="FILE", help="Also write JSON; - prints it alone.")
     ] = None,
     plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw a plot.")] = None,
-    force: files.Force = False,
+    force: outputs.Force = False,
 ) -> None:
     """Time the schemes beside other libraries. Every result is checked."""
     run, alone = Run(note), json is not None and outputs.is_standard_output(json)
