@@ -65,6 +65,7 @@ def types(session: nox.Session) -> None:
     """mypy, strict, on the source."""
     session.install(*group("types"), *PROJECT["project"]["dependencies"])
     session.run("mypy")
+    session.run("mypy", TESTS / "api" / "typed_calls.py")
 
 
 @nox.session

@@ -3,9 +3,11 @@
 import sys
 from types import ModuleType
 
+from typing_extensions import deprecated
+
 from ._base.numbers import EntryError
 from ._functional.setup_keys import _NoPublicKey
-from ._plugins.stored import unpickle
+from ._plugins import stored
 
 _MOVED = (
     "_choice",
@@ -25,6 +27,11 @@ _MOVED = (
     "_storage.header",
     "_storage.stored",
 )
+
+
+@deprecated("only pickles of release 1 name it; call pickle.loads", category=None)
+def unpickle(data: bytes, backend: str | None) -> object:
+    return stored.unpickle(data, backend)
 
 
 def install(*public: ModuleType) -> None:

@@ -67,9 +67,11 @@ class PairingGroup(Protocol):
     def join(self, *arrays: Array) -> Array:
         """(a, b, ...): rows joined end to end."""
 
-    def add(self, a: Array, b: Array) -> Array: ...
+    def add(self, a: Array, b: Array) -> Array:
+        """a + b."""
 
-    def negate(self, a: Array) -> Array: ...
+    def negate(self, a: Array) -> Array:
+        """−a."""
 
     def multiply(self, a: Array, s: Array) -> Array:
         """s·a, for scalars s, which may be secret. Points in `a` count as public."""
@@ -98,7 +100,8 @@ class PairingGroup(Protocol):
     def hash_to_g1(self, messages: Sequence[bytes], domain: bytes) -> Array:
         """RFC 9380's BLS12381G1_XMD:SHA-256_SSWU_RO_, of each message. It may be borrowed."""
 
-    def is_identity(self, a: Array) -> Flags: ...
+    def is_identity(self, a: Array) -> Flags:
+        """For each element, whether it is its group's zero."""
 
     def encode(self, a: Array) -> bytes:
         """The elements' encodings, end to end in row order."""

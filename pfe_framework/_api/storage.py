@@ -3,7 +3,7 @@
 import contextlib
 import io
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 from .._base.errors import InputError, MismatchError
 from .._base.progress import Progress
@@ -25,8 +25,9 @@ def _storable(obj: object) -> Stored:
 @contextlib.contextmanager
 def open_reader(path: File, passphrase: Passphrase) -> Iterator[Reader]:
     """A seekable stream is read from where it stands, and may hold further objects."""
-    if isinstance(path, io.BufferedIOBase | io.RawIOBase) and path.seekable():
-        yield Reader(path, passphrase, end=end_of_first(path))
+    if hasattr(path, "seekable") and not isinstance(path, io.TextIOBase) and path.seekable():
+        stream = cast(BinaryIO, path)
+        yield Reader(stream, passphrase, end=end_of_first(stream))
         return
     with reading(path) as file:
         yield Reader(file, passphrase)

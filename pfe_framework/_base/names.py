@@ -41,11 +41,14 @@ def check_same_columns(
     if first is None or second is None or first == second:
         return
     folded = list(map(fold, first)), list(map(fold, second))
+    if sorted(first) == sorted(second):  # names that differ only in case are still told apart
+        folded = list(first), list(second)
     if folded[0] == folded[1]:
         return
     differences = []
-    for owner, names, others in zip(owners, (first, second), map(set, folded[::-1]), strict=True):
-        if extra := [name for name in names if fold(name) not in others]:
+    for owner, names, others in zip(owners, (first, second), (second, first), strict=True):
+        known = set(map(fold, others))
+        if extra := [name for name in names if fold(name) not in known]:
             differences.append(f"{_some(extra)} only in the {owner}")
     if not differences and len(first) != len(second):
         differences.append(f"{len(first)} against {len(second)}")

@@ -28,16 +28,16 @@ _CLOSING_SECONDS = 2
 
 @contextlib.contextmanager
 def _open(
-    path: Path, cls: type[Batch], backend: str | None, threads: int | None
+    path: Path, cls: type[Batch], backend: str | None, threads: int | None, *, decode: bool
 ) -> Iterator[tuple[Binding, Stream[Batch]]]:
-    """A file's scheme and its stream, whose errors name the file."""
+    """A file's scheme and its stream, whose errors name the file. Workers decode for themselves."""
     with files.open_reader(path, cls.kind) as reader:
         with files.naming(path):
             scheme, plain = stream_of(reader, cls, backend, threads)
 
         def blocks(rows: int) -> Blocks:
             with files.naming(path), plain._blocks(rows) as some:
-                yield from some
+                yield from (b.decoded(plain.like._contents) if decode else b for b in some)
 
         yield scheme, Stream(plain.like, plain.count, plain.is_batch, blocks)
 
@@ -62,7 +62,7 @@ def _connect(address: str) -> Iterator[Any]:
                 client.close(timeout=_CLOSING_SECONDS)
 
 
-def _write_all(blocks: Iterable[Results], write: Write, names: Sequence[str], source: str) -> int:
+def _write_all(blocks: Iterable[Results], write: Write, names: Sequence[str]) -> int:
     """Returns the number of misses."""
     done = misses = 0
     try:
@@ -78,7 +78,7 @@ def _write_all(blocks: Iterable[Results], write: Write, names: Sequence[str], so
             "widen --bounds, or pass --allow-misses for empty cells"
         ) from None
     except FormatError as error:
-        raise FormatError(f"after {done} rows of {source}: {error}") from None
+        raise FormatError(f"after {done} rows: {error}") from None
     return misses
 
 
@@ -115,8 +115,13 @@ def decrypt(
     limits = bounds and tuple(number(end, "--bounds") for end in bounds)
     place = None if scheduler else backend, threads
     with contextlib.ExitStack() as stack:
-        scheme, key_stream = stack.enter_context(_open(keys, Key, *place))
-        sources = [stack.enter_context(_open(path, Ciphertext, *place))[1] for path in rows]
+        scheme, key_stream = stack.enter_context(
+            _open(keys, Key, *place, decode=not (pairwise and scheduler))
+        )
+        sources = [
+            stack.enter_context(_open(path, Ciphertext, *place, decode=not scheduler))[1]
+            for path in rows
+        ]
         given = sources if len(sources) > 1 else sources[0]
         job = Decryption(
             scheme, key_stream, given, limits, pairwise, "mask" if allow_misses else "raise"
@@ -136,6 +141,6 @@ def decrypt(
         if scheduler:
             workers = Cluster(stack.enter_context(_connect(scheduler)), backend, threads or 1)
         blocks = stack.enter_context(contextlib.closing(job.results(not quiet, workers)))
-        misses = _write_all(blocks, write, names, " and ".join(map(str, rows)))
+        misses = _write_all(blocks, write, names)
     if misses:
         note(f"warning: {misses} results are not within the bounds, and were left empty")

@@ -139,7 +139,7 @@ class Cluster:
                 with contextlib.suppress(TimeoutError):
                     future.exception(timeout=_POLL)
                     if future.status != "error":
-                        return future.result(timeout=self._wait or _WAIT)
+                        return future.result(timeout=_WAIT)
                 if future.status == "error":
                     return future.result()
                 if self._worker_threads():

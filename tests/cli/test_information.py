@@ -1,9 +1,12 @@
 """`pfe inspect`, the listings and the demo."""
 
+from pathlib import Path
+
 import numpy as np
 from running import write
 
 import pfe_framework as pfe
+from forging import rewrite
 
 
 def test_inspect_shows_labels_and_no_control_characters(ready):
@@ -24,3 +27,16 @@ def test_listings(cli):
 def test_the_demo_reports_a_wrong_score(cli, monkeypatch):
     monkeypatch.setattr(pfe.LinearModel, "decrypt", lambda *_, **__: np.zeros((1, 10)))
     cli("demo --images 1", fails="differ from the clear ones")
+
+
+def test_inspect_needs_no_backend_that_was_asked_for(cli, monkeypatch):
+    pfe.save(pfe.scheme("opt", curve="bn254").setup(1), "m.pfe")
+    monkeypatch.setenv("PFE_BACKEND", "blst")
+    assert "bn254" in cli("inspect m.pfe").out
+
+
+def test_inspect_shows_the_fields_of_a_scheme_that_describes_none(cli):
+    fields = {"count?": 7, "name?": "text", "flag?": b"", "raw?": b"\xff" * 65}
+    Path("k.pfe").write_bytes(rewrite(pfe.scheme("ecies", curve="x25519").keygen(), **fields))
+    facts = dict(line.split(maxsplit=1) for line in cli("inspect k.pfe").out.splitlines())
+    assert [facts[name] for name in fields] == ["7", "text", "yes", "ff" * 64 + "..."]

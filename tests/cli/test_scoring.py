@@ -1,6 +1,7 @@
 """The command line, from a table to its scores."""
 
 import io
+import os
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.datasets import load_digits
 from sklearn.linear_model import RidgeClassifier
 
 import pfe_framework as pfe
+from forging import rewrite
 from pfe_framework._tables import results
 from pfe_framework.plugin import BatchGroup, Tiling
 
@@ -146,3 +148,44 @@ def test_parquet_is_written_in_row_groups(ready, monkeypatch):
     ready("decrypt keys.pfe rows.pfe -o s.parquet")
     assert parquet.ParquetFile("s.parquet").num_row_groups == 2
     assert parquet.read_table("s.parquet")["key_0"].to_pylist() == [3, 7, 11]
+
+
+def test_several_files_decrypt_as_one(ready):
+    ready("encrypt master.pfe - -o more.pfe --id-column id", stdin=b"id,a,b\nr4,1,1\n")
+    ready("decrypt keys.pfe rows.pfe more.pfe -o s.npy")
+    assert np.load("s.npy").tolist() == [[3, -1], [7, -1], [11, -1], [2, 0]]
+    ready("encrypt master.pfe w.csv -o more.pfe")
+    ready("decrypt keys.pfe rows.pfe more.pfe", fails="differ in their ids")
+    ready("decrypt keys.pfe rows.pfe more.pfe -o more.pfe", fails="also an input")
+
+
+def test_every_key_may_be_a_pipe(ready):
+    def piped(line, name):
+        out, into = os.pipe()
+        with open(into, "wb") as file:
+            file.write(Path(name).read_bytes())
+        with open(out, "rb"):
+            return ready(line.format(f"/dev/fd/{out}")).out
+
+    piped("keygen {} w.csv -o k.pfe", "master.pfe")
+    piped("encrypt {} w.csv -o c.pfe", "master.pfe")
+    assert piped("decrypt {} c.pfe", "k.pfe") == "key_0,key_1\n2,0\n0,2\n"
+    assert "master key" in piped("inspect {}", "master.pfe")
+
+
+def test_a_table_starts_where_standard_input_stands(ready, python):
+    with open("x.csv", "rb", buffering=0) as file:
+        file.read(len(b"id,a,b\nr1,1,2\nr2,3,4\nr3,"))
+        python("-m", "pfe_framework", "encrypt", "master.pfe", "-", "-o", "c.pfe", stdin=file)
+    assert ready("decrypt keys.pfe c.pfe").out == "key_0,key_1\n11,-1\n"
+
+
+def test_a_key_of_another_sort_of_scheme_is_refused(ready):
+    pfe.save(pfe.scheme("swe").keygen().public_key, "swe.pfe")
+    ready("encrypt swe.pfe w.csv -o c.pfe", fails="see pfe swe --help")
+
+
+@pytest.mark.parametrize("name", ["keys.pfe", "rows.pfe"])
+def test_a_bad_element_is_blamed_on_its_file(ready, name):
+    Path(name).write_bytes(rewrite(pfe.load(name), lambda body: body[:-1] + bytes([body[-1] ^ 1])))
+    assert "not valid" in ready("decrypt keys.pfe rows.pfe", fails=f"{name}: ").err

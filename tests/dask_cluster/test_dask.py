@@ -9,7 +9,8 @@ import pytest
 from distributed import Client, LocalCluster
 
 import pfe_framework as pfe
-from pfe_framework import dask
+from misaligned import MISALIGNED
+from pfe_framework import dask, stream
 from pfe_framework._functional.pipeline import decrypting, making
 from pfe_framework.plugin import BatchGroup, Tiling
 
@@ -143,3 +144,36 @@ def test_threads_as_workers_and_the_wrong_files(opt, master, tmp_path):
             dask.encrypt(client, key, X, path=path)
         with pytest.raises(pfe.InputError, match="takes no y"):
             dask.encrypt(client, master, X, Y, path=path)
+
+
+@pytest.mark.parametrize("case", MISALIGNED)
+def test_misaligned_rows_are_refused(client, sgp, tmp_path, case):
+    x, y, options = MISALIGNED[case]
+    with pytest.raises(pfe.MismatchError, match="order"):
+        dask.encrypt(client, sgp.setup(2), x, y, path=tmp_path / "c.pfe", **options)
+    assert not list(tmp_path.iterdir())
+
+
+def test_encrypting_can_refuse_to_overwrite(client, master, tmp_path):
+    dask.encrypt(
+        client, master, X[0], path=(path := tmp_path / "c.pfe"), ids="one", overwrite=False
+    )
+    with pytest.raises(FileExistsError):
+        dask.encrypt(client, master, X, path=path, overwrite=False)
+    assert (pfe.load(path).ids, pfe.load(path).is_batch) == (("one",), False)
+    dask.encrypt(client, master, X, path=path)
+    assert len(pfe.load(path)) == 60
+
+
+def test_a_leak_is_reported_to_the_caller(client, tmp_path):
+    with pytest.warns(pfe.LeakageWarning, match="zero vector"):
+        dask.encrypt(client, pfe.scheme("kim").setup(2), [[0, 0]], path=tmp_path / "c.pfe")
+
+
+def test_streams_run_on_a_cluster(client, opt, master):
+    workers = dask.Cluster(client)
+    rows = stream.encrypt(opt, master, np.array_split(X, 4), workers=workers)
+    blocks = stream.decrypt(opt, opt.keygen(master, Y[0]), rows, workers=workers)
+    assert np.concatenate([block.values for block in blocks]).tolist() == (X @ Y[0]).tolist()
+    with pytest.raises(pfe.MismatchError, match="expected a key"):
+        dask.decrypt(client, "keys.pfe", "rows.pfe")

@@ -50,3 +50,14 @@ def test_objects_are_values(opt):
     assert (caught.value.positions, caught.value.results) == ([()], None)
     with pytest.raises(pfe.InputError, match="an integer or a slice"):
         rows[[0]]
+
+
+def test_hashes_differ_and_agree_with_equality(opt):
+    master, swe = opt.setup(1), pfe.scheme("swe")
+    objects = [*opt.encrypt(master, [[1]] * 20), *opt.keygen(master, [[1]] * 20)]
+    objects += [swe.keygen() for _ in range(5)]
+    assert len(set(map(hash, objects))) == len(objects)
+    twins = [pfe.loads(pfe.dumps(obj), backend="portable") for obj in objects]
+    assert list(map(hash, twins)) == list(map(hash, objects))
+    assert set(twins) == set(objects)
+    assert hash(opt.prepare(objects[20])) == hash(objects[20])

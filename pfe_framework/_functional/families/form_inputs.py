@@ -32,8 +32,9 @@ def to_form(function: object, n: int, scale: Scale) -> tuple[Form, bool]:
     shape = shape_of(function, "F")
     if shape[-2:] != (n, n) or len(shape) > 3:
         raise ShapeError(f"F must have the shape ({n}, {n}) or (k, {n}, {n}), not {shape}")
+    weights = to_integers(function, shape, scale, "F").reshape(-1, n, n)
     check_square(function)
-    return DenseForm(to_integers(function, shape, scale, "F").reshape(-1, n, n)), len(shape) == 3
+    return DenseForm(weights), len(shape) == 3
 
 
 def _factored(function: LowRank, n: int, scale: Scale) -> tuple[Form, bool]:
@@ -46,10 +47,10 @@ def _factored(function: LowRank, n: int, scale: Scale) -> tuple[Form, bool]:
         raise ShapeError(f"D must have the shape ({rank},) or (k, {rank}), not {d_shape}")
     if function.Q is not None and (q_shape := shape_of(function.Q, "Q")) != shape:
         raise ShapeError(f"Q must have P's shape, {shape}, not {q_shape}")
-    check_factors(function.P, function.D, function.Q)
     p = _factor(function.P, shape, "P")
     q = p if function.Q is None else _factor(function.Q, shape, "Q")
     weights = to_integers(function.D, d_shape, scale, "D").reshape(-1, rank)
+    check_factors(function.P, function.D, function.Q)
     return FactoredForm(weights, p, p if np.array_equal(p, q) else q), len(d_shape) == 2
 
 

@@ -135,4 +135,5 @@ class QuadraticCalls(FunctionalScheme, QuadraticScheme):
 
     @override
     def trial(self, n: int, rng: SeededRng | None = None) -> Trial:
+        """A new setup that benchmarks and conformance checks can drive."""
         return QuadraticTrial(self, n, rng)

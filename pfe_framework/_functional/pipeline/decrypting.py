@@ -11,7 +11,7 @@ import numpy as np
 from ..._algebra.batch import MANY_USES
 from ..._base.bounds import Bounds, Units
 from ..._base.caller import warn
-from ..._base.errors import InputError, ShapeError
+from ..._base.errors import MismatchError, ShapeError
 from ..._base.progress import Progress, reporting
 from ..._plugins.stored import to_bytes
 from .. import planner
@@ -88,7 +88,7 @@ def decrypt(
     return present(logs.reshape(shape), found.reshape(shape), units, limits, errors)
 
 
-class NoCiphertexts(InputError):
+class NoCiphertexts(MismatchError):
     """Without a first batch, the scale and the shape of the results are not known."""
 
 

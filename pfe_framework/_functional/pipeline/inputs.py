@@ -67,6 +67,6 @@ def to_vectors(
             raise ShapeError(f"{name} must have the shape ({n},) or (m, {n}), not {shape}")
         if shape != first:
             raise ShapeError(f"{name} must have {names[0]}'s shape, {first}, not {shape}")
-    check_aligned(named)
     rows = [to_integers(named[k], first, scale, k).reshape(-1, n) for k in named]
+    check_aligned(named)
     return rows, len(first) == 2

@@ -13,7 +13,7 @@ from typing_extensions import override
 
 from ..._algebra.batch import MANY_USES
 from ..._base.aliases import Integers
-from ..._base.alignment import check_given_names
+from ..._base.alignment import check_given_names, check_same_order
 from ..._base.caller import warn
 from ..._base.errors import InputError, LeakageWarning, ShapeError
 from ..._base.limits import whole_number
@@ -74,6 +74,7 @@ class Making(ABC, Generic[Batch]):
         names = check_names(inputs.columns if columns is None else columns, n, "columns")
         given = [rows.ids] if isinstance(rows.ids, str) and not inputs.is_batch else rows.ids
         ids = check_names(given, inputs.count, "ids")
+        check_same_order(names, inputs.columns, ("argument columns", "table"))
         check_given_names(rows.values, None if columns is None else names, rows.ids)
         return replace(inputs, ids=ids, columns=names)
 
