@@ -46,11 +46,9 @@ def _open(
 def _connect(address: str) -> Iterator[Any]:
     distributed = require("distributed", "dask", "--scheduler")
     # Dask logs a lost connection with its tracebacks, and our error says all that is needed.
-    logger = logging.getLogger("distributed")
-    level = logger.level
-    logger.setLevel(logging.CRITICAL)
     with contextlib.ExitStack() as stack:
-        stack.callback(logger.setLevel, level)
+        stack.callback(logging.disable, logging.root.manager.disable)
+        logging.disable(logging.ERROR)
         try:
             client = distributed.Client(address, set_as_default=False)
         except (OSError, ValueError, RuntimeError) as error:
