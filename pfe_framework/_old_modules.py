@@ -6,6 +6,7 @@ from types import ModuleType
 from typing_extensions import deprecated
 
 from ._base.numbers import EntryError
+from ._functional import construction
 from ._functional.setup_keys import _NoPublicKey
 from ._plugins import stored
 
@@ -48,3 +49,5 @@ def install(*public: ModuleType) -> None:
         sys.modules[module.__name__] = module
         parent, _, child = module.__name__.rpartition(".")
         setattr(sys.modules[parent], child, module)
+    for name in ("InnerProduct", "PublicInnerProduct", "Quadratic"):
+        setattr(construction, name, names[name])

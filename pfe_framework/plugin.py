@@ -15,9 +15,9 @@ from ._base.once import lock_for, once, once_property
 from ._base.progress import Progress, reporting
 from ._base.randomness import Rng, choose_rng
 from ._format.atomic import File, reading, writing
-from ._format.blocks import Reader, Writer
 from ._format.header import Header, show_fields
 from ._format.header import Value as HeaderValue
+from ._format.segments import Reader, Writer
 from ._format.sizes import remaining_bytes
 from ._functional.batches import Items
 from ._functional.construction import Construction, Draw, Fresh, Layout, Logarithm, Parts, PartSizes

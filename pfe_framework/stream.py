@@ -9,9 +9,9 @@ from typing import Any
 
 from ._api.storage import open_reader, stream_of
 from ._base.progress import Progress
-from ._base.randomness import SeededRng
+from ._base.randomness import SeededRng, SystemRng
 from ._format.atomic import File
-from ._format.blocks import Passphrase
+from ._format.segments import Passphrase
 from ._functional.batches import Ciphertext, Key
 from ._functional.binding import functional
 from ._functional.pipeline.decrypting import Decryption, NoCiphertexts
@@ -35,7 +35,7 @@ def encrypt(
     scale: float | None = None,
     columns: Names = None,
     count: int | None = None,
-    rng: SeededRng | None = None,
+    rng: SeededRng | SystemRng | None = None,
     progress: Progress = None,
     workers: Workers | None = None,
     **options: object,
@@ -58,7 +58,7 @@ def keygen(
     scale: float | None = None,
     columns: Names = None,
     count: int | None = None,
-    rng: SeededRng | None = None,
+    rng: SeededRng | SystemRng | None = None,
     progress: Progress = None,
     **options: object,
 ) -> Stream[Key]:

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from .._algebra.protocol import PairingGroup
 from .._base.progress import Progress
-from .._base.randomness import SeededRng
+from .._base.randomness import SeededRng, SystemRng
 from .._format.atomic import File
 from .._plugins.protocol import Scheme
 
@@ -19,7 +19,7 @@ class WitnessScheme(Scheme, Protocol):
     backend: str
     group: PairingGroup
 
-    def keygen(self, *, rng: SeededRng | None = None) -> Any:
+    def keygen(self, *, rng: SeededRng | SystemRng | None = None) -> Any:
         """A secret key. Its `public_key` comes with a proof of possession."""
 
     def sign(self, secret: Any, tag: bytes) -> Any:
@@ -44,7 +44,7 @@ class WitnessScheme(Scheme, Protocol):
         chunk_bits: int | None = None,
         label: str | None = None,
         allow_unproven: bool = False,
-        rng: SeededRng | None = None,
+        rng: SeededRng | SystemRng | None = None,
     ) -> Any:
         """`chunk_bits` gives the paper's form, which is malleable, and may have a tag a chunk.
 
@@ -83,7 +83,7 @@ class WitnessScheme(Scheme, Protocol):
 class EciesScheme(Scheme, Protocol):
     """Public-key encryption of bytes. Keys may also be raw bytes, hex, PEM or DER."""
 
-    def keygen(self, *, rng: SeededRng | None = None) -> Any:
+    def keygen(self, *, rng: SeededRng | SystemRng | None = None) -> Any:
         """A secret key, which has a `public_key`."""
 
     def secret_key(self, key: Any) -> Any:
@@ -92,7 +92,9 @@ class EciesScheme(Scheme, Protocol):
     def public_key(self, key: Any) -> Any:
         """A public key of ours, from any form."""
 
-    def encrypt(self, public_key: Any, message: bytes, *, rng: SeededRng | None = None) -> bytes:
+    def encrypt(
+        self, public_key: Any, message: bytes, *, rng: SeededRng | SystemRng | None = None
+    ) -> bytes:
         """The message, sealed so that only the holder of the secret key can open it."""
 
     def decrypt(self, secret_key: Any, ciphertext: bytes) -> bytes:

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, cast
 from .._base.errors import InputError, MismatchError
 from .._base.progress import Progress
 from .._format.atomic import File, reading, writing
-from .._format.blocks import Passphrase, Reader, end_of_first
+from .._format.segments import Passphrase, Reader, end_of_first
 from .._functional.binding import Batch, Binding, functional
 from .._functional.pipeline import streams
 from .._plugins.stored import Stored, scheme_of, to_bytes, write

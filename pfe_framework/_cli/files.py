@@ -12,7 +12,7 @@ import typer
 
 from .._base.errors import DecryptionError, Error, InputError, MismatchError
 from .._format.atomic import File, reading
-from .._format.blocks import Reader
+from .._format.segments import Reader
 from .._plugins.stored import scheme_of
 
 STANDARD = Path("-")

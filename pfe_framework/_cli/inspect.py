@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from .._format.blocks import VERSION
 from .._format.header import COMMON_FIELDS, Header, show_fields
+from .._format.segments import VERSION
 from .._plugins.stored import any_scheme_of
 from . import files
 from .common import print_table

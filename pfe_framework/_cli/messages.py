@@ -12,7 +12,7 @@ import typer
 from .._base.errors import InputError
 from .._base.hexadecimal import to_raw
 from .._format.atomic import File
-from .._format.blocks import MAGIC
+from .._format.segments import MAGIC
 from .._plugins.stored import Stored, write
 from . import files, outputs
 

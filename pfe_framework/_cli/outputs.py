@@ -13,9 +13,9 @@ import typer
 
 from .._base.errors import FormatError, InputError
 from .._format.atomic import Destination, File, GuardedPath, writing_all
-from .._format.blocks import BLOCK_BYTES, MAGIC, Reader
 from .._format.descriptors import Descriptor, check_descriptor, descriptor_of
 from .._format.header import IRREPLACEABLE, IRREPLACEABLE_KINDS, pack_text
+from .._format.segments import MAGIC, SEGMENT_BYTES, Reader
 from .files import STANDARD
 
 Force = Annotated[bool, typer.Option("--force", help="Overwrite even a master or secret key.")]
@@ -45,7 +45,7 @@ def _is_irreplaceable(file: BinaryIO) -> bool:
         return IRREPLACEABLE in header or header.text("kind") in IRREPLACEABLE_KINDS
     except FormatError:
         file.seek(0)
-        start = file.read(BLOCK_BYTES)
+        start = file.read(SEGMENT_BYTES)
         return any(pack_text(mark) in start for mark in (IRREPLACEABLE, *IRREPLACEABLE_KINDS))
 
 

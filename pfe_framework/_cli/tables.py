@@ -79,7 +79,7 @@ def table_options(
 def summarise(table: Table, quiet: bool) -> None:
     """Says how a table was read, since a header or a title is partly a guess."""
     header = "no header" if table.columns is None else "a header"
-    title = f", under {table.layout.title_rows} of title" if table.layout.title_rows else ""
+    title = f", under {table.extent.title_rows} of title" if table.extent.title_rows else ""
     if not quiet:
         note(f"{table.name}: {table.rows} rows of numbers, with {header}{title}")
 

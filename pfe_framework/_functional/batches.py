@@ -12,8 +12,8 @@ from .._algebra.protocol import PairingGroup
 from .._base.errors import InputError, MismatchError
 from .._base.names import check_names, check_same_columns
 from .._base.numbers import Scale
-from .._format.blocks import BLOCK_BYTES, Writer
 from .._format.header import Value
+from .._format.segments import SEGMENT_BYTES, Writer
 from . import planner
 from .codec import Contents, cut, encodings
 from .construction import Parts
@@ -113,7 +113,7 @@ class Items(Member):
     @override
     def write_body(self, writer: Writer) -> int:
         writer.write(self._shared())
-        for block in cut(self._contents, BLOCK_BYTES // self._contents.item_bytes + 1):
+        for block in cut(self._contents, SEGMENT_BYTES // self._contents.item_bytes + 1):
             block.encoded().write(writer)
         return self._contents.count
 

@@ -5,8 +5,8 @@ from typing import TypeVar
 
 from .._algebra.protocol import PairingGroup
 from .._base.errors import FormatError, MismatchError
-from .._format.blocks import Reader
 from .._format.header import Header, show_fields
+from .._format.segments import Reader
 from .._plugins.stored import read_bytes
 from .batches import Items, Key
 from .codec import Contents, empty_parts

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._algebra.protocol import PairingGroup
-from .._format.blocks import Reader, Writer
 from .._format.header import pack_integers, pack_text, unpack_integers, unpack_text
+from .._format.segments import Reader, Writer
 from .construction import Parts, PartSizes
 from .forms import Clear
 

@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple, TypeVar, cast
 from .._base.aliases import Integers
 from .._base.errors import InputError
 from .._base.numbers import Scale
-from .._format.blocks import Reader
+from .._format.segments import Reader
 from .batches import Ciphertext, Items, Key
 from .codec import Ids
 from .construction import Construction, Fresh, Logarithm, Parts, PartSizes

@@ -5,7 +5,7 @@ from typing import Any, Literal, Protocol, TypeVar, runtime_checkable
 
 from .._algebra.protocol import PairingGroup
 from .._base.progress import Progress
-from .._base.randomness import SeededRng
+from .._base.randomness import SeededRng, SystemRng
 from .._plugins.protocol import Scheme
 from .batches import Ciphertext, Key
 from .setup_keys import MasterKey, PublicKey
@@ -39,7 +39,7 @@ class FunctionalProtocol(Scheme, Protocol):
     backend: str
     group: PairingGroup
 
-    def setup(self, n: int, *, rng: SeededRng | None = None) -> MasterKey:
+    def setup(self, n: int, *, rng: SeededRng | SystemRng | None = None) -> MasterKey:
         """A new master key, for vectors of length n."""
 
     def decrypt(
@@ -82,7 +82,7 @@ class InnerProductScheme(FunctionalProtocol, Protocol):
         scale: float | None = None,
         columns: Iterable[str] | None = None,
         ids: Iterable[str] | None = None,
-        rng: SeededRng | None = None,
+        rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Key:
         """A key for y, of shape (n,), or a batch of keys for (k, n).
@@ -99,7 +99,7 @@ class InnerProductScheme(FunctionalProtocol, Protocol):
         scale: float | None = None,
         columns: Iterable[str] | None = None,
         ids: Iterable[str] | None = None,
-        rng: SeededRng | None = None,
+        rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:
         """A ciphertext of x, of shape (n,), or a batch for (m, n). Options are as for `keygen`.
@@ -119,7 +119,7 @@ class QuadraticScheme(FunctionalProtocol, Protocol):
         scale: float | None = None,
         columns: Iterable[str] | None = None,
         ids: Iterable[str] | None = None,
-        rng: SeededRng | None = None,
+        rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Key:
         """A key for F, of shape (n, n), or a batch of keys for (k, n, n); or for a `LowRank`.
@@ -137,7 +137,7 @@ class QuadraticScheme(FunctionalProtocol, Protocol):
         scale: float | None = None,
         columns: Iterable[str] | None = None,
         ids: Iterable[str] | None = None,
-        rng: SeededRng | None = None,
+        rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:
         """A ciphertext of (x, y), each of shape (n,), or a batch for (m, n). y defaults to x.

@@ -12,8 +12,8 @@ from .._base.docstrings import documented
 from .._base.errors import InputError
 from .._base.limits import whole_number
 from .._base.progress import Progress
-from .._base.randomness import SeededRng, choose_rng
-from .._format.blocks import Reader
+from .._base.randomness import SeededRng, SystemRng, choose_rng
+from .._format.segments import Reader
 from .._plugins.schemes import create_scheme
 from .batches import Ciphertext, Items, Key
 from .binding import Binding
@@ -55,7 +55,7 @@ class FunctionalScheme(Binding, FunctionalProtocol):
         return create_scheme, (self.name, self.backend, self.curve, self.group.threads)
 
     @override
-    def setup(self, n: object, *, rng: SeededRng | None = None) -> MasterKey:
+    def setup(self, n: object, *, rng: SeededRng | SystemRng | None = None) -> MasterKey:
         parameters = self.family.parameters.check(n)
         construction = self.construction(self.group, parameters.n)
         seed = choose_rng(rng).read(SEED_BYTES)
@@ -70,7 +70,7 @@ class FunctionalScheme(Binding, FunctionalProtocol):
         rows: Rows,
         scale: float | None = None,
         columns: Names = None,
-        rng: SeededRng | None = None,
+        rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
         **options: object,
     ) -> Key:
@@ -83,7 +83,7 @@ class FunctionalScheme(Binding, FunctionalProtocol):
         rows: Rows,
         scale: float | None = None,
         columns: Names = None,
-        rng: SeededRng | None = None,
+        rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
         **options: object,
     ) -> Ciphertext:
@@ -128,6 +128,6 @@ class FunctionalScheme(Binding, FunctionalProtocol):
             return streams.of_file(self, reader, cls).whole(progress)
         return self._read_single(reader, cls)
 
-    def trial(self, n: int, rng: SeededRng | None = None) -> Trial:
+    def trial(self, n: int, rng: SeededRng | SystemRng | None = None) -> Trial:
         """A new setup that benchmarks and conformance checks can drive."""
         return Trial(self, n, rng)

@@ -10,7 +10,7 @@ from .._algebra.protocol import PairingGroup
 from .._base.errors import MismatchError
 from .._base.once import once_property
 from .._base.randomness import SeededRng
-from .._format.blocks import Reader, Writer
+from .._format.segments import Reader, Writer
 from . import planner
 from .codec import encodings
 from .construction import Construction, Draw, Parts, PublicKeyConstruction, checked_parts

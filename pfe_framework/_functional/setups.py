@@ -8,8 +8,8 @@ from typing_extensions import override
 from .._algebra.protocol import PairingGroup
 from .._base.errors import FormatError, InputError
 from .._base.limits import whole_number
-from .._format.blocks import Reader
 from .._format.header import Header, Value
+from .._format.segments import Reader
 from .._plugins.stored import Stored
 from .construction import Construction
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._algebra.batch import MANY_USES
-from .._base.randomness import SeededRng
+from .._base.randomness import SeededRng, SystemRng
 from .batches import Ciphertext, Key
 from .family import SomeFamily
 from .setup_keys import MasterKey
@@ -24,7 +24,7 @@ class _Driven(Protocol):
     @property
     def encrypt(self) -> Callable[..., Ciphertext]: ...
 
-    def setup(self, n: Any, *, rng: SeededRng | None = None) -> MasterKey: ...
+    def setup(self, n: Any, *, rng: SeededRng | SystemRng | None = None) -> MasterKey: ...
 
 
 class Trial:
@@ -33,7 +33,7 @@ class Trial:
     As it stands it drives a family of inner products. Other families override what differs.
     """
 
-    def __init__(self, scheme: _Driven, n: int, rng: SeededRng | None = None) -> None:
+    def __init__(self, scheme: _Driven, n: int, rng: SeededRng | SystemRng | None = None) -> None:
         self.scheme, self.n = scheme, n
         self.master = scheme.setup(self.parameters(), rng=rng)
         self.sizes = self.master.setup.construction.sizes

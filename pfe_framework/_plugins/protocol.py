@@ -3,7 +3,7 @@
 from typing import Any, Protocol, runtime_checkable
 
 from .._base.progress import Progress
-from .._format.blocks import Reader
+from .._format.segments import Reader
 
 
 @runtime_checkable

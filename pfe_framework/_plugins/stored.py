@@ -9,8 +9,8 @@ from typing import Any, BinaryIO, ClassVar, cast
 
 from .._algebra.curves import CURVES
 from .._base.errors import FormatError, PluginError
-from .._format.blocks import Passphrase, Reader, Writer
 from .._format.header import IRREPLACEABLE, IRREPLACEABLE_KINDS, Value
+from .._format.segments import Passphrase, Reader, Writer
 from .protocol import Scheme
 from .registry import registry
 from .schemes import any_scheme, create_scheme
@@ -117,7 +117,10 @@ def read_bytes(data: bytes, backend: str | None, threads: int | None) -> tuple[S
 
 
 def unpickle(data: bytes, backend: str | None) -> Any:
-    """Prefers the backend that held the object, which another machine may lack."""
+    """Prefers the backend that held the object, which another machine may lack.
+
+    Pickles hold this function's module and name, and `create_scheme`'s. See `_old_modules`.
+    """
     reader = Reader(io.BytesIO(data))
     try:
         scheme = scheme_of(reader, backend, None)

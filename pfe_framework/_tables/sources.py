@@ -16,7 +16,7 @@ import numpy as np
 
 from .._base.errors import Error, InputError
 from .._base.extras import require
-from .._format.blocks import MAGIC
+from .._format.segments import MAGIC
 from .numerals import is_number
 from .options import Options
 

@@ -16,7 +16,7 @@ from .._base.errors import InputError, ShapeError
 from .._base.names import fold
 from .._base.numbers import FRACTION, EntryError, to_integers
 from .._format.atomic import reading
-from .layout import SAMPLE_ROWS, Layout, as_text, find_layout, is_empty
+from .extent import SAMPLE_ROWS, Extent, as_text, find_extent, is_empty
 from .numerals import NOT_A_NUMBER, CellError, Numerals, looks_like_number, plain_integers
 from .options import Options
 from .sources import Row, open_source
@@ -43,7 +43,7 @@ class Table:
         self._gap: int | None = None
         with self._naming():
             self._source = source = open_source(file, width, options)
-            self.layout = self._find_layout()
+            self.extent = self._find_extent()
             self._id = None if options.id_column is None else self._column(options.id_column)
             self._used = self._choose_columns()
         self._numerals = Numerals(
@@ -65,7 +65,7 @@ class Table:
             self._warn("the last row looks like a total, but is used as data")
         if self._gap:
             self._warn(f"row {self._gap} is empty and is skipped, so later results move up")
-        names = self.layout.names if self._source.laid_out else None
+        names = self.extent.names if self._source.laid_out else None
         if self._options.header is None and any(map(looks_like_number, names or ())):
             self._warn(
                 "the header holds numbers, and names are stored in the clear; "
@@ -101,17 +101,17 @@ class Table:
             elif number >= data_from and (len(cells) > 1 or self.width == 1):
                 doubtful = doubtful or number  # it may be a row whose values are all missing
 
-    def _find_layout(self) -> Layout:
+    def _find_extent(self) -> Extent:
         options, names = self._options, self._source.names
         by_name = options.id_column is not None or bool(options.columns)
         if not self._source.laid_out:
-            return Layout(1, range(self.width if names is None else len(names)), names)
+            return Extent(1, range(self.width if names is None else len(names)), names)
         rows = max(min(SAMPLE_ROWS, (1 << 20) // self.width), 4)
         sample = list(itertools.islice(self._filled_rows(), rows))
-        return find_layout(sample, True if by_name and options.header is None else options.header)
+        return find_extent(sample, True if by_name and options.header is None else options.header)
 
     def _column(self, wanted: str) -> int:
-        names, span = self.layout.names, self.layout.span
+        names, span = self.extent.names, self.extent.span
         if names is None:
             raise InputError(f"it has no header, so it has no column {wanted!r}")
         found = [i for i in span if names[i] == wanted]
@@ -124,7 +124,7 @@ class Table:
         return found[0]
 
     def _choose_columns(self) -> list[int]:
-        names = self.layout.names
+        names = self.extent.names
         # An argument is a list with commas between, unless it is itself a column's name.
         wanted = [
             name
@@ -133,7 +133,7 @@ class Table:
         ]
         used = list(map(self._column, wanted)) or [
             i
-            for i in self.layout.span
+            for i in self.extent.span
             if i != self._id and not (names and names[i].startswith(_PANDAS_INDEX))
         ]
         for i in used if names and not wanted else ():
@@ -145,7 +145,7 @@ class Table:
         if len(used) != self.width:
             named = "" if names is None else f" ({_listed([names[i] for i in used])})"
             raise ShapeError(
-                f"row {max(self.layout.first_row - (self._source.laid_out and bool(names)), 1)} "
+                f"row {max(self.extent.first_row - (self._source.laid_out and bool(names)), 1)} "
                 f"has {len(used)} columns{named}, but {self.width} are needed; "
                 "see --columns, --id-column, --skip-rows and --delimiter"
             )
@@ -157,21 +157,21 @@ class Table:
 
     @property
     def columns(self) -> tuple[str, ...] | None:
-        names = self.layout.names
+        names = self.extent.names
         return None if names is None else tuple(names[i] for i in self._used)
 
     def _place(self, row: int, column: int) -> str:
-        names = self.layout.names
+        names = self.extent.names
         named = f" ({names[column]!r})" if names and column < len(names) else ""
         return f"row {row}, column {column + 1}{named}"
 
     def _data(self) -> Iterator[Row]:
-        span, names = self.layout.span, self.layout.names
+        span, names = self.extent.span, self.extent.names
         # Where a column is not read, a cell too many could shift others into place unnoticed.
         skips = len(self._used) + (self._id is not None) < len(span)
         usual = len(names) if names and skips else None
-        for number, cells in self._filled_rows(self.layout.first_row):
-            if number < self.layout.first_row:
+        for number, cells in self._filled_rows(self.extent.first_row):
+            if number < self.extent.first_row:
                 continue
             usual = usual or len(cells)
             if self._source.delimiter and len(cells) > usual:
@@ -200,7 +200,7 @@ class Table:
             try:
                 yield read(cells[i])
             except CellError as problem:
-                unsure = number == self.layout.first_row and self.layout.names is None
+                unsure = number == self.extent.first_row and self.extent.names is None
                 hint = (
                     "; if that row is a header, pass --header"
                     if unsure and str(problem) == NOT_A_NUMBER

@@ -25,7 +25,7 @@ def call(module, name, *arguments):
         ("_algebra.curves", "Curve"),
         ("_choice", "scheme group BackendInfo SchemeInfo"),
         ("_errors", "InputError OutOfRangeError LeakageWarning"),
-        ("_functional.construction", "Layout Logarithm"),
+        ("_functional.construction", "Layout Logarithm InnerProduct Quadratic"),
         ("_functional.forms", "LowRank Vector"),
         ("_functional.objects", "Key Ciphertext MasterKey PublicKey"),
         ("_hooks", "SchemePlugin"),

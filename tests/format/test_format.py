@@ -7,10 +7,10 @@ import pytest
 
 import pfe_framework as pfe
 from forging import rewrite
-from pfe_framework._format import blocks, header
+from pfe_framework._format import header, segments
 
 
-def split_blocks(data):
+def split_segments(data):
     parts, start = [], 10
     while start < len(data):
         end = start + 5 + int.from_bytes(data[start + 1 : start + 5]) + 32
@@ -21,12 +21,12 @@ def split_blocks(data):
 
 def test_a_reader_can_be_written_from_the_manual(opt):
     batch = opt.encrypt(opt.setup(2), [[1, 2], [3, 4]], scale=10, ids=["a", "bc"])
-    start, parts = split_blocks(pfe.dumps(batch))
+    start, parts = split_segments(pfe.dumps(batch))
     assert start == b"\x89PFE\r\n\x1a\n\x00\x01"
     checksum = hashlib.sha256(start).digest()
-    for block in parts:
-        checksum = hashlib.sha256(checksum + block[:-32]).digest()
-        assert block[-32:] == checksum
+    for segment in parts:
+        checksum = hashlib.sha256(checksum + segment[:-32]).digest()
+        assert segment[-32:] == checksum
     (_, fields), (_, body), (_, end) = named = [(b[:1], b[5:-32]) for b in parts]
     assert [kind for kind, _ in named] == [b"H", b"B", b"E"]
     assert b"\0\0\0\x06scheme\0\0\0\x03opt" in fields
@@ -35,10 +35,10 @@ def test_a_reader_can_be_written_from_the_manual(opt):
     assert end == (2).to_bytes(8)
 
 
-def test_moved_repeated_and_missing_blocks_are_caught(sgp):
+def test_moved_repeated_and_missing_segments_are_caught(sgp):
     forms = np.random.default_rng(0).integers(-9, 9, (3, 300, 300))
     keys = sgp.keygen(sgp.setup(300), forms)
-    start, parts = split_blocks(data := pfe.dumps(keys))
+    start, parts = split_segments(data := pfe.dumps(keys))
     assert pfe.loads(data) == keys
     h, a, b, c, e = parts
     for order in ((h, b, a, c, e), (h, a, c, e), (h, a, a, c, e), (h, a, b, c, e, e), (a, b, c, e)):
@@ -121,7 +121,7 @@ def test_headers_are_bounded_and_well_formed(opt, monkeypatch):
     ):
         with pytest.raises(pfe.FormatError, match=message):
             header.Header(raw)
-    for module in (header, blocks):
+    for module in (header, segments):
         monkeypatch.setattr(module, "MAX_HEADER_BYTES", 400)
     with pytest.raises(pfe.InputError, match="shorter column names"):
         pfe.dumps(key)

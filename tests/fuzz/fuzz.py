@@ -16,7 +16,7 @@ from pathlib import Path
 import atheris
 
 import pfe_framework as pfe
-from pfe_framework._format import blocks
+from pfe_framework._format import segments
 from pfe_framework._tables.options import Options
 from pfe_framework._tables.table import Table
 
@@ -24,15 +24,15 @@ STORED = sorted(Path(__file__).parent.parent.glob("format-1/*.*.pfe"))
 
 
 def unframed(path):
-    reader = blocks.Reader(io.BytesIO(data := path.read_bytes()))
+    reader = segments.Reader(io.BytesIO(data := path.read_bytes()))
     header = data[15 : 15 + int.from_bytes(data[11:15])]
-    return bytes([reader.count]) + len(header).to_bytes(2) + header + reader._block()
+    return bytes([reader.count]) + len(header).to_bytes(2) + header + reader._segment()
 
 
 def files(data):
     end, file = 3 + int.from_bytes(data[1:3]), io.BytesIO()
-    writer = blocks.Writer(file, {})
-    writer._block(b"H", data[3:end])
+    writer = segments.Writer(file, {})
+    writer._segment(b"H", data[3:end])
     writer.write(data[end:])
     writer.finish(data[0] if data else 0)
     for attempt in (file.getvalue(), file.getvalue()[:10] + data + file.getvalue()[-45:]):

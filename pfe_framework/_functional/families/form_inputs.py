@@ -7,8 +7,8 @@ from ..._base.alignment import check_factors, check_square
 from ..._base.errors import InputError, ShapeError
 from ..._base.limits import MAX_LENGTH, MAX_ROWS
 from ..._base.numbers import FRACTION, EntryError, Scale, shape_of, to_integers
-from ..._format.blocks import Reader
 from ..._format.header import unpack_integers
+from ..._format.segments import Reader
 from ..forms import DenseForm, FactoredForm, Form, LowRank
 
 

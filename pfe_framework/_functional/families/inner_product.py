@@ -10,8 +10,8 @@ from ..._algebra.arrays import Array
 from ..._base.docstrings import documented
 from ..._base.numbers import Scale, column_names
 from ..._base.progress import Progress
-from ..._base.randomness import SeededRng
-from ..._format.blocks import Reader
+from ..._base.randomness import SeededRng, SystemRng
+from ..._format.segments import Reader
 from ..batches import Ciphertext, Key
 from ..construction import Construction, Fresh, Logarithm, Parts, PublicKeyConstruction, Secret
 from ..description import Attributes
@@ -135,7 +135,7 @@ class InnerProductCalls(FunctionalScheme, InnerProductScheme):
         scale: float | None = None,
         columns: Names = None,
         ids: Names = None,
-        rng: SeededRng | None = None,
+        rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Key:
         return self.make_keys(master, Rows(y, ids=ids), scale, columns, rng, progress)
@@ -149,7 +149,7 @@ class InnerProductCalls(FunctionalScheme, InnerProductScheme):
         scale: float | None = None,
         columns: Names = None,
         ids: Names = None,
-        rng: SeededRng | None = None,
+        rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:
         return self.make_ciphertexts(key, Rows(x, ids=ids), scale, columns, rng, progress)

@@ -11,8 +11,8 @@ from ..._algebra.arrays import Array
 from ..._base.docstrings import documented
 from ..._base.numbers import Scale, column_names
 from ..._base.progress import Progress
-from ..._base.randomness import SeededRng
-from ..._format.blocks import Reader
+from ..._base.randomness import SeededRng, SystemRng
+from ..._format.segments import Reader
 from ..batches import Ciphertext, Key
 from ..construction import Fresh, Logarithm, Parts, PublicKeyConstruction, Secret
 from ..description import Attributes
@@ -113,7 +113,7 @@ class QuadraticCalls(FunctionalScheme, QuadraticScheme):
         scale: float | None = None,
         columns: Names = None,
         ids: Names = None,
-        rng: SeededRng | None = None,
+        rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Key:
         return self.make_keys(master, Rows(F, ids=ids), scale, columns, rng, progress)
@@ -128,12 +128,12 @@ class QuadraticCalls(FunctionalScheme, QuadraticScheme):
         scale: float | None = None,
         columns: Names = None,
         ids: Names = None,
-        rng: SeededRng | None = None,
+        rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:
         return self.make_ciphertexts(key, Rows(x, y, ids=ids), scale, columns, rng, progress)
 
     @override
-    def trial(self, n: int, rng: SeededRng | None = None) -> Trial:
+    def trial(self, n: int, rng: SeededRng | SystemRng | None = None) -> Trial:
         """A new setup that benchmarks and conformance checks can drive."""
         return QuadraticTrial(self, n, rng)

@@ -20,7 +20,7 @@ from ..._base.limits import whole_number
 from ..._base.names import check_names
 from ..._base.numbers import Scale, check_scale, column_names
 from ..._base.progress import Progress, reporting
-from ..._base.randomness import Rng, SeededRng, choose_rng
+from ..._base.randomness import Rng, SeededRng, SystemRng, choose_rng
 from ..._plugins.stored import to_bytes
 from .. import planner
 from ..batches import Ciphertext, Key
@@ -105,7 +105,9 @@ class Making(ABC, Generic[Batch]):
         description = Description(n, self.scale, inputs.columns, self.attributes)
         return self.cls(self.maker.setup, description, contents, inputs.is_batch)
 
-    def whole(self, rows: Rows, columns: Names, rng: SeededRng | None, progress: Progress) -> Batch:
+    def whole(
+        self, rows: Rows, columns: Names, rng: SeededRng | SystemRng | None, progress: Progress
+    ) -> Batch:
         """One block, in memory."""
         inputs, source = self.check(rows, columns), choose_rng(rng)
         with reporting(progress, self.title, inputs.count) as advance:
@@ -126,7 +128,7 @@ class Making(ABC, Generic[Batch]):
         blocks: Iterable[object] | Rows,
         columns: Names,
         count: int | None,
-        rng: SeededRng | None,
+        rng: SeededRng | SystemRng | None,
         progress: Progress,
         workers: Workers | None,
     ) -> Stream[Batch]:

@@ -12,7 +12,7 @@ from ..._base.errors import InputError, MismatchError
 from ..._base.names import check_same_columns
 from ..._base.progress import Progress, reporting
 from ..._format.atomic import File, writing
-from ..._format.blocks import BLOCK_BYTES, Passphrase, Reader
+from ..._format.segments import SEGMENT_BYTES, Passphrase, Reader
 from ..._plugins.stored import start_file
 from ..batches import Items, check_same_setup
 from ..binding import Batch, Binding
@@ -44,7 +44,7 @@ class Stream(Generic[Batch]):
         """None is empty. `rows` is the size that the taker prefers, and that of most."""
         if not self._sources:
             raise InputError("this stream has been used already; make or open it again")
-        rows = rows or BLOCK_BYTES // self.like._contents.item_bytes + 1
+        rows = rows or SEGMENT_BYTES // self.like._contents.item_bytes + 1
         return contextlib.closing(self._sources.pop()(rows))
 
     def __iter__(self) -> Iterator[Batch]:

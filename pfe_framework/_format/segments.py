@@ -1,4 +1,4 @@
-"""A file as a chain of checksummed blocks: a header, a body that streams, and a count."""
+"""A file as a chain of checksummed segments: a header, a body that streams, and a count."""
 
 import hashlib
 import io
@@ -18,7 +18,7 @@ Passphrase = str | bytes | None
 
 MAGIC = b"\x89PFE\r\n\x1a\n"
 VERSION = 1
-BLOCK_BYTES = 1 << 20
+SEGMENT_BYTES = 1 << 20
 _HEADER, _BODY, _END = b"H", b"B", b"E"
 _SALT_BYTES = _TAG_BYTES = 16
 _END_BYTES = 5 + 8 + 32
@@ -40,7 +40,7 @@ def _link(checksum: bytes, prefix: bytes, payload: bytes) -> bytes:
 
 
 class Writer:
-    """Writes one file. Blocks are cut at fixed sizes, however the body arrives."""
+    """Writes one file. Segments are cut at fixed sizes, however the body arrives."""
 
     def __init__(
         self, file: BinaryIO, fields: Mapping[str, Value], passphrase: Passphrase = None
@@ -53,10 +53,10 @@ class Writer:
         header, start = pack_header(fields), MAGIC + VERSION.to_bytes(2)
         file.write(start)
         self._checksum = hashlib.sha256(start).digest()
-        for offset in range(0, len(header), BLOCK_BYTES):
-            self._block(_HEADER, header[offset : offset + BLOCK_BYTES])
+        for offset in range(0, len(header), SEGMENT_BYTES):
+            self._segment(_HEADER, header[offset : offset + SEGMENT_BYTES])
 
-    def _block(self, kind: bytes, payload: bytes) -> None:
+    def _segment(self, kind: bytes, payload: bytes) -> None:
         if kind == _BODY and self._cipher:
             payload = self._cipher.encrypt(self._sealed.to_bytes(12), payload, self._checksum)
             self._sealed += 1
@@ -66,16 +66,16 @@ class Writer:
 
     def write(self, data: bytes) -> None:
         rest = memoryview(data)
-        while len(rest) >= (room := BLOCK_BYTES - len(self._pending)):
-            self._block(_BODY, b"".join((self._pending, rest[:room])))
+        while len(rest) >= (room := SEGMENT_BYTES - len(self._pending)):
+            self._segment(_BODY, b"".join((self._pending, rest[:room])))
             self._pending, rest = bytearray(), rest[room:]
         self._pending += rest
 
     def finish(self, count: int) -> None:
         """Ends the file, which holds so many items."""
         if self._pending:
-            self._block(_BODY, bytes(self._pending))
-        self._block(_END, count.to_bytes(8))
+            self._segment(_BODY, bytes(self._pending))
+        self._segment(_END, count.to_bytes(8))
 
 
 def end_of_first(file: BinaryIO) -> int | None:
@@ -94,7 +94,7 @@ def end_of_first(file: BinaryIO) -> int | None:
 
 
 class Reader:
-    """Reads one seekable file. No byte is given out before its block's checksum has passed.
+    """Reads one seekable file. No byte is given out before its segment's checksum has passed.
 
     The file runs from the current position to `end`, or else to the last byte. `count` is read
     ahead from there, and only `finish` confirms it.
@@ -128,11 +128,11 @@ class Reader:
 
         header = bytearray()
         while self._next_kind() == _HEADER:
-            header += self._block()
+            header += self._segment()
             if len(header) > MAX_HEADER_BYTES:
                 raise FormatError("the file is damaged: its header is over 64 MiB")
         if self._next_kind() not in (_BODY, _END) or not header:
-            raise FormatError("the file is damaged: its blocks are out of order")
+            raise FormatError("the file is damaged: its segments are out of order")
         self.header = Header(bytes(header))
 
     @property
@@ -145,21 +145,22 @@ class Reader:
         self._file.seek(-len(kind), os.SEEK_CUR)
         return kind
 
-    def _block(self) -> bytes:
+    def _segment(self) -> bytes:
         offset, prefix = self._file.tell() - self._origin, self._file.read(5)
         size = int.from_bytes(prefix[1:])
-        payload = self._file.read(size) if size <= BLOCK_BYTES + _TAG_BYTES else b""
+        payload = self._file.read(size) if size <= SEGMENT_BYTES + _TAG_BYTES else b""
         checksum = _link(self._checksum, prefix, payload)
         if self._file.read(32) != checksum:
             raise FormatError(
-                f"the file is damaged: the block at byte {offset} fails its checksum; copy it again"
+                f"the file is damaged: the segment at byte {offset} fails its checksum; "
+                "copy it again"
             )
         self._checksum = checksum
         return payload
 
-    def _body_block(self) -> bytes:
+    def _body_segment(self) -> bytes:
         kind, before = self._next_kind(), self._checksum
-        payload = self._block()
+        payload = self._segment()
         if kind != _BODY:
             raise FormatError("the file is damaged: it holds less than its header says")
         if not self.protected:
@@ -184,12 +185,12 @@ class Reader:
         self.expect(size)
         pieces = [self._pending.read(size)]
         while (size := size - len(pieces[-1])) > 0:
-            self._pending = io.BytesIO(self._body_block())
+            self._pending = io.BytesIO(self._body_segment())
             pieces.append(self._pending.read(size))
         return b"".join(pieces)
 
     def _end(self) -> None:
-        kind, payload = self._next_kind(), self._block()
+        kind, payload = self._next_kind(), self._segment()
         is_last = self._file.tell() == self._origin + self.size
         if kind != _END or payload != self.count.to_bytes(8) or not is_last:
             raise FormatError("the file is damaged: it holds more than its header says")
@@ -205,5 +206,5 @@ class Reader:
     def skim(self) -> None:
         """Checks the checksums of the rest, which needs no passphrase."""
         while self._next_kind() == _BODY:
-            self._block()
+            self._segment()
         self._end()

@@ -13,7 +13,7 @@ SAMPLE_ROWS = 40
 
 
 @dataclass(frozen=True)
-class Layout:
+class Extent:
     """Data is in the columns `span`, from row `first_row`. Other cells there must be empty."""
 
     first_row: int
@@ -77,7 +77,7 @@ def _counts_up(cells: Sequence[Any]) -> bool:
     return all(as_text(cells[column]) == str(i) for i, column in enumerate(_filled(cells)))
 
 
-def find_layout(sample: list[Row], header: bool | None) -> Layout:
+def find_extent(sample: list[Row], header: bool | None) -> Extent:
     """From the first rows that are not blank. `header` is None if the user did not say."""
     if not sample:
         raise InputError("it has no rows")
@@ -95,7 +95,7 @@ def find_layout(sample: list[Row], header: bool | None) -> Layout:
     start = min(columns[0] for columns in filled)
     end = max(column for columns in filled for column in columns if column < len(cells)) + 1
     if not header:
-        return Layout(number, range(start, end), None, titles)
+        return Extent(number, range(start, end), None, titles)
     names = [as_text(cell) for cell in cells]
     names[start] = names[start].removeprefix("# ")  # as numpy.savetxt writes a header
-    return Layout(number + 1, range(start, end), names, titles)
+    return Extent(number + 1, range(start, end), names, titles)
