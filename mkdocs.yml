@@ -17,6 +17,7 @@ nav:
   - security.md
   - performance.md
   - plugins.md
+  - families.md
   - architecture.md
   - file-format.md
   - api.md
