@@ -1,10 +1,18 @@
 // Prime fields in Montgomery form, in constant time.
 #pragma once
 
+#include "carries.hpp"
 #include "curves.hpp"
-#include "words.hpp"
+#include "inverse.hpp"
+
+#include <type_traits>
 
 namespace pfe {
+
+// An operand of an outlined function. A GPU passes a value in registers, and a reference through
+// local memory.
+template <class T>
+using Operand = std::conditional_t<NARROW, const T, const T &>;
 
 // The field of a curve's coordinates, or of its scalars. The modulus has a spare top bit.
 template <class C, bool OfScalars>
@@ -43,69 +51,91 @@ struct alignas(16) Field {
         return raw(number) * radix;
     }
 
-    PFE_INLINE Plain plain() const {
-        const Field reduced = *this * raw({{1}});
+    PFE_INLINE Plain words() const {
         Plain out;
         for (int i = 0; i < N; i++)
-            out.w[i] = reduced.w[i];
+            out.w[i] = w[i];
         return out;
     }
 
-    // Adds the modulus back if the subtraction before it borrowed.
-    PFE_INLINE Field repaid(unsigned char borrow) const {
+    PFE_INLINE Plain plain() const { return (*this * raw({{1}})).words(); }
+
+    // Adds the modulus where the mask is set, after a difference that went below zero.
+    static PFE_INLINE void repay(Word *words, Word mask) {
         constexpr Plain p = modulus();
-        const Word mask = spread(borrow);
         Word masked[N];
         PFE_UNROLL
         for (int i = 0; i < N; i++)
             masked[i] = p.w[i] & mask;
-        Field out;
-        unsigned char carry = 0;
-        PFE_UNROLL
-        for (int i = 0; i < N; i++)
-            out.w[i] = add_with_carry(w[i], masked[i], carry);
-        return out;
+        add_words<N>(words, words, masked);
+    }
+
+    // Brings a number below twice the modulus into the field.
+    static PFE_INLINE void reduce_once(Word *words) {
+        constexpr Plain p = modulus();
+        if constexpr (NARROW) { // a GPU selects in one instruction
+            Word less[N];
+            const Word keep = subtract_words<N>(less, words, p.w);
+            PFE_UNROLL
+            for (int i = 0; i < N; i++)
+                words[i] = keep ? words[i] : less[i];
+        } else {
+            repay(words, subtract_words<N>(words, words, p.w));
+        }
     }
 
     PFE_INLINE Field operator-(const Field &other) const {
         Field out;
-        unsigned char borrow = 0;
-        PFE_UNROLL
-        for (int i = 0; i < N; i++)
-            out.w[i] = subtract_with_borrow(w[i], other.w[i], borrow);
-        return out.repaid(borrow);
+        repay(out.w, subtract_words<N>(out.w, w, other.w));
+        return out;
     }
 
     PFE_INLINE Field operator-() const { return Field{} - *this; }
 
     PFE_INLINE Field operator+(const Field &other) const {
-        constexpr Field p = raw(modulus());
         Field sum;
-        unsigned char carry = 0;
-        PFE_UNROLL
-        for (int i = 0; i < N; i++)
-            sum.w[i] = add_with_carry(w[i], other.w[i], carry);
-        return sum - p;
+        add_words<N>(sum.w, w, other.w);
+        reduce_once(sum.w);
+        return sum;
+    }
+
+    // Adds the multiple of the modulus that clears the lowest word, and drops that word.
+    static PFE_INLINE void reduce_word(Accumulator<N> &total) {
+        constexpr Plain p = modulus();
+        constexpr Word factor = minus_inverse(p.w[0]);
+        total.add(p.w, total.lowest() * factor);
+        total.shift();
     }
 
     // Multiplication and reduction interleaved (Koç, Acar and Kaliski, 1996). The spare bit keeps
     // the running total within N words.
-    static PFE_OUTLINED Field product(const Field &a, const Field &b) {
-        constexpr Field p = raw(modulus());
-        constexpr Word factor = minus_inverse(p.w[0]);
+    static PFE_OUTLINED Field product(Operand<Field> a, Operand<Field> b) {
         Field t{};
-        PFE_UNROLL
-        for (int i = 0; i < N; i++) {
-            Word high = 0, carry = 0;
-            const Word low = multiply_add(a.w[0], b.w[i], t.w[0], high), m = low * factor;
-            multiply_add(m, p.w[0], low, carry);
+        if constexpr (NARROW) {
+            Accumulator<N> total;
             PFE_UNROLL
-            for (int j = 1; j < N; j++)
-                t.w[j - 1] =
-                    multiply_add(m, p.w[j], multiply_add(a.w[j], b.w[i], t.w[j], high), carry);
-            t.w[N - 1] = high + carry;
+            for (int i = 0; i < N; i++) {
+                total.add(a.w, b.w[i]);
+                reduce_word(total);
+            }
+            total.finish(t.w);
+        } else {
+            constexpr Plain p = modulus();
+            constexpr Word factor = minus_inverse(p.w[0]);
+            PFE_UNROLL
+            for (int i = 0; i < N; i++) {
+                Word high = 0, carry = 0;
+                const Word low = multiply_add(a.w[0], b.w[i], t.w[0], high), m = low * factor;
+                multiply_add(m, p.w[0], low, carry);
+                PFE_UNROLL
+                for (int j = 1; j < N; j++)
+                    t.w[j - 1] =
+                        multiply_add(m, p.w[j], multiply_add(a.w[j], b.w[i], t.w[j], high), carry);
+                t.w[N - 1] = high + carry;
+            }
         }
-        return t - p;
+        reduce_once(t.w);
+        return t;
     }
 
     PFE_INLINE Field operator*(const Field &other) const { return product(*this, other); }
@@ -123,10 +153,10 @@ struct alignas(16) Field {
         return out;
     }
 
-    // By Fermat's little theorem, so zero gives zero.
-    PFE_SHARED Field inverse() const {
-        constexpr Plain exponent = modulus() - Plain{{2}};
-        return power(exponent);
+    // Zero gives zero.
+    PFE_OUTLINED Field inverse() const {
+        constexpr Plain radix_squared = Plain{{1}}.shifted(16 * BYTES, modulus());
+        return raw(divide<Field>(radix_squared, words()));
     }
 
     // -1/odd modulo the word, by Newton's method.

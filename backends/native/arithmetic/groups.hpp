@@ -50,14 +50,16 @@ struct Projective {
         const F xy = (x + y) * (b.x + b.y) - xx - yy, yz = (y + z) * (b.y + b.z) - yy - zz;
         const F bxz = times<3>(times_b((x + z) * (b.x + b.z) - xx - zz));
         const F bzz = times<3>(times_b(zz)), plus = yy + bzz, minus = yy - bzz, xx3 = times<3>(xx);
-        return {xy * minus - yz * bxz, plus * minus + xx3 * bxz, yz * plus + xx3 * xy};
+        return {reduce(wide(xy, minus) - wide(yz, bxz)), reduce(wide(plus, minus) + wide(xx3, bxz)),
+                reduce(wide(yz, plus) + wide(xx3, xy))};
     }
 
     // Also complete, from the same paper.
     PFE_OUTLINED Projective doubled() const {
         const F yy = y.squared(), bzz = times<3>(times_b(z.squared()));
         const F minus = yy - times<3>(bzz), yy8 = times<8>(yy);
-        return {times<2>(x * y * minus), minus * (yy + bzz) + yy8 * bzz, yy8 * (y * z)};
+        return {times<2>(x * y * minus), reduce(wide(minus, yy + bzz) + wide(yy8, bzz)),
+                yy8 * (y * z)};
     }
 
     // Adds a point that is neither this one, its negative nor the identity (Cohen, Miyaji and Ono,
@@ -68,12 +70,30 @@ struct Projective {
         const F run2 = run.squared(), run3 = run * run2, g = x * run2;
         const F h = run3 + z * rise.squared() - g - g;
         x = run * h;
-        y = rise * (g - h) - run3 * y;
+        y = reduce(wide(rise, g - h) - wide(run3, y));
         z = z * run3;
     }
 };
 
-// Sums are kept as a Sum, which start() makes of an element, and finish() turns back into one.
+// (x/zz, y/zzz), with zz³ = zzz², which adds an affine point in the fewest products.
+template <class F>
+struct Xyzz {
+    F x, y, zz, zzz;
+
+    // Adds a point that is neither this one, its negative nor the identity.
+    PFE_INLINE void add_distinct(const Affine<F> &b) {
+        const F run = b.x * zz - x, rise = b.y * zzz - y;
+        const F run2 = run.squared(), run3 = run * run2, g = x * run2;
+        x = rise.squared() - run3 - g - g;
+        y = reduce(wide(rise, g - x) - wide(y, run3));
+        zz = zz * run2;
+        zzz = zzz * run3;
+    }
+
+    PFE_INLINE Projective<F> projective() const { return {x * zzz, y * zz, zz * zzz}; }
+};
+
+// Sums are kept as a Sum, which start() makes of an element.
 template <class T>
 struct Law;
 
@@ -92,11 +112,6 @@ struct Law<Affine<F>> {
         replace_when(when_equal(a, T{}), out, Sum{{}, F::one(), {}});
         return out;
     }
-
-    static PFE_OUTLINED T finish(const Sum &a) {
-        const F scale = a.z.inverse();
-        return {a.x * scale, a.y * scale};
-    }
 };
 
 template <class C>
@@ -108,7 +123,6 @@ struct Law<Fp12<C>> {
     static PFE_INLINE Sum add(const Sum &a, const Sum &b) { return a * b; }
     static PFE_INLINE Sum twice(const Sum &a) { return a.cyclotomic_square(); }
     static PFE_INLINE Sum start(const Sum &a) { return a; }
-    static PFE_INLINE Sum finish(const Sum &a) { return a; }
 };
 
 template <class C>
@@ -120,7 +134,6 @@ struct Law<Scalar<C>> {
     static PFE_INLINE Sum add(const Sum &a, const Sum &b) { return a + b; }
     static PFE_INLINE Sum twice(const Sum &a) { return a + a; }
     static PFE_INLINE Sum start(const Sum &a) { return a; }
-    static PFE_INLINE Sum finish(const Sum &a) { return a; }
 };
 
 template <class T>

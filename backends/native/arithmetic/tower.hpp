@@ -1,7 +1,14 @@
 // Fp2, Fp6 and Fp12, with u² = -1, v³ = ξ and w² = v. All products are Karatsuba's. Constant time.
 #pragma once
 
-#include "field.hpp"
+#include "unreduced.hpp"
+
+// A GPU adds in its registers. For a CPU, one copy of each sum keeps the code in its cache.
+#ifdef PFE_NARROW_WORDS
+#define PFE_SMALL PFE_INLINE
+#else
+#define PFE_SMALL PFE_OUTLINED
+#endif
 
 namespace pfe {
 
@@ -15,22 +22,60 @@ struct Fp2 {
         return {Fp<C>::constant(c0), Fp<C>::constant(c1)};
     }
 
-    PFE_OUTLINED Fp2 operator+(const Fp2 &b) const { return {c0 + b.c0, c1 + b.c1}; }
-    PFE_OUTLINED Fp2 operator-(const Fp2 &b) const { return {c0 - b.c0, c1 - b.c1}; }
+    PFE_SMALL Fp2 operator+(const Fp2 &b) const { return {c0 + b.c0, c1 + b.c1}; }
+    PFE_SMALL Fp2 operator-(const Fp2 &b) const { return {c0 - b.c0, c1 - b.c1}; }
     PFE_INLINE Fp2 operator-() const { return Fp2{} - *this; }
     PFE_INLINE Fp2 operator*(const Fp<C> &b) const { return {c0 * b, c1 * b}; }
     PFE_INLINE Fp2 conjugate() const { return {c0, -c1}; }
     PFE_INLINE Fp<C> norm() const { return c0.squared() + c1.squared(); }
     PFE_INLINE Fp2 inverse() const { return conjugate() * norm().inverse(); }
+    PFE_INLINE Fp2 squared() const { return square(*this); }
+    PFE_SMALL Fp2 times_xi() const { return {times<C::XI>(c0) - c1, times<C::XI>(c1) + c0}; }
 
-    PFE_OUTLINED Fp2 operator*(const Fp2 &b) const {
-        const Fp<C> low = c0 * b.c0, high = c1 * b.c1;
-        return {low - high, (c0 + c1) * (b.c0 + b.c1) - low - high};
+    PFE_SMALL Fp2 operator*(const Fp2 &b) const {
+        if constexpr (NARROW) {
+            return reduce(wide(*this, b));
+        } else {
+            const Fp<C> low = c0 * b.c0, high = c1 * b.c1;
+            return {low - high, (c0 + c1) * (b.c0 + b.c1) - low - high};
+        }
     }
 
-    PFE_OUTLINED Fp2 squared() const { return {(c0 + c1) * (c0 - c1), (c0 + c0) * c1}; }
-    PFE_OUTLINED Fp2 times_xi() const { return {times<C::XI>(c0) - c1, times<C::XI>(c1) + c0}; }
+    static PFE_OUTLINED Fp2 square(Operand<Fp2> a) {
+        return {(a.c0 + a.c1) * (a.c0 - a.c1), (a.c0 + a.c0) * a.c1};
+    }
 };
+
+template <class C>
+struct Unreduced2 {
+    using U = Unreduced<Fp<C>>;
+    U c0, c1;
+
+    PFE_INLINE Unreduced2 operator+(const Unreduced2 &b) const { return {c0 + b.c0, c1 + b.c1}; }
+    PFE_INLINE Unreduced2 operator-(const Unreduced2 &b) const { return {c0 - b.c0, c1 - b.c1}; }
+    PFE_INLINE Unreduced2 times_xi() const {
+        return {times<C::XI>(c0) - c1, times<C::XI>(c1) + c0};
+    }
+
+    static PFE_OUTLINED Unreduced2 product(Fp2<C> a, Fp2<C> b) {
+        const U both = U::product_of_sums(a.c0, a.c1, b.c0, b.c1);
+        const U low = U::inlined_product(a.c0, b.c0), high = U::inlined_product(a.c1, b.c1);
+        return {low - high, both.without(low).without(high)};
+    }
+};
+
+template <class C>
+PFE_INLINE auto wide(const Fp2<C> &a, const Fp2<C> &b) {
+    if constexpr (NARROW)
+        return Unreduced2<C>::product(a, b);
+    else
+        return a * b;
+}
+
+template <class C>
+PFE_INLINE Fp2<C> reduce(const Unreduced2<C> &a) {
+    return {reduce(a.c0), reduce(a.c1)};
+}
 
 template <class C>
 struct Fp6 {
@@ -44,16 +89,17 @@ struct Fp6 {
     PFE_INLINE Fp6 times_v() const { return {c2.times_xi(), c0, c1}; }
 
     PFE_OUTLINED Fp6 operator*(const Fp6 &b) const {
-        const F t0 = c0 * b.c0, t1 = c1 * b.c1, t2 = c2 * b.c2;
-        return {t0 + ((c1 + c2) * (b.c1 + b.c2) - t1 - t2).times_xi(),
-                (c0 + c1) * (b.c0 + b.c1) - t0 - t1 + t2.times_xi(),
-                (c0 + c2) * (b.c0 + b.c2) - t0 - t2 + t1};
+        const auto t0 = wide(c0, b.c0), t1 = wide(c1, b.c1), t2 = wide(c2, b.c2);
+        return {reduce(t0 + (wide(c1 + c2, b.c1 + b.c2) - t1 - t2).times_xi()),
+                reduce(wide(c0 + c1, b.c0 + b.c1) - t0 - t1 + t2.times_xi()),
+                reduce(wide(c0 + c2, b.c0 + b.c2) - t0 - t2 + t1)};
     }
 
     // The product with a + b·v.
     PFE_OUTLINED Fp6 times_linear(const F &a, const F &b) const {
-        const F t0 = c0 * a, t1 = c1 * b;
-        return {t0 + (c2 * b).times_xi(), (c0 + c1) * (a + b) - t0 - t1, c2 * a + t1};
+        const auto t0 = wide(c0, a), t1 = wide(c1, b);
+        return {reduce(t0 + wide(c2, b).times_xi()), reduce(wide(c0 + c1, a + b) - t0 - t1),
+                reduce(wide(c2, a) + t1)};
     }
 
     PFE_OUTLINED Fp6 inverse() const {
@@ -114,9 +160,15 @@ struct Fp12 {
     }
 
     static PFE_OUTLINED void square_in_fp4(F &low, F &high, const F &x, const F &y) {
-        const F xx = x.squared(), yy = y.squared();
-        low = xx + yy.times_xi();
-        high = (x + y).squared() - xx - yy;
+        if constexpr (NARROW) { // two products have fewer reductions than three squares
+            const F xy = x * y;
+            low = (x + y) * (x + y.times_xi()) - xy - xy.times_xi();
+            high = xy + xy;
+        } else {
+            const F xx = x.squared(), yy = y.squared();
+            low = xx + yy.times_xi();
+            high = (x + y).squared() - xx - yy;
+        }
     }
 };
 

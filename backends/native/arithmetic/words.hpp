@@ -1,19 +1,13 @@
-// Words, and the carry primitives under all of the arithmetic. They are plain C++, which nvcc turns
-// into wide multiply-adds, so the checking engine runs the very code that a GPU does.
+// Words, masks and whole numbers. A GPU's words are narrow, with 32 bits, and a CPU's have 64.
 #pragma once
 
 #include "common/interface.hpp"
-
-#if defined(__x86_64__) && !defined(PFE_NARROW_WORDS)
-#define PFE_X86_CARRIES
-#include <immintrin.h>
-#endif
 
 #ifdef __CUDACC__
 #define PFE_UNROLL _Pragma("unroll")
 #define PFE_ROLLED _Pragma("unroll 1")
 #else
-#define PFE_UNROLL _Pragma("GCC unroll 12")
+#define PFE_UNROLL _Pragma("GCC unroll 24")
 #define PFE_ROLLED
 #endif
 #define PFE_INLINE PFE_SHARED inline __attribute__((always_inline))
@@ -28,35 +22,7 @@ using Word = unsigned long long;
 using DoubleWord = unsigned __int128;
 #endif
 constexpr int WORD_BITS = 8 * sizeof(Word);
-
-// The low word of a·b + c + carry. The high one goes to carry.
-PFE_INLINE Word multiply_add(Word a, Word b, Word c, Word &carry) {
-    const DoubleWord total = DoubleWord(a) * b + c + carry;
-    carry = Word(total >> WORD_BITS);
-    return Word(total);
-}
-
-PFE_INLINE Word add_with_carry(Word a, Word b, unsigned char &carry) {
-#ifdef PFE_X86_CARRIES // GCC 12 makes no chain of adc from the plain form
-    carry = _addcarry_u64(carry, a, b, &a);
-    return a;
-#else
-    const DoubleWord total = DoubleWord(a) + b + carry;
-    carry = total >> WORD_BITS;
-    return Word(total);
-#endif
-}
-
-PFE_INLINE Word subtract_with_borrow(Word a, Word b, unsigned char &borrow) {
-#ifdef PFE_X86_CARRIES
-    borrow = _subborrow_u64(borrow, a, b, &a);
-    return a;
-#else
-    const DoubleWord total = DoubleWord(a) - b - borrow;
-    borrow = total >> WORD_BITS & 1;
-    return Word(total);
-#endif
-}
+constexpr bool NARROW = WORD_BITS == 32;
 
 // All ones for 1, and zero for 0, hidden from an optimiser that would branch on it.
 PFE_INLINE Word spread(Word bit) {

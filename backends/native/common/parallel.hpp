@@ -3,6 +3,7 @@
 #pragma once
 
 #include "interface.hpp"
+#include "room.hpp"
 
 #include <algorithm>
 #include <atomic>
@@ -33,13 +34,27 @@ pfe_status parallel(pfe_call *call, size_t total, size_t grain, Work work) {
             out_of_memory = true;
         }
     };
+    // Under a limit, nobody takes memory for work until every helper has what it needs to start.
+    const size_t threads = std::min<size_t>(call->threads, pieces);
+    const bool limited = threads > 1 && address_space_is_limited();
+    std::atomic<size_t> ready{0};
+    std::atomic<bool> held{limited};
+    auto help = [&] {
+        claim_thread_data();
+        for (ready++; held;)
+            std::this_thread::yield();
+        worker();
+    };
     std::vector<std::thread> helpers;
+    claim_thread_data();
     try {
-        for (size_t i = 1; i < std::min<size_t>(call->threads, pieces); i++)
-            helpers.emplace_back(worker);
+        while (helpers.size() + 1 < threads && (!limited || room_for_thread()))
+            for (helpers.emplace_back(help); limited && ready < helpers.size();)
+                std::this_thread::yield();
     } catch (const std::exception &) {
         // The threads that did start share the work.
     }
+    held = false;
     worker();
     for (auto &helper : helpers)
         helper.join();

@@ -14,6 +14,10 @@ using namespace pfe;
 namespace {
 
 constexpr size_t ARENA_BYTES = size_t(1) << 30, GAP = 256;
+
+struct Limits {
+    size_t width, scratch;
+};
 constexpr Limits DEFAULT_LIMITS = {64, 1 << 20};
 
 // All of the "device's" memory. AddressSanitizer watches the gaps between its blocks.
@@ -78,7 +82,8 @@ void pfe::launch_shuffled(size_t count, const std::function<void(size_t)> &kerne
         kernel(i);
 }
 
-Limits pfe::limits(pfe_call *) { return device.limits; }
+size_t pfe::width(pfe_call *) { return device.limits.width; }
+size_t pfe::scratch_bytes(pfe_call *, size_t) { return device.limits.scratch; }
 void pfe::upload(pfe_call *, void *to, const void *from, size_t bytes) {
     copy(to, from, bytes, true);
 }

@@ -7,7 +7,12 @@
 
 namespace pfe {
 
-constexpr size_t LONGEST_RUN = 8; // as on a GPU
+constexpr size_t LONGEST_RUN = 8, FAN_IN = 2; // as on a GPU
+
+template <class Work>
+void enter(pfe_call *, Work work) {
+    work();
+}
 
 void launch_shuffled(size_t count, const std::function<void(size_t)> &kernel);
 

@@ -5,7 +5,8 @@
 
 namespace pfe {
 
-Limits limits(pfe_call *call) { return {size_t(call->threads), size_t(64) << 20}; }
+size_t width(pfe_call *call) { return size_t(call->threads); }
+size_t scratch_bytes(pfe_call *, size_t) { return size_t(64) << 20; }
 void upload(pfe_call *, void *to, const void *from, size_t bytes) { std::memcpy(to, from, bytes); }
 void download(pfe_call *, void *to, const void *from, size_t bytes) {
     std::memcpy(to, from, bytes);

@@ -6,6 +6,12 @@
 namespace pfe {
 
 constexpr size_t LONGEST_RUN = 32; // of pairs, for one thread
+constexpr size_t FAN_IN = 8;
+
+template <class Work>
+void enter(pfe_call *, Work work) {
+    work();
+}
 
 template <class Kernel>
 void launch(pfe_call *call, size_t count, size_t cost, const Kernel &kernel) {

@@ -17,12 +17,12 @@ struct Failure {
     pfe_status status;
 };
 
-struct Limits {
-    size_t width;   // how many threads it takes to keep the engine busy
-    size_t scratch; // bytes that a tile of one call may allocate
-};
+// How many threads it takes to keep the engine busy.
+size_t width(pfe_call *call);
+// What a tile of one call may allocate, if all of the call would take `wanted`.
+size_t scratch_bytes(pfe_call *call, size_t wanted);
 
-Limits limits(pfe_call *call);
+// The host's memory is free for other use as soon as a copy returns.
 void upload(pfe_call *call, void *to, const void *from, size_t bytes);
 void download(pfe_call *call, void *to, const void *from, size_t bytes);
 void clear(pfe_call *call, void *memory, size_t bytes);
@@ -56,15 +56,16 @@ class Buffer {
 // Calls work(first, count) on tiles of items that each need so many bytes of scratch.
 template <class Work>
 void in_tiles(pfe_call *call, size_t items, size_t bytes_each, Work work) {
-    const size_t tile = std::max<size_t>(limits(call).scratch / bytes_each, 1);
+    const size_t tile = std::max<size_t>(scratch_bytes(call, items * bytes_each) / bytes_each, 1);
     for (size_t first = 0; first < items; first += tile)
         work(first, std::min(tile, items - first));
 }
 
 } // namespace pfe
 
-// Each of these defines launch(call, count, cost, kernel), which runs kernel(i) for i < count and
-// waits. `cost` is about how many field products one thread takes.
+// Each of these defines launch(call, count, cost, kernel), which runs kernel(i) for i < count,
+// after all that came before. `cost` is about how many field products one thread takes. Each also
+// defines enter(call, work), which does what the engine needs around a call.
 #if defined(__CUDACC__)
 #include "cuda.hpp"
 #elif defined(PFE_NARROW_WORDS)
@@ -72,3 +73,20 @@ void in_tiles(pfe_call *call, size_t items, size_t bytes_each, Work work) {
 #else
 #include "cpu.hpp"
 #endif
+
+namespace pfe {
+
+// The library's edge.
+template <class Work>
+pfe_status guarded(pfe_call *call, Work work) {
+    try {
+        enter(call, work);
+        return PFE_OK;
+    } catch (const Failure &failure) {
+        return failure.status;
+    } catch (const std::bad_alloc &) {
+        return PFE_NO_MEMORY;
+    }
+}
+
+} // namespace pfe

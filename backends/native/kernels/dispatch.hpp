@@ -1,4 +1,4 @@
-// From a call's curve and an array's kind to types, and from failures to statuses.
+// From a call's curve and an array's kind to types.
 #pragma once
 
 #include "arithmetic/groups.hpp"
@@ -23,25 +23,13 @@ auto for_kind(pfe_curve curve, pfe_kind kind, Work work) {
 }
 
 template <class Work>
-pfe_status guarded(Work work) {
-    try {
-        work();
-        return PFE_OK;
-    } catch (const Failure &failure) {
-        return failure.status;
-    } catch (const std::bad_alloc &) {
-        return PFE_NO_MEMORY;
-    }
-}
-
-template <class Work>
 pfe_status with_curve(pfe_call *call, Work work) {
-    return guarded([&] { for_curve(call->curve, work); });
+    return guarded(call, [&] { for_curve(call->curve, work); });
 }
 
 template <class Work>
 pfe_status with_kind(pfe_call *call, pfe_kind kind, Work work) {
-    return guarded([&] { for_kind(call->curve, kind, work); });
+    return guarded(call, [&] { for_kind(call->curve, kind, work); });
 }
 
 template <class T>
@@ -50,7 +38,8 @@ constexpr bool is_scalar = std::is_same_v<T, Scalar<typename T::Curve>>;
 // About how many field products a sum of two elements takes, and an inversion.
 template <class T>
 constexpr size_t SUM_COST = is_scalar<T> ? 1 : 6 * sizeof(T) / sizeof(Fp<typename T::Curve>);
-constexpr size_t INVERSE_COST = 400;
+constexpr size_t INVERSE_COST = 50;
+constexpr size_t LONGEST_COST = 1 << 16; // that a plan should give one thread
 
 // Form 1 is a point's monic lines. Higher forms are tables of multiples, with windows of that
 // width.

@@ -1,5 +1,4 @@
 // The group law, element by element, and sums weighted by small public integers.
-#include "arithmetic/pairing.hpp"
 #include "reduce.hpp"
 
 using namespace pfe;
@@ -22,11 +21,10 @@ struct Negate {
 
 template <class T>
 struct Add {
-    pfe_array out, a, b;
-    PFE_SHARED void operator()(size_t i) const {
+    pfe_array a, b;
+    PFE_SHARED SumOf<T> operator()(size_t i) const {
         using L = Law<T>;
-        element_of<T>(out, i) =
-            L::finish(L::add(L::start(element_of<T>(a, i)), L::start(element_of<T>(b, i))));
+        return L::add(L::start(element_of<T>(a, i)), L::start(element_of<T>(b, i)));
     }
 };
 
@@ -53,18 +51,8 @@ struct Generator {
             result = p;
         } else if constexpr (std::is_same_v<T, G2<C>>) {
             result = q;
-        } else if constexpr (is_scalar<T>) {
-            result = T::one();
         } else {
-            T f = T::one();
-            Projective<Fp2<C>> running = Law<G2<C>>::start(q);
-            Schedule<C> schedule;
-            for (Step step; (step = schedule.next()) != Step::END;) {
-                if (step == Step::DOUBLE)
-                    f = f.squared();
-                multiply_by_line(f, take_step(running, q, step), p);
-            }
-            result = final_exponentiation(f);
+            result = T::one();
         }
     }
 };
@@ -72,11 +60,16 @@ struct Generator {
 // Bit by bit, without tables, and with the doublings shared. Only the weights affect its time.
 template <class T>
 struct Weighted {
-    static constexpr size_t LEAST = 16, MOST = 1024, COST = 2 * SUM_COST<T>;
-    static constexpr size_t FINISH_COST = is_point<T> ? INVERSE_COST : 1;
+    static constexpr size_t LEAST = 16;
     pfe_array a, weights;
+    size_t cost, most, finish_cost = 1;
 
-    static PFE_SHARED T finish(const SumOf<T> &sum) { return Law<T>::finish(sum); }
+    // For weights of at most so many bits.
+    Weighted(const pfe_array &a, const pfe_array &weights, size_t bits)
+        : a(a), weights(weights), cost((bits + 1) * SUM_COST<T>),
+          most(std::clamp<size_t>(LONGEST_COST / cost, 1, 1024)) {}
+
+    static PFE_SHARED SumOf<T> finish(const SumOf<T> &sum) { return sum; }
 
     PFE_SHARED SumOf<T> sum(size_t row, size_t begin, size_t end) const {
         const Row<T> terms = row_of<T>(a, row);
@@ -89,16 +82,25 @@ struct Weighted {
             if (all >> bit == 0)
                 continue;
             total = Law<T>::twice(total);
-            for (size_t i = begin; i < end; i++)
-                if (magnitude(factors[i]) >> bit & 1) {
-                    T term = terms[i];
-                    replace_when(spread(factors[i] < 0), term, Law<T>::negate(term));
-                    total = Law<T>::add(total, Law<T>::start(term));
-                }
+            for (size_t i = begin;; i++) {
+                // Threads that run in step each find their next term, and then all add together.
+                while (i < end && !(magnitude(factors[i]) >> bit & 1))
+                    i++;
+                if (i == end)
+                    break;
+                T term = terms[i];
+                replace_when(spread(factors[i] < 0), term, Law<T>::negate(term));
+                total = Law<T>::add(total, Law<T>::start(term));
+            }
         }
         return total;
     }
 };
+
+// An array in which every row is this one element.
+pfe_array alone(pfe_kind kind, void *element) {
+    return {kind, element, 0, {1, 1, 1, 1}, {0, 0, 0, 0}, PLAIN, nullptr};
+}
 
 } // namespace
 
@@ -121,14 +123,25 @@ pfe_status pfe_negate(pfe_call *call, const pfe_array *out, const pfe_array *a) 
 pfe_status pfe_add(pfe_call *call, const pfe_array *out, const pfe_array *a, const pfe_array *b) {
     return with_kind(call, out->kind, [&](auto kind) {
         using T = decltype(kind);
-        launch(call, elements(*out), is_point<T> ? INVERSE_COST : SUM_COST<T>,
-               Add<T>{*out, *a, *b});
+        each_sum<T>(call, *out, 2 * SUM_COST<T>, Add<T>{*a, *b});
     });
 }
 
 pfe_status pfe_generator(pfe_call *call, const pfe_array *out) {
     return with_kind(call, out->kind, [&](auto kind) {
-        launch(call, elements(*out), 1, Generator<decltype(kind)>{*out});
+        using T = decltype(kind);
+        using C = typename T::Curve;
+        if constexpr (std::is_same_v<T, GT<C>>) {
+            const Buffer<G1<C>> g1(1);
+            const Buffer<G2<C>> g2(1);
+            const pfe_array p = alone(PFE_G1, g1.get()), q = alone(PFE_G2, g2.get());
+            launch(call, 1, 1, Generator<G1<C>>{p});
+            launch(call, 1, 1, Generator<G2<C>>{q});
+            if (const pfe_status status = pfe_pair(call, out, &p, &q, 1))
+                throw Failure{status};
+        } else {
+            launch(call, elements(*out), 1, Generator<T>{*out});
+        }
     });
 }
 
@@ -152,10 +165,13 @@ pfe_status pfe_combine(pfe_call *call, const pfe_array *out, const pfe_array *a,
             (reach < 0 ? lowest : highest) += reach;
         }
         const bool none = elements(*weights) == 0;
-        const Buffer<int64_t> copy(call,
-                                   static_cast<int64_t *>(weights->data) + (none ? 0 : lowest),
-                                   none ? 0 : highest - lowest + 1);
-        Weighted<decltype(kind)> terms{*a, *weights};
+        const int64_t *span = static_cast<int64_t *>(weights->data) + (none ? 0 : lowest);
+        const size_t count = none ? 0 : highest - lowest + 1;
+        const Buffer<int64_t> copy(call, span, count);
+        uint64_t all = 1;
+        for (size_t i = 0; i < count; i++)
+            all |= magnitude(span[i]);
+        Weighted<decltype(kind)> terms(*a, *weights, 64 - __builtin_clzll(all));
         terms.weights.data = copy.get();
         terms.weights.offset -= none ? 0 : lowest;
         reduce_rows<decltype(kind)>(call, *out, columns(*a), terms);

@@ -47,8 +47,11 @@ PFE_OUTLINED GT<C> power(const GT<C> &base, int64_t exponent) {
 template <class C>
 class Walk {
   public:
-    PFE_SHARED Walk(const GT<C> &start, const GT<C> &step)
-        : before_((start * step.conjugate()).c0), current_(start.c0), factor_(step.c0 + step.c0) {}
+    PFE_OUTLINED void start(const GT<C> &first, const GT<C> &step) {
+        before_ = first.c0 * step.c0 - (first.c1 * step.c1).times_v(); // of first/step
+        current_ = first.c0;
+        factor_ = step.c0 + step.c0;
+    }
 
     PFE_SHARED Slot key() const {
         const Word *words = current_.c0.c0.w;
@@ -100,7 +103,8 @@ struct BabySteps {
         if (targets.found && targets.found[table])
             return;
         const GT<C> &base = targets.base<C>(table);
-        Walk<C> walk(power(base, int64_t(start)), base);
+        Walk<C> walk;
+        walk.start(power(base, int64_t(start)), base);
         for (size_t log = start; log < smaller(end, start + span); log++, walk.advance())
             tables.insert(table, walk.key() | (log + 1));
     }
@@ -129,6 +133,24 @@ struct GiantSteps {
         return true;
     }
 
+    // Zero if there is none. Threads that run in step all come back from here before any confirms.
+    PFE_OUTLINED Slot next_match(Walk<C> &walk, size_t value, int64_t &step, int64_t end,
+                                 size_t &probe) const {
+        for (; step < end; step++, probe = 0, walk.advance())
+            while (const Slot slot = tables.at(value, walk.key(), probe++))
+                if ((slot & ~LOG_MASK) == walk.key())
+                    return slot;
+        return 0;
+    }
+
+    // Apart, so that a GPU gives its temporaries the same stack as confirm's.
+    PFE_OUTLINED void begin(Walk<C> &walk, size_t value, int64_t stride, int64_t step) const {
+        const GT<C> giant = power(targets.base<C>(value), -stride);
+        GT<C> first = power(giant, step);
+        first = first * element_of<GT<C>>(targets.values, targets.first + value);
+        walk.start(first, giant);
+    }
+
     PFE_SHARED void operator()(size_t i) const {
         const size_t value = i / (2 * spans);
         const int64_t sign = i / spans % 2 ? -1 : 1, stride = sign * (2 * size + 1);
@@ -137,22 +159,20 @@ struct GiantSteps {
         step += step == 0 && sign < 0; // the other side takes the middle
         if (settled[value] || step >= end)
             return;
-        const GT<C> giant = power(targets.base<C>(value), -stride);
-        Walk<C> walk(element_of<GT<C>>(targets.values, targets.first + value) * power(giant, step),
-                     giant);
-        for (; step < end; step++, walk.advance())
-            for (size_t probe = 0; const Slot slot = tables.at(value, walk.key(), probe); probe++) {
-                const int64_t distance = int64_t(slot & LOG_MASK) - 1;
-                if ((slot & ~LOG_MASK) == walk.key() && (confirm(value, step * stride + distance) ||
-                                                         confirm(value, step * stride - distance)))
-                    return;
-            }
+        Walk<C> walk;
+        begin(walk, value, stride, step);
+        for (size_t probe = 0; const Slot slot = next_match(walk, value, step, end, probe);) {
+            const int64_t distance = int64_t(slot & LOG_MASK) - 1;
+            if (confirm(value, step * stride + distance) ||
+                confirm(value, step * stride - distance))
+                return;
+        }
     }
 };
 
 // Steps for one thread: long enough to repay its start, and short enough to fill the engine.
 size_t span_for(pfe_call *call, size_t steps) {
-    return std::clamp<size_t>(steps / limits(call).width, 64, 2048);
+    return std::clamp<size_t>(steps / width(call), 64, 2048);
 }
 
 template <class C>
@@ -184,8 +204,7 @@ class Results {
         for (kernel.first_step = kernel.step_of(skip); kernel.first_step < end && pending() > 0;) {
             const size_t left = end - kernel.first_step, sides = 2 * pending();
             kernel.span = span_for(call_, sides * left);
-            kernel.spans =
-                std::min(divide_up(left, kernel.span), divide_up(limits(call_).width, sides));
+            kernel.spans = std::min(divide_up(left, kernel.span), divide_up(width(call_), sides));
             upload(call_, settled_.get(), host_found_, count_);
             launch(call_, 2 * count_ * kernel.spans, START_COST + kernel.span * STEP_COST, kernel);
             download(call_, host_found_, found_.get(), count_);

@@ -1,5 +1,5 @@
 // Multiples by secret scalars, and the tables for them. On a CPU they take constant time.
-#include "dispatch.hpp"
+#include "finish.hpp"
 
 using namespace pfe;
 
@@ -16,30 +16,32 @@ PFE_SHARED T *table_of(const pfe_array &a, size_t index) {
     return static_cast<T *>(a.tables) + number * window_count(a.form) * window_entries(a.form);
 }
 
-// For any element, with windows of three bits and complete formulas.
+// For any element, with complete formulas. Narrower windows keep GT's table off most of the stack.
 template <class T>
 struct Multiply {
-    pfe_array out, a, s;
+    pfe_array a, s;
 
-    PFE_SHARED void operator()(size_t i) const {
+    PFE_SHARED SumOf<T> operator()(size_t i) const {
         using L = Law<T>;
         const auto &scalar = element_of<Scalar<typename T::Curve>>(s, i);
         if constexpr (is_scalar<T>) {
-            element_of<T>(out, i) = element_of<T>(a, i) * scalar;
+            return element_of<T>(a, i) * scalar;
         } else {
+            constexpr int BITS = is_point<T> ? 3 : 2, ENTRIES = 1 << BITS;
             const auto k = scalar.plain();
-            SumOf<T> small[8], total = small[0] = L::start(L::identity());
+            SumOf<T> small[ENTRIES], total = small[0] = L::start(L::identity());
             small[1] = L::start(element_of<T>(a, i));
             PFE_ROLLED
-            for (int d = 2; d < 8; d++)
+            for (int d = 2; d < ENTRIES; d++)
                 small[d] = L::add(small[d - 1], small[1]);
             PFE_ROLLED
-            for (int start = 252; start >= 0; start -= 3) {
-                for (int bit = 0; bit < 3; bit++)
+            for (int start = 254 / BITS * BITS; start >= 0; start -= BITS) {
+                PFE_ROLLED
+                for (int bit = 0; bit < BITS; bit++)
                     total = L::twice(total);
-                total = L::add(total, pick(small, 8, k.bits(start, 3)));
+                total = L::add(total, pick(small, ENTRIES, k.bits(start, BITS)));
             }
-            element_of<T>(out, i) = L::finish(total);
+            return total;
         }
     }
 };
@@ -53,40 +55,39 @@ struct Multiply {
  */
 template <class T>
 struct MultiplyFixed {
-    pfe_array out, a, s;
+    pfe_array a, s;
 
-    PFE_SHARED void operator()(size_t index) const {
+    PFE_SHARED SumOf<T> operator()(size_t index) const {
         using S = Scalar<typename T::Curve>;
         constexpr typename S::Plain order = S::modulus();
         typename S::Plain k = element_of<S>(s, index).plain(), other;
-        unsigned char borrow = 0;
-        PFE_UNROLL
-        for (int word = 0; word < S::N; word++)
-            other.w[word] = subtract_with_borrow(order.w[word], k.w[word], borrow);
+        subtract_words<S::N>(other.w, order.w, k.w);
         const Word negated = spread(~k.w[0] & 1);
         replace_when(negated, k, other);
 
         const size_t count = window_count(a.form), entries = window_entries(a.form);
         const T *table = table_of<T>(a, index);
-        SumOf<T> total;
-        PFE_ROLLED
-        for (size_t i = 0; i < count; i++) {
-            const Word bits =
-                k.bits(int(i) * a.form + 1, a.form); // the digit is 2·bits + 1 - 2^form
+        auto entry_of = [&](size_t i) {
+            // The digit is 2·bits + 1 - 2^form.
+            const Word bits = k.bits(int(i) * a.form + 1, a.form);
             const Word negative = i + 1 == count ? 0 : spread(~bits >> (a.form - 1) & 1);
             T entry = pick(table + i * entries, entries, (bits ^ negative) & Word(entries - 1));
             replace_when(negative ^ negated, entry.y, -entry.y);
-            typename T::Coordinate rise, run;
-            if (i == 0)
-                total = Law<T>::start(entry);
-            else if ((i + 1) * a.form < 254)
-                total.add_distinct(entry, rise, run);
-            else
-                total = total + Law<T>::start(entry);
-        }
-        T result = Law<T>::finish(total);
-        replace_when(when_identity(element_of<T>(a, index)), result, T{});
-        element_of<T>(out, index) = result;
+            return entry;
+        };
+        using F = typename T::Coordinate;
+        const T start = entry_of(0);
+        Xyzz<F> running{start.x, start.y, F::one(), F::one()};
+        size_t i = 1;
+        PFE_ROLLED
+        for (; (i + 1) * a.form < 254; i++)
+            running.add_distinct(entry_of(i));
+        SumOf<T> total = running.projective();
+        PFE_ROLLED
+        for (; i < count; i++)
+            total = total + Law<T>::start(entry_of(i));
+        replace_when(when_identity(element_of<T>(a, index)), total.z, F{});
+        return total;
     }
 };
 
@@ -180,10 +181,9 @@ pfe_status pfe_multiply(pfe_call *call, const pfe_array *out, const pfe_array *a
         using T = decltype(kind);
         if constexpr (is_point<T>) {
             if (a->form >= LEAST_WINDOW)
-                return launch(call, elements(*out), INVERSE_COST + 50 * SUM_COST<T>,
-                              MultiplyFixed<T>{*out, *a, *s});
+                return each_sum<T>(call, *out, 2 * window_count(a->form) * SUM_COST<T>,
+                                   MultiplyFixed<T>{*a, *s});
         }
-        launch(call, elements(*out), is_scalar<T> ? 1 : 300 * SUM_COST<T>,
-               Multiply<T>{*out, *a, *s});
+        each_sum<T>(call, *out, is_scalar<T> ? 1 : 500 * SUM_COST<T>, Multiply<T>{*a, *s});
     });
 }

@@ -52,7 +52,7 @@ struct PrepareLines {
  */
 template <class C>
 struct Pairs {
-    static constexpr size_t LEAST = 1, MOST = LONGEST_RUN, COST = 6000, FINISH_COST = 10000;
+    static constexpr size_t LEAST = 1, most = LONGEST_RUN, cost = 6000, finish_cost = 10000;
     const pfe_array *ps, *qs;
 
     struct Pair {
@@ -101,7 +101,7 @@ struct Pairs {
     }
 
     PFE_SHARED Fp12<C> sum(size_t product, size_t begin, size_t end) const {
-        Pair pairs[MOST];
+        Pair pairs[most];
         const size_t count = gather(pairs, product, begin, end);
         divide_by_y(pairs, count);
         Fp12<C> f = Fp12<C>::one();
@@ -135,7 +135,7 @@ pfe_status pfe::prepare_lines(pfe_call *call, const pfe_array &points) {
         in_tiles(call, elements(points), LINE_COUNT<C> * sizeof(Fp2<C>),
                  [&](size_t first, size_t count) {
                      const Buffer<Fp2<C>> leading(count * LINE_COUNT<C>);
-                     launch(call, count, Pairs<C>::COST,
+                     launch(call, count, Pairs<C>::cost,
                             PrepareLines<C>{points, leading.get(), first, count});
                  });
     });

@@ -1,22 +1,22 @@
 // Sums along rows: each thread sums a piece of a row, and further launches sum the pieces.
 #pragma once
 
-#include "dispatch.hpp"
+#include "finish.hpp"
 
 namespace pfe {
 
-constexpr size_t FAN_IN = 8;
-
+// Neighbouring threads take the same piece of different rows. What the rows have in common, such as
+// a key, is then read once for all of them, and they take the same branches.
 template <class T, class Terms>
 struct SumPieces {
     Terms terms;
     SumOf<T> *sums;
-    size_t first_row, length, pieces;
+    size_t first_row, row_count, length, pieces;
 
     PFE_SHARED void operator()(size_t i) const {
-        const size_t piece = i % pieces;
-        sums[i] = terms.sum(first_row + i / pieces, length * piece / pieces,
-                            length * (piece + 1) / pieces);
+        const size_t row = i % row_count, piece = i / row_count;
+        sums[row * pieces + piece] =
+            terms.sum(first_row + row, length * piece / pieces, length * (piece + 1) / pieces);
     }
 };
 
@@ -46,24 +46,35 @@ struct FinishRows {
     }
 };
 
-/* reduce_rows: element r of out = Terms::finish(terms.sum(r, 0, length)).
+// Threads run in waves of the engine's width, and a wave takes as long whether it is full or not.
+// So: the fewest waves that pieces of `most` terms allow, and then the shortest pieces that fit
+// them.
+inline size_t piece_length(size_t rows, size_t length, size_t least, size_t most, size_t width) {
+    const size_t waves = divide_up(rows * divide_up(length, most), width);
+    const size_t pieces = std::max<size_t>(waves * width / std::max<size_t>(rows, 1), 1);
+    return std::max(divide_up(length, pieces), std::min(least, most));
+}
+
+/* reduce_rows: element r of out is terms.sum(r, 0, length), after Terms::finish unless a point.
  *
- * Pieces are as long as they can be while there are enough to fill the engine, from Terms::LEAST to
- * Terms::MOST terms. Terms::COST is a term's, and Terms::FINISH_COST the last step's.
+ * A piece has from Terms::LEAST to terms.most terms. terms.cost is a term's, and terms.finish_cost
+ * the last step's.
  */
 template <class T, class Terms>
 void reduce_rows(pfe_call *call, const pfe_array &out, size_t length, const Terms &terms) {
-    const size_t wanted = divide_up(elements(out) * length, limits(call).width);
-    const size_t piece = std::clamp(wanted, Terms::LEAST, Terms::MOST);
+    const size_t piece = piece_length(elements(out), length, Terms::LEAST, terms.most, width(call));
     const size_t pieces = std::max<size_t>(divide_up(length, piece), 1);
     in_tiles(call, elements(out), pieces * sizeof(SumOf<T>), [&](size_t first, size_t count) {
         const Buffer<SumOf<T>> sums(count * pieces);
-        launch(call, count * pieces, divide_up(length, pieces) * Terms::COST,
-               SumPieces<T, Terms>{terms, sums.get(), first, length, pieces});
+        launch(call, count * pieces, divide_up(length, pieces) * terms.cost,
+               SumPieces<T, Terms>{terms, sums.get(), first, count, length, pieces});
         for (Fold<T> fold{sums.get(), pieces, 1}; fold.gap < pieces; fold.gap *= FAN_IN)
             launch(call, count * fold.groups(), FAN_IN * SUM_COST<T>, fold);
-        launch(call, count, Terms::FINISH_COST,
-               FinishRows<T, Terms>{out, sums.get(), first, pieces});
+        if constexpr (is_point<T>)
+            finish_points<T>(call, out, first, count, sums.get(), pieces);
+        else
+            launch(call, count, terms.finish_cost,
+                   FinishRows<T, Terms>{out, sums.get(), first, pieces});
     });
 }
 

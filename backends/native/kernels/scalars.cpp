@@ -77,7 +77,7 @@ PFE_OUTLINED S dot(const Row<S> &a, const Row<S> &b, size_t begin, size_t end) {
 
 template <class S>
 struct Products {
-    static constexpr size_t LEAST = 32, MOST = 1 << 16, COST = 1, FINISH_COST = 1;
+    static constexpr size_t LEAST = 32, most = 1 << 14, cost = 1, finish_cost = 1;
     pfe_array s, t;
 
     static PFE_SHARED S finish(const S &sum) { return sum; }

@@ -7,7 +7,8 @@
  *          other pointer is to host memory. The caller owns all of it.
  * Shapes:  the caller has checked kinds and shapes, and has broadcast with zero strides. A "row" is
  *          a run along the last axis. An output never overlaps an input.
- * Threads: calls may run at the same time, and on the CPU also after a fork.
+ * Threads: calls may run at the same time, and on the CPU also after a fork. On a GPU a short call
+ *          may return before it has ended, but no later call can tell.
  * Timing:  no branch or address depends on a scalar, or on an element made from one, except in
  *          the functions marked "public", whose time may depend on the elements.
  */
@@ -49,6 +50,8 @@ typedef struct {
 
 /* Whether the library can run here. */
 pfe_status pfe_open(pfe_call *call);
+/* Whether a limit on the address space leaves room to start a thread safely. */
+int pfe_room_for_thread(void);
 
 /* Memory */
 size_t pfe_element_size(pfe_curve curve, pfe_kind kind);

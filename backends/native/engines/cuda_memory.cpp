@@ -1,0 +1,94 @@
+// The CUDA engine's memory and copies. It uses plain allocations, never managed ones.
+#include "cuda_device.hpp"
+
+#include <mutex>
+#include <unordered_map>
+
+using namespace pfe;
+
+namespace {
+
+constexpr size_t SMALL_SCRATCH = 32 << 20, MOST_SCRATCH = 1 << 30;
+
+// How many bytes of each block must be wiped. It is never destroyed, since Python frees late.
+struct Secrets {
+    std::mutex lock;
+    std::unordered_map<void *, size_t> sizes;
+} &secrets = *new Secrets;
+
+void give_back(void *block) {
+    succeeded(device().pool ? cudaFreeAsync(block, device().stream) : cudaFree(block));
+}
+
+// Runs work on the device, for the two entry points that have no call to report to.
+template <class Work>
+void quietly(Work work) {
+    pfe_call call{};
+    try {
+        const OnDevice scope(&call);
+        work();
+    } catch (const Failure &) { // pfe_open meets the same obstacle, and tells it
+    }
+}
+
+} // namespace
+
+// Asking the driver takes longer than a small call does.
+size_t pfe::scratch_bytes(pfe_call *call, size_t wanted) {
+    if (wanted <= SMALL_SCRATCH)
+        return wanted;
+    size_t free = 0, total = 0;
+    check(call, cudaMemGetInfo(&free, &total));
+    return std::clamp(free / 4, SMALL_SCRATCH, MOST_SCRATCH);
+}
+
+void pfe::upload(pfe_call *call, void *to, const void *from, size_t bytes) {
+    if (bytes == 0)
+        return;
+    check(call, cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, device().stream));
+    // Ordinary memory has been read by now. Memory that the caller has pinned is read later.
+    cudaPointerAttributes source;
+    check(call, cudaPointerGetAttributes(&source, from));
+    if (source.type != cudaMemoryTypeUnregistered)
+        wait(call);
+}
+
+void pfe::download(pfe_call *call, void *to, const void *from, size_t bytes) {
+    check(call, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, device().stream));
+    wait(call);
+}
+
+void pfe::clear(pfe_call *call, void *memory, size_t bytes) {
+    check(call, cudaMemsetAsync(memory, 0, bytes, device().stream));
+}
+
+void *pfe_allocate(size_t bytes, int secret) {
+    void *made = nullptr;
+    quietly([&] {
+        const Device &gpu = device();
+        const size_t size = std::max<size_t>(bytes, 1);
+        void *block = nullptr;
+        if (!succeeded(gpu.pool ? cudaMallocFromPoolAsync(&block, size, gpu.pool, gpu.stream)
+                                : cudaMalloc(&block, size)))
+            return;
+        try {
+            const std::lock_guard<std::mutex> guard(secrets.lock);
+            secrets.sizes[block] = secret ? bytes : 0;
+            made = block;
+        } catch (const std::bad_alloc &) {
+            give_back(block);
+        }
+    });
+    return made;
+}
+
+void pfe_release(void *block) {
+    quietly([&] {
+        std::unique_lock<std::mutex> guard(secrets.lock);
+        const size_t to_wipe = secrets.sizes.extract(block).mapped();
+        guard.unlock();
+        if (to_wipe)
+            succeeded(cudaMemsetAsync(block, 0, to_wipe, device().stream));
+        give_back(block);
+    });
+}
