@@ -160,7 +160,7 @@ def test_locks_do_not_pile_up():
     assert len(module._process.locks) <= before
 
 
-@pytest.mark.parametrize("package", ["pfe_framework", "pfe_schemes"])
+@pytest.mark.parametrize("package", ["pfe_framework", "pfe_schemes", "pfe_backends"])
 def test_nothing_uses_the_caches_that_race_or_hang(package):
     """`lru_cache` is left for pure functions, whose values may as well be made twice."""
     sources = list(Path(str(files(package).joinpath("__init__.py"))).parent.rglob("*.py"))

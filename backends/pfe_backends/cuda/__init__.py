@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from pfe_framework import PairingGroup, PluginError, SeededRng
-from pfe_framework.plugin import BackendPlugin, Basis, Curve, discrete_logs, hookimpl
+from pfe_framework.plugin import BackendPlugin, Basis, Curve, Tiling, discrete_logs, hookimpl
 
 from ..native.group import NativeGroup
 from ..native.library import is_built, obstacle
+from .probe import probe, start
 
 PFE_INTERFACE = 1
 
@@ -34,6 +35,8 @@ def self_test(G: PairingGroup) -> str:
 
 class CudaGroup(NativeGroup):
     name = "cuda"
+    # At n = 100, that gives the final exponentiations of a tile 20,000 threads.
+    tiling = Tiling(most_elements=1 << 21)
 
     def __init__(self, curve: Curve, threads: int) -> None:
         super().__init__(curve, threads)
@@ -55,10 +58,12 @@ class CheckingGroup(CudaGroup):
 
 @hookimpl
 def pfe_register_backends() -> list[BackendPlugin]:
-    groups = {CudaGroup: "Our own kernels, on an NVIDIA GPU; not constant-time"}
-    if is_built("checking"):
-        groups[CheckingGroup] = "The GPU's code on the CPU, for tests"
-    return [
-        BackendPlugin(cls.name, summary, tuple(KNOWN_ANSWERS), cls, partial(obstacle, cls.name))
-        for cls, summary in groups.items()
+    curves, summary = tuple(KNOWN_ANSWERS), "Our own kernels, on an NVIDIA GPU; not constant-time"
+    # Each process reserves gigabytes of the GPU, on which they can only take turns.
+    plugins = [
+        BackendPlugin("cuda", summary, curves, CudaGroup, start, probe=probe, most_processes=2)
     ]
+    if is_built("checking"):
+        summary, why_not = "The GPU's code on the CPU, for tests", partial(obstacle, "checking")
+        plugins.append(BackendPlugin("checking", summary, curves, CheckingGroup, why_not))
+    return plugins

@@ -105,7 +105,8 @@ class NativeGroup(BatchGroup):
             return function(call, *map(self._pointer, arguments))
 
         on_main_thread = cost > _LONG and threading.current_thread() is threading.main_thread()
-        if status := _interruptible(run, call) if on_main_thread else run():
+        apart = on_main_thread and self._lib.pfe_room_for_thread()
+        if status := _interruptible(run, call) if apart else run():
             raise self._error(status, call, arguments[0])
         return call
 

@@ -1,22 +1,30 @@
 """Finds and opens a native library."""
 
-import functools
 from importlib.resources import files
 from typing import Any
 
 from pfe_framework import PluginError
+from pfe_framework.plugin import once
 
 # In an editable install the libraries are not beside this file, but they are among its resources.
 _FOLDER = files(__package__)
+OUT_OF_MEMORY = "it is out of memory"
+
+# cffi takes a lock at the first use of each type and symbol, which a child that is forked at that
+# moment would wait on for ever. So all are used here, where a fork waits.
+_POINTERS = ("pfe_call *", "pfe_array *", "pfe_log_table *", "void *")
+_ARRAYS = ("pfe_array[]", "int64_t[]", "uint8_t[]", "size_t[]")
 
 
-@functools.cache
+@once
 def interface() -> Any:
     """The FFI object that knows pfe.h."""
     import cffi
 
     ffi = cffi.FFI()
     ffi.cdef(_FOLDER.joinpath("pfe.h").read_text(encoding="utf-8"))
+    for name in _POINTERS + _ARRAYS:
+        ffi.typeof(name)
     return ffi
 
 
@@ -37,13 +45,16 @@ def library_path(backend: str) -> str:
     return str(library)
 
 
-@functools.cache
+@once
 def open_library(backend: str) -> Any:
     path = library_path(backend)
     try:
-        return interface().dlopen(path)
+        library = interface().dlopen(path)
     except OSError as error:
         raise PluginError(f"its library does not load ({error})") from None
+    for name in dir(library):
+        getattr(library, name, None)
+    return library
 
 
 def message_of(call: Any) -> str:
@@ -57,4 +68,4 @@ def obstacle(backend: str) -> str | None:
     except PluginError as error:
         return str(error)
     call = interface().new("pfe_call *")
-    return (message_of(call) or "it is out of memory") if library.pfe_open(call) else None
+    return (message_of(call) or OUT_OF_MEMORY) if library.pfe_open(call) else None

@@ -2,8 +2,9 @@
 
 import importlib
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
+
+from pfe_framework.plugin import once_property
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Parameters:
     infinity: int
     """The flags in a point's first byte."""
 
-    @cached_property
+    @once_property
     def ecc(self) -> Any:
         return importlib.import_module(f"py_ecc.{self.module}")
 

@@ -4,11 +4,10 @@ py_ecc writes Fp12 in the flat basis 1, w, …, w¹¹, in which u = w⁶ − xi.
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any
 
 from pfe_framework import FormatError
-from pfe_framework.plugin import Law
+from pfe_framework.plugin import Law, once_property
 
 from .curves import Parameters
 from .points import Point, affine, coefficients, inverse
@@ -27,7 +26,7 @@ class Target(Law[Any]):
         twist = self._ecc.FQ2([parameters.xi, 1]) ** ((self._p - 1) // 6)
         self._twists = [twist**k for k in range(6)]
 
-    @cached_property
+    @once_property
     def generator(self) -> Any:
         return self.pair([(self._ecc.G1, self._ecc.G2)])
 
