@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -101,23 +102,45 @@ def preload_sanitizers(session: nox.Session) -> None:
 
 @nox.session
 def cuda(session: nox.Session) -> None:
-    """Builds for sm_90, and runs conformance: on the GPU, or else on the checking engine."""
-    if not shutil.which("nvcc"):
-        (session.error if os.environ.get("CI") else session.skip)("nvcc was not found")
+    """Builds the CUDA backend, and checks it on the GPU, or else runs its PTX on a stand-in."""
+    nvcc = shutil.which("nvcc")
+    known = subprocess.check_output([nvcc, "--list-gpu-code"], text=True).split() if nvcc else []
     has_gpu = bool(shutil.which("nvidia-smi")) and not subprocess.call(["nvidia-smi", "-L"])
-    session.install(*group("pytest"), *PROJECT["project"]["dependencies"])
-    # CUDA and AddressSanitizer cannot share a process.
-    options = {"PFE_CUDA": "1", "PFE_CHECKING": "1", "PFE_SANITIZE": "0" if has_gpu else "1"}
+    if not known or not (has_gpu or "sm_110" in known):  # which came with CUDA 13
+        missing = "nvcc, from CUDA 13 or later, was not found"
+        (session.error if os.environ.get("CI") else session.skip)(missing)
+    session.install(*group("cuda"), *PROJECT["project"]["dependencies"])
+    shutil.rmtree(session.create_tmp())
+    session.chdir(folder := Path(session.create_tmp()).resolve())
+    options = {"PFE_CUDA": "1", "PFE_CHECKING": "1"}
+    if not has_gpu:  # CUDA and AddressSanitizer cannot share a process
+        (folder / "kept").mkdir()
+        options |= {"PFE_SANITIZE": "1", "PFE_CUDA_ARCHITECTURES": "90;120-virtual"}
+        options["CUDAFLAGS"] = f"--keep --keep-dir={shlex.quote(str(folder / 'kept'))}"
     build = "python", "-m", "pip", "install", "-v", "--force-reinstall", "--no-deps", ROOT
-    log = Path(session.create_tmp()).resolve() / "build.log"
-    log.write_text(str(session.run(*build, env=options, silent=True)))
-    session.chdir(log.parent)
-    session.run("python", ROOT / "tests" / "gpu" / "budget.py", log)
+    log = session.run(*build, f"-Cbuild-dir={folder / 'build'}", env=options, silent=True)
     if not has_gpu:
-        session.warn("There is no GPU, so the CUDA backend is compiled and loaded, but not run.")
-        preload_sanitizers(session)
-    conformance(session, "cuda" if has_gpu else "checking")
-    pytest(session, TESTS / "test_shared_kernels.py")
+        session.warn("There is no GPU, so the CUDA backend runs on the stand-in.")
+        (folder / "build.log").write_text(str(log))
+        session.run("python", TESTS / "gpu" / "budget.py", "build.log")
+        use_stand_in(session, folder)
+        session.run("python", TESTS / "gpu" / "counts.py")
+    conformance(session, "cuda")
+    pytest(session, TESTS / "test_shared_kernels.py", TESTS / "gpu")
+
+
+def use_stand_in(session: nox.Session, folder: Path) -> None:
+    """Puts it in the CUDA runtime's place, for sm_90, once sm_120 has given the known answers."""
+    out, tools = folder / "stand-in", {"PYTHONPATH": str(TESTS / "gpu")}
+    session.run("python", "-m", "ptx.build", "build", "kept", out, env=tools)
+    preload_sanitizers(session)
+    pytest(session, TESTS / "test_shared_kernels.py", "-k", "without_a_device")
+    (installed,) = Path(session.virtualenv.location).glob("lib/*/*/pfe_backends/native")
+    shutil.copy(out / "libpfe_cuda.so", installed)
+    suite = "-p", "pfe_conformance.options", "--backend=cuda", "--pyargs"
+    session.env["LD_LIBRARY_PATH"] = str(out / "sm_120")
+    pytest(session, *suite, "pfe_conformance.test_3_known_answers")
+    session.env["LD_LIBRARY_PATH"] = session.env["PFE_STAND_IN"] = str(out / "sm_90")
 
 
 @nox.session

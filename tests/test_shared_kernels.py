@@ -2,8 +2,6 @@
 
 import ctypes
 import gc
-import runpy
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -128,13 +126,6 @@ def test_without_a_device_cuda_says_why(cli):
     assert reason in line
     with pytest.raises(pfe.PluginError, match=reason):
         pfe.scheme("opt", backend="cuda")
-
-
-def test_the_budget_can_be_missed():
-    excesses = runpy.run_path(str(Path(__file__).parent / "gpu" / "budget.py"))["excesses"]
-    log = "Compiling entry function 'k' for 'sm_90'\nUsed 9 registers\n"
-    log += "{} bytes stack frame, 0 bytes spill stores"
-    assert [len(excesses(text)) for text in (log.format(8), log.format(10**6), "")] == [0, 1, 1]
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        session: [lint, types, blst, py_ecc, portable, cuda, tests, lowest, sanitize, plugins, docs, native, wheel]
+        session: [lint, types, blst, py_ecc, portable, tests, lowest, sanitize, plugins, docs, native, wheel]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
@@ -22,9 +22,15 @@ jobs:
           python-version: "3.11"
       - if: matrix.session == 'native'
         run: sudo apt-get update && sudo apt-get install -y valgrind
-      - if: matrix.session == 'cuda'
-        run: sudo apt-get update && sudo apt-get install -y nvidia-cuda-toolkit
       - run: pip install nox && nox -s ${{ matrix.session }}
+
+  cuda:
+    runs-on: ubuntu-24.04
+    container: nvidia/cuda:13.0.0-devel-ubuntu24.04 # Ubuntu's own nvcc is too old for sm_120
+    steps:
+      - run: apt-get update && apt-get install -y git python3-venv
+      - uses: actions/checkout@v4
+      - run: python3 -m venv .venv && .venv/bin/pip install nox && .venv/bin/nox -s cuda
 
   wheels:
     strategy:

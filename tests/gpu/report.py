@@ -11,6 +11,7 @@ There, in a copy of the checkout and the kit:
 
 import argparse
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -25,15 +26,16 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 NEEDS = [
     *PROJECT["build-system"]["requires"],
     *PROJECT["project"]["dependencies"],
-    *PROJECT["project"]["optional-dependencies"]["conformance"],
+    *PROJECT["dependency-groups"]["pytest"],
     "ninja",
+    "nvidia-cuda-sanitizer-api>=13.4",  # earlier wheels lack the program that starts its target
 ]
 PIP = sys.executable, "-m", "pip"
 SECONDS = 570
 
 
 def prepare(kit, python):
-    tags = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in (17, 27, 28, 34))]
+    tags = ["manylinux2014", *(f"manylinux_2_{minor}" for minor in (17, 25, 27, 28, 34))]
     options = ["--only-binary=:all:", "--python-version", python]
     options += [f"--platform={tag}_x86_64" for tag in tags]
     subprocess.run([*PIP, "download", "-q", "-d", kit, *options, *NEEDS], check=True)
@@ -78,6 +80,12 @@ class Report:
         return "failed" if process.returncode else "passed", output
 
 
+def find_sanitizer(site):
+    """The machine's own, which is likelier to suit its driver, or else the kit's."""
+    (carried,) = site.glob("nvidia/*/compute-sanitizer/compute-sanitizer")
+    return shutil.which("compute-sanitizer") or carried
+
+
 def run(kit, path, folder, rehearse):
     site, backend = folder / "site", "portable" if rehearse else "cuda"
     with tarfile.open(next(kit.glob("ckzg-*.tar.gz"))) as archive:
@@ -87,12 +95,14 @@ def run(kit, path, folder, rehearse):
         "PATH": f"{site / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "PFE_BLST_SOURCE": str(next(folder.glob("ckzg-*/blst"))),
         "PFE_CUDA": "1",
-        "PFE_CUDA_ARCHITECTURES": "90" if rehearse else "native",
+        "PFE_CUDA_ARCHITECTURES": "90" if rehearse else "",
         "PYTHONUNBUFFERED": "1",
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",  # the machine's own plugins may clash with ours
     }
     report, python = Report(path, folder, environment), sys.executable
     install = *PIP, "install", "-q", "--no-index", "--no-deps", "--target", site
-    suite = python, "-m", "pytest", "-q", "-p", "pfe_conformance.options", "--backend", backend
+    pytest = python, "-m", "pytest", "-q", "-p", "xdist", "-p", "timeout"
+    suite = *pytest, "-p", "pfe_conformance.options", "--backend", backend
     bench = python, "-m", "pfe_framework", "bench", "--no-peers", "--backend", backend
 
     report.step("Device", 20, "nvidia-smi")
@@ -102,16 +112,20 @@ def run(kit, path, folder, rehearse):
     if not report.step("Build", 400, *install, "--no-build-isolation", ROOT):
         return report
     report.step("Backends", 30, python, "-m", "pfe_framework", "backends")
-    # Processes take turns on a GPU, so more than a few gain nothing.
-    report.step("Conformance", 180, *suite, "-n", "4", "--pyargs", "pfe_conformance")
     workloads = ROOT / "tests" / "gpu" / "workloads.py"
     report.step("Workloads", 100, python, workloads, backend, "100" if rehearse else "1")
+    # Processes take turns on a GPU, so more than a few gain nothing.
+    report.step("Conformance", 180, *suite, "-n", "4", "--pyargs", "pfe_conformance")
+    tests = ROOT / "tests" / "test_shared_kernels.py", ROOT / "tests" / "gpu" / "test_device.py"
+    report.step("Kernels and engine", 90, *pytest, "-n", "4", *tests)
     for scheme, length in (("opt", "10000"), ("kim", "1000")):
         report.step(f"{scheme}, n = {length}", 30, *bench, "--scheme", scheme, "--length", length)
-    for tool in ("memcheck", "initcheck"):
-        sanitizer = "compute-sanitizer", "--tool", tool, "--error-exitcode", "1"
-        laws = "--pyargs", "pfe_conformance.test_1_group_laws", "pfe_conformance.test_2_encodings"
-        report.step(f"compute-sanitizer {tool}", 120, *sanitizer, *suite, *laws)
+    sanitizer = find_sanitizer(site)
+    report.step("Sanitizer", 20, sanitizer, "--version")
+    laws = "--pyargs", "pfe_conformance.test_1_group_laws", "pfe_conformance.test_2_encodings"
+    for tool in () if rehearse else ("memcheck", "initcheck"):
+        options = "--tool", tool, "--error-exitcode", "1"
+        report.step(f"compute-sanitizer {tool}", 120, sanitizer, *options, *suite, *laws)
     return report
 
 

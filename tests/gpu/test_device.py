@@ -1,0 +1,72 @@
+"""The CUDA engine, on a GPU or on the stand-in."""
+
+import numpy as np
+import pytest
+
+import pfe_framework as pfe
+from threads import together
+
+pytestmark = pytest.mark.skipif(
+    not any(b.name == "cuda" and b.available for b in pfe.backends()), reason="there is no GPU"
+)
+FORK = """
+import os, signal
+
+def in_child(call):
+    if os.fork() == 0:
+        signal.alarm(200)
+        try:
+            print(call(), flush=True)
+        except pfe.PluginError as error:
+            print(error, flush=True)
+        os._exit(0)
+    assert os.wait()[1] == 0
+"""
+
+
+def test_a_listing_does_not_start_cuda_and_so_spoil_a_fork(script):
+    code = "print([b.available for b in pfe.backends() if b.name == 'cuda'], flush=True)"
+    assert script(f"{FORK}\n{code}\nin_child(round_trip)").stdout == "[True]\n-9\n"
+
+
+def test_a_fork_after_the_start_gets_a_reason_and_leaves_the_parent_whole(script):
+    code = "round_trip()\nin_child(round_trip)\nprint(round_trip())"
+    child, parent = script(f"{FORK}\n{code}").stdout.splitlines()
+    assert ("start workers with spawn" in child, parent) == (True, "-9")
+
+
+@pytest.mark.parametrize("number", ["99", "-1", "first", "0,1", "4294967296"])
+def test_a_device_that_is_not_there_is_named(script, number):
+    code = "print(*(b.reason for b in pfe.backends()))\nround_trip()"
+    done = script(code, check=False, PFE_CUDA_DEVICE=number)
+    assert "PFE_CUDA_DEVICE must be the number of a visible GPU" in done.stdout
+    assert "PFE_CUDA_DEVICE must be" in done.stderr.splitlines()[-1]
+
+
+def test_too_large_an_array_leaves_the_backend_usable():
+    G = pfe.group("cuda", "bn254")
+    with pytest.raises(MemoryError, match="no room"):
+        G.empty("gt", (1 << 32,))
+    assert G.is_identity(G.scalars(np.arange(3)) - G.scalars(1)).tolist() == [False, True, False]
+
+
+def test_threads_share_the_device():
+    G, values = pfe.group("cuda", "bn254"), np.arange(1, 40)
+
+    def work(G=G):
+        return G.encode(G.lift("g1", G.invert(G.scalars(values))))
+
+    assert together(work) == [work(pfe.group("portable", "bn254"))] * 8
+
+
+@pytest.mark.parametrize("curve", ["bls12-381", "bn254"])
+def test_the_longest_carries(curve):
+    G = pfe.group("cuda", curve)
+    q = G.curve.order
+    plain = [1, q - 1, q // 2, *(2**bits + d for bits in (32, 64, 224, 253) for d in (-1, 0))]
+    numbers = np.array(plain + [n * pow(2**256, -1, q) % q for n in plain], object)
+    a, s = numbers[:, None], G.scalars(numbers)
+    ours = s[:, None] * s, s[:, None] + s, s[:, None] - s, G.invert(s)
+    right = a * numbers, a + numbers, a - numbers, np.array([pow(n, -1, q) for n in numbers])
+    for got, wanted in zip(ours, right, strict=True):
+        assert G.encode(got) == b"".join((n % q).to_bytes(32) for n in wanted.flat)
