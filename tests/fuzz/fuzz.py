@@ -36,9 +36,11 @@ def files(data):
     writer.write(data[end:])
     writer.finish(data[0] if data else 0)
     for attempt in (file.getvalue(), file.getvalue()[:10] + data + file.getvalue()[-45:]):
-        with contextlib.suppress(pfe.Error):
+        try:
             loaded = pfe.loads(attempt, threads=1)
-            assert pfe.dumps(loaded)
+        except pfe.Error:
+            continue
+        assert pfe.loads(pfe.dumps(loaded), threads=1) == loaded
 
 
 def tables(data):
