@@ -11,7 +11,7 @@ import pfe_framework as pfe
 
 from . import cells, leaks
 from .plugged import AllChecks, Checks
-from .subject import FUNCTIONAL, GROUP_LAYER, NO_BACKEND, Subject, all_backends
+from .subject import GROUP_LAYER, NO_BACKEND, Subject, all_backends, is_functional
 
 # Other names for two plugins' checks. They run when they are named, and otherwise would run twice.
 collect_ignore = ["test_8_witness.py", "test_9_ecies.py"]
@@ -39,7 +39,7 @@ def _fitting(test: pytest.Item) -> list[pfe.SchemeInfo]:
     schemes = [s for s in pfe.schemes() if _chosen(test.config, "scheme", s.name)]
     if names:
         return [s for s in schemes if s.name in names.args]
-    return [s for s in schemes if s.family in (families.args if families else FUNCTIONAL)]
+    return [s for s in schemes if (s.family in families.args if families else is_functional(s))]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:

@@ -12,7 +12,9 @@ many fresh setups, two things are compared:
 Passing is no proof of security.
 """
 
+import hmac
 import itertools
+import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -20,7 +22,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import pfe_framework as pfe
-from pfe_framework.plugin import Curve, ElementwiseGroup, Law
+from pfe_framework.plugin import Array, Curve, ElementwiseGroup, Law
 
 BACKEND = "exponents"
 PRIME = 2**31 - 1
@@ -61,12 +63,19 @@ class _Exponents(Law[int]):
 class ExponentGroup(ElementwiseGroup):
     name = BACKEND
 
-    def __init__(self) -> None:
+    def __init__(self, curve: str = "bls12-381") -> None:
         laws = _Exponents(4), _Exponents(8), _Exponents(48)
-        super().__init__(Curve("bls12-381", PRIME, 4), 1, *laws)
+        super().__init__(Curve(curve, PRIME, 4), 1, *laws)
+        self._salt = os.urandom(16)
 
     def pair_elements(self, pairs: Sequence[tuple[int, int]]) -> int:
         return sum(p * q for p, q in pairs) % PRIME
+
+    def hash_to_g1(self, messages: Sequence[bytes], domain: bytes) -> Array:
+        """Another function in each group, since nobody knows the exponent of a real hash."""
+        key = self._salt + domain
+        exponents = [int.from_bytes(hmac.digest(key, text, "sha256")) for text in messages]
+        return self.lift("g1", self.scalars(exponents))
 
 
 def _files_differ(one: list[list[Any]], other: list[list[Any]]) -> bool:

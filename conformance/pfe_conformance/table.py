@@ -7,7 +7,7 @@ from pfe_framework.plugin import plugin_problems
 
 from . import leaks
 from .cells import Cell, Tally, places_of
-from .subject import FUNCTIONAL, GROUP_LAYER, NO_BACKEND, all_backends
+from .subject import GROUP_LAYER, NO_BACKEND, all_backends, is_functional
 
 
 def _results(tallies: Mapping[Cell, Tally]) -> Iterator[str]:
@@ -25,7 +25,7 @@ def _results(tallies: Mapping[Cell, Tally]) -> Iterator[str]:
             others.append(f"{scheme.name}, which uses no backend: {', '.join(states)}")
         if len(own) < len(scheme.curves):
             cells = (state(scheme.name, b, c) if c in scheme.curves else "-" for b, c in places)
-            leak = state(scheme.name, leaks.BACKEND) if scheme.family in FUNCTIONAL else "-"
+            leak = state(scheme.name, leaks.BACKEND) if is_functional(scheme) else "-"
             rows.append([scheme.name, *cells, leak])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -55,7 +55,11 @@ def seeded(name: str, backend: str, curve: str) -> tuple[Subject, Any, Any]:
     rng = pfe.SeededRng(b"conformance")
     subject = Subject(name, backend, curve, rng=rng)
     keys = subject.key([[2, 3]], rng=rng, ids=["only"])
-    return subject, keys, subject.encrypt([4, -5], rng=rng, columns=["a", "b"])
+    return (
+        subject,
+        keys,
+        subject.encrypt([4, -5], rng=rng, columns=["a", "b"], ids=subject.ids("row")),
+    )
 
 
 def test_backends_give_the_same_bytes(choice: tuple[str, str, str], peer: str) -> None:

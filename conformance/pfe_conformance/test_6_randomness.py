@@ -46,15 +46,17 @@ def test_no_two_ciphertexts_share_an_element(subject: Subject) -> None:
 def test_keys_that_hide_their_function_never_repeat(subject: Subject) -> None:
     keys = [*subject.key([[2, 3], [2, 3]]), subject.pair[0]]
     distinct = len({tuple(flat(key)) for key in keys})
-    # With a public key, keys show their function anyway, and may all be equal.
-    assert distinct in ((1, 3) if hasattr(subject.master, "public_key") else (3,))
+    # Keys that carry their function may as well all be equal.
+    assert distinct in ((3,) if subject.hides_functions else (1, 3))
 
 
 def test_a_batch_equals_the_same_calls_one_by_one(subject: Subject) -> None:
-    rows = [[1, 2], [-3, 4]]
+    rows = {"first of a batch": [1, 2], "second of a batch": [-3, 4]}
     for make in (subject.key, subject.encrypt):
-        batch, rng = make(rows, rng=pfe.SeededRng(b"batch")), pfe.SeededRng(b"batch")
-        assert [item.elements() for item in batch] == [make(r, rng=rng).elements() for r in rows]
+        batch = make(list(rows.values()), ids=subject.ids(*rows), rng=pfe.SeededRng(b"batch"))
+        rng = pfe.SeededRng(b"batch")
+        singles = [make(row, ids=subject.ids(name), rng=rng) for name, row in rows.items()]
+        assert [item.elements() for item in batch] == [item.elements() for item in singles]
 
 
 def test_inputs_are_neither_changed_nor_kept(subject: Subject) -> None:

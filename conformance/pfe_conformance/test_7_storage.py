@@ -13,8 +13,9 @@ def test_every_object_comes_back_whole(subject: Subject) -> None:
     master, *_, key, ciphertext = loaded = [
         pfe.loads(pfe.dumps(obj), backend=subject.backend) for obj in subject.objects
     ]
+    assert (master.n, key.n, ciphertext.n) == (2, 2, 2)
     for obj, twin in zip(subject.objects, loaded, strict=True):
-        assert (type(twin), twin.n, twin.setup_id) == (type(obj), 2, subject.master.setup_id)
+        assert (type(twin), twin.n, twin.setup_id) == (type(obj), obj.n, subject.master.setup_id)
         assert pfe.dumps(twin) == pfe.dumps(obj)
     assert subject.scheme.decrypt(key, ciphertext, bounds=SMALL) == -7
     new_key = subject.scheme.keygen(master, subject.function([1, 0]))

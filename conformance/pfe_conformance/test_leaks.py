@@ -1,6 +1,7 @@
 """Keys and ciphertexts with equal results look alike."""
 
 import warnings
+from collections.abc import Callable
 from typing import Any
 
 import pytest
@@ -20,19 +21,29 @@ WORLDS = {
 }
 
 
+def _subject(name: str, n: int) -> Callable[[], Subject]:
+    curve = next(s.curves[0] for s in pfe.schemes() if s.name == name)
+    return lambda: Subject(name, ExponentGroup(curve), curve, n)
+
+
 def world(name: str, ys: Any, xs: Any) -> World:
-    group = ExponentGroup()
+    new = _subject(name, len(ys[0]))
+    # Any further vectors vary with the first, where the keys do not look.
+    others = [[1 if any(y[i] for y in ys) else v for i, v in enumerate(x)] for x in xs]
 
     def make() -> list[Any]:
-        subject = Subject(name, group, group.curve.name, len(ys[0]))
-        public = [subject.master.public_key] if hasattr(subject.master, "public_key") else []
-        if not subject.quadratic:
-            return [*public, subject.key(ys), subject.encrypt(xs)]
-        # The second vector varies with the first, where the key does not look.
-        seconds = [[1 if any(y[i] for y in ys) else v for i, v in enumerate(x)] for x in xs]
-        return [*public, subject.key(ys), subject.scheme.encrypt(subject.master, xs, seconds)]
+        subject = new()
+        ids = subject.ids(*map(str, range(len(xs))))
+        ciphertexts = subject.encrypt(xs, *[others] * (subject.degree - 1), ids=ids)
+        return [*subject.trial.public, subject.key(ys), ciphertexts]
 
     return make
+
+
+def skip_unless_functions_are_hidden(name: str) -> None:
+    with warnings.catch_warnings(action="ignore", category=pfe.LeakageWarning):
+        if not _subject(name, 2)().hides_functions:
+            pytest.skip("its keys carry their functions, so only its ciphertexts were tried")
 
 
 def assert_alike(first: World, second: World) -> None:
@@ -52,15 +63,11 @@ def test_ciphertexts_hide_their_vectors(leaker: str, case: str) -> None:
 @pytest.mark.parametrize("case", WORLDS)
 def test_secret_key_schemes_hide_their_functions(leaker: str, case: str) -> None:
     other, first, second = WORLDS[case]
-    if len(world(leaker, [other], [other])()) == 2:  # with a public key, anyone can probe a key
-        assert_alike(world(leaker, first, [other]), world(leaker, second, [other]))
-    else:
-        pytest.skip("a public-key scheme does not hide its functions")
+    skip_unless_functions_are_hidden(leaker)
+    assert_alike(world(leaker, first, [other]), world(leaker, second, [other]))
 
 
 def test_length_one_hides_the_factors(leaker: str) -> None:
-    with warnings.catch_warnings(action="ignore"):
-        if len(world(leaker, [[1]], [[1]])()) > 2:
-            pytest.skip("a public-key scheme does not hide its functions")
+    skip_unless_functions_are_hidden(leaker)
     assert_alike(world(leaker, [[0]], [[1], [1]]), world(leaker, [[0]], [[1], [2]]))
     assert_alike(world(leaker, [[0]], [[3]]), world(leaker, [[3]], [[0]]))

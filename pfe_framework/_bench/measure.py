@@ -10,11 +10,13 @@ import numpy as np
 
 from .._base.errors import Error
 from .._functional.construction import PartSizes
-from .._functional.families.form_inputs import check_dense
+from .._functional.scheme import FunctionalScheme
+from .._functional.trial import Trial
 from .peers import Call, Peer
 
 # A peer's longer products are scaled from one of this length.
 _LONGEST_PRODUCT = 512
+_NOT_ZERO = -3, -2, -1, 1, 2, 3
 
 
 class WrongResultError(Error):
@@ -98,31 +100,28 @@ def _multiples(sizes: PartSizes) -> Work:
     return Work(*(sum(length for kind, length in sizes if kind == k) for k in ("g1", "g2")))
 
 
-def functional(scheme: Any, n: int, batch: int, stopwatch: Stopwatch) -> Iterator[Figure]:
+def functional(
+    scheme: FunctionalScheme, n: int, batch: int, stopwatch: Stopwatch
+) -> Iterator[Figure]:
     """One key against a batch of ciphertexts, on entries from -3 to 3."""
-    dice, quadratic = np.random.default_rng(n), scheme.family.degree == 2
-    x, y = dice.choice([-3, -2, -1, 1, 2, 3], (batch, n)), dice.choice([-3, -2, -1, 1, 2, 3], n)
 
     def figure(operation: str, items: int, ms: float, peers: dict[str, float]) -> Figure:
         place = scheme.name, scheme.backend, scheme.curve, n, batch, scheme.group.threads
         return Figure(*place, operation, ms / items, peers)
 
-    def setup() -> Any:
-        master = scheme.setup(n)
-        return master, getattr(master, "public_key", master)
-
-    ms, peers, (master, encrypter) = stopwatch.run(setup, Work())
+    trial: Trial
+    ms, peers, trial = stopwatch.run(lambda: scheme.trial(n), Work())
     yield figure("setup", 1, ms, peers)
-    sizes = master.setup.construction.sizes
-    in_key, in_ciphertext = _multiples(sizes.key), _multiples(sizes.ciphertext)
-    if quadratic:
-        check_dense(n)
-        y = dice.integers(-3, 4, (n, n))
-    expected = ((x @ y) * x).sum(axis=1) if quadratic else x @ y
+    in_key, in_ciphertext = _multiples(trial.sizes.key), _multiples(trial.sizes.ciphertext)
+    dice, shape = np.random.default_rng(n), trial.function_shape
+    # No vector may be zero, since some schemes warn of that.
+    vectors = [dice.choice(_NOT_ZERO, (batch, n))] * scheme.family.degree
+    function = dice.choice(_NOT_ZERO, shape) if len(shape) == 1 else dice.integers(-3, 4, shape)
+    expected = trial.evaluate(function, *vectors)
 
-    ms, peers, key = stopwatch.run(lambda: scheme.keygen(master, y), in_key)
+    ms, peers, key = stopwatch.run(lambda: scheme.keygen(trial.master, function), in_key)
     yield figure("keygen", 1, ms, peers)
-    ms, peers, ciphertexts = stopwatch.run(lambda: scheme.encrypt(encrypter, x), in_ciphertext)
+    ms, peers, ciphertexts = stopwatch.run(lambda: trial.encrypt(*vectors), in_ciphertext)
     yield figure("encrypt", batch, ms, peers)
     pairs = Work(pairs=in_key.g2 + in_ciphertext.g2)
 
@@ -133,8 +132,7 @@ def functional(scheme: Any, n: int, batch: int, stopwatch: Stopwatch) -> Iterato
         return figure(operation, batch, ms, peers)
 
     yield decrypt("decrypt", key, ciphertexts)
-    if encrypter is not master:
-        ready = scheme.prepare(encrypter)
-        ms, peers, ciphertexts = stopwatch.run(lambda: scheme.encrypt(ready, x), in_ciphertext)
+    if ready := trial.prepared():
+        ms, peers, ciphertexts = stopwatch.run(lambda: ready.encrypt(*vectors), in_ciphertext)
         yield figure("encrypt, prepared", batch, ms, peers)
     yield decrypt("decrypt, prepared", scheme.prepare(key), ciphertexts)

@@ -15,8 +15,8 @@ from pfe_framework.plugin import BackendPlugin
 @pytest.fixture
 def run(python, site, tmp_path):
     """`pfe` with the faulty plugins installed. `only` picks tests by name."""
-    env = site(a="faulty_plugins", b="no_such_module")
-    for module in ("faulty_plugins.py", "stock_blst.py"):
+    env = site(a="faulty_plugins", b="no_such_module", c="multi_client")
+    for module in ("faulty_plugins.py", "stock_blst.py", "multi_client.py"):
         shutil.copy(Path(__file__).parents[1] / module, tmp_path / "site")
 
     def run(line, only=None):
@@ -118,6 +118,22 @@ def test_a_plaintext_in_a_scalar_part_is_caught(run):
     done = run("conformance --scheme with_more --backend exponents -n 0", "dependent")
     assert (done.returncode, cell(done.stdout, "with_more", "leak")) == (1, "FAILED")
     assert "an observer can tell the two worlds apart" in done.stdout
+
+
+def test_a_new_family_gets_the_checks_and_the_benchmark(run):
+    done = run("conformance --scheme clients --backend blst --backend exponents -n 0")
+    assert [cell(done.stdout, "clients", c) for c in ("blst", "leak")] == ["passed", "passed"]
+    assert done.returncode == 0
+    done = run("bench --scheme clients --length 3 --batch 2 --seconds 0")
+    assert (done.returncode, "decrypt, prepared" in done.stdout) == (0, True)
+
+
+def test_a_scheme_of_a_class_of_its_own_gets_the_checks(run):
+    names = "wrapped_opt", "wrapped_sgp"
+    options = f"--scheme {' --scheme '.join(names)} --backend blst --backend exponents -n 0"
+    done = run(f"conformance {options}", "test_4 or test_5 or test_6 or dependent")
+    assert done.returncode == 0
+    assert {cell(done.stdout, n, c) for n in names for c in ("blst", "leak")} == {"partly run"}
 
 
 def test_the_built_in_plugins_bring_their_checks(run):
