@@ -69,7 +69,7 @@ def test_the_examples_use_only_public_names(path):
                     used.append((node.module, alias.name))
     for node in ast.walk(tree):
         if isinstance(node, ast.Attribute):
-            assert not node.attr.startswith("_") or ast.unparse(node.value) == "self"
+            assert not node.attr.startswith("_") or ast.unparse(node.value) in ("self", "super()")
             if isinstance(node.value, ast.Name) and node.value.id in modules:
                 used.append((modules[node.value.id], node.attr))
     assert used
