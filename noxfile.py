@@ -173,7 +173,12 @@ def lowest(session: nox.Session) -> None:
     session.run(*build, env={"CC": "false", "CXX": "false"})
     session.run("pfe", "conformance", "--backend=blst", "--scheme=sgp", "--scheme=ecies")
     folders = "api", "base", "bench", "format", "functional", "plugins", "schemes", "tables"
-    names = "cli/test_information", "cli/test_scoring", "models/test_models", "test_dask"
+    names = (
+        "cli/test_information",
+        "cli/test_scoring",
+        "models/test_models",
+        "dask_cluster/test_dask",
+    )
     pytest(
         session,
         *(TESTS / folder for folder in folders),

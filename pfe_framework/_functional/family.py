@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Generic, NamedTuple, TypeVar, cast
 
 from .._base.aliases import Integers
-from .._base.errors import InputError
+from .._base.errors import InputError, PluginError
 from .._base.numbers import Scale
 from .._format.segments import Reader
 from .batches import Ciphertext, Items, Key
@@ -139,7 +139,7 @@ class Family(ABC, Generic[Algorithms, Function, Encrypter]):
 
         `masking` says that the caller wants a miss, and no error, for a row that has no result.
         """
-        raise NotImplementedError
+        raise PluginError(f"the family {self.name} says that it joins, but has no join")
 
 
 SomeFamily = Family[Construction[object], Clear, Member]

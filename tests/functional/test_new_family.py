@@ -132,3 +132,9 @@ def test_a_trial_drives_every_family_alike(mc, name):
     ciphertexts = (trial.prepared() or trial).encrypt(X, *others)
     results = scheme.decrypt(scheme.keygen(trial.master, function), ciphertexts)
     assert results.tolist() == trial.evaluate(function, X, *others).tolist()
+
+
+def test_a_family_that_joins_must_say_how(mc, master, rows, monkeypatch):
+    monkeypatch.delattr(multi_client.MultiClient, "join")
+    with pytest.raises(pfe.PluginError, match="has no join"):
+        mc.decrypt(mc.keygen(master, Y), rows)

@@ -1,5 +1,7 @@
 """Tiles, preparation and progress change no result."""
 
+from unittest import mock
+
 import numpy as np
 import pytest
 
@@ -42,3 +44,29 @@ def test_a_bar_goes_to_standard_error(opt, capsys):
     assert "2/2" in err
     with pytest.raises(pfe.InputError, match="progress"):
         opt.encrypt(opt.setup(1), [1], progress="yes")
+
+
+def test_a_backend_states_its_own_sizes(opt, monkeypatch):
+    master, x, y = opt.setup(2), DICE.integers(-9, 9, (6, 2)), DICE.integers(-9, 9, (5, 2))
+    keys, rows, G = opt.keygen(master, y), opt.encrypt(master, x), opt.group
+    monkeypatch.setattr(G, "tiling", Tiling(prepared_points=12, prepared_bytes=6000))
+    monkeypatch.setattr(G, "prepare_pairing", spy := mock.Mock(wraps=G.prepare_pairing))
+    assert opt.decrypt(keys, rows).tolist() == (x @ y.T).tolist()
+    prepared = [(call.args[0].shape, call.args[2]) for call in spy.call_args_list]
+    assert prepared == [((k, n), 1000 * n) for k in (2, 2, 1) for n in (4, 2)]
+
+
+def test_a_group_that_states_no_sizes_gets_the_default(opt):
+    class Plain:
+        def __getattr__(self, name):
+            return getattr(opt.group, name if name != "tiling" else "no_such_attribute")
+
+    scheme = pfe.scheme("opt", backend=Plain())
+    master = scheme.setup(1)
+    assert scheme.decrypt(scheme.keygen(master, [2]), scheme.encrypt(master, [[3], [4]]))[1] == 8
+
+
+def test_a_public_key_moves_between_backends(sgp):
+    public, other = sgp.setup(1).public_key, pfe.scheme("sgp", backend="portable")
+    here, there = (s.encrypt(public, [1], rng=pfe.SeededRng(b"")) for s in (sgp, other))
+    assert (here, there.backend) == (there, "portable")

@@ -136,19 +136,19 @@ class Making(ABC, Generic[Batch]):
         if rng is not None and workers is not None:
             raise InputError("workers draw their own randomness, so they take no rng")
         source, (rest, is_one) = choose_rng(rng), as_blocks(blocks)
-        first = [self.check(next(rest, None) or self._no_rows(), columns)]
-        like, columns = self._like(first[0]), None if columns is None else first[0].columns
+        first = self.check(next(rest, None) or self._no_rows(), columns)
+        like, columns = self._like(first), None if columns is None else first.columns
         if count is not None:
             count = whole_number(count, "count", 0)
         elif is_one:
-            count = first[0].count
+            count = first.count
         lanes = self.scheme.group.lanes if workers is None else workers.threads
-        step = planner.rows_to_make(self.scheme.group, self._elements(first[0]), lanes)
+        step = planner.rows_to_make(self.scheme.group, self._elements(first), lanes)
 
         def checked() -> Iterator[Inputs]:
             later = (self.check(rows, columns) for rows in rest)
             seen = 0
-            for inputs in itertools.chain((first.pop() for _ in range(1)), later):
+            for inputs in itertools.chain([first], later):
                 check_alike(like, self._like(inputs))
                 if count is not None and (seen := seen + inputs.count) > count:
                     raise ShapeError(f"there are more rows than the count of {count}")
