@@ -181,7 +181,7 @@ def lowest(session: nox.Session) -> None:
     )
     pytest(
         session,
-        *(TESTS / folder for folder in folders),
+        *(TESTS / folder for folder in (*folders, "dask_cluster")),
         *(TESTS / f"{name}.py" for name in names),
         # Old releases use what the newest of their own dependencies deprecate.
         "-Wignore::DeprecationWarning",
