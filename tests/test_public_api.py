@@ -12,7 +12,7 @@ from pathlib import Path
 import typer
 
 import pfe_framework
-from pfe_framework import benchmarks, dask, plugin
+from pfe_framework import benchmarks, dask, plugin, stream
 from pfe_framework import commands as toolkit
 from pfe_framework._cli import app
 
@@ -61,7 +61,7 @@ def commands(name, command):
 
 
 def surface():
-    for module in (pfe_framework, plugin, dask, toolkit, benchmarks):
+    for module in (pfe_framework, plugin, dask, stream, toolkit, benchmarks):
         for name in module.__all__:
             yield from describe(f"{module.__name__}.{name}", getattr(module, name))
     swe, ecies = pfe_framework.scheme("swe"), pfe_framework.scheme("ecies")
