@@ -177,7 +177,6 @@ def lowest(session: nox.Session) -> None:
         "cli/test_information",
         "cli/test_scoring",
         "models/test_models",
-        "dask_cluster/test_dask",
     )
     pytest(
         session,
