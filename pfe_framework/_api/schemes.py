@@ -10,7 +10,7 @@ from .protocols import EciesScheme, WitnessScheme
 
 @overload
 def scheme(
-    name: Literal["bjk", "tao", "kim", "lin", "kks", "opt"],
+    name: Literal["bjk", "tao", "kim", "lin", "kks", "opt", "als"],
     backend: str | PairingGroup | None = None,
     curve: str | None = None,
     threads: int | None = None,

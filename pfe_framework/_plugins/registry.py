@@ -42,6 +42,14 @@ def _is_built_in(point: EntryPoint) -> bool:
     return point.dist is not None and point.dist.name.replace("-", "_") == PROJECT
 
 
+def _is_copy(record: object, built_in: object) -> bool:
+    """Whether a plugin registers a scheme that has since been built in: both say the same of it."""
+    if not (isinstance(record, SchemePlugin) and isinstance(built_in, SchemePlugin)):
+        return False
+    same = (record.family, record.summary) == (built_in.family, built_in.summary)
+    return same and set(record.curves) <= set(built_in.curves)
+
+
 class _Shelf(Generic[Record]):
     """The records of one sort, by name. A built-in one keeps its name against any other."""
 
@@ -67,6 +75,8 @@ class _Shelf(Generic[Record]):
         first = self._sources.get(record.name)
         if first is None:
             self.records[record.name], self._sources[record.name] = record, point
+            return None
+        if _is_built_in(first) and _is_copy(record, self.records[record.name]):
             return None
         problem = f"it repeats the {self.sort} name {record.name!r}, of {first.value}"
         if not _is_built_in(first):

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from pfe_framework.plugin import BenchmarkPlugin, SchemePlugin, functional_scheme, hookimpl
 
+from .als import Als
 from .bcfg import Bcfg
 from .bjk import Bjk
 from .kim import Kim
@@ -25,7 +26,7 @@ PFE_INTERFACE = 1
 def pfe_register_schemes() -> list[SchemePlugin]:
     return [
         replace(functional_scheme(scheme), recommended=scheme in (Opt, Sgp))
-        for scheme in (Bjk, Tao, Kim, Lin, Kks, Opt, Bcfg, Sgp)
+        for scheme in (Bjk, Tao, Kim, Lin, Kks, Opt, Als, Bcfg, Sgp)
     ]
 
 

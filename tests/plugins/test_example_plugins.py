@@ -17,15 +17,16 @@ BACKENDS = [backend.name for backend in pfe.backends() if backend.available]
 
 
 @pytest.fixture(autouse=True)
-def als(monkeypatch):
-    if "als" not in registry().schemes.records:
-        (record,) = runpy.run_path(str(PLUGINS / "als" / "pfe_als.py"))["pfe_register_schemes"]()
-        monkeypatch.setitem(registry().schemes.records, "als", record)
+def abdp(monkeypatch):
+    if "abdp" not in registry().schemes.records:
+        module = runpy.run_path(str(PLUGINS / "abdp" / "pfe_abdp.py"))
+        (record,) = module["pfe_register_schemes"]()
+        monkeypatch.setitem(registry().schemes.records, "abdp", record)
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_on_the_command_line(cli, backend):
-    cli("setup als --length 2 -o m.pfe --public p.pfe --backend", backend)
+    cli("setup abdp --length 2 -o m.pfe --public p.pfe --backend", backend)
     cli("keygen m.pfe - -o k.pfe --scale 2 --backend", backend, stdin=b"1,0.5\n-1,0\n")
     cli("encrypt p.pfe - -o c.pfe --backend", backend, stdin=b"3,4\n5,6\n")
     assert cli("decrypt k.pfe c.pfe --backend", backend).out == "key_0,key_1\n5.0,-3.0\n8.0,-5.0\n"

@@ -1,0 +1,54 @@
+"""Agrawal, Libert and Stehlé, CRYPTO 2016.
+
+The paper works in one group, and its keys are the scalars s·y and t·y. Here that group is G1, and
+keys are those scalars in G2, which reveals no more.
+"""
+
+from pfe_framework.plugin import (
+    Array,
+    Draw,
+    Fresh,
+    Layout,
+    Logarithm,
+    Parts,
+    PublicInnerProduct,
+    Vector,
+)
+
+Secret = tuple[Array, Array, Array]
+
+
+class Als(PublicInnerProduct[Secret]):
+    name = "als"
+    # An installed copy of this scheme as a plugin is known by this summary, so keep it as it is.
+    summary = "Public-key, adaptive, from DDH; n + 2 elements; keys show y"
+
+    def layout(self) -> Layout:
+        return Layout(
+            public_key=[("g1", 1), ("g1", self.n)],
+            key=[("g2", 1), ("g2", 1)],
+            ciphertext=[("g1", 1), ("g1", 1), ("g1", self.n)],
+        )
+
+    def setup(self, draw: Draw) -> Secret:
+        a = draw.scalars(1)  # the second generator is h = [a]₁
+        s, t = draw.scalars(self.n), draw.scalars(self.n)
+        return a, s, t
+
+    def public_key(self, msk: Secret) -> Parts:
+        G, (a, s, t) = self.G, msk
+        return G.lift("g1", a), G.lift("g1", s + a * t)  # h, and hᵢ = sᵢ·g + tᵢ·h
+
+    def keygen(self, msk: Secret, y: Array, fresh: Fresh) -> Parts:
+        G, (_, s, t) = self.G, msk
+        return G.lift("g2", G.dot(s, y)), G.lift("g2", G.dot(t, y))  # [s·y]₂, [t·y]₂
+
+    def encrypt(self, pk: Parts, x: Array, fresh: Fresh) -> Parts:
+        G, (h, h_i) = self.G, pk
+        (r,) = fresh(1)
+        return G.lift("g1", r), r * h, G.lift("g1", x) + r * h_i  # C, D, and Eᵢ = xᵢ·g + r·hᵢ
+
+    def decrypt(self, key: Parts, ciphertext: Parts, y: Vector) -> Logarithm:
+        G, (sy, ty), (C, D, E) = self.G, key, ciphertext
+        # Σ yᵢ·Eᵢ − (s·y)·C − (t·y)·D = [x·y]₁
+        return Logarithm(G.pair((y.dot(E), G.generator("g2")[None]), (-C, sy), (-D, ty)))
