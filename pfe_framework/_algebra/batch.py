@@ -41,6 +41,8 @@ class BatchGroup(ABC):
 
     name: str
     max_log_table = LOG_TABLE_ENTRIES
+    log_kinds: tuple[Kind, ...] = ("gt",)
+    """What `table_kernel` and `search_kernel` take. Other logs go through the pairing."""
     tiling = Tiling()
 
     def __init__(self, curve: Curve, threads: int) -> None:
@@ -344,7 +346,8 @@ class BatchGroup(ABC):
         return out
 
     def log_table(self, base: Array, size: int, smaller: LogTable | None = None) -> LogTable:
-        self._check(base, "gt")
+        self._check(base)
+        self._check(base, base.kind if base.kind in self.log_kinds else "gt")
         size = whole_number(size, "a table's size")
         if size > self.max_log_table:
             raise InputError(
@@ -371,7 +374,7 @@ class BatchGroup(ABC):
         skip: int,
     ) -> int:
         self._check(table.base)
-        self._check(values, "gt")
+        self._check(values, table.base.kind)
         _check_search(values, logs, found, low, high, MAX_BOUNDS_WIDTH)
         return self.search_kernel(table, values, logs, found, (low, high, max(skip, 0)))
 

@@ -1,4 +1,4 @@
-"""Discrete logs in GT: where to search first, and how large a table to keep."""
+"""Discrete logs: where to search first, and how large a table to keep."""
 
 import math
 import time
@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.errors import InputError
+from .._base.errors import InputError, MismatchError
 from .._base.limits import INT64_MAX, INT64_MIN, MAX_BOUNDS_WIDTH
 from .._base.once import lock_for
 from .arrays import Array
@@ -63,9 +63,23 @@ def _account(base: Array, size: int) -> _Account:
     return account
 
 
+def _has_tables(a: Array) -> bool:
+    """A group of interface version 1 need not state its `log_kinds`."""
+    return a.kind in getattr(a.group, "log_kinds", ("gt",))
+
+
+def _in_gt(a: Array) -> Array:
+    """Points are paired with the other group's generator, which keeps their logs."""
+    if a.kind not in ("g1", "g2"):
+        return a
+    group, rows = a.group, a.reshape(a.size, 1)
+    other = group.generator("g2" if a.kind == "g1" else "g1")[None]
+    return group.pair((rows, other) if a.kind == "g1" else (other, rows)).reshape(*a.shape)
+
+
 def build_table(base: Array, size: int) -> None:
     """Caches a table in which every log from -size to size is one look-up."""
-    _account(base, size)
+    _account(base if _has_tables(base) else _in_gt(base), size)
 
 
 def _search_rings(
@@ -97,7 +111,11 @@ def discrete_logs(
     """The log of each value that has one in [low, high], and which do. The search starts nearest 0.
 
     `bases` broadcasts against `values`. With `reused`, and one base for all, its table is cached.
+    Both are in G1, G2 or GT. Points cost a pairing each, unless they have such a table and their
+    backend can search their own group.
     """
+    if values.kind != bases.kind:
+        raise MismatchError(f"values of kind {values.kind} need such bases, not {bases.kind}")
     if low < INT64_MIN or high > INT64_MAX or high - low > MAX_BOUNDS_WIDTH:
         raise InputError("a search must stay within int64, and be at most 2^48 wide")
     group = values.group
@@ -110,8 +128,11 @@ def discrete_logs(
 
     first = bases[(0,) * len(bases.shape)] if bases.shape else bases
     if reused and (bases.size == 1 or group.is_identity(bases - first).all()):
+        if not _has_tables(values):
+            values, first = _in_gt(values), _in_gt(first)
         _search_rings(values, first, logs, found, span, keep=True)
     else:
+        values, bases = _in_gt(values), _in_gt(bases)
         near = max(span[0], -LOG_EACH_REACH), min(span[1], LOG_EACH_REACH)
         group.log_each(values, bases, logs, found, *near)
         if near != span:

@@ -35,7 +35,10 @@ class PairingGroup(Protocol):
     max_log_table: int
 
     def scalars(self, values: Any) -> Array:
-        """Integers of any size, reduced modulo the group order."""
+        """Integers of any size, reduced modulo the group order.
+
+        Those from a NumPy array of int64 may be faster to multiply by, whatever their values.
+        """
 
     def zeros(self, *shape: int) -> Array:
         """Scalars that are all zero."""
@@ -110,7 +113,10 @@ class PairingGroup(Protocol):
         """The reverse of `encode`. Only canonical encodings of members of the group pass."""
 
     def log_table(self, base: Array, size: int, smaller: LogTable | None = None) -> LogTable:
-        """A table for one element of GT, perhaps grown from a smaller one."""
+        """A table for one element of GT, perhaps grown from a smaller one.
+
+        A backend that lists "g1" in an attribute `log_kinds` takes points of G1 too.
+        """
 
     def log_search(
         self,

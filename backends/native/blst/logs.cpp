@@ -1,48 +1,42 @@
 // Discrete logs in GT, by baby steps and giant steps.
 #include "common/parallel.hpp"
+#include "log_table.hpp"
 #include "walk.hpp"
-
-#include <optional>
 
 using namespace pfe;
 
 namespace {
 
-// An open-addressed table, at most half full. A slot holds 39 bits of the fingerprint of base^i,
-// and i + 1. The fingerprint also gives the slot's place, so a table can grow from a smaller one.
-class Table {
-  public:
-    explicit Table(const pfe_log_table &table)
-        : slots_(static_cast<uint64_t *>(table.slots)), count_(slot_count(table.size)) {}
-
-    static size_t slot_count(size_t size) { return 2 * size + 2; }
-    static uint64_t entry(uint64_t key, size_t log) { return (key & ~LOG_MASK) | (log + 1); }
-
-    // Threads may insert at the same time.
-    void insert(uint64_t entry) {
-        for (size_t i = place(entry);; i = after(i)) {
-            uint64_t empty = 0;
-            if (__atomic_compare_exchange_n(&slots_[i], &empty, entry, false, __ATOMIC_RELAXED,
-                                            __ATOMIC_RELAXED))
+// Calls work(i, fingerprint) until it returns true. Slots are fetched a few steps ahead.
+template <class Work>
+void visit(const Table &table, Walk &walk, size_t steps, Work work) {
+    constexpr size_t AHEAD = 8;
+    for (size_t done = 0; done < steps; done += AHEAD) {
+        uint64_t keys[AHEAD];
+        const size_t count = std::min(AHEAD, steps - done);
+        for (size_t i = 0; i < count; i++)
+            table.prefetch(keys[i] = walk.next());
+        for (size_t i = 0; i < count; i++)
+            if (work(done + i, keys[i]))
                 return;
-        }
     }
+}
 
-    // Inserts the next fingerprints of the walk, as the logs in [begin, end).
-    void fill(Walk &walk, size_t begin, size_t end) {
-        visit(walk, end - begin, [&](size_t i, uint64_t key) {
-            insert(entry(key, begin + i));
-            return false;
-        });
-    }
+// Inserts the next fingerprints of the walk, as the logs in [begin, end).
+void fill(Table &table, Walk &walk, size_t begin, size_t end) {
+    visit(table, walk, end - begin, [&](size_t i, uint64_t key) {
+        table.insert(Table::entry(key, begin + i));
+        return false;
+    });
+}
+
+struct Search : Range {
+    const Table &table;
+    const GT &base;
 
     // The log of value, if it is centre ± an entry with this fingerprint.
-    std::optional<int64_t> find(uint64_t key, int64_t centre, const GT &value,
-                                const GT &base) const {
-        for (size_t i = place(key); slots_[i] != 0; i = after(i)) {
-            if ((slots_[i] ^ key) & ~LOG_MASK)
-                continue;
-            const int64_t distance = int64_t(slots_[i] & LOG_MASK) - 1;
+    std::optional<int64_t> find(uint64_t key, int64_t centre, const GT &value) const {
+        return table.find(key, [&](int64_t distance) -> std::optional<int64_t> {
             GT rest = power(base, -centre), baby = power(base, distance);
             mul(rest, rest, value);
             for (const int64_t log : {centre + distance, centre - distance}) {
@@ -50,67 +44,32 @@ class Table {
                     return log;
                 negate(baby);
             }
-        }
-        return {};
+            return {};
+        });
     }
-
-    // Calls work(i, fingerprint) until it returns true. Slots are fetched a few steps ahead.
-    template <class Work>
-    void visit(Walk &walk, size_t steps, Work work) const {
-        constexpr size_t AHEAD = 8;
-        for (size_t done = 0; done < steps; done += AHEAD) {
-            uint64_t keys[AHEAD];
-            const size_t count = std::min(AHEAD, steps - done);
-            for (size_t i = 0; i < count; i++)
-                __builtin_prefetch(&slots_[place(keys[i] = walk.next())]);
-            for (size_t i = 0; i < count; i++)
-                if (work(done + i, keys[i]))
-                    return;
-        }
-    }
-
-  private:
-    static constexpr uint64_t LOG_MASK = (1 << 25) - 1;
-
-    size_t place(uint64_t key) const { return (key >> 32) * count_ >> 32; }
-    size_t after(size_t i) const { return i + 1 == count_ ? 0 : i + 1; }
-
-    uint64_t *slots_;
-    size_t count_;
-};
-
-// A search of [low, high] with a table of logs up to `size`. Giant step j covers ±j·stride ± size.
-struct Search {
-    const Table &table;
-    const GT &base;
-    int64_t size, low, high;
-
-    int64_t stride() const { return 2 * size + 1; }
-    int64_t step_of(int64_t distance) const { return (distance + size) / stride(); }
-    int64_t steps() const { return step_of(std::max(-low, high)) + 1; }
 
     // Takes the giant steps in [first, last), on both sides of zero.
     std::optional<int64_t> run(const GT &value, int64_t first, int64_t last, size_t &taken) const {
         std::optional<int64_t> log;
         if (first == 0) {
-            log = table.find(fingerprint(value), 0, value, base);
+            log = find(fingerprint(value), 0, value);
             first = 1;
         }
         for (const int64_t sign : {1, -1}) {
-            const int64_t end = std::min(last, step_of(sign > 0 ? high : -low) + 1);
+            const int64_t end = std::min(last, steps_on(sign));
             if (log || first >= end)
                 continue;
             const GT giant = power(base, -sign * stride());
             GT start = power(giant, first);
             mul(start, start, value);
             Walk walk(start, giant);
-            table.visit(walk, end - first, [&](size_t i, uint64_t key) {
-                log = table.find(key, sign * (first + int64_t(i)) * stride(), value, base);
+            visit(table, walk, end - first, [&](size_t i, uint64_t key) {
+                log = find(key, sign * (first + int64_t(i)) * stride(), value);
                 taken++;
                 return log.has_value();
             });
         }
-        return log && low <= *log && *log <= high ? log : std::nullopt;
+        return log && holds(*log) ? log : std::nullopt;
     }
 };
 
@@ -125,9 +84,9 @@ std::optional<int64_t> search_alone(const GT &value, const GT &base, int64_t low
     Walk babies(one<GT>(), base);
     size_t taken = 0;
     for (int64_t size = FIRST_SIZE, filled = 0, skip = 0; size <= last_size; size *= 2) {
-        table.fill(babies, filled, size + 1);
+        fill(table, babies, filled, size + 1);
         const int64_t reach = size * size;
-        const Search search{table, base, size, std::max(low, -reach), std::min(high, reach)};
+        const Search search{{size, std::max(low, -reach), std::min(high, reach)}, table, base};
         if (const auto log = search.run(value, search.step_of(skip), search.steps(), taken))
             return log;
         filled = size + 1;
@@ -155,10 +114,12 @@ pfe_status pfe_log_build(pfe_call *call, const pfe_log_table *out, const pfe_arr
         if (const auto status = parallel(call, Table::slot_count(smaller->size), 1 << 16, move))
             return status;
     }
+    if (base->kind == PFE_G1)
+        return fill_with_points(call, *out, *base, known);
     const GT &g = element_of<GT>(*base, 0);
     return parallel(call, out->size + 1 - known, 8192, [&](size_t begin, size_t end) {
         Walk walk(power(g, known + begin), g);
-        table.fill(walk, known + begin, known + end);
+        fill(table, walk, known + begin, known + end);
     });
 }
 
@@ -168,7 +129,10 @@ pfe_status pfe_log_search(pfe_call *call, int64_t *logs, uint8_t *found, const p
     // A piece is a span of giant steps for one value. All the values' near spans come first.
     constexpr int64_t SPAN = 2048;
     const Table table(*entries);
-    const Search search{table, element_of<GT>(*base, 0), int64_t(entries->size), low, high};
+    const Range range{int64_t(entries->size), low, high};
+    if (base->kind == PFE_G1)
+        return search_points(call, logs, found, *values, *base, table, range, skip);
+    const Search search{range, table, element_of<GT>(*base, 0)};
     const int64_t first = search.step_of(skip),
                   steps = std::max(search.steps() - first, int64_t(0));
     const size_t count = elements(*values), grain = SPAN / (steps + 64);

@@ -16,6 +16,7 @@ PFE_INTERFACE = 1
 class BlstGroup(NativeGroup):
     name = "blst"
     stock = StockBlst
+    log_kinds = "gt", "g1"
 
     def hash_kernel(self, messages: Sequence[bytes], domain: bytes) -> Array:
         out = self.empty("g1", (len(messages),))
