@@ -39,7 +39,7 @@ def tiles(group: PairingGroup, rows: int, elements: int, least: int = 1) -> Iter
 
 def searches(group: PairingGroup, count: int) -> Iterator[slice]:
     """Cuts a tile's discrete logs into short runs, so that few are searched beyond a miss."""
-    start, size = 0, 1
+    start, size = 0, group.lanes
     while start < count:
         yield slice(start, start := start + size)
         size = min(4 * size, _SEARCHES_A_LANE * group.lanes)

@@ -68,6 +68,18 @@ pfe_array random_scalars(size_t rows, size_t columns, bool secret = true) {
     return s;
 }
 
+pfe_array plaintexts(size_t rows, size_t columns) {
+    constexpr int64_t EDGES[] = {0, 1, -1, 2, -6, INT64_MAX, INT64_MIN};
+    std::vector<int64_t> values(rows * columns);
+    for (size_t i = 0; i < values.size(); i++)
+        values[i] = EDGES[i % std::size(EDGES)];
+    VALGRIND_MAKE_MEM_UNDEFINED(values.data(), values.size() * sizeof(int64_t));
+    pfe_array s = make(PFE_SCALAR, rows, columns);
+    require(pfe_from_integers(&call, &s, values.data()) == PFE_OK, "from_integers");
+    s.form = PFE_FITS_INT64;
+    return s;
+}
+
 void scalar_algebra() {
     constexpr size_t N = 5;
     int64_t plaintext[N] = {0, 1, -1, INT64_MAX, INT64_MIN}, weights[N] = {3, -3, 0, 1, INT64_MIN};
@@ -113,6 +125,10 @@ void multiples(pfe_kind kind) {
             check(pfe_multiply(&call, &out, &points, &s), out, "multiples");
             check(pfe_negate(&call, &other, &out), other, "negated multiples");
             check(pfe_add(&call, &sum, &out, &other), sum, "sums of multiples");
+            if (a.form && kind != PFE_GT) { // otherwise they go the way of any scalar
+                const pfe_array x = plaintexts(rows, 2), small = make(kind, rows, 2);
+                check(pfe_multiply(&call, &small, &points, &x), small, "multiples by plaintexts");
+            }
         }
     }
 }

@@ -12,8 +12,8 @@ inline bool has_multiples(const pfe_array &a) { return a.form >= LEAST_WINDOW; }
 
 // Window i of a point P holds the odd multiples d·2^(bits·i)·P, for 0 < d < 2^bits.
 struct Windows {
-    size_t bits;
-    size_t count() const { return divide_up(255, bits); }
+    size_t bits, scalar_bits = 255;
+    size_t count() const { return divide_up(scalar_bits, bits); }
     size_t entries() const { return size_t(1) << (bits - 1); }
     size_t points() const { return count() * entries(); }
 };

@@ -16,6 +16,18 @@ static_assert(size_t(1) << (MOST_WINDOW - 1) <= MOST_ENTRIES);
 struct OddDigits {
     limb_t odd[5];
     uint64_t negated;
+    Mask rounded_up;
+
+    // For a k that fits in int64. An even magnitude is rounded up, and the caller takes one off.
+    void set_small(const Scalar &k) {
+        blst_uint64_from_fr(odd, &k);
+        const Mask negative = ~mask_if_zero(odd[3]);
+        const limb_t size = (odd[0] & ~negative) | ((BLS12_381_r[0] - odd[0]) & negative);
+        negated = negative & 1;
+        rounded_up = mask_of_bit(~size & 1);
+        odd[0] = size | 1;
+        odd[1] = odd[2] = odd[3] = odd[4] = 0;
+    }
 
     void set(const Scalar &k) {
         limb_t plain[4];
@@ -37,7 +49,7 @@ struct OddDigits {
     void get(Windows windows, size_t i, uint32_t &index, uint32_t &negate) const {
         const size_t start = windows.bits * i + 1, limb = start / 64, shift = start % 64;
         const uint64_t b = odd[limb] >> shift | odd[limb + 1] << 1 << (63 - shift);
-        const uint64_t negative = start + windows.bits > 255 ? 0 : ~b >> (windows.bits - 1) & 1;
+        const uint64_t negative = i + 1 == windows.count() ? 0 : ~b >> (windows.bits - 1) & 1;
         index = uint32_t((b ^ mask_of_bit(negative)) & (windows.entries() - 1));
         negate = uint32_t(negative ^ negated);
     }
@@ -51,12 +63,15 @@ struct OddDigits {
  *        the sum and the difference of two neighbours. Only at the root can the two be equal or
  *        opposite, so only the root needs the complete formula. The identity has the generator's
  *        table, and its results are cleared.
+ * int64: only the first quarter of the windows is used. The root then adds their sum to ∓a, if the
+ *        scalar was rounded up, or else to the identity.
  */
 template <class Point>
 void multiply_fixed(const pfe_array &out, const pfe_array &a, const pfe_array &s, size_t begin,
                     size_t end) {
-    const Windows windows{size_t(a.form)};
-    const size_t count = end - begin, width = windows.count(), height = rows(out);
+    const bool small = s.form == PFE_FITS_INT64;
+    const Windows windows{size_t(a.form)}, used{windows.bits, small ? 64 : windows.scalar_bits};
+    const size_t count = end - begin, width = used.count() + small, height = rows(out);
     auto place = [&](const pfe_array &array, size_t i) {
         return position(array, (begin + i) % height, (begin + i) / height);
     };
@@ -64,15 +79,16 @@ void multiply_fixed(const pfe_array &out, const pfe_array &a, const pfe_array &s
     Scratch<OddDigits> digits(count);
     std::vector<const Point *> tables(count);
     for (size_t i = 0; i < count; i++) {
-        digits[i].set(static_cast<const Scalar *>(s.data)[place(s, i)]);
+        const Scalar &k = static_cast<const Scalar *>(s.data)[place(s, i)];
+        small ? digits[i].set_small(k) : digits[i].set(k);
         tables[i] = static_cast<const Point *>(a.tables) + place(a, i) * windows.points();
     }
     Scratch<Point> terms(count * width);
     Scratch<uint32_t> indices(count + 7), signs(count);
     std::fill_n(&indices[count], 7, 0);
-    for (size_t w = 0; w < width; w++) {
+    for (size_t w = 0; w < used.count(); w++) {
         for (size_t i = 0; i < count; i++)
-            digits[i].get(windows, w, indices[i], signs[i]);
+            digits[i].get(used, w, indices[i], signs[i]);
         for (size_t i = 0, next = 0; i < count; i = next) {
             while (next < count && tables[next] == tables[i])
                 next++;
@@ -82,17 +98,22 @@ void multiply_fixed(const pfe_array &out, const pfe_array &a, const pfe_array &s
         for (size_t i = 0; i < count; i++)
             negate_if(signs[i], terms[i * width + w].y);
     }
+    for (size_t i = 0; small && i < count; i++) {
+        Point &correction = terms[i * width + width - 1] = *tables[i];
+        negate_if(digits[i].negated ^ 1, correction.y);
+        assign_if(~digits[i].rounded_up, correction, Point{});
+    }
 
     Adder<Point> adder(count * (width / 2));
     size_t step = 1;
-    for (; 2 * step < width; step *= 2) {
+    for (; (small ? step : 2 * step) < used.count(); step *= 2) {
         for (Point *t = terms.data(); t != terms.data() + count * width; t += width)
-            for (size_t w = 0; w + step < width; w += 2 * step)
+            for (size_t w = 0; w + step < used.count(); w += 2 * step)
                 adder.add_distinct(t[w], t[w], t[w + step]);
         adder.flush();
     }
-    for (size_t i = 0; i < count; i++)
-        adder.add_any(terms[i * width], terms[i * width], terms[i * width + step]);
+    for (Point *t = terms.data(); t != terms.data() + count * width; t += width)
+        adder.add_any(t[0], t[0], t[small ? width - 1 : step]);
     adder.flush();
 
     for (size_t i = 0; i < count; i++) {
@@ -215,9 +236,11 @@ pfe_status pfe_multiply(pfe_call *call, const pfe_array *out, const pfe_array *a
     return with_kind(out->kind, [&](auto kind) {
         using T = decltype(kind);
         if constexpr (is_point<T>) {
+            const size_t cheaper = s->form == PFE_FITS_INT64 ? 4 : 1;
             if (has_multiples(*a))
                 return parallel(
-                    call, elements(*out), fair_grain(call, elements(*out), 16, 56),
+                    call, elements(*out),
+                    fair_grain(call, elements(*out), 16 * cheaper, 56 * cheaper),
                     [&](size_t begin, size_t end) { multiply_fixed<T>(*out, *a, *s, begin, end); });
         }
         auto work = [&](size_t, T &product, const T &x, const Scalar &k) {

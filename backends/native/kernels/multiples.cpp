@@ -8,6 +8,9 @@ namespace {
 // Window i of a point P holds the odd multiples d·2^(bits·i)·P, for 0 < d < 2^bits. All windows but
 // the last span fewer bits than the order of either curve.
 PFE_SHARED size_t window_count(int bits) { return divide_up(255, bits); }
+PFE_SHARED size_t windows_used(int bits, const pfe_array &scalars) {
+    return scalars.form == PFE_FITS_INT64 ? divide_up(64, bits) : window_count(bits);
+}
 PFE_SHARED size_t window_entries(int bits) { return size_t(1) << (bits - 1); }
 
 template <class T>
@@ -52,6 +55,9 @@ struct Multiply {
  * Tunstall, 2009). Until the last window, the running sum and the next entry are odd and even
  * multiples whose sum and difference are below the order, so they are never equal or opposite. The
  * identity's table is all zeros, and its results are cleared.
+ *
+ * Of a scalar that fits in int64, the magnitude is taken instead. An even one is rounded up, and
+ * the point taken off at the end.
  */
 template <class T>
 struct MultiplyFixed {
@@ -62,10 +68,11 @@ struct MultiplyFixed {
         constexpr typename S::Plain order = S::modulus();
         typename S::Plain k = element_of<S>(s, index).plain(), other;
         subtract_words<S::N>(other.w, order.w, k.w);
-        const Word negated = spread(~k.w[0] & 1);
+        const bool small = s.form == PFE_FITS_INT64;
+        const Word negated = small ? ~when_zero(k.w[S::N - 1]) : spread(~k.w[0] & 1);
         replace_when(negated, k, other);
 
-        const size_t count = window_count(a.form), entries = window_entries(a.form);
+        const size_t count = windows_used(a.form, s), entries = window_entries(a.form);
         const T *table = table_of<T>(a, index);
         auto entry_of = [&](size_t i) {
             // The digit is 2·bits + 1 - 2^form.
@@ -80,12 +87,18 @@ struct MultiplyFixed {
         Xyzz<F> running{start.x, start.y, F::one(), F::one()};
         size_t i = 1;
         PFE_ROLLED
-        for (; (i + 1) * a.form < 254; i++)
+        for (; i < count && (i + 1) * a.form < 254; i++)
             running.add_distinct(entry_of(i));
         SumOf<T> total = running.projective();
         PFE_ROLLED
         for (; i < count; i++)
             total = total + Law<T>::start(entry_of(i));
+        if (small) {
+            T correction = *table;
+            replace_when(~negated, correction.y, -correction.y);
+            replace_when(spread(k.w[0] & 1), correction, T{});
+            total = total + Law<T>::start(correction);
+        }
         replace_when(when_identity(element_of<T>(a, index)), total.z, F{});
         return total;
     }
@@ -181,7 +194,7 @@ pfe_status pfe_multiply(pfe_call *call, const pfe_array *out, const pfe_array *a
         using T = decltype(kind);
         if constexpr (is_point<T>) {
             if (a->form >= LEAST_WINDOW)
-                return each_sum<T>(call, *out, 2 * window_count(a->form) * SUM_COST<T>,
+                return each_sum<T>(call, *out, 2 * windows_used(a->form, *s) * SUM_COST<T>,
                                    MultiplyFixed<T>{*a, *s});
         }
         each_sum<T>(call, *out, is_scalar<T> ? 1 : 500 * SUM_COST<T>, Multiply<T>{*a, *s});

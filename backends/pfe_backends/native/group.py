@@ -29,8 +29,10 @@ _LIGHT, _SUM, _HEAVY = 0.1, 3, 500
 _PADDING = [((1,) * (4 - axes), (0,) * (4 - axes)) for axes in range(5)]
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Tables:
+    """Scalars have no tables, but a form too, which says whether they fit in int64."""
+
     purpose: Purpose
     form: int
     block: Any
@@ -131,6 +133,7 @@ class NativeGroup(BatchGroup):
     def integers_kernel(self, out: Array, values: Integers) -> None:
         pointer = self._host("int64_t", values)
         self._run(self._lib.pfe_from_integers, out.size * _LIGHT, out, pointer)
+        out.tables = _Tables("multiples", self._lib.PFE_FITS_INT64, self._ffi.NULL)
 
     def random_kernel(self, out: Array, data: bytes) -> None:
         self._run(self._lib.pfe_from_random, out.size * _LIGHT, out, data)
@@ -139,6 +142,8 @@ class NativeGroup(BatchGroup):
         self._run(self._lib.pfe_generator, 0, out)
 
     def copy_kernel(self, out: Array, a: Array) -> None:
+        if out.tables:  # what was known of the old elements ends here, for every view of them
+            out.tables.form = 0
         self._run(self._lib.pfe_copy, out.size * _LIGHT, out, a)
 
     def add_kernel(self, out: Array, a: Array, b: Array) -> None:

@@ -26,6 +26,9 @@ typedef enum {
 typedef enum { PFE_BLS12_381, PFE_BN254 } pfe_curve;
 typedef enum { PFE_SCALAR, PFE_G1, PFE_G2, PFE_GT, PFE_INTEGER } pfe_kind;
 typedef enum { PFE_FOR_PAIRING, PFE_FOR_MULTIPLES } pfe_purpose;
+/* The form of scalars from pfe_from_integers. With a point's table, they take a quarter of the
+ * digits. */
+enum { PFE_FITS_INT64 = 1 };
 
 typedef struct {
     pfe_curve curve;
@@ -44,7 +47,7 @@ typedef struct {
     ptrdiff_t offset;
     size_t shape[4];
     ptrdiff_t stride[4];
-    int form; /* from pfe_choose_form; 0 for an array without tables */
+    int form; /* from pfe_choose_form; 0 for an array without tables; or PFE_FITS_INT64 */
     void *tables;
 } pfe_array;
 
@@ -104,7 +107,8 @@ pfe_status pfe_prepare(pfe_call *call, const pfe_array *a);
 pfe_status pfe_hash_to_g1(pfe_call *call, const pfe_array *out, const uint8_t *messages,
                           const size_t *starts, const uint8_t *domain, size_t domain_size);
 
-/* Discrete logs in GT, all public. A table covers the logs from -size to size, and size <= 2^24. */
+/* Discrete logs in GT, all public. A table covers the logs from -size to size, and size <= 2^24.
+ * With a table, blst also has logs in G1. */
 typedef struct {
     void *slots; /* pfe_log_table_size(size) bytes */
     size_t size;
