@@ -115,7 +115,7 @@ def cuda(session: nox.Session) -> None:
     options = {"PFE_CUDA": "1", "PFE_CHECKING": "1"}
     if not has_gpu:  # CUDA and AddressSanitizer cannot share a process
         (folder / "kept").mkdir()
-        options |= {"PFE_SANITIZE": "1", "PFE_CUDA_ARCHITECTURES": "90;120-virtual"}
+        options |= {"PFE_SANITIZE": "checking", "PFE_CUDA_ARCHITECTURES": "90;120-virtual"}
         options["CUDAFLAGS"] = f"--keep --keep-dir={shlex.quote(str(folder / 'kept'))}"
     build = "python", "-m", "pip", "install", "-v", "--force-reinstall", "--no-deps", ROOT
     log = session.run(*build, f"-Cbuild-dir={folder / 'build'}", env=options, silent=True)

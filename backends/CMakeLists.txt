@@ -27,10 +27,9 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 find_package(Threads REQUIRED)
 
-# For tests. The process that loads such a build must preload the sanitizer's runtime.
-if("$ENV{PFE_SANITIZE}")
-  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -g1)
-endif()
+# For tests: PFE_SANITIZE is 1, or the name of one backend. The process that loads such a build must
+# preload the sanitizer's runtime.
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -g1)
 
 # Builds libpfe_NAME.so from sources. PFE_TEST_PROGRAM, a source of the tests', is linked as test_NAME
 # with the very objects that the library is made of.
@@ -40,7 +39,7 @@ function(add_backend name)
   target_include_directories(${name}_kernels PUBLIC "${PROJECT_SOURCE_DIR}/native"
                                                     "${PROJECT_SOURCE_DIR}/pfe_backends/native")
   set(options -O2 -Wall -Wextra -fno-strict-aliasing)
-  if(NOT name STREQUAL "cuda")
+  if(("$ENV{PFE_SANITIZE}" OR "$ENV{PFE_SANITIZE}" STREQUAL name) AND NOT name STREQUAL "cuda")
     list(APPEND options ${sanitizers})
     target_link_options(${name}_kernels PUBLIC ${sanitizers})
   endif()

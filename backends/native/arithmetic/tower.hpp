@@ -4,7 +4,7 @@
 #include "unreduced.hpp"
 
 // A GPU adds in its registers. For a CPU, one copy of each sum keeps the code in its cache.
-#ifdef PFE_NARROW_WORDS
+#ifdef __CUDACC__
 #define PFE_SMALL PFE_INLINE
 #else
 #define PFE_SMALL PFE_OUTLINED

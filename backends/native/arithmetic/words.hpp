@@ -7,10 +7,16 @@
 #define PFE_UNROLL _Pragma("unroll")
 #define PFE_ROLLED _Pragma("unroll 1")
 #else
-#define PFE_UNROLL _Pragma("GCC unroll 24")
+#define PFE_UNROLL _Pragma("GCC unroll 12")
 #define PFE_ROLLED
 #endif
+
+// With a sanitizer's checks in every copy, forced inlining takes minutes a file to compile.
+#ifdef __SANITIZE_ADDRESS__
+#define PFE_INLINE inline
+#else
 #define PFE_INLINE PFE_SHARED inline __attribute__((always_inline))
+#endif
 
 namespace pfe {
 
