@@ -10,6 +10,7 @@ import pytest
 import pfe_framework as pfe
 
 from . import cells, leaks
+from .observer import Observer
 from .plugged import AllChecks, Checks
 from .subject import GROUP_LAYER, NO_BACKEND, Subject, all_backends, is_functional
 
@@ -98,6 +99,12 @@ def scheme(choice: tuple[str, str, str]) -> Any:
         if not re.search(r"needs the \S+ extra .*pip install", str(error)):  # as `require` says it
             raise
         pytest.skip(str(error))
+
+
+@pytest.fixture
+def observer() -> Observer:
+    """For a plugin's own leak tests, which take `leaker` too."""
+    return Observer()
 
 
 _subject = functools.cache(Subject)

@@ -9,14 +9,15 @@ many fresh setups, two things are compared:
   in GT, and the products of these with the scalars that are public. If the worlds' lists span
   different spaces, some equation holds in one and not in the other.
 
-Passing is no proof of security.
+Passing is no proof of security. Chance gives a false alarm less than once in 2³⁰ comparisons, and
+hides an equation of those kinds less than once in 2⁸⁰.
 """
 
 import hmac
 import itertools
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,8 +79,7 @@ class ExponentGroup(ElementwiseGroup):
         return self.lift("g1", self.scalars(exponents))
 
 
-def _files_differ(one: list[list[Any]], other: list[list[Any]]) -> bool:
-    ours, theirs = ([b"".join(map(pfe.dumps, seen)) for seen in some] for some in (one, other))
+def _files_differ(ours: list[bytes], theirs: list[bytes]) -> bool:
     if not set(map(len, ours)) & set(map(len, theirs)):
         return True
     size = min(map(len, ours + theirs))
@@ -91,29 +91,32 @@ def _files_differ(one: list[list[Any]], other: list[list[Any]]) -> bool:
     return bool((fixed & ((b != a[0]).mean(axis=0) >= 0.25)).any())
 
 
-def _products(a: Rows, b: Rows) -> Rows:
+def products(a: Rows, b: Rows) -> Rows:
     return np.outer(a, b).ravel() % PRIME
 
 
-def _observe(objects: list[Any]) -> Rows:
+def exponents(objects: list[Any]) -> Iterator[Rows]:
+    """Of their scalars, and of their elements in G1, G2 and GT. Each list starts with a 1."""
     seen = [obj.elements() for obj in objects]
-    scalars, g1, g2, gt = (
-        np.array([1, *(int.from_bytes(e) for some in seen for e in some.get(kind, ()))])
-        for kind in ("scalar", "g1", "g2", "gt")
-    )
-    paired, public = np.concatenate([_products(g1, g2), gt]), scalars[1:]
+    for kind in ("scalar", "g1", "g2", "gt"):
+        yield np.array([1, *(int.from_bytes(e) for some in seen for e in some.get(kind, ()))])
+
+
+def _observe(objects: list[Any]) -> Rows:
+    scalars, g1, g2, gt = exponents(objects)
+    paired, public = np.concatenate([products(g1, g2), gt]), scalars[1:]
     multiplied = paired if len(public) * len(paired) <= _MOST_PRODUCTS else np.r_[g1, g2, gt]
-    return np.concatenate([paired, _products(public, multiplied), _products(public, public)])
+    return np.concatenate([paired, products(public, multiplied), products(public, public)])
 
 
 class _Span:
     """The space that a world's lists span, sampled until it stops growing."""
 
-    def __init__(self, samples: Iterator[list[Any]]) -> None:
+    def __init__(self, samples: Iterator[Rows]) -> None:
         self._basis: list[tuple[int, Rows]] = []
         spare = _SPARE_SAMPLES
         while spare:
-            row = self.remainder(_observe(next(samples)))
+            row = self.remainder(next(samples))
             if row.any():
                 pivot = int(np.flatnonzero(row)[0])
                 self._basis.append((pivot, row * pow(int(row[pivot]), -1, PRIME) % PRIME))
@@ -126,12 +129,27 @@ class _Span:
         return row
 
 
-def distinguishable(first: World, second: World) -> bool:
+class Sample(NamedTuple):
+    """What an observer has of one setup."""
+
+    objects: list[Any]
+    computed: Rows
+
+
+def told_apart(first: Callable[[], Sample], second: Callable[[], Sample]) -> bool:
     a, b = ([world() for _ in range(_FILE_SAMPLES)] for world in (first, second))
-    if _files_differ(a, b) or _files_differ(b, a):
+    files = [[b"".join(map(pfe.dumps, sample.objects)) for sample in some] for some in (a, b)]
+    if _files_differ(*files) or _files_differ(*reversed(files)):
         return True
     for world, ours, theirs in ((first, a, b), (second, b, a)):
-        span = _Span(itertools.chain(ours, iter(world, None)))
-        if any(span.remainder(_observe(seen)).any() for seen in theirs[:_SPARE_SAMPLES]):
+        span = _Span(sample.computed for sample in itertools.chain(ours, iter(world, None)))
+        if any(span.remainder(sample.computed).any() for sample in theirs[:_SPARE_SAMPLES]):
             return True
     return False
+
+
+def distinguishable(first: World, second: World) -> bool:
+    def sample(world: World) -> Sample:
+        return Sample(objects := world(), _observe(objects))
+
+    return told_apart(lambda: sample(first), lambda: sample(second))

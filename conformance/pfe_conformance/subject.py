@@ -12,6 +12,8 @@ from .leaks import ExponentGroup
 from .trials import Driver
 
 KNOWN_ANSWERS = json.loads(files(__package__).joinpath("known_answers.json").read_bytes())
+ALS_ANSWERS = json.loads(files(__package__).joinpath("known_answers_als.json").read_bytes())
+CASES = [*KNOWN_ANSWERS["cases"], *ALS_ANSWERS["cases"]]
 FUNCTIONAL = ("inner-product", "quadratic")
 GROUP_LAYER, NO_BACKEND = "groups", "none"
 SMALL = (-100, 100)
@@ -21,15 +23,18 @@ all_backends = cache(pfe.backends)
 
 
 @cache
-def is_functional(scheme: pfe.SchemeInfo) -> bool:
-    """Whether the checks of functional encryption fit it. A plugin may bring a new family."""
+def is_functional(scheme: pfe.SchemeInfo, *, driven: bool = True) -> bool:
+    """Whether it is functional encryption, which a plugin's new family may be.
+
+    With `driven`, the suite's own checks must also fit it.
+    """
     if scheme.family in FUNCTIONAL:
         return True
     try:
         made = pfe.scheme(scheme.name, backend=ExponentGroup(scheme.curves[0]))
     except (pfe.Error, Warning):
         return False
-    return isinstance(made, FunctionalScheme)
+    return isinstance(made, FunctionalScheme) and (made.has_trial or not driven)
 
 
 class Subject(Driver):

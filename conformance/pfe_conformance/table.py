@@ -25,7 +25,8 @@ def _results(tallies: Mapping[Cell, Tally]) -> Iterator[str]:
             others.append(f"{scheme.name}, which uses no backend: {', '.join(states)}")
         if len(own) < len(scheme.curves):
             cells = (state(scheme.name, b, c) if c in scheme.curves else "-" for b, c in places)
-            leak = state(scheme.name, leaks.BACKEND) if is_functional(scheme) else "-"
+            tested = (scheme.name, leaks.BACKEND) in tallies or is_functional(scheme, driven=False)
+            leak = state(scheme.name, leaks.BACKEND) if tested else "-"
             rows.append([scheme.name, *cells, leak])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -10,7 +10,7 @@ import pytest
 
 import pfe_framework as pfe
 
-from .subject import KNOWN_ANSWERS, SMALL, Subject, all_backends
+from .subject import CASES, SMALL, Subject, all_backends
 
 REFERENCE = "py_ecc"
 
@@ -21,15 +21,16 @@ def in_hex(obj: Any) -> dict[str, list[str]]:
 
 def test_known_answers(scheme: Any) -> None:
     place = scheme.name, scheme.curve
-    cases = [case for case in KNOWN_ANSWERS["cases"] if (case["scheme"], case["curve"]) == place]
+    cases = [case for case in CASES if (case["scheme"], case["curve"]) == place]
     if not cases:
         pytest.skip("the suite has no known answers for this scheme")
     for case in cases:
         rng = pfe.SeededRng(case["seed"].encode())
         master = scheme.setup(case["n"], rng=rng)
         assert master.setup_id.hex() == case["setup_id"]
-        if "f" in case:
+        if "public_key" in case:
             assert in_hex(master.public_key) == case["public_key"]
+        if "f" in case:
             key = scheme.keygen(master, case["f"], rng=rng)
             ciphertext = scheme.encrypt(master.public_key, case["x"], case["y"], rng=rng)
         else:

@@ -37,6 +37,14 @@ def table(figures: Sequence[Figure]) -> list[list[str]]:
     ]
 
 
+def legend(figures: Sequence[Figure]) -> str:
+    times = f"The best times on {processor()}, in milliseconds an item."
+    ratios = (
+        " A ratio is our time over the peer's for the same multiples or pairings, on one thread."
+    )
+    return times + ratios if any(figure.peers_ms for figure in figures) else times
+
+
 def to_json(figures: Sequence[Figure], version: str) -> bytes:
     document = {
         "version": version,

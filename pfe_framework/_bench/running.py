@@ -23,6 +23,10 @@ def _fitting(name: str) -> list[BenchmarkPlugin]:
     return [plugin for plugin in plugins if name in plugin.schemes or family in plugin.families]
 
 
+def _has_trial(scheme: object) -> bool:
+    return isinstance(scheme, FunctionalScheme) and scheme.has_trial
+
+
 class Run:
     """One `pfe bench`. A plugin that fails goes into `failures`, and the rest still run."""
 
@@ -52,7 +56,7 @@ class Run:
 
         for name in names:
             make(name)
-            if not (isinstance(self._schemes[name][0], FunctionalScheme) or _fitting(name)):
+            if not (_has_trial(self._schemes[name][0]) or _fitting(name)):
                 raise InputError(
                     f"pfe bench does not know the family of {name}, and no plugin has a "
                     "benchmark for it"
@@ -79,7 +83,7 @@ class Run:
     ) -> None:
         stopwatch = measure.Stopwatch(seconds, self._peers() if with_peers else {})
         made = itertools.chain.from_iterable(self._schemes.values())
-        functional = [one for one in made if isinstance(one, FunctionalScheme)]
+        functional = [one for one in made if _has_trial(one)]
         for one, n in itertools.product(functional, lengths):
             one.construction(one.group, n)  # a length past a limit fails before the work
         for one, n, m in itertools.product(functional, lengths, batches):
@@ -88,6 +92,8 @@ class Run:
                 self.figures += list(measure.functional(one, n, m, stopwatch))
         for name, some in self._schemes.items():
             for plugin in _fitting(name):
+                if plugin.peers_only and not with_peers:
+                    continue
                 for one in some if plugin.threaded else some[:1]:
                     bench = Bench(one, tuple(lengths), tuple(batches), with_peers, stopwatch)
                     self._plugged(plugin, name, bench)
@@ -103,3 +109,5 @@ class Run:
             self.figures += bench.figures
             if plugin.note and bench.figures:
                 self.remarks[plugin.note] = None
+            if plugin.ratio_note and any(figure.peers_ms for figure in bench.figures):
+                self.remarks[plugin.ratio_note] = None

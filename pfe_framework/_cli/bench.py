@@ -62,11 +62,7 @@ def bench(
         if not alone:
             print_table(rows := report.table(run.figures), right=len(rows[0]) - 4)
             sys.stdout.flush()  # if this fails, no file is replaced
-            legend = (
-                f"The best times on {report.processor()}, in milliseconds an item. A ratio is our "
-                "time over the peer's for the same multiples or pairings, on one thread."
-            )
-            note(" ".join((legend, *run.remarks)))
+            note(" ".join((report.legend(run.figures), *run.remarks)))
         if json:
             opened[0].write(report.to_json(run.figures, __version__))
         if canvas:

@@ -35,6 +35,8 @@ class FunctionalScheme(Binding, FunctionalProtocol):
 
     keygen: Callable[..., Key]
     encrypt: Callable[..., Ciphertext]
+    has_trial = True
+    """Whether `trial` can drive it. If not, its plugin must bring its checks and benchmarks."""
 
     def __init__(
         self,

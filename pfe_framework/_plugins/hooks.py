@@ -84,6 +84,10 @@ class BenchmarkPlugin:
     """Whether to run it for each number of threads, or for the first alone."""
     note: str | None = None
     """What a reader must know of its figures. It is shown below the table."""
+    ratio_note: str | None = None
+    """As `note`, shown only if one of its figures has a peer's time beside it."""
+    peers_only: bool = False
+    """Whether it times only other libraries, so that `--no-peers` leaves it out."""
 
 
 @dataclass(frozen=True)

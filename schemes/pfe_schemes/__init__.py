@@ -33,4 +33,4 @@ def pfe_register_schemes() -> list[SchemePlugin]:
 @hookimpl
 def pfe_register_benchmarks() -> list[BenchmarkPlugin]:
     run = f"{__name__}.pymife_benchmark:run"
-    return [BenchmarkPlugin("PyMIFE", run, schemes=(Kim.name,), threaded=False)]
+    return [BenchmarkPlugin("PyMIFE", run, schemes=(Kim.name,), threaded=False, peers_only=True)]

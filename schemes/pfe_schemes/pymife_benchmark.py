@@ -1,4 +1,4 @@
-"""Times PyMIFE's `kim`, its only scheme in common with ours, for `pfe bench`."""
+"""Times PyMIFE's `kim` for `pfe bench`."""
 
 import importlib
 import time
@@ -14,7 +14,7 @@ LONGEST = 10  # it takes seconds a pairing
 def run(bench: Bench) -> None:
     """One round trip for each length that is small enough, if PyMIFE is installed."""
     for n in bench.lengths:
-        if bench.with_peers and n <= LONGEST and find_spec("mife"):
+        if n <= LONGEST and find_spec("mife"):
             _round_trip(bench, importlib.import_module("mife.single.fhiding.ddh").FeDDH, n)
 
 

@@ -76,6 +76,12 @@ def test_pymife_is_checked_too_and_left_out_when_long(cli, failing, monkeypatch)
     assert "PyMIFE" not in out
 
 
+def test_without_peers_nothing_mentions_them(cli):
+    done = cli("bench --scheme kim --scheme swe --length 2 --seconds 0 --no-peers")
+    assert "milliseconds an item" in done.err
+    assert not any(word in done.out + done.err for word in ("PyMIFE", "ratio ", "peer"))
+
+
 def test_a_plugin_adds_figures(install, cli):
     def run(bench):
         options = {"check": (6).__eq__, "n": bench.lengths[0], "batch": bench.batches[0]}

@@ -4,21 +4,23 @@ import hashlib
 from importlib.resources import files
 
 import py_arkworks_bls12381 as arkworks
+import pytest
 
 import pfe_framework as pfe
-from pfe_conformance.subject import KNOWN_ANSWERS
+from pfe_conformance.subject import CASES, KNOWN_ANSWERS
 from pfe_schemes import pfe_register_schemes
 
 
-def test_the_file_is_unchanged():
+@pytest.mark.parametrize("name", ["known_answers.json", "known_answers_als.json"])
+def test_the_file_is_unchanged(name):
     folder = files("pfe_conformance")
-    digest = hashlib.sha256(folder.joinpath("known_answers.json").read_bytes()).hexdigest()
+    digest = hashlib.sha256(folder.joinpath(name).read_bytes()).hexdigest()
     assert f"`{digest}`" in folder.joinpath("known_answers.md").read_text()
 
 
 def test_no_built_in_scheme_or_curve_lacks_answers():
     """The suite skips a scheme that has none, since a plugin's cannot."""
-    answered = {(case["scheme"], case["curve"]) for case in KNOWN_ANSWERS["cases"]}
+    answered = {(case["scheme"], case["curve"]) for case in CASES}
     assert answered >= {(s.name, curve) for s in pfe_register_schemes() for curve in s.curves}
     assert set(KNOWN_ANSWERS["groups"]) == {c for b in pfe.backends() for c in b.curves}
 

@@ -35,7 +35,7 @@ def pfe_register_commands() -> list[CommandPlugin]:
 @hookimpl
 def pfe_register_benchmarks() -> list[BenchmarkPlugin]:
     run, note = f"{__name__}.benchmarks:run", "For swe, the peer's time is of one multiple in G1."
-    return [BenchmarkPlugin("witness", run, families=("witness",), note=note)]
+    return [BenchmarkPlugin("witness", run, families=("witness",), ratio_note=note)]
 
 
 @hookimpl

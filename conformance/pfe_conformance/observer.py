@@ -1,0 +1,71 @@
+"""The leak test for schemes of several parties that mask their plaintexts with hashed points.
+
+Beside the objects that it is given, this observer knows every point that was hashed, and every
+scalar that a corrupt party drew. It looks for a linear equation among the elements, the scalars,
+and the products of the scalars with the hashed points. It compares files as `leaks` does.
+"""
+
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from pfe_framework.plugin import Array
+
+from .leaks import ExponentGroup, Sample, exponents, products, told_apart
+
+
+class WatchedGroup(ExponentGroup):
+    """Notes what an observer knows of the work that is done in it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.hashed: dict[tuple[bytes, bytes], int] = {}
+        self.exposed: list[int] = []
+        self._is_corrupt = False
+
+    def _exponents(self, a: Array) -> list[int]:
+        data, size = self.encode(a), self.curve.encoded_size(a.kind)
+        return [int.from_bytes(data[i : i + size]) for i in range(0, len(data), size)]
+
+    def hash_to_g1(self, messages: Sequence[bytes], domain: bytes) -> Array:
+        points = super().hash_to_g1(messages, domain)
+        self.hashed.update(
+            zip([(domain, m) for m in messages], self._exponents(points), strict=True)
+        )
+        return points
+
+    def random_kernel(self, out: Array, data: bytes) -> None:
+        super().random_kernel(out, data)
+        if self._is_corrupt:
+            self.exposed += self._exponents(out)
+
+    @contextlib.contextmanager
+    def corrupt(self) -> Iterator[None]:
+        """The observer learns every scalar that is drawn in this block."""
+        self._is_corrupt = True
+        try:
+            yield
+        finally:
+            self._is_corrupt = False
+
+
+World = Callable[[WatchedGroup], list[Any]]
+"""Makes a fresh setup in this group, and gives all of its objects that the observer holds."""
+
+
+class Observer:
+    """What the fixture `observer` gives."""
+
+    def tells_apart(self, first: World, second: World, *, knows_hashes: bool = True) -> bool:
+        """Whether some equation, or some bit of the files, holds in one world alone."""
+
+        def sample(world: World) -> Sample:
+            objects = world(G := WatchedGroup())
+            scalars, *elements = exponents(objects)
+            known = np.array([*scalars, *G.exposed])
+            points = np.array([1, *(G.hashed.values() if knows_hashes else ())])
+            return Sample(objects, np.concatenate([products(known, points), *elements]))
+
+        return told_apart(lambda: sample(first), lambda: sample(second))
