@@ -14,6 +14,8 @@ from .observer import Observer
 from .plugged import AllChecks, Checks
 from .subject import GROUP_LAYER, NO_BACKEND, Subject, all_backends, is_functional
 
+REFERENCE = "py_ecc"
+
 # Other names for two plugins' checks. They run when they are named, and otherwise would run twice.
 collect_ignore = ["test_8_witness.py", "test_9_ecies.py"]
 
@@ -99,6 +101,17 @@ def scheme(choice: tuple[str, str, str]) -> Any:
         if not re.search(r"needs the \S+ extra .*pip install", str(error)):  # as `require` says it
             raise
         pytest.skip(str(error))
+
+
+@pytest.fixture
+def peer(choice: tuple[str, str, str]) -> str:
+    """The reference backend; or for the reference itself, another."""
+    _, backend, curve = choice
+    others = [b.name for b in all_backends() if b.available and curve in b.curves]
+    others.remove(backend)
+    if not others:
+        pytest.skip(f"no other backend has {curve}")
+    return REFERENCE if REFERENCE in others else others[0]
 
 
 @pytest.fixture

@@ -23,7 +23,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import pfe_framework as pfe
-from pfe_framework.plugin import Array, Curve, ElementwiseGroup, Law
+from pfe_framework.plugin import Array, Curve, ElementwiseGroup, Law, once_property
 
 BACKEND = "exponents"
 PRIME = 2**31 - 1
@@ -136,20 +136,42 @@ class Sample(NamedTuple):
     computed: Rows
 
 
-def told_apart(first: Callable[[], Sample], second: Callable[[], Sample]) -> bool:
-    a, b = ([world() for _ in range(_FILE_SAMPLES)] for world in (first, second))
-    files = [[b"".join(map(pfe.dumps, sample.objects)) for sample in some] for some in (a, b)]
-    if _files_differ(*files) or _files_differ(*reversed(files)):
+class Samples:
+    """Those of one world, drawn as they are needed."""
+
+    def __init__(self, draw: Callable[[], Sample]) -> None:
+        self._draw = draw
+        self._drawn: list[Sample] = []
+
+    def __iter__(self) -> Iterator[Sample]:
+        for i in itertools.count():
+            if i == len(self._drawn):
+                self._drawn.append(self._draw())
+            yield self._drawn[i]
+
+    @once_property
+    def files(self) -> list[bytes]:
+        some = itertools.islice(self, _FILE_SAMPLES)
+        return [b"".join(map(pfe.dumps, sample.objects)) for sample in some]
+
+    @once_property
+    def span(self) -> _Span:
+        return _Span(sample.computed for sample in self)
+
+
+def told_apart(first: Samples, second: Samples) -> bool:
+    if next(iter(first)).computed.shape != next(iter(second)).computed.shape:
         return True
-    for world, ours, theirs in ((first, a, b), (second, b, a)):
-        span = _Span(sample.computed for sample in itertools.chain(ours, iter(world, None)))
-        if any(span.remainder(sample.computed).any() for sample in theirs[:_SPARE_SAMPLES]):
-            return True
-    return False
+    pairs = (first, second), (second, first)
+    return any(
+        ours.span.remainder(sample.computed).any()
+        for ours, theirs in pairs
+        for sample in itertools.islice(theirs, _SPARE_SAMPLES)
+    ) or any(_files_differ(ours.files, theirs.files) for ours, theirs in pairs)
 
 
 def distinguishable(first: World, second: World) -> bool:
-    def sample(world: World) -> Sample:
-        return Sample(objects := world(), _observe(objects))
+    def samples(world: World) -> Samples:
+        return Samples(lambda: Sample(objects := world(), _observe(objects)))
 
-    return told_apart(lambda: sample(first), lambda: sample(second))
+    return told_apart(samples(first), samples(second))

@@ -6,6 +6,7 @@ and the products of the scalars with the hashed points. It compares files as `le
 """
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ import numpy as np
 
 from pfe_framework.plugin import Array
 
-from .leaks import ExponentGroup, Sample, exponents, products, told_apart
+from .leaks import ExponentGroup, Sample, Samples, exponents, products, told_apart
 
 
 class WatchedGroup(ExponentGroup):
@@ -58,8 +59,8 @@ World = Callable[[WatchedGroup], list[Any]]
 class Observer:
     """What the fixture `observer` gives."""
 
-    def tells_apart(self, first: World, second: World, *, knows_hashes: bool = True) -> bool:
-        """Whether some equation, or some bit of the files, holds in one world alone."""
+    def tells_from(self, first: World, *others: World, knows_hashes: bool = True) -> list[bool]:
+        """For each of the other worlds, whether an equation or a bit tells it from the first."""
 
         def sample(world: World) -> Sample:
             objects = world(G := WatchedGroup())
@@ -68,4 +69,5 @@ class Observer:
             points = np.array([1, *(G.hashed.values() if knows_hashes else ())])
             return Sample(objects, np.concatenate([products(known, points), *elements]))
 
-        return told_apart(lambda: sample(first), lambda: sample(second))
+        ours, *theirs = (Samples(functools.partial(sample, world)) for world in (first, *others))
+        return [told_apart(ours, other) for other in theirs]

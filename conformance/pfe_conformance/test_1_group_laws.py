@@ -65,6 +65,31 @@ def test_multiples(G: PairingGroup, kind: Kind, uses: int) -> None:
     assert_exponents(G.prepare_multiples(lift(G, kind, a), uses) * G.scalars(k), a * k)
 
 
+INT64_EDGES = [0, 1, -1, 255, -256, 2**32, 2**62 + 1, 2**63 - 1, -(2**63) + 1, -(2**63)]
+
+
+@ALL_KINDS
+def test_lifts_of_int64_equal_those_of_any_integer(G: PairingGroup, kind: Kind) -> None:
+    """A backend may take a shorter way for scalars that came from int64."""
+    small = G.scalars(np.array(INT64_EDGES, np.int64))
+    assert_exponents(G.lift(kind, small), np.array(INT64_EDGES, dtype=object) + G.curve.order)
+    assert_exponents(G.lift(kind, small[::-4]), INT64_EDGES[::-4])
+
+
+@pytest.mark.parametrize("uses", [1, 10_000])
+def test_multiples_by_int64_equal_those_by_any_integer(G: PairingGroup, uses: int) -> None:
+    a, k = np.array([draw(G, 1)[0], 0], dtype=object), np.array(INT64_EDGES, np.int64)[:, None]
+    ready = G.prepare_multiples(lift(G, "g1", a), uses)
+    assert_exponents(ready * G.scalars(k), a * k.astype(object))
+
+
+def test_what_is_computed_from_int64_may_be_larger(G: PairingGroup) -> None:
+    s, top = G.scalars(np.array([2**63 - 1], np.int64)), 2**63 - 1
+    assert_exponents(G.lift("g1", s + s + s), [3 * top])
+    assert_exponents(G.lift("g1", s * s), [top * top])
+    assert_exponents(G.lift("g1", G.join(s, G.scalars([3**99]))), [top, 3**99])
+
+
 @ALL_KINDS
 def test_small_matrix_products(G: PairingGroup, kind: Kind) -> None:
     r, s = draw(G, 2)
@@ -151,3 +176,30 @@ def test_discrete_logs_stop_at_the_bounds(
     results, found = discrete_logs(values, lift(G, "gt", base), low, high, reused=reused)
     assert found.tolist() == [False, True, True, True, False]
     assert results[found].tolist() == logs[1:-1]
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "reused"),
+    [(-3000, 2000, True), (-(2**63), -(2**63) + 700, True), (0, 0, True), (-40, 30, False)],
+)
+def test_logs_in_g1_stop_at_the_bounds(G: PairingGroup, low: int, high: int, reused: bool) -> None:
+    logs, base = [low - 1, low, high, high + 1], draw(G, 1)[0]
+    values = lift(G, "g1", [base * log for log in logs])
+    results, found = discrete_logs(values, lift(G, "g1", base), low, high, reused=reused)
+    assert found.tolist() == [False, True, True, False]
+    assert results[found].tolist() == [low, high]
+
+
+def test_logs_in_g1_have_their_signs(G: PairingGroup) -> None:
+    """A point and its negative share a coordinate, and the identity has none."""
+    values = lift(G, "g1", [[0, 1, -1], [1025, -1025, draw(G, 1)[0]]])
+    results, found = discrete_logs(values, G.generator("g1"), -2000, 2000)
+    assert found.tolist() == [[True, True, True], [True, True, False]]
+    assert results[found].tolist() == [0, 1, -1, 1025, -1025]
+
+
+def test_logs_in_g1_may_each_have_a_base(G: PairingGroup) -> None:
+    bases = draw(G, 2)
+    values = lift(G, "g1", bases * [-7, 9])
+    results, found = discrete_logs(values, lift(G, "g1", bases), -10, 10)
+    assert (results.tolist(), found.tolist()) == ([-7, 9], [True, True])

@@ -10,9 +10,7 @@ import pytest
 
 import pfe_framework as pfe
 
-from .subject import CASES, SMALL, Subject, all_backends
-
-REFERENCE = "py_ecc"
+from .subject import CASES, SMALL, Subject
 
 
 def in_hex(obj: Any) -> dict[str, list[str]]:
@@ -39,17 +37,6 @@ def test_known_answers(scheme: Any) -> None:
         assert in_hex(key) == case["key"]
         assert in_hex(ciphertext) == case["ciphertext"]
         assert scheme.decrypt(key, ciphertext) == case["result"]
-
-
-@pytest.fixture
-def peer(choice: tuple[str, str, str]) -> str:
-    """The reference backend; or for the reference itself, another."""
-    _, backend, curve = choice
-    others = [b.name for b in all_backends() if b.available and curve in b.curves]
-    others.remove(backend)
-    if not others:
-        pytest.skip(f"no other backend has {curve}")
-    return REFERENCE if REFERENCE in others else others[0]
 
 
 def seeded(name: str, backend: str, curve: str) -> tuple[Subject, Any, Any]:
