@@ -13,6 +13,7 @@ import sys
 
 from . import _old_modules, plugin
 from ._algebra.protocol import PairingGroup
+from ._api.owners import DecentralisedScheme, MultiClientScheme
 from ._api.protocols import EciesScheme, WitnessScheme
 from ._api.schemes import scheme
 from ._api.storage import dumps, load, loads, save
@@ -26,11 +27,12 @@ from ._base.errors import (
     MismatchError,
     OutOfRangeError,
     PluginError,
+    PolicyError,
     ShapeError,
 )
 from ._base.randomness import SeededRng, SystemRng
 from ._functional.batches import Ciphertext, Key
-from ._functional.forms import LowRank
+from ._functional.forms import LowRank, Sum
 from ._functional.protocols import DecryptionKey, InnerProductScheme, QuadraticScheme
 from ._functional.setup_keys import MasterKey, PublicKey
 from ._models import LinearModel
@@ -44,6 +46,7 @@ __all__ = [
     "BackendInfo",
     "Ciphertext",
     "ClusterError",
+    "DecentralisedScheme",
     "DecryptionError",
     "DecryptionKey",
     "EciesScheme",
@@ -57,15 +60,18 @@ __all__ = [
     "LowRank",
     "MasterKey",
     "MismatchError",
+    "MultiClientScheme",
     "OutOfRangeError",
     "PairingGroup",
     "PluginError",
+    "PolicyError",
     "PublicKey",
     "QuadraticScheme",
     "Scheme",
     "SchemeInfo",
     "SeededRng",
     "ShapeError",
+    "Sum",
     "SystemRng",
     "WitnessScheme",
     "backends",

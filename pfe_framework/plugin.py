@@ -8,14 +8,18 @@ from ._algebra.elementwise import ElementwiseGroup, Law
 from ._algebra.logs import build_table, discrete_logs
 from ._algebra.protocol import Flags, Integers, LogTable
 from ._algebra.tiling import Tiling
+from ._base.alignment import check_given_names
 from ._base.docstrings import documented
 from ._base.extras import require
 from ._base.hexadecimal import to_raw
+from ._base.limits import whole_number
+from ._base.names import check_names, check_same_columns
+from ._base.numbers import Scale, check_scale, column_names
 from ._base.once import lock_for, once, once_property
 from ._base.progress import Progress, reporting
 from ._base.randomness import Rng, choose_rng
 from ._format.atomic import File, reading, writing
-from ._format.header import Header, show_fields
+from ._format.header import Header, pack_integers, show_fields, unpack_integers
 from ._format.header import Value as HeaderValue
 from ._format.segments import Reader, Writer
 from ._format.sizes import remaining_bytes
@@ -26,9 +30,10 @@ from ._functional.families.inner_product import InnerProduct, PublicInnerProduct
 from ._functional.families.quadratic import Quadratic
 from ._functional.family import Family, Functions, Plaintexts, Tile
 from ._functional.forms import Clear, Form, Vector
+from ._functional.pipeline.inputs import to_vectors
 from ._functional.register import functional_scheme
 from ._functional.scheme import FunctionalScheme
-from ._functional.setups import Member, Parameters, Setup
+from ._functional.setups import Member, Parameters, Setup, damaged
 from ._functional.trial import Trial
 from ._plugins.hooks import (
     BackendPlugin,
@@ -84,6 +89,7 @@ __all__ = [
     "Quadratic",
     "Reader",
     "Rng",
+    "Scale",
     "SchemePlugin",
     "Setup",
     "Stored",
@@ -95,8 +101,14 @@ __all__ = [
     "VectorFamily",
     "Writer",
     "build_table",
+    "check_given_names",
+    "check_names",
+    "check_same_columns",
+    "check_scale",
     "choose_rng",
+    "column_names",
     "conformance_plugins",
+    "damaged",
     "discrete_logs",
     "documented",
     "functional_scheme",
@@ -104,6 +116,7 @@ __all__ = [
     "lock_for",
     "once",
     "once_property",
+    "pack_integers",
     "plugin_problems",
     "reading",
     "remaining_bytes",
@@ -111,5 +124,8 @@ __all__ = [
     "require",
     "show_fields",
     "to_raw",
+    "to_vectors",
+    "unpack_integers",
+    "whole_number",
     "writing",
 ]

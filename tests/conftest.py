@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import types
+import uuid
 import warnings
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -29,6 +30,21 @@ hypothesis.settings.load_profile("seeded")
 def pytest_make_parametrize_id(val):
     """Bytes may be random or hold a time, and every worker must give a test the same name."""
     return "bytes" if isinstance(val, bytes) else None
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _session_ledger(tmp_path_factory):
+    """No test may touch the user's own ledger, even from a fixture that outlives it."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PFE_LEDGER", str(folder := tmp_path_factory.mktemp("ledgers") / "session"))
+        yield folder.parent
+
+
+@pytest.fixture(autouse=True)
+def ledger(_session_ledger, monkeypatch):
+    """The path of a new ledger, which is this test's default."""
+    monkeypatch.setenv("PFE_LEDGER", str(path := _session_ledger / uuid.uuid4().hex))
+    return path
 
 
 @pytest.fixture(scope="session")

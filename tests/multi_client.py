@@ -100,7 +100,7 @@ class Clients(plugin.Construction):
 
 
 class MultiClient(plugin.VectorFamily):
-    name = "multi-client"
+    name = "toy-clients"
     parameters = Widths
     kinds = pfe.MasterKey, ClientKey, pfe.Key, pfe.Ciphertext
     encrypts_with = (ClientKey,)

@@ -1,10 +1,12 @@
 """`scheme`, with the type of each built-in one."""
 
+from os import PathLike
 from typing import Any, Literal, overload
 
 from .._algebra.protocol import PairingGroup
 from .._functional.protocols import InnerProductScheme, QuadraticScheme
 from .._plugins.schemes import create_scheme
+from .owners import DecentralisedScheme, MultiClientScheme
 from .protocols import EciesScheme, WitnessScheme
 
 
@@ -22,6 +24,24 @@ def scheme(
     curve: str | None = None,
     threads: int | None = None,
 ) -> QuadraticScheme: ...
+@overload
+def scheme(
+    name: Literal["mcfe"],
+    backend: str | PairingGroup | None = None,
+    curve: str | None = None,
+    threads: int | None = None,
+    *,
+    ledger: str | PathLike[str] | None = None,
+) -> MultiClientScheme: ...
+@overload
+def scheme(
+    name: Literal["dmcfe"],
+    backend: str | PairingGroup | None = None,
+    curve: str | None = None,
+    threads: int | None = None,
+    *,
+    ledger: str | PathLike[str] | None = None,
+) -> DecentralisedScheme: ...
 @overload
 def scheme(
     name: Literal["swe"],

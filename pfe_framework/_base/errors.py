@@ -20,6 +20,13 @@ class ShapeError(InputError):
 class MismatchError(Error, ValueError):
     """Objects that do not belong together, or an object of the wrong kind."""
 
+    inputs: tuple[int, ...] = ()
+    """Where a call takes a list of several parties' objects, the places in it of those at fault."""
+
+
+class PolicyError(Error):
+    """A call that would give data away, or whose record of earlier calls cannot be kept."""
+
 
 class OutOfRangeError(Error, ValueError):
     """A decryption has no result within the bounds.

@@ -125,7 +125,7 @@ def decrypt(
             scheme, key_stream, given, limits, pairwise, "mask" if allow_misses else "raise"
         )
 
-        names = ["result"] if pairwise else job.keys.ids or [f"key_{i}" for i in range(job.width)]
+        names = job.names
         has_ids = job.rows.like.ids is not None or (pairwise and job.keys.ids is not None)
         dtype = np.dtype(np.float64 if job.units.scaled else np.int64)
         table = ResultTable(job.rows.count or 0, has_ids, names, dtype)

@@ -18,7 +18,8 @@ from . import planner
 from .codec import Contents, cut, encodings
 from .construction import Parts
 from .description import Description
-from .setups import Member
+from .forms import Clear
+from .setups import Member, Setup
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -136,6 +137,30 @@ class Key(Items):
 
     kind = "key"
     secret = True
+
+    @classmethod
+    def assembled(
+        cls,
+        setup: Setup,
+        description: Description,
+        parts: Parts,
+        functions: Clear | None,
+        ids: tuple[str, ...] | None,
+        *,
+        is_batch: bool,
+    ) -> Self:
+        """For a family whose keys do not come from a master key. Each part has a row for each."""
+        return cls(setup, description, Contents(parts, functions, ids), is_batch)
+
+    @property
+    def functions(self) -> Clear | None:
+        """What the keys carry in the clear, with a row for each, unless their family hides it."""
+        return self._contents.clear
+
+    @property
+    def outputs(self) -> int | None:
+        """If each key opens a row of results from a ciphertext, and not one, that row's length."""
+        return None
 
     def matches(self, ciphertext: Ciphertext) -> bool:
         """Whether the ciphertext is of this key's setup, and has no other columns."""

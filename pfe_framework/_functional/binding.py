@@ -55,6 +55,10 @@ class Binding:
                 return cls
         raise FormatError(f"{self.name} has no objects of the kind {name[:40]!r}")
 
+    def _subclass(self, cls: type[Batch]) -> type[Batch]:
+        """The family's own class for keys, or for ciphertexts."""
+        return next((kind for kind in self.family.kinds if issubclass(kind, cls)), cls)
+
     def _read_single(self, reader: Reader, cls: type[Member]) -> Member:
         setup = self._read_setup(reader.header)
         reader.header.allow(("setup", *setup.parameters.header_fields(), *cls.fields))
@@ -81,7 +85,7 @@ class Binding:
         ids = () if header.flag("ids") else None
         contents = Contents(empty_parts(self.group, sizes, 0), clear, ids)
         reader.expect(reader.count * contents.item_bytes)
-        return cls(setup, description, contents, header.flag("batch"))
+        return self._subclass(cls)(setup, description, contents, header.flag("batch"))
 
     def describe(self, header: Header) -> Iterator[tuple[str, str]]:
         """The names and values that `pfe inspect` shows of one of its files."""
@@ -95,7 +99,7 @@ class Binding:
         if "columns" in header:
             yield "columns", ", ".join(header.texts("columns"))
         own = (name for name in self._kind(header).fields if name not in Items.fields)
-        yield from show_fields(header, (*own, *self.family.attributes, "ids"))
+        yield from show_fields(header, dict.fromkeys((*own, *self.family.attributes, "ids")))
 
 
 def functional(scheme: object) -> Binding:

@@ -81,13 +81,16 @@ class Construction(ABC, Generic[Secret]):
     """Raise it with any change to the draws, which changes every key."""
     base_varies: ClassVar[bool] = False
     """Whether the base of the discrete log depends on the ciphertext, so that no table is kept."""
+    log_group: ClassVar[Kind] = "gt"
+    """The group in which `decrypt` gives its values."""
+    max_length: ClassVar[int] = MAX_LENGTH
     for_long_vectors: ClassVar[str] = "a scheme without a basis"
     """What to recommend when n is too large for this scheme's basis."""
 
     def __init__(self, group: PairingGroup, n: int) -> None:
-        if n > MAX_LENGTH:
+        if n > self.max_length:
             raise InputError(
-                f"n is at most {MAX_LENGTH:,}, not {n:,}; split longer vectors among setups"
+                f"n is at most {self.max_length:,}, not {n:,}; split longer vectors among setups"
             )
         self.G, self.n = group, n
         self.sizes = self.layout()

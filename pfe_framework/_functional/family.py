@@ -1,15 +1,17 @@
 """A family of schemes: all that files, commands, Dask, benchmarks and conformance ask about it."""
 
+import functools
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Generic, NamedTuple, TypeVar, cast
 
-from .._base.aliases import Integers
+from .._base.aliases import Flags, Integers
 from .._base.errors import InputError, PluginError
 from .._base.numbers import Scale
 from .._format.segments import Reader
-from .batches import Ciphertext, Items, Key
+from .batches import Ciphertext, Items, Key, check_same_setup
 from .codec import Ids
 from .construction import Construction, Fresh, Logarithm, Parts, PartSizes
 from .description import Attributes
@@ -29,6 +31,8 @@ class Functions(NamedTuple, Generic[Function]):
     """One entry on the first axis for each key."""
     is_batch: bool
     columns: tuple[str, ...] | None
+    attributes: Attributes = MappingProxyType({})
+    """Any that the keys get from their functions, beside those from `new_attributes`."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -52,6 +56,7 @@ class Tile(NamedTuple, Generic[Function]):
     """The ciphertexts', if the family binds them."""
     attributes: Attributes
     """The ciphertexts'."""
+    setup: Setup
 
 
 class Family(ABC, Generic[Algorithms, Function, Encrypter]):
@@ -65,7 +70,7 @@ class Family(ABC, Generic[Algorithms, Function, Encrypter]):
     parameters: type[Parameters] = Parameters
     master_key: type[MasterKey] = MasterKey
     kinds: Sequence[type[Member]] = (MasterKey, Key, Ciphertext)
-    """Every kind of object that its files hold."""
+    """Every kind of object that its files hold. It may subclass `Key` and `Ciphertext`."""
     encrypts_with: Sequence[type[Member]] = (MasterKey,)
     """The kinds that `encrypt` takes."""
     degree = 1
@@ -133,6 +138,24 @@ class Family(ABC, Generic[Algorithms, Function, Encrypter]):
         self, master: MasterKey, functions: Function, attributes: Attributes
     ) -> None:
         """As `admit_rows`, before keys are made."""
+
+    def function_guard(
+        self, master: MasterKey, options: Mapping[str, object]
+    ) -> Callable[[Function, Attributes], None]:
+        """What admits all the blocks of one call, in turn. It may depend on the call's options."""
+        return functools.partial(self.admit_functions, master)
+
+    def row_ids(self, given: object) -> object:
+        """The `ids=` of rows as text, for a family that also takes other types."""
+        return given
+
+    def check_joinable(self, keys: Key, batch: Ciphertext) -> None:
+        """Refuses a batch of another setup, before its rows are read. A family may refuse more."""
+        check_same_setup(keys, batch, ("keys", "ciphertexts"))
+
+    def absent(self, tile: Tile[Function]) -> Flags | None:
+        """Which keys have no result on which rows, where `join` was asked to mask."""
+        return None
 
     def join(self, keys: Key, batches: Sequence[Ciphertext], *, masking: bool) -> Ciphertext:
         """The one batch that these keys decrypt, if `joins`. All are of the keys' setup.

@@ -25,6 +25,16 @@ class LowRank:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class Sum:
+    """The function that adds several clients' rows, column by column.
+
+    `weights` has one number for each client, and defaults to all ones. A zero leaves a client out.
+    """
+
+    weights: Any = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Clear:
     """The small public integers that each key of a batch carries."""
 

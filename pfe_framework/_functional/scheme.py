@@ -121,7 +121,8 @@ class FunctionalScheme(Binding, FunctionalProtocol):
             base = keys.setup.construction.log_base(tuple(part[0] for part in keys.parts))
         elif self.construction.log_base is not Construction.log_base:
             raise InputError(f"the keys of {self.name} carry the base of its table; pass key=")
-        build_table(self.group.generator("gt") if base is None else base, size)
+        kind = self.construction.log_group
+        build_table(self.group.generator(kind) if base is None else base, size)
 
     @override
     def restore(self, reader: Reader, progress: Progress = None) -> Any:

@@ -105,6 +105,10 @@ class Member(Stored):
         """The same object on another backend. A kind that holds arrays must adopt them."""
         return replace(self, setup=self.setup.on(group))
 
+    def scheme_options(self) -> dict[str, object]:
+        """Those of `pfe.scheme` that a call needs if it makes a scheme from this object alone."""
+        return {}
+
     def _prepared(self, uses: int) -> Self:
         return self
 

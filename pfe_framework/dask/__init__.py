@@ -17,7 +17,7 @@ from .._functional.batches import Ciphertext
 from .._functional.binding import functional
 from .._functional.pipeline.decrypting import Decryption
 from .._functional.pipeline.results import Errors
-from .._functional.protocols import DecryptionKey
+from .._functional.protocols import DecryptionKey, FunctionalProtocol
 from .._functional.setups import Member
 from .._plugins.schemes import create_scheme
 from ._cluster import Cluster
@@ -28,7 +28,7 @@ __all__ = ["Cluster", "decrypt", "encrypt"]
 def _scheme_of(key: object) -> Any:
     if not isinstance(key, Member):
         raise MismatchError(f"expected a key, not {type(key).__name__}")
-    return create_scheme(key.scheme, key.setup.construction.G, key.curve)
+    return create_scheme(key.scheme, key.setup.construction.G, key.curve, **key.scheme_options())
 
 
 def decrypt(
@@ -76,14 +76,16 @@ def encrypt(
     threads: int = 1,
     overwrite: bool = True,
     wait: float | None = None,
+    scheme: FunctionalProtocol | None = None,
     **options: Any,
 ) -> None:
     """Encrypts a batch on the workers, into the file at `path`.
 
     **The workers get the plaintexts, and under a secret-key scheme the master key.** Under a
     public-key scheme they get the public key alone. With `overwrite=False`, a file at the path
-    stays, and `FileExistsError` is raised. Further options are the family's.
+    stays, and `FileExistsError` is raised. Give `scheme` if yours has options, such as a ledger of
+    its own. Further options are the family's.
     """
     workers, rows = Cluster(client, backend, threads, wait), stream.Rows(x, y, ids=ids)
     options |= {"scale": scale, "columns": columns, "progress": progress, "workers": workers}
-    stream.encrypt(_scheme_of(key), key, rows, **options).save(path, overwrite=overwrite)
+    stream.encrypt(scheme or _scheme_of(key), key, rows, **options).save(path, overwrite=overwrite)

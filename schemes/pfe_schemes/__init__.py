@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from pfe_framework.plugin import BenchmarkPlugin, SchemePlugin, functional_scheme, hookimpl
 
+from . import owners
 from .als import Als
 from .bcfg import Bcfg
 from .bjk import Bjk
@@ -24,10 +25,11 @@ PFE_INTERFACE = 1
 
 @hookimpl
 def pfe_register_schemes() -> list[SchemePlugin]:
-    return [
+    single = [
         replace(functional_scheme(scheme), recommended=scheme in (Opt, Sgp))
         for scheme in (Bjk, Tao, Kim, Lin, Kks, Opt, Als, Bcfg, Sgp)
     ]
+    return single + owners.records()
 
 
 @hookimpl

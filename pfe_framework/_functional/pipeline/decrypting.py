@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -15,7 +16,7 @@ from ..._base.errors import MismatchError, ShapeError
 from ..._base.progress import Progress, reporting
 from ..._plugins.stored import to_bytes
 from .. import planner
-from ..batches import Ciphertext, Items, Key, check_pair, check_same_setup
+from ..batches import Ciphertext, Items, Key, check_pair
 from ..binding import Binding, load_own
 from ..codec import Block, Encoded, Ids
 from . import streams
@@ -71,7 +72,7 @@ def decrypt(
 ) -> Any:
     """In memory, where one batch is a single block."""
     keys = scheme.own(key, Key)
-    if scheme.family.joins or isinstance(ciphertext, list | tuple | Stream):
+    if scheme.family.joins or keys.outputs or isinstance(ciphertext, list | tuple | Stream):
         return Decryption(scheme, keys, ciphertext, bounds, pairwise, errors).whole(progress)
     ciphertexts = scheme.own(ciphertext, Ciphertext)
     check_errors(errors)
@@ -117,8 +118,24 @@ class Decryption:
             self._own_keys = keys if held is None else streams.of_one(scheme, held, Key)
         self.keys = keys.like if pairwise else whole() if held is None else held
         """All of them, unless each row has its own."""
-        self._has_columns = keys.is_batch and not pairwise
-        self.width = 1 if pairwise else self.keys._contents.count
+        count, outputs = self.keys._contents.count, self.keys.outputs
+        self._axes = [count] * (keys.is_batch and not pairwise) + ([outputs] if outputs else [])
+        self.width = math.prod(self._axes)
+        """How many results a row has."""
+
+    @property
+    def names(self) -> list[str]:
+        """One for each of a row's results."""
+        keys, outputs = self.keys, self.keys.outputs
+        names = ["result"]
+        if self._own_keys is None:
+            names = list(keys.ids or (f"key_{i}" for i in range(keys._contents.count)))
+        if not outputs:
+            return names
+        named = keys.columns or self.rows.like.columns
+        columns = named if named and len(named) == outputs else None
+        each = list(columns or (f"column_{j}" for j in range(outputs)))
+        return each if len(names) == 1 else [f"{key}_{one}" for key in names for one in each]
 
     def _gather(self, keys: Key | None, given: object) -> Stream[Ciphertext]:
         """One stream of all the ciphertexts. The keys come only if the family joins."""
@@ -130,12 +147,21 @@ class Decryption:
         if keys is None:
             if stream := streams.of_several(scheme, sources, Ciphertext):
                 return stream
-        elif batches := [streams.of_one(scheme, s, Ciphertext).whole() for s in sources]:
-            for batch in batches:
-                check_same_setup(keys, batch, ("keys", "ciphertexts"))
+        elif batches := [self._joinable(keys, source, i) for i, source in enumerate(sources)]:
             joined = scheme.family.join(keys, batches, masking=self._errors == "mask")
             return streams.of_one(scheme, joined, Ciphertext)
         raise NoCiphertexts("there is no batch of ciphertexts to decrypt")
+
+    def _joinable(self, keys: Key, source: object, place: int) -> Ciphertext:
+        """A batch that is in memory is not copied."""
+        scheme = self._scheme
+        try:
+            stream = streams.of_one(scheme, source, Ciphertext)
+            scheme.family.check_joinable(keys, stream.like)
+        except MismatchError as error:
+            error.inputs = (place,)
+            raise
+        return stream.whole() if isinstance(source, Stream) else scheme.own(source, Ciphertext)
 
     def _pairs(self, size: int) -> Generator[Pair, None, None]:
         with self.rows._blocks(size) as rows:
@@ -185,10 +211,9 @@ class Decryption:
         ) as blocks:
             for ids, (logs, found, miss) in blocks:
                 if miss:
-                    row, column = miss[0], miss[1] if self._has_columns else None
+                    row, column = miss[0], miss[1] if self._axes else None
                     raise first_miss(start + row, column, ids[row] if ids else None, self.bounds)
-                if not self._has_columns:
-                    logs, found = logs[:, 0], found[:, 0]
+                logs, found = (a.reshape(len(a), *self._axes) for a in (logs, found))
                 yield Results(start, ids, present(logs, found, self.units, self.bounds, errors))
                 start += len(logs)
 
@@ -198,7 +223,7 @@ class Decryption:
         with contextlib.closing(self._outcomes(progress, workers, stop_at_miss=False)) as blocks:
             done = [none, *((outcome.logs, outcome.found) for _, outcome in blocks)]
         logs, found = (np.concatenate(arrays) for arrays in zip(*done, strict=True))
-        shape = [len(logs)] * self.rows.is_batch + [self.width] * self._has_columns
+        shape = [len(logs)] * self.rows.is_batch + self._axes
         logs, found = logs.reshape(shape), found.reshape(shape)
         return present(logs, found, self.units, self.bounds, self._errors)
 

@@ -1,7 +1,7 @@
 """What callers give to be encrypted or made into keys, checked and turned into integers."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from ..._base.aliases import Integers
@@ -9,6 +9,7 @@ from ..._base.alignment import check_aligned
 from ..._base.errors import ShapeError
 from ..._base.numbers import Scale, shape_of, to_integers
 from ..codec import Ids
+from ..description import Attributes
 from ..forms import Clear
 
 Names = Iterable[str] | None
@@ -41,6 +42,8 @@ class Inputs:
     ids: Ids
     columns: tuple[str, ...] | None
     is_batch: bool
+    attributes: Attributes = field(default_factory=dict)
+    """Those that follow from the functions."""
 
     @property
     def count(self) -> int:

@@ -26,9 +26,10 @@ from .. import planner
 from ..batches import Ciphertext, Key
 from ..binding import Batch, Binding, load_own
 from ..codec import Contents, Encoded, empty_parts
-from ..construction import Fresh, Parts, checked_parts
+from ..construction import Fresh, Parts, PartSizes, checked_parts
 from ..description import Attributes, Description
 from ..family import Plaintexts
+from ..forms import Clear
 from ..setup_keys import MasterKey
 from ..setups import Member, Setup
 from .inputs import Inputs, Names, Rows, as_blocks, to_vectors
@@ -66,27 +67,34 @@ class Making(ABC, Generic[Batch]):
         maker = self.maker._prepared(min(count * self.scheme.family.degree, MANY_USES))
         return self if maker is self.maker else replace(self, maker=maker)
 
+    def _attributes(self, inputs: Inputs) -> Attributes:
+        return {**self.attributes, **inputs.attributes} if inputs.attributes else self.attributes
+
+    def _shape(self, inputs: Inputs) -> tuple[int, PartSizes]:
+        return self.scheme.family.shape(self.cls, self.maker.setup, self._attributes(inputs))
+
     def check(self, rows: Rows, columns: Names) -> Inputs:
         inputs = self._convert(rows.values, None if rows.scaled else self.scale)
         if rows.ids is None and columns is None and inputs.columns is None:
             return inputs
-        n, _ = self.scheme.family.shape(self.cls, self.maker.setup, self.attributes)
+        n, _ = self._shape(inputs)
         names = check_names(inputs.columns if columns is None else columns, n, "columns")
-        given = [rows.ids] if isinstance(rows.ids, str) and not inputs.is_batch else rows.ids
+        given = self.scheme.family.row_ids(rows.ids) if self.cls is Ciphertext else rows.ids
+        given = [given] if isinstance(given, str) and not inputs.is_batch else given
         ids = check_names(given, inputs.count, "ids")
         check_same_order(names, inputs.columns, ("argument columns", "table"))
         check_given_names(rows.values, None if columns is None else names, rows.ids)
         return replace(inputs, ids=ids, columns=names)
 
     def _elements(self, inputs: Inputs) -> int:
-        n, sizes = self.scheme.family.shape(self.cls, self.maker.setup, self.attributes)
+        n, sizes = self._shape(inputs)
         weights = 0 if inputs.functions is None else int(inputs.functions.weights.shape[-1])
         return max(sum(length for _, length in sizes), n) + weights
 
     def run(self, inputs: Inputs, rng: Rng, advance: Callable[[int], object]) -> Contents:
         """Tile by tile."""
         group, family, count = self.scheme.group, self.scheme.family, inputs.count
-        _, sizes = family.shape(self.cls, self.maker.setup, self.attributes)
+        _, sizes = self._shape(inputs)
         parts = empty_parts(group, sizes, count)
         for rows in planner.tiles(group, count, self._elements(inputs)):
             items = rows.stop - rows.start
@@ -101,9 +109,11 @@ class Making(ABC, Generic[Batch]):
         return Contents(parts, None if family.hides_functions else inputs.functions, inputs.ids)
 
     def _batch(self, inputs: Inputs, contents: Contents) -> Batch:
-        n, _ = self.scheme.family.shape(self.cls, self.maker.setup, self.attributes)
-        description = Description(n, self.scale, inputs.columns, self.attributes)
-        return self.cls(self.maker.setup, description, contents, inputs.is_batch)
+        n, _ = self._shape(inputs)
+        description = Description(n, self.scale, inputs.columns, self._attributes(inputs))
+        return self.scheme._subclass(self.cls)(
+            self.maker.setup, description, contents, inputs.is_batch
+        )
 
     def whole(
         self, rows: Rows, columns: Names, rng: SeededRng | SystemRng | None, progress: Progress
@@ -234,33 +244,37 @@ class Encryption(Making[Ciphertext]):
         return self.scheme.family.encrypt(self.maker.setup.construction, self.maker, rows, fresh)
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class KeyGeneration(Making[Key]):
     title = "Making keys"
     maker: MasterKey
+    guard: Callable[[Clear, Attributes], None]
 
     @classmethod
     def of(cls, scheme: Binding, key: object, scale: object, options: Mapping[str, object]) -> Self:
         master = scheme.own(key, scheme.family.master_key)
         attributes = scheme.family.new_attributes(Key, master, options)
-        return cls(scheme, Key, master, attributes, check_scale(scale))
+        guard = scheme.family.function_guard(master, options)
+        return cls(scheme, Key, master, attributes, check_scale(scale), guard)
 
     @override
     def _convert(self, values: tuple[object, ...], scale: Scale) -> Inputs:
         if len(values) != 1:
             raise InputError(f"a block of keys takes one table of functions, not {len(values)}")
         setup, family = self.maker.setup, self.scheme.family
-        functions, is_batch, columns = family.functions(setup, values[0], scale)
+        functions, is_batch, columns, attributes = family.functions(setup, values[0], scale)
         if family.degree == 1:
             warn_of_leak(setup, functions.weights)
-        return Inputs((), functions, None, columns, is_batch)
+        return Inputs((), functions, None, columns, is_batch, dict(attributes))
 
     @override
     def _admit(self, inputs: Inputs) -> None:
         assert inputs.functions is not None
-        self.scheme.family.admit_functions(self.maker, inputs.functions, self.attributes)
+        self.guard(inputs.functions, self._attributes(inputs))
 
     @override
     def _parts(self, inputs: Inputs, fresh: Fresh) -> Parts:
         assert inputs.functions is not None
         master, keygen = self.maker, self.scheme.family.keygen
-        return keygen(master.setup.construction, master, inputs.functions, self.attributes, fresh)
+        attributes = self._attributes(inputs)
+        return keygen(master.setup.construction, master, inputs.functions, attributes, fresh)

@@ -46,15 +46,18 @@ class Search:
     def run(
         self, ciphertexts: Contents, keys: Contents | None, advance: Callable[[int], object]
     ) -> Outcome:
-        shape = ciphertexts.count, 1 if self.pairwise else self.keys._contents.count
+        each = self.keys.outputs or 1
+        shape = ciphertexts.count, each * (1 if self.pairwise else self.keys._contents.count)
         logs, found = np.empty(shape, np.int64), np.empty(shape, np.bool_)
-        for rows, columns, some, index in self._tiles(ciphertexts.count, keys):
+        for rows, across, some, index in self._tiles(ciphertexts.count, keys):
+            columns = slice(each * across.start, each * across.stop)
             tile = Tile(
                 tuple(part[index] for part in some.parts),
                 tuple(part[rows, None] for part in ciphertexts.parts),
                 None if some.clear is None else some.clear[index],
                 ciphertexts.ids[rows] if self.family.binds_ids and ciphertexts.ids else None,
                 self.like.description.attributes,
+                self.keys.setup,
             )
             logs[rows, columns], found[rows, columns], miss = outcome = self._logs(tile)
             if miss:
@@ -91,10 +94,21 @@ class Search:
                 "a key or a ciphertext is not valid: "
                 "it makes the base of the discrete log the identity"
             )
+        if outputs := self.keys.outputs:
+            shape = len(values), values.size // len(values)
+            base = base.broadcast(values.shape).reshape(*shape) if base.shape else base
+            values = values.reshape(*shape)
         if self.stop_at_miss:
             return self._logs_in_order(values, base)
         low, high, reused = self.bounds.low, self.bounds.high, not construction.base_varies
-        return Outcome(*discrete_logs(values, base, low, high, reused=reused))
+        if (absent := self.family.absent(tile)) is None:
+            return Outcome(*discrete_logs(values, base, low, high, reused=reused))
+        # A miss would cost a search of all the bounds, so these become the first value searched.
+        absent = absent.repeat(outputs or 1, axis=-1)
+        weights = np.stack([~absent, absent * min(max(low, 0), high)], axis=-1)
+        values = group.combine(group.join(values[..., None], base[..., None]), weights)
+        logs, found = discrete_logs(values, base, low, high, reused=reused)
+        return Outcome(logs, found & ~absent)
 
     def _logs_in_order(self, values: Array, base: Array) -> Outcome:
         """A miss costs a search of all the bounds, so this ends soon after the first."""

@@ -1,0 +1,122 @@
+"""Keys and ciphertexts, with what these schemes add to them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from typing_extensions import override
+
+import pfe_framework as pfe
+from pfe_framework import plugin
+from pfe_framework.plugin import Integers
+
+from .clients import OfClients
+from .names import in_scope, quoted
+from .weights import Form, Weights
+
+
+def read_only(values: Integers) -> Integers:
+    view = values.view()
+    view.flags.writeable = False
+    return view
+
+
+class _Scoped(OfClients, plugin.Items):
+    @property
+    def scope(self) -> bytes:
+        return self.description.attributes["scope"]
+
+    def _scope_shown(self) -> str:
+        return f", scope {quoted(self.scope)}" if self.scope else ""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ciphertext(_Scoped, pfe.Ciphertext):
+    """One encrypted row of one client, or a batch of them."""
+
+    @property
+    def client(self) -> int | None:
+        """Its number. Only the rows that `decrypt` joins for its own use have none."""
+        number = self.description.attributes.get("client")
+        return None if number is None else int.from_bytes(number)
+
+    @override
+    def _summary(self) -> str:
+        return f"{super()._summary()}, client {self.client}{self._scope_shown()}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Key(_Scoped, pfe.Key):
+    """Opens one function of the clients' rows, for every id of its scope; or a batch of keys."""
+
+    @property
+    @override
+    def functions(self) -> Weights:
+        functions = super().functions
+        assert isinstance(functions, Weights)
+        return functions
+
+    @property
+    @override
+    def outputs(self) -> int | None:
+        return self.functions.outputs
+
+    @property
+    def form(self) -> Form:
+        """For a `Sum` it is "columns", and otherwise it is "total"."""
+        return self.functions.form
+
+    @property
+    def weights(self) -> Integers:
+        """Scaled and rounded, with a row for each key."""
+        return read_only(self.functions.weights)
+
+    @property
+    def support(self) -> tuple[int, ...]:
+        """The clients whose rows it needs."""
+        return tuple(self.functions.support()[:, 0].tolist())
+
+    def check_source(self, rows: Ciphertext) -> None:
+        """Refuses rows that are not one client's, in this key's setup and scope."""
+        who = f"the rows of client {rows.client}"
+        if (rows.scheme, rows.setup.parameters) != (self.scheme, self.setup.parameters):
+            whole = "setup" if self.scheme == "mcfe" else "roster"
+            raise pfe.MismatchError(
+                f"{who} are of another {whole} ({rows.setup_id.hex()}) than the key "
+                f"({self.setup_id.hex()})"
+            )
+        if rows.client is None or rows.ids is None:
+            raise plugin.damaged("it holds rows with no client, or with no ids")
+        if rows.scope != self.scope:
+            raise pfe.MismatchError(
+                f"{who} are in {in_scope(rows.scope)}, but the key is for {in_scope(self.scope)}"
+            )
+
+    def check_columns(self, rows: Ciphertext, place: Integers) -> None:
+        """For the rows of a client that has a weight, and its row of `places`."""
+        client, start, width = place.tolist()
+        if rows.n != width:
+            raise pfe.MismatchError(
+                f"the rows of client {client} have {rows.n} columns, but the key expects {width}"
+            )
+        names = (
+            self.columns if self.outputs else self.columns and self.columns[start : start + width]
+        )
+        plugin.check_same_columns(names, rows.columns, ("key", f"rows of client {client}"))
+
+    @override
+    def matches(self, ciphertext: pfe.Ciphertext) -> bool:
+        """Whether the rows are of this key's setup and scope, and have no other columns."""
+        if not isinstance(ciphertext, Ciphertext):
+            return False
+        support = self.functions.support()
+        try:
+            self.check_source(ciphertext)
+            for place in support[np.equal(support[:, 0], ciphertext.client or 0)]:
+                self.check_columns(ciphertext, place)
+        except pfe.Error:
+            return False
+        return True
+
+    @override
+    def _summary(self) -> str:
+        return super()._summary() + ", Sum" * bool(self.outputs) + self._scope_shown()

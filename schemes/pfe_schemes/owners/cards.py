@@ -1,0 +1,103 @@
+"""What a client of `dmcfe` has before there is a roster: its secret, and its public card."""
+
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+from typing_extensions import override
+
+import pfe_framework as pfe
+from pfe_framework import plugin
+from pfe_framework.plugin import HeaderValue, Reader, Writer
+
+from . import masks
+from .clients import MAX_WIDTH, SEED_BYTES, read_number
+from .construction import Dmcfe
+
+CARD_BYTES = 32
+MAX_NAME = 64
+
+
+def is_name(name: object) -> bool:
+    """Names are shown to those who approve requests, so none may hide or disguise anything."""
+    is_text = isinstance(name, str) and len(name) <= MAX_NAME and name.isprintable()
+    return is_text and name == " ".join(str(name).split())
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Joining(plugin.Stored):
+    """32 bytes, with a client's width and any name."""
+
+    _data: bytes
+    width: int
+    name: str
+    kind: ClassVar[str]
+    scheme, curve = Dmcfe.name, "bls12-381"
+
+    @override
+    def header_fields(self) -> dict[str, HeaderValue]:
+        return {
+            "scheme": self.scheme,
+            "revision": Dmcfe.revision,
+            "curve": self.curve,
+            "kind": self.kind,
+            "width": self.width,
+            "name": self.name or None,
+        }
+
+    @override
+    def write_body(self, writer: Writer) -> int:
+        writer.write(self._data)
+        return 1
+
+    @classmethod
+    def read(cls, reader: Reader) -> Self:
+        header = reader.header
+        header.allow(("width", "name"))
+        name = header.text("name") if "name" in header else ""
+        if not is_name(name):
+            raise plugin.damaged("its client's name is not valid")
+        found = cls(reader.read(SEED_BYTES), read_number(header, "width", 1, MAX_WIDTH), name)
+        reader.finish(1)
+        return found
+
+    @override
+    def __repr__(self) -> str:
+        name = f" of {self.name!r}" if self.name else ""
+        return f"<{self.scheme} {self.kind.replace('-', ' ')}{name}, width {self.width}>"
+
+
+class Card(Joining):
+    """A client's public key for X25519, with its width and any name. A roster is made of these."""
+
+    kind = "card"
+
+    @property
+    def key(self) -> bytes:
+        return self._data
+
+    def __bytes__(self) -> bytes:
+        return self._data
+
+    def hex(self) -> str:
+        return self._data.hex()
+
+    @classmethod
+    @override
+    def read(cls, reader: Reader) -> Self:
+        if not masks.is_canonical((card := super().read(reader)).key):
+            raise pfe.FormatError("the card is not valid: its key's encoding is not canonical")
+        return card
+
+
+class Secret(Joining):
+    """A client's seed. With a roster, it opens all the client's rows under that roster."""
+
+    kind = "secret-key"
+    secret = irreplaceable = True
+
+    @property
+    def card(self) -> Card:
+        """What the client publishes."""
+        return Card(masks.card_of(self._data), self.width, self.name)
+
+    public_key = card

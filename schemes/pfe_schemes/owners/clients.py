@@ -1,0 +1,225 @@
+"""A setup's clients, the key of each, and the authority's master key."""
+
+import hmac
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from typing_extensions import override
+
+import pfe_framework as pfe
+from pfe_framework import plugin
+from pfe_framework.plugin import Array, Header, HeaderValue, Integers, Reader, Setup, Writer
+
+from .construction import MAX_COLUMNS, Mcfe
+from .hashing import DIGEST_BYTES, mac
+from .ledger import Ledger
+
+MAX_CLIENTS = 1 << 16
+MAX_WIDTH = 1 << 20
+SEED_BYTES = 32
+SHORT_ID_BYTES = 16
+
+
+def check_width(width: object, name: str = "a width") -> int:
+    if (number := plugin.whole_number(width, name)) > MAX_WIDTH:
+        raise pfe.InputError(
+            f"{name} is at most {MAX_WIDTH:,}, not {number:,}; fold a long vector into several rows"
+        )
+    return number
+
+
+def read_number(header: Header, name: str, least: int, most: int) -> int:
+    if not least <= (number := header.integer(name)) <= most:
+        raise plugin.damaged(f"its field {name} is out of range")
+    return number
+
+
+@dataclass(frozen=True)
+class Clients(plugin.Parameters):
+    """`n` counts the columns of all clients. Every file has these, so the widths are not stored."""
+
+    count: int
+    id: bytes = b""
+    places: Integers | None = field(default=None, compare=False, repr=False)
+    """A row (number, first column, width) for each client. Master keys and rosters have it."""
+
+    @classmethod
+    @override
+    def check(cls, given: object) -> Self:
+        if isinstance(given, str | bytes | set | dict) or not isinstance(given, Iterable):
+            raise pfe.InputError("setup takes a list with each client's width, such as [3, 3, 3]")
+        listed = list(given)
+        if not 1 <= len(listed) <= MAX_CLIENTS:
+            raise pfe.InputError(f"there must be 1 to {MAX_CLIENTS:,} clients, not {len(listed):,}")
+        widths = np.array([check_width(w, f"client {i}'s width") for i, w in enumerate(listed)])
+        if (n := int(widths.sum())) > MAX_COLUMNS:
+            raise pfe.InputError(
+                f"the widths add up to {n:,}, and the limit is {MAX_COLUMNS:,}; "
+                "fold long vectors into several rows"
+            )
+        places = np.column_stack([np.arange(len(widths)), widths.cumsum() - widths, widths])
+        places.flags.writeable = False
+        return cls(n, len(widths), places=places)
+
+    @classmethod
+    @override
+    def parse(cls, text: str) -> object:
+        try:
+            return [int(width) for width in text.split(",")]
+        except ValueError:
+            raise pfe.InputError(
+                f"--length takes each client's width, such as 3,3,3, not {text!r}"
+            ) from None
+
+    @classmethod
+    @override
+    def read(cls, header: Header) -> Self:
+        count = read_number(header, "clients", 1, MAX_CLIENTS)
+        n, whole = read_number(header, "n", count, MAX_COLUMNS), header.raw("id", DIGEST_BYTES)
+        if header.raw("setup") != whole[:SHORT_ID_BYTES]:
+            raise plugin.damaged("its two setup identifiers differ")
+        return cls(n, count, whole)
+
+    @override
+    def header_fields(self) -> dict[str, HeaderValue]:
+        return {"n": self.n, "clients": self.count, "id": self.id}
+
+    def setup(self, construction: plugin.Construction[object], whole_id: bytes) -> Setup:
+        return Setup(construction, replace(self, id=whole_id), whole_id[:SHORT_ID_BYTES])
+
+
+def clients_of(setup: Setup) -> Clients:
+    assert isinstance(setup.parameters, Clients)
+    return setup.parameters
+
+
+def places_of(setup: Setup) -> Integers:
+    places = clients_of(setup).places
+    assert places is not None
+    return places
+
+
+def construction_of(setup: Setup) -> Mcfe:
+    construction: object = setup.construction
+    assert isinstance(construction, Mcfe)
+    return construction
+
+
+class OfClients(plugin.Member):
+    """What all objects of these schemes tell."""
+
+    @property
+    def fingerprint(self) -> bytes:
+        """The whole 32-byte identifier of its setup or roster."""
+        return clients_of(self.setup).id
+
+    @property
+    def clients(self) -> int:
+        """How many clients its setup or roster has."""
+        return clients_of(self.setup).count
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClientKey(OfClients):
+    """Encrypts one client's rows. It also opens all of them, past and future."""
+
+    client: int
+    width: int
+    _seed: bytes
+    _ledger: list[Ledger] = field(default_factory=list, kw_only=True)
+    """That of the scheme that last made or used it, if any has. It is not stored."""
+    kind, scale = "client-key", None
+    fields = "client", "width"
+    secret = irreplaceable = True
+
+    @property
+    @override
+    def n(self) -> int:
+        return self.width
+
+    def secret_in(self, scope: bytes) -> Array:
+        """Sᵢ."""
+        return construction_of(self.setup).secret(self._seed, self.fingerprint, scope, self.width)
+
+    def used_with(self, ledger: Ledger) -> Self:
+        """Keeps a call that makes its own scheme, as Dask's do, from turning to another ledger."""
+        self._ledger[:] = [ledger]
+        return self
+
+    @override
+    def scheme_options(self) -> dict[str, object]:
+        return {"ledger": self._ledger[0]} if self._ledger else {}
+
+    @override
+    def _summary(self) -> str:
+        return f"key of client {self.client}"
+
+    @override
+    def header_fields(self) -> dict[str, HeaderValue]:
+        return {**super().header_fields(), "client": self.client, "width": self.width}
+
+    @override
+    def write_body(self, writer: Writer) -> int:
+        writer.write(self._seed)
+        return 1
+
+    @classmethod
+    @override
+    def read(cls, reader: Reader, setup: Setup) -> Self:
+        client, width = read_client(reader.header, setup)
+        return cls(setup, client, width, reader.read(SEED_BYTES))
+
+
+def widest(setup: Setup) -> int:
+    """The largest width that a client of this setup can have."""
+    clients = clients_of(setup)
+    return min(clients.n - clients.count + 1, MAX_WIDTH)
+
+
+def read_client(header: Header, setup: Setup) -> tuple[int, int]:
+    """A client's number and width."""
+    client = read_number(header, "client", 0, clients_of(setup).count - 1)
+    return client, read_number(header, "width", 1, widest(setup))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MasterKey(OfClients, pfe.MasterKey):
+    """Makes clients' keys and function keys, and so can read every row."""
+
+    @classmethod
+    @override
+    def from_seed(
+        cls, construction: plugin.Construction[object], parameters: plugin.Parameters, seed: bytes
+    ) -> Self:
+        assert isinstance(parameters, Clients)
+        assert parameters.places is not None
+        whole = mac(seed, "pfe/1/mcfe/id", construction.G.curve.name, parameters.places[:, 2])
+        return cls(parameters.setup(construction, whole), seed)
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        return tuple(places_of(self.setup)[:, 2].tolist())
+
+    def client_key(self, client: int) -> ClientKey:
+        seed = mac(self._seed, "pfe/1/mcfe/client", self.fingerprint, client)  # kᵢ
+        return ClientKey(self.setup, client, int(places_of(self.setup)[client, 2]), seed)
+
+    @override
+    def write_body(self, writer: Writer) -> int:
+        writer.write(self._seed + plugin.pack_integers(places_of(self.setup)[:, 2]))
+        return 1
+
+    @classmethod
+    @override
+    def read(cls, reader: Reader, setup: Setup) -> Self:
+        stated, seed = clients_of(setup), reader.read(SEED_BYTES)
+        widths = plugin.unpack_integers(reader.read(8 * stated.count), stated.count)
+        try:
+            master = cls.from_seed(setup.construction, Clients.check(widths), seed)
+        except pfe.InputError:
+            raise plugin.damaged("its widths are not valid") from None
+        if not hmac.compare_digest(master.fingerprint, stated.id) or master.n != stated.n:
+            raise plugin.damaged("its seed and widths do not match its setup identifier")
+        return master

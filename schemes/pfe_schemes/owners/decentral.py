@@ -1,0 +1,157 @@
+"""`dmcfe`: the clients make their own keys, and each function key together."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NoReturn, TypeVar
+
+from typing_extensions import override
+
+import pfe_framework as pfe
+from pfe_framework import plugin
+
+from . import masks, rules
+from .batches import Ciphertext, Key
+from .cards import MAX_NAME, Card, Secret, is_name
+from .clients import SEED_BYTES, check_width
+from .construction import Dmcfe
+from .family import MultiClient
+from .ledger import choose_ledger
+from .names import mismatch, to_bytes
+from .requests import Request
+from .roster import Roster, RosterKey
+from .scheme import ClientsScheme, Generator, Names, Scope
+from .shares import Share, combined
+from .weights import Weights
+
+Listed = TypeVar("Listed", Card, Share)
+_BEFORE_ROSTER = {cls.kind: cls for cls in (Card, Secret)}
+
+
+class Decentralised(MultiClient):
+    kinds = Roster, RosterKey, Request, Share, Key, Ciphertext
+
+
+def _listed(given: object, cls: type[Listed]) -> list[Listed]:
+    if not isinstance(given, Iterable) or isinstance(given, str | bytes):
+        raise pfe.InputError(f"expected a list of {cls.kind}s, not {type(given).__name__}")
+    listed = list(given)
+    for at, item in enumerate(listed):
+        if not isinstance(item, cls):
+            what = repr(item) if isinstance(item, plugin.Stored) else type(item).__name__
+            raise mismatch(f"{cls.kind}s[{at}] must be a {cls.kind} of dmcfe, not {what}", at)
+    return listed
+
+
+def _signable(key: RosterKey, request: Request) -> Weights:
+    functions = request.functions(key.roster)
+    if key.client not in request.terms.signers():
+        raise pfe.InputError(f"client {key.client} is not among the request's signers")
+    return functions
+
+
+@plugin.documented(pfe.DecentralisedScheme)
+class DmcfeScheme(ClientsScheme):
+    def __init__(self, group: pfe.PairingGroup, ledger: object = None) -> None:
+        super().__init__(Dmcfe, Decentralised(choose_ledger(ledger)), group)
+
+    @override
+    def setup(self, n: object, *, rng: Generator = None) -> NoReturn:
+        """There is no master key: see `join`."""
+        raise pfe.InputError("dmcfe has no setup: each client joins, and their cards make a roster")
+
+    def keygen(self, *arguments: object, **options: object) -> NoReturn:
+        """There is no master key: see `share`."""
+        raise pfe.InputError("dmcfe has no keygen: each signer makes a share, and those combine")
+
+    def join(self, width: int, *, name: str = "", rng: Generator = None) -> Secret:
+        width = check_width(width)
+        if not is_name(name):
+            raise pfe.InputError(
+                f"a name is up to {MAX_NAME} printable characters, with single spaces between words"
+            )
+        return Secret(plugin.choose_rng(rng).read(SEED_BYTES), width, name)
+
+    def roster(self, cards: Iterable[Card], title: str | bytes = "") -> Roster:
+        roster = Roster.of(self.group, _listed(cards, Card), to_bytes(title, "a title"))
+        # A card whose Z is zero with one client has that with all, so any seed finds it.
+        masks.exchanges(bytes(SEED_BYTES), dict(enumerate(card.key for card in roster.cards)))
+        return roster
+
+    def client_key(self, secret: Secret, roster: Roster) -> RosterKey:
+        if not isinstance(secret, Secret):
+            given = repr(secret) if isinstance(secret, plugin.Stored) else type(secret).__name__
+            raise pfe.MismatchError(f"expected the secret from join, not {given}")
+        return self.own(roster, Roster).key_of(secret).used_with(self.ledger)
+
+    def request(
+        self,
+        roster: Roster,
+        y: Any,
+        *,
+        scope: Scope = "",
+        signers: Iterable[int] | None = None,
+        scale: float | None = None,
+        columns: Names = None,
+        ids: Names = None,
+    ) -> Request:
+        return Request.of(self.own(roster, Roster), y, scope, signers, scale, columns, ids)
+
+    def check(
+        self,
+        client: RosterKey,
+        request: Request,
+        *,
+        allow_more: bool = False,
+        min_clients: int | None = None,
+    ) -> None:
+        key, asked = self.own(client, RosterKey), self.own(request, Request)
+        guard = rules.FunctionGuard(self.ledger, key, rules.Policy.check(allow_more, min_clients))
+        guard.admit(_signable(key, asked), asked.scope, asked.terms.signers(), keep=False)
+
+    def share(
+        self,
+        client: RosterKey,
+        y: Any,
+        *,
+        scope: Scope | None = None,
+        signers: Iterable[int] | None = None,
+        scale: float | None = None,
+        columns: Names = None,
+        ids: Names = None,
+        allow_more: bool = False,
+        min_clients: int | None = None,
+    ) -> Share:
+        key, options = self.own(client, RosterKey), (signers, scale, columns, ids)
+        guard = rules.FunctionGuard(self.ledger, key, rules.Policy.check(allow_more, min_clients))
+        if not isinstance(y, plugin.Stored):
+            request = Request.of(key.roster, y, "" if scope is None else scope, *options)
+        elif any(option is not None for option in (scope, *options)):
+            raise pfe.InputError("a request has its own scope, signers, scale, columns and ids")
+        else:
+            request = self.own(y, Request)
+        # The share comes first, so that a failure in making it uses nothing up.
+        share = Share.of(key, request, functions := _signable(key, request))
+        guard.admit(functions, request.scope, request.terms.signers())
+        return share
+
+    def combine(self, shares: Iterable[Share]) -> Key:
+        if not (listed := _listed(shares, Share)):
+            raise pfe.MismatchError("there are no shares to combine")
+        return combined([self.own(share, Share) for share in listed])
+
+    @override
+    def restore(self, reader: plugin.Reader, progress: plugin.Progress = None) -> Any:
+        cls = _BEFORE_ROSTER.get(reader.header.text("kind"))
+        return cls.read(reader) if cls else super().restore(reader, progress)
+
+    @override
+    def describe(self, header: plugin.Header) -> Iterator[tuple[str, str]]:
+        if header.text("kind") in _BEFORE_ROSTER:
+            yield from plugin.show_fields(header, ("width", "name"))
+            return
+        for name, shown in super().describe(header):
+            if name == "signers":
+                bits = "".join(f"{byte:08b}" for byte in header.raw(name))
+                shown = ", ".join(str(i) for i, bit in enumerate(bits) if bit == "1")
+            elif name == "names" or (name == "ids" and header.raw(name)):
+                shown = ", ".join(header.texts(name))
+            yield name, shown

@@ -1,0 +1,168 @@
+"""What the core needs to know of these schemes."""
+
+import functools
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from typing import cast
+
+from typing_extensions import override
+
+import pfe_framework as pfe
+from pfe_framework import plugin
+from pfe_framework.plugin import Attributes, Fresh, Integers, Parts, Setup, Tile
+
+from . import rules
+from .batches import Ciphertext, Key
+from .clients import ClientKey, Clients, MasterKey, clients_of, widest
+from .construction import FAMILY, Mcfe
+from .joining import joined
+from .ledger import Ledger
+from .names import to_bytes, to_ids
+from .weights import Weights, are_places, to_weights
+
+_POLICY = "allow_more", "min_clients"
+
+
+def _number(attributes: Attributes, name: str, least: int, most: int) -> int:
+    data = attributes.get(name, b"")
+    if len(data) != 8 or not least <= (number := int.from_bytes(data)) <= most:
+        raise plugin.damaged(f"its header has no valid {name}")
+    return number
+
+
+def _places(attributes: Attributes) -> Integers:
+    """Those of the clients whose rows are joined."""
+    return plugin.unpack_integers(attributes["joined"], -1, 3)
+
+
+class MultiClient(plugin.Family[Mcfe, Weights, ClientKey]):
+    name = FAMILY
+    parameters: type[Clients] = Clients
+    master_key = MasterKey
+    kinds: Sequence[type[plugin.Member]] = MasterKey, ClientKey, Key, Ciphertext
+    encrypts_with = (ClientKey,)
+    binds_ids = joins = True
+    attributes = "client", "width", "scope", "outputs", "joined", "gaps"
+    function_fields = ("listed",)
+
+    def __init__(self, ledger: Ledger) -> None:
+        self.ledger = ledger
+
+    @override
+    def functions(
+        self, setup: Setup, given: object, scale: plugin.Scale
+    ) -> plugin.Functions[Weights]:
+        return to_weights(setup, given, scale)
+
+    @override
+    def read_functions(self, setup: Setup, reader: plugin.Reader) -> Weights:
+        return Weights.read(setup, reader)
+
+    @override
+    def row_ids(self, given: object) -> object:
+        return to_ids(given)
+
+    @override
+    def encrypter(self, key: plugin.Member) -> ClientKey:
+        return cast(ClientKey, key).used_with(self.ledger)
+
+    @override
+    def new_attributes(
+        self, kind: type[plugin.Items], maker: plugin.Member, options: Mapping[str, object]
+    ) -> Attributes:
+        known = ("scope",) if isinstance(maker, ClientKey) else ("scope", *_POLICY)
+        super().new_attributes(kind, maker, {k: v for k, v in options.items() if k not in known})
+        attributes = {"scope": to_bytes(options.get("scope", ""), "a scope")}
+        if isinstance(maker, ClientKey):
+            attributes |= {"client": maker.client.to_bytes(8), "width": maker.width.to_bytes(8)}
+        return attributes
+
+    @override
+    def shape(
+        self, kind: type[plugin.Items], setup: Setup, attributes: Attributes
+    ) -> tuple[int, plugin.PartSizes]:
+        names, clients = set(attributes), clients_of(setup)
+        m = _number(attributes, "outputs", 1, widest(setup)) if "outputs" in names else None
+        if issubclass(kind, pfe.Key):
+            if names - {"outputs"} == {"scope"}:
+                return m or clients.n, [("scalar", 2 * (m or 1))]
+        elif names == {"scope", "client", "width"}:
+            _number(attributes, "client", 0, clients.count - 1)
+            width = _number(attributes, "width", 1, widest(setup))
+            return width, [("g1", width)]
+        elif names - {"outputs", "gaps"} == {"scope", "joined"}:
+            places = None if len(attributes["joined"]) % 24 else _places(attributes)
+            if places is not None and (not len(places) or are_places(places, setup)):
+                sizes: plugin.PartSizes = [("g1", int(places[:, 2].sum()) or 1)]
+                gaps: plugin.PartSizes = [("scalar", len(places))] if "gaps" in names else []
+                return m or clients.n, [*sizes, *gaps]
+        raise plugin.damaged(f"its header's fields are not those of a {kind.kind}")
+
+    @override
+    def admit_rows(self, key: ClientKey, rows: plugin.Plaintexts) -> None:
+        scope, ids = rows.attributes["scope"], rows.ids or ()
+        rules.admit_rows(self.ledger, key, scope, ids, rows.vectors[0])
+
+    @override
+    def function_guard(
+        self, master: pfe.MasterKey, options: Mapping[str, object]
+    ) -> Callable[[Weights, Attributes], None]:
+        policy = rules.Policy.check(*map(options.get, _POLICY))
+        guard = rules.FunctionGuard(self.ledger, cast(MasterKey, master), policy)
+        return lambda functions, attributes: guard.admit(functions, attributes["scope"])
+
+    @override
+    def keygen(
+        self,
+        construction: Mcfe,
+        master: pfe.MasterKey,
+        functions: Weights,
+        attributes: Attributes,
+        fresh: Fresh,
+    ) -> Parts:
+        assert isinstance(master, MasterKey)
+        parts = (
+            functions.part(master.client_key(int(place[0])), place, attributes["scope"])
+            for place in functions.support()
+        )
+        zero = construction.G.zeros(len(functions.weights), 2 * (functions.outputs or 1))
+        return (functools.reduce(operator.add, parts, zero),)  # D = Σ Pᵢ
+
+    @override
+    def encrypt(
+        self, construction: Mcfe, key: ClientKey, rows: plugin.Plaintexts, fresh: Fresh
+    ) -> Parts:
+        scope, x = rows.attributes["scope"], construction.G.scalars(rows.vectors[0])
+        U = construction.points(key.fingerprint, scope, rows.ids or ())
+        return (construction.encrypt(key.secret_in(scope), U, x),)
+
+    @override
+    def check_joinable(self, keys: pfe.Key, batch: pfe.Ciphertext) -> None:
+        cast(Key, keys).check_source(cast(Ciphertext, batch))
+
+    @override
+    def join(
+        self, keys: pfe.Key, batches: Sequence[pfe.Ciphertext], *, masking: bool
+    ) -> Ciphertext:
+        return joined(cast(Key, keys), cast(Sequence[Ciphertext], batches), masking=masking)
+
+    @override
+    def decrypt(self, construction: Mcfe, tile: Tile[Weights]) -> plugin.Logarithm:
+        assert tile.function is not None
+        (D,), C, function = tile.key, tile.ciphertext[0], tile.function
+        places, scope = _places(tile.attributes), tile.attributes["scope"]
+        U = construction.points(clients_of(tile.setup).id, scope, tile.ids or ())[:, None]
+        weights = function.weights[..., function.columns_of(places)]
+        if function.outputs:
+            C = C.reshape(len(C), len(places), function.outputs).T[:, None]
+            return plugin.Logarithm(construction.decrypt(D, C, U, weights))
+        terms = C[..., None, : weights.shape[-1]]
+        return plugin.Logarithm(construction.decrypt(D, terms, U, weights)[..., 0])
+
+    @override
+    def absent(self, tile: Tile[Weights]) -> plugin.Flags | None:
+        if "gaps" not in tile.attributes:
+            return None
+        assert tile.function is not None
+        gaps = tile.ciphertext[1].group.is_identity(tile.ciphertext[1])
+        return cast(plugin.Flags, (gaps & tile.function.uses(_places(tile.attributes))).any(-1))

@@ -1,0 +1,190 @@
+"""The record that the rules need: a set of (slot, digest) pairs in a SQLite file.
+
+It is told nothing but keyed digests. If it cannot be read or written, the call that needs it fails.
+"""
+
+import contextlib
+import os
+import sqlite3
+import threading
+import uuid
+import weakref
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import pfe_framework as pfe
+
+MEMORY = ":memory:"
+VERSION = 1
+APPLICATION_ID = int.from_bytes(b"PFEL")
+_PATIENCE = 600.0  # seconds to wait for another process's transaction
+_RETRY = 0.25  # SQLite waits so long at a time, and Ctrl-C is handled in between
+_SLOTS_A_QUERY = 500
+_SCHEMA = (
+    "CREATE TABLE entries (slot BLOB NOT NULL, digest BLOB NOT NULL, PRIMARY KEY (slot, digest)) "
+    "WITHOUT ROWID",
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {VERSION}",
+)
+
+# A child that was forked during a transaction would find the file locked for ever.
+_lock = threading.RLock()
+
+
+def _new_lock() -> None:
+    global _lock
+    _lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=lambda: _lock.acquire(),
+        after_in_parent=lambda: _lock.release(),
+        after_in_child=_new_lock,
+    )
+
+
+class Entries:
+    """The ledger, during one transaction."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def find(self, slots: list[bytes]) -> dict[bytes, set[bytes]]:
+        """The digests of those of these slots that have any."""
+        found: dict[bytes, set[bytes]] = {}
+        for start in range(0, len(slots), _SLOTS_A_QUERY):
+            some = slots[start : start + _SLOTS_A_QUERY]
+            query = f"SELECT slot, digest FROM entries WHERE slot IN ({','.join('?' * len(some))})"
+            for slot, digest in self._database.execute(query, some):
+                found.setdefault(slot, set()).add(digest)
+        return found
+
+    def add(self, pairs: Iterable[tuple[bytes, bytes]]) -> None:
+        self._database.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?)", sorted(pairs))
+
+
+def _default_path() -> Path:
+    state = Path(os.environ.get("XDG_STATE_HOME", ""))
+    folder = state if state.is_absolute() else Path("~/.local/state")
+    return folder / "pfe-framework" / "ledger.sqlite"
+
+
+class Ledger:
+    """A ledger in a file, which is not touched until a rule needs it."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+
+    def __repr__(self) -> str:
+        return f"<ledger {self.path or MEMORY}>"
+
+    def _unusable(self, problem: str) -> pfe.PolicyError:
+        return pfe.PolicyError(
+            f"nothing was made, since the ledger {self.path} {problem}. It records what each key "
+            "has encrypted and approved: mend it, or name another in PFE_LEDGER and from then on "
+            "use only new scopes"
+        )
+
+    def _connect(self) -> contextlib.AbstractContextManager[sqlite3.Connection]:
+        """A connection lasts one transaction, so that none crosses a fork."""
+        assert self.path is not None
+        if not self.path.is_absolute():
+            raise self._unusable("needs a home folder, and this user has none")
+        self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        if not self.path.exists():
+            self.path.touch(0o600)
+        return contextlib.closing(sqlite3.connect(self.path, _RETRY, isolation_level=None))
+
+    def _check_schema(self, database: sqlite3.Connection) -> None:
+        queries = (
+            "PRAGMA application_id",
+            "PRAGMA user_version",
+            "SELECT count(*) FROM sqlite_master",
+        )
+        owner, version, tables = (database.execute(query).fetchone()[0] for query in queries)
+        if not (owner or version or tables):
+            for statement in _SCHEMA:
+                database.execute(statement)
+        elif owner != APPLICATION_ID:
+            raise self._unusable("is some other database")
+        elif version != VERSION:
+            raise self._unusable(
+                f"has version {version}, and this release reads {VERSION}; upgrade pfe-framework"
+            )
+
+    @contextlib.contextmanager
+    def transaction(self, *, keep: bool = True) -> Iterator[Entries]:
+        """Excludes all others. If it ends well, what it added is on the disk; or else none is."""
+        try:
+            with _lock, self._connect() as database:
+                try:
+                    _patiently(database, "PRAGMA synchronous = EXTRA")
+                    _patiently(database, "BEGIN EXCLUSIVE")
+                    self._check_schema(database)
+                    yield Entries(database)
+                    if keep:
+                        database.commit()
+                finally:
+                    database.rollback()
+        except (sqlite3.OperationalError, OSError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise self._unusable(f"cannot be used ({reason})") from None
+        except sqlite3.Error as error:
+            raise self._unusable(f"is damaged ({error})") from None
+
+
+def _patiently(database: sqlite3.Connection, statement: str) -> None:
+    for _ in range(int(_PATIENCE / _RETRY)):
+        try:
+            database.execute(statement)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+        else:
+            return
+    database.execute(statement)
+
+
+_in_memory = weakref.WeakValueDictionary[str, "MemoryLedger"]()
+
+
+class MemoryLedger(Ledger):
+    """For tests. Its pickle is the same ledger in this process, and a copy in any other."""
+
+    def __init__(self, name: str, entries: Iterable[tuple[bytes, bytes]] = ()) -> None:
+        super().__init__(None)
+        self._name, _in_memory[name] = name, self
+        self._database = sqlite3.connect(MEMORY, isolation_level=None, check_same_thread=False)
+        weakref.finalize(self, self._database.close)
+        with self.transaction() as record:
+            record.add(entries)
+
+    def _connect(self) -> contextlib.AbstractContextManager[sqlite3.Connection]:
+        return contextlib.nullcontext(self._database)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        with _lock:
+            return _revived, (
+                self._name,
+                self._database.execute("SELECT * FROM entries").fetchall(),
+            )
+
+
+def _revived(name: str, entries: list[tuple[bytes, bytes]]) -> MemoryLedger:
+    with _lock:
+        return _in_memory.get(name) or MemoryLedger(name, entries)
+
+
+def choose_ledger(given: object) -> Ledger:
+    """The one that `ledger=` names; or else `PFE_LEDGER`; or else that in the state folder."""
+    if isinstance(given, Ledger):
+        return given
+    if given is None:
+        given = os.environ.get("PFE_LEDGER") or _default_path()
+    if not isinstance(given, str | os.PathLike) or not (name := os.fsdecode(given)) or "\0" in name:
+        raise pfe.InputError(f'ledger must be the path of a file, or "{MEMORY}" in tests')
+    if name == MEMORY:
+        return MemoryLedger(uuid.uuid4().hex)
+    path = Path(os.path.expanduser(name))
+    return Ledger(path if path.parts[:1] == ("~",) else path.absolute())

@@ -1,0 +1,65 @@
+"""The distributed sum of Chotard, Dufour Sans, Gay, Phan and Pointcheval (ePrint 2018/1021).
+
+Every two signers share a mask, which one adds to its part of a key and the other subtracts. So the
+shares are uniform but for their sum, the key. Links come from X25519 and not from G1, whose
+encoding is not constant-time.
+"""
+
+import io
+from collections.abc import Mapping
+
+import numpy as np
+from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
+
+from pfe_framework import InputError, PairingGroup, SeededRng
+from pfe_framework.plugin import Array
+
+from .hashing import PAIR_BYTES, digest, mac
+
+_PAIRS_AT_ONCE = 1 << 14
+_FIELD_ORDER = 2**255 - 19
+
+
+def _private_key(seed: bytes) -> X25519PrivateKey:
+    return X25519PrivateKey.from_private_bytes(mac(seed, "pfe/1/dmcfe/exchange"))
+
+
+def card_of(seed: bytes) -> bytes:
+    return _private_key(seed).public_key().public_bytes_raw()
+
+
+def is_canonical(card: bytes) -> bool:
+    """X25519 takes several encodings of one key, which would let a card be repeated unseen."""
+    return int.from_bytes(card, "little") < _FIELD_ORDER
+
+
+def exchanges(seed: bytes, cards: Mapping[int, bytes]) -> dict[int, bytes]:
+    """Z, with each of these clients."""
+    own, secrets = _private_key(seed), {}
+    for j, card in cards.items():
+        try:
+            secrets[j] = own.exchange(X25519PublicKey.from_public_bytes(card))
+        except ValueError:  # Z is all zeros
+            raise InputError(
+                f"the card of client {j} is forged: anyone could compute the masks shared with it"
+            ) from None
+    return secrets
+
+
+def links(seed: bytes, roster: bytes, i: int, cards: Mapping[int, bytes]) -> dict[int, bytes]:
+    """Lᵢⱼ, for each of these other clients j."""
+    return {
+        j: digest("pfe/1/dmcfe/link", roster, min(i, j), max(i, j), Z)
+        for j, Z in exchanges(seed, cards).items()
+    }
+
+
+def masked(G: PairingGroup, P: Array, i: int, L: Mapping[int, bytes], R: bytes) -> Array:
+    """Dᵢ = Pᵢ + Σ_{j>i} Mᵢⱼ − Σ_{j<i} Mᵢⱼ, in row order. Mᵢⱼ = pairs(mac(Lᵢⱼ; …, R), m)."""
+    D, m, others = P, P.size // 2, list(L)
+    step = max(_PAIRS_AT_ONCE // m, 1)
+    for some in (others[start : start + step] for start in range(0, len(others), step)):
+        drawn = [SeededRng(mac(L[j], "pfe/1/dmcfe/mask", R)).read(PAIR_BYTES * m) for j in some]
+        M = G.random(io.BytesIO(b"".join(drawn)), (len(some), 2 * m))
+        D = D + G.scalars(np.where(np.array(some) > i, 1, -1)) @ M
+    return D

@@ -1,0 +1,233 @@
+"""A request: the key that the signers of `dmcfe` are asked to make."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+from typing_extensions import override
+
+import pfe_framework as pfe
+from pfe_framework import plugin
+from pfe_framework.plugin import Header, HeaderValue, Integers, Reader, Setup, Writer
+
+from .batches import read_only
+from .clients import OfClients, clients_of, places_of, read_number, widest
+from .hashing import digest
+from .names import quoted, some_clients, to_bytes
+from .roster import Roster
+from .weights import Form, Weights, form_of, to_weights
+
+Names = tuple[str, ...] | None
+
+
+@dataclass(frozen=True)
+class Terms:
+    """All of a request but its weights and columns. Each of its shares repeats these."""
+
+    scope: bytes
+    signed: bytes
+    """A bit for each client, which is set if it is a signer."""
+    outputs: int | None
+    scale: plugin.Scale
+    count: int
+    """Of functions."""
+    is_batch: bool
+    ids: Names
+
+    def signers(self) -> Integers:
+        return np.flatnonzero(np.unpackbits(np.frombuffer(self.signed, np.uint8)))
+
+    def digests(self, roster: bytes, weights: Integers) -> tuple[bytes, ...]:
+        """R, for each function."""
+        start = "pfe/1/dmcfe/request", roster, self.scope, form_of(self.outputs), self.signers()
+        return tuple(digest(*start, row) for row in weights)
+
+    def header_fields(self) -> dict[str, HeaderValue]:
+        return {
+            "scope": self.scope,
+            "signers": self.signed,
+            "outputs": self.outputs,
+            "scale": None if self.scale is None else float(self.scale),
+            "functions": self.count if self.is_batch else None,
+            "ids": self.ids,
+        }
+
+    @classmethod
+    def read(cls, reader: Reader, setup: Setup) -> Self:
+        header, clients = reader.header, clients_of(setup).count
+        outputs = read_number(header, "outputs", 1, widest(setup)) if "outputs" in header else None
+        is_batch = "functions" in header and not outputs
+        count = (
+            read_number(header, "functions", 1, reader.size * is_batch)
+            if "functions" in header
+            else 1
+        )
+        scale = plugin.Description.read(header, len(read_names(header, "columns") or ()), {}).scale
+        signed, ids = header.raw("signers", (clients + 7) // 8), read_names(header, "ids", count)
+        terms = cls(header.raw("scope"), signed, outputs, scale, count, is_batch, ids)
+        if len(signers := terms.signers()) < 2 or signers[-1] >= clients:
+            raise plugin.damaged("its signers are not two or more of its clients")
+        return terms
+
+
+def read_names(header: Header, field: str, count: int | None = None) -> Names:
+    names = header.texts(field) if field in header else None
+    if names is not None and count not in (None, len(names)):
+        raise plugin.damaged(f"it has the wrong number of {field}")
+    return names
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Termed(OfClients):
+    """A request, or a share of one."""
+
+    terms: Terms
+    _weights: Integers
+    columns: Names
+    fields: ClassVar[tuple[str, ...]] = (
+        "scope",
+        "signers",
+        "outputs",
+        "scale",
+        "functions",
+        "ids",
+        "columns",
+    )
+
+    @property
+    def scope(self) -> bytes:
+        return self.terms.scope
+
+    @property
+    def signers(self) -> tuple[int, ...]:
+        return tuple(self.terms.signers().tolist())
+
+    @property
+    def form(self) -> Form:
+        """For a `Sum` it is "columns", and otherwise it is "total"."""
+        return form_of(self.terms.outputs)
+
+    @property
+    def weights(self) -> Integers:
+        """Scaled and rounded, with a row for each function. A share has only its client's."""
+        return read_only(self._weights)
+
+    @property
+    def scale(self) -> plugin.Scale:
+        return self.terms.scale
+
+    @property
+    def ids(self) -> Names:
+        """The functions' names."""
+        return self.terms.ids
+
+    @property
+    def is_batch(self) -> bool:
+        return self.terms.is_batch
+
+    @override
+    def header_fields(self) -> dict[str, HeaderValue]:
+        return {**super().header_fields(), **self.terms.header_fields(), "columns": self.columns}
+
+    @override
+    def _summary(self) -> str:
+        scope = f", scope {quoted(self.scope)}" if self.scope else ""
+        return f"{self.kind}{', Sum' * bool(self.terms.outputs)}{scope}"
+
+
+def _to_signers(given: object, clients: int) -> bytes:
+    if given is None:
+        return np.packbits(np.ones(clients, np.bool_)).tobytes()
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+        raise pfe.InputError("signers must be a list of clients' numbers")
+    signs = np.zeros(clients, np.bool_)
+    for signer in given:
+        if (i := plugin.whole_number(signer, "a signer's number", 0)) >= clients:
+            raise pfe.InputError(f"there is no client {i} to sign: they are 0 to {clients - 1}")
+        if signs[i]:
+            raise pfe.InputError(f"client {i} is among the signers twice")
+        signs[i] = True
+    if signs.sum() < 2:
+        raise pfe.InputError("a request needs two or more signers")
+    return np.packbits(signs).tobytes()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Request(Termed):
+    """A scope, the weights of all clients, and the signers. All of it is public."""
+
+    kind = "request"
+
+    @classmethod
+    def of(
+        cls,
+        roster: Roster,
+        y: object,
+        scope: object,
+        signers: object,
+        scale: object,
+        columns: object,
+        ids: object,
+    ) -> Self:
+        unit = plugin.check_scale(scale)
+        functions, is_batch, labels, _ = to_weights(roster.setup, y, unit)
+        if not (count := len(functions.weights)):
+            raise pfe.ShapeError("a request needs at least one function")
+        length = functions.outputs or roster.n
+        names = plugin.check_names(labels if columns is None else columns, length, "columns")
+        plugin.check_given_names([y], None if columns is None else names, ids)
+        listed = [ids] if isinstance(ids, str) and not is_batch else ids
+        terms = Terms(
+            to_bytes(scope, "a scope"),
+            _to_signers(signers, len(roster)),
+            functions.outputs,
+            unit,
+            count,
+            is_batch,
+            plugin.check_names(listed, count, "ids"),
+        )
+        request = cls(roster.setup, terms, functions.weights, names)
+        request.functions(roster)
+        return request
+
+    @plugin.once_property
+    def digests(self) -> tuple[bytes, ...]:
+        """R, for each function. It is never read from a file: each signer computes it."""
+        return self.terms.digests(self.fingerprint, self._weights)
+
+    def functions(self, roster: Roster) -> Weights:
+        """Its weights, once they have been checked against this roster."""
+        if roster.setup.parameters != self.setup.parameters:
+            raise pfe.MismatchError(
+                f"the request is for another roster ({self.setup_id.hex()}) than this client's "
+                f"({roster.setup_id.hex()})"
+            )
+        functions = Weights(self._weights, places_of(roster.setup), self.terms.outputs)
+        support = functions.support()
+        if self.terms.outputs and (support[:, 2] != self.terms.outputs).any():
+            raise plugin.damaged("its request adds up rows of different widths")
+        if left_out := np.setdiff1d(support[:, 0], self.terms.signers(), True).tolist():
+            raise pfe.InputError(
+                f"the signers must include every client that has a weight, but lack "
+                f"{some_clients(left_out)}; a client that does not sign needs the weight 0"
+            )
+        return functions
+
+    def support(self, roster: Roster) -> tuple[int, ...]:
+        """The clients that have a weight."""
+        return tuple(self.functions(roster).support()[:, 0].tolist())
+
+    @override
+    def write_body(self, writer: Writer) -> int:
+        writer.write(plugin.pack_integers(self._weights))
+        return 1
+
+    @classmethod
+    @override
+    def read(cls, reader: Reader, setup: Setup) -> Self:
+        terms, clients = Terms.read(reader, setup), clients_of(setup)
+        columns = read_names(reader.header, "columns", terms.outputs or clients.n)
+        shape = terms.count, clients.count if terms.outputs else clients.n
+        weights = plugin.unpack_integers(reader.read(8 * shape[0] * shape[1]), *shape)
+        return cls(setup, terms, weights, columns)

@@ -1,0 +1,153 @@
+"""The roster of `dmcfe`, and the key of a client who is on one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from typing_extensions import override
+
+import pfe_framework as pfe
+from pfe_framework import plugin
+from pfe_framework.plugin import HeaderValue, Reader, Setup, Writer
+
+from . import masks
+from .cards import CARD_BYTES, Card, Secret, is_name
+from .clients import SEED_BYTES, ClientKey, Clients, OfClients, clients_of, places_of, read_client
+from .construction import Dmcfe
+from .hashing import digest, framed
+from .names import mismatch, quoted
+
+
+def _check_distinct(cards: Sequence[Card]) -> None:
+    keys, names = dict[bytes, int](), dict[str, int]()
+    for i, card in enumerate(cards):
+        if (j := keys.setdefault(card.key, i)) != i:
+            raise mismatch(f"clients {j} and {i} have the same card; list each once", j, i)
+        if card.name and (j := names.setdefault(card.name.casefold(), i)) != i:
+            raise mismatch(f"clients {j} and {i} are both named {quoted(card.name)}", j, i)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Roster(OfClients):
+    """The clients, in order. All must see the same `fingerprint`, which covers everything here."""
+
+    title: bytes
+    cards: tuple[Card, ...]
+    kind, scale = "roster", None
+    fields = "title", "names"
+
+    @classmethod
+    def of(cls, G: pfe.PairingGroup, cards: Sequence[Card], title: bytes) -> Self:
+        if len(cards) < 2:
+            raise pfe.InputError(f"a roster needs two or more cards, not {len(cards)}")
+        if b"\0" in title:
+            raise pfe.InputError("a title cannot hold a zero byte")
+        clients, names = Clients.check([card.width for card in cards]), [c.name for c in cards]
+        _check_distinct(cards)
+        assert clients.places is not None
+        # Names enter through the title. With them it starts with a zero byte, unlike any other.
+        heading = framed(title, *names) if any(names) else title
+        keys = b"".join(card.key for card in cards)
+        whole = digest("pfe/1/dmcfe/roster", G.curve.name, heading, clients.places[:, 2], keys)
+        construction: plugin.Construction[object] = Dmcfe(G, clients.n)  # type: ignore[assignment]
+        return cls(clients.setup(construction, whole), title, tuple(cards))
+
+    @property
+    def widths(self) -> tuple[int, ...]:
+        return tuple(card.width for card in self.cards)
+
+    @plugin.once_property
+    def names(self) -> tuple[str, ...]:
+        """One for each client, which is empty if it has none."""
+        return tuple(card.name for card in self.cards)
+
+    def __len__(self) -> int:
+        return len(self.cards)
+
+    @plugin.once_property
+    def _numbers(self) -> dict[bytes, int]:
+        return {card.key: i for i, card in enumerate(self.cards)}
+
+    def key_of(self, secret: Secret) -> "RosterKey":
+        """A client finds its number by its card."""
+        own = secret.card
+        if (i := self._numbers.get(own.key)) is None:
+            who = f" of {quoted(own.name)}" if own.name else ""
+            raise pfe.MismatchError(
+                f"the roster {self.setup_id.hex()} lacks the card{who} of this secret "
+                f"({own.hex()[:16]}); it has been left out, or swapped for another"
+            )
+        if (self.cards[i].width, self.cards[i].name) != (own.width, own.name):
+            raise pfe.MismatchError(
+                f"the card of client {i} has been changed: the roster has {self.cards[i]!r}, "
+                f"but this secret has {own!r}"
+            )
+        return RosterKey(self.setup, i, own.width, secret._data, self)
+
+    def own_fields(self) -> dict[str, HeaderValue]:
+        return {"title": self.title or None, "names": self.names if any(self.names) else None}
+
+    @override
+    def header_fields(self) -> dict[str, HeaderValue]:
+        return {**super().header_fields(), **self.own_fields()}
+
+    @override
+    def write_body(self, writer: Writer) -> int:
+        writer.write(plugin.pack_integers(places_of(self.setup)[:, 2]))
+        writer.write(b"".join(card.key for card in self.cards))
+        return 1
+
+    @classmethod
+    @override
+    def read(cls, reader: Reader, setup: Setup) -> Self:
+        header, count = reader.header, clients_of(setup).count
+        names = header.texts("names") if "names" in header else ("",) * count
+        widths = plugin.unpack_integers(reader.read(8 * count), count).tolist()
+        data = reader.read(CARD_BYTES * count)
+        keys = [data[start : start + CARD_BYTES] for start in range(0, len(data), CARD_BYTES)]
+        if len(names) != count or not all([*map(is_name, names), *map(masks.is_canonical, keys)]):
+            raise plugin.damaged("its roster's names or cards are not valid")
+        cards, title = list(map(Card, keys, widths, names)), b""
+        try:
+            title = header.raw("title") if "title" in header else title
+            roster = cls.of(setup.construction.G, cards, title)
+        except (pfe.InputError, pfe.MismatchError) as error:
+            raise plugin.damaged(str(error)) from None
+        if roster.setup.parameters != setup.parameters:
+            raise plugin.damaged("its roster does not match its fingerprint")
+        return roster
+
+    @override
+    def _summary(self) -> str:
+        return f"roster of {len(self)} clients"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RosterKey(ClientKey):
+    """Encrypts one client's rows, and makes its shares. It also opens all its rows."""
+
+    roster: Roster
+    fields = *ClientKey.fields, *Roster.fields
+
+    def links(self, signers: Sequence[int]) -> dict[int, bytes]:
+        """Lᵢⱼ, for each other signer j."""
+        cards = {j: self.roster.cards[j].key for j in signers if j != self.client}
+        return masks.links(self._seed, self.fingerprint, self.client, cards)
+
+    @override
+    def header_fields(self) -> dict[str, HeaderValue]:
+        return {**super().header_fields(), **self.roster.own_fields()}
+
+    @override
+    def write_body(self, writer: Writer) -> int:
+        super().write_body(writer)
+        return self.roster.write_body(writer)
+
+    @classmethod
+    @override
+    def read(cls, reader: Reader, setup: Setup) -> Self:
+        (client, width), seed = read_client(reader.header, setup), reader.read(SEED_BYTES)
+        roster = Roster.read(reader, setup)
+        if (card := roster.cards[client]).key != masks.card_of(seed) or card.width != width:
+            raise plugin.damaged(f"its seed is not that of client {client} of its roster")
+        return cls(roster.setup, client, width, seed, roster)

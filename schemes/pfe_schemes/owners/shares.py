@@ -1,0 +1,164 @@
+"""Shares of a key of `dmcfe`, and their sum.
+
+A share holds only its own client's weights, so that all shares together are about as large as the
+request. Their sum puts the weights together again, and checks them against R.
+"""
+
+import functools
+import operator
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from typing_extensions import override
+
+import pfe_framework as pfe
+from pfe_framework import plugin
+from pfe_framework.plugin import Array, HeaderValue, Reader, Setup, Writer
+
+from . import masks
+from .batches import Key
+from .clients import clients_of, read_client, read_number
+from .hashing import DIGEST_BYTES
+from .names import in_scope, mismatch, some_clients
+from .requests import Request, Termed, Terms, read_names
+from .roster import RosterKey
+from .weights import Weights, are_places
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Share(Termed):
+    """One signer's share of the key for one request. All signers' shares add up to that key."""
+
+    client: int
+    start: int
+    """The place of the client's first column among those of all clients."""
+    width: int
+    digests: tuple[bytes, ...]
+    """R, for each function."""
+    _D: Array
+    kind, secret = "share", True
+    fields = *Termed.fields, "client", "start", "width"
+
+    @classmethod
+    def of(cls, key: RosterKey, request: Request, functions: Weights) -> Self:
+        G, i = key.setup.construction.G, key.client
+        place, L = functions.places[i], key.links(request.signers)
+        P = functions.part(key, place, request.scope)
+        D = G.empty("scalar", P.shape)
+        for row, R in enumerate(request.digests):
+            G.fill(D[row], masks.masked(G, P[row], i, L, R))
+        span, names = functions.span(place), request.columns
+        own = (
+            functions.weights[:, span].copy(),
+            names if functions.outputs else names and names[span],
+        )
+        return cls(key.setup, request.terms, *own, i, int(place[1]), key.width, request.digests, D)
+
+    def elements(self) -> dict[str, list[bytes]]:
+        """The encodings in "scalar", function after function. It has no points."""
+        data = self._D.group.encode(self._D)
+        size = len(data) // self._D.size
+        scalars = [data[i : i + size] for i in range(0, len(data), size)]
+        return {"g1": [], "g2": [], "gt": [], "scalar": scalars}
+
+    @override
+    def on(self, group: pfe.PairingGroup) -> Self:
+        return replace(super().on(group), _D=group.adopt(self._D))
+
+    @override
+    def _summary(self) -> str:
+        return f"{super()._summary()}, client {self.client}"
+
+    @override
+    def header_fields(self) -> dict[str, HeaderValue]:
+        own = {"client": self.client, "start": self.start, "width": self.width}
+        return {**super().header_fields(), **own}
+
+    @override
+    def write_body(self, writer: Writer) -> int:
+        writer.write(b"".join(self.digests) + plugin.pack_integers(self._weights))
+        writer.write(self._D.group.encode(self._D))
+        return 1
+
+    @classmethod
+    @override
+    def read(cls, reader: Reader, setup: Setup) -> Self:
+        header, terms = reader.header, Terms.read(reader, setup)
+        (client, width), k, m = read_client(header, setup), terms.count, terms.outputs
+        start = read_number(header, "start", client, setup.parameters.n - width)
+        if client not in terms.signers():
+            raise plugin.damaged(f"its client, {client}, is not among its signers")
+        columns, own = read_names(header, "columns", m or width), 1 if m else width
+        digests = tuple(reader.read(DIGEST_BYTES) for _ in range(k))
+        weights = plugin.unpack_integers(reader.read(8 * k * own), k, own)
+        G, length = setup.construction.G, 2 * (m or 1)
+        data = reader.read(k * length * G.curve.encoded_size("scalar"))
+        D = G.decode("scalar", data, (k, length))
+        return cls(setup, terms, weights, columns, client, start, width, digests, D)
+
+
+def _difference(share: Share, first: Share) -> str | None:
+    """How two shares' requests differ, if they do."""
+    a, b = share.terms, first.terms
+    if share.setup.parameters != first.setup.parameters:
+        return f"another roster ({share.setup_id.hex()} against {first.setup_id.hex()})"
+    if a.scope != b.scope:
+        return f"{in_scope(a.scope)} against {in_scope(b.scope)}"
+    if a.scale != b.scale:
+        return f"the scale {a.scale} against {b.scale}"
+    if a.signed != b.signed:
+        return "other signers"
+    if (share.digests, a.outputs, a.is_batch) != (first.digests, b.outputs, b.is_batch):
+        return "other weights"
+    if a.ids != b.ids:
+        return "other ids for its functions"
+    same = (
+        share.columns == first.columns if a.outputs else bool(share.columns) == bool(first.columns)
+    )
+    return None if same else "other columns"
+
+
+def _one_each(shares: Sequence[Share]) -> list[Share]:
+    """In the order of the signers."""
+    first, places = shares[0], dict[int, int]()
+    for at, share in enumerate(shares):
+        if difference := _difference(share, first):
+            raise mismatch(
+                f"the share of client {share.client} is for another request than that of client "
+                f"{first.client}: it has {difference}",
+                0,
+                at,
+            )
+        if (earlier := places.setdefault(share.client, at)) != at:
+            raise mismatch(f"there are two shares from client {share.client}", earlier, at)
+    if missing := [signer for signer in first.signers if signer not in places]:
+        raise mismatch(
+            f"the key needs a share from every signer, and lacks {some_clients(missing)}"
+        )
+    return [shares[places[signer]] for signer in first.signers]
+
+
+def combined(given: Sequence[Share]) -> Key:
+    """D = Σ Dᵢ."""
+    shares = _one_each(given)
+    setup, terms, m = shares[0].setup, shares[0].terms, shares[0].terms.outputs
+    clients, places = clients_of(setup), np.array([(s.client, s.start, s.width) for s in shares])
+    functions = Weights(
+        np.zeros((terms.count, clients.count if m else clients.n), np.int64), places, m
+    )
+    columns = shares[0].columns and list(shares[0].columns if m else [""] * clients.n)
+    for share, place in zip(shares, places, strict=True):
+        functions.weights[:, functions.span(place)] = share.weights
+        if columns and not m:
+            columns[functions.span(place)] = share.columns or ()  # type: ignore[index]
+    sound = are_places(places, setup) and functions.is_sound()
+    if not sound or terms.digests(clients.id, functions.weights) != shares[0].digests:
+        raise pfe.FormatError("a share has been altered: their weights are not their request's")
+    attributes = {"scope": terms.scope} | ({"outputs": m.to_bytes(8)} if m else {})
+    description = plugin.Description(
+        m or clients.n, terms.scale, tuple(columns) if columns else None, attributes
+    )
+    D = functools.reduce(operator.add, (share._D for share in shares))
+    return Key.assembled(setup, description, (D,), functions, terms.ids, is_batch=terms.is_batch)
