@@ -7,7 +7,13 @@ is part of each scheme: a seed must give the same bytes on every backend, and in
 
 from dataclasses import replace
 
-from pfe_framework.plugin import BenchmarkPlugin, SchemePlugin, functional_scheme, hookimpl
+from pfe_framework.plugin import (
+    BenchmarkPlugin,
+    ConformancePlugin,
+    SchemePlugin,
+    functional_scheme,
+    hookimpl,
+)
 
 from . import owners
 from .als import Als
@@ -21,6 +27,7 @@ from .sgp import Sgp
 from .tao import Tao
 
 PFE_INTERFACE = 1
+_OWNERS, _CHECKS = ("mcfe", "dmcfe"), f"{owners.__name__}.checks"
 
 
 @hookimpl
@@ -34,5 +41,28 @@ def pfe_register_schemes() -> list[SchemePlugin]:
 
 @hookimpl
 def pfe_register_benchmarks() -> list[BenchmarkPlugin]:
-    run = f"{__name__}.pymife_benchmark:run"
-    return [BenchmarkPlugin("PyMIFE", run, schemes=(Kim.name,), threaded=False, peers_only=True)]
+    def pymife(name: str, schemes: tuple[str, ...], note: str | None = None) -> BenchmarkPlugin:
+        run = f"{__name__}.pymife_benchmark:run"
+        return BenchmarkPlugin(name, run, schemes, threaded=False, note=note, peers_only=True)
+
+    rounds = (
+        "Under mcfe and dmcfe five clients have n values each, and the ledger is in memory; "
+        "encrypt is one client's work, and keygen is that of all."
+    )
+    modular = (
+        "zp-1024 is PyMIFE's default group, the integers modulo a 1,024-bit prime, which is weaker "
+        "than our curves. Its mcfe and dmcfe hash ids to exponents, and its dmcfe has other masks."
+    )
+    return [
+        BenchmarkPlugin("rounds", f"{_CHECKS}.benchmarks:run", _OWNERS, note=rounds),
+        pymife("PyMIFE", (Kim.name,)),
+        pymife("PyMIFE-zp", (Als.name, *_OWNERS), modular),
+    ]
+
+
+@hookimpl
+def pfe_register_conformance() -> list[ConformancePlugin]:
+    return [
+        ConformancePlugin("owners", f"{_CHECKS}.rounds"),
+        ConformancePlugin("owners-leaks", f"{_CHECKS}.leaks"),
+    ]

@@ -1,35 +1,117 @@
-"""Times PyMIFE's `kim` for `pfe bench`."""
+"""Times PyMIFE's counterparts of our schemes, for `pfe bench`."""
 
 import importlib
+import itertools
+import math
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
 
 from pfe_framework.benchmarks import Bench, Figure, WrongResultError
 
-LONGEST = 10  # it takes seconds a pairing
+from .owners.checks.benchmarks import CLIENTS
+
+MODULAR, LABEL = "zp-1024", b"label"
+
+
+@dataclass(frozen=True)
+class _Trip:
+    """One round trip of PyMIFE's, in which every client's x and y are `vector`."""
+
+    bench: Bench
+    curve: str
+    n: int
+    repeats: int
+
+    @property
+    def vector(self) -> list[int]:
+        return [i % 3 + 1 for i in range(self.n)]
+
+    def time(self, operation: str, call: Callable[[], Any]) -> Any:
+        best = math.inf
+        for _ in range(self.repeats):
+            start = time.perf_counter()
+            result = call()
+            best = min(best, (time.perf_counter() - start) * 1e3)
+        place = self.bench.scheme.name, "PyMIFE", self.curve, self.n, 1, 1
+        self.bench.figures.append(Figure(*place, operation, best))
+        return result
+
+    def decrypt(self, call: Callable[[tuple[int, int]], int], clients: int = 1) -> None:
+        """`call` takes the bounds."""
+        result = self.time("decrypt", lambda: call((0, 10 * self.n * clients)))
+        if result != clients * sum(v * v for v in self.vector):
+            raise WrongResultError("PyMIFE gave a wrong result")
+
+
+def _load(module: str, name: str) -> Any:
+    return getattr(importlib.import_module(f"mife.{module}"), name)
+
+
+def _default_group() -> Any:
+    """Made apart, so that the search for a prime does not count as its setup."""
+    return _load("data.zmod", "Zmod")(_load("common", "getStrongPrime")(1024))
+
+
+def _kim(trip: _Trip) -> None:
+    fe, x = _load("single.fhiding.ddh", "FeDDH"), trip.vector
+    master = trip.time("setup", lambda: fe.generate(trip.n))
+    key = trip.time("keygen", lambda: fe.keygen(x, master))
+    ciphertext = trip.time("encrypt", lambda: fe.encrypt(x, master))
+    trip.decrypt(lambda bounds: fe.decrypt(ciphertext, master.get_public_key(), key, bounds))
+
+
+def _als(trip: _Trip) -> None:
+    fe, x, group = _load("single.damgard", "FeDamgard"), trip.vector, _default_group()
+    master = trip.time("setup", lambda: fe.generate(trip.n, group))
+    key = trip.time("keygen", lambda: fe.keygen(x, master))
+    ciphertext = trip.time("encrypt", lambda: fe.encrypt(x, master))
+    trip.decrypt(lambda bounds: fe.decrypt(ciphertext, master, key, bounds))
+
+
+def _mcfe(trip: _Trip) -> None:
+    fe, x, group = _load("multiclient.rom.ddh", "FeDDHMultiClient"), trip.vector, _default_group()
+    master = trip.time("setup", lambda: fe.generate(CLIENTS, trip.n, group))
+    first, *others = map(master.get_enc_key, range(CLIENTS))
+    rows = [trip.time("encrypt", lambda: fe.encrypt(x, LABEL, first))]
+    rows += [fe.encrypt(x, LABEL, client) for client in others]
+    key = trip.time("keygen", lambda: fe.keygen([x] * CLIENTS, master))
+    trip.decrypt(lambda bounds: fe.decrypt(rows, LABEL, master, key, bounds), CLIENTS)
+
+
+def _dmcfe(trip: _Trip) -> None:
+    fe = _load("multiclient.decentralized.ddh", "FeDDHMultiClientDec")
+    public, x = fe.generate(CLIENTS, trip.n, _default_group()), trip.vector
+
+    def set_up() -> list[Any]:
+        clients = [public.generate_party(i) for i in range(CLIENTS)]
+        for one, other in itertools.permutations(clients, 2):
+            one.exchange(other.index, other.get_exc_public_key())
+        for client in clients:
+            client.generate_share()
+        return clients
+
+    clients = trip.time("setup", set_up)
+    rows = [trip.time("encrypt", lambda: fe.encrypt(x, LABEL, clients[0]))]
+    rows += [fe.encrypt(x, LABEL, client) for client in clients[1:]]
+    shares = trip.time("keygen", lambda: [fe.keygen([x] * CLIENTS, client) for client in clients])
+    trip.decrypt(lambda bounds: fe.decrypt(rows, LABEL, public, shares, bounds), CLIENTS)
+
+
+# Each with its group, the greatest length to try, and how often. A pairing of kim takes seconds.
+_COUNTERPARTS = {
+    "kim": (_kim, "bn254", 10, 1),
+    "als": (_als, MODULAR, 1000, 3),
+    "mcfe": (_mcfe, MODULAR, 1000, 3),
+    "dmcfe": (_dmcfe, MODULAR, 1000, 3),
+}
 
 
 def run(bench: Bench) -> None:
-    """One round trip for each length that is small enough, if PyMIFE is installed."""
+    """A round trip for each length that is small enough, if PyMIFE is installed."""
+    round_trip, curve, longest, repeats = _COUNTERPARTS[bench.scheme.name]
     for n in bench.lengths:
-        if n <= LONGEST and find_spec("mife"):
-            _round_trip(bench, importlib.import_module("mife.single.fhiding.ddh").FeDDH, n)
-
-
-def _round_trip(bench: Bench, kim: Any, n: int) -> None:
-    def once(operation: str, call: Callable[[], Any]) -> Any:
-        start = time.perf_counter()
-        result = call()
-        ms = (time.perf_counter() - start) * 1e3
-        bench.figures.append(Figure("kim", "PyMIFE", "bn254", n, 1, 1, operation, ms))
-        return result
-
-    x = [i % 3 + 1 for i in range(n)]
-    master = once("setup", lambda: kim.generate(n))
-    key = once("keygen", lambda: kim.keygen(x, master))
-    ciphertext = once("encrypt", lambda: kim.encrypt(x, master))
-    result = once("decrypt", lambda: kim.decrypt(ciphertext, master.get_public_key(), key, (0, 99)))
-    if result != sum(v * v for v in x):
-        raise WrongResultError("PyMIFE gave a wrong result")
+        if n <= longest and find_spec("mife"):
+            round_trip(_Trip(bench, curve, n, repeats))

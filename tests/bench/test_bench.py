@@ -1,5 +1,6 @@
 """`pfe bench` reports what it was asked for. Nothing here depends on a time."""
 
+import collections
 import json
 import platform
 import sys
@@ -76,6 +77,27 @@ def test_pymife_is_checked_too_and_left_out_when_long(cli, failing, monkeypatch)
     assert "PyMIFE" not in out
 
 
+def test_the_schemes_for_many_owners_beside_pymife(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("PFE_LEDGER", str(tmp_path / "ledger"))
+    options = "--scheme als --scheme mcfe --scheme dmcfe --length 2 --batch 3 --seconds 0"
+    assert "1,024-bit prime" in cli(f"bench {options} --json t.json").err
+    operations = collections.defaultdict(set)
+    for f in json.loads(Path("t.json").read_text())["figures"]:
+        operations[f["scheme"], f["backend"]].add(f["operation"])
+    basic = {"setup", "keygen", "encrypt", "decrypt"}
+    assert operations == {
+        **{(name, "PyMIFE"): basic for name in ("als", "mcfe", "dmcfe")},
+        **{(name, "blst"): basic | {"keygen, sums", "decrypt, sums"} for name in ("mcfe", "dmcfe")},
+        ("als", "blst"): basic | {"encrypt, prepared", "decrypt, prepared"},
+    }
+    assert not (tmp_path / "ledger").exists()
+
+
+def test_a_wrong_sum_stops_the_benchmark(failing, monkeypatch):
+    monkeypatch.setattr(type(pfe.scheme("mcfe")), "decrypt", lambda *_: [10**6])
+    assert "wrong result" in failing("--scheme mcfe --no-peers").err
+
+
 def test_without_peers_nothing_mentions_them(cli):
     done = cli("bench --scheme kim --scheme swe --length 2 --seconds 0 --no-peers")
     assert "milliseconds an item" in done.err
@@ -129,7 +151,7 @@ def test_other_broken_plugins_do_not_stop_it(install, failing):
             backends=[BackendPlugin("new", "", ("bn254",), print, peers=lambda: 1 / 0)],
         ),
     )
-    del registry.benchmarks.records["PyMIFE"]
+    del registry.benchmarks.records["PyMIFE"], registry.benchmarks.records["PyMIFE-zp"]
     out, err = failing("--curve bn254")
     assert "sgp" in out
     for text in ("plugin missing", "the scheme odd was not timed", "peers of the backend new"):

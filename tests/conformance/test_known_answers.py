@@ -9,11 +9,19 @@ import pytest
 import pfe_framework as pfe
 from pfe_conformance.subject import CASES, KNOWN_ANSWERS
 from pfe_schemes import pfe_register_schemes
+from pfe_schemes.owners.checks import rounds
 
 
-@pytest.mark.parametrize("name", ["known_answers.json", "known_answers_als.json"])
-def test_the_file_is_unchanged(name):
-    folder = files("pfe_conformance")
+@pytest.mark.parametrize(
+    ("package", "name"),
+    [
+        ("pfe_conformance", "known_answers.json"),
+        ("pfe_conformance", "known_answers_als.json"),
+        (rounds.__package__, "known_answers.json"),
+    ],
+)
+def test_the_file_is_unchanged(package, name):
+    folder = files(package)
     digest = hashlib.sha256(folder.joinpath(name).read_bytes()).hexdigest()
     assert f"`{digest}`" in folder.joinpath("known_answers.md").read_text()
 
@@ -21,6 +29,7 @@ def test_the_file_is_unchanged(name):
 def test_no_built_in_scheme_or_curve_lacks_answers():
     """The suite skips a scheme that has none, since a plugin's cannot."""
     answered = {(case["scheme"], case["curve"]) for case in CASES}
+    answered |= {(case["scheme"], "bls12-381") for case in rounds.CASES}
     assert answered >= {(s.name, curve) for s in pfe_register_schemes() for curve in s.curves}
     assert set(KNOWN_ANSWERS["groups"]) == {c for b in pfe.backends() for c in b.curves}
 

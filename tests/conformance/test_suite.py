@@ -142,6 +142,19 @@ def test_the_built_in_plugins_bring_their_checks(run):
     assert "secp256k1 passed, x25519 passed, ed25519 passed" in done.stdout
 
 
+def test_the_schemes_for_many_owners_bring_their_checks_and_leave_no_ledger(
+    run, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("PFE_LEDGER", str(tmp_path / "ledger"))
+    done = run("conformance --scheme mcfe --scheme dmcfe --backend blst --backend exponents -n 0")
+    assert (done.returncode, "Skipped" in done.stdout) == (0, False)
+    states = {
+        cell(done.stdout, s, column) for s in ("mcfe", "dmcfe") for column in ("blst", "leak")
+    }
+    assert states == {"passed"}
+    assert not (tmp_path / "ledger").exists()
+
+
 def test_the_suite_runs_under_pytest_itself(python):
     def collect(module):
         options = "-p pfe_conformance.options --backend blst --collect-only -q --pyargs"

@@ -110,7 +110,7 @@ def joined(keys: Key, batches: Sequence[Ciphertext], *, masking: bool) -> Cipher
         if rows.ids != ids:
             order = np.fromiter(map(_index(at, rows).get, ids, itertools.repeat(-1)), np.int64)
             present[:, i] = order >= 0
-        if not masking and (lacking := np.count_nonzero(order < 0)):
+        if not masking and (lacking := int(np.count_nonzero(order < 0))):
             more = f", nor with {lacking - 1:,} more of the first batch's ids" * (lacking > 1)
             name = quoted(ids[order.argmin()])
             raise mismatch(f"client {client} has no row with the id {name}{more}", at)

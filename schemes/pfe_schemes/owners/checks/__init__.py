@@ -1,0 +1,1 @@
+"""What `pfe conformance` and `pfe bench` run for `mcfe` and `dmcfe`, through their public calls."""
