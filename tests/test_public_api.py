@@ -1,7 +1,7 @@
 """Public names, signatures and options are supported for good. `public_api.txt` pins them.
 
-A line may be added, with `python tests/test_public_api.py`. None may be changed or removed, but to
-give it a further optional parameter.
+The file only grows: `python tests/test_public_api.py` appends what is new. When a function gains an
+optional parameter it gets a second line, and its first still holds.
 """
 
 import dataclasses
@@ -9,6 +9,7 @@ import inspect
 from importlib.resources import files
 from pathlib import Path
 
+import pytest
 import typer
 
 import pfe_framework
@@ -72,8 +73,46 @@ def surface():
     yield from commands("pfe", typer.main.get_command(app))
 
 
-def test_the_public_surface_is_as_pinned():
-    assert list(surface()) == PINNED.read_text().splitlines()
+def parameters(line):
+    """Those that may go by position, and those that may not."""
+    positional, _, named = line.partition("(")[2].removesuffix(")").partition("*, ")
+    return [[part for part in text.split(", ") if part] for text in (positional, named)]
+
+
+def extends(new, old):
+    """Whether it is the same function, with further optional parameters at most."""
+    if "(" not in old or not new.startswith(old.partition("(")[0] + "("):
+        return new == old
+    (positional, named), (old_positional, old_named) = parameters(new), parameters(old)
+    added = [*positional[len(old_positional) :], *({*named} - {*old_named})]
+    kept = positional[: len(old_positional)] == old_positional and {*old_named} <= {*named}
+    return kept and all("=" in parameter for parameter in added)
+
+
+def test_all_that_is_pinned_still_holds():
+    current = set(surface())
+    changed = set(PINNED.read_text().splitlines()) - current
+    assert [old for old in changed if not any(extends(new, old) for new in current)] == []
+
+
+def test_all_that_is_public_is_pinned():
+    assert set(surface()) - set(PINNED.read_text().splitlines()) == set()
+
+
+@pytest.mark.parametrize(
+    ("new", "holds"),
+    [
+        ("f(a, b=1, d=3, *, e=4, c=2)", True),
+        ("f(a, d=3, b=1, *, c=2)", False),
+        ("f(a, b=1, *, c=2, d)", False),
+        ("f(a, b=2, *, c=2)", False),
+        ("f(a, *, b=1, c=2)", False),
+        ("f(a, b=1)", False),
+        ("ff(a, b=1, *, c=2)", False),
+    ],
+)
+def test_only_a_further_optional_parameter_is_no_break(new, holds):
+    assert extends(new, "f(a, b=1, *, c=2)") == holds
 
 
 def test_types_ship():
@@ -82,4 +121,5 @@ def test_types_ship():
 
 
 if __name__ == "__main__":
-    PINNED.write_text("".join(line + "\n" for line in surface()))
+    lines = dict.fromkeys([*PINNED.read_text().splitlines(), *surface()])
+    PINNED.write_text("".join(line + "\n" for line in lines))
