@@ -1,5 +1,7 @@
 """Faults that the stand-in GPU must catch, and machines that only it can pretend to be."""
 
+import re
+
 import pytest
 from budget import BUDGET, over_budget, reported
 from ptx.build import compile_module, link
@@ -8,10 +10,10 @@ from ptx.translate import translate
 
 
 def test_a_wrong_carry_is_caught(stand_in, script, tmp_path):
-    head, found, rest = (stand_in / "scalars.ptx").read_text().rpartition("madc.lo.cc")
-    assert found
-    # Whichever curve's product this is, it now drops one carry.
-    compile_module(f"{head}mad.lo.cc{rest}", faulty := tmp_path / "scalars.o")
+    ptx = (stand_in / "scalars.ptx").read_text()
+    product = re.search(r"\.func [^;{]*7product[^;{]*\{", ptx).end()
+    faulty_ptx = ptx[:product] + ptx[product:].replace("madc.lo.cc", "mad.lo.cc", 1)
+    compile_module(faulty_ptx, faulty := tmp_path / "scalars.o")
     others = [path for path in stand_in.glob("*.o") if path.name != faulty.name]
     link([stand_in.parent / "runtime.o", faulty, *others], tmp_path)
     code = "pfe.group('cuda', 'bn254'), pfe.group('cuda', 'bls12-381')"
@@ -22,7 +24,7 @@ def test_a_wrong_carry_is_caught(stand_in, script, tmp_path):
 @pytest.mark.parametrize(
     ("pointer", "complaint"),
     [
-        ("block + 4", "a misaligned address"),
+        ("block + 2", "a misaligned address"),
         ("block + 16", "an access outside every block"),
         ("ffi.cast('char *', host.ctypes.data + -host.ctypes.data % 16)", "touched host memory"),
     ],
