@@ -1,7 +1,7 @@
 """A setup, its parameters, and what all of its objects have."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from typing_extensions import override
 
@@ -105,7 +105,7 @@ class Member(Stored):
         """The same object on another backend. A kind that holds arrays must adopt them."""
         return replace(self, setup=self.setup.on(group))
 
-    def scheme_options(self) -> dict[str, object]:
+    def scheme_options(self) -> dict[str, Any]:
         """Those of `pfe.scheme` that a call needs if it makes a scheme from this object alone."""
         return {}
 

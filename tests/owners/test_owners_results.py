@@ -118,6 +118,7 @@ def test_a_result_out_of_bounds_is_placed_by_id_and_column(r):
         (pd.Series([7.0, 0.25]), ("7", "0.25")),
         (pa.array([10**15, 2]), ("1000000000000000", "2")),
         ([Decimal("1.50"), b"Zo\xc3\xab"], ("1.5", "Zoë")),
+        (np.array([3, 2**24 - 1], np.float32), ("3", "16777215")),
         (range(2), ("0", "1")),
     ],
 )
@@ -129,7 +130,17 @@ def test_ids_that_are_numbers_become_decimal_text(ids, texts):
 
 
 @pytest.mark.parametrize(
-    "bad", [None, True, np.nan, 2.0**53, Fraction(1, 3), np.datetime64("2026")]
+    "bad",
+    [
+        None,
+        True,
+        np.nan,
+        2.0**53,
+        Fraction(1, 3),
+        np.float32(2**24),
+        np.float32(0.1),
+        np.datetime64("2026"),
+    ],
 )
 def test_an_id_that_has_no_exact_text_is_refused(bad):
     with pytest.raises(pfe.InputError, match=r"ids\[1\]"):

@@ -213,7 +213,8 @@ class Decryption:
                 if miss:
                     row, column = miss[0], miss[1] if self._axes else None
                     raise first_miss(start + row, column, ids[row] if ids else None, self.bounds)
-                logs, found = (a.reshape(len(a), *self._axes) for a in (logs, found))
+                shape = len(logs), *self._axes
+                logs, found = logs.reshape(shape), found.reshape(shape)
                 yield Results(start, ids, present(logs, found, self.units, self.bounds, errors))
                 start += len(logs)
 

@@ -3,7 +3,7 @@
 import hmac
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from typing_extensions import override
@@ -131,7 +131,7 @@ class ClientKey(OfClients):
     _ledger: list[Ledger] = field(default_factory=list, kw_only=True)
     """That of the scheme that last made or used it, if any has. It is not stored."""
     kind, scale = "client-key", None
-    fields = "client", "width"
+    fields: ClassVar[tuple[str, ...]] = "client", "width"
     secret = irreplaceable = True
 
     @property

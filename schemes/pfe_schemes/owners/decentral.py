@@ -8,7 +8,7 @@ from typing_extensions import override
 import pfe_framework as pfe
 from pfe_framework import plugin
 
-from . import masks, rules
+from . import rules
 from .batches import Ciphertext, Key
 from .cards import MAX_NAME, Card, Secret, is_name
 from .clients import SEED_BYTES, check_width
@@ -72,8 +72,7 @@ class DmcfeScheme(ClientsScheme):
 
     def roster(self, cards: Iterable[Card], title: str | bytes = "") -> Roster:
         roster = Roster.of(self.group, _listed(cards, Card), to_bytes(title, "a title"))
-        # A card whose Z is zero with one client has that with all, so any seed finds it.
-        masks.exchanges(bytes(SEED_BYTES), dict(enumerate(card.key for card in roster.cards)))
+        roster.check_cards()
         return roster
 
     def client_key(self, secret: Secret, roster: Roster) -> RosterKey:
@@ -140,11 +139,13 @@ class DmcfeScheme(ClientsScheme):
 
     @override
     def restore(self, reader: plugin.Reader, progress: plugin.Progress = None) -> Any:
+        """The object in a file of this scheme. `pfe.load` calls it."""
         cls = _BEFORE_ROSTER.get(reader.header.text("kind"))
         return cls.read(reader) if cls else super().restore(reader, progress)
 
     @override
     def describe(self, header: plugin.Header) -> Iterator[tuple[str, str]]:
+        """The names and values that `pfe inspect` shows of one of its files."""
         if header.text("kind") in _BEFORE_ROSTER:
             yield from plugin.show_fields(header, ("width", "name"))
             return

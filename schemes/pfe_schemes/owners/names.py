@@ -32,6 +32,9 @@ def _decimal(number: numbers.Real | Decimal | float) -> str | None:
 
 
 def _text(name: object) -> str | None:
+    if isinstance(name, np.float16 | np.float32):  # too short to hold other numbers exactly
+        exact = float(name).is_integer() and abs(name) < 2 << np.finfo(name.dtype).nmant
+        return str(int(name)) if exact else None
     if isinstance(name, np.generic) and name.dtype.kind in "iufSU":
         name = name.item()
     if isinstance(name, bytes):
@@ -59,7 +62,8 @@ def to_ids(given: object) -> object:
         return _text(given) or ("" if given == b"" else given)
     if isinstance(given, set | frozenset):
         raise InputError("ids must be in the order of the rows, so they cannot be a set")
-    listed = given.to_pylist() if hasattr(given, "to_pylist") else list(given)
+    is_column = hasattr(given, "__array__") and not isinstance(given, np.ndarray)
+    listed = list(np.atleast_1d(given) if is_column else given)  # type: ignore[call-overload]
     ids = [name if type(name) is str else _text(name) for name in listed]
     if None in ids:
         row = ids.index(None)

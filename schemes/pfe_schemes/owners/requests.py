@@ -174,6 +174,8 @@ class Request(Termed):
         functions, is_batch, labels, _ = to_weights(roster.setup, y, unit)
         if not (count := len(functions.weights)):
             raise pfe.ShapeError("a request needs at least one function")
+        if isinstance(y, pfe.Sum) and all(roster.names):
+            plugin.check_given_names([y.weights], roster.names, None)
         length = functions.outputs or roster.n
         names = plugin.check_names(labels if columns is None else columns, length, "columns")
         plugin.check_given_names([y], None if columns is None else names, ids)

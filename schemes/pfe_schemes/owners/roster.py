@@ -1,6 +1,6 @@
 """The roster of `dmcfe`, and the key of a client who is on one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -18,13 +18,11 @@ from .hashing import digest, framed
 from .names import mismatch, quoted
 
 
-def _check_distinct(cards: Sequence[Card]) -> None:
-    keys, names = dict[bytes, int](), dict[str, int]()
-    for i, card in enumerate(cards):
-        if (j := keys.setdefault(card.key, i)) != i:
-            raise mismatch(f"clients {j} and {i} have the same card; list each once", j, i)
-        if card.name and (j := names.setdefault(card.name.casefold(), i)) != i:
-            raise mismatch(f"clients {j} and {i} are both named {quoted(card.name)}", j, i)
+def _check_distinct(values: Iterable[bytes | str], what: str) -> None:
+    seen: dict[bytes | str, int] = {}
+    for i, value in enumerate(values):
+        if value and (j := seen.setdefault(value, i)) != i:
+            raise mismatch(f"clients {j} and {i} have the same {what}; each needs its own", j, i)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,7 +41,8 @@ class Roster(OfClients):
         if b"\0" in title:
             raise pfe.InputError("a title cannot hold a zero byte")
         clients, names = Clients.check([card.width for card in cards]), [c.name for c in cards]
-        _check_distinct(cards)
+        _check_distinct((card.key for card in cards), "card")
+        _check_distinct((name.casefold() for name in names), "name")
         assert clients.places is not None
         # Names enter through the title. With them it starts with a zero byte, unlike any other.
         heading = framed(title, *names) if any(names) else title
@@ -66,7 +65,14 @@ class Roster(OfClients):
 
     @plugin.once_property
     def _numbers(self) -> dict[bytes, int]:
-        return {card.key: i for i, card in enumerate(self.cards)}
+        """By card. Cards that give one client the same Z, or zero, give that to every client."""
+        keys = [card.key for card in self.cards]
+        _check_distinct(masks.exchanges(bytes(SEED_BYTES), dict(enumerate(keys))).values(), "card")
+        return {key: i for i, key in enumerate(keys)}
+
+    def check_cards(self) -> None:
+        """Refuses a card that hides nothing, or is another in disguise. `key_of` does that too."""
+        self._numbers  # noqa: B018
 
     def key_of(self, secret: Secret) -> "RosterKey":
         """A client finds its number by its card."""

@@ -107,7 +107,7 @@ class FunctionGuard:
                 [signers_slot] if self._continues(functions) else [slot, signers_slot]
             )
             if signers is not None:
-                fixed = mac(secret, "signers", signers, 0)
+                fixed = mac(secret, "signers", signers)
                 if found.get(signers_slot, {fixed}) != {fixed}:
                     raise pfe.PolicyError(
                         f"{self._who} has already made a share with other signers in "

@@ -67,6 +67,7 @@ class ClientsScheme(plugin.FunctionalScheme):
 
     @override
     def describe(self, header: plugin.Header) -> Iterator[tuple[str, str]]:
+        """The names and values that `pfe inspect` shows of one of its files."""
         for name, shown in super().describe(header):
             if name == "id":
                 yield "fingerprint", header.raw(name).hex()

@@ -152,7 +152,7 @@ def combined(given: Sequence[Share]) -> Key:
     for share, place in zip(shares, places, strict=True):
         functions.weights[:, functions.span(place)] = share.weights
         if columns and not m:
-            columns[functions.span(place)] = share.columns or ()  # type: ignore[index]
+            columns[functions.span(place)] = share.columns or ()
     sound = are_places(places, setup) and functions.is_sound()
     if not sound or terms.digests(clients.id, functions.weights) != shares[0].digests:
         raise pfe.FormatError("a share has been altered: their weights are not their request's")
