@@ -195,7 +195,7 @@ def test_nothing_is_made_without_a_sound_ledger(ledger, harm, message):
     r = Round("mcfe")
     r.encrypt(0, X[0])
     harm(ledger)
-    for call in (lambda: r.encrypt(0, X[1]), lambda: r.key(Y)):
+    for call in (lambda: r.encrypt(1, X[1]), lambda: r.key(Y)):
         with refused(f"nothing was made, since the ledger {ledger} .*{message}"):
             call()
 

@@ -139,7 +139,6 @@ class DmcfeScheme(ClientsScheme):
 
     @override
     def restore(self, reader: plugin.Reader, progress: plugin.Progress = None) -> Any:
-        """The object in a file of this scheme. `pfe.load` calls it."""
         cls = _BEFORE_ROSTER.get(reader.header.text("kind"))
         return cls.read(reader) if cls else super().restore(reader, progress)
 

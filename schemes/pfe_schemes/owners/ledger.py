@@ -4,6 +4,7 @@ It is told nothing but keyed digests. If it cannot be read or written, the call 
 """
 
 import contextlib
+import functools
 import os
 import sqlite3
 import threading
@@ -27,20 +28,20 @@ _SCHEMA = (
     f"PRAGMA user_version = {VERSION}",
 )
 
-# A child that was forked during a transaction would find the file locked for ever.
-_lock = threading.RLock()
+
+class _Process:
+    """A fork waits for its lock: a child of a transaction would find the file locked for ever."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
 
 
-def _new_lock() -> None:
-    global _lock
-    _lock = threading.RLock()
-
-
+_process = _Process()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=lambda: _lock.acquire(),
-        after_in_parent=lambda: _lock.release(),
-        after_in_child=_new_lock,
+        before=lambda: _process.lock.acquire(),
+        after_in_parent=lambda: _process.lock.release(),
+        after_in_child=functools.partial(_Process.__init__, _process),
     )
 
 
@@ -119,7 +120,7 @@ class Ledger:
     def transaction(self, *, keep: bool = True) -> Iterator[Entries]:
         """Excludes all others. If it ends well, what it added is on the disk; or else none is."""
         try:
-            with _lock, self._connect() as database:
+            with _process.lock, self._connect() as database:
                 try:
                     _patiently(database, "PRAGMA synchronous = EXTRA")
                     _patiently(database, "BEGIN EXCLUSIVE")
@@ -140,7 +141,7 @@ def _patiently(database: sqlite3.Connection, statement: str) -> None:
     for _ in range(int(_PATIENCE / _RETRY)):
         try:
             database.execute(statement)
-        except sqlite3.OperationalError as error:
+        except sqlite3.Error as error:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                 raise
         else:
@@ -166,7 +167,7 @@ class MemoryLedger(Ledger):
         return contextlib.nullcontext(self._database)
 
     def __reduce__(self) -> tuple[object, ...]:
-        with _lock:
+        with _process.lock:
             return _revived, (
                 self._name,
                 self._database.execute("SELECT * FROM entries").fetchall(),
@@ -174,7 +175,7 @@ class MemoryLedger(Ledger):
 
 
 def _revived(name: str, entries: list[tuple[bytes, bytes]]) -> MemoryLedger:
-    with _lock:
+    with _process.lock:
         return _in_memory.get(name) or MemoryLedger(name, entries)
 
 
