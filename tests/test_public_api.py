@@ -86,7 +86,7 @@ def extends(new, old):
     (positional, named), (old_positional, old_named) = parameters(new), parameters(old)
     added = [*positional[len(old_positional) :], *({*named} - {*old_named})]
     kept = positional[: len(old_positional)] == old_positional and {*old_named} <= {*named}
-    return kept and all("=" in parameter for parameter in added)
+    return kept and all("=" in parameter or parameter.startswith("**") for parameter in added)
 
 
 def test_all_that_is_pinned_still_holds():

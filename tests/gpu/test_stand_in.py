@@ -12,7 +12,9 @@ from ptx.translate import translate
 def test_a_wrong_carry_is_caught(stand_in, script, tmp_path):
     ptx = (stand_in / "scalars.ptx").read_text()
     product = re.search(r"\.func [^;{]*7product[^;{]*\{", ptx).end()
-    faulty_ptx = ptx[:product] + ptx[product:].replace("madc.lo.cc", "mad.lo.cc", 1)
+    # Past the first row, which adds to zeros and so never carries.
+    step = product + [*re.finditer(r"madc\.lo\.cc", ptx[product:])][40].start()
+    faulty_ptx = ptx[:step] + ptx[step:].replace("madc", "mad", 1)
     compile_module(faulty_ptx, faulty := tmp_path / "scalars.o")
     others = [path for path in stand_in.glob("*.o") if path.name != faulty.name]
     link([stand_in.parent / "runtime.o", faulty, *others], tmp_path)
