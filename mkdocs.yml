@@ -10,11 +10,13 @@ nav:
   - numbers.md
   - command-line.md
   - models.md
+  - many-owners.md
   - scaling-out.md
   - gpu.md
   - witness-encryption.md
   - ecies.md
   - security.md
+  - many-owners-security.md
   - performance.md
   - plugins.md
   - families.md

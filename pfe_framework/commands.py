@@ -9,13 +9,26 @@ from pathlib import Path
 from typing import Any
 
 from ._cli import files, messages
-from ._cli.common import Backend, CurveName, Output, Quiet, Threads, note, print_table
-from ._cli.files import Protect
+from ._cli.common import (
+    AllowMore,
+    Backend,
+    CurveName,
+    Output,
+    Quiet,
+    Scope,
+    Threads,
+    note,
+    print_table,
+)
+from ._cli.files import Protect, load_empty, naming, new_passphrase
 from ._cli.messages import Public, Source, ends, write_secret
 from ._cli.outputs import Force, check_output, open_output
+from ._cli.tables import read_table, reads_table
 from ._plugins.stored import Stored, write
+from ._tables.options import Options as TableOptions
 
 __all__ = [
+    "AllowMore",
     "Backend",
     "CurveName",
     "Force",
@@ -23,15 +36,22 @@ __all__ = [
     "Protect",
     "Public",
     "Quiet",
+    "Scope",
     "Source",
+    "TableOptions",
     "Threads",
     "check_output",
     "ends",
     "load",
+    "load_empty",
     "load_material",
+    "naming",
+    "new_passphrase",
     "note",
     "open_output",
     "print_table",
+    "read_table",
+    "reads_table",
     "save",
     "write_secret",
 ]

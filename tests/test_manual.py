@@ -1,5 +1,9 @@
 """Every example in the README and the manual runs, and gives what it says."""
 
+import os
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,6 +27,20 @@ def test_script(python, script):
     assert python(script).stdout
 
 
+def test_the_commands_for_many_owners(tmp_path):
+    """A line that starts with #> is what the commands print."""
+    text = (ROOT / "docs" / "many-owners.md").read_text("utf-8")
+    script = "".join(re.findall(r"^```sh\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
+    shell = ["bash", "-ec", f'pfe() {{ "$0" -m pfe_framework "$@"; }}\n{script}', sys.executable]
+    env = {name: value for name, value in os.environ.items() if name != "PFE_PASSPHRASE"}
+    done = subprocess.run(shell, cwd=tmp_path, env=env, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    claims = re.findall(r"(?:^#> .*\n)+", script, re.MULTILINE)
+    assert len(claims) == 3
+    for claim in claims:
+        assert claim.replace("#> ", "") in done.stdout
+
+
 def test_a_wrong_claim_is_caught(python, tmp_path):
     (tmp_path / "page.md").write_text("```python\n1 + 1  # -> 3\n```\n")
     assert "the page says 3" in python(RUNNER, "page.md", check=False).stderr
@@ -32,3 +50,11 @@ def test_the_demo(python):
     out = python("-m", "pfe_framework", "demo", "--images", "5").stdout
     assert "all 50 equal the clear computation" in out
     assert "blst" in out
+
+
+def test_the_demo_with_several_owners(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("PFE_LEDGER", str(tmp_path / "ledger"))
+    out = cli("demo --owners 5").out
+    assert "all 10 equal the clear computation" in out
+    assert re.search(r"malignant +212 +17\.46 ", out)
+    assert not list(tmp_path.iterdir())

@@ -1,6 +1,7 @@
 """The `pfe` command. Results go to standard output; progress and notes go to standard error."""
 
 import os
+import re
 import sys
 import warnings
 from typing import Annotated, Any
@@ -8,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from .. import __version__
-from .._base.errors import Error
+from .._base.errors import Error, PolicyError
 from . import bench, conformance, decrypt, demo, encrypt, inspect, keygen, listing, setup
 from .common import note
 from .plugged import WithPlugins
@@ -61,6 +62,9 @@ def _describe(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         place = "" if error.filename is None else f"{os.fsdecode(error.filename)}: "
         return place + error.strerror
+    if isinstance(error, PolicyError):  # its advice, at the end, names keyword arguments
+        problem, mark, advice = str(error).rpartition(";")
+        return problem + mark + re.sub(r"(?<= )([a-z]+)_([a-z]+)(?= )", r"--\1-\2", advice)
     return str(error) or "there is not enough memory"
 
 

@@ -4,7 +4,7 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -36,6 +36,27 @@ Output = Annotated[
     typer.Option("--output", "-o", metavar="FILE", parser=file_path, help="The file to write."),
 ]
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="No progress, and no notes.")]
+Scope = Annotated[
+    str | None,
+    typer.Option(
+        "--scope",
+        metavar="NAME",
+        help="With several owners: the round. A key opens the rows of its own scope alone.",
+    ),
+]
+AllowMore = Annotated[
+    bool,
+    typer.Option(
+        "--allow-more",
+        help="With several owners: allow a further function in the scope. Two results "
+        "together may show one owner's values.",
+    ),
+]
+
+
+def given(**options: object) -> dict[str, Any]:
+    """The options that the user set. A family that has no use for one refuses it."""
+    return {name: value for name, value in options.items() if value not in (None, False)}
 
 
 def number(text: str, option: str) -> int | float:

@@ -1,8 +1,9 @@
 """`pfe decrypt`."""
 
 import contextlib
+import functools
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,12 +11,12 @@ import numpy as np
 import typer
 
 from .._api.storage import stream_of
-from .._base.errors import FormatError, InputError, OutOfRangeError
+from .._base.errors import FormatError, InputError, MismatchError, OutOfRangeError
 from .._base.extras import require
 from .._functional.batches import Ciphertext, Key
 from .._functional.binding import Batch, Binding
 from .._functional.pipeline.decrypting import Decryption
-from .._functional.pipeline.results import FirstMiss, Results
+from .._functional.pipeline.results import Errors, FirstMiss, Results
 from .._functional.pipeline.streams import Blocks, Stream
 from .._tables.results import ResultTable, Write, result_writer
 from ..dask import Cluster
@@ -60,6 +61,34 @@ def _connect(address: str) -> Iterator[Any]:
                 client.close(timeout=_CLOSING_SECONDS)
 
 
+def _joined(
+    start: Callable[[list[Ciphertext]], Decryption],
+    paths: list[Path],
+    place: tuple[str | None, int | None],
+    allow_misses: bool,
+) -> Decryption:
+    """For a family that joins the files' rows. There may be more files than can be open at once."""
+    batches = [files.load(path, *place, Ciphertext.kind)[1] for path in paths]
+
+    def beginning_with(first: int) -> Decryption:
+        order = sorted(range(len(paths)), key=lambda i: i != first)
+        with files.naming(*(paths[i] for i in order), sort=MismatchError):
+            return start([batches[i] for i in order])
+
+    job = beginning_with(0)
+    kept = set(batches[0].ids or ())
+    for i, batch in enumerate(batches):
+        if extra := [name for name in batch.ids or () if name not in kept]:
+            if not allow_misses:
+                beginning_with(i)  # whether a missing row is refused must not depend on the order
+            note(
+                f"warning: results follow the ids of {paths[0]}, which lacks {len(extra)} of those "
+                f"in {paths[i]}, such as {extra[0]!r}"
+            )
+            break
+    return job
+
+
 def _write_all(blocks: Iterable[Results], write: Write, names: Sequence[str]) -> int:
     """Returns the number of misses."""
     done = misses = 0
@@ -82,7 +111,10 @@ def _write_all(blocks: Iterable[Results], write: Write, names: Sequence[str]) ->
 
 def decrypt(
     keys: Annotated[Path, typer.Argument(help="From pfe keygen.")],
-    rows: Annotated[list[Path], typer.Argument(help="One or more files from pfe encrypt.")],
+    rows: Annotated[
+        list[Path],
+        typer.Argument(help="Files from pfe encrypt: any number, or one from each client."),
+    ],
     output: Annotated[
         Path | None,
         typer.Option(
@@ -98,7 +130,10 @@ def decrypt(
     ] = None,
     pairwise: Annotated[bool, typer.Option("--pairwise", help="Use key i on row i alone.")] = False,
     allow_misses: Annotated[
-        bool, typer.Option("--allow-misses", help="Leave a cell empty if it is out of bounds.")
+        bool,
+        typer.Option(
+            "--allow-misses", help="Leave a cell empty if it is out of bounds, or lacks a row."
+        ),
     ] = False,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Spread the work over a Dask cluster.")
@@ -116,14 +151,18 @@ def decrypt(
         scheme, key_stream = stack.enter_context(
             _open(keys, Key, *place, decode=not (pairwise and scheduler))
         )
-        sources = [
-            stack.enter_context(_open(path, Ciphertext, *place, decode=not scheduler))[1]
-            for path in rows
-        ]
-        given = sources if len(sources) > 1 else sources[0]
-        job = Decryption(
-            scheme, key_stream, given, limits, pairwise, "mask" if allow_misses else "raise"
+        errors: Errors = "mask" if allow_misses else "raise"
+        start = functools.partial(
+            Decryption, scheme, bounds=limits, pairwise=pairwise, errors=errors
         )
+        if scheme.family.joins:
+            job = _joined(functools.partial(start, key_stream.whole()), rows, place, allow_misses)
+        else:
+            sources = [
+                stack.enter_context(_open(path, Ciphertext, *place, decode=not scheduler))[1]
+                for path in rows
+            ]
+            job = start(key_stream, sources if len(sources) > 1 else sources[0])
 
         names = job.names
         has_ids = job.rows.like.ids is not None or (pairwise and job.keys.ids is not None)
@@ -141,4 +180,5 @@ def decrypt(
         blocks = stack.enter_context(contextlib.closing(job.results(not quiet, workers)))
         misses = _write_all(blocks, write, names)
     if misses:
-        note(f"warning: {misses} results are not within the bounds, and were left empty")
+        lacking = " or lack a row" * scheme.family.joins
+        note(f"warning: {misses} results are not within the bounds{lacking}, and were left empty")

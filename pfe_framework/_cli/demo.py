@@ -8,11 +8,12 @@ import typer
 
 from .._algebra.elementwise import ElementwiseGroup
 from .._api.schemes import scheme
-from .._base.errors import PluginError
+from .._base.errors import InputError, PluginError
 from .._base.extras import require
 from .._models.linear import LinearModel
 from .._plugins.schemes import recommended
 from .common import Backend, Threads, note
+from .demo_owners import pool_statistics
 
 _HELD_OUT = 300
 
@@ -24,8 +25,27 @@ def demo(
     ] = None,
     backend: Backend = None,
     threads: Threads = None,
+    owners: Annotated[
+        int | None,
+        typer.Option(
+            min=2,
+            max=100,
+            metavar="N",
+            help="Instead, let N clinics pool their statistics, with no authority.",
+        ),
+    ] = None,
 ) -> None:
-    """Classify encrypted images of digits, with an encrypted model."""
+    """Classify encrypted digits with an encrypted model, or add up several owners' data."""
+    if owners is None:
+        _classify(images, backend, threads)
+        note("For several owners with no authority, try pfe demo --owners 5")
+    elif images is None:
+        pool_statistics(owners, backend, threads)
+    else:
+        raise InputError("--images and --owners are for two different demos; give one")
+
+
+def _classify(images: int | None, backend: str | None, threads: int | None) -> None:
     if not (choices := recommended("inner-product")):
         raise PluginError("no inner-product scheme is recommended; see pfe schemes")
     ipfe = scheme(choices[0], backend=backend, threads=threads)

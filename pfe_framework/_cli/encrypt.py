@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,30 +10,18 @@ import typer
 
 from .. import stream
 from .._base.alignment import check_same_order
-from .._base.errors import InputError, MismatchError, ShapeError
+from .._base.errors import InputError, MismatchError, PolicyError, ShapeError
+from .._tables.options import Options
 from .._tables.table import open_table
-from . import outputs
-from .common import Backend, Output, Quiet, Threads
+from . import files, outputs
+from .common import Backend, Output, Quiet, Scope, Threads, given
 from .outputs import Force
-from .tables import (
-    Columns,
-    DecimalMark,
-    Delimiter,
-    Encoding,
-    Header,
-    IdColumn,
-    Scale,
-    Sheet,
-    SkipRows,
-    blocks_of,
-    load_key,
-    summarise,
-    table_options,
-)
+from .tables import blocks_of, load_key, reads_table, summarise, whole
 
 
+@reads_table
 def encrypt(
-    key: Annotated[Path, typer.Argument(help="The master key, or the scheme's public key.")],
+    key: Annotated[Path, typer.Argument(help="The master key, a public key or a client's key.")],
     rows: Annotated[
         Path, typer.Argument(help="CSV, TSV, .npy, Parquet or .xlsx; - for standard input.")
     ],
@@ -40,15 +29,9 @@ def encrypt(
     second: Annotated[
         Path | None, typer.Argument(help="For a quadratic scheme, the rows of y. Default: y = x.")
     ] = None,
-    scale: Scale = None,
-    id_column: IdColumn = None,
-    columns: Columns = None,
-    header: Header = None,
-    decimal: DecimalMark = None,
-    delimiter: Delimiter = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
-    skip_rows: SkipRows = 0,
+    *,
+    options: Options,
+    scope: Scope = None,
     force: Force = False,
     backend: Backend = None,
     threads: Threads = None,
@@ -56,12 +39,14 @@ def encrypt(
 ) -> None:
     """Encrypt each row of a table."""
     outputs.check_output(output, key, rows, second, force=force)
-    options = table_options(
-        header, id_column, columns, decimal, delimiter, encoding, sheet, skip_rows, scale
-    )
     scheme, owner = load_key(key, backend, threads, lambda family: family.encrypts_with)
     if second and scheme.family.degree < 2:
         raise InputError(f"{scheme.name} encrypts one table; a second is for the quadratic schemes")
+    if binds := scheme.family.binds_ids:
+        if options.id_column is None:
+            raise InputError(f"{scheme.name} needs an id for each row; give --id-column")
+        who = f"client {owner.client}" if hasattr(owner, "client") else scheme.name
+        options = replace(options, ids_needed_by=who)
 
     with contextlib.ExitStack() as stack:
         tables = [stack.enter_context(open_table(p, owner.n, options)) for p in (rows, second) if p]
@@ -73,7 +58,9 @@ def encrypt(
         check_same_order(x.columns, y.columns, ("first table", "second"))
 
         def blocks() -> Iterator[stream.Rows]:
-            for some in zip(*(blocks_of(table, scheme.group) for table in tables), strict=True):
+            # Bound ids go as one block, so that a refusal of any row uses up none of them.
+            parts = ([whole(t)] if binds else blocks_of(t, scheme.group) for t in tables)
+            for some in zip(*parts, strict=True):
                 ids, values = zip(*some, strict=True)
                 if ids[0] != ids[-1]:
                     raise MismatchError(
@@ -89,5 +76,7 @@ def encrypt(
             columns=x.columns,
             count=x.rows,
             progress=not quiet,
+            **given(scope=scope),
         )
-        ciphertexts.save(outputs.destination(outputs.Target(output), force=force))
+        with files.naming(rows, sort=PolicyError):
+            ciphertexts.save(outputs.destination(outputs.Target(output), force=force))

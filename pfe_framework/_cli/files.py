@@ -10,9 +10,12 @@ from typing import Annotated, Any, BinaryIO
 
 import typer
 
+from .._api.storage import stream_of
 from .._base.errors import DecryptionError, Error, InputError, MismatchError
 from .._format.atomic import File, reading
 from .._format.segments import Reader
+from .._functional.batches import Ciphertext
+from .._plugins.registry import registry
 from .._plugins.stored import scheme_of
 
 STANDARD = Path("-")
@@ -44,13 +47,22 @@ def ask_passphrase(path: Path, *, new: bool = False) -> str:
     return passphrase
 
 
+def new_passphrase(path: Path) -> str:
+    """For an output: `PFE_PASSPHRASE`, or else what is typed twice at a prompt."""
+    return ask_passphrase(path, new=True)
+
+
 @contextlib.contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Says which file an error is about."""
+def naming(*paths: Path, sort: type[Error] = Error) -> Iterator[None]:
+    """Says which file an error is about. Of several, a `MismatchError`'s `inputs` choose."""
     try:
         yield
-    except Error as error:
-        raise type(error)(f"{'standard input' if path == STANDARD else path}: {error}") from None
+    except sort as error:
+        places = error.inputs if isinstance(error, MismatchError) else ()
+        if not (named := paths if len(paths) == 1 else [paths[i] for i in places]):
+            raise
+        names = ("standard input" if path == STANDARD else str(path) for path in named)
+        raise type(error)(f"{' and '.join(names)}: {error}") from None
 
 
 def source(path: Path) -> File:
@@ -62,7 +74,11 @@ def unlock(reader: Reader, path: Path, *kinds: str) -> None:
     """Refuses a file of any other kind, and asks for its passphrase if it has one."""
     if (kind := reader.header.text("kind")) not in kinds:
         needed = " or a ".join(kinds).replace("-", " ")
-        raise MismatchError(f"it holds a {kind.replace('-', ' ')}, where a {needed} is needed")
+        scheme = reader.header.text("scheme")
+        hint = f"; see pfe {scheme} --help" if scheme in registry().commands.records else ""
+        raise MismatchError(
+            f"it holds a {kind.replace('-', ' ')}, where a {needed} is needed{hint}"
+        )
     if reader.protected:
         reader.passphrase = ask_passphrase(path)
 
@@ -89,3 +105,9 @@ def load(
     with open_reader(path, *kinds, opened=opened) as reader, naming(path):
         scheme = scheme_of(reader, backend, threads)
         return scheme, scheme.restore(reader)
+
+
+def load_empty(path: Path) -> Any:
+    """A batch like a file's ciphertexts, with no rows. Only the file's header is read."""
+    with open_reader(path, Ciphertext.kind) as reader, naming(path):
+        return stream_of(reader, Ciphertext, None, None)[1].like

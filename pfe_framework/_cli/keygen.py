@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-import numpy as np
 import typer
 
 from .. import stream
@@ -17,24 +16,10 @@ from .._functional.forms import LowRank
 from .._tables.options import Options
 from .._tables.table import Table, open_table
 from . import files, outputs
-from .common import Backend, Output, Quiet, Threads
+from .common import AllowMore, Backend, Output, Quiet, Scope, Threads, given
 from .files import Protect
 from .outputs import Force
-from .tables import (
-    Columns,
-    DecimalMark,
-    Delimiter,
-    Encoding,
-    Header,
-    IdColumn,
-    Scale,
-    Sheet,
-    SkipRows,
-    blocks_of,
-    load_key,
-    summarise,
-    table_options,
-)
+from .tables import blocks_of, load_key, reads_table, summarise, whole
 
 
 def _one_id_each(ids: list[str], n: int, table: Table) -> list[str]:
@@ -60,19 +45,19 @@ def _factors(
             check_rank(table.rows)
             check_same_columns(names, table.columns, ("projection", "right projection"))
             names = names or table.columns
-            factors.append(np.concatenate([values for _, values in table.blocks(64)]))
+            factors.append(whole(table)[1])
     return factors, names
 
 
+@reads_table
 def keygen(
     master: Annotated[Path, typer.Argument(help="The master key.")],
     weights: Annotated[
         Path, typer.Argument(help="CSV, TSV, .npy, Parquet or .xlsx; - for standard input.")
     ],
     output: Output,
-    scale: Scale = None,
-    id_column: IdColumn = None,
-    columns: Columns = None,
+    *,
+    options: Options,
     projection: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="P, for low-rank forms: WEIGHTS then holds D."),
@@ -80,12 +65,8 @@ def keygen(
     right_projection: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Another right-hand P.")
     ] = None,
-    header: Header = None,
-    decimal: DecimalMark = None,
-    delimiter: Delimiter = None,
-    encoding: Encoding = None,
-    sheet: Sheet = None,
-    skip_rows: SkipRows = 0,
+    scope: Scope = None,
+    allow_more: AllowMore = False,
     protect: Protect = False,
     force: Force = False,
     backend: Backend = None,
@@ -94,9 +75,6 @@ def keygen(
 ) -> None:
     """Make a key for each row of weights. For a quadratic scheme, every n rows are one F."""
     outputs.check_output(output, master, weights, projection, right_projection, force=force)
-    options = table_options(
-        header, id_column, columns, decimal, delimiter, encoding, sheet, skip_rows, scale
-    )
     scheme, secret = load_key(master, backend, threads, lambda family: [family.master_key])
     n, quadratic = secret.n, scheme.family.degree == 2
     if right_projection and not projection:
@@ -110,7 +88,8 @@ def keygen(
     width, rows = len(factors[0]) if factors else n, n if dense else 1
 
     if factors:  # --columns and --no-header were for P, if D has ids and so a header
-        options = replace(options, columns=(), header=header if id_column is None else None)
+        header = options.header if options.id_column is None else None
+        options = replace(options, columns=(), header=header)
     with open_table(weights, width, replace(options, matrices=dense)) as table:
         summarise(table, quiet)
         if table.rows % rows:
@@ -122,14 +101,17 @@ def keygen(
             function = LowRank(factors[0], values, factors[-1]) if factors else values
             return stream.Rows(function, ids=ids, scaled=True)
 
+        # A family that joins several owners' rows must judge all the functions together.
+        parts = [whole(table)] if scheme.family.joins else blocks_of(table, scheme.group, rows)
         keys = stream.keygen(
             scheme,
             secret,
-            itertools.starmap(block, blocks_of(table, scheme.group, rows)),
+            itertools.starmap(block, parts),
             scale=options.scale,
             columns=names if factors else table.columns,
             count=table.rows // rows,
             progress=not quiet,
+            **given(scope=scope, allow_more=allow_more),
         )
-        passphrase = files.ask_passphrase(output, new=True) if protect else None
+        passphrase = files.new_passphrase(output) if protect else None
         keys.save(outputs.destination(outputs.Target(output), force=force), passphrase=passphrase)

@@ -74,7 +74,7 @@ def write_secret(
     # The secret comes last, so that it is in place only when everything else is.
     with outputs.open_outputs(*targets, outputs.Target(output, secret=True), force=force) as opened:
         protect = protect or files.passphrase_variable() is not None
-        passphrase = files.ask_passphrase(output, new=True) if protect else None
+        passphrase = files.new_passphrase(output) if protect else None
         secret: Any = make if isinstance(make, Stored) else make()
         write(secret, opened[-1], passphrase)
         if public:

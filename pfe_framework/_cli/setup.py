@@ -17,7 +17,12 @@ from .outputs import Force
 
 def setup(
     scheme: Annotated[str, typer.Argument(help="See pfe schemes, which marks good choices.")],
-    length: Annotated[str, typer.Option("--length", "-n", metavar="N", help="Of the vectors.")],
+    length: Annotated[
+        str,
+        typer.Option(
+            "--length", "-n", metavar="N", help="Of the vectors; or each client's, as 3,3,2."
+        ),
+    ],
     output: Output,
     public: Public = None,
     curve: CurveName = None,
@@ -29,14 +34,17 @@ def setup(
 ) -> None:
     """Make a master key. If PFE_PASSPHRASE is set, it protects the file."""
     chosen = create_scheme(scheme, backend, curve, threads)
-    if not isinstance(chosen, FunctionalScheme):
+    if not (
+        isinstance(chosen, FunctionalScheme) and chosen.family.master_key in chosen.family.kinds
+    ):
         raise InputError(f"{scheme} has no setup; see pfe {scheme} --help")
     # Expanding a key can take long, so all that can be refused comes before it and the prompt.
     family = chosen.family
     given = family.parameters.parse(length)
     chosen.construction(chosen.group, family.parameters.check(given).n)
     if public and PublicKey not in family.kinds:
-        raise InputError(f"{chosen.name} has no public key; its master key encrypts")
+        encrypter = family.encrypts_with[0].kind.replace("-", " ")
+        raise InputError(f"{chosen.name} has no public key; its {encrypter} encrypts")
 
     def make() -> MasterKey:
         with progress("Making the master key", 1, quiet or not sys.stderr.isatty()) as report:

@@ -1,8 +1,10 @@
 """What the commands that read a table share."""
 
+import functools
+import inspect
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 import typer
@@ -17,7 +19,7 @@ from .._functional.scheme import FunctionalScheme
 from .._functional.setups import Member
 from .._plugins.stored import scheme_of
 from .._tables.options import Options
-from .._tables.table import Table
+from .._tables.table import Table, open_table
 from . import files
 from .common import note, number
 
@@ -58,22 +60,41 @@ SkipRows = Annotated[
 ]
 
 
-def table_options(
-    header: bool | None,
-    id_column: str | None,
-    columns: list[str] | None,
-    decimal: str | None,
-    delimiter: str | None,
-    encoding: str | None,
-    sheet: str | None,
-    skip_rows: int,
-    scale: str | None,
+def _table_options(
+    scale: Scale = None,
+    id_column: IdColumn = None,
+    columns: Columns = None,
+    header: Header = None,
+    decimal: DecimalMark = None,
+    delimiter: Delimiter = None,
+    encoding: Encoding = None,
+    sheet: Sheet = None,
+    skip_rows: SkipRows = 0,
 ) -> Options:
     delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter
     factor = None if scale is None else check_scale(number(scale, "--scale"))
     return Options(
         header, id_column, columns or (), decimal, delimiter, encoding, sheet, skip_rows, factor
     )
+
+
+def reads_table(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives a command the usual options for a table, in place of its parameter `options`."""
+    flags = inspect.signature(_table_options).parameters
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for own in inspect.signature(command, eval_str=True).parameters.values()
+        for parameter in (flags.values() if own.name == "options" else [own])
+    ]
+
+    @functools.wraps(command)
+    def run(**given: Any) -> None:
+        options = _table_options(**{name: given.pop(name) for name in flags})
+        command(**given, options=options)
+
+    vars(run)["__signature__"] = inspect.Signature(parameters)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
 
 
 def summarise(table: Table, quiet: bool) -> None:
@@ -106,4 +127,30 @@ def blocks_of(
     items = planner.rows_to_make(group, table.width * rows_an_item, group.lanes)
     yield from table.blocks(items * rows_an_item)
     if not table.rows:
-        yield [] if table.has_ids else None, np.empty((0, table.width), np.int64)
+        yield whole(table)
+
+
+def whole(table: Table) -> tuple[list[str] | None, Integers]:
+    """The ids and integers of all rows."""
+    ids, values, start = list[str](), np.empty((table.rows, table.width), np.int64), 0
+    for some, block in table.blocks(table.rows_at_once):
+        values[start : (start := start + len(block))] = block
+        ids += some or ()
+    return ids if table.has_ids else None, values
+
+
+class Numbers(NamedTuple):
+    """A whole table."""
+
+    values: Integers
+    """Scaled and rounded already."""
+    ids: list[str] | None
+    columns: tuple[str, ...] | None
+
+
+def read_table(path: Path, width: int, options: Options, *, quiet: bool = False) -> Numbers:
+    """A table of `width` numbers a row, read and checked as `pfe encrypt` does it."""
+    with open_table(path, width, options) as table:
+        summarise(table, quiet)
+        ids, values = whole(table)
+        return Numbers(values, ids, table.columns)

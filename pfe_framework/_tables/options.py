@@ -22,3 +22,5 @@ class Options:
     if_fraction: str = "give --scale to use fractions"
     matrices: bool = False
     """Whether a .npy file may have a third axis."""
+    ids_needed_by: str | None = None
+    """If given, who needs each row to have an id of its own."""

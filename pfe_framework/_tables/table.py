@@ -40,6 +40,7 @@ class Table:
 
     def __init__(self, file: BinaryIO, name: str, width: int, options: Options) -> None:
         self.name, self.width, self._options = name, width, options
+        self.rows_at_once = max(_CELLS_AT_ONCE // width, 1)
         self._gap: int | None = None
         with self._naming():
             self._source = source = open_source(file, width, options)
@@ -53,11 +54,25 @@ class Table:
             scaled=options.scale is not None,
         )
         self.rows = self._check()
+        if self._id is not None and options.ids_needed_by:
+            with self._naming():
+                self._check_ids(self._id)
+
+    def _check_ids(self, column: int) -> None:
+        rule, seen = (
+            f"{self._options.ids_needed_by} needs a different id for each row",
+            dict[str, int](),
+        )
+        for number, cells in self._data():
+            if not (name := as_text(cells[column])):
+                raise InputError(f"{self._place(number, column)} has no id; {rule}")
+            if (first := seen.setdefault(name, number)) != number:
+                raise InputError(f"rows {first} and {number} both have the id {name!r}; {rule}")
 
     def _check(self) -> int:
         """Reads every cell, and returns the number of rows."""
         rows, sums, last, label = 0, np.zeros(self.width), np.zeros(self.width), ""
-        for ids, values in self.blocks(max(_CELLS_AT_ONCE // self.width, 1)):
+        for ids, values in self.blocks(self.rows_at_once):
             rows, sums = rows + len(values), sums + values.sum(axis=0, dtype=np.float64)
             last, label = values[-1].astype(np.float64), ids[-1] if ids else ""
         adds_up = rows > 3 and self.width > 1 and last.all() and np.array_equal(sums, 2 * last)

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from pfe_framework.plugin import (
     BenchmarkPlugin,
+    CommandPlugin,
     ConformancePlugin,
     SchemePlugin,
     functional_scheme,
@@ -37,6 +38,15 @@ def pfe_register_schemes() -> list[SchemePlugin]:
         for scheme in (Bjk, Tao, Kim, Lin, Kks, Opt, Als, Bcfg, Sgp)
     ]
     return single + owners.records()
+
+
+@hookimpl
+def pfe_register_commands() -> list[CommandPlugin]:
+    package, summary = f"{owners.__name__}.commands", "Sums and scores over several owners' tables"
+    return [
+        CommandPlugin("mcfe", f"{summary}, with an authority.", f"{package}.central:app"),
+        CommandPlugin("dmcfe", f"{summary}, with no authority.", f"{package}.decentral:app"),
+    ]
 
 
 @hookimpl

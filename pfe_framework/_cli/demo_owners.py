@@ -1,0 +1,67 @@
+"""`pfe demo --owners`: clinics pool their statistics, with no authority."""
+
+import time
+from typing import Any
+
+import numpy as np
+import typer
+
+from .._algebra.elementwise import ElementwiseGroup
+from .._api.schemes import scheme
+from .._base.errors import PluginError
+from .._base.extras import require
+from .._functional.forms import Sum
+from .._plugins.schemes import schemes
+from .common import note, print_table
+
+_SCALE = 100
+_MEASURES = 4
+
+
+def _without_authority(backend: str | None, threads: int | None) -> Any:
+    """The first scheme whose clients make keys together. The user's own ledger is left alone."""
+    for info in schemes():
+        if info.family == "multi-client":
+            found = scheme(info.name, backend, threads=threads, ledger=":memory:")
+            if hasattr(found, "join"):
+                return found
+    raise PluginError("no multi-client scheme works without an authority; see pfe schemes")
+
+
+def pool_statistics(owners: int, backend: str | None, threads: int | None) -> None:
+    """Each clinic sends a count and some totals for each diagnosis, and only their sums open."""
+    fe = _without_authority(backend, threads)
+    data = require("sklearn.datasets", "demo", "pfe demo").load_breast_cancer()
+    measures = 1 if isinstance(fe.group, ElementwiseGroup) else _MEASURES
+    names, diagnoses = (
+        list(map(str, data.feature_names[:measures])),
+        list(map(str, data.target_names)),
+    )
+    values = np.rint(data.data[:, :measures] * _SCALE).astype(np.int64)
+    patients = np.column_stack([np.ones(len(values), np.int64), values])
+    has = np.array([data.target == i for i in range(len(diagnoses))], np.int64)
+    note(f"Sharing scikit-learn's {len(patients)} breast cancer cases among {owners} clinics")
+    tables = [has[:, i::owners] @ patients[i::owners] for i in range(owners)]
+
+    start = time.perf_counter()
+    secrets = [fe.join(1 + measures) for _ in tables]
+    roster = fe.roster([secret.card for secret in secrets], title="demo")
+    clients = [fe.client_key(secret, roster) for secret in secrets]
+    rows = [fe.encrypt(c, table, ids=diagnoses) for c, table in zip(clients, tables, strict=True)]
+    shares = [fe.share(client, Sum()) for client in clients]
+    del secrets, clients, tables  # from here on, there are only shares and ciphertexts
+    sums = fe.decrypt(fe.combine(shares), rows)
+    seconds = time.perf_counter() - start
+
+    if not np.array_equal(sums, has @ patients):
+        note("error: the decrypted sums differ from the clear ones; please report this")
+        raise typer.Exit(1)
+    lines = [
+        (diagnosis, str(count), *(f"{total / _SCALE / count:.2f}" for total in totals))
+        for diagnosis, (count, *totals) in zip(diagnoses, sums.tolist(), strict=True)
+    ]
+    print_table([("diagnosis", "patients", *names), *lines], right=1 + measures)
+    print(f"\nSums     all {sums.size} equal the clear computation exactly")
+    print(f"Owners   {owners}, under {fe.name}: there is no master key, and each approved the sum")
+    print(f"Backend  {fe.backend}, {fe.curve}, threads: {fe.group.threads}")
+    print(f"Time     {seconds:.2f} seconds for the whole round")

@@ -1,0 +1,92 @@
+"""`pfe mcfe`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from pfe_framework import stream
+from pfe_framework.commands import (
+    AllowMore,
+    Backend,
+    Force,
+    Output,
+    Protect,
+    Quiet,
+    Scope,
+    TableOptions,
+    Threads,
+    check_output,
+    reads_table,
+    write_secret,
+)
+
+from .shared import MinClients, Model, Summed, Weights, choose_function, load_own, write_made
+
+app = typer.Typer(
+    no_args_is_help=True,
+    help="""Sums and scores over several owners' tables, with keys from an authority.
+
+\b
+1. authority   pfe setup mcfe --length 3,3,3 -o master.pfe
+2. authority   pfe mcfe client-key master.pfe 0 -o client.pfe
+3. each owner  pfe encrypt client.pfe table.csv --id-column id -o rows.pfe
+4. authority   pfe mcfe keygen master.pfe --sum -o key.pfe
+5. analyst     pfe decrypt key.pfe rows-*.pfe""",
+)
+
+Master = Annotated[Path, typer.Argument(help="From pfe setup mcfe.")]
+
+
+@app.command()
+def client_key(
+    master: Master,
+    client: Annotated[int, typer.Argument(help="The client's number. The first is 0.")],
+    output: Output,
+    protect: Protect = False,
+    force: Force = False,
+) -> None:
+    """Issue one client's key, with which it encrypts."""
+    check_output(output, master, force=force)
+    scheme, secret = load_own("mcfe", master, "master-key")
+    write_secret(scheme.client_key(secret, client), output, None, protect, force)
+
+
+@app.command()
+@reads_table
+def keygen(
+    master: Master,
+    output: Output,
+    summed: Summed = False,
+    weights: Weights = None,
+    model: Model = None,
+    scope: Scope = None,
+    min_clients: MinClients = None,
+    allow_more: AllowMore = False,
+    *,
+    options: TableOptions,
+    protect: Protect = False,
+    force: Force = False,
+    backend: Backend = None,
+    threads: Threads = None,
+    quiet: Quiet = False,
+) -> None:
+    """Make the key for a sum, a weighted sum or a linear model."""
+    check_output(output, master, model, force=force)
+    scheme, secret = load_own("mcfe", master, "master-key", backend=backend, threads=threads)
+    function = choose_function(summed, weights, model, secret.n, options, quiet)
+
+    def make() -> Any:
+        return stream.keygen(
+            scheme,
+            secret,
+            stream.Rows(function.weights, ids=function.ids, scaled=model is not None),
+            scale=function.scale,
+            columns=function.columns,
+            progress=not quiet,
+            scope=scope or "",
+            allow_more=allow_more,
+            min_clients=min_clients,
+        ).whole()
+
+    write_made(make, output, protect, force)

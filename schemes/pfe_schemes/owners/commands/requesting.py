@@ -1,0 +1,83 @@
+"""Makes a request from a command's arguments, and from the files of rows that have arrived."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+import pfe_framework as pfe
+from pfe_framework import plugin
+from pfe_framework.commands import load_empty, naming
+
+from ..batches import Ciphertext, Key
+from ..decentral import DmcfeScheme
+from ..names import quoted
+from ..requests import Request
+from ..roster import Roster
+from .shared import Function
+
+
+def _signer(roster: Roster, word: str) -> int:
+    """A client's number, or else its name."""
+    found = [i for i, name in enumerate(roster.names) if word and word in (str(i), name)]
+    if len(found) != 1:
+        raise pfe.InputError(
+            f"--signers: {quoted(word)} is the name or number of {len(found) or 'no'} clients; "
+            "pfe dmcfe fingerprint lists them"
+        )
+    return found[0]
+
+
+def _arrived(roster: Roster, path: Path) -> Ciphertext:
+    rows = load_empty(path)
+    if not isinstance(rows, Ciphertext):
+        raise pfe.MismatchError(f"{path} is a file of {rows.scheme}, and not of dmcfe")
+    if rows.fingerprint != roster.fingerprint:
+        raise pfe.MismatchError(
+            f"{path}: the rows of client {rows.client} are of another roster "
+            f"({rows.setup_id.hex()}) than this one ({roster.setup_id.hex()})"
+        )
+    return rows
+
+
+def _blank_key(request: Request, roster: Roster) -> Key:
+    """It takes and refuses the same rows as the request's key will, but opens none."""
+    functions, m = request.functions(roster), request.terms.outputs
+    attributes = {"scope": request.scope} | ({"outputs": m.to_bytes(8)} if m else {})
+    description = plugin.Description(m or roster.n, request.scale, request.columns, attributes)
+    D = roster.setup.construction.G.zeros(len(request.weights), 2 * (m or 1))
+    return Key.assembled(roster.setup, description, (D,), functions, None, is_batch=True)
+
+
+def build_request(
+    scheme: DmcfeScheme,
+    roster: Roster,
+    function: Function,
+    scope: str | bytes | None,
+    signers: str | None,
+    paths: list[Path],
+) -> Request:
+    """Without `scope` or `signers`, they are those of the rows. A plain sum is over the signers."""
+    batches = [_arrived(roster, path) for path in paths]
+    if scope is None:
+        scope = batches[0].scope if batches else ""
+    signing = sorted({rows.client or 0 for rows in batches}) or list(range(len(roster)))
+    if signers is not None:
+        signing = [_signer(roster, word.strip()) for word in signers.split(",")]
+    y, is_sum = function.weights, isinstance(function.weights, pfe.Sum)
+    if is_sum and y.weights is None:
+        y = pfe.Sum(np.isin(range(len(roster)), signing).astype(np.int64))
+    request = scheme.request(
+        roster,
+        y,
+        scope=scope,
+        signers=signing,
+        scale=function.scale if is_sum else None,
+        columns=function.columns,
+        ids=function.ids,
+    )
+    request = replace(request, terms=replace(request.terms, scale=function.scale))
+    if batches:  # a trial with no rows, since a fault found after the first share loses the round
+        with naming(*paths):
+            scheme.decrypt(_blank_key(request, roster), list(batches))
+    return request

@@ -1,0 +1,83 @@
+"""What both schemes' commands use: the choice of a function, and files in and out."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import typer
+
+from pfe_framework import InputError, MismatchError, Sum, dumps
+from pfe_framework.commands import TableOptions, load, new_passphrase, open_output, read_table
+from pfe_framework.plugin import Scale, Stored
+
+Summed = Annotated[bool, typer.Option("--sum", help="The sum of each column over the clients.")]
+Weights = Annotated[
+    str | None,
+    typer.Option("--weights", metavar="A,B,...", help="A weighted sum: a number for each client."),
+]
+Model = Annotated[
+    Path | None,
+    typer.Option(
+        "--model",
+        metavar="TABLE",
+        help="Scores. Each row is one model: a weight for every column, client after client.",
+    ),
+]
+MinClients = Annotated[
+    int | None,
+    typer.Option(
+        "--min-clients",
+        min=1,
+        metavar="N",
+        help="Refuse a function of fewer clients. Default: 2 for a sum, and 1 for a score.",
+    ),
+]
+
+
+class Function(NamedTuple):
+    """What a key is to compute. A model's weights have been scaled and rounded already."""
+
+    weights: Any
+    scale: Scale
+    ids: list[str] | None = None
+    columns: tuple[str, ...] | None = None
+
+
+def _number(text: str) -> int | float:
+    try:
+        return int(text) if text.strip().lstrip("+-").isdecimal() else float(text)
+    except ValueError:
+        raise InputError(f"--weights takes numbers such as 2,0,-1, not {text!r}") from None
+
+
+def choose_function(
+    summed: bool, weights: str | None, model: Path | None, n: int, table: TableOptions, quiet: bool
+) -> Function:
+    """`n` is the number of all clients' columns."""
+    if summed + (weights is not None) + (model is not None) != 1:
+        raise InputError("give one of --sum, --weights and --model")
+    if model is not None:
+        numbers = read_table(model, n, table, quiet=quiet)
+        if not len(numbers.values):
+            raise InputError(f"{model} has no row of weights")
+        return Function(numbers.values, table.scale, numbers.ids, numbers.columns)
+    if replace(table, scale=None) != TableOptions():
+        raise InputError("the options for a table go with --model")
+    listed = None if weights is None else list(map(_number, weights.split(",")))
+    return Function(Sum(listed), table.scale)
+
+
+def load_own(name: str, path: Path, kind: str, *kinds: str, **place: Any) -> tuple[Any, Any]:
+    """As `load`, for a file that must be of the scheme with this name."""
+    scheme, obj = load(path, kind, *kinds, **place)
+    if scheme.name != name:
+        raise MismatchError(f"{path} is a file of {scheme.name}, and not of {name}")
+    return scheme, obj
+
+
+def write_made(make: Callable[[], Stored], output: Path, protect: bool, force: bool) -> None:
+    """Opens the output and asks for its passphrase first, since `make` uses up a scope."""
+    with open_output(output, secret=True, force=force) as file:
+        passphrase = new_passphrase(output) if protect else None
+        file.write(dumps(make(), passphrase=passphrase))

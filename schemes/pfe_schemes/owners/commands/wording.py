@@ -1,0 +1,96 @@
+"""Rosters and requests in plain words. Text that others wrote is quoted, and cut if it is long."""
+
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from ..names import in_scope, quoted
+from ..requests import Request
+from ..roster import Roster
+
+_FAR_APART = 100
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def fingerprint_of(roster: Roster) -> str:
+    """In groups of four digits, to read aloud."""
+    return roster.fingerprint.hex(" ", 2)
+
+
+def _client(roster: Roster, i: int, you: int | None) -> str:
+    name = roster.cards[i].name
+    return f"client {i}" + " (you)" * (i == you) + (f" {quoted(name)}" if name else "")
+
+
+def _clients(roster: Roster, numbers: Iterable[int], you: int | None) -> str:
+    return ", ".join(_client(roster, i, you) for i in numbers)
+
+
+def _heading(roster: Roster) -> str:
+    title = f" {quoted(roster.title)}" if roster.title else ""
+    return f"Roster{title} of {len(roster)} clients"
+
+
+def roster_lines(roster: Roster, you: int | None = None) -> Iterator[str]:
+    yield _heading(roster)
+    for i, card in enumerate(roster.cards):
+        about = f"{counted(card.width, 'column')}, card {card.key[:8].hex()}"
+        yield f"  {_client(roster, i, you)}: {about}"
+    yield f"Fingerprint: {fingerprint_of(roster)}"
+
+
+def _sum_lines(request: Request, roster: Roster, you: int | None) -> Iterator[str]:
+    yield "For each id, it opens the sum of each column over the clients, with these weights:"
+    for i, weight in enumerate(request.weights[0].tolist()):
+        yield f"  {_client(roster, i, you)}: {weight or '0, left out'}"
+
+
+def _score_lines(request: Request, roster: Roster, you: int | None) -> Iterator[str]:
+    yield (
+        f"For each id, it opens {counted(len(request.weights), 'score')}: the sum of every "
+        "client's values, each times its weight."
+    )
+    spans = list(pairwise(accumulate(roster.widths, initial=0)))
+    names = [f"{quoted(name)} " for name in request.columns or ()] or [""] * spans[-1][1]
+    for k, row in enumerate(request.weights.tolist()):
+        yield f"Score {quoted(request.ids[k]) if request.ids else k + 1} has these weights:"
+        for i, (start, end) in enumerate(spans):
+            terms = ", ".join(f"{names[j]}{row[j]}" for j in range(start, end))
+            yield f"  {_client(roster, i, you)}: {terms if any(row[start:end]) else '0, left out'}"
+
+
+def _dangers(request: Request, roster: Roster) -> Iterator[str]:
+    """What shows at a glance. A request without any may still give a client away."""
+    sizes = np.abs(request.weights.astype(np.float64))
+    if request.form == "total":
+        starts = list(accumulate(roster.widths, initial=0))[:-1]
+        if len(sizes) >= min(roster.widths) and len(sizes) > 1:
+            yield "several scores of one row can be solved together for a client's values"
+        sizes = np.maximum.reduceat(sizes, starts, axis=1)
+    counts = np.count_nonzero(sizes, axis=1)
+    if (counts == 1).any():
+        yield "a result depends on one client alone, so nothing hides its values"
+    if (counts == 2).any():
+        yield "a result depends on two clients alone, so each can work out the other's part"
+    if (sizes.max(axis=1) >= _FAR_APART * np.where(sizes > 0, sizes, np.inf).min(axis=1)).any():
+        yield "the clients' weights are far apart in size, which can show their values"
+
+
+def request_lines(request: Request, roster: Roster, you: int | None) -> Iterator[str]:
+    """Every weight is shown, and the warnings come last, beside the question."""
+    request.functions(roster)  # refuses one for another roster
+    yield f"{_heading(roster)}, fingerprint {fingerprint_of(roster)}"
+    yield f"This request is for a key to all rows in {in_scope(request.scope)}, past and future."
+    yield from (_sum_lines if request.form == "columns" else _score_lines)(request, roster, you)
+    if request.scale is not None:
+        yield f"The weights include a scale of {request.scale:g}, by which results are divided."
+    if absent := sorted(set(range(len(roster))) - set(request.signers)):
+        yield f"Signers: {_clients(roster, request.signers, you)}"
+        yield f"Not asked to sign: {_clients(roster, absent, you)}"
+    else:
+        yield "Signers: all clients"
+    yield from (f"warning: {danger}" for danger in _dangers(request, roster))
