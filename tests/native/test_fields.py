@@ -54,6 +54,18 @@ def test_prime_fields(operate, curve, degree):
         assert operate(curve, degree, [a], [b]) == [[value % p] for value in expected]
 
 
+@pytest.mark.parametrize("degree", [0, 1])
+def test_inverses(operate, curve, degree):
+    """Division steps see an element's Montgomery form, so that is what has the long runs here."""
+    ecc, dice = PARAMETERS[curve].ecc, random.Random(degree)
+    p = ecc.field_modulus if degree else ecc.curve_order
+    unit = pow(2, -((p.bit_length() + 63) // 64 * 64), p)
+    forms = [dice.randrange(p) for _ in range(2000)]
+    forms += [n for k in range(1, p.bit_length()) for n in (2**k, 2**k - 1, p - 2**k, p >> k)]
+    for a in (form * unit % p for form in forms):
+        assert operate(curve, degree, [a], [0])[2] == [pow(a, -1, p)]
+
+
 def test_fp2(operate, curve):
     ecc, dice = PARAMETERS[curve].ecc, random.Random(2)
     values = edges(ecc.field_modulus)
