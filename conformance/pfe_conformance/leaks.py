@@ -10,7 +10,7 @@ many fresh setups, two things are compared:
   different spaces, some equation holds in one and not in the other.
 
 Passing is no proof of security. Chance gives a false alarm less than once in 2³⁰ comparisons, and
-hides an equation of those kinds less than once in 2⁸⁰.
+hides an equation of those kinds less than once in 2⁶⁰.
 """
 
 import hmac
