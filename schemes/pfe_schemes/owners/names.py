@@ -62,7 +62,7 @@ def to_ids(given: object) -> object:
         return _text(given) or ("" if given == b"" else given)
     if isinstance(given, set | frozenset):
         raise InputError("ids must be in the order of the rows, so they cannot be a set")
-    listed = list(np.atleast_1d(given) if hasattr(given, "__array__") else given)
+    listed = list(np.atleast_1d(np.asanyarray(given)) if hasattr(given, "__array__") else given)
     ids = [name if type(name) is str else _text(name) for name in listed]
     if None in ids:
         row = ids.index(None)
