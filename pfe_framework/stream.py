@@ -20,15 +20,16 @@ from ._functional.pipeline.making import Encryption, KeyGeneration
 from ._functional.pipeline.results import Errors, Results
 from ._functional.pipeline.streams import Stream
 from ._functional.pipeline.workers import Workers
-from ._functional.protocols import DecryptionKey, FunctionalProtocol
+from ._functional.protocols import DecryptionKey
 from ._functional.setup_keys import MasterKey
 from ._functional.setups import Member
+from ._plugins.protocol import Scheme
 
 __all__ = ["Results", "Rows", "Stream", "Workers", "decrypt", "encrypt", "keygen", "open"]
 
 
 def encrypt(
-    scheme: FunctionalProtocol,
+    scheme: Scheme,
     key: Member,
     blocks: Iterable[object] | Rows,
     *,
@@ -51,7 +52,7 @@ def encrypt(
 
 
 def keygen(
-    scheme: FunctionalProtocol,
+    scheme: Scheme,
     master: MasterKey,
     blocks: Iterable[object] | Rows,
     *,
@@ -68,7 +69,7 @@ def keygen(
 
 
 def decrypt(
-    scheme: FunctionalProtocol,
+    scheme: Scheme,
     key: DecryptionKey | Stream[Key],
     ciphertexts: Ciphertext | Iterable[Ciphertext | Stream[Ciphertext]],
     *,

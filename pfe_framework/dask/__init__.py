@@ -17,8 +17,9 @@ from .._functional.batches import Ciphertext
 from .._functional.binding import functional
 from .._functional.pipeline.decrypting import Decryption
 from .._functional.pipeline.results import Errors
-from .._functional.protocols import DecryptionKey, FunctionalProtocol
+from .._functional.protocols import DecryptionKey
 from .._functional.setups import Member
+from .._plugins.protocol import Scheme
 from .._plugins.schemes import create_scheme
 from ._cluster import Cluster
 
@@ -76,7 +77,7 @@ def encrypt(
     threads: int = 1,
     overwrite: bool = True,
     wait: float | None = None,
-    scheme: FunctionalProtocol | None = None,
+    scheme: Scheme | None = None,
     **options: Any,
 ) -> None:
     """Encrypts a batch on the workers, into the file at `path`.

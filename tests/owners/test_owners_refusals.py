@@ -208,6 +208,15 @@ def test_bad_requests(dm, options, message):
         dm.scheme.share(dm.clients[0], **{"y": pfe.Sum([0, 1, 1])} | options)
 
 
+def test_requests_and_shares_have_a_limit_on_their_weights(dm, monkeypatch):
+    share = pfe.dumps(dm.scheme.share(dm.clients[0], [Y, Y]))
+    monkeypatch.setattr("pfe_schemes.owners.requests.MAX_WEIGHTS", 11)
+    with pytest.raises(pfe.InputError, match="at most 11 weights"):
+        dm.scheme.request(dm.roster, [Y, Y])
+    with pytest.raises(pfe.FormatError, match="functions"):
+        pfe.loads(share)
+
+
 def test_a_request_is_signed_as_it_stands_and_by_its_own_roster(dm):
     request = dm.scheme.request(dm.roster, [0.5, 0, 0, 0, 1, 1], scope="s", scale=2, ids="one")
     assert (request.form, request.scale, request.ids) == ("total", 2, ("one",))
@@ -303,6 +312,38 @@ def test_forged_files(dm):
     for data in files:
         with pytest.raises(pfe.FormatError):
             pfe.loads(data)
+
+
+def test_no_changed_field_or_byte_gives_an_error_that_is_not_ours(dm):
+    y, scheme = {"y": [Y], "columns": list("abcdef"), "ids": ["p"]}, dm.scheme
+    rows, request = dm.rows(), scheme.request(dm.roster, **y)
+    shares, sums = dm.shares(**y), dm.shares(pfe.Sum(), allow_more=True)
+    key = scheme.combine(shares)
+
+    def decrypt(key, rows):
+        return dm.decrypt(key, rows, bounds=(0, 1), errors="mask")
+
+    uses = [
+        (dm.roster, lambda roster: scheme.client_key(dm.secrets[0], roster)),
+        (dm.clients[0], lambda client: scheme.share(client, request)),
+        (request, lambda request: scheme.check(dm.clients[0], request)),
+        (shares[0], lambda share: scheme.combine([share, *shares[1:]])),
+        (sums[1], lambda share: scheme.combine([sums[0], share, sums[2]])),
+        (key, lambda key: decrypt(key, rows)),
+        (scheme.combine(sums), lambda key: decrypt(key, rows)),
+        (rows[1], lambda own: decrypt(key, [own, *rows[::2]])),
+    ]
+    values, refusals = (None, b"", 0, 1, 2, 4, 2**63), 0
+    for obj, use in uses:
+        names = [*obj.header_fields(), "outputs", "joined", "gaps"]
+        files = [forged(obj, **{name: value}) for name in names for value in values]
+        files += [forged(obj, changed(i, v)) for i in range(7, 96, 8) for v in (0, 3, 255)]
+        for data in files:
+            try:
+                use(pfe.loads(data))
+            except pfe.Error:
+                refusals += 1
+    assert refusals > 500
 
 
 def test_forged_files_that_show_only_in_use(dm):

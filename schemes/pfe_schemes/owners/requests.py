@@ -19,6 +19,7 @@ from .roster import Roster
 from .weights import Form, Weights, form_of, to_weights
 
 Names = tuple[str, ...] | None
+MAX_WEIGHTS = 1 << 26  # so that small, forged shares cannot ask `combine` for any amount of memory
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,8 @@ class Terms:
     def read(cls, reader: Reader, setup: Setup) -> Self:
         header, clients = reader.header, clients_of(setup).count
         outputs = read_number(header, "outputs", 1, widest(setup)) if "outputs" in header else None
-        is_batch = "functions" in header and not outputs
-        count = (
-            read_number(header, "functions", 1, reader.size * is_batch)
-            if "functions" in header
-            else 1
-        )
+        is_batch, most = "functions" in header, 0 if outputs else MAX_WEIGHTS // setup.parameters.n
+        count = read_number(header, "functions", 1, most) if is_batch else 1
         scale = plugin.Description.read(header, len(read_names(header, "columns") or ()), {}).scale
         signed, ids = header.raw("signers", (clients + 7) // 8), read_names(header, "ids", count)
         terms = cls(header.raw("scope"), signed, outputs, scale, count, is_batch, ids)
@@ -174,6 +171,10 @@ class Request(Termed):
         functions, is_batch, labels, _ = to_weights(roster.setup, y, unit)
         if not (count := len(functions.weights)):
             raise pfe.ShapeError("a request needs at least one function")
+        if functions.weights.size > MAX_WEIGHTS:
+            raise pfe.InputError(
+                f"a request holds at most {MAX_WEIGHTS:,} weights; split the batch"
+            )
         if isinstance(y, pfe.Sum) and all(roster.names):
             plugin.check_given_names([y.weights], roster.names, None)
         length = functions.outputs or roster.n
