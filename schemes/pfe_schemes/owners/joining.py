@@ -62,7 +62,8 @@ def _agreed(
                 )
                 plugin.check_same_columns(named.columns, rows.columns, (owners[0], owners[1]))
         except pfe.MismatchError as error:
-            raise mismatch(str(error), *blamed) from None
+            again = "; a row can be sent only once, so encrypt any new ones in a new scope"
+            raise mismatch(f"{error}{again}", *blamed) from None
     scale = next((rows.scale for _, rows in used if rows.scale), first.scale)
     return scale, named.columns if keys.outputs else None
 
