@@ -1,8 +1,10 @@
 """Finds a table among a file's rows: its title, its header, and which columns it spans."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime, time
 from typing import Any
 
 from .._base.errors import InputError
@@ -31,6 +33,17 @@ def as_text(cell: Any) -> str:
     if isinstance(cell, bytes):
         return cell.decode(errors="backslashreplace")
     return "" if cell is None else str(cell).strip()
+
+
+def as_shared_id(cell: Any) -> str:
+    """As a CSV file would have it, though a sheet or Parquet holds 7.0, or a day with a time."""
+    if isinstance(cell, float) and math.isnan(cell):
+        return ""
+    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
+        return str(int(cell))
+    if isinstance(cell, datetime) and cell.timetz() == time():
+        return cell.date().isoformat()
+    return as_text(cell)
 
 
 def _filled(cells: Sequence[Any]) -> list[int]:

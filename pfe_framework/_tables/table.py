@@ -16,7 +16,7 @@ from .._base.errors import InputError, ShapeError
 from .._base.names import fold
 from .._base.numbers import FRACTION, EntryError, to_integers
 from .._format.atomic import reading
-from .extent import SAMPLE_ROWS, Extent, as_text, find_extent, is_empty
+from .extent import SAMPLE_ROWS, Extent, as_shared_id, as_text, find_extent, is_empty
 from .numerals import NOT_A_NUMBER, CellError, Numerals, looks_like_number, plain_integers
 from .options import Options
 from .sources import Row, open_source
@@ -64,7 +64,7 @@ class Table:
             dict[str, int](),
         )
         for number, cells in self._data():
-            if not (name := as_text(cells[column])):
+            if not (name := as_shared_id(cells[column])):
                 raise InputError(f"{self._place(number, column)} has no id; {rule}")
             if (first := seen.setdefault(name, number)) != number:
                 raise InputError(f"rows {first} and {number} both have the id {name!r}; {rule}")
@@ -239,9 +239,9 @@ class Table:
     def blocks(self, rows: int) -> Iterator[tuple[list[str] | None, Integers]]:
         """The ids, if there are any, and the integers of so many rows at a time."""
         with self._naming():
-            data = self._data()
+            data, text = self._data(), as_shared_id if self._options.ids_needed_by else as_text
             while some := list(itertools.islice(data, rows)):
-                ids = None if self._id is None else [as_text(cells[self._id]) for _, cells in some]
+                ids = None if self._id is None else [text(cells[self._id]) for _, cells in some]
                 yield ids, self._integers(some)
 
 

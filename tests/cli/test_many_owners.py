@@ -1,11 +1,16 @@
 """The commands of mcfe and dmcfe. A run that `fails` must also leave every file as it was."""
 
 import io
+import math
 import resource
 import sys
+from datetime import datetime
 from pathlib import Path
 
+import openpyxl
+import pyarrow as arrow
 import pytest
+from pyarrow import parquet
 from running import write
 
 import pfe_framework as pfe
@@ -160,6 +165,21 @@ def test_missing_and_doubled_clients_and_rows(mc):
         done = mc(f"decrypt key.pfe {files} --allow-misses")
         assert done.out == "id,a,b\n" + out
         assert "warning: " in done.err
+
+
+def test_a_days_or_a_numbers_id_is_the_same_in_every_format(mc):
+    day, noon = datetime(2026, 1, 31), datetime(2026, 1, 31, 12)
+    book = openpyxl.Workbook()
+    for row in (("id", "a", "b"), (day, 1, 2), (noon, 3, 4)):
+        book.active.append(row)
+    book.save("t.xlsx")
+    mc("encrypt c0.pfe t.xlsx --id-column id -o r.pfe")
+    assert pfe.load("r.pfe").ids == ("2026-01-31", "2026-01-31 12:00:00")
+    parquet.write_table(arrow.table({"id": [7.0, 7.5], "a": [1, 2], "b": [3, 4]}), "t.parquet")
+    mc("encrypt c0.pfe t.parquet --id-column id -o r.pfe")
+    assert pfe.load("r.pfe").ids == ("7", "7.5")
+    parquet.write_table(arrow.table({"id": [math.nan], "a": [1], "b": [3]}), "t.parquet")
+    mc("encrypt c0.pfe t.parquet --id-column id -o r.pfe", fails="has no id")
 
 
 def test_more_clients_than_files_can_be_open(python, tmp_path):

@@ -56,6 +56,8 @@ def _score_lines(request: Request, roster: Roster, you: int | None) -> Iterator[
     )
     spans = list(pairwise(accumulate(roster.widths, initial=0)))
     names = [f"{quoted(name)} " for name in request.columns or ()] or [""] * spans[-1][1]
+    if request.columns:
+        yield "Weights go by the order of each client's columns. The names are the requester's."
     for k, row in enumerate(request.weights.tolist()):
         yield f"Score {quoted(request.ids[k]) if request.ids else k + 1} has these weights:"
         for i, (start, end) in enumerate(spans):
