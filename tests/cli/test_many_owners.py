@@ -266,9 +266,19 @@ def test_a_models_weights_are_all_shown_and_its_text_is_inert(dm):
     shown = dm("dmcfe read roster.pfe request.pfe").out
     assert all(line.isprintable() for line in shown.split("\n"))
     assert "\nSigners: none" not in shown
-    assert "  client 0 'north': 'a' 1, 'b' 20\n  client 1 'south': 0, left out\n" in shown
+    assert "'north': column 1 'a' × 1, column 2 'b' × 20\n  client 1 'south': 0, left out" in shown
+    assert "The names are the requester's" in shown
     assert "one client alone" in shown
     assert "solved together" in shown
+
+
+def test_weights_that_single_a_client_out_modulo_a_factor_get_a_warning(dm):
+    write(model="1,1000,1000,1000,1000,1000\n")
+    ask = "dmcfe request roster.pfe -o request.pfe -q"
+    for function in ("--weights 1000,1001,1000", "--weights 50,100,51", "--model model.csv"):
+        assert "lack a factor" in dm(f"{ask} {function}").err
+    for function in ("--sum", "--weights 1000,2000,3000", "--weights 17,19,23"):
+        assert not dm(f"{ask} {function}").err
 
 
 def test_a_terminal_is_asked(dm, terminal):

@@ -1,5 +1,6 @@
 """Rosters and requests in plain words. Text that others wrote is quoted, and cut if it is long."""
 
+import math
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 
@@ -10,6 +11,7 @@ from ..requests import Request
 from ..roster import Roster
 
 _FAR_APART = 100
+_LARGE_FACTOR = 16
 
 
 def counted(count: int, noun: str) -> str:
@@ -43,6 +45,12 @@ def roster_lines(roster: Roster, you: int | None = None) -> Iterator[str]:
     yield f"Fingerprint: {fingerprint_of(roster)}"
 
 
+def _spans(request: Request, roster: Roster) -> list[tuple[int, int]]:
+    """Where each client's weights are."""
+    widths = roster.widths if request.form == "total" else [1] * len(roster)
+    return list(pairwise(accumulate(widths, initial=0)))
+
+
 def _sum_lines(request: Request, roster: Roster, you: int | None) -> Iterator[str]:
     yield "For each id, it opens the sum of each column over the clients, with these weights:"
     for i, weight in enumerate(request.weights[0].tolist()):
@@ -54,25 +62,33 @@ def _score_lines(request: Request, roster: Roster, you: int | None) -> Iterator[
         f"For each id, it opens {counted(len(request.weights), 'score')}: the sum of every "
         "client's values, each times its weight."
     )
-    spans = list(pairwise(accumulate(roster.widths, initial=0)))
-    names = [f"{quoted(name)} " for name in request.columns or ()] or [""] * spans[-1][1]
+    spans = _spans(request, roster)
+    names = [f" {quoted(name)}" for name in request.columns or ()] or [""] * roster.n
     if request.columns:
-        yield "Weights go by the order of each client's columns. The names are the requester's."
+        yield "The names are the requester's. Weights apply to columns in the order of your table."
     for k, row in enumerate(request.weights.tolist()):
         yield f"Score {quoted(request.ids[k]) if request.ids else k + 1} has these weights:"
         for i, (start, end) in enumerate(spans):
-            terms = ", ".join(f"{names[j]}{row[j]}" for j in range(start, end))
+            terms = ", ".join(
+                f"column {j - start + 1}{names[j]} × {row[j]}" for j in range(start, end)
+            )
             yield f"  {_client(roster, i, you)}: {terms if any(row[start:end]) else '0, left out'}"
+
+
+def _has_odd_one_out(row: list[int], spans: list[tuple[int, int]]) -> bool:
+    """Whether all clients but one drop out of the result, modulo some large number."""
+    own = [math.gcd(*row[start:end]) for start, end in spans]
+    before, after = (list(accumulate(some, math.gcd, initial=0)) for some in (own, own[::-1]))
+    others = map(math.gcd, before, after[-2::-1])
+    return any(g and g // math.gcd(g, w) >= _LARGE_FACTOR for g, w in zip(others, own, strict=True))
 
 
 def _dangers(request: Request, roster: Roster) -> Iterator[str]:
     """What shows at a glance. A request without any may still give a client away."""
-    sizes = np.abs(request.weights.astype(np.float64))
-    if request.form == "total":
-        starts = list(accumulate(roster.widths, initial=0))[:-1]
-        if len(sizes) >= min(roster.widths) and len(sizes) > 1:
-            yield "several scores of one row can be solved together for a client's values"
-        sizes = np.maximum.reduceat(sizes, starts, axis=1)
+    spans, weights = _spans(request, roster), request.weights
+    sizes = np.maximum.reduceat(np.abs(weights.astype(np.float64)), [s for s, _ in spans], axis=1)
+    if len(weights) >= max(min(roster.widths), 2):
+        yield "several scores of one row can be solved together for a client's values"
     counts = np.count_nonzero(sizes, axis=1)
     if (counts == 1).any():
         yield "a result depends on one client alone, so nothing hides its values"
@@ -80,6 +96,8 @@ def _dangers(request: Request, roster: Roster) -> Iterator[str]:
         yield "a result depends on two clients alone, so each can work out the other's part"
     if (sizes.max(axis=1) >= _FAR_APART * np.where(sizes > 0, sizes, np.inf).min(axis=1)).any():
         yield "the clients' weights are far apart in size, which can show their values"
+    elif any(_has_odd_one_out(row, spans) for row in weights.tolist()):
+        yield "one client's weights lack a factor that all others have, which can show its values"
 
 
 def request_lines(request: Request, roster: Roster, you: int | None) -> Iterator[str]:
