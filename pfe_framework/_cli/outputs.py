@@ -49,6 +49,13 @@ def _is_irreplaceable(file: BinaryIO) -> bool:
         return any(pack_text(mark) in start for mark in (IRREPLACEABLE, *IRREPLACEABLE_KINDS))
 
 
+def _is_our_database(file: BinaryIO) -> bool:
+    """SQLite keeps an application's mark at byte 68. Ours start with PFE."""
+    file.seek(0)
+    start = file.read(71)
+    return start.startswith(b"SQLite format 3\0") and start[68:] == b"PFE"
+
+
 def _keep_keys(path: str) -> None:
     if os.path.isfile(path):
         with open(path, "rb") as file:
@@ -56,6 +63,11 @@ def _keep_keys(path: str) -> None:
                 raise InputError(
                     f"{path} is a master or secret key, and all that was made with it depends on "
                     "it; choose another path, or pass --force"
+                )
+            if _is_our_database(file):
+                raise InputError(
+                    f"{path} is one of pfe's own databases, such as a ledger, and cannot be made "
+                    "again; choose another path, or pass --force"
                 )
 
 

@@ -20,6 +20,13 @@ def test_a_link_to_an_input_is_an_input(ready):
         ready("decrypt keys.pfe rows.pfe -o", name, fails="also an input")
 
 
+def test_a_ledger_is_kept_like_a_key(ready):
+    mc = pfe.scheme("mcfe", ledger="record")
+    mc.keygen(mc.setup([1, 1]), pfe.Sum())
+    ready("decrypt keys.pfe rows.pfe -o record", fails="such as a ledger")
+    ready("decrypt keys.pfe rows.pfe -o record --force")
+
+
 def test_passphrases(ready, monkeypatch):
     monkeypatch.setenv("PFE_PASSPHRASE", "right")
     ready("setup opt --length 2 -o m.pfe")
