@@ -130,16 +130,19 @@ def cuda(session: nox.Session) -> None:
 
 
 def use_stand_in(session: nox.Session, folder: Path) -> None:
-    """Puts it in the CUDA runtime's place, for sm_90, once sm_120 has given the known answers."""
+    """Puts it in the CUDA runtime's place, for sm_90.
+
+    Before that, its sm_120 and the checking engine must give the known answers.
+    """
     out, tools = folder / "stand-in", {"PYTHONPATH": str(TESTS / "gpu")}
     session.run("python", "-m", "ptx.build", "build", "kept", out, env=tools)
     preload_sanitizers(session)
     pytest(session, TESTS / "test_shared_kernels.py", "-k", "without_a_device")
     (installed,) = Path(session.virtualenv.location).glob("lib/*/*/pfe_backends/native")
     shutil.copy(out / "libpfe_cuda.so", installed)
-    suite = "-p", "pfe_conformance.options", "--backend=cuda", "--pyargs"
+    answers = "-p", "pfe_conformance.options", "--pyargs", "pfe_conformance", "-k", "known_answers"
     session.env["LD_LIBRARY_PATH"] = str(out / "sm_120")
-    pytest(session, *suite, "pfe_conformance.test_3_known_answers")
+    pytest(session, *answers, "--backend=cuda", "--backend=checking")
     session.env["LD_LIBRARY_PATH"] = session.env["PFE_STAND_IN"] = str(out / "sm_90")
 
 
