@@ -56,7 +56,7 @@ class ClientsProtocol(Scheme, Protocol):
         (m,), and k of them give (m, k). If the first is a single row, the first axis is dropped.
         An id that a needed client lacks raises `MismatchError`, and a result outside `bounds` (by
         default ±2³² in integer units) raises `OutOfRangeError`. `errors="mask"` masks both.
-        Ids that only later batches have are left out.
+        Ids that the first batch lacks are then left out, as they are if its client has no weight.
         """
 
     def prepare(self, key: Preparable, *, uses: int | None = None) -> Preparable:

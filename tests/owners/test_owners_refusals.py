@@ -43,6 +43,8 @@ def test_a_missing_or_doubled_client_or_row(r):
         r.decrypt(key, [a, b[:2], c, b[2:]])
     with mismatch("client 2 has no row with the id 'b', nor with 1 more", 1):
         r.decrypt(key, [a, c[:1], b])
+    with mismatch("client 2 has no row with the id 'b', which client 0 has", 0):
+        r.decrypt(key, [c[:1], a, b])
     twice = r.encrypt(2, X[2][[0, 1, 2, 1]], list("abcb"))
     for batches, place in (([twice, a, b], 0), ([a, b, twice], 2)):
         with mismatch("client 2 has two rows with the id 'b'", place):

@@ -56,9 +56,9 @@ def test_both_forms_in_any_order_of_batches_and_rows(r):
 def test_a_single_row_drops_its_axis_and_no_rows_give_no_results(r):
     rows, key = r.rows(), r.key(pfe.Sum())
     one = r.encrypt(0, X[0][1], "b")
-    assert r.decrypt(key, [one, *rows[1:]]).tolist() == X.sum(0)[1].tolist()
-    assert r.decrypt(r.key(Y, allow_more=True), [one, *rows[1:]]) == WIDE[1] @ Y
-    assert r.decrypt(key, [rows[0][:0], *rows[1:]]).shape == (0, 2)
+    assert r.decrypt(key, [one, *rows[1:]], errors="mask").tolist() == X.sum(0)[1].tolist()
+    assert r.decrypt(r.key(Y, allow_more=True), [one, rows[1][1], rows[2][1:2]]) == WIDE[1] @ Y
+    assert r.decrypt(key, [own[:0] for own in rows]).shape == (0, 2)
 
 
 def test_a_batch_of_keys_has_a_support_for_each(r):

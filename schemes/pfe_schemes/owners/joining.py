@@ -101,6 +101,8 @@ def joined(keys: Key, batches: Sequence[Ciphertext], *, masking: bool) -> Cipher
     _check_present(support, given, ids)
     scale, columns = _agreed(keys, support, given)
 
+    # A first batch from outside the support only chooses the ids.
+    complete = not masking and first.client in support[:, 0]
     ends = support[:, 2].cumsum().tolist()
     C = G.empty("g1", (len(ids), ends[-1] if ends else 1))
     present = np.ones((len(ids), len(support)), np.int64)
@@ -115,6 +117,12 @@ def joined(keys: Key, batches: Sequence[Ciphertext], *, masking: bool) -> Cipher
             more = f", nor with {lacking - 1:,} more of the first batch's ids" * (lacking > 1)
             name = quoted(ids[order.argmin()])
             raise mismatch(f"client {client} has no row with the id {name}{more}", at)
+        if complete and len(rows.ids or ()) > len(ids):
+            known = set(ids)
+            name = quoted(next(name for name in rows.ids or () if name not in known))
+            raise mismatch(
+                f"client {first.client} has no row with the id {name}, which client {client} has", 0
+            )
         _copy_rows(C[:, end - width : end], rows.parts[0], order)
 
     attributes = {"scope": keys.scope, "joined": plugin.pack_integers(support)}
