@@ -5,6 +5,8 @@
 
 namespace pfe {
 
+// On an H200, neither longer runs nor larger blocks gained anything, and a cap on registers, for
+// more threads at once, made pairings slower.
 constexpr size_t LONGEST_RUN = 8; // of pairs, for one thread
 constexpr size_t FAN_IN = 2;      // a launch costs less than a sum in GT
 constexpr unsigned BLOCK_THREADS = 64;
