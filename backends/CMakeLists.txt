@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.24)
+cmake_minimum_required(VERSION 3.20)
 project(pfe_backends LANGUAGES NONE)
 
 # A machine that cannot build the kernels gets py_ecc alone, with a note that says why. Any other

@@ -1,5 +1,8 @@
 # Enables CUDA, for PFE_CUDA_ARCHITECTURES, or else for the GPUs of this machine, or else for the
 # common ones that this nvcc knows.
+if(CMAKE_VERSION VERSION_LESS 3.24)
+  message(FATAL_ERROR "PFE_CUDA needs CMake 3.24 or later, to find the machine's GPUs.")
+endif()
 enable_language(CUDA)
 
 if(NOT "$ENV{PFE_CUDA_ARCHITECTURES}" STREQUAL "")
