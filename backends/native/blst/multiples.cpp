@@ -58,7 +58,8 @@ struct OddDigits {
 /* multiply_fixed: one piece of out = s·a, for points with tables of multiples.
  *
  * Work:  one entry is fetched for each window of each scalar, and neighbours are summed in a tree,
- *        with one inversion a level. The piece runs down columns, whose rows often share a table.
+ *        with one inversion a level. The piece runs along rows if each row shares a table, and
+ *        otherwise down columns, which often do.
  * Edges: a sum over some of the windows is a power of two times an odd number below q, and so are
  *        the sum and the difference of two neighbours. Only at the root can the two be equal or
  *        opposite, so only the root needs the complete formula. The identity has the generator's
@@ -73,7 +74,9 @@ void multiply_fixed(const pfe_array &out, const pfe_array &a, const pfe_array &s
     const Windows windows{size_t(a.form)}, used{windows.bits, small ? 64 : windows.scalar_bits};
     const size_t count = end - begin, width = used.count() + small, height = rows(out);
     auto place = [&](const pfe_array &array, size_t i) {
-        return position(array, (begin + i) % height, (begin + i) / height);
+        const size_t index = begin + i;
+        return a.stride[3] == 0 ? position(array, index / columns(out), index % columns(out))
+                                : position(array, index % height, index / height);
     };
 
     Scratch<OddDigits> digits(count);
