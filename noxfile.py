@@ -126,7 +126,8 @@ def cuda(session: nox.Session) -> None:
         use_stand_in(session, folder)
         session.run("python", TESTS / "gpu" / "counts.py")
     conformance(session, "cuda")
-    pytest(session, TESTS / "test_shared_kernels.py", TESTS / "gpu")
+    alone = ["-n", "0"] if has_gpu else []  # one test reads how much of the GPU is in use
+    pytest(session, TESTS / "test_shared_kernels.py", TESTS / "gpu", *alone)
 
 
 def use_stand_in(session: nox.Session, folder: Path) -> None:

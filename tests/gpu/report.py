@@ -117,7 +117,7 @@ def run(kit, path, folder, rehearse):
     # Processes take turns on a GPU, so more than a few gain nothing.
     report.step("Conformance", 180, *suite, "-n", "4", "--pyargs", "pfe_conformance")
     tests = ROOT / "tests" / "test_shared_kernels.py", ROOT / "tests" / "gpu" / "test_device.py"
-    report.step("Kernels and engine", 90, *pytest, "-n", "4", *tests)
+    report.step("Kernels and engine", 90, *pytest, *tests)
     for scheme, length in (("opt", "10000"), ("kim", "1000")):
         report.step(f"{scheme}, n = {length}", 30, *bench, "--scheme", scheme, "--length", length)
     sanitizer = find_sanitizer(site)

@@ -1,5 +1,8 @@
 """The CUDA engine, on a GPU or on the stand-in."""
 
+import shutil
+import subprocess
+
 import numpy as np
 import pytest
 
@@ -48,6 +51,18 @@ def test_too_large_an_array_leaves_the_backend_usable():
     with pytest.raises(MemoryError, match="no room"):
         G.empty("gt", (1 << 32,))
     assert G.is_identity(G.scalars(np.arange(3)) - G.scalars(1)).tolist() == [False, True, False]
+
+
+@pytest.mark.skipif(not shutil.which("nvidia-smi"), reason="it asks the driver")
+def test_freed_memory_goes_back_to_the_driver():
+    def gibibytes_in_use():
+        query = "nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"
+        return sum(map(int, subprocess.check_output(query).split())) / 1024
+
+    large = pfe.group("cuda").empty("scalar", (1 << 27,))  # 4 GiB
+    before = gibibytes_in_use()
+    del large
+    assert before - gibibytes_in_use() > 2
 
 
 def test_threads_share_the_device():

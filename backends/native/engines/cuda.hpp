@@ -3,6 +3,13 @@
 
 #include <cuda_runtime.h>
 
+// It spares each thread a copy of its kernel's arguments, from CUDA 11.7 and sm_70 on.
+#if CUDART_VERSION >= 11070 && (!defined(__CUDA_ARCH__) || __CUDA_ARCH__ >= 700)
+#define PFE_GRID_CONSTANT __grid_constant__
+#else
+#define PFE_GRID_CONSTANT
+#endif
+
 namespace pfe {
 
 // On an H200, neither longer runs nor larger blocks gained anything, and a cap on registers, for
@@ -36,13 +43,14 @@ void settle(pfe_call *call);
 template <class Work>
 void enter(pfe_call *call, Work work) {
     const OnDevice scope(call);
+    check(call, cudaSuccess); // for an error that is still to be reported
     work();
     settle(call);
 }
 
 template <class Kernel>
 __global__ void __launch_bounds__(BLOCK_THREADS)
-    run(const __grid_constant__ Kernel kernel, size_t first, size_t end) {
+    run(const PFE_GRID_CONSTANT Kernel kernel, size_t first, size_t end) {
     const size_t index = first + size_t(blockIdx.x) * BLOCK_THREADS + threadIdx.x;
     if (index < end)
         kernel(index);

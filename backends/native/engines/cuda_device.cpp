@@ -13,7 +13,6 @@ using namespace pfe;
 namespace {
 
 constexpr size_t RESIDENT_THREADS = 256; // on a multiprocessor, at 255 registers each
-constexpr uint64_t POOL_KEEPS = 1 << 30; // bytes, between calls
 constexpr size_t LAUNCH_COST = 4, UNNOTICED_COST = 256;
 constexpr const char *FORKED = "CUDA cannot be used after a fork, so start workers with spawn";
 
@@ -160,7 +159,8 @@ OnDevice::OnDevice(pfe_call *call) {
     if (!started)
         start(call);
     get_context(&callers_context_);
-    check(call, cudaSetDevice(ours.number));
+    if (const cudaError_t status = cudaSetDevice(ours.number))
+        check(call, status);
 }
 
 OnDevice::~OnDevice() { set_context(callers_context_); }

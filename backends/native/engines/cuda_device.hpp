@@ -5,6 +5,8 @@
 
 namespace pfe {
 
+constexpr uint64_t POOL_KEEPS = 1 << 30; // bytes, between calls
+
 struct Device {
     int number;
     size_t width;

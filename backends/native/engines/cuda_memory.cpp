@@ -10,11 +10,17 @@ namespace {
 
 constexpr size_t SMALL_SCRATCH = 32 << 20, MOST_SCRATCH = 1 << 30;
 
-// How many bytes of each block must be wiped. It is never destroyed, since Python frees late.
-struct Secrets {
+struct Block {
+    size_t bytes;
+    bool secret;
+};
+
+// It is never destroyed, since Python frees late.
+struct Blocks {
     std::mutex lock;
-    std::unordered_map<void *, size_t> sizes;
-} &secrets = *new Secrets;
+    std::unordered_map<void *, Block> live;
+    size_t released = 0; // bytes, since we last waited for the pool's sake
+} &blocks = *new Blocks;
 
 void give_back(void *block) {
     succeeded(device().pool ? cudaFreeAsync(block, device().stream) : cudaFree(block));
@@ -72,8 +78,8 @@ void *pfe_allocate(size_t bytes, int secret) {
                                 : cudaMalloc(&block, size)))
             return;
         try {
-            const std::lock_guard<std::mutex> guard(secrets.lock);
-            secrets.sizes[block] = secret ? bytes : 0;
+            const std::lock_guard<std::mutex> guard(blocks.lock);
+            blocks.live[block] = {size, secret != 0};
             made = block;
         } catch (const std::bad_alloc &) {
             give_back(block);
@@ -84,11 +90,16 @@ void *pfe_allocate(size_t bytes, int secret) {
 
 void pfe_release(void *block) {
     quietly([&] {
-        std::unique_lock<std::mutex> guard(secrets.lock);
-        const size_t to_wipe = secrets.sizes.extract(block).mapped();
+        std::unique_lock<std::mutex> guard(blocks.lock);
+        const auto [bytes, secret] = Block(blocks.live.extract(block).mapped());
+        const bool surplus = (blocks.released += bytes) > POOL_KEEPS / 4;
+        if (surplus)
+            blocks.released = 0;
         guard.unlock();
-        if (to_wipe)
-            succeeded(cudaMemsetAsync(block, 0, to_wipe, device().stream));
+        if (secret)
+            succeeded(cudaMemsetAsync(block, 0, bytes, device().stream));
         give_back(block);
+        if (surplus) // a pool hands memory back to the driver only at a wait
+            succeeded(cudaStreamSynchronize(device().stream));
     });
 }
