@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import operator
 from collections.abc import Iterator
@@ -10,47 +9,13 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from .._base.aliases import Shape as Shape
 from .._base.errors import InputError, ShapeError
+from . import layouts
 from .curves import Kind
 
 if TYPE_CHECKING:
     from .protocol import PairingGroup
 
-MAX_AXES = 4
-
-
-@functools.lru_cache(1024)
-def dense_strides(shape: Shape) -> Shape:
-    strides, step = [], 1
-    for length in reversed(shape):
-        strides.append(step)
-        step *= length
-    return tuple(reversed(strides))
-
-
-@functools.lru_cache(1024)
-def common_shape(*shapes: Shape) -> Shape:
-    """The shape to which all of these broadcast, by NumPy's rule."""
-    result = shapes[0]
-    for shape in shapes[1:]:
-        if shape == result:
-            continue
-        short, long = sorted((shape, result), key=len)
-        lengths = list(long)
-        for axis, length in enumerate(short, len(long) - len(short)):
-            if lengths[axis] == 1:
-                lengths[axis] = length
-            elif length not in (1, lengths[axis]):
-                raise ShapeError(f"arrays of the shapes {result} and {shape} do not go together")
-        result = tuple(lengths)
-    return result
-
-
-@functools.lru_cache(1024)
-def _repeating_strides(shape: Shape, strides: Shape, target: Shape) -> Shape:
-    if common_shape(target, shape) != target:
-        raise ShapeError(f"an array of shape {shape} cannot fill the shape {target}")
-    kept = (0 if length == 1 else step for length, step in zip(shape, strides, strict=True))
-    return (0,) * (len(target) - len(shape)) + tuple(kept)
+_blank = object.__new__
 
 
 class Array:
@@ -76,14 +41,12 @@ class Array:
         offset: int = 0,
         tables: Any = None,
     ) -> None:
-        if len(shape) > MAX_AXES:
-            raise ShapeError(f"an array has at most {MAX_AXES} axes, not {len(shape)}")
         self.group = group
         self.kind = kind
         self.buffer = buffer
-        self.shape = shape
-        self.size = math.prod(shape)
-        self.strides = dense_strides(shape) if strides is None else strides
+        self.shape, self.strides, self.size = layouts.dense(shape)
+        if strides is not None:
+            self.strides = strides
         self.offset = offset
         self.tables = tables
 
@@ -101,11 +64,21 @@ class Array:
     def __iter__(self) -> Iterator[Array]:
         return (self[i] for i in range(len(self)))
 
-    def _view(self, shape: Shape, strides: Shape, offset: int) -> Array:
-        return Array(self.group, self.kind, self.buffer, shape, strides, offset, self.tables)
+    def _view(self, layout: layouts.Layout, offset: int) -> Array:
+        """A layout has been checked already, so this goes round `__init__`, in half the time."""
+        view = _blank(Array)
+        view.group = self.group
+        view.kind = self.kind
+        view.buffer = self.buffer
+        view.shape, view.strides, view.size = layout
+        view.offset = offset
+        view.tables = self.tables
+        return view
 
     def __getitem__(self, index: Any) -> Array:
         """Takes integers, slices, None and an ellipsis, and never copies."""
+        if index is None:
+            return self._view(layouts.strided((1, *self.shape), (0, *self.strides)), self.offset)
         entries = index if isinstance(index, tuple) else (index,)
         spare = len(self.shape) - len(entries) + entries.count(None) + entries.count(...)
         if spare < 0:
@@ -131,33 +104,32 @@ class Array:
                 else:
                     offset += stride * choices[operator.index(entry)]
                 axis += 1
-        return self._view((*shape, *self.shape[axis:]), (*strides, *self.strides[axis:]), offset)
+        layout = layouts.strided((*shape, *self.shape[axis:]), (*strides, *self.strides[axis:]))
+        return self._view(layout, offset)
 
     def broadcast(self, shape: Shape) -> Array:
         """A view that repeats this array to fill the shape."""
         if shape == self.shape:
             return self
-        return self._view(shape, _repeating_strides(self.shape, self.strides, shape), self.offset)
+        return self._view(layouts.repeated(self.shape, self.strides, shape), self.offset)
 
     def reshape(self, *shape: int) -> Array:
         """The same elements, in row order, in another shape."""
         if math.prod(shape) != self.size or min(shape, default=0) < 0:
             raise ShapeError(f"an array of shape {self.shape} cannot take the shape {shape}")
-        dense = self if self.strides == dense_strides(self.shape) else self.group.copy(self)
-        return dense._view(shape, dense_strides(shape), dense.offset)
+        dense = self if self.strides == layouts.dense(self.shape)[1] else self.group.copy(self)
+        return dense._view(layouts.dense(shape), dense.offset)
 
     @property
     def T(self) -> Array:
         """The last two axes, swapped."""
-        *lead, rows, columns = self.shape
-        *outer, down, across = self.strides
-        return self._view((*lead, columns, rows), (*outer, across, down), self.offset)
+        return self._view(layouts.transposed(self.shape, self.strides), self.offset)
 
     def diagonal(self) -> Array:
         """The diagonal of the last two axes."""
         *outer, down, across = self.strides
         shape = (*self.shape[:-2], min(self.shape[-2:]))
-        return self._view(shape, (*outer, down + across), self.offset)
+        return self._view(layouts.strided(shape, (*outer, down + across)), self.offset)
 
     def __add__(self, other: Array) -> Array:
         return self.group.add(self, other)
@@ -176,8 +148,6 @@ class Array:
     def __matmul__(self, matrix: Array) -> Array:
         if not isinstance(matrix, Array):
             return NotImplemented
-        if len(matrix.shape) != 2 or not self.shape:
-            raise ShapeError(f"@ takes rows and a matrix, not {self.shape} and {matrix.shape}")
-        (*lead, length), (*outer, step) = self.shape, self.strides
-        rows = self._view((*lead, 1, length), (*outer, 0, step), self.offset)
-        return self.group.dot(rows, matrix.T).reshape(*lead, matrix.shape[1])
+        rows, columns = layouts.product(self.shape, self.strides, matrix.shape, matrix.strides)
+        dots = self.group.dot(self._view(rows, self.offset), matrix._view(columns, matrix.offset))
+        return dots._view((dots.shape[:-1], dots.strides[:-1], dots.size), dots.offset)

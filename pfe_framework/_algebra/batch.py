@@ -17,8 +17,9 @@ from .._base.limits import (
 from .._base.once import lock_for
 from .._base.randomness import Rng
 from . import lending
-from .arrays import Array, Shape, common_shape
+from .arrays import Array, Shape
 from .curves import BLS12_381, GROUP_KINDS, Curve, Kind
+from .layouts import common_rows, common_shape, dense, joined, repeats
 from .protocol import Flags, Integers, LogTable, PairingGroup
 from .tiling import Tiling
 
@@ -29,6 +30,8 @@ RANDOM_BYTES = 48  # for each scalar
 MANY_USES = 1 << 30
 LOG_EACH_REACH = 1 << 26
 _DRAWN_AT_ONCE = 1 << 14
+_KINDS = ("scalar", *GROUP_KINDS)
+_INT64 = np.dtype(np.int64)
 
 
 @documented(PairingGroup)
@@ -126,18 +129,16 @@ class BatchGroup(ABC):
             raise ShapeError(f"expected {axes} or more axes, not the shape {a.shape}")
 
     def empty(self, kind: Kind, shape: Shape) -> Array:
-        if kind != "scalar" and kind not in GROUP_KINDS:
+        if kind not in _KINDS:
             raise InputError(f"the kinds of element are scalar, g1, g2 and gt, not {kind!r}")
-        if min(shape, default=0) < 0:
-            raise ShapeError(f"a shape has no negative lengths, unlike {shape}")
         out = Array(self, kind, None, shape)
         out.buffer = self.allocate(kind, out.size)
         return out
 
     def scalars(self, values: Any) -> Array:
-        if isinstance(values, np.ndarray) and values.dtype == np.int64:
+        if isinstance(values, np.ndarray) and values.dtype == _INT64:
             out = self.empty("scalar", values.shape)
-            self.integers_kernel(out, np.ascontiguousarray(values).reshape(-1))
+            self.integers_kernel(out, values.ravel())
             return out
         numbers = np.array(values, dtype=object)
         if not all(isinstance(number, int | np.integer) for number in numbers.flat):
@@ -157,11 +158,10 @@ class BatchGroup(ABC):
         out = self.empty("scalar", shape)
         for start in range(0, out.size, _DRAWN_AT_ONCE):
             count = min(_DRAWN_AT_ONCE, out.size - start)
-            piece = Array(self, "scalar", out.buffer, (count,), offset=start)
-            data = rng.read(RANDOM_BYTES * piece.size)
-            if len(data) != RANDOM_BYTES * piece.size:
+            data = rng.read(RANDOM_BYTES * count)
+            if len(data) != RANDOM_BYTES * count:
                 raise InputError("the random generator gave the wrong number of bytes")
-            self.random_kernel(piece, data)
+            self.random_kernel(out._view(((count,), (1,), count), start), data)
         return out
 
     def generator(self, kind: Kind) -> Array:
@@ -202,14 +202,14 @@ class BatchGroup(ABC):
     def join(self, *arrays: Array) -> Array:
         if not arrays:
             raise InputError("join needs at least one array")
+        shapes = []
         for a in arrays:
             self._check(a, axes=1)
-        lead = common_shape(*(a.shape[:-1] for a in arrays))
-        out = self.empty(arrays[0].kind, (*lead, sum(a.shape[-1] for a in arrays)))
-        start = 0
-        for a in arrays:
-            self.fill(out[..., start : start + a.shape[-1]], a)
-            start += a.shape[-1]
+            shapes.append(a.shape)
+        shape, pieces = joined(*shapes)
+        out = self.empty(arrays[0].kind, shape)
+        for i, (layout, start) in enumerate(pieces):
+            self.fill(out._view(layout, start), arrays[i])
         return out
 
     def add(self, a: Array, b: Array) -> Array:
@@ -231,7 +231,7 @@ class BatchGroup(ABC):
         shape = common_shape(a.shape, s.shape)
         if a.kind != "scalar" and a.size:
             budget = self.tiling.prepared_bytes
-            a = self.prepare_kernel(a, "multiples", _uses(a.shape, shape), budget)
+            a = self.prepare_kernel(a, "multiples", repeats(a.shape, shape), budget)
         return self._multiply(a, s, shape)
 
     def _multiply(self, a: Array, s: Array, shape: Shape) -> Array:
@@ -250,16 +250,16 @@ class BatchGroup(ABC):
     def dot(self, s: Array, t: Array) -> Array:
         self._check(s, "scalar", axes=1)
         self._check(t, "scalar", axes=1)
-        shape = _common_rows(s.shape, t.shape)
+        shape = common_rows(s.shape, t.shape)
         out = self.empty("scalar", shape[:-1])
         self.dot_kernel(out, s.broadcast(shape), t.broadcast(shape))
-        return Array(self, "scalar", out.buffer, (*out.shape, 1))
+        return out._view(dense((*out.shape, 1)), 0)
 
     def combine(self, a: Array, weights: Integers) -> Array:
         self._check(a, axes=1)
         if not isinstance(weights, np.ndarray) or weights.dtype != np.int64 or not weights.ndim:
             raise InputError("weights must be a NumPy array of int64, with one or more axes")
-        shape = _common_rows(a.shape, weights.shape)
+        shape = common_rows(a.shape, weights.shape)
         out = self.empty(a.kind, shape[:-1])
         aligned = weights if weights.flags.aligned else weights.copy()
         self.combine_kernel(out, a.broadcast(shape), np.broadcast_to(aligned, shape))
@@ -268,8 +268,8 @@ class BatchGroup(ABC):
     def basis_product(self, v: Array, lu: Array, inverse_diagonal: Array | None = None) -> Array:
         self._check(v, "scalar", axes=1)
         self._check(lu, "scalar", axes=2)
-        _common_rows(lu.shape[-2:-1], lu.shape[-1:])
-        shape = _common_rows(v.shape, lu.shape[:-1])
+        common_rows(lu.shape[-2:-1], lu.shape[-1:])
+        shape = common_rows(v.shape, lu.shape[:-1])
         if inverse_diagonal is not None:
             self._check(inverse_diagonal, "scalar")
             inverse_diagonal = inverse_diagonal.broadcast(shape)
@@ -281,12 +281,14 @@ class BatchGroup(ABC):
     def pair(self, *terms: Term) -> Array:
         if not terms:
             raise InputError("pair needs at least one term")
+        leads = []
         for p, q in terms:
             self._check(p, "g1", axes=1)
             self._check(q, "g2", axes=1)
-        lead = common_shape(*(_common_rows(p.shape, q.shape)[:-1] for p, q in terms))
-        reused = [q for _, q in terms if q.tables is None and _uses(q.shape[:-1], lead) > 1]
-        points = sum(q.size for q in reused)
+            leads.append(common_rows(p.shape, q.shape)[:-1])
+        lead = common_shape(*leads)
+        reused = [q for _, q in terms if q.tables is None and repeats(q.shape[:-1], lead) > 1]
+        points = sum(q.size for q in reused) if reused else 0
         too_many = points > self.tiling.prepared_points
         if too_many and (longest := max(q.shape[-1] for q in reused)) > 256:
             # Too many to prepare at once. One more final exponentiation costs far less.
@@ -295,10 +297,11 @@ class BatchGroup(ABC):
             return first + self.pair(*((p[..., half:], q[..., half:]) for p, q in terms))
         ready = []
         for p, q in terms:
-            if any(q is other for other in reused) and q.size:
+            if q in reused and q.size:
                 share = self.tiling.prepared_bytes * q.size // points
-                q = self.prepare_kernel(q, "pairing", _uses(q.shape[:-1], lead), share)
-            ready.append((p.broadcast((*lead, p.shape[-1])), q.broadcast((*lead, q.shape[-1]))))
+                q = self.prepare_kernel(q, "pairing", repeats(q.shape[:-1], lead), share)
+            shape = *lead, p.shape[-1]
+            ready.append((p.broadcast(shape), q.broadcast(shape)))
         out = self.empty("gt", lead)
         self.pair_kernel(out, ready)
         return out
@@ -387,20 +390,6 @@ class BatchGroup(ABC):
         if self.is_identity(bases).any():
             raise FormatError("the base of a discrete log is the identity")
         self.each_kernel(values, bases.broadcast(values.shape), logs, found, (low, high))
-
-
-def _common_rows(a: Shape, b: Shape) -> Shape:
-    if a[-1] != b[-1]:
-        raise ShapeError(f"rows of the lengths {a[-1]} and {b[-1]} do not go together")
-    return common_shape(a, b)
-
-
-def _uses(shape: Shape, broadcast: Shape) -> int:
-    """How often each element of an array is repeated when it is broadcast."""
-    uses = 1
-    for own, length in zip((1,) * (len(broadcast) - len(shape)) + shape, broadcast, strict=True):
-        uses *= length if own == 1 else 1
-    return uses
 
 
 def _check_search(

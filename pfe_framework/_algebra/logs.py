@@ -1,5 +1,6 @@
 """Discrete logs: where to search first, and how large a table to keep."""
 
+import functools
 import math
 import time
 from dataclasses import dataclass, field
@@ -47,10 +48,17 @@ def _make_room(name: _Name, room: int) -> None:
             _accounts.pop(other, None)
 
 
+def _name(base: Array) -> _Name:
+    return type(base.group), base.group.curve.name, base.group.encode(base)
+
+
+_generator_name = functools.lru_cache(16)(_name)
+
+
 def _account(base: Array, size: int) -> _Account:
     """The cached account of this base, with a table of at least this size."""
     group = base.group
-    name = (type(group), group.curve.name, group.encode(base))
+    name = _generator_name(base) if base is group.generator(base.kind) else _name(base)
     account = _accounts.get(name)
     if account is None or account.table.size < size:
         with lock_for(name):  # one thread builds it, and the others wait for that

@@ -69,6 +69,11 @@ class Units:
         if bounds is None:
             shown = self.number(-DEFAULT_REACH), self.number(DEFAULT_REACH)
             return Bounds(-DEFAULT_REACH, DEFAULT_REACH, shown)
+        if not self.scaled and type(bounds) is tuple and len(bounds) == 2:
+            low, high = bounds
+            reach = MAX_BOUNDS_WIDTH // 2  # integers this near zero pass every check below
+            if type(low) is type(high) is int and -reach <= low <= high <= reach:
+                return Bounds(low, high, bounds)
         try:
             least, most = (end.item() if isinstance(end, np.generic) else end for end in bounds)
         except (TypeError, ValueError):

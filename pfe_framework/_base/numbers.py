@@ -64,6 +64,8 @@ def _frame_columns(values: Any) -> list[Any] | None:
 
 def column_names(values: Any) -> tuple[str, ...] | None:
     """A data frame's column names, or a pandas vector's labels, if all of them are text."""
+    if type(values) is np.ndarray:
+        return None
     if hasattr(values, "iloc"):
         is_vector = values.ndim == 1 and not any(map(_is_nested, values.iloc[:1]))
         names = values.index if is_vector else values.columns if values.ndim == 2 else None

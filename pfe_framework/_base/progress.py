@@ -25,13 +25,21 @@ def bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
         yield lambda done, total: view.update(task, completed=done, total=total)
 
 
-@contextlib.contextmanager
-def reporting(progress: Progress, label: str, total: int) -> Iterator[Callable[[int], None]]:
+Reporting = contextlib.AbstractContextManager[Callable[[int], object]]
+_SILENT: Reporting = contextlib.nullcontext(int)
+
+
+def reporting(progress: Progress, label: str, total: int) -> Reporting:
     """For a `progress=` argument, a function to call with each amount of work that is done.
 
     A total of 0 stands for one that is not known, and is reported as what is done so far.
     """
-    if not (progress is None or isinstance(progress, bool) or callable(progress)):
+    return _SILENT if progress is None else _reporting(progress, label, total)
+
+
+@contextlib.contextmanager
+def _reporting(progress: Progress, label: str, total: int) -> Iterator[Callable[[int], None]]:
+    if not (isinstance(progress, bool) or callable(progress)):
         raise InputError("progress must be True, or a function of (done, total)")
     with bar(label) if progress is True else contextlib.nullcontext(progress) as report:
         done = 0

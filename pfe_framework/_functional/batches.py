@@ -177,6 +177,8 @@ class Key(Items):
 
 
 def check_same_setup(first: Member, second: Member, owners: tuple[str, str]) -> None:
+    if first.setup is second.setup:
+        return
     a, b = ((m.scheme, m.curve, m.setup.parameters, m.setup_id) for m in (first, second))
     if a != b:
         one, other = (f"{name}, {curve}, n={p.n}, {i.hex()}" for name, curve, p, i in (a, b))

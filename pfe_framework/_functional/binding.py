@@ -1,7 +1,7 @@
 """A construction and its family on one backend: which objects are its own, and how to read them."""
 
 from collections.abc import Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .._algebra.protocol import PairingGroup
 from .._base.errors import FormatError, MismatchError
@@ -28,6 +28,7 @@ class Binding:
         self.construction, self.family, self.group = construction, family, group
         self.name, self.revision = construction.name, construction.revision
         self.curve, self.backend = group.curve.name, group.name
+        self._subclasses: dict[type[Items], type[Any]] = {}
 
     def own(self, obj: object, *kinds: type[Owned]) -> Owned:
         """Checks that an argument is of this scheme and of such a kind, and brings it here."""
@@ -57,7 +58,10 @@ class Binding:
 
     def _subclass(self, cls: type[Batch]) -> type[Batch]:
         """The family's own class for keys, or for ciphertexts."""
-        return next((kind for kind in self.family.kinds if issubclass(kind, cls)), cls)
+        if cls not in self._subclasses:
+            kinds = (kind for kind in self.family.kinds if issubclass(kind, cls))
+            self._subclasses[cls] = next(kinds, cls)
+        return self._subclasses[cls]
 
     def _read_single(self, reader: Reader, cls: type[Member]) -> Member:
         setup = self._read_setup(reader.header)

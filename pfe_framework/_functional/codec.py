@@ -67,7 +67,7 @@ class Contents:
 
     @property
     def count(self) -> int:
-        return len(self.parts[0])
+        return self.parts[0].shape[0]
 
     @property
     def width(self) -> int:

@@ -64,6 +64,8 @@ class Fresh:
             raise PluginError("a scheme must ask for all of an item's randomness in one call")
         self._used = True
         drawn = self._group.random(self._rng, (self._items, sum(lengths)))
+        if len(lengths) == 1:
+            return (drawn,)
         ends = itertools.pairwise(itertools.accumulate(lengths, initial=0))
         return tuple(drawn[:, start:end] for start, end in ends)
 
@@ -125,6 +127,10 @@ class PublicKeyConstruction(Construction[Secret]):
 
 def checked_parts(made: Parts, sizes: PartSizes, lead: tuple[int, ...], name: str) -> Parts:
     """A scheme's output, held to its layout. Parts that all items share are repeated."""
-    if [(part.kind, part.shape[-1:]) for part in made] != [(k, (n,)) for k, n in sizes]:
+    parts = []
+    for part, (kind, n) in zip(made, sizes, strict=False):
+        if part.kind == kind and part.shape[-1:] == (n,):
+            parts.append(part.broadcast((*lead, n)))
+    if not len(parts) == len(made) == len(sizes):
         raise PluginError(f"{name} made the parts {made}, but its layout says {list(sizes)}")
-    return tuple(part.broadcast((*lead, part.shape[-1])) for part in made)
+    return tuple(parts)

@@ -18,7 +18,7 @@ from pfe_framework.plugin import (
     Term,
 )
 
-from .library import interface, message_of, obstacle, open_library
+from .library import compiled_interface, interface, message_of, obstacle, open_library
 
 # A call that may take longer than this many microseconds runs so that Ctrl-C can end it. The costs
 # below are generous guesses at the microseconds that an element takes.
@@ -29,7 +29,7 @@ _LIGHT, _SUM, _HEAVY = 0.1, 3, 500
 _PADDING = [((1,) * (4 - axes), (0,) * (4 - axes)) for axes in range(5)]
 
 
-@dataclass
+@dataclass(slots=True)
 class _Tables:
     """Scalars have no tables, but a form too, which says whether they fit in int64."""
 
@@ -70,19 +70,21 @@ class NativeGroup(BatchGroup):
     def __init__(self, curve: Curve, threads: int) -> None:
         super().__init__(curve, threads)
         self._ffi, lib = interface(), open_library(self.name)
-        self._lib, self._array_type = lib, self._ffi.typeof("pfe_array *")
+        self._lib, self._compiled = lib, compiled_interface()
+        self._call_type = self._ffi.typeof("pfe_call *")
+        self._host_types = {name: self._ffi.typeof(f"{name}[]") for name in ("int64_t", "uint8_t")}
         self._curve = {"bls12-381": lib.PFE_BLS12_381, "bn254": lib.PFE_BN254}[curve.name]
         self._kinds = {"scalar": lib.PFE_SCALAR, "g1": lib.PFE_G1, "g2": lib.PFE_G2}
         self._kinds["gt"] = lib.PFE_GT
         self._sizes = {k: lib.pfe_element_size(self._curve, c) for k, c in self._kinds.items()}
 
-    def _block(self, size: int, *, secret: bool) -> Any:
+    def _block(self, size: int, secret: bool) -> Any:
         block = self._lib.pfe_allocate(size, secret) if size < 1 << 63 else None
         if not block:
             if reason := obstacle(self.name):
                 raise PluginError(f"the backend {self.name} stopped: {reason}")
             raise MemoryError(f"{self.name} has no room for {size:,} bytes; use smaller batches")
-        return self._ffi.gc(block, self._lib.pfe_release)
+        return self._compiled.gc(block, self._lib.pfe_release)
 
     def allocate(self, kind: Kind, count: int) -> Any:
         return self._block(count * self._sizes[kind], secret=True)
@@ -92,25 +94,26 @@ class NativeGroup(BatchGroup):
         fields = self._kinds[a.kind], a.buffer, a.offset, ones + a.shape, zeros + a.strides
         return fields if a.tables is None else (*fields, a.tables.form, a.tables.block)
 
-    def _pointer(self, argument: Any) -> Any:
-        if type(argument) is Array:
-            return self._ffi.new(self._array_type, self._fields(argument))
-        if type(argument) is list:
-            return self._ffi.new("pfe_array[]", [self._fields(a) for a in argument])
-        return self._ffi.NULL if argument is None else argument
-
     def _run(self, function: Any, cost: float, *arguments: Any, keep: object = None) -> Any:
-        """Returns the call's record. `keep` owns what the arguments point to but do not own."""
-        call = self._ffi.new("pfe_call *", (self._curve, self.threads))
+        """Returns the call's record. `keep` owns what the arguments point to but do not own.
 
-        def run(owners: object = keep) -> Any:
-            return function(call, *map(self._pointer, arguments))
-
-        on_main_thread = cost > _LONG and threading.current_thread() is threading.main_thread()
-        apart = on_main_thread and self._lib.pfe_room_for_thread()
-        if status := _interruptible(run, call) if apart else run():
+        For a pointer, cffi takes a list of tuples, and makes their structs just for the call.
+        """
+        call = self._compiled.new(self._call_type, (self._curve, self.threads))
+        values = [call]
+        for a in arguments:
+            values.append([self._fields(a)] if type(a) is Array else a)
+        if status := self._long(function, values, keep) if cost > _LONG else function(*values):
             raise self._error(status, call, arguments[0])
         return call
+
+    def _long(self, function: Any, values: list[Any], keep: object) -> Any:
+        def run(owners: object = keep) -> Any:
+            return function(*values)
+
+        on_main_thread = threading.current_thread() is threading.main_thread()
+        apart = on_main_thread and self._lib.pfe_room_for_thread()
+        return _interruptible(run, values[0]) if apart else run()
 
     def _error(self, status: int, call: Any, out: Any) -> Exception:
         lib = self._lib
@@ -128,7 +131,7 @@ class NativeGroup(BatchGroup):
         return MemoryError(f"{self.name} ran out of memory")
 
     def _host(self, ctype: str, data: Any) -> Any:
-        return self._ffi.from_buffer(f"{ctype}[]", data)
+        return self._compiled.from_buffer(self._host_types[ctype], data)
 
     def integers_kernel(self, out: Array, values: Integers) -> None:
         pointer = self._host("int64_t", values)
@@ -167,15 +170,19 @@ class NativeGroup(BatchGroup):
         data = self._ffi.cast("void *", weights.ctypes.data)
         strides = zeros + tuple(step // 8 for step in weights.strides)
         fields = self._lib.PFE_INTEGER, data, 0, ones + weights.shape, strides
-        pointer = self._ffi.new("pfe_array *", fields)
-        self._run(self._lib.pfe_combine, _cost(a, _SUM), out, a, pointer, keep=weights)
+        self._run(self._lib.pfe_combine, _cost(a, _SUM), out, a, [fields], keep=weights)
 
     def basis_kernel(self, out: Array, v: Array, lu: Array, inverses: Array | None) -> None:
-        self._run(self._lib.pfe_basis_product, lu.size * _LIGHT, out, v, lu, inverses)
+        given = self._ffi.NULL if inverses is None else inverses
+        self._run(self._lib.pfe_basis_product, lu.size * _LIGHT, out, v, lu, given)
 
     def pair_kernel(self, out: Array, terms: Sequence[Term]) -> None:
-        ps, qs = [p for p, _ in terms], [q for _, q in terms]
-        cost = (sum(p.size for p in ps) + 3 * out.size) * _HEAVY / 2
+        ps, qs, pairs = [], [], 0
+        for p, q in terms:
+            ps.append(self._fields(p))
+            qs.append(self._fields(q))
+            pairs += p.size
+        cost = (pairs + 3 * out.size) * _HEAVY / 2
         self._run(self._lib.pfe_pair, cost, out, ps, qs, len(terms))
 
     def identity_kernel(self, out: Flags, a: Array) -> None:
@@ -201,14 +208,10 @@ class NativeGroup(BatchGroup):
         self._run(lib.pfe_prepare, a.size * 4 * _HEAVY, prepared)
         return prepared
 
-    def _log_table(self, entries: Any, size: int) -> Any:
-        return self._ffi.new("pfe_log_table *", (entries, size))
-
     def table_kernel(self, base: Array, size: int, smaller: LogTable | None) -> Any:
         entries = self._block(self._lib.pfe_log_table_size(size), secret=False)
-        table = self._log_table(entries, size)
-        old = None if smaller is None else self._log_table(smaller.entries, smaller.size)
-        self._run(self._lib.pfe_log_build, size, table, base, old, keep=(entries, smaller))
+        old = self._ffi.NULL if smaller is None else [(smaller.entries, smaller.size)]
+        self._run(self._lib.pfe_log_build, size, [(entries, size)], base, old)
         return entries
 
     def search_kernel(
@@ -217,9 +220,8 @@ class NativeGroup(BatchGroup):
         low, high, _ = span
         cost = values.size * (_HEAVY / 5 + (high - low) / table.size / 2)
         outputs = self._host("int64_t", logs), self._host("uint8_t", found)
-        entries = self._log_table(table.entries, table.size)
-        function = self._lib.pfe_log_search
-        call = self._run(function, cost, *outputs, values, table.base, entries, *span, keep=table)
+        entries = [(table.entries, table.size)]
+        call = self._run(self._lib.pfe_log_search, cost, *outputs, values, table.base, entries, *span)
         return int(call.steps)
 
     def each_kernel(

@@ -28,6 +28,14 @@ def interface() -> Any:
     return ffi
 
 
+@once
+def compiled_interface() -> Any:
+    """cffi's FFI class in C. It knows no names from pfe.h, but is faster when given a type."""
+    import _cffi_backend
+
+    return _cffi_backend.FFI()
+
+
 def is_built(backend: str) -> bool:
     return _FOLDER.joinpath(f"libpfe_{backend}.so").is_file()
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
+
+import numpy as np
 
 from ..._base.aliases import Integers
 from ..._base.alignment import check_aligned
@@ -33,7 +35,7 @@ def as_blocks(given: object) -> tuple[Iterator[Rows], bool]:
     return (block if isinstance(block, Rows) else Rows(block) for block in blocks), is_one
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Inputs:
     """A checked block: the vectors of ciphertexts, or else the functions of keys."""
 
@@ -62,6 +64,11 @@ def to_vectors(
     values: Sequence[object], n: int, scale: Scale, names: str = VECTOR_NAMES
 ) -> tuple[list[Integers], bool]:
     """Rows of integers for each of these tables or vectors, and whether they are batches."""
+    x: Any = values[0]
+    is_plain = type(x) is np.ndarray and x.dtype.kind == "i" and x.shape[-1:] == (n,)
+    if is_plain and x.ndim <= 2 and len(values) == 1 and scale is None:
+        # Such an array has no labels, and no entry that could be refused.
+        return [np.array(x, np.int64, order="C", ndmin=2)], x.ndim == 2
     named = dict(zip(names, values, strict=False))
     shapes = {name: shape_of(value, name) for name, value in named.items()}
     first = shapes[names[0]]

@@ -42,7 +42,7 @@ def warn_of_leak(setup: Setup, vectors: Integers | None) -> None:
         warn(leak, LeakageWarning)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class Making(ABC, Generic[Batch]):
     """Makes keys or ciphertexts of one sort. `check` runs with the caller, and `run` anywhere."""
 
@@ -92,21 +92,34 @@ class Making(ABC, Generic[Batch]):
         return max(sum(length for _, length in sizes), n) + weights
 
     def run(self, inputs: Inputs, rng: Rng, advance: Callable[[int], object]) -> Contents:
-        """Tile by tile."""
-        group, family, count = self.scheme.group, self.scheme.family, inputs.count
         _, sizes = self._shape(inputs)
+        if inputs.count == 1:
+            parts = self._tile(inputs, 1, sizes, rng)
+            advance(1)
+        else:
+            parts = self._tile_by_tile(inputs, sizes, rng, advance)
+        hidden = self.scheme.family.hides_functions
+        return Contents(parts, None if hidden else inputs.functions, inputs.ids)
+
+    def _tile(self, inputs: Inputs, count: int, sizes: PartSizes, rng: Rng) -> Parts:
+        made = self._parts(inputs, Fresh(self.scheme.group, rng, count))
+        return checked_parts(made, sizes, (count,), self.scheme.name)
+
+    def _tile_by_tile(
+        self, inputs: Inputs, sizes: PartSizes, rng: Rng, advance: Callable[[int], object]
+    ) -> Parts:
+        group, count = self.scheme.group, inputs.count
         parts = empty_parts(group, sizes, count)
         for rows in planner.tiles(group, count, self._elements(inputs)):
             items = rows.stop - rows.start
-            made = self._parts(inputs if items == count else inputs[rows], Fresh(group, rng, items))
-            made = checked_parts(made, sizes, (items,), self.scheme.name)
             if items == count:
-                parts = made
+                parts = self._tile(inputs, count, sizes, rng)
             else:
+                made = self._tile(inputs[rows], items, sizes, rng)
                 for part, some in zip(parts, made, strict=True):
                     group.fill(part[rows], some)
             advance(items)
-        return Contents(parts, None if family.hides_functions else inputs.functions, inputs.ids)
+        return parts
 
     def _batch(self, inputs: Inputs, contents: Contents) -> Batch:
         n, _ = self._shape(inputs)
@@ -244,7 +257,7 @@ class Encryption(Making[Ciphertext]):
         return self.scheme.family.encrypt(self.maker.setup.construction, self.maker, rows, fresh)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(eq=False, repr=False)
 class KeyGeneration(Making[Key]):
     title = "Making keys"
     maker: MasterKey
