@@ -1,5 +1,6 @@
 """A `PairingGroup` over the C interface. Each kernel is one call, with the GIL released."""
 
+import functools
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -25,8 +26,12 @@ from .library import compiled_interface, interface, message_of, obstacle, open_l
 _LONG = 100_000
 _LIGHT, _SUM, _HEAVY = 0.1, 3, 500
 
-# What brings the shape and the strides of an array with so many axes up to four.
-_PADDING = [((1,) * (4 - axes), (0,) * (4 - axes)) for axes in range(5)]
+
+@functools.lru_cache(1024)
+def _four_axes(shape: tuple[int, ...], strides: tuple[int, ...]) -> tuple[Any, Any]:
+    """A shape and its strides as C arrays, which cffi copies faster than it converts tuples."""
+    new, missing = interface().new, 4 - len(shape)
+    return new("size_t[4]", (1,) * missing + shape), new("ptrdiff_t[4]", (0,) * missing + strides)
 
 
 @dataclass(slots=True)
@@ -90,9 +95,10 @@ class NativeGroup(BatchGroup):
         return self._block(count * self._sizes[kind], secret=True)
 
     def _fields(self, a: Array) -> tuple[Any, ...]:
-        ones, zeros = _PADDING[len(a.shape)]
-        fields = self._kinds[a.kind], a.buffer, a.offset, ones + a.shape, zeros + a.strides
-        return fields if a.tables is None else (*fields, a.tables.form, a.tables.block)
+        shape, strides = _four_axes(a.shape, a.strides)
+        if (tables := a.tables) is None:
+            return self._kinds[a.kind], a.buffer, a.offset, shape, strides
+        return self._kinds[a.kind], a.buffer, a.offset, shape, strides, tables.form, tables.block
 
     def _run(self, function: Any, cost: float, *arguments: Any, keep: object = None) -> Any:
         """Returns the call's record. `keep` owns what the arguments point to but do not own.
@@ -166,10 +172,9 @@ class NativeGroup(BatchGroup):
         self._run(self._lib.pfe_dot, s.size * _LIGHT, out, s, t)
 
     def combine_kernel(self, out: Array, a: Array, weights: Integers) -> None:
-        ones, zeros = _PADDING[weights.ndim]
         data = self._ffi.cast("void *", weights.ctypes.data)
-        strides = zeros + tuple(step // 8 for step in weights.strides)
-        fields = self._lib.PFE_INTEGER, data, 0, ones + weights.shape, strides
+        strides = tuple(step // 8 for step in weights.strides)
+        fields = self._lib.PFE_INTEGER, data, 0, *_four_axes(weights.shape, strides)
         self._run(self._lib.pfe_combine, _cost(a, _SUM), out, a, [fields], keep=weights)
 
     def basis_kernel(self, out: Array, v: Array, lu: Array, inverses: Array | None) -> None:
