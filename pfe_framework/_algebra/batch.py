@@ -43,6 +43,8 @@ class BatchGroup(ABC):
     """
 
     name: str
+    code_path: str = ""
+    """Which of its implementations runs on this machine, if it has several, for `pfe bench`."""
     max_log_table = LOG_TABLE_ENTRIES
     log_kinds: tuple[Kind, ...] = ("gt",)
     """What `table_kernel` and `search_kernel` take. Other logs go through the pairing."""

@@ -8,19 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from .._base.errors import Error
 from .._functional.construction import PartSizes
 from .._functional.scheme import FunctionalScheme
 from .._functional.trial import Trial
 from .peers import Call, Peer
+from .peers import WrongResultError as WrongResultError
 
-# A peer's longer products are scaled from one of this length.
+# A peer's longer products are scaled from one of this length, or of its `longest_product`.
 _LONGEST_PRODUCT = 512
 _NOT_ZERO = -3, -2, -1, 1, 2, 3
-
-
-class WrongResultError(Error):
-    """A benchmark's result was wrong, so its time means nothing."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +32,13 @@ class Figure:
     operation: str
     ms: float
     peers_ms: dict[str, float] = field(default_factory=dict)
+    code_path: str = ""
+    """Which of the backend's implementations ran, if it has several."""
+
+
+def code_path_of(group: object) -> str:
+    """A group need not state one."""
+    return str(getattr(group, "code_path", None) or "")
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Work:
     def _calls(self, peer: Peer) -> list[tuple[Call, float]]:
         """What to time, and how often each counts."""
         calls = [(peer.multiple(d), float(k)) for d, k in ((1, self.g1), (2, self.g2)) if k]
-        if timed := min(self.pairs, _LONGEST_PRODUCT):
+        if timed := min(self.pairs, getattr(peer, "longest_product", _LONGEST_PRODUCT)):
             calls.append((peer.pairing(timed), self.pairs / timed))
         return calls
 
@@ -107,7 +110,7 @@ def functional(
 
     def figure(operation: str, items: int, ms: float, peers: dict[str, float]) -> Figure:
         place = scheme.name, scheme.backend, scheme.curve, n, batch, scheme.group.threads
-        return Figure(*place, operation, ms / items, peers)
+        return Figure(*place, operation, ms / items, peers, code_path_of(scheme.group))
 
     trial: Trial
     ms, peers, trial = stopwatch.run(lambda: scheme.trial(n), Work())

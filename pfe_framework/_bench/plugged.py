@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from .measure import Figure, Stopwatch, Work
+from .measure import Figure, Stopwatch, Work, code_path_of
 from .peers import Call
 
 Result = TypeVar("Result")
@@ -48,5 +48,6 @@ class Bench:
         backend, threads = (group.name, group.threads) if group else ("-", 1)
         place = scheme.name, backend, scheme.curve, n, batch, threads
         each = {name: total / batch for name, total in peers_ms.items() if name in (peers or ())}
-        self.figures.append(Figure(*place, operation, ms / batch, peers_ms | each))
+        figure = Figure(*place, operation, ms / batch, peers_ms | each, code_path_of(group))
+        self.figures.append(figure)
         return result

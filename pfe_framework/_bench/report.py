@@ -2,7 +2,9 @@
 
 import contextlib
 import dataclasses
+import itertools
 import json
+import math
 import platform
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,6 +13,8 @@ from typing import Any, BinaryIO
 from .._base.errors import InputError
 from .._base.extras import require
 from .measure import Figure
+
+_MOST_INCHES = 600  # of a plot, since older versions of Matplotlib draw at most 2^16 pixels
 
 
 def processor() -> str:
@@ -26,13 +30,15 @@ def _milliseconds(ms: float) -> str:
 
 
 def table(figures: Sequence[Figure]) -> list[list[str]]:
-    """Milliseconds an item, and our time over each peer's."""
+    """Milliseconds an item, our time over each peer's, and the code path if any backend has one."""
     peers = list(dict.fromkeys(name for figure in figures for name in figure.peers_ms))
     head = ["scheme", "backend", "curve", "operation", "n", "batch", "threads", "ms"]
-    return [[*head, *(f"/ {name}" for name in peers)]] + [
+    has_paths = any(figure.code_path for figure in figures)
+    return [[*head, *(f"/ {name}" for name in peers), *["code path"] * has_paths]] + [
         [f.scheme, f.backend, f.curve, f.operation, *map(str, (f.n, f.batch, f.threads))]
         + [_milliseconds(f.ms)]
         + [f"{f.ms / f.peers_ms[name]:.2f}" if name in f.peers_ms else "" for name in peers]
+        + [f.code_path] * has_paths
         for f in figures
     ]
 
@@ -64,28 +70,60 @@ def canvas(path: Path) -> tuple[Any, str]:
     return blank, suffix
 
 
+def _facts(f: Figure) -> tuple[str, ...]:
+    backend = f"{f.backend} ({f.code_path})" if f.code_path else f.backend
+    return f.scheme, f"n={f.n}", f"batch={f.batch}", f"threads={f.threads}", backend, f.curve
+
+
+def _lines(figures: Sequence[Figure]) -> tuple[list[str], list[str | Figure]]:
+    """The facts that all cases share; and each case, as a heading and then its figures."""
+    cases: dict[tuple[str, ...], list[Figure]] = {}
+    for figure in figures:
+        cases.setdefault(_facts(figure), []).append(figure)
+    shared = [fact for fact in _facts(figures[0])[1:] if all(fact in case for case in cases)]
+    lines: list[str | Figure] = []
+    for case, some in cases.items():
+        lines += [", ".join(fact for fact in case if fact not in shared), *some]
+    return shared, lines
+
+
 def plot(figures: Sequence[Figure], blank: Any, suffix: str, file: BinaryIO) -> None:
-    """A panel for each operation, with a bar for each case and a mark for each peer."""
+    """A line for each figure, with a dot for its time and a mark for each peer."""
+    shared, lines = _lines(figures)
+    blank.set_size_inches(7.5, min(1.6 + 0.22 * len(lines), _MOST_INCHES))
+    panel = blank.subplots()
+    panel.set(xscale="log", xlabel="milliseconds an item (further left is faster)")
+    panel.set_title(f"{processor()}\n{', '.join(shared)}", size="medium", parse_math=False)
+    panel.xaxis.set_major_formatter("{x:,.10g}")
+    panel.xaxis.set_minor_formatter("")
+    panel.grid(axis="x", color="0.85")
+    panel.tick_params(axis="y", length=0)
 
-    def case(f: Figure) -> str:
-        return f"{f.scheme}, {f.backend}, {f.curve}, n={f.n}, batch={f.batch}, threads={f.threads}"
+    rows = {y: line for y, line in enumerate(lines) if isinstance(line, Figure)}
+    for y, line in enumerate(lines):
+        if isinstance(line, str):
+            place = {"transform": panel.get_yaxis_transform(), "va": "center"}
+            panel.axhspan(y - 0.5, y + 0.5, color="0.93", linewidth=0, zorder=2)
+            panel.text(0.01, y, line, weight="bold", parse_math=False, **place)
+    panel.set_yticks(list(rows), [f.operation for f in rows.values()], parse_math=False)
+    panel.set_ylim(len(lines) - 0.5, -0.5)
+    times = panel.secondary_yaxis("right")
+    times.set_ticks(list(rows), [f"{_milliseconds(f.ms)} ms" for f in rows.values()], color="C0")
+    times.tick_params(length=0)
 
-    cases = list(dict.fromkeys(map(case, figures)))
-    operations = list(dict.fromkeys(figure.operation for figure in figures))
-    peers = list(dict.fromkeys(name for figure in figures for name in figure.peers_ms))
-    blank.set_size_inches(4 + 2.2 * len(operations), 1.8 + 0.28 * len(cases))
-    panels = blank.subplots(1, len(operations), sharex=True, sharey=True, squeeze=False)[0]
-    legend = {}
-    for panel, operation in zip(panels, operations, strict=True):
-        some = [figure for figure in figures if figure.operation == operation]
-        panel.barh([cases.index(case(f)) for f in some], [f.ms for f in some], log=True)
-        for i, name in enumerate(peers):
-            marks = [(f.peers_ms[name], cases.index(case(f))) for f in some if name in f.peers_ms]
-            if marks:
-                legend[name] = panel.scatter(*zip(*marks, strict=True), c=f"C{i + 1}", marker="D")
-        panel.set(title=operation, xlabel="ms an item")
-    panels[0].set_yticks(range(len(cases)), cases, parse_math=False)
-    panels[0].invert_yaxis()
-    if legend:
-        blank.legend(legend.values(), legend.keys(), loc="outside lower center", ncols=len(legend))
-    blank.savefig(file, format=suffix)
+    ours = [f.ms for f in rows.values()], list(rows)
+    # A benchmark may give another library lines of its own.
+    owner = "pfe-framework" if len({f.backend for f in figures}) == 1 else "as in the heading"
+    marks = {owner: panel.plot(*ours, "o", color="C0", zorder=4)[0]}
+    peers = dict.fromkeys(name for figure in figures for name in figure.peers_ms)
+    for i, (name, shape) in enumerate(zip(peers, itertools.cycle("sD^vP<>")), 1):
+        theirs = {y: f.peers_ms[name] for y, f in rows.items() if name in f.peers_ms}
+        style = {"color": f"C{i % 9 or 9}", "fillstyle": "none", "markeredgewidth": 1.4}
+        (marks[name],) = panel.plot([*theirs.values()], [*theirs], shape, zorder=3, **style)
+    least, most = map(math.log10, panel.get_xlim())
+    panel.set_xlim(10 ** math.floor(least), 10 ** math.ceil(most))
+    if peers:
+        blank.legend(marks.values(), marks.keys(), loc="outside lower center", ncols=4)
+    # With text kept as text, an SVG is a fraction of the size.
+    with require("matplotlib", "plot", "a plot").rc_context({"svg.fonttype": "none"}):
+        blank.savefig(file, format=suffix)

@@ -34,7 +34,7 @@ class Run:
         self.figures: list[measure.Figure] = []
         self.failures: list[str] = []
         self.remarks: dict[str, None] = {}
-        """The notes of the benchmarks that ran, each once."""
+        """The notes of the benchmarks and peers that ran, each once."""
         self._note = note
         self._schemes: dict[str, list[Any]] = {}
 
@@ -76,7 +76,10 @@ class Run:
             if plugin.peers and backend_info(plugin).available:
                 with self._surviving(f"the peers of the backend {plugin.name} were not timed"):
                     peers |= plugin.peers()
-        return peers | other_libraries()
+        for name, make in other_libraries().items():
+            with self._surviving(f"the peer {name} was not timed"):
+                peers[name] = make()
+        return peers
 
     def time(
         self, lengths: Sequence[int], batches: Sequence[int], seconds: float, with_peers: bool
@@ -97,6 +100,9 @@ class Run:
                 for one in some if plugin.threaded else some[:1]:
                     bench = Bench(one, tuple(lengths), tuple(batches), with_peers, stopwatch)
                     self._plugged(plugin, name, bench)
+        for name, peer in stopwatch.peers.items():
+            if hasattr(peer, "note") and any(name in figure.peers_ms for figure in self.figures):
+                self.remarks[str(peer.note)] = None
 
     def _plugged(self, plugin: BenchmarkPlugin, name: str, bench: Bench) -> None:
         self._note(f"Timing {name}: {plugin.name}")

@@ -4,17 +4,21 @@ import collections
 import json
 import platform
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from unittest import mock
+from xml.etree import ElementTree
 
 import pytest
 
 import pfe_framework as pfe
 from faulty_plugins import registering
-from pfe_framework._bench import measure, report
+from pfe_framework._bench import measure, peers, report
 from pfe_framework._cli import main
 from pfe_framework.benchmarks import Work
 from pfe_framework.plugin import BackendPlugin, BenchmarkPlugin, SchemePlugin
+
+PEERS = {"stock blst", "arkworks"} | ({"mcl"} if find_spec("pymcl") else set())
 
 
 @pytest.fixture
@@ -30,6 +34,10 @@ def failing(monkeypatch, capsys):
     return run
 
 
+def texts(svg):
+    return {text.strip() for text in ElementTree.parse(svg).getroot().itertext()}
+
+
 def test_table_json_and_plot(python, tmp_path):
     options = "--scheme kim --scheme sgp --length 2 --batch 3 --threads 2 --seconds 0"
     out = python("-m", "pfe_framework", "bench", *options.split(), "--json=t.json", "--plot=t.svg")
@@ -38,9 +46,51 @@ def test_table_json_and_plot(python, tmp_path):
     ours = [figure for figure in figures if figure["backend"] == "blst"]
     assert len(ours) == 5 + 6
     assert {(f["n"], f["batch"], f["threads"]) for f in ours} == {(2, 3, 2)}
-    assert set(ours[3]["peers_ms"]) == {"stock blst", "arkworks"}
+    assert set(ours[3]["peers_ms"]) == PEERS
     assert [figure["backend"] for figure in figures].count("PyMIFE") == 4
-    assert "decrypt, prepared" in (tmp_path / "t.svg").read_text()
+    assert {"decrypt, prepared", "as in the heading", *PEERS} <= texts(tmp_path / "t.svg")
+
+
+def test_the_code_path_is_in_the_table_the_json_and_the_plot(cli, install, monkeypatch):
+    added = BenchmarkPlugin("idle", lambda bench: bench.time("idle", lambda: None), ("opt",))
+    install(more=registering(benchmarks=[added]))
+    options = "bench --scheme opt --length 2 --seconds 0 --no-peers --json t.json --plot t.svg"
+    monkeypatch.setattr(pfe.group("blst", threads=1), "code_path", "wide $1$")
+    head, *rows = cli(options, "--backend=blst").out.splitlines()
+    assert head.endswith("code path")
+    assert [row.endswith("wide $1$") for row in rows] == [True] * 6
+    figures = json.loads(Path("t.json").read_text())["figures"]
+    assert {figure["code_path"] for figure in figures} == {"wide $1$"}
+    assert {"pfe-framework", "n=2, batch=1, threads=1, blst (wide $1$), bls12-381"} <= texts(
+        "t.svg"
+    )
+
+
+def test_a_group_need_not_have_a_code_path():
+    figure = measure.Figure("opt", "old", "bn254", 1, 1, 1, "setup", 1.0)
+    assert measure.code_path_of(object()) == figure.code_path == ""
+    assert report.table([figure])[0][-1] == "ms"
+
+
+def test_mcl_does_the_work_that_it_is_timed_for(cli):
+    mcl = pytest.importorskip("pymcl")
+    peer = peers.Mcl()
+    one = mcl.pairing(peer.multiple(1)(), peer.multiple(2)())
+    assert peer.pairing(5)() == one ** mcl.Fr("5")
+    assert [weight for _, weight in Work(pairs=20)._calls(peer)] == [20 / peer.longest_product]
+    done = cli("bench --scheme opt --length 2 --seconds 0")
+    assert "/ mcl" in done.out
+    assert "pymcl has no product of pairings" in done.err
+
+
+@pytest.mark.parametrize("is_trivial", [False, True])
+def test_a_wrong_mcl_is_left_out_and_the_rest_are_reported(failing, monkeypatch, is_trivial):
+    mcl = pytest.importorskip("pymcl")
+    always = mcl.GT() if is_trivial else mcl.pairing(mcl.g1, mcl.g2)
+    monkeypatch.setattr(mcl, "pairing", lambda p, q: always)
+    out, err = failing("--scheme opt")
+    assert "the peer mcl was not timed: its multiples and its pairing do not agree" in err
+    assert ("arkworks" in out, "mcl" in out, "pymcl" in err) == (True, False, False)
 
 
 @pytest.mark.parametrize(
@@ -119,7 +169,7 @@ def test_a_plugin_adds_figures(install, cli):
         ("opt", 2, 3, 1),
         ("opt", 2, 3, 2),
     ]
-    assert set(added[0]["peers_ms"]) == {"stock blst", "arkworks", "none"}
+    assert set(added[0]["peers_ms"]) == PEERS | {"none"}
     alone = json.loads(cli(options, "--seconds=0", "--no-peers", "--json=-").out)["figures"]
     assert not any(figure["peers_ms"] for figure in alone)
 
