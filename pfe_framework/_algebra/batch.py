@@ -140,7 +140,7 @@ class BatchGroup(ABC):
     def scalars(self, values: Any) -> Array:
         if isinstance(values, np.ndarray) and values.dtype == _INT64:
             out = self.empty("scalar", values.shape)
-            self.integers_kernel(out, values.ravel())
+            self.integers_kernel(out, np.asarray(values).ravel())
             return out
         numbers = np.array(values, dtype=object)
         if not all(isinstance(number, int | np.integer) for number in numbers.flat):

@@ -55,8 +55,12 @@ class Units:
         if not self.scaled and isinstance(bound, int):
             return min(max(bound + (not or_equal), INT64_MIN - 1), INT64_MAX + 2)
         low, high = INT64_MIN - 1, INT64_MAX + 2
+        hints = []  # where to look first, which changes only how long the search takes
+        if isinstance(bound, int | float) and abs(bound) < INT64_MAX:
+            near = int(bound * float(self._divisor))
+            hints = [near - 2, near + 2]
         while low < high:
-            middle = (low + high) // 2
+            middle = min(max(hints.pop(), low), high - 1) if hints else (low + high) // 2
             result = self.number(middle)
             if result > bound or (or_equal and result == bound):
                 high = middle

@@ -25,8 +25,8 @@ def bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
         yield lambda done, total: view.update(task, completed=done, total=total)
 
 
-Reporting = contextlib.AbstractContextManager[Callable[[int], object]]
-_SILENT: Reporting = contextlib.nullcontext(int)
+Reporting = contextlib.AbstractContextManager[Callable[[int], None]]
+_SILENT: Reporting = contextlib.nullcontext(lambda amount: None)
 
 
 def reporting(progress: Progress, label: str, total: int) -> Reporting:

@@ -129,7 +129,8 @@ class Family(ABC, Generic[Algorithms, Function, Encrypter]):
     ) -> tuple[int, PartSizes]:
         """The length of a batch's vectors, and its parts. Attributes may come from a file."""
         layout = setup.construction.sizes
-        return setup.parameters.n, layout.key if issubclass(kind, Key) else layout.ciphertext
+        is_key = kind is not Ciphertext and issubclass(kind, Key)  # which is slow to say no
+        return setup.parameters.n, layout.key if is_key else layout.ciphertext
 
     def admit_rows(self, key: Encrypter, rows: Plaintexts) -> None:
         """May refuse or record rows. It runs in the caller's process, before they are encrypted."""

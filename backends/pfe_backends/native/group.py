@@ -226,7 +226,9 @@ class NativeGroup(BatchGroup):
         cost = values.size * (_HEAVY / 5 + (high - low) / table.size / 2)
         outputs = self._host("int64_t", logs), self._host("uint8_t", found)
         entries = [(table.entries, table.size)]
-        call = self._run(self._lib.pfe_log_search, cost, *outputs, values, table.base, entries, *span)
+        call = self._run(
+            self._lib.pfe_log_search, cost, *outputs, values, table.base, entries, *span
+        )
         return int(call.steps)
 
     def each_kernel(
