@@ -55,7 +55,8 @@ def test_the_code_path_is_in_the_table_the_json_and_the_plot(cli, install, monke
     added = BenchmarkPlugin("idle", lambda bench: bench.time("idle", lambda: None), ("opt",))
     install(more=registering(benchmarks=[added]))
     options = "bench --scheme opt --length 2 --seconds 0 --no-peers --json t.json --plot t.svg"
-    monkeypatch.setattr(pfe.group("blst", threads=1), "code_path", "wide $1$")
+    fixed = property(lambda group: "wide $1$", lambda group, its_own: None)
+    monkeypatch.setattr(type(pfe.group("blst")), "code_path", fixed)
     head, *rows = cli(options, "--backend=blst").out.splitlines()
     assert head.endswith("code path")
     assert [row.endswith("wide $1$") for row in rows] == [True] * 6
