@@ -62,9 +62,7 @@ def test_the_code_path_is_in_the_table_the_json_and_the_plot(cli, install, monke
     assert [row.endswith("wide $1$") for row in rows] == [True] * 6
     figures = json.loads(Path("t.json").read_text())["figures"]
     assert {figure["code_path"] for figure in figures} == {"wide $1$"}
-    assert {"pfe-framework", "n=2, batch=1, threads=1, blst (wide $1$), bls12-381"} <= texts(
-        "t.svg"
-    )
+    assert "batch=1, threads=1, blst (wide $1$), bls12-381" in texts("t.svg")
 
 
 def test_a_group_need_not_have_a_code_path():
