@@ -12,8 +12,8 @@ OUT_OF_MEMORY = "it is out of memory"
 
 # cffi takes a lock at the first use of each type and symbol, which a child that is forked at that
 # moment would wait on for ever. So all are used here, where a fork waits.
-_POINTERS = ("pfe_call *", "pfe_array *", "pfe_log_table *", "void *")
-_ARRAYS = ("pfe_array[]", "int64_t[]", "uint8_t[]", "size_t[]", "size_t[4]", "ptrdiff_t[4]")
+_POINTERS = ("pfe_call *", "void *")
+_ARRAYS = ("int64_t[]", "uint8_t[]", "size_t[]", "size_t[4]", "ptrdiff_t[4]")
 
 
 @once
