@@ -38,8 +38,9 @@ def test_its_files_and_pickles_open_under_the_built_in_scheme(curve):
 
 def test_the_als_plugin_harms_nothing_if_it_is_still_installed(python, site):
     env = site(FOLDER / "als", als="pfe_als")
+    strict = "-Werror", "-Wignore::DeprecationWarning"  # which an old Typer draws from Click
     for line in ("--help", "schemes", "setup als -n 2 -o m.pfe"):
-        assert not python("-W", "error", "-m", "pfe_framework", *line.split(), env=env).stderr
+        assert not python(*strict, "-m", "pfe_framework", *line.split(), env=env).stderr
     script = "import sys, pfe_framework.plugin as p; print(p.plugin_problems(), [*sys.modules])"
     out = python("-c", script, env=env).stdout
     assert out.startswith("[] ")
