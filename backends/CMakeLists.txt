@@ -71,12 +71,31 @@ target_compile_definitions(blst PRIVATE __BLST_PORTABLE__)
 target_compile_options(blst PRIVATE -O2 -fno-builtin)
 install(FILES "${blst_source}/LICENSE" DESTINATION pfe_backends/native RENAME LICENSE.blst)
 
+# Gives a backend the fast methods of native/batch, over its host's arithmetic and lanes for a curve.
+# The lanes' own file comes last: see its first lines.
+file(GLOB batch CONFIGURE_DEPENDS native/batch/*.cpp)
+function(add_batches name host curve)
+  target_sources(${name}_kernels PRIVATE ${batch} native/lanes/choice.cpp)
+  target_compile_definitions(${name}_kernels PRIVATE ${host} PFE_CURVE=${curve})
+  set(target "${CMAKE_OSX_ARCHITECTURES}")
+  if(NOT target)
+    set(target "${CMAKE_SYSTEM_PROCESSOR}")
+  endif()
+  if(target MATCHES "^(x86_64|amd64|AMD64)$")
+    target_sources(${name}_kernels PRIVATE native/lanes/avx2.cpp)
+    target_compile_definitions(${name}_kernels PRIVATE PFE_WITH_AVX2)
+  endif()
+endfunction()
+set_source_files_properties(native/lanes/avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+
 # blst's field functions are hidden symbols, so they must be in the same library as the kernels.
 file(GLOB blst_sources CONFIGURE_DEPENDS native/blst/*.cpp)
 add_backend(blst SOURCES ${blst_sources} native/common/host_memory.cpp WITH blst)
+add_batches(blst PFE_BLST_HOST Bls12381)
 
 file(GLOB kernels CONFIGURE_DEPENDS native/kernels/*.cpp)
 add_backend(portable SOURCES ${kernels} native/engines/cpu.cpp native/common/host_memory.cpp)
+add_batches(portable PFE_OWN_HOST Bn254)
 
 if("$ENV{PFE_CHECKING}")
   add_backend(checking SOURCES ${kernels} native/engines/checking.cpp)

@@ -119,7 +119,7 @@ def test_tables_for_multiples_are_not_read_as_lines(G):
 
 def test_a_key_over_the_cap_gets_a_lighter_form(G):
     q = G.lift("g2", G.scalars(draw(10)))
-    tables = [G.prepare_pairing(q, 100, budget).tables for budget in (300_000, 200_000, 100_000)]
+    tables = [G.prepare_pairing(q, 100, budget).tables for budget in (400_000, 200_000, 100_000)]
     assert [table and table.form for table in tables] == [2, 1, None]
 
 

@@ -27,6 +27,18 @@ constexpr bool is_point = false;
 template <class F>
 constexpr bool is_point<Affine<F>> = true;
 
+template <class T>
+constexpr bool is_scalar = std::is_same_v<T, Scalar<typename T::Curve>>;
+
+template <class Point>
+PFE_SHARED constexpr Point generator_of() {
+    using C = typename Point::Curve;
+    if constexpr (std::is_same_v<Point, G1<C>>)
+        return {Fp<C>::constant(C::G1[0]), Fp<C>::constant(C::G1[1])};
+    else
+        return {Fp2<C>::constant(C::G2[0], C::G2[1]), Fp2<C>::constant(C::G2[2], C::G2[3])};
+}
+
 // b·a, for the constant b of the curve over a's field.
 template <class C>
 PFE_INLINE Fp<C> times_b(const Fp<C> &a) {

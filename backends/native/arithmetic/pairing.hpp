@@ -2,38 +2,9 @@
 #pragma once
 
 #include "groups.hpp"
+#include "schedule.hpp"
 
 namespace pfe {
-
-enum class Step { DOUBLE, ADD, SUBTRACT, FROBENIUS, MINUS_FROBENIUS_SQUARED, END };
-
-// The steps of the Miller loop, in order.
-template <class C>
-class Schedule {
-  public:
-    PFE_SHARED constexpr Step next() {
-        if (last_ == Step::DOUBLE && (C::LOOP_PLUS | C::LOOP_MINUS) >> bit_ & 1)
-            return last_ = C::LOOP_PLUS >> bit_ & 1 ? Step::ADD : Step::SUBTRACT;
-        if (bit_ > 0) {
-            bit_--;
-            return last_ = Step::DOUBLE;
-        }
-        if (!C::IS_BN || last_ == Step::MINUS_FROBENIUS_SQUARED)
-            return Step::END;
-        return last_ = last_ == Step::FROBENIUS ? Step::MINUS_FROBENIUS_SQUARED : Step::FROBENIUS;
-    }
-
-    static PFE_SHARED constexpr size_t length() {
-        size_t count = 0;
-        for (Schedule schedule; schedule.next() != Step::END;)
-            count++;
-        return count;
-    }
-
-  private:
-    int bit_ = C::LOOP_BITS;
-    Step last_ = Step::ADD;
-};
 
 // y·Y + x·X + constant, on the twist.
 template <class C>
@@ -113,16 +84,17 @@ struct Running {
 };
 
 // To the power (p⁶ - 1)·(p² + 1), and then a multiple of the hard part, (p⁴ - p² + 1)/q.
-template <class C>
-PFE_OUTLINED GT<C> final_exponentiation(const Fp12<C> &miller) {
+// R is anything with the methods of Running.
+template <class C, class R>
+PFE_INLINE void exponentiate(R &f) {
     constexpr uint64_t z = C::Z;
-    Running<C> f{miller}, a, b;
+    R a, b;
     a.set(f), a.invert(), f.conjugate(), f.times(a);
     a.set(f), a.frobenius(), a.frobenius(), f.times(a);
     if constexpr (C::IS_BN) {
         // The multiple 2z(6z² + 3z + 1), of Fuentes-Castañeda, Knapp and Rodríguez-Henríquez, 2011.
         // The comments give powers of f.
-        Running<C> c, d;
+        R c, d;
         b.set(f), b.raise(2 * z);                         // 2z
         a.set(b), a.raise(3), c.set(a), c.raise(z);       // 6z, and 6z²
         a.times(c), d.set(c), d.raise(2 * z), a.times(d); // A = 12z³ + 6z² + 6z
@@ -140,6 +112,12 @@ PFE_OUTLINED GT<C> final_exponentiation(const Fp12<C> &miller) {
         a.raise(z), a.raise(z), f.times(a);
         f.conjugate(); // for the sign of the Miller loop's count
     }
+}
+
+template <class C>
+PFE_OUTLINED GT<C> final_exponentiation(const Fp12<C> &miller) {
+    Running<C> f{miller};
+    exponentiate<C>(f);
     return f.value;
 }
 

@@ -1,10 +1,9 @@
 // Encodings, as docs/file-format.md gives them.
-#include "common/parallel.hpp"
+#include "batch/decoding.hpp"
 #include "scalars.hpp"
 
-#include <mutex>
-
 using namespace pfe;
+using namespace pfe::batch;
 
 namespace {
 
@@ -45,29 +44,10 @@ pfe_status decode(Scalar &out, const uint8_t *bytes) {
 }
 
 pfe_status decode(GT &out, const uint8_t *bytes) {
-    uint8_t modulus[48];
-    for (size_t i = 0; i < 48; i++)
-        modulus[47 - i] = uint8_t(BLS12_381_P[i / 8] >> (i % 8 * 8));
-    for (size_t i = 0; i < 12; i++) {
-        if (std::memcmp(bytes + 48 * i, modulus, 48) >= 0)
+    for (size_t i = 0; i < 12; i++)
+        if (!read_coordinate(coefficient(out, i), bytes + 48 * i))
             return PFE_BAD_ENCODING;
-        blst_fp_from_bendian(&coefficient(out, i), bytes + 48 * i);
-    }
     return blst_fp12_in_group(&out) ? PFE_OK : PFE_OFF_SUBGROUP;
-}
-
-template <class Point>
-pfe_status decode(Point &out, const uint8_t *bytes) {
-    switch (Curve<Point>::uncompress(&out, bytes)) {
-    case BLST_SUCCESS:
-        return Curve<Point>::in_subgroup(&out) ? PFE_OK : PFE_OFF_SUBGROUP;
-    case BLST_POINT_NOT_ON_CURVE:
-        return PFE_OFF_CURVE;
-    case BLST_POINT_NOT_IN_GROUP:
-        return PFE_OFF_SUBGROUP;
-    default:
-        return PFE_BAD_ENCODING;
-    }
 }
 
 } // namespace
@@ -81,24 +61,19 @@ pfe_status pfe_encode(pfe_call *call, uint8_t *out, const pfe_array *a) {
 }
 
 pfe_status pfe_decode(pfe_call *call, const pfe_array *out, const uint8_t *bytes) {
-    std::mutex lock;
-    std::atomic<size_t> first_bad{SIZE_MAX};
-    pfe_status fault = PFE_OK;
-    const pfe_status status = with_kind(out->kind, [&](auto kind) {
+    return with_kind(out->kind, [&](auto kind) {
         using T = decltype(kind);
-        auto work = [&](size_t i, T &element) {
-            if (i > first_bad)
-                return;
-            if (const pfe_status found = decode(element, bytes + i * ENCODED_SIZE<T>)) {
-                const std::lock_guard<std::mutex> guard(lock);
-                if (i < first_bad) {
-                    first_bad = i;
-                    fault = found;
-                }
-            }
-        };
-        return each_element<T>(call, std::is_same_v<T, Scalar> ? CHEAP_GRAIN : 8, work, out);
+        if constexpr (is_point<T>) {
+            return batch::decode(call, *out, bytes);
+        } else {
+            auto work = [&](size_t i, size_t end, pfe_status &fault) {
+                for (Cursor<T> cursor(*out, i); i < end; i++)
+                    if ((fault = decode(cursor.next(), bytes + i * ENCODED_SIZE<T>)))
+                        break;
+                return i;
+            };
+            const size_t grain = std::is_same_v<T, Scalar> ? CHEAP_GRAIN : 8;
+            return decode_in_pieces(call, elements(*out), grain, work);
+        }
     });
-    call->position = first_bad;
-    return status != PFE_OK ? status : fault;
 }

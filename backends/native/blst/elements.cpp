@@ -1,9 +1,9 @@
 // The group law, element by element.
-#include "affine.hpp"
 #include "common/parallel.hpp"
 #include "scalars.hpp"
 
 using namespace pfe;
+using namespace pfe::batch;
 
 namespace {
 
@@ -21,19 +21,9 @@ T generator() {
     }
 }
 
-template <class Point>
-pfe_status add_points(pfe_call *call, const pfe_array &out, const pfe_array &a,
-                      const pfe_array &b) {
-    return parallel(call, elements(out), 512, [&](size_t begin, size_t end) {
-        Adder<Point> adder(end - begin);
-        Cursor<Point> sums(out, begin), left(a, begin), right(b, begin);
-        for (size_t i = begin; i < end; i++)
-            adder.add_any(sums.next(), left.next(), right.next());
-        adder.flush();
-    });
-}
-
 } // namespace
+
+const char *pfe_lanes(pfe_curve) { return lanes::chosen ? lanes::chosen->name : nullptr; }
 
 size_t pfe_element_size(pfe_curve, pfe_kind kind) {
     return with_kind(kind, [](auto element) { return sizeof element; });
@@ -74,7 +64,7 @@ pfe_status pfe_add(pfe_call *call, const pfe_array *out, const pfe_array *a, con
     return with_kind(out->kind, [&](auto kind) {
         using T = decltype(kind);
         if constexpr (is_point<T>) {
-            return add_points<T>(call, *out, *a, *b);
+            return batch::add(call, *out, *a, *b);
         } else if constexpr (std::is_same_v<T, GT>) {
             auto work = [](size_t, T &sum, const T &x, const T &y) { mul(sum, x, y); };
             return each_element<T, T, T>(call, 128, work, out, a, b);

@@ -6,19 +6,58 @@
 
 #include <type_traits>
 
-namespace pfe {
+namespace pfe::batch {
 
 using Scalar = blst_fr;
 using G1 = blst_p1_affine; // the identity is (0, 0), in both groups
 using G2 = blst_p2_affine;
 using GT = Fp12;
 
+// What the two groups have in common.
+template <class Point, class Jacobian, auto uncompress>
+struct Coordinates {
+    using Field = decltype(Point::x);
+
+    static Point affine(const Jacobian &a, const Field &inverse_z) {
+        Point out;
+        Field power;
+        sqr(power, inverse_z);
+        mul(out.x, a.x, power);
+        mul(power, power, inverse_z);
+        mul(out.y, a.y, power);
+        return out;
+    }
+
+    // Of the curve y² = x³ + b.
+    static Field b() {
+        Field out = one<Field>();
+        add(out, out, out);
+        add(out, out, out);
+        if constexpr (std::is_same_v<Field, Fp2>)
+            times_xi(out, out);
+        return out;
+    }
+
+    // It may give a point outside the subgroup.
+    static pfe_status decode_unchecked(Point &out, const uint8_t *bytes) {
+        switch (uncompress(&out, bytes)) {
+        case BLST_SUCCESS:
+            return PFE_OK;
+        case BLST_POINT_NOT_ON_CURVE:
+            return PFE_OFF_CURVE;
+        case BLST_POINT_NOT_IN_GROUP:
+            return PFE_OFF_SUBGROUP;
+        default:
+            return PFE_BAD_ENCODING;
+        }
+    }
+};
+
 template <class Point>
 struct Curve;
 
 template <>
-struct Curve<G1> {
-    using Field = Fp;
+struct Curve<G1> : Coordinates<G1, blst_p1, blst_p1_uncompress> {
     using Jacobian = blst_p1;
     static constexpr auto generator = blst_p1_affine_generator;
     static constexpr auto from_affine = blst_p1_from_affine;
@@ -27,13 +66,11 @@ struct Curve<G1> {
     // Unlike blst_p1_mult, signing has no branch on a zero scalar. Its result has Z = 1 or 0.
     static constexpr auto multiply = blst_sign_pk_in_g2;
     static constexpr auto compress = blst_p1_affine_compress;
-    static constexpr auto uncompress = blst_p1_uncompress;
     static constexpr auto in_subgroup = blst_p1_affine_in_g1;
 };
 
 template <>
-struct Curve<G2> {
-    using Field = Fp2;
+struct Curve<G2> : Coordinates<G2, blst_p2, blst_p2_uncompress> {
     using Jacobian = blst_p2;
     static constexpr auto generator = blst_p2_affine_generator;
     static constexpr auto from_affine = blst_p2_from_affine;
@@ -41,32 +78,21 @@ struct Curve<G2> {
     static constexpr auto add_affine = blst_p2_add_or_double_affine;
     static constexpr auto multiply = blst_sign_pk_in_g1;
     static constexpr auto compress = blst_p2_affine_compress;
-    static constexpr auto uncompress = blst_p2_uncompress;
     static constexpr auto in_subgroup = blst_p2_affine_in_g2;
 };
 
-template <class T>
-constexpr bool is_point = std::is_same_v<T, G1> || std::is_same_v<T, G2>;
-
-template <class T>
-T identity() {
-    if constexpr (std::is_same_v<T, GT>)
-        return one<GT>();
-    else
-        return T{};
-}
-
-template <class T>
-Mask is_identity(const T &a) {
-    return mask_if_equal(a, identity<T>());
-}
-
 inline void negate(Scalar &a) { blst_fr_cneg(&a, &a, true); }
-inline void negate(G1 &a) { negate_if(1, a.y); }
-inline void negate(G2 &a) { negate_if(1, a.y); }
 inline void negate(GT &a) { blst_fp12_conjugate(&a); }
 
-inline unsigned bit_length(uint64_t value) { return value ? 64 - __builtin_clzll(value) : 0; }
+inline Number<4> plain(const Scalar &k) {
+    Number<4> out;
+    blst_uint64_from_fr(reinterpret_cast<uint64_t *>(out.w), &k);
+    return out;
+}
+
+// The fewest Miller values that are finished sooner in lanes, and the fewest pairs.
+constexpr size_t LEAST_FOR_LANES = 3;
+void finish_pairing(GT &value);
 
 // Calls work with a value of the type that stands for the kind.
 template <class Work>
@@ -86,4 +112,4 @@ auto with_kind(pfe_kind kind, Work work) {
 // How many cheap operations, such as a copy or a sum of scalars, are worth a thread.
 constexpr size_t CHEAP_GRAIN = 16384;
 
-} // namespace pfe
+} // namespace pfe::batch

@@ -2,9 +2,11 @@
 // All of it takes constant time.
 #pragma once
 
-#include "common/secret.hpp"
+#include "arithmetic/curves.hpp"
+#include "arithmetic/words.hpp"
 
 #include <blst.h>
+#include <cstring>
 
 // From blst's src/vect.h, which cannot be included beside blst.h. Calling these directly saves a
 // level of calls, and the unreduced ("wide") ones have no public form.
@@ -13,6 +15,7 @@ extern const limb_t BLS12_381_P[6];
 void add_mod_384(void *out, const void *a, const void *b, const limb_t *p);
 void sub_mod_384(void *out, const void *a, const void *b, const limb_t *p);
 void cneg_mod_384(void *out, const void *a, limb_t flag, const limb_t *p);
+void div_by_2_mod_384(void *out, const void *a, const limb_t *p);
 void mul_by_3_mod_384(void *out, const void *a, const limb_t *p);
 void mul_mont_384(void *out, const void *a, const void *b, const limb_t *p, limb_t n0);
 void sqr_mont_384(void *out, const void *a, const limb_t *p, limb_t n0);
@@ -29,8 +32,9 @@ void sub_mod_384x384(void *out, const void *a, const void *b, const limb_t *p);
 void redc_mont_384(void *out, const void *a, const limb_t *p, limb_t n0);
 }
 
-namespace pfe {
+namespace pfe::batch {
 
+using Parameters = Bls12381;
 using Fp = blst_fp;
 using Fp2 = blst_fp2;   // u² = -1
 using Fp6 = blst_fp6;   // v³ = ξ = 1 + u
@@ -58,6 +62,8 @@ inline void sqr(Fp &out, const Fp &a) { sqr_mont_384(&out, &a, BLS12_381_P, P_N0
 inline void mul(Fp &out, const Fp &a, const Fp &b) {
     mul_mont_384(&out, &a, &b, BLS12_381_P, P_N0);
 }
+inline void invert(Fp &out, const Fp &a) { blst_fp_inverse(&out, &a); }
+inline void halve(Fp &a) { div_by_2_mod_384(&a, &a, BLS12_381_P); }
 inline void negate_if(limb_t bit, Fp &a) { cneg_mod_384(&a, &a, bit, BLS12_381_P); }
 
 inline void add(Fp2 &out, const Fp2 &a, const Fp2 &b) { add_mod_384x(&out, &a, &b, BLS12_381_P); }
@@ -109,6 +115,16 @@ void add_product(Wide &sum, const A &a, const B &b) {
 }
 
 inline void mul(Fp12 &out, const Fp12 &a, const Fp12 &b) { blst_fp12_mul(&out, &a, &b); }
+inline void invert(Fp12 &out, const Fp12 &a) { blst_fp12_inverse(&out, &a); }
+inline void cyclotomic_square(Fp12 &a) { blst_fp12_cyclotomic_sqr(&a, &a); }
+
+// From big-endian bytes. False unless they are below the modulus.
+inline bool read_coordinate(Fp &out, const uint8_t *bytes) {
+    uint8_t again[sizeof out];
+    blst_fp_from_bendian(&out, bytes);
+    blst_bendian_from_fp(again, &out);
+    return std::memcmp(again, bytes, sizeof again) == 0;
+}
 
 // Values, for formulas that are not in an inner loop.
 inline Fp2 operator+(Fp2 a, const Fp2 &b) { return add(a, a, b), a; }
@@ -117,37 +133,4 @@ inline Fp2 operator*(Fp2 a, const Fp2 &b) { return mul(a, a, b), a; }
 inline Fp2 times_xi(Fp2 a) { return times_xi(a, a), a; }
 inline Fp2 triple(Fp2 a) { return triple(a, a), a; }
 
-// Inverts `count` non-zero values in place with one inversion (Montgomery's trick).
-// `scratch` has room for 2·count elements, as the Fp2 form needs.
-inline void invert_all(Fp *values, size_t count, Fp *scratch) {
-    if (count == 0)
-        return;
-    scratch[0] = values[0];
-    for (size_t i = 1; i < count; i++)
-        mul(scratch[i], scratch[i - 1], values[i]);
-    Fp inverse[2]; // of the product of values[0..i], at index i mod 2
-    blst_fp_inverse(&inverse[(count - 1) & 1], &scratch[count - 1]);
-    for (size_t i = count - 1; i > 0; i--) {
-        mul(inverse[~i & 1], inverse[i & 1], values[i]);
-        mul(values[i], inverse[i & 1], scratch[i - 1]);
-    }
-    values[0] = inverse[0];
-}
-
-// 1/a = conjugate(a)/norm(a), so that the shared inversion and its products are in Fp.
-inline void invert_all(Fp2 *values, size_t count, Fp *scratch) {
-    Fp *norms = scratch + count;
-    for (size_t i = 0; i < count; i++) {
-        WideFp norm;
-        mul(norm, values[i].fp[0], values[i].fp[0]);
-        add_product(norm, values[i].fp[1], values[i].fp[1]);
-        reduce(norms[i], norm);
-    }
-    invert_all(norms, count, scratch);
-    for (size_t i = 0; i < count; i++) {
-        mul(values[i], values[i], norms[i]);
-        negate_if(1, values[i].fp[1]);
-    }
-}
-
-} // namespace pfe
+} // namespace pfe::batch

@@ -3,7 +3,7 @@
 
 #include "lines.hpp"
 
-namespace pfe {
+namespace pfe::batch {
 
 // An element a + b·w + c·w² of the cyclotomic subgroup, with a, b and c in Fp4 = Fp2[s], s = w³,
 // kept as b and c alone (Karabina, "Squaring in cyclotomic subgroups", 2013).
@@ -50,14 +50,14 @@ struct Compressed {
 // f^z, in the cyclotomic subgroup. False if a power cannot be expanded, as for f = 1.
 inline bool raise_to_z(Fp12 &out, const Fp12 &f) {
     constexpr int SPARSE_BITS[] = {16, 48, 57}; // the set bits of -z above these are close together
-    static_assert(LOOP_COUNT % (1ull << 58) == (1ull << 16 | 1ull << 48 | 1ull << 57));
+    static_assert(Bls12381::Z % (1ull << 58) == (1ull << 16 | 1ull << 48 | 1ull << 57));
     Compressed power{f.fp6[1].fp2[0], f.fp6[0].fp2[2], f.fp6[0].fp2[1], f.fp6[1].fp2[2]}, kept[3];
     Fp2 inverses[3];
     int bit = 0;
     for (int i = 0; i < 3; i++) {
         for (; bit < SPARSE_BITS[i]; bit++)
             power.square();
-        if (mask_if_equal(power.b0, Fp2{}))
+        if (when_equal(power.b0, Fp2{}))
             return false;
         kept[i] = power;
         inverses[i] = triple(power.b0) + power.b0;
@@ -69,7 +69,7 @@ inline bool raise_to_z(Fp12 &out, const Fp12 &f) {
     mul(out, out, square);
     while (++bit < 64) {
         blst_fp12_cyclotomic_sqr(&square, &square);
-        if (LOOP_COUNT >> bit & 1)
+        if (Bls12381::Z >> bit & 1)
             mul(out, out, square);
     }
     negate(out);
@@ -99,4 +99,4 @@ inline void final_exponentiation(GT &out, const Fp12 &miller) {
         blst_final_exp(&out, &miller);
 }
 
-} // namespace pfe
+} // namespace pfe::batch

@@ -1,55 +1,20 @@
-// Chooses how to prepare points, from how often they will be used and how much room there is.
+// Tables for elements that will be used again.
 #include "forms.hpp"
 
-#include "merged.hpp"
+#include "lanes/kernels.hpp"
 
 using namespace pfe;
+using namespace pfe::batch;
 
-namespace {
+size_t pfe_table_size(pfe_curve, pfe_kind kind, int form) { return table_size(kind, form); }
 
-// Where each form starts to repay the time that it takes to make.
-constexpr size_t USES_FOR_LINES = 2, USES_FOR_MERGED = 12;
-constexpr size_t USES_FOR_WINDOW[] = {0, 0, 0, 3, 6, 24, 128, 768, 2048};
-
-// Every multiplication reads a point's whole table. Wide windows pay only while all of the tables
-// stay in cache.
-constexpr int MOST_UNCACHED_WINDOW = 5;
-constexpr size_t CACHE_BYTES = 2 << 20;
-
-} // namespace
-
-size_t pfe_table_size(pfe_curve curve, pfe_kind kind, int form) {
-    switch (form) {
-    case PLAIN:
-        return 0;
-    case LINES:
-        return sizeof(Lines);
-    case MERGED:
-        return sizeof(Merged);
-    default:
-        return Windows{size_t(form)}.points() * pfe_element_size(curve, kind);
-    }
-}
-
-int pfe_choose_form(pfe_curve curve, pfe_kind kind, pfe_purpose purpose, size_t points, size_t uses,
+int pfe_choose_form(pfe_curve, pfe_kind kind, pfe_purpose purpose, size_t points, size_t uses,
                     size_t budget) {
-    auto fits = [&](int form, size_t room) {
-        return points <= room / pfe_table_size(curve, kind, form);
-    };
-    if (purpose == PFE_FOR_PAIRING && kind == PFE_G2) {
-        if (uses >= USES_FOR_MERGED && fits(MERGED, budget))
-            return MERGED;
-        if (uses >= USES_FOR_LINES && fits(LINES, budget))
-            return LINES;
-    } else if (purpose == PFE_FOR_MULTIPLES && kind != PFE_SCALAR) {
-        for (int bits = MOST_WINDOW; bits >= LEAST_WINDOW; bits--)
-            if (uses >= USES_FOR_WINDOW[bits] && fits(bits, budget) &&
-                (bits <= MOST_UNCACHED_WINDOW || fits(bits, CACHE_BYTES)))
-                return bits;
-    }
-    return PLAIN;
+    return choose_form(kind, purpose, points, uses, budget);
 }
 
 pfe_status pfe_prepare(pfe_call *call, const pfe_array *a) {
-    return has_multiples(*a) ? prepare_multiples(call, *a) : prepare_pairing(call, *a);
+    if (!has_multiples(*a))
+        return lanes::chosen ? prepare_pairing(call, *a) : prepare_without_lanes(call, *a);
+    return a->kind == PFE_GT ? prepare_target_multiples(call, *a) : prepare_multiples(call, *a);
 }

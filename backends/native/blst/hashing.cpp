@@ -3,6 +3,7 @@
 #include "elements.hpp"
 
 using namespace pfe;
+using namespace pfe::batch;
 
 pfe_status pfe_hash_to_g1(pfe_call *call, const pfe_array *out, const uint8_t *messages,
                           const size_t *starts, const uint8_t *domain, size_t domain_size) {

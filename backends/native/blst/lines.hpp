@@ -1,33 +1,24 @@
 // The lines of the Miller loop, from affine steps on the twist Y² = X³ + 4ξ.
 #pragma once
 
-#include "elements.hpp"
+#include "arithmetic/merging.hpp"
+#include "batch/host.hpp"
 
 #include <array>
 #include <vector>
 
-namespace pfe {
+namespace pfe::batch {
 
-constexpr uint64_t LOOP_COUNT = 0xd201000000010000; // -z
-constexpr size_t STEPS = 63 + __builtin_popcountll(LOOP_COUNT) - 1;
+constexpr size_t STEP_COUNT = STEPS<Bls12381>.size();
 
-// Whether each step adds Q. The others double.
-constexpr std::array<bool, STEPS> STEP_ADDS = [] {
-    std::array<bool, STEPS> adds{};
-    size_t step = 0;
-    for (int bit = 62; bit >= 0; bit--) {
-        step++;
-        if (LOOP_COUNT >> bit & 1)
-            adds[step++] = true;
-    }
-    return adds;
-}();
+// The other steps double.
+constexpr bool adds(size_t step) { return STEPS<Bls12381>[step] == Step::ADD; }
 
 // Y - slope·X + constant.
 struct Line {
     Fp2 slope, constant;
 };
-using Lines = std::array<Line, STEPS>;
+using Lines = std::array<Line, STEP_COUNT>;
 
 // Takes points of G2 through the loop together, with one inversion a step. None may be the
 // identity. They have prime order, so no step meets a zero denominator.
@@ -40,7 +31,7 @@ class Stepper {
     }
 
     void begin_step(size_t step) {
-        adds_ = STEP_ADDS[step];
+        adds_ = adds(step);
         for (size_t i = 0; i < running_.size(); i++)
             if (adds_)
                 sub(inverses_[i], running_[i].x, points_[i]->x);
@@ -128,4 +119,4 @@ inline void multiply_by_line(Fp12 &f, const Line &line, const LinePoint &p) {
     add(f0[1], even.fp2[1], wrapped[1]);
 }
 
-} // namespace pfe
+} // namespace pfe::batch

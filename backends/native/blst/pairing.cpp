@@ -1,10 +1,12 @@
-// Products of pairings. The pairs of a product share each squaring and the final exponentiation.
+// Products of pairings without lanes. A product's pairs share each squaring and the final
+// exponentiation.
 #include "common/parallel.hpp"
 #include "final_exponentiation.hpp"
 #include "forms.hpp"
 #include "merged.hpp"
 
 using namespace pfe;
+using namespace pfe::batch;
 
 namespace {
 
@@ -50,9 +52,9 @@ class MillerLoops {
             points.push_back(pair.q);
         Stepper stepper(std::move(points));
 
-        const Block *block = BLOCKS.data();
-        for (size_t step = 0; step < STEPS; step++) {
-            if (step > 0 && !STEP_ADDS[step])
+        const Block *block = BLOCKS<Bls12381>.data();
+        for (size_t step = 0; step < STEP_COUNT; step++) {
+            if (step > 0 && !adds(step))
                 for (Fp12 *f : values_)
                     blst_fp12_sqr(f, f);
             stepper.begin_step(step);
@@ -140,12 +142,23 @@ void add_run(MillerLoops &loops, Fp12 &f, const pfe_array *p, const pfe_array *q
 
 } // namespace
 
+void pfe::batch::finish_pairing(GT &value) {
+    GT miller = value;
+    negate(miller); // z is negative
+    final_exponentiation(value, miller);
+}
+
 pfe_status pfe_pair(pfe_call *call, const pfe_array *out, const pfe_array *p, const pfe_array *q,
                     size_t terms) {
     const size_t products = elements(*out);
     size_t pairs = 0;
-    for (size_t t = 0; t < terms; t++)
+    bool prepared = false;
+    for (size_t t = 0; t < terms; t++) {
         pairs += columns(p[t]);
+        prepared |= q[t].form == LINES || q[t].form == MERGED;
+    }
+    if (lanes::chosen && (prepared || products * pairs >= LEAST_FOR_LANES))
+        return pair(call, *out, p, q, terms);
     if (products == 0)
         return PFE_OK;
 

@@ -3,18 +3,18 @@
  * A point and its negative share their x, so a fingerprint taken from x serves both. That needs
  * affine points, so many steps are taken at once and share an inversion.
  */
-#include "affine.hpp"
+#include "point_logs.hpp"
+
+#include "batch/affine.hpp"
 #include "common/parallel.hpp"
-#include "log_table.hpp"
 
 using namespace pfe;
+using namespace pfe::batch;
 
 namespace {
 
 using C = Curve<G1>;
 constexpr size_t BATCH = 256; // steps that share an inversion
-
-uint64_t fingerprint(const G1 &point) { return point.x.l[0]; }
 
 // Multiples of a point by numbers up to a bound, from its doublings.
 class Base {
@@ -171,9 +171,12 @@ struct Search : Range {
 
 } // namespace
 
-pfe_status pfe::fill_with_points(pfe_call *call, const pfe_log_table &out, const pfe_array &base,
-                                 size_t known) {
+pfe_status pfe::batch::build_with_points(pfe_call *call, const pfe_log_table &out, const pfe_array &base,
+                                 const pfe_log_table *smaller) {
     Table table(out);
+    if (const pfe_status status = table.start(call, smaller))
+        return status;
+    const size_t known = smaller ? smaller->size + 1 : 0;
     const G1 &point = element_of<G1>(base, 0);
     const Base multiples(point, out.size);
     return parallel(call, out.size + 1 - known, 8192, [&](size_t begin, size_t end) {
@@ -186,14 +189,14 @@ pfe_status pfe::fill_with_points(pfe_call *call, const pfe_log_table &out, const
             for (size_t i = 0; i < count; i++)
                 table.prefetch(fingerprint(points[i]));
             for (size_t i = 0; i < count; i++)
-                table.insert(Table::entry(fingerprint(points[i]), known + begin + i));
+                table.insert(slots::entry(fingerprint(points[i]), known + begin + i));
             last = points[count - 1];
         }
     });
 }
 
 // A piece is a span of giant steps for a run of values. All the values' near spans come first.
-pfe_status pfe::search_points(pfe_call *call, int64_t *logs, uint8_t *found,
+pfe_status pfe::batch::search_points(pfe_call *call, int64_t *logs, uint8_t *found,
                               const pfe_array &values, const pfe_array &base, const Table &table,
                               Range range, int64_t skip) {
     constexpr int64_t PIECE_STEPS = 8192;

@@ -4,6 +4,7 @@
 #include "common/parallel.hpp"
 
 using namespace pfe;
+using namespace pfe::batch;
 
 namespace {
 

@@ -1,7 +1,7 @@
 // Sums of products of scalars, reduced once at the end. Constant time.
 #pragma once
 
-#include "elements.hpp"
+#include "batch/host.hpp"
 
 // From blst's src/vect.h and src/consts.h.
 extern "C" {
@@ -10,7 +10,7 @@ void redc_mont_256(void *out, const void *wide, const limb_t *q, limb_t n0);
 void mul_mont_sparse_256(void *out, const void *a, const void *b, const limb_t *q, limb_t n0);
 }
 
-namespace pfe {
+namespace pfe::batch {
 
 constexpr limb_t Q_N0 = 0xfffffffeffffffff; // -1/q mod 2^64
 
@@ -30,7 +30,7 @@ inline Scalar reduce_384(const limb_t (&value)[6]) {
 
 inline Scalar from_integer(int64_t value) {
     const uint64_t negative = uint64_t(value) >> 63;
-    Scalar out = times_radix({{(uint64_t(value) ^ mask_of_bit(negative)) + negative, 0, 0, 0}});
+    Scalar out = times_radix({{(uint64_t(value) ^ spread(negative)) + negative, 0, 0, 0}});
     blst_fr_cneg(&out, &out, negative);
     return out;
 }
@@ -79,4 +79,4 @@ Scalar dot(const A &a, const B &b, size_t begin, size_t end) {
     return sum.total();
 }
 
-} // namespace pfe
+} // namespace pfe::batch

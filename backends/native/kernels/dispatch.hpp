@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arithmetic/groups.hpp"
+#include "batches.hpp"
 #include "engines/engine.hpp"
 
 namespace pfe {
@@ -31,9 +32,6 @@ template <class Work>
 pfe_status with_kind(pfe_call *call, pfe_kind kind, Work work) {
     return guarded(call, [&] { for_kind(call->curve, kind, work); });
 }
-
-template <class T>
-constexpr bool is_scalar = std::is_same_v<T, Scalar<typename T::Curve>>;
 
 // About how many field products a sum of two elements takes, and an inversion.
 template <class T>

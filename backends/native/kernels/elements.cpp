@@ -42,17 +42,11 @@ template <class T>
 struct Generator {
     pfe_array out;
     PFE_SHARED void operator()(size_t i) const {
-        using C = typename T::Curve;
-        constexpr G1<C> p{Fp<C>::constant(C::G1[0]), Fp<C>::constant(C::G1[1])};
-        constexpr G2<C> q{Fp2<C>::constant(C::G2[0], C::G2[1]),
-                          Fp2<C>::constant(C::G2[2], C::G2[3])};
-        T &result = element_of<T>(out, i);
-        if constexpr (std::is_same_v<T, G1<C>>) {
-            result = p;
-        } else if constexpr (std::is_same_v<T, G2<C>>) {
-            result = q;
+        if constexpr (is_point<T>) {
+            constexpr T point = generator_of<T>();
+            element_of<T>(out, i) = point;
         } else {
-            result = T::one();
+            element_of<T>(out, i) = T::one();
         }
     }
 };
@@ -104,6 +98,8 @@ pfe_array alone(pfe_kind kind, void *element) {
 
 } // namespace
 
+const char *pfe_lanes(pfe_curve curve) { return lanes_for(curve); }
+
 size_t pfe_element_size(pfe_curve curve, pfe_kind kind) {
     return for_kind(curve, kind, [](auto element) { return sizeof element; });
 }
@@ -121,6 +117,7 @@ pfe_status pfe_negate(pfe_call *call, const pfe_array *out, const pfe_array *a) 
 }
 
 pfe_status pfe_add(pfe_call *call, const pfe_array *out, const pfe_array *a, const pfe_array *b) {
+    PFE_HAND_OVER(call->curve, are_points(out->kind), add(call, *out, *a, *b));
     return with_kind(call, out->kind, [&](auto kind) {
         using T = decltype(kind);
         each_sum<T>(call, *out, 2 * SUM_COST<T>, Add<T>{*a, *b});
@@ -157,6 +154,7 @@ pfe_status pfe_is_identity(pfe_call *call, uint8_t *out, const pfe_array *a) {
 
 pfe_status pfe_combine(pfe_call *call, const pfe_array *out, const pfe_array *a,
                        const pfe_array *weights) {
+    PFE_HAND_OVER(call->curve, are_points(out->kind), combine(call, *out, *a, *weights));
     return with_kind(call, out->kind, [&](auto kind) {
         // The engine gets the span of the host's memory that the weights are strided over.
         ptrdiff_t lowest = weights->offset, highest = lowest;

@@ -1,9 +1,9 @@
 /* Discrete logs in GT, by baby steps and giant steps.
  *
  * An element and its inverse share their first Fp6 half V, so one entry serves ±i, and along a walk
- * by g, V(i + 1) = 2·V(g)·V(i) - V(i - 1). A table's slot holds 39 bits of V, which also give its
- * place, and i + 1. Claiming a slot is the one atomic operation in any kernel.
+ * by g, V(i + 1) = 2·V(g)·V(i) - V(i - 1). A word of V is the fingerprint.
  */
+#include "common/log_slots.hpp"
 #include "dispatch.hpp"
 
 #include <vector>
@@ -12,30 +12,21 @@ using namespace pfe;
 
 namespace {
 
-using Slot = unsigned long long;
-constexpr Slot LOG_MASK = (1 << 25) - 1;
+using slots::Slot;
 constexpr size_t STEP_COST = 18, START_COST = 2000;
-
-PFE_SHARED size_t slot_count(size_t size) { return 2 * size + 2; }
 
 // One table for all values, or with a stride, one for each.
 struct Tables {
-    Slot *slots;
+    Slot *memory;
     size_t count, stride;
 
     PFE_SHARED Slot &at(size_t table, Slot key, size_t probe) const {
-        return slots[table * stride + (((key >> 32) * count >> 32) + probe) % count];
+        return memory[table * stride + (slots::place(key, count) + probe) % count];
     }
 
     PFE_SHARED void insert(size_t table, Slot entry) const {
-        for (size_t probe = 0;; probe++) {
-#ifdef __CUDA_ARCH__
-            if (atomicCAS(&at(table, entry, probe), Slot(0), entry) == 0)
-#else
-            if (__sync_bool_compare_and_swap(&at(table, entry, probe), Slot(0), entry))
-#endif
-                return;
-        }
+        for (size_t probe = 0; !slots::claim(at(table, entry, probe), entry);)
+            probe++;
     }
 };
 
@@ -55,7 +46,7 @@ class Walk {
 
     PFE_SHARED Slot key() const {
         const Word *words = current_.c0.c0.w;
-        return (Slot(words[1]) << 32 ^ words[0]) & ~LOG_MASK;
+        return NARROW ? Slot(words[1]) << 32 | words[0] : words[0];
     }
 
     PFE_OUTLINED void advance() {
@@ -106,7 +97,7 @@ struct BabySteps {
         Walk<C> walk;
         walk.start(power(base, int64_t(start)), base);
         for (size_t log = start; log < smaller(end, start + span); log++, walk.advance())
-            tables.insert(table, walk.key() | (log + 1));
+            tables.insert(table, slots::entry(walk.key(), log));
     }
 };
 
@@ -138,7 +129,7 @@ struct GiantSteps {
                                  size_t &probe) const {
         for (; step < end; step++, probe = 0, walk.advance())
             while (const Slot slot = tables.at(value, walk.key(), probe++))
-                if ((slot & ~LOG_MASK) == walk.key())
+                if (slots::matches(slot, walk.key()))
                     return slot;
         return 0;
     }
@@ -162,7 +153,7 @@ struct GiantSteps {
         Walk<C> walk;
         begin(walk, value, stride, step);
         for (size_t probe = 0; const Slot slot = next_match(walk, value, step, end, probe);) {
-            const int64_t distance = int64_t(slot & LOG_MASK) - 1;
+            const int64_t distance = slots::log_in(slot);
             if (confirm(value, step * stride + distance) ||
                 confirm(value, step * stride - distance))
                 return;
@@ -224,20 +215,21 @@ class Results {
 };
 
 Tables shared(const pfe_log_table &table) {
-    return {static_cast<Slot *>(table.slots), slot_count(table.size), 0};
+    return {static_cast<Slot *>(table.slots), slots::count(table.size), 0};
 }
 
 } // namespace
 
-size_t pfe_log_table_size(size_t size) { return slot_count(size) * sizeof(Slot); }
+size_t pfe_log_table_size(size_t size) { return slots::count(size) * sizeof(Slot); }
 
 pfe_status pfe_log_build(pfe_call *call, const pfe_log_table *table, const pfe_array *base,
                          const pfe_log_table *smaller) {
+    PFE_HAND_OVER(call->curve, true, log_build(call, *table, *base, smaller));
     return with_curve(call, [&](auto curve) {
         clear(call, table->slots, pfe_log_table_size(table->size));
         if (smaller)
-            launch(call, slot_count(smaller->size), 1,
-                   Rehash{shared(*table), shared(*smaller).slots});
+            launch(call, slots::count(smaller->size), 1,
+                   Rehash{shared(*table), shared(*smaller).memory});
         build<decltype(curve)>(call, shared(*table), 1, {{}, *base, 0, nullptr, nullptr},
                                smaller ? smaller->size + 1 : 0, table->size + 1);
     });
@@ -246,6 +238,7 @@ pfe_status pfe_log_build(pfe_call *call, const pfe_log_table *table, const pfe_a
 pfe_status pfe_log_search(pfe_call *call, int64_t *logs, uint8_t *found, const pfe_array *values,
                           const pfe_array *base, const pfe_log_table *table, int64_t low,
                           int64_t high, int64_t skip) {
+    PFE_HAND_OVER(call->curve, true, log_search(call, logs, found, *values, *base, *table, low, high, skip));
     return with_curve(call, [&](auto curve) {
         in_tiles(call, elements(*values), sizeof(int64_t) + 2, [&](size_t first, size_t count) {
             Results results(call, logs + first, found + first, count);
@@ -261,6 +254,7 @@ pfe_status pfe_log_search(pfe_call *call, int64_t *logs, uint8_t *found, const p
 // Each round has tables four times the size of the last, and reaches sixteen times as far.
 pfe_status pfe_log_each(pfe_call *call, int64_t *logs, uint8_t *found, const pfe_array *values,
                         const pfe_array *bases, int64_t low, int64_t high) {
+    PFE_HAND_OVER(call->curve, true, log_each(call, logs, found, *values, *bases, low, high));
     return with_curve(call, [&](auto curve) {
         using C = decltype(curve);
         for (int64_t size = 32, skip = 0; skip <= std::max(-low, high); size *= 4) {
@@ -270,10 +264,10 @@ pfe_status pfe_log_each(pfe_call *call, int64_t *logs, uint8_t *found, const pfe
                          if (std::count(found + first, found + first + count, 0) == 0)
                              return;
                          Results results(call, logs + first, found + first, count);
-                         const Buffer<Slot> slots(count * slot_count(size));
-                         const Tables tables{slots.get(), slot_count(size), slot_count(size)};
+                         const Buffer<Slot> memory(count * slots::count(size));
+                         const Tables tables{memory.get(), slots::count(size), slots::count(size)};
                          const Targets targets = results.targets(*values, *bases, first);
-                         clear(call, slots.get(), count * pfe_log_table_size(size));
+                         clear(call, memory.get(), count * pfe_log_table_size(size));
                          build<C>(call, tables, count, targets, 0, size + 1);
                          results.search<C>(tables, targets, size, std::max(low, -reach),
                                            std::min(high, reach), skip);

@@ -1,22 +1,17 @@
 // Multiples by secret scalars, and the tables for them. On a CPU they take constant time.
+#include "arithmetic/digits.hpp"
 #include "finish.hpp"
 
 using namespace pfe;
 
 namespace {
 
-// Window i of a point P holds the odd multiples d·2^(bits·i)·P, for 0 < d < 2^bits. All windows but
-// the last span fewer bits than the order of either curve.
-PFE_SHARED size_t window_count(int bits) { return divide_up(255, bits); }
-PFE_SHARED size_t windows_used(int bits, const pfe_array &scalars) {
-    return scalars.form == PFE_FITS_INT64 ? divide_up(64, bits) : window_count(bits);
-}
-PFE_SHARED size_t window_entries(int bits) { return size_t(1) << (bits - 1); }
+PFE_SHARED Windows windows_of(int form) { return {size_t(form)}; }
 
 template <class T>
 PFE_SHARED T *table_of(const pfe_array &a, size_t index) {
     const ptrdiff_t number = &element_of<T>(a, index) - static_cast<T *>(a.data);
-    return static_cast<T *>(a.tables) + number * window_count(a.form) * window_entries(a.form);
+    return static_cast<T *>(a.tables) + number * windows_of(a.form).points();
 }
 
 // For any element, with complete formulas. Narrower windows keep GT's table off most of the stack.
@@ -51,13 +46,9 @@ struct Multiply {
 
 /* MultiplyFixed: one thread for each multiple of a point that has a table.
  *
- * The scalar is made odd, as k or as -(q - k), and then has only odd signed digits (Joye and
- * Tunstall, 2009). Until the last window, the running sum and the next entry are odd and even
- * multiples whose sum and difference are below the order, so they are never equal or opposite. The
- * identity's table is all zeros, and its results are cleared.
- *
- * Of a scalar that fits in int64, the magnitude is taken instead. An even one is rounded up, and
- * the point taken off at the end.
+ * Until the last window, the running sum and the next entry are odd and even multiples whose sum and
+ * difference are below the order of either curve, so they are never equal or opposite. The identity's
+ * table is all zeros, and its results are cleared.
  */
 template <class T>
 struct MultiplyFixed {
@@ -66,20 +57,17 @@ struct MultiplyFixed {
     PFE_SHARED SumOf<T> operator()(size_t index) const {
         using S = Scalar<typename T::Curve>;
         constexpr typename S::Plain order = S::modulus();
-        typename S::Plain k = element_of<S>(s, index).plain(), other;
-        subtract_words<S::N>(other.w, order.w, k.w);
         const bool small = s.form == PFE_FITS_INT64;
-        const Word negated = small ? ~when_zero(k.w[S::N - 1]) : spread(~k.w[0] & 1);
-        replace_when(negated, k, other);
+        OddDigits digits;
+        digits.set(element_of<S>(s, index).plain(), order, small);
 
-        const size_t count = windows_used(a.form, s), entries = window_entries(a.form);
+        const Windows used = windows_of(a.form).used_by(s);
+        const size_t count = used.count(), entries = used.entries();
         const T *table = table_of<T>(a, index);
         auto entry_of = [&](size_t i) {
-            // The digit is 2·bits + 1 - 2^form.
-            const Word bits = k.bits(int(i) * a.form + 1, a.form);
-            const Word negative = i + 1 == count ? 0 : spread(~bits >> (a.form - 1) & 1);
-            T entry = pick(table + i * entries, entries, (bits ^ negative) & Word(entries - 1));
-            replace_when(negative ^ negated, entry.y, -entry.y);
+            Word negate;
+            T entry = pick(table + i * entries, entries, digits.entry(used, i, negate));
+            replace_when(negate, entry.y, -entry.y);
             return entry;
         };
         using F = typename T::Coordinate;
@@ -95,8 +83,8 @@ struct MultiplyFixed {
             total = total + Law<T>::start(entry_of(i));
         if (small) {
             T correction = *table;
-            replace_when(~negated, correction.y, -correction.y);
-            replace_when(spread(k.w[0] & 1), correction, T{});
+            replace_when(~digits.negated, correction.y, -correction.y);
+            replace_when(~digits.when_rounded_up(), correction, T{});
             total = total + Law<T>::start(correction);
         }
         replace_when(when_identity(element_of<T>(a, index)), total.z, F{});
@@ -113,8 +101,8 @@ struct WindowBases {
 
     PFE_SHARED void operator()(size_t i) const {
         SumOf<T> power = Law<T>::start(element_of<T>(a, first + i));
-        for (size_t w = 0; w < window_count(a.form); w++) {
-            bases[i * window_count(a.form) + w] = power;
+        for (size_t w = 0; w < windows_of(a.form).count(); w++) {
+            bases[i * windows_of(a.form).count() + w] = power;
             for (int bit = 0; bit < a.form; bit++)
                 power = power.doubled();
         }
@@ -131,7 +119,7 @@ struct FillWindow {
 
     PFE_SHARED void operator()(size_t i) const {
         using F = typename T::Coordinate;
-        const size_t count = window_count(a.form), entries = window_entries(a.form);
+        const size_t count = windows_of(a.form).count(), entries = windows_of(a.form).entries();
         T *window = table_of<T>(a, first + i / count) + i % count * entries;
         F z[1 << (MOST_WINDOW - 1)], product = F::one();
         SumOf<T> multiple = bases[i];
@@ -154,13 +142,15 @@ constexpr size_t USES_FOR_LINES = 3, USES_FOR_WINDOW[] = {0, 0, 0, 4, 12, 48, 25
 } // namespace
 
 size_t pfe_table_size(pfe_curve curve, pfe_kind kind, int form) {
+    PFE_HAND_OVER(curve, true, table_size(kind, form));
     if (form < LEAST_WINDOW)
         return form == LINES ? lines_size(curve) : 0;
-    return window_count(form) * window_entries(form) * pfe_element_size(curve, kind);
+    return windows_of(form).points() * pfe_element_size(curve, kind);
 }
 
 int pfe_choose_form(pfe_curve curve, pfe_kind kind, pfe_purpose purpose, size_t points, size_t uses,
                     size_t budget) {
+    PFE_HAND_OVER(curve, are_points(kind), choose_form(kind, purpose, points, uses, budget));
     auto fits = [&](int form) { return points <= budget / pfe_table_size(curve, kind, form); };
     if (purpose == PFE_FOR_PAIRING)
         return kind == PFE_G2 && uses >= USES_FOR_LINES && fits(LINES) ? LINES : PLAIN;
@@ -171,12 +161,14 @@ int pfe_choose_form(pfe_curve curve, pfe_kind kind, pfe_purpose purpose, size_t 
 }
 
 pfe_status pfe_prepare(pfe_call *call, const pfe_array *a) {
+    PFE_HAND_OVER(call->curve, a->form >= LEAST_WINDOW, prepare_multiples(call, *a));
+    PFE_HAND_OVER(call->curve, true, prepare_pairing(call, *a));
     if (a->form == LINES)
         return prepare_lines(call, *a);
     return with_kind(call, a->kind, [&](auto kind) {
         using T = decltype(kind);
         if constexpr (is_point<T>) {
-            const size_t windows = window_count(a->form);
+            const size_t windows = windows_of(a->form).count();
             in_tiles(
                 call, elements(*a), windows * sizeof(SumOf<T>), [&](size_t first, size_t count) {
                     const Buffer<SumOf<T>> bases(count * windows);
@@ -190,11 +182,12 @@ pfe_status pfe_prepare(pfe_call *call, const pfe_array *a) {
 
 pfe_status pfe_multiply(pfe_call *call, const pfe_array *out, const pfe_array *a,
                         const pfe_array *s) {
+    PFE_HAND_OVER(call->curve, a->form >= LEAST_WINDOW, multiply(call, *out, *a, *s));
     return with_kind(call, out->kind, [&](auto kind) {
         using T = decltype(kind);
         if constexpr (is_point<T>) {
             if (a->form >= LEAST_WINDOW)
-                return each_sum<T>(call, *out, 2 * windows_used(a->form, *s) * SUM_COST<T>,
+                return each_sum<T>(call, *out, 2 * windows_of(a->form).used_by(*s).count() * SUM_COST<T>,
                                    MultiplyFixed<T>{*a, *s});
         }
         each_sum<T>(call, *out, is_scalar<T> ? 1 : 500 * SUM_COST<T>, Multiply<T>{*a, *s});

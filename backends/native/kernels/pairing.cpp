@@ -143,6 +143,7 @@ pfe_status pfe::prepare_lines(pfe_call *call, const pfe_array &points) {
 
 pfe_status pfe_pair(pfe_call *call, const pfe_array *out, const pfe_array *p, const pfe_array *q,
                     size_t terms) {
+    PFE_HAND_OVER(call->curve, true, pair(call, *out, p, q, terms));
     return with_curve(call, [&](auto curve) {
         using C = decltype(curve);
         size_t length = 0;

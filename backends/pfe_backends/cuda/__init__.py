@@ -35,6 +35,7 @@ def self_test(G: PairingGroup) -> str:
 
 class CudaGroup(NativeGroup):
     name = "cuda"
+    without_lanes = ""
     # At n = 100, that gives the final exponentiations of a tile 20,000 threads.
     tiling = Tiling(most_elements=1 << 21)
 

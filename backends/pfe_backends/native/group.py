@@ -72,6 +72,8 @@ def _interruptible(run: Callable[[], int], call: Any) -> int:
 class NativeGroup(BatchGroup):
     """A subclass gives the `name` of its library."""
 
+    without_lanes = "scalar"
+
     def __init__(self, curve: Curve, threads: int) -> None:
         super().__init__(curve, threads)
         self._ffi, lib = interface(), open_library(self.name)
@@ -82,6 +84,8 @@ class NativeGroup(BatchGroup):
         self._kinds = {"scalar": lib.PFE_SCALAR, "g1": lib.PFE_G1, "g2": lib.PFE_G2}
         self._kinds["gt"] = lib.PFE_GT
         self._sizes = {k: lib.pfe_element_size(self._curve, c) for k, c in self._kinds.items()}
+        lanes = lib.pfe_lanes(self._curve)
+        self.code_path = self._ffi.string(lanes).decode() if lanes else self.without_lanes
 
     def _block(self, size: int, secret: bool) -> Any:
         block = self._lib.pfe_allocate(size, secret) if size < 1 << 63 else None

@@ -55,6 +55,8 @@ typedef struct {
 pfe_status pfe_open(pfe_call *call);
 /* Whether a limit on the address space leaves room to start a thread safely. */
 int pfe_room_for_thread(void);
+/* The name of the vector code that runs for this curve, or NULL if there is none. */
+const char *pfe_lanes(pfe_curve curve);
 
 /* Memory */
 size_t pfe_element_size(pfe_curve curve, pfe_kind kind);

@@ -1,22 +1,21 @@
 // Reads one entry of a table by reading all of them, so that no address depends on the index.
 #pragma once
 
-#include "common/secret.hpp"
+#include "lanes/kernels.hpp"
 
 #include <algorithm>
+#include <numeric>
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
 
-extern "C" int __blst_platform_cap;
-
-namespace pfe {
+namespace pfe::batch {
 
 // Bytes is the width of a vector register. The entry is gathered in up to six of them at a time.
 template <size_t Bytes, class T>
 [[gnu::always_inline]] inline void scan(T &out, const T *table, size_t entries, uint32_t index) {
     typedef uint32_t Vector __attribute__((vector_size(Bytes), aligned(8), may_alias));
-    constexpr size_t per_entry = sizeof(T) / Bytes, width = per_entry % 6 == 0 ? 6 : 3;
+    constexpr size_t per_entry = sizeof(T) / Bytes, width = std::gcd(per_entry, per_entry % 3 ? 4 : 6);
     static_assert(sizeof(T) % (Bytes * width) == 0);
     for (size_t part = 0; part < per_entry; part += width) {
         const Vector *entry = reinterpret_cast<const Vector *>(table) + part;
@@ -36,8 +35,8 @@ template <size_t Bytes, class T>
 constexpr size_t MOST_ENTRIES = 128;
 
 #ifdef __x86_64__
-// Following blst's choice of ADX leaves two code paths to test, not four.
-inline bool has_avx2() { return (__blst_platform_cap & 1) && __builtin_cpu_supports("avx2"); }
+// Any lanes on x86-64 have it.
+inline bool has_avx2() { return lanes::chosen; }
 
 template <class T>
 [[gnu::target("avx2")]] void scan_avx2(T &out, const T *table, size_t entries, uint32_t index) {
@@ -116,4 +115,4 @@ void look_up(T *out, size_t stride, const T *table, size_t entries, const uint32
         look_up(out[i * stride], table, entries, indices[i]);
 }
 
-} // namespace pfe
+} // namespace pfe::batch

@@ -1,0 +1,177 @@
+/* Several steps of the Miller loop merged into one polynomial on the twist. For CPUs only.
+ *
+ * A block of steps starts at the running point T, with h = X - x_T. A doubling at R sets
+ * h ← h²·tangent/(X - x_R)², and an addition h ← h·chord/(X - x_R). The divisions are exact, and h
+ * differs from the product of the block's lines by vertical lines alone, which the final
+ * exponentiation removes.
+ *
+ * The monomials XⁱYʲ with j <= 1 have the weights 2i + 3j = 0, 2, 3, 4, ..., one each. A point of G1
+ * is (x·w², y·w³) on an M-type twist, and (x/w², y/w³) on a D-type one. There the monomial of weight
+ * k is an element of Fp times w^±k. So a block costs two Fp products a term and one Fp12 product,
+ * in place of a sparse product for each step.
+ */
+#pragma once
+
+#include "schedule.hpp"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+namespace pfe {
+
+template <class C>
+constexpr auto STEPS = [] {
+    std::array<Step, Schedule<C>::length()> steps{};
+    Schedule<C> schedule;
+    for (Step &step : steps)
+        step = schedule.next();
+    return steps;
+}();
+
+struct Block {
+    size_t end;    // the step after its last
+    size_t weight; // of its top term, which is also its number of terms
+    size_t first;  // where its coefficients start in a table, by weight, leaving out weight 1
+};
+
+// Each has four doublings, but for the first. On BLS12-381 that puts most additions last, where
+// they cost least.
+template <class C>
+constexpr auto BLOCKS = [] {
+    std::array<Block, (C::LOOP_BITS + 3) / 4> blocks{};
+    size_t step = 0, first = 0, doublings = (C::LOOP_BITS - 1) % 4 + 1;
+    for (Block &block : blocks) {
+        size_t weight = 2;
+        for (; step < STEPS<C>.size() && (doublings || STEPS<C>[step] != Step::DOUBLE); step++) {
+            weight = STEPS<C>[step] == Step::DOUBLE ? 2 * weight - 1 : weight + 1;
+            doublings -= STEPS<C>[step] == Step::DOUBLE;
+        }
+        block = {step, weight, first};
+        first += weight;
+        doublings = 4;
+    }
+    return blocks;
+}();
+
+template <class C>
+constexpr size_t MERGED_TERMS = BLOCKS<C>.back().first + BLOCKS<C>.back().weight;
+
+template <class C>
+constexpr size_t MOST_WEIGHT = [] {
+    size_t most = 0;
+    for (const Block &block : BLOCKS<C>)
+        most = std::max(most, block.weight);
+    return most;
+}();
+
+// The power of w that a term goes with. The powers of w⁶ = ξ are in its coefficient.
+template <class C>
+constexpr size_t power_of_w(size_t weight) {
+    return C::IS_BN ? (6 - weight % 6) % 6 : weight % 6;
+}
+
+// Makes one point's table. T has the curve, and its Fp2 as Element: see blst/merged.cpp.
+template <class T>
+class Merger {
+    using C = typename T::Curve;
+    using Element = typename T::Element;
+    using Products = typename T::Products;
+    static_assert(BLOCKS<C>.back().end == STEPS<C>.size());
+
+  public:
+    // Takes the running point's x before the step, and the line Y - slope·X + constant. When a
+    // block ends, it calls keep(index, coefficient) for each of its terms.
+    template <class Keep>
+    void take_step(const Element &x, const Element &slope, const Element &constant, Keep keep) {
+        if (top_ == 0) {
+            c_[0] = T::negated(x), c_[1] = Element{}, c_[2] = T::one();
+            top_ = 2;
+        }
+        const bool doubles = STEPS<C>[step_++] == Step::DOUBLE;
+        if (doubles)
+            square();
+        multiply(T::negated(slope), constant);
+        divide(x);
+        if (doubles)
+            divide(x);
+        if (step_ == block_->end) {
+            store(keep);
+            block_++;
+            top_ = 0;
+        }
+    }
+
+  private:
+    // Two monomials multiply by adding their weights, but that Y² = X³ + b.
+    void square() {
+        for (size_t k = 0; k <= 2 * top_; k++) {
+            const bool has_y_squared = k % 2 == 0 && k >= 6;
+            reduce_square(next_[k], k, false);
+            if (has_y_squared) {
+                Element y_squared;
+                reduce_square(y_squared, k, true);
+                T::add(next_[k], y_squared);
+                T::add(next_[k - 6], T::times_b(y_squared));
+            }
+        }
+        c_.swap(next_);
+        top_ *= 2;
+    }
+
+    // Σ cᵢ·cⱼ over i + j = k, where both weights are odd, or else where at most one is.
+    void reduce_square(Element &out, size_t k, bool both_odd) const {
+        Products sum{};
+        for (size_t i = k > top_ ? k - top_ : 0; 2 * i < k; i++)
+            if (i != 1 && k - i != 1 && (i & ~k & 1) == both_odd)
+                T::add_product(sum, c_[i], c_[k - i]);
+        T::twice(sum);
+        if (k % 2 == 0 && (k / 2 & 1) == both_odd)
+            T::add_product(sum, c_[k / 2], c_[k / 2]);
+        T::reduce(out, sum);
+    }
+
+    void multiply(const Element &minus_slope, const Element &constant) {
+        for (size_t k = 0; k <= top_ + 3; k++) {
+            Products sum{};
+            if (k <= top_)
+                T::add_product(sum, c_[k], constant);
+            if (k >= 2 && k - 2 <= top_)
+                T::add_product(sum, c_[k - 2], minus_slope);
+            T::reduce(next_[k], sum);
+            if (k >= 3)
+                T::add(next_[k], c_[k - 3]);
+            if (k % 2 == 0 && k + 3 <= top_)
+                T::add(next_[k], T::times_b(c_[k + 3]));
+        }
+        c_.swap(next_);
+        top_ += 3;
+    }
+
+    // Exact division by X - x, from the top down.
+    void divide(const Element &x) {
+        for (size_t k = top_ - 2; k >= 2; k--)
+            if (k != 3)
+                T::add(c_[k], T::product(c_[k + 2], x));
+        c_[3] = Element{}; // the remainder's term in Y
+        top_ -= 2;
+        std::copy_n(c_.begin() + 2, top_ + 1, c_.begin());
+    }
+
+    // On a D-type twist all terms are scaled by one power of ξ, so that none has a negative one.
+    template <class Keep>
+    void store(Keep keep) {
+        for (size_t k = 0; k <= top_; k += k ? 1 : 2) {
+            for (size_t i = C::IS_BN ? divide_up(top_, 6) - divide_up(k, 6) : k / 6; i > 0; i--)
+                c_[k] = T::times_xi(c_[k]);
+            keep(block_->first + k - (k > 0), c_[k]);
+        }
+    }
+
+    // A monic polynomial by weight, with room for it before the last two divisions.
+    std::vector<Element> c_ = std::vector<Element>(MOST_WEIGHT<C> + 5), next_ = c_;
+    size_t top_ = 0, step_ = 0;
+    const Block *block_ = BLOCKS<C>.data();
+};
+
+} // namespace pfe

@@ -1,0 +1,109 @@
+// Products of pairings in lanes. Each product is cut into runs, and each run takes a lane.
+#include "common/parallel.hpp"
+#include "host.hpp"
+
+namespace pfe::batch {
+namespace {
+
+constexpr size_t LONGEST_RUN = 128;  // pairs, whose state then stays in cache
+constexpr size_t SHARED_SLOTS = 64; // short runs go together, up to this many pairs a lane
+
+// The count that ends soonest. Costs are in tenths of what a fresh pair in every lane takes.
+size_t runs_for(const pfe_call *call, size_t products, size_t pairs, size_t pair_cost) {
+    constexpr size_t SQUARINGS = 5;
+    constexpr double JOINING = 0.07;
+    const size_t width = lanes::chosen->count * call->threads;
+    auto cost = [&](size_t runs) {
+        return divide_up(products * runs, width) * (divide_up(pairs, runs) * pair_cost + SQUARINGS) +
+               JOINING * products * runs;
+    };
+    const size_t least = std::max<size_t>(divide_up(pairs, LONGEST_RUN), 1);
+    size_t best = least;
+    for (size_t runs = least + 1; runs < least + width; runs++)
+        if (cost(runs) < cost(best))
+            best = runs;
+    return best;
+}
+
+// Pairs [first, last) of one product, counted through its terms. One with the identity is left out.
+void fill(lanes::Run &run, const pfe_array *p, const pfe_array *q, size_t product, size_t first,
+          size_t last) {
+    for (size_t start = 0; start < last; start += columns(*p), p++, q++) {
+        auto &list = q->form == MERGED ? run.merged : q->form == LINES ? run.with_lines : run.fresh;
+        const size_t size = &list == &run.fresh ? 0 : table_size(PFE_G2, q->form);
+        const Row<G1> left = row_of<G1>(*p, product);
+        const Row<G2> right = row_of<G2>(*q, product);
+        for (size_t i = std::max(first, start); i < std::min(last, start + columns(*p)); i++) {
+            const G1 &a = left[i - start];
+            const G2 &b = right[i - start];
+            const size_t offset = size * (&b - static_cast<const G2 *>(q->data));
+            if (!is_identity(a) && !is_identity(b))
+                list.push_back({&a, &b, static_cast<const char *>(q->tables) + offset});
+        }
+    }
+}
+
+void finish(GT *values, size_t count) {
+    const size_t spare = count % lanes::chosen->count;
+    const size_t in_lanes = spare < LEAST_FOR_LANES ? count - spare : count;
+    lanes::chosen->final_exponentiations(values, in_lanes);
+    std::for_each(values + in_lanes, values + count, finish_pairing);
+}
+
+} // namespace
+
+pfe_status pair(pfe_call *call, const pfe_array &out, const pfe_array *p, const pfe_array *q,
+                size_t terms) {
+    const size_t products = elements(out), width = lanes::chosen->count;
+    size_t pairs = 0, cost = 0;
+    for (size_t t = 0; t < terms; t++) {
+        pairs += columns(p[t]);
+        cost += columns(p[t]) * (q[t].form == MERGED ? 3 : q[t].form == LINES ? 6 : 10);
+    }
+    if (products == 0)
+        return PFE_OK;
+    const size_t runs = runs_for(call, products, pairs, pairs ? cost / pairs : 0);
+    const std::unique_ptr<GT[]> values(new (std::nothrow) GT[products * runs]);
+    if (!values)
+        return PFE_NO_MEMORY;
+
+    // Neighbouring lanes take the same run of different products, and so often the same tables.
+    const size_t bundles = divide_up(products * runs, width);
+    const size_t together = std::max<size_t>(1, SHARED_SLOTS / (divide_up(pairs, runs) + 1));
+    const size_t grain = width * fair_grain(call, bundles, 1, together);
+    const pfe_status status = parallel(call, products * runs, grain, [&](size_t begin, size_t end) {
+        std::vector<lanes::Run> piece(end - begin);
+        for (size_t i = begin; i < end; i++) {
+            const size_t run = i / products;
+            piece[i - begin].value = &values[i];
+            fill(piece[i - begin], p, q, i % products, pairs * run / runs, pairs * (run + 1) / runs);
+        }
+        lanes::chosen->miller(piece.data(), piece.size());
+    });
+    if (status != PFE_OK)
+        return status;
+
+    return parallel(call, products, fair_grain(call, products, 1, width), [&](size_t begin, size_t end) {
+        for (size_t i = begin; i < end; i++)
+            for (size_t run = 1; run < runs; run++)
+                mul(values[i], values[i], values[run * products + i]);
+        finish(&values[begin], end - begin);
+        for (size_t i = begin; i < end; i++)
+            element_of<GT>(out, i) = values[i];
+    });
+}
+
+pfe_status prepare_pairing(pfe_call *call, const pfe_array &a) {
+    const size_t width = lanes::chosen->count, size = table_size(PFE_G2, a.form);
+    const size_t grain = width * fair_grain(call, divide_up(elements(a), width), 2, 16);
+    return parallel(call, elements(a), grain, [&](size_t begin, size_t end) {
+        std::vector<lanes::Preparation> points; // the identity needs no table
+        for (size_t i = begin; i < end; i++)
+            if (const G2 &point = element_of<G2>(a, i); !is_identity(point))
+                points.push_back({&point, static_cast<char *>(a.tables) +
+                                              size * (&point - static_cast<const G2 *>(a.data))});
+        lanes::chosen->prepare(points.data(), points.size(), a.form == MERGED);
+    });
+}
+
+} // namespace pfe::batch

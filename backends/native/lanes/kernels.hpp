@@ -1,0 +1,68 @@
+/* What the lanes offer to batch/, and what they ask of it.
+ *
+ * Elements are in the hosts' form: Montgomery's, in 64-bit words, laid out as in arithmetic/. Each
+ * library has lanes for one curve. Only `add` takes secrets, and only it takes constant time.
+ */
+#pragma once
+
+#include "common/interface.hpp"
+
+#include <vector>
+
+namespace pfe::lanes {
+
+// out = a + b, for affine points. Unless `complete`, a ≠ ±b and neither is the identity.
+struct Sum {
+    void *out;
+    const void *a, *b;
+    bool complete;
+};
+
+// Points of G1 and G2, neither the identity, and the table of q if it has one.
+struct Operands {
+    const void *p, *q, *table;
+};
+
+// Pairs that share one Miller value, by the form of their tables.
+struct Run {
+    void *value;
+    std::vector<Operands> fresh, with_lines, merged;
+};
+
+// A point of G2, not the identity, and where its table goes.
+struct Preparation {
+    const void *q;
+    void *table;
+};
+
+struct Kernels {
+    const char *name;
+    size_t count; // of lanes
+    size_t lines_size, merged_size;
+
+    // `out` may be a sum's own a, but no sum may read what another writes.
+    void (*add_in_g1)(const Sum *sums, size_t count);
+    void (*add_in_g2)(const Sum *sums, size_t count);
+    void (*prepare)(const Preparation *points, size_t count, bool merging);
+    // The values are comparable only after the final exponentiation, which also gives z its sign.
+    void (*miller)(const Run *runs, size_t count);
+    void (*final_exponentiations)(void *values, size_t count);
+    // Raises elements of Fp to the power (p - 3)/4.
+    void (*inverse_roots)(void *values, size_t count);
+    // Takes the recurrence of batch/walk.hpp through `count` more terms, a multiple of six times the
+    // lanes. `terms` has the last six for each lane, oldest first, and `factors` three of Fp2.
+    void (*walk)(uint64_t *fingerprints, size_t count, void *terms, const void *factors);
+};
+
+// Null if this processor has no lanes, or PFE_NO_LANES was set when the library was loaded. It never
+// changes, since tables made with lanes have a form of their own.
+extern const Kernels *const chosen;
+extern const Kernels AVX2;
+
+namespace host {
+constexpr size_t MOST_LANES = 8;
+void invert(void *elements, size_t count); // in Fp, none zero, at most MOST_LANES
+void invert_in_fp12(void *element);
+} // namespace host
+
+} // namespace pfe::lanes

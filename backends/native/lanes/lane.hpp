@@ -1,0 +1,24 @@
+/* What a lane is. avx2.hpp is the model for another.
+ *
+ * A lane has a Vector of COUNT 64-bit words, with the operators of an unsigned word, and a Bound.
+ * Its functions are all, multiply, multiply_low, pin, when_zero, gather and scatter.
+ */
+#pragma once
+
+#include <cstdint>
+
+namespace pfe::lanes {
+
+// The bound of a lane that proves nothing.
+struct NoBound {
+    static NoBound unit() { return {}; }
+    static NoBound either(NoBound, NoBound) { return {}; }
+    void require(int) const {}
+    NoBound operator+(NoBound) const { return {}; }
+    NoBound operator-(NoBound) const { return {}; }
+    NoBound operator-() const { return {}; }
+    NoBound operator*(NoBound) const { return {}; }
+    NoBound operator*(uint64_t) const { return {}; }
+};
+
+} // namespace pfe::lanes

@@ -1,0 +1,281 @@
+/* A prime field in short signed limbs, one element to each lane. Constant time.
+ *
+ * Limbs:   an element a is a·R modulo p, as Σ limb[k]·2^(BITS·k), with R = 2^(BITS·N). Only the low
+ *          half of a limb's word counts. Sums and differences need no carry and no reduction.
+ * Columns: a product before its reduction has 2N - 1 columns, of whole words. They may wrap on the
+ *          way, so long as what is reduced in the end fits.
+ * Bounds:  limbs have the bound B if |limb[k]| <= B·unit(k). Columns have the bound K if they are no
+ *          larger than those of K products of limbs of bound 1. formulas.hpp keeps count of both.
+ * Proof:   tests/native/lane_limbs.cpp runs these very functions on intervals, at the largest
+ *          bounds allowed, to show that nothing overflows and that results have the bound 1.
+ */
+#pragma once
+
+#include "arithmetic/field.hpp"
+
+#include <array>
+
+#define PFE_UNROLLED _Pragma("GCC unroll 32")
+
+namespace pfe::lanes {
+
+// The constants of a curve's limbs.
+template <class C>
+struct Radix {
+    using Plain = typename pfe::Fp<C>::Plain;
+    // BN254's larger ξ needs more room in the columns.
+    static constexpr int BITS = C::IS_BN ? 27 : 28, N = 8 * C::FIELD_BYTES / BITS + 1;
+    static constexpr int MOST_LIMB_BOUND = (1 << (32 - BITS)) - 1;
+    static constexpr int MOST_COLUMN_BOUND = C::IS_BN ? 224 : 36;
+    // R is so many bits longer than that of an element in memory.
+    static constexpr int EXTRA_BITS = BITS * N - 8 * C::FIELD_BYTES;
+    static constexpr int64_t HALF = 1 << (BITS - 1), MASK = 2 * HALF - 1;
+    using Digits = std::array<int64_t, N>;
+
+    static constexpr Plain modulus() { return pfe::Fp<C>::modulus(); }
+
+    static constexpr Digits digits(const Plain &number) {
+        Digits out{};
+        for (int k = 0, carry = 0; k < N; k++) {
+            out[k] = int64_t(number.bits(BITS * k, BITS)) + carry;
+            carry = out[k] >= HALF;
+            out[k] -= 2 * HALF * carry;
+        }
+        return out;
+    }
+
+    static constexpr int64_t unit(int k) { return k + 1 < N ? HALF : 2 * digits(modulus())[k]; }
+
+    // number/2^BITS modulo p.
+    static constexpr Plain lowered(Plain number) {
+        for (int bit = 0; bit < BITS; bit++)
+            number = number.w[0] & 1 ? modulus() - (modulus() - number).halved() : number.halved();
+        return number;
+    }
+};
+
+template <class C, class L>
+struct LimbField : Radix<C> {
+    using Curve = C;
+    using Lane = L;
+    using R = Radix<C>;
+    using R::BITS, R::N, R::HALF, R::MASK, R::EXTRA_BITS;
+    using Vector = typename Lane::Vector;
+    using Limbs = Vector[N];
+    using Columns = Vector[2 * N - 1];
+    static constexpr int WORDS = C::FIELD_BYTES / 8;
+    using Words = Vector[WORDS];
+
+    [[gnu::noinline]] static void multiply(Columns &out, const Limbs &a, const Limbs &b) {
+        convolve<false>(out, a, b);
+    }
+
+    [[gnu::noinline]] static void multiply_add(Columns &out, const Limbs &a, const Limbs &b) {
+        convolve<true>(out, a, b);
+    }
+
+    // It doubles its factor.
+    [[gnu::noinline]] static void square(Columns &out, const Limbs &a) {
+        Limbs twice;
+        PFE_UNROLLED
+        for (int i = 0; i < N; i++)
+            twice[i] = a[i] + a[i];
+        PFE_UNROLLED
+        for (int k = 0; k < 2 * N - 1; k++) {
+            const int middle = k / 2;
+            Vector sum = Lane::multiply(k % 2 ? twice[middle] : a[middle], a[k - middle]);
+            PFE_UNROLLED
+            for (int i = k < N ? 0 : k - N + 1; i < middle; i++)
+                accumulate(sum, twice[i], a[k - i]);
+            out[k] = sum;
+        }
+    }
+
+    /* out = t/R modulo p, with the bound 1.
+     *
+     * Each of Montgomery's quotient digits waits for the last, so only two are taken. The columns
+     * below them are carried, and folded in as multiples of their own weights modulo p.
+     */
+    [[gnu::noinline]] static void reduce(Limbs &out, const Columns &t) {
+        const Constants &c = constants();
+        Vector digits[N];
+        Carry carry(c);
+        PFE_UNROLLED
+        for (int k = 0; k < FOLDED; k++)
+            digits[k] = carry.unsigned_digit(t[k]);
+        PFE_UNROLLED
+        for (int j = 0; j <= N; j++) {
+            Vector sum = t[FOLDED + j];
+            PFE_UNROLLED
+            for (int k = 0; k < FOLDED; k++)
+                if (j < N)
+                    accumulate(sum, digits[k], c.folds[j][k]);
+            PFE_UNROLLED
+            for (int i = 0; i < 2; i++)
+                if (i < j && j - i < N)
+                    accumulate(sum, digits[FOLDED + i], c.p[j - i]);
+            if (j < 2) {
+                const Vector m = Lane::multiply_low(carry.with(sum), c.minus_inverse) & c.mask;
+                accumulate(sum, digits[FOLDED + j] = m, c.p[0]);
+                carry.unsigned_digit(sum);
+            } else {
+                out[j - 2] = carry.signed_digit(sum);
+            }
+        }
+        out[N - 1] = carry.with(c.zero);
+    }
+
+    // The same element, with the bound 1 and a magnitude below p. So zero has only zeros.
+    [[gnu::noinline]] static void tidy(Limbs &out, const Limbs &a) {
+        const Constants &c = constants();
+        subtract_nearest(c, out, [&](int k) { return Lane::multiply(a[k], c.one); });
+    }
+
+    // From the words of an element in memory, which is below p.
+    [[gnu::noinline]] static void from_words(Limbs &out, const Words &words) {
+        const Constants &c = constants();
+        subtract_nearest(c, out, [&](int k) {
+            const int start = BITS * k - EXTRA_BITS, word = start / 64, shift = start % 64;
+            if (start < 0)
+                return words[0] << EXTRA_BITS & c.mask;
+            if (k == N - 1)
+                return words[word] >> shift;
+            return (shift + BITS > 64 ? words[word] >> shift | words[word + 1] << (64 - shift)
+                                      : words[word] >> shift) &
+                   c.mask;
+        });
+    }
+
+    // The reverse, for limbs from tidy. To a value in (-p, p) it adds the one multiple of p that
+    // clears its lowest EXTRA_BITS bits and leaves it in [0, 2^EXTRA_BITS·p).
+    [[gnu::noinline]] static void to_words(Words &words, const Limbs &a) {
+        const Constants &c = constants();
+        Limbs wide;
+        Carry sign(c), carry(c);
+        PFE_UNROLLED
+        for (int k = 0; k < N; k++)
+            sign.unsigned_digit(wide[k] = Lane::multiply(a[k], c.one));
+        const Vector minus_one_if_negative = sign.with(c.zero);
+        const Vector lowest = Lane::multiply_low(wide[0], c.minus_inverse) + minus_one_if_negative;
+        const Vector m = (lowest & c.extra_mask) - minus_one_if_negative;
+        PFE_UNROLLED
+        for (int k = 0; k < N; k++) {
+            const Vector digit = carry.unsigned_digit(wide[k] + Lane::multiply(m, c.p[k]));
+            const int start = BITS * k - EXTRA_BITS, word = start / 64, shift = start % 64;
+            if (start < 0)
+                words[0] = digit >> EXTRA_BITS;
+            else
+                words[word] = shift ? words[word] | digit << shift : digit;
+            if (shift + BITS > 64)
+                words[word + 1] = digit >> (64 - shift);
+        }
+    }
+
+  private:
+    static constexpr int FOLDED = N - 2, RECIPROCAL_BITS = 40;
+    static constexpr uint64_t BIAS = uint64_t(1) << 63;
+
+    struct Constants {
+        Vector folds[N][FOLDED], p[N], minus_inverse, minus_reciprocal, zero, one, half, mask;
+        Vector extra_mask, carry_start, unsigned_bias, signed_bias, rounding, quotient_bias;
+
+        constexpr Constants()
+            : folds(), p(),
+              minus_inverse(Lane::all(pfe::Fp<C>::minus_inverse(R::modulus().w[0]) & MASK)),
+              minus_reciprocal(Lane::all(-(int64_t(2) << RECIPROCAL_BITS) / R::unit(N - 1))),
+              zero(Lane::all(0)), one(Lane::all(1)), half(Lane::all(HALF)), mask(Lane::all(MASK)),
+              extra_mask(Lane::all((1 << EXTRA_BITS) - 1)), carry_start(Lane::all(BIAS >> BITS)),
+              unsigned_bias(Lane::all(BIAS - (BIAS >> BITS))),
+              signed_bias(Lane::all(BIAS - (BIAS >> BITS) + HALF)),
+              rounding(Lane::all(BIAS / 2 + (int64_t(1) << (RECIPROCAL_BITS - 1)))),
+              quotient_bias(Lane::all(BIAS / 2 >> RECIPROCAL_BITS)) {
+            for (int j = 0; j < N; j++)
+                p[j] = Lane::all(R::digits(R::modulus())[j]);
+            typename R::Plain weight{{1}};
+            for (int k = FOLDED; k-- > 0;) {
+                const typename R::Digits digits = R::digits(weight = R::lowered(weight));
+                for (int j = 0; j < N; j++)
+                    folds[j][k] = Lane::all(digits[j]);
+            }
+        }
+    };
+
+    // Hidden from the optimiser, since GCC 12 would build each one in a register when it is used.
+    static const Constants &constants() {
+        static constexpr Constants values;
+        const Constants *address = &values;
+        __asm__("" : "+r"(address));
+        return *address;
+    }
+
+    // Cuts columns into digits, from the lowest. AVX2 has no signed shift of a word, so a bias
+    // keeps what is shifted positive.
+    class Carry {
+      public:
+        explicit Carry(const Constants &c) : c_(c), biased_(c.carry_start) {}
+        Vector with(Vector column) const { return column - c_.carry_start + biased_; }
+        Vector unsigned_digit(Vector column) { return cut(column + c_.unsigned_bias); }
+        Vector signed_digit(Vector column) { return cut(column + c_.signed_bias) - c_.half; }
+
+      private:
+        Vector cut(Vector sum) {
+            Lane::pin(sum);
+            sum = sum + biased_;
+            biased_ = sum >> BITS;
+            return sum & c_.mask;
+        }
+
+        const Constants &c_;
+        Vector biased_;
+    };
+
+    static void accumulate(Vector &sum, Vector a, Vector b) {
+        sum = sum + Lane::multiply(a, b);
+        Lane::pin(sum);
+    }
+
+    // Takes off the multiple of p that is nearest, as far as the top limb tells.
+    template <class Limb>
+    [[gnu::always_inline]] static void subtract_nearest(const Constants &c, Limbs &out, Limb limb) {
+        const Vector top = limb(N - 1), scaled = Lane::multiply(top, c.minus_reciprocal);
+        const Vector m = ((scaled + c.rounding) >> RECIPROCAL_BITS) - c.quotient_bias;
+        Carry carry(c);
+        PFE_UNROLLED
+        for (int k = 0; k < N - 1; k++)
+            out[k] = carry.signed_digit(limb(k) + Lane::multiply(m, c.p[k]));
+        out[N - 1] = carry.with(top + Lane::multiply(m, c.p[N - 1]));
+    }
+
+    // Half of a is in registers at a time, beside as many running columns.
+    template <bool ADD>
+    [[gnu::always_inline]] static void convolve(Columns &out, const Limbs &a, const Limbs &b) {
+        constexpr int SPAN = N / 2;
+        PFE_UNROLLED
+        for (int first = 0; first < N; first += SPAN) {
+            Vector held[SPAN], sums[N + SPAN - 1];
+            PFE_UNROLLED
+            for (int i = 0; i < SPAN; i++)
+                held[i] = a[first + i];
+            PFE_UNROLLED
+            for (int j = 0; j < N + SPAN - 1; j++) {
+                const Vector factor = b[j < N ? j : 0];
+                PFE_UNROLLED
+                for (int i = 0; i < SPAN; i++) {
+                    if (j >= N)
+                        continue;
+                    const bool starts = j == 0 || i == SPAN - 1;
+                    if (!starts)
+                        accumulate(sums[i + j], held[i], factor);
+                    else if (ADD || (first && i + j < N - 1))
+                        accumulate(sums[i + j] = out[first + i + j], held[i], factor);
+                    else
+                        sums[i + j] = Lane::multiply(held[i], factor);
+                }
+                out[first + j] = sums[j];
+                __asm__ __volatile__("" : : : "memory"); // or GCC keeps b's limbs, and spills
+            }
+        }
+    }
+};
+
+} // namespace pfe::lanes
