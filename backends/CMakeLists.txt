@@ -72,7 +72,7 @@ target_compile_options(blst PRIVATE -O2 -fno-builtin)
 install(FILES "${blst_source}/LICENSE" DESTINATION pfe_backends/native RENAME LICENSE.blst)
 
 # Gives a backend the fast methods of native/batch, over its host's arithmetic and lanes for a curve.
-# The lanes' own file comes last: see its first lines.
+# The lanes' own files come last: native/lanes/all.hpp says why.
 file(GLOB batch CONFIGURE_DEPENDS native/batch/*.cpp)
 function(add_batches name host curve)
   target_sources(${name}_kernels PRIVATE ${batch} native/lanes/choice.cpp)
@@ -82,11 +82,12 @@ function(add_batches name host curve)
     set(target "${CMAKE_SYSTEM_PROCESSOR}")
   endif()
   if(target MATCHES "^(x86_64|amd64|AMD64)$")
-    target_sources(${name}_kernels PRIVATE native/lanes/avx2.cpp)
-    target_compile_definitions(${name}_kernels PRIVATE PFE_WITH_AVX2)
+    target_sources(${name}_kernels PRIVATE native/lanes/avx2.cpp native/lanes/avx512.cpp)
+    target_compile_definitions(${name}_kernels PRIVATE PFE_X86_LANES)
   endif()
 endfunction()
 set_source_files_properties(native/lanes/avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+set_source_files_properties(native/lanes/avx512.cpp PROPERTIES COMPILE_OPTIONS -mavx512f)
 
 # blst's field functions are hidden symbols, so they must be in the same library as the kernels.
 file(GLOB blst_sources CONFIGURE_DEPENDS native/blst/*.cpp)

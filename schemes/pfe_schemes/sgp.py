@@ -47,11 +47,9 @@ class Sgp(Quadratic[Secret]):
         top, bottom = G.scalars([[1, 0], [0, 1]])
         W0, W1 = (top @ W)[..., None], (bottom @ W)[..., None]
         V0, V1 = (top @ W.dual)[..., None], (bottom @ W.dual)[..., None]
-        # (a₀ᵢ, a₁ᵢ) = [(xᵢ, γ·sᵢ)·W*]₁
-        a0, a1 = (G.lift("g1", V0[:, j] * x) + (gamma * V1[:, j]) * s for j in (0, 1))
-        # (b₀ᵢ, b₁ᵢ) = [(yᵢ, −tᵢ)·W]₂
-        b0, b1 = (G.lift("g2", W0[:, j] * y) + (-W1[:, j]) * t for j in (0, 1))
-        return G.lift("g1", gamma), a0, a1, b0, b1  # Γ = [γ]₁
+        a = G.lift("g1", V0 * x[:, None]) + (gamma[:, None] * V1) * s  # aᵢ = [(xᵢ, γ·sᵢ)·W*]₁
+        b = G.lift("g2", W0 * y[:, None]) + (-W1) * t  # bᵢ = [(yᵢ, −tᵢ)·W]₂
+        return G.lift("g1", gamma), a[:, 0], a[:, 1], b[:, 0], b[:, 1]  # Γ = [γ]₁
 
     def decrypt(self, key: Parts, ciphertext: Parts, F: Form) -> Logarithm:
         (K,), (Gamma, a0, a1, b0, b1) = key, ciphertext

@@ -5,7 +5,11 @@
 
 #if defined(__x86_64__) && !defined(PFE_NARROW_WORDS)
 #define PFE_X86_CARRIES
+#if __has_include(<x86gprintrin.h>) // which takes seconds less to compile
+#include <x86gprintrin.h>
+#else
 #include <immintrin.h>
+#endif
 #endif
 
 namespace pfe {

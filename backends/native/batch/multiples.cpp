@@ -42,18 +42,18 @@ void multiply_fixed(const pfe_array &out, const pfe_array &a, const pfe_array &s
     Scratch<Point> terms(count * width);
     Scratch<uint32_t> indices(count + 7);
     Scratch<Word> signs(count);
-    std::fill_n(&indices[count], 7, 0);
-    for (size_t w = 0; w < used.count(); w++) {
-        for (size_t i = 0; i < count; i++)
-            indices[i] = uint32_t(digits[i].entry(used, w, signs[i]));
-        for (size_t i = 0, next = 0; i < count; i = next) {
-            while (next < count && tables[next] == tables[i])
-                next++;
-            look_up(&terms[i * width + w], width, tables[i] + w * windows.entries(),
-                    windows.entries(), &indices[i], next - i);
+    std::fill_n(indices.data(), count + 7, 0);
+    for (size_t first = 0, next = 0; first < count; first = next) { // those that share a table
+        while (next < count && tables[next] == tables[first])
+            next++;
+        for (size_t w = 0; w < used.count(); w++) {
+            for (size_t i = first; i < next; i++)
+                indices[i] = uint32_t(digits[i].entry(used, w, signs[i]));
+            look_up(&terms[first * width + w], width, tables[first] + w * windows.entries(),
+                    windows.entries(), &indices[first], next - first);
+            for (size_t i = first; i < next; i++)
+                negate_if(signs[i] & 1, terms[i * width + w].y);
         }
-        for (size_t i = 0; i < count; i++)
-            negate_if(signs[i] & 1, terms[i * width + w].y);
     }
     for (size_t i = 0; small && i < count; i++) {
         Point &correction = terms[i * width + width - 1] = *tables[i];

@@ -26,6 +26,13 @@ struct Compressed {
         }
     }
 
+    void square(int times) {
+        if (lanes::chosen)
+            return lanes::chosen->square_compressed(this, times);
+        while (times-- > 0)
+            square();
+    }
+
     // Takes the inverse of 4·b0.
     Fp12 expand(const Fp2 &inverse) const {
         const Fp2 a1 = (times_xi(c1 * c1) + triple(c0 * c0) - b1 - b1) * inverse;
@@ -55,8 +62,8 @@ inline bool raise_to_z(Fp12 &out, const Fp12 &f) {
     Fp2 inverses[3];
     int bit = 0;
     for (int i = 0; i < 3; i++) {
-        for (; bit < SPARSE_BITS[i]; bit++)
-            power.square();
+        power.square(SPARSE_BITS[i] - bit);
+        bit = SPARSE_BITS[i];
         if (when_equal(power.b0, Fp2{}))
             return false;
         kept[i] = power;

@@ -14,6 +14,14 @@ struct alignas(64) Header {
 
 constexpr size_t HUGE_PAGE = 2 << 20;
 
+// glibc hands freed memory back to the system beyond twice the largest block that it has yet seen
+// freed. Without one this large, every call would wait for its working memory to be paged in again.
+const bool heap_is_kept = [] {
+    void *volatile block = std::malloc(4 << 20);
+    std::free(block);
+    return true;
+}();
+
 } // namespace
 
 pfe_status pfe_open(pfe_call *) { return PFE_OK; }

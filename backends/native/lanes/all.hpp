@@ -1,6 +1,12 @@
-// Every kernel, for one curve and one lane.
+/* Every kernel, for one curve and one lane.
+ *
+ * A lane's file is compiled for its instructions, with PFE_CURVE as the library's curve. Nothing in
+ * it may run before the choice, so it defines only a constant. It is linked after all files that
+ * need fewer instructions, so that its copy of a shared inline function never replaces theirs.
+ */
 #pragma once
 
+#include "compressed.hpp"
 #include "final_exponentiation.hpp"
 #include "miller.hpp"
 #include "roots.hpp"
@@ -13,6 +19,9 @@ template <class C, class Lane>
 constexpr Kernels kernels_for() {
     using F = LimbField<C, Lane>;
     static_assert(Lane::COUNT <= host::MOST_LANES);
+    void (*compressed)(void *, size_t) = nullptr;
+    if constexpr (!C::IS_BN)
+        compressed = square_compressed<F>;
     return {Lane::NAME,
             Lane::COUNT,
             2 * STEPS<C>.size() * PACKED_BYTES<F>,
@@ -22,6 +31,7 @@ constexpr Kernels kernels_for() {
             prepare<F>,
             miller<F>,
             final_exponentiations<F>,
+            compressed,
             inverse_roots<F>,
             walk<F>};
 }

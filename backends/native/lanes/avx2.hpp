@@ -10,7 +10,7 @@ namespace pfe::lanes {
 
 struct Avx2 {
     static constexpr const char *NAME = "AVX2 lanes";
-    static constexpr int COUNT = 4;
+    static constexpr int COUNT = 4, REGISTERS = 16;
     using Bound = NoBound;
     using Places = std::array<const void *, COUNT>;
     typedef uint64_t Vector __attribute__((vector_size(32))); // sums wrap
@@ -29,6 +29,12 @@ struct Avx2 {
     static void pin(Vector &sum) { __asm__("" : "+x"(sum)); }
 
     static Vector when_zero(Vector a) { return Vector(a == 0); }
+
+    // Within each four lanes.
+    template <int A, int B, int C, int D>
+    static Vector permute(Vector a) {
+        return Vector(_mm256_permute4x64_epi64(__m256i(a), A | B << 2 | C << 4 | D << 6));
+    }
 
     // Words `first` and `first + 1` of each lane's own memory.
     static void gather(Vector *two, const Places &from, int first) {

@@ -2,20 +2,21 @@
 #include "kernels.hpp"
 
 #include <cstdlib>
-#include <cstring>
+#include <string_view>
 
 namespace pfe::lanes {
 
 const Kernels *const chosen = []() -> const Kernels * {
-    const char *refused = std::getenv("PFE_NO_LANES");
-    if (refused && *refused && std::strcmp(refused, "0") != 0)
-        return nullptr;
-#ifdef PFE_WITH_AVX2
+#ifdef PFE_X86_LANES
+    const char *setting = std::getenv("PFE_LANES");
+    const std::string_view widest = setting ? setting : "";
     __builtin_cpu_init();
-    if (__builtin_cpu_supports("avx2"))
-        return &AVX2;
-#endif
+    if (widest == "none" || !__builtin_cpu_supports("avx2"))
+        return nullptr;
+    return widest == "avx2" || !__builtin_cpu_supports("avx512f") ? &AVX2 : &AVX512;
+#else
     return nullptr;
+#endif
 }();
 
 } // namespace pfe::lanes

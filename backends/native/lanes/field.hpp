@@ -77,10 +77,11 @@ template <class F>
     Wide<F> high;
     multiply(out.re, a.re, b.re);
     multiply(high, a.im, b.im);
-    multiply(out.im, Fp<F>(a.re + a.im), Fp<F>(b.re + b.im));
-    out = formula<Wide2<F>>([&](auto k) {
-        return decltype(out[k]){out.re[k] - high[k], out.im[k] - out.re[k] - high[k]};
-    });
+    F::finish_complex(out.re.words, out.im.words, high.words, a.re.words, a.im.words, b.re.words,
+                      b.im.words);
+    const auto both = product_bound<F>((a.re + a.im)[BOUND], (b.re + b.im)[BOUND]);
+    out.im.set(BOUND, both - out.re[BOUND] - high[BOUND]);
+    out.re.set(BOUND, out.re[BOUND] - high[BOUND]);
 }
 
 template <class F>
@@ -166,16 +167,29 @@ auto when_zero(const A &a) {
     return F::Lane::when_zero(any);
 }
 
+template <class Lane>
+struct Choice {
+    using Vector = typename Lane::Vector;
+    using Bound = typename Lane::Bound;
+    const Vector &mask;
+
+    Vector operator()(Vector a, Vector b) const { return b ^ ((a ^ b) & mask); }
+    Bound operator()(const Bound &a, const Bound &b) const { return Bound::either(a, b); }
+    template <class T>
+    Complex<T> operator()(const Complex<T> &a, const Complex<T> &b) const {
+        return {(*this)(a.re, b.re), (*this)(a.im, b.im)};
+    }
+};
+
+// a where the mask is set, and b elsewhere.
+template <class A, class B>
+auto choose(const typename FieldOf<A>::Vector &mask, const A &a, const B &b) {
+    return map(a, b, Choice<typename FieldOf<A>::Lane>{mask});
+}
+
 template <class T, class A>
-void replace_when(typename FieldOf<T>::Vector mask, T &out, const A &a) {
-    using F = FieldOf<T>;
-    auto work = [&](Fp<F> &to, const Fp<F> &from) {
-        for (int k = 0; k < F::N; k++)
-            to.words[k] ^= (to[k] ^ from[k]) & mask;
-        to.set(BOUND, F::Lane::Bound::either(to[BOUND], from[BOUND]));
-    };
-    const auto &value = as_value(a);
-    each_part(work, out, value);
+[[gnu::noinline]] void replace_when(typename FieldOf<T>::Vector mask, T &out, const A &a) {
+    out = choose(mask, a, out);
 }
 
 // An address for each lane.

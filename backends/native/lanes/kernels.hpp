@@ -47,6 +47,8 @@ struct Kernels {
     // The values are comparable only after the final exponentiation, which also gives z its sign.
     void (*miller)(const Run *runs, size_t count);
     void (*final_exponentiations)(void *values, size_t count);
+    // Squares the four coefficients of one compressed element, so many times. BLS12-381 only.
+    void (*square_compressed)(void *element, size_t times);
     // Raises elements of Fp to the power (p - 3)/4.
     void (*inverse_roots)(void *values, size_t count);
     // Takes the recurrence of batch/walk.hpp through `count` more terms, a multiple of six times the
@@ -54,10 +56,10 @@ struct Kernels {
     void (*walk)(uint64_t *fingerprints, size_t count, void *terms, const void *factors);
 };
 
-// Null if this processor has no lanes, or PFE_NO_LANES was set when the library was loaded. It never
-// changes, since tables made with lanes have a form of their own.
+// The widest that the processor has and PFE_LANES allows, as the library is loaded, or else null. It
+// never changes, since tables made with lanes have a form of their own.
 extern const Kernels *const chosen;
-extern const Kernels AVX2;
+extern const Kernels AVX2, AVX512;
 
 namespace host {
 constexpr size_t MOST_LANES = 8;

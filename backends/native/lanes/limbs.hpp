@@ -67,11 +67,25 @@ struct LimbField : Radix<C> {
     using Words = Vector[WORDS];
 
     [[gnu::noinline]] static void multiply(Columns &out, const Limbs &a, const Limbs &b) {
-        convolve<false>(out, a, b);
+        convolve<false>(out, at(a), at(b), into(out));
     }
 
     [[gnu::noinline]] static void multiply_add(Columns &out, const Limbs &a, const Limbs &b) {
-        convolve<true>(out, a, b);
+        convolve<true>(out, at(a), at(b), into(out));
+    }
+
+    // The last of Karatsuba's three products in Fp2. It adds the two parts of each factor, and takes
+    // the product of the real parts in `re`, and that of the imaginary parts in `high`.
+    [[gnu::noinline]] static void finish_complex(Columns &re, Columns &im, const Columns &high,
+                                                 const Limbs &a0, const Limbs &a1, const Limbs &b0,
+                                                 const Limbs &b1) {
+        convolve<false>(
+            im, [&](int k) { return a0[k] + a1[k]; }, [&](int k) { return b0[k] + b1[k]; },
+            [&](int k, Vector both) {
+                const Vector low = re[k], top = high[k];
+                im[k] = both - low - top;
+                re[k] = low - top;
+            });
     }
 
     // It doubles its factor.
@@ -229,6 +243,14 @@ struct LimbField : Radix<C> {
         Vector biased_;
     };
 
+    static auto at(const Limbs &a) {
+        return [&a](int k) { return a[k]; };
+    }
+
+    static auto into(Columns &out) {
+        return [&out](int k, Vector column) { out[k] = column; };
+    }
+
     static void accumulate(Vector &sum, Vector a, Vector b) {
         sum = sum + Lane::multiply(a, b);
         Lane::pin(sum);
@@ -246,19 +268,20 @@ struct LimbField : Radix<C> {
         out[N - 1] = carry.with(top + Lane::multiply(m, c.p[N - 1]));
     }
 
-    // Half of a is in registers at a time, beside as many running columns.
-    template <bool ADD>
-    [[gnu::always_inline]] static void convolve(Columns &out, const Limbs &a, const Limbs &b) {
-        constexpr int SPAN = N / 2;
+    // Calls finish(k, column) for the columns of a·b, plus those of `partial` if ADD. As much of a
+    // as fits is in registers at a time, beside as many running columns. The rest wait in `partial`.
+    template <bool ADD, class A, class B, class Finish>
+    [[gnu::always_inline]] static void convolve(Columns &partial, A a, B b, Finish finish) {
+        constexpr int SPAN = 2 * N < Lane::REGISTERS ? N : N / 2;
         PFE_UNROLLED
         for (int first = 0; first < N; first += SPAN) {
             Vector held[SPAN], sums[N + SPAN - 1];
             PFE_UNROLLED
             for (int i = 0; i < SPAN; i++)
-                held[i] = a[first + i];
+                held[i] = a(first + i);
             PFE_UNROLLED
             for (int j = 0; j < N + SPAN - 1; j++) {
-                const Vector factor = b[j < N ? j : 0];
+                const Vector factor = b(j < N ? j : 0);
                 PFE_UNROLLED
                 for (int i = 0; i < SPAN; i++) {
                     if (j >= N)
@@ -267,11 +290,14 @@ struct LimbField : Radix<C> {
                     if (!starts)
                         accumulate(sums[i + j], held[i], factor);
                     else if (ADD || (first && i + j < N - 1))
-                        accumulate(sums[i + j] = out[first + i + j], held[i], factor);
+                        accumulate(sums[i + j] = partial[first + i + j], held[i], factor);
                     else
                         sums[i + j] = Lane::multiply(held[i], factor);
                 }
-                out[first + j] = sums[j];
+                if (first + SPAN == N || j < SPAN)
+                    finish(first + j, sums[j]);
+                else
+                    partial[j] = sums[j];
                 __asm__ __volatile__("" : : : "memory"); // or GCC keeps b's limbs, and spills
             }
         }
