@@ -35,12 +35,13 @@ struct Block {
     size_t first;  // where its coefficients start in a table, by weight, leaving out weight 1
 };
 
-// Each has four doublings, but for the first. On BLS12-381 that puts most additions last, where
-// they cost least.
+// In each block but the first. On BLS12-381 that puts most additions last, where they cost least.
+constexpr size_t BLOCK_DOUBLINGS = 4;
+
 template <class C>
 constexpr auto BLOCKS = [] {
-    std::array<Block, (C::LOOP_BITS + 3) / 4> blocks{};
-    size_t step = 0, first = 0, doublings = (C::LOOP_BITS - 1) % 4 + 1;
+    std::array<Block, (C::LOOP_BITS - 1) / BLOCK_DOUBLINGS + 1> blocks{};
+    size_t step = 0, first = 0, doublings = (C::LOOP_BITS - 1) % BLOCK_DOUBLINGS + 1;
     for (Block &block : blocks) {
         size_t weight = 2;
         for (; step < STEPS<C>.size() && (doublings || STEPS<C>[step] != Step::DOUBLE); step++) {
@@ -49,7 +50,7 @@ constexpr auto BLOCKS = [] {
         }
         block = {step, weight, first};
         first += weight;
-        doublings = 4;
+        doublings = BLOCK_DOUBLINGS;
     }
     return blocks;
 }();

@@ -1,4 +1,5 @@
 // Products of pairings in lanes. Each product is cut into runs, and each run takes a lane.
+#include "arithmetic/merging.hpp"
 #include "common/parallel.hpp"
 #include "host.hpp"
 
@@ -43,6 +44,20 @@ void fill(lanes::Run &run, const pfe_array *p, const pfe_array *q, size_t produc
     }
 }
 
+// For runs of one product that have only merged pairs. They then need one chain of squarings, which
+// is faster on the host. The first run gets the value of all.
+void run_by_blocks(const std::vector<lanes::Run> &runs, GT *values) {
+    GT blocks[BLOCKS<Parameters>.size()];
+    lanes::chosen->block_products(blocks, runs.data(), runs.size());
+    std::fill_n(values, runs.size(), one<GT>());
+    GT &f = values[0] = blocks[0];
+    for (size_t b = 1; b < std::size(blocks); b++) {
+        for (size_t i = 0; i < BLOCK_DOUBLINGS; i++)
+            sqr(f, f);
+        mul(f, f, blocks[b]);
+    }
+}
+
 void finish(GT *values, size_t count) {
     const size_t spare = count % lanes::chosen->count;
     const size_t in_lanes = spare < LEAST_FOR_LANES ? count - spare : count;
@@ -56,8 +71,10 @@ pfe_status pair(pfe_call *call, const pfe_array &out, const pfe_array *p, const 
                 size_t terms) {
     const size_t products = elements(out), width = lanes::chosen->count;
     size_t pairs = 0, cost = 0;
+    bool by_blocks = products == 1;
     for (size_t t = 0; t < terms; t++) {
         pairs += columns(p[t]);
+        by_blocks &= q[t].form == MERGED;
         cost += columns(p[t]) * (q[t].form == MERGED ? 3 : q[t].form == LINES ? 6 : 10);
     }
     if (products == 0)
@@ -78,7 +95,7 @@ pfe_status pair(pfe_call *call, const pfe_array &out, const pfe_array *p, const 
             piece[i - begin].value = &values[i];
             fill(piece[i - begin], p, q, i % products, pairs * run / runs, pairs * (run + 1) / runs);
         }
-        lanes::chosen->miller(piece.data(), piece.size());
+        by_blocks ? run_by_blocks(piece, &values[begin]) : lanes::chosen->miller(piece.data(), piece.size());
     });
     if (status != PFE_OK)
         return status;
@@ -86,7 +103,8 @@ pfe_status pair(pfe_call *call, const pfe_array &out, const pfe_array *p, const 
     return parallel(call, products, fair_grain(call, products, 1, width), [&](size_t begin, size_t end) {
         for (size_t i = begin; i < end; i++)
             for (size_t run = 1; run < runs; run++)
-                mul(values[i], values[i], values[run * products + i]);
+                if (const GT &value = values[run * products + i]; !is_identity(value))
+                    mul(values[i], values[i], value);
         finish(&values[begin], end - begin);
         for (size_t i = begin; i < end; i++)
             element_of<GT>(out, i) = values[i];

@@ -115,6 +115,7 @@ void add_product(Wide &sum, const A &a, const B &b) {
 }
 
 inline void mul(Fp12 &out, const Fp12 &a, const Fp12 &b) { blst_fp12_mul(&out, &a, &b); }
+inline void sqr(Fp12 &out, const Fp12 &a) { blst_fp12_sqr(&out, &a); }
 inline void invert(Fp12 &out, const Fp12 &a) { blst_fp12_inverse(&out, &a); }
 inline void cyclotomic_square(Fp12 &a) { blst_fp12_cyclotomic_sqr(&a, &a); }
 

@@ -30,6 +30,7 @@ constexpr Kernels kernels_for() {
             add_points<Fp2<F>>,
             prepare<F>,
             miller<F>,
+            block_products<F>,
             final_exponentiations<F>,
             compressed,
             inverse_roots<F>,

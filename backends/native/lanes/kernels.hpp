@@ -46,6 +46,8 @@ struct Kernels {
     void (*prepare)(const Preparation *points, size_t count, bool merging);
     // The values are comparable only after the final exponentiation, which also gives z its sign.
     void (*miller)(const Run *runs, size_t count);
+    // For each block of arithmetic/merging.hpp, its product over the merged pairs of all the runs.
+    void (*block_products)(void *values, const Run *runs, size_t count);
     void (*final_exponentiations)(void *values, size_t count);
     // Squares the four coefficients of one compressed element, so many times. BLS12-381 only.
     void (*square_compressed)(void *element, size_t times);

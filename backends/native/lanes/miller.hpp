@@ -50,10 +50,24 @@ class MillerLoops {
                     prefetch<F>(stored_[smaller(i + 1, stored_.size() - 1)].table, 2 * step + part);
                 apply(line, stored_[i], stored_at_[i]);
             }
-            if (size_t(step) + 1 == block->end)
-                apply(*block++);
+            if (size_t(step) + 1 < block->end)
+                continue;
+            for (size_t i = 0; i < merged_.size(); i++) {
+                Fp12<F> &f = values_[merged_[i].bundle];
+                multiply(f, f, evaluate(*block, i));
+            }
+            block++;
         }
         return values_;
+    }
+
+    // One block's product over all merged slots, of any bundle.
+    Fp12<F> product(const Block &block) {
+        Fp12<F> out = merged_.empty() ? Fp12<F>::one() : evaluate(block, 0);
+        tidy(out.c[0], out.c[0]);
+        for (size_t i = 1; i < merged_.size(); i++)
+            multiply(out, out, evaluate(block, i));
+        return out;
     }
 
   private:
@@ -134,38 +148,37 @@ class MillerLoops {
         multiply_by_line(values_[slot.bundle], C::IS_BN ? x : c, C::IS_BN ? c : x);
     }
 
-    void apply(const Block &block) {
-        const Fp2<F> unit = one<Fp2<F>>();
-        for (size_t i = 0; i < merged_.size(); i++) {
-            const Slot &slot = merged_[i], &next = merged_[i + 1 < merged_.size() ? i + 1 : 0];
-            const size_t ahead = i + 1 < merged_.size() ? 0 : block.weight;
-            Fp2<F> coefficient;
-            auto fetch = [&](size_t index) {
-                unpack(coefficient, slot.table, int(block.first + index));
-                prefetch<F>(next.table, int(smaller(block.first + ahead + index, MERGED_TERMS<C> - 1)));
-            };
-            Fp12<F> value;
-            for (size_t lowest = 2; lowest < 8; lowest++) {
-                Wide2<F> sum;
-                for (size_t k = lowest; k <= block.weight; k += 6) {
-                    const Fp<F> &monomial = merged_at_[i].of_weight[k];
-                    fetch(k - 1);
-                    k == lowest ? multiply(sum, coefficient, monomial)
-                                : multiply_add(sum, coefficient, monomial);
-                }
-                reduce(value.c[power_of_w<C>(lowest)], sum);
+    // A block's polynomial at the points of merged slot i. The next slot's is fetched meanwhile.
+    [[gnu::noinline]] Fp12<F> evaluate(const Block &block, size_t i) const {
+        const bool last = i + 1 == merged_.size();
+        const Slot &slot = merged_[i], &next = merged_[last ? 0 : i + 1];
+        Fp2<F> coefficient;
+        auto fetch = [&](size_t term) {
+            const size_t index = block.first + term, ahead = last ? index + block.weight : index;
+            unpack(coefficient, slot.table, int(index));
+            prefetch<F>(next.table, int(smaller(ahead, MERGED_TERMS<C> - 2)));
+        };
+        Fp12<F> value;
+        for (size_t lowest = 2; lowest < 8; lowest++) {
+            Wide2<F> sum;
+            for (size_t k = lowest; k <= block.weight; k += 6) {
+                const Fp<F> &monomial = merged_at_[i].of_weight[k];
+                fetch(k - 1);
+                k == lowest ? multiply(sum, coefficient, monomial)
+                            : multiply_add(sum, coefficient, monomial);
             }
-            fetch(0);
-            replace_when(slot.idle, coefficient, unit);
-            value.c[0] = value.c[0] + coefficient;
-            multiply(values_[slot.bundle], values_[slot.bundle], value);
+            reduce(value.c[power_of_w<C>(lowest)], sum);
         }
+        fetch(0);
+        value.c[0] = value.c[0] + choose(slot.idle, one_, coefficient);
+        return value;
     }
 
     std::vector<Fp12<F>> values_;
     std::vector<Slot> fresh_, stored_, merged_;
     std::unique_ptr<OverY[]> fresh_at_, stored_at_;
     std::unique_ptr<Monomials[]> merged_at_;
+    const Fp2<F> one_ = one<Fp2<F>>();
 };
 
 template <class F>
@@ -177,6 +190,28 @@ void miller(const Run *runs, size_t count) {
         const size_t end = first + F::Lane::COUNT;
         f.store(places<F>(first, end, [&](size_t i) { return i < count ? runs[i].value : &unused; }));
         first = end;
+    }
+}
+
+// First a pair to each lane, and then, to join the lanes, a block to each.
+template <class F>
+void block_products(void *values, const Run *runs, size_t count) {
+    using C = typename F::Curve;
+    constexpr size_t LANES = F::Lane::COUNT, END = BLOCKS<C>.size();
+    MillerLoops<F> loops(runs, count);
+    const std::unique_ptr<GT<C>[]> parts(new GT<C>[END * LANES]);
+    for (size_t b = 0; b < END; b++)
+        loops.product(BLOCKS<C>[b]).store(
+            places<F>(0, LANES, [&](size_t lane) { return &parts[b * LANES + lane]; }));
+    for (size_t first = 0; first < END; first += LANES) {
+        Fp12<F> total, part;
+        for (size_t lane = 0; lane < std::min(LANES, count); lane++) {
+            (lane ? part : total)
+                .load(places<F>(first, END, [&](size_t b) { return &parts[b * LANES + lane]; }));
+            if (lane > 0)
+                multiply(total, total, part);
+        }
+        total.store(places<F>(first, END, [&](size_t b) { return static_cast<GT<C> *>(values) + b; }));
     }
 }
 
