@@ -44,7 +44,7 @@ class Adder {
 
   private:
     using Sum = lanes::Sum;
-    static constexpr size_t LEAST_IN_LANES = 11;
+    static constexpr size_t LEAST_IN_LANES = 12;
 
     static const Point &at(const void *point) { return *static_cast<const Point *>(point); }
 

@@ -8,7 +8,7 @@ namespace {
 // roots[i] is a square root of values[i], if that has one. As p = 3 mod 4, it is a^((p + 1)/4).
 void square_roots(std::vector<Fp> &roots, const std::vector<Fp> &values) {
     roots = values;
-    lanes::chosen->inverse_roots(roots.data(), roots.size());
+    lanes::chosen->for_count(roots.size()).inverse_roots(roots.data(), roots.size());
     for (size_t i = 0; i < roots.size(); i++)
         mul(roots[i], roots[i], values[i]);
 }
@@ -28,7 +28,7 @@ void square_roots(std::vector<Fp2> &roots, const std::vector<Fp2> &values) {
         halve(t[i]);
     }
     s = t;
-    lanes::chosen->inverse_roots(s.data(), s.size());
+    lanes::chosen->for_count(s.size()).inverse_roots(s.data(), s.size());
     roots.resize(values.size());
     for (size_t i = 0; i < values.size(); i++) {
         Fp *root = parts<Fp>(roots[i]), square;
@@ -69,7 +69,7 @@ pfe_status decompress(std::vector<Point> &points, const uint8_t *bytes, size_t c
     using Field = typename C::Field;
     constexpr size_t SIZE = sizeof(Field);
     std::vector<Field> xs, squares, ys;
-    if (lanes::chosen && count > 2) {
+    if (lanes::chosen && count > 3) {
         const Field b = C::b();
         for (size_t i = 0; i < count; i++) {
             const Field &x = xs.emplace_back(read_x<Field>(bytes + i * SIZE));

@@ -75,7 +75,7 @@ inline void cyclotomic_square(GT &a) { a = a.cyclotomic_square(); }
 inline Scalar::Plain plain(const Scalar &k) { return k.plain(); }
 inline bool read_coordinate(Fp &out, const uint8_t *bytes) { return read(out, bytes); }
 
-// The fewest Miller values that are finished sooner in lanes, and the fewest pairs.
+// The fewest Miller values that are finished sooner in lanes.
 constexpr size_t LEAST_FOR_LANES = 1;
 inline void finish_pairing(GT &value) { value = final_exponentiation(value); }
 

@@ -9,11 +9,10 @@ namespace {
 constexpr size_t LONGEST_RUN = 128;  // pairs, whose state then stays in cache
 constexpr size_t SHARED_SLOTS = 64; // short runs go together, up to this many pairs a lane
 
-// The count that ends soonest. Costs are in tenths of what a fresh pair in every lane takes.
-size_t runs_for(const pfe_call *call, size_t products, size_t pairs, size_t pair_cost) {
+// The count that ends soonest on `width` lanes. Costs are in tenths of what a fresh pair in every lane takes.
+size_t runs_for(size_t width, size_t products, size_t pairs, size_t pair_cost) {
     constexpr size_t SQUARINGS = 5;
     constexpr double JOINING = 0.07;
-    const size_t width = lanes::chosen->count * call->threads;
     auto cost = [&](size_t runs) {
         return divide_up(products * runs, width) * (divide_up(pairs, runs) * pair_cost + SQUARINGS) +
                JOINING * products * runs;
@@ -46,9 +45,9 @@ void fill(lanes::Run &run, const pfe_array *p, const pfe_array *q, size_t produc
 
 // For runs of one product that have only merged pairs. They then need one chain of squarings, which
 // is faster on the host. The first run gets the value of all.
-void run_by_blocks(const std::vector<lanes::Run> &runs, GT *values) {
+void run_by_blocks(const lanes::Kernels &kernels, const std::vector<lanes::Run> &runs, GT *values) {
     GT blocks[BLOCKS<Parameters>.size()];
-    lanes::chosen->block_products(blocks, runs.data(), runs.size());
+    kernels.block_products(blocks, runs.data(), runs.size());
     std::fill_n(values, runs.size(), one<GT>());
     GT &f = values[0] = blocks[0];
     for (size_t b = 1; b < std::size(blocks); b++) {
@@ -61,7 +60,7 @@ void run_by_blocks(const std::vector<lanes::Run> &runs, GT *values) {
 void finish(GT *values, size_t count) {
     const size_t spare = count % lanes::chosen->count;
     const size_t in_lanes = spare < LEAST_FOR_LANES ? count - spare : count;
-    lanes::chosen->final_exponentiations(values, in_lanes);
+    lanes::chosen->for_count(in_lanes).final_exponentiations(values, in_lanes);
     std::for_each(values + in_lanes, values + count, finish_pairing);
 }
 
@@ -69,7 +68,7 @@ void finish(GT *values, size_t count) {
 
 pfe_status pair(pfe_call *call, const pfe_array &out, const pfe_array *p, const pfe_array *q,
                 size_t terms) {
-    const size_t products = elements(out), width = lanes::chosen->count;
+    const size_t products = elements(out);
     size_t pairs = 0, cost = 0;
     bool by_blocks = products == 1;
     for (size_t t = 0; t < terms; t++) {
@@ -79,7 +78,9 @@ pfe_status pair(pfe_call *call, const pfe_array &out, const pfe_array *p, const 
     }
     if (products == 0)
         return PFE_OK;
-    const size_t runs = runs_for(call, products, pairs, pairs ? cost / pairs : 0);
+    const lanes::Kernels &kernels = lanes::chosen->for_count(divide_up(products * pairs, call->threads));
+    const size_t width = kernels.count;
+    const size_t runs = runs_for(width * call->threads, products, pairs, pairs ? cost / pairs : 0);
     const std::unique_ptr<GT[]> values(new (std::nothrow) GT[products * runs]);
     if (!values)
         return PFE_NO_MEMORY;
@@ -95,7 +96,7 @@ pfe_status pair(pfe_call *call, const pfe_array &out, const pfe_array *p, const 
             piece[i - begin].value = &values[i];
             fill(piece[i - begin], p, q, i % products, pairs * run / runs, pairs * (run + 1) / runs);
         }
-        by_blocks ? run_by_blocks(piece, &values[begin]) : lanes::chosen->miller(piece.data(), piece.size());
+        by_blocks ? run_by_blocks(kernels, piece, &values[begin]) : kernels.miller(piece.data(), piece.size());
     });
     if (status != PFE_OK)
         return status;

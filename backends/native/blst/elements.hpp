@@ -90,7 +90,7 @@ inline Number<4> plain(const Scalar &k) {
     return out;
 }
 
-// The fewest Miller values that are finished sooner in lanes, and the fewest pairs.
+// The fewest Miller values that are finished sooner in lanes.
 constexpr size_t LEAST_FOR_LANES = 3;
 void finish_pairing(GT &value);
 

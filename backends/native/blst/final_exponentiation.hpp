@@ -28,7 +28,7 @@ struct Compressed {
 
     void square(int times) {
         if (lanes::chosen)
-            return lanes::chosen->square_compressed(this, times);
+            return lanes::chosen->for_count(4).square_compressed(this, times);
         while (times-- > 0)
             square();
     }

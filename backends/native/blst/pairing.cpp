@@ -13,6 +13,7 @@ namespace {
 constexpr size_t LONGEST_RUN = 256;     // pairs in one Miller loop, whose state then stays in cache
 constexpr size_t SHORTEST_RUN = 4;      // worth a thread, and a set of squarings, of its own
 constexpr size_t SHARED_PAIRS = 128;    // short runs go together, up to this many pairs
+constexpr size_t LEAST_IN_LANES = 4;   // pairs in all
 constexpr size_t LEAST_FOR_AFFINE = 10; // below this an inversion a step costs more than it saves
 
 template <class T>
@@ -157,7 +158,7 @@ pfe_status pfe_pair(pfe_call *call, const pfe_array *out, const pfe_array *p, co
         pairs += columns(p[t]);
         prepared |= q[t].form == LINES || q[t].form == MERGED;
     }
-    if (lanes::chosen && (prepared || products * pairs >= LEAST_FOR_LANES))
+    if (lanes::chosen && (prepared || products * pairs >= LEAST_IN_LANES))
         return pair(call, *out, p, q, terms);
     if (products == 0)
         return PFE_OK;

@@ -16,7 +16,7 @@
 namespace pfe::lanes {
 
 template <class C, class Lane>
-constexpr Kernels kernels_for() {
+constexpr Kernels kernels_for(const Kernels *narrower = nullptr) {
     using F = LimbField<C, Lane>;
     static_assert(Lane::COUNT <= host::MOST_LANES);
     void (*compressed)(void *, size_t) = nullptr;
@@ -24,6 +24,7 @@ constexpr Kernels kernels_for() {
         compressed = square_compressed<F>;
     return {Lane::NAME,
             Lane::COUNT,
+            narrower,
             2 * STEPS<C>.size() * PACKED_BYTES<F>,
             MERGED_TERMS<C> * PACKED_BYTES<F>,
             add_points<Fp<F>>,

@@ -2,4 +2,4 @@
 #include "avx512.hpp"
 #include "all.hpp"
 
-constexpr pfe::lanes::Kernels pfe::lanes::AVX512 = kernels_for<PFE_CURVE, Avx512>();
+constexpr pfe::lanes::Kernels pfe::lanes::AVX512 = kernels_for<PFE_CURVE, Avx512>(&AVX2);

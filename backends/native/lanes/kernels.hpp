@@ -38,6 +38,7 @@ struct Preparation {
 struct Kernels {
     const char *name;
     size_t count; // of lanes
+    const Kernels *narrower; // or null. It reads and makes the same tables.
     size_t lines_size, merged_size;
 
     // `out` may be a sum's own a, but no sum may read what another writes.
@@ -56,6 +57,11 @@ struct Kernels {
     // Takes the recurrence of batch/walk.hpp through `count` more terms, a multiple of six times the
     // lanes. `terms` has the last six for each lane, oldest first, and `factors` three of Fp2.
     void (*walk)(uint64_t *fingerprints, size_t count, void *terms, const void *factors);
+
+    // Idle lanes are not free.
+    const Kernels &for_count(size_t items) const {
+        return narrower && items <= narrower->count ? *narrower : *this;
+    }
 };
 
 // The widest that the processor has and PFE_LANES allows, as the library is loaded, or else null. It

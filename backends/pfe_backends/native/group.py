@@ -19,7 +19,7 @@ from pfe_framework.plugin import (
     Term,
 )
 
-from .library import compiled_interface, interface, message_of, obstacle, open_library
+from .library import check_lanes_setting, compiled_interface, interface, message_of, obstacle, open_library
 
 # A call that may take longer than this many microseconds runs so that Ctrl-C can end it. The costs
 # below are generous guesses at the microseconds that an element takes.
@@ -76,6 +76,7 @@ class NativeGroup(BatchGroup):
 
     def __init__(self, curve: Curve, threads: int) -> None:
         super().__init__(curve, threads)
+        check_lanes_setting()
         self._ffi, lib = interface(), open_library(self.name)
         self._lib, self._compiled = lib, compiled_interface()
         self._call_type = self._ffi.typeof("pfe_call *")

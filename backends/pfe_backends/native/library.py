@@ -1,5 +1,6 @@
 """Finds and opens a native library."""
 
+import os
 from importlib.resources import files
 from typing import Any
 
@@ -63,6 +64,12 @@ def open_library(backend: str) -> Any:
     for name in dir(library):
         getattr(library, name, None)
     return library
+
+
+def check_lanes_setting() -> None:
+    """The libraries read PFE_LANES as they load, and would pass over a misspelling."""
+    if (setting := os.environ.get("PFE_LANES", "")) not in ("", "none", "avx2", "avx512"):
+        raise PluginError(f"PFE_LANES is {setting!r}; set it to none, avx2 or avx512, or unset it")
 
 
 def message_of(call: Any) -> str:
