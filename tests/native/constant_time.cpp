@@ -161,5 +161,6 @@ int main(int count, char **arguments) {
     scalar_algebra();
     for (const pfe_kind kind : {PFE_G1, PFE_G2, PFE_GT})
         multiples(kind);
-    std::puts("every function ran");
+    const char *lanes = pfe_lanes(call.curve);
+    std::printf("every function ran, with %s\n", lanes ? lanes : "no lanes");
 }

@@ -1,17 +1,18 @@
 """No branch or address in the native code depends on a secret, by valgrind's memcheck."""
 
-import platform
+import os
 import subprocess
-from pathlib import Path
 
 import pytest
 
+from native_tools import HERE, needs
+
 pytestmark = pytest.mark.native
-HERE = Path(__file__).parent
 LEAKED = 99
-ADX = platform.machine() == "x86_64" and " adx" in Path("/proc/cpuinfo").read_text()
-PATHS = ["plain", pytest.param("adx", marks=pytest.mark.skipif(not ADX, reason="no ADX here"))]
-PATHS += ["bls12-381", "bn254"]  # the portable backend's
+# blst's two paths and the portable backend's curves, and the lanes with each. valgrind cannot run
+# AVX-512, which test_lanes.py traces instead.
+PATHS = ["plain none", pytest.param("adx avx2", marks=[needs("adx"), needs("avx2")])]
+PATHS += ["bls12-381 none", "bn254 none", pytest.param("bn254 avx2", marks=needs("avx2"))]
 
 
 @pytest.fixture(scope="module")
@@ -20,9 +21,10 @@ def memcheck(build):
     valgrind = ["valgrind", "-q", f"--error-exitcode={LEAKED}", f"--suppressions={HERE}/blst.supp"]
 
     def run(path, *leak):
+        path, lanes = path.split()
         program = "test_blst" if path in ("plain", "adx") else "test_portable"
         command = [*valgrind, folder / program, path, *leak]
-        return subprocess.run(command, capture_output=True, text=True)
+        return subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PFE_LANES": lanes})
 
     return run
 
@@ -30,7 +32,8 @@ def memcheck(build):
 @pytest.mark.parametrize("path", PATHS)
 def test_nothing_depends_on_a_secret(memcheck, path):
     done = memcheck(path)
-    assert (done.returncode, done.stdout) == (0, "every function ran\n"), done.stderr
+    lanes = "AVX2 lanes" if "avx2" in path else "no lanes"
+    assert (done.returncode, done.stdout) == (0, f"every function ran, with {lanes}\n"), done.stderr
 
 
 @pytest.mark.parametrize("path", PATHS)

@@ -3,26 +3,21 @@
 import ctypes
 import itertools
 import random
-import subprocess
-from pathlib import Path
 
 import pytest
 
 import pfe_framework as pfe
+from native_tools import compile_alone
 from pfe_backends.py_ecc.curves import PARAMETERS
 from pfe_backends.py_ecc.points import coefficients
 
 pytestmark = [pytest.mark.native, pytest.mark.parametrize("curve", PARAMETERS)]
-HERE = Path(__file__).parent
-BACKENDS = HERE.parent.parent / "backends"
 
 
 @pytest.fixture(scope="module", params=["-DWIDE", "-DPFE_NARROW_WORDS"])
 def operate(request, tmp_path_factory):
-    path = tmp_path_factory.mktemp("fields") / "fields.so"
-    options = ["-std=c++17", "-O2", "-fno-strict-aliasing", "-shared", "-fPIC", request.param]
-    options += [f"-I{BACKENDS / 'native'}", f"-I{BACKENDS / 'pfe_backends' / 'native'}"]
-    subprocess.run(["c++", *options, HERE / "field_operations.cpp", "-o", path], check=True)
+    options = "-O2", "-shared", request.param
+    path = compile_alone(tmp_path_factory.mktemp("fields"), "field_operations.cpp", *options)
     function = ctypes.CDLL(path).field_operations
 
     def run(curve, degree, a, b):

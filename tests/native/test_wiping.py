@@ -8,7 +8,9 @@ pytestmark = pytest.mark.native
 
 
 @pytest.mark.parametrize("backend", ["blst", "portable"])
-def test_no_freed_block_holds_a_secret(build, backend):
+@pytest.mark.parametrize("lanes", ["none", "avx2", "avx512"])
+def test_no_freed_block_holds_a_secret(build, backend, lanes, monkeypatch):
+    monkeypatch.setenv("PFE_LANES", lanes)
     program = build("wiping.cpp") / f"test_{backend}"
     assert subprocess.check_output([program]) == b"0\n"
     assert subprocess.check_output([program, "leave one"]) == b"1\n"

@@ -2,6 +2,7 @@
 // there.
 #include "common/interface.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <initializer_list>
@@ -11,19 +12,46 @@ extern "C" void __libc_free(void *);
 
 namespace {
 char secret[32];
-bool watching;
-int leaks;
+bool watching, watching_sums;
+int leaks, large_blocks;
 } // namespace
 
 // Stands in for the C library's, for operator delete as well.
 extern "C" __attribute__((visibility("default"))) void free(void *block) noexcept {
     if (watching && block && memmem(block, malloc_usable_size(block), secret, sizeof secret))
         leaks++;
+    if (const size_t size = watching_sums ? malloc_usable_size(block) : 0; size > 2200) {
+        const char *bytes = static_cast<const char *>(block); // an allocator's own lie at the ends
+        leaks += std::any_of(bytes + 64, bytes + size - 128, [](char byte) { return byte != 0; });
+        large_blocks++;
+    }
     __libc_free(block);
 }
 
+// Sums of points keep their operands in limbs, which no search for bytes would find. So every large
+// block that they free must be all zeros.
+void watch_sums(pfe_call &call, pfe_kind kind) {
+    constexpr size_t COUNT = 64;
+    const size_t size = pfe_element_size(call.curve, kind);
+    pfe_array point = {kind, pfe_allocate(size, 1), 0, {1, 1, 1, 1}, {}, 0, nullptr};
+    const pfe_array sums = {kind, pfe_allocate(COUNT * size, 1), 0, {1, 1, 1, COUNT}, {0, 0, 0, 1}, 0, nullptr};
+    pfe_generator(&call, &point);
+    point.shape[3] = COUNT;
+    large_blocks = 0;
+    watching_sums = true;
+    pfe_add(&call, &sums, &point, &point);
+    watching_sums = false;
+    leaks += large_blocks == 0;
+}
+
 int main(int count, char **) {
+#ifdef PFE_TESTING_blst
     pfe_call call = {PFE_BLS12_381, 1, 0, 0, 0, {}};
+#else
+    pfe_call call = {PFE_BN254, 1, 0, 0, 0, {}};
+#endif
+    watch_sums(call, PFE_G1);
+    watch_sums(call, PFE_G2);
     auto make = [&](pfe_kind kind, int is_secret = 1) {
         void *data = pfe_allocate(pfe_element_size(call.curve, kind), is_secret);
         return pfe_array{kind, data, 0, {1, 1, 1, 1}, {}, 0, nullptr};

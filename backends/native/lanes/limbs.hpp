@@ -46,6 +46,11 @@ struct Radix {
 
     static constexpr int64_t unit(int k) { return k + 1 < N ? HALF : 2 * digits(modulus())[k]; }
 
+    // 2^bits/p, with p in the units of the top limb.
+    static constexpr int64_t reciprocal(int bits) {
+        return (DoubleWord(1) << (bits + BITS)) / modulus().bits(BITS * (N - 2), 2 * BITS);
+    }
+
     // number/2^BITS modulo p.
     static constexpr Plain lowered(Plain number) {
         for (int bit = 0; bit < BITS; bit++)
@@ -196,7 +201,7 @@ struct LimbField : Radix<C> {
         constexpr Constants()
             : folds(), p(),
               minus_inverse(Lane::all(pfe::Fp<C>::minus_inverse(R::modulus().w[0]) & MASK)),
-              minus_reciprocal(Lane::all(-(int64_t(2) << RECIPROCAL_BITS) / R::unit(N - 1))),
+              minus_reciprocal(Lane::all(-R::reciprocal(RECIPROCAL_BITS))),
               zero(Lane::all(0)), one(Lane::all(1)), half(Lane::all(HALF)), mask(Lane::all(MASK)),
               extra_mask(Lane::all((1 << EXTRA_BITS) - 1)), carry_start(Lane::all(BIAS >> BITS)),
               unsigned_bias(Lane::all(BIAS - (BIAS >> BITS))),
