@@ -6,6 +6,9 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import nox
@@ -13,7 +16,11 @@ import nox
 ROOT = Path(__file__).parent
 TESTS = ROOT / "tests"
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
+KNOWN_ANSWERS = "-p", "pfe_conformance.options", "--pyargs", "pfe_conformance", "-kknown_answers"
 nox.options.reuse_venv = "yes"
+nox.options.sessions = ["everything"]
+# The longest first, so that they end together.
+CHECKS = "tests cuda native sanitize lowest py_ecc plugins blst wheel portable types lint docs"
 
 
 def group(name: str) -> tuple[str, ...]:
@@ -21,20 +28,22 @@ def group(name: str) -> tuple[str, ...]:
 
 
 @functools.cache
-def _wheel_folder() -> Path:
-    """Emptied once a run, so that all sessions share one new wheel."""
+def built_wheel() -> str:
+    """Made once a run, so that all sessions share one new wheel."""
+    if given := os.environ.get("PFE_TEST_WHEEL"):
+        return given
     shutil.rmtree(folder := ROOT / ".nox" / "dist", ignore_errors=True)
-    return folder
+    options = "-q", "--no-deps", "-w", folder
+    subprocess.run([sys.executable, "-m", "pip", "wheel", *options, ROOT], check=True)
+    (built,) = folder.glob("*.whl")
+    return str(built)
 
 
 def install(session: nox.Session, *others: str) -> None:
     """Installs the wheel, and leaves the checkout, whose sources would shadow it."""
     if os.environ.get("PFE_TEST_INSTALLED"):  # cibuildwheel has installed the wheel to test
         return
-    folder = _wheel_folder()
-    if not folder.exists():
-        session.run("python", "-m", "pip", "wheel", "-q", "--no-deps", "-w", folder, ROOT)
-    (built,) = map(str, folder.glob("*.whl"))
+    built = built_wheel()
     session.install(built, *others)
     session.install("--force-reinstall", "--no-deps", built)
     session.chdir(session.create_tmp())
@@ -47,6 +56,24 @@ def conformance(session: nox.Session, *backends: str) -> None:
 
 def pytest(session: nox.Session, *arguments: str | Path) -> None:
     session.run("pytest", "-q", "-n", "auto", "--dist=loadgroup", *arguments)
+
+
+@nox.session(venv_backend="none")
+def everything(session: nox.Session) -> None:
+    """All but fuzz, two at a time, since each leaves cores idle while it installs and links."""
+    env = os.environ | {"PFE_TEST_WHEEL": built_wheel()}
+
+    def passes(name: str) -> bool:
+        command, start = [sys.executable, "-m", "nox", "-s", name], time.monotonic()
+        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        done = subprocess.run(command, cwd=ROOT, env=env, check=False, **output)
+        print(f"{done.stdout}{name} took {time.monotonic() - start:.0f} s\n", flush=True)
+        return done.returncode == 0
+
+    with ThreadPoolExecutor(2) as pool:
+        passed = dict(zip(CHECKS.split(), pool.map(passes, CHECKS.split()), strict=True))
+    if failed := [name for name in passed if not passed[name]]:
+        session.error(f"these failed: {', '.join(failed)}")
 
 
 @nox.session
@@ -88,6 +115,8 @@ def portable(session: nox.Session) -> None:
     """Conformance on portable."""
     install(session, *group("pytest"))
     conformance(session, "portable")
+    session.env["PFE_LANES"] = "none"  # on BN254 too, it then runs the GPU's kernels
+    pytest(session, *KNOWN_ANSWERS, "--backend=portable", "--backend=blst")
 
 
 def preload_sanitizers(session: nox.Session) -> None:
@@ -141,9 +170,8 @@ def use_stand_in(session: nox.Session, folder: Path) -> None:
     pytest(session, TESTS / "test_shared_kernels.py", "-k", "without_a_device")
     (installed,) = Path(session.virtualenv.location).glob("lib/*/*/pfe_backends/native")
     shutil.copy(out / "libpfe_cuda.so", installed)
-    answers = "-p", "pfe_conformance.options", "--pyargs", "pfe_conformance", "-k", "known_answers"
     session.env["LD_LIBRARY_PATH"] = str(out / "sm_120")
-    pytest(session, *answers, "--backend=cuda", "--backend=checking")
+    pytest(session, *KNOWN_ANSWERS, "--backend=cuda", "--backend=checking")
     session.env["LD_LIBRARY_PATH"] = session.env["PFE_STAND_IN"] = str(out / "sm_90")
 
 
@@ -201,7 +229,8 @@ def sanitize(session: nox.Session) -> None:
     session.install("--force-reinstall", "--no-deps", str(ROOT), env={"PFE_SANITIZE": "1"})
     session.chdir(session.create_tmp())
     preload_sanitizers(session)
-    names = "backends/test_blst_kernels", "test_shared_kernels", "functional/test_properties"
+    names = ["backends/test_blst_kernels", "backends/test_lane_kernels", "test_shared_kernels"]
+    names += ["backends/test_subgroup_sums", "functional/test_properties"]
     pytest(session, *(TESTS / f"{name}.py" for name in names))
 
 
@@ -249,7 +278,7 @@ def docs(session: nox.Session) -> None:
 
 @nox.session
 def native(session: nox.Session) -> None:
-    """The native code under valgrind, which must be installed, and its fields on their own."""
+    """The native code under valgrind, which must be installed, its fields, and the lanes' proofs."""
     install(session, *group("native"))
     session.run("pytest", ROOT / "tests" / "native", "-q", *session.posargs)
 

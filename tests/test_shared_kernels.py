@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import pfe_framework as pfe
+from lanes import group_with
 from pfe_backends import cuda
 from pfe_backends.native.library import is_built, library_path
 from pfe_framework.plugin import Basis, discrete_logs
@@ -48,6 +49,10 @@ def test_edges_equal_blst_and_py_ecc(name, curve, expected_edges):
     assert edge_work(pfe.group(name, curve)) == expected_edges[curve]
 
 
+def test_bn254_without_lanes_equals_py_ecc(expected_edges):
+    assert edge_work(group_with("none", "bn254")) == expected_edges["bn254"]
+
+
 @OURS
 @pytest.mark.parametrize("kind", ["g1", "g2"])
 @pytest.mark.parametrize(("curve", "other"), [("bls12-381", "blst"), ("bn254", "py_ecc")])
@@ -64,7 +69,10 @@ def test_random_bytes_are_judged_alike(name, kind, curve, other):
         data = bytearray(rng.read(size))
         data[size - ours.curve.field_bytes] &= 0x1F
         data[0] = data[0] & 0x3F | 0x80
-        assert verdict(ours, data) == verdict(theirs, data)
+        expected = verdict(theirs, data)
+        assert verdict(ours, data) == expected
+        # Four at once take their roots in lanes.
+        assert verdict(ours, data * 4) == (expected if isinstance(expected, str) else expected * 4)
 
 
 def planned_work(G):

@@ -21,16 +21,16 @@ class Opt(InnerProduct[Secret]):
         G, (A, B) = self.G, msk
         (rho,) = fresh(2)
         k = y + rho @ A
-        K1 = G.lift("g2", G.join(rho, k @ A.T) @ B)  # K₁ = [(ρ, k·Aᵀ)·B]₂
-        K2 = G.lift("g2", k)  # K₂ = [k]₂
-        return K1, K2
+        k1 = G.join(rho, k @ A.T) @ B  # K₁ = [(ρ, k·Aᵀ)·B]₂
+        K = G.lift("g2", G.join(k1, k))  # K₂ = [k]₂, in the same call
+        return K[:, :4], K[:, 4:]
 
     def encrypt(self, msk: Secret, x: Array, fresh: Fresh) -> Parts:
         G, (A, B) = self.G, msk
         (sigma,) = fresh(2)
-        C1 = G.lift("g1", G.join(x @ A.T, sigma) @ B.dual)  # C₁ = [(x·Aᵀ, σ)·B*]₁
-        C2 = G.lift("g1", x + sigma @ A)  # C₂ = [x + σ·A]₁
-        return C1, C2
+        c1 = G.join(x @ A.T, sigma) @ B.dual  # C₁ = [(x·Aᵀ, σ)·B*]₁
+        C = G.lift("g1", G.join(c1, x + sigma @ A))  # C₂ = [x + σ·A]₁, in the same call
+        return C[:, :4], C[:, 4:]
 
     def decrypt(self, key: Parts, ciphertext: Parts) -> Logarithm:
         (K1, K2), (C1, C2) = key, ciphertext

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import pfe_framework as pfe
+from lanes import group_with
 from pfe_framework.plugin import Basis, Tiling, discrete_logs
 from stock_blst import StockGroup
 
@@ -15,9 +16,10 @@ POINTS = pytest.mark.parametrize("kind", ["g1", "g2"])
 PAIRING_FORMS = {"fresh": (1, None), "lines": (2, 1), "merged": (100, 2)}
 
 
-@pytest.fixture(params=[1, 3], ids="{} threads".format)
+@pytest.fixture(params=["as chosen, 1 thread", "none, 3 threads", "avx2, 3 threads"])
 def G(request):
-    return pfe.group("blst", threads=request.param)
+    lanes = request.param.split(",")[0]
+    return pfe.group("blst", threads=1) if lanes == "as chosen" else group_with(lanes, threads=3)
 
 
 def draw(*shape, zeros=0.0):

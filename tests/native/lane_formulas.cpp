@@ -2,7 +2,8 @@
  *
  * Here a value's bound is an exact polynomial in unknowns of bound 1, so that Karatsuba's
  * cancellations count. The kernels never branch on an element, so one run of each path covers all
- * inputs. It prints the largest bounds met, or fails. An argument plants a formula that is too large.
+ * inputs. It prints the largest bounds met, or fails. An argument plants a formula that is too
+ * large.
  */
 #include "lanes/all.hpp"
 

@@ -99,7 +99,8 @@ struct Proof : lanes::LimbField<C, Intervals> {
         require_bound_one(out);
     }
 
-    // The multiple of p that is taken off follows the top limb, so that is tried in short stretches.
+    // The multiple of p that is taken off follows the top limb, so that is tried in short
+    // stretches.
     static void tidying(int most) {
         const Big top = unit(N - 1), stretch = top / 32;
         for (Big first = -most * top; first <= most * top; first += stretch) {

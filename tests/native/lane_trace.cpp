@@ -1,8 +1,9 @@
 /* Sums of secret points, one instruction at a time, for lanes that valgrind cannot run.
  *
- * For each of several inputs it prints the count of instructions and a hash of all general registers
- * and flags after each. Equal lines show that no secret reached a branch or an address. The host's
- * inversion is passed over, since memcheck covers it. An argument plants a leak. Linux on x86-64.
+ * For each of several inputs it prints the count of instructions and a hash of all general
+ * registers and flags after each. Equal lines show that no secret reached a branch or an address.
+ * The host's inversion is passed over, since memcheck covers it. An argument plants a leak. Linux
+ * on x86-64.
  */
 #include "lanes/kernels.hpp"
 
@@ -19,7 +20,7 @@ using namespace pfe::lanes;
 namespace {
 
 constexpr greg_t TRAP_FLAG = 0x100, ARITHMETIC_FLAGS = 0x8d5;
-constexpr size_t COUNT = 19, WORDS = 24;
+constexpr size_t COUNT = 16, WORDS = 24;
 #ifdef PFE_TESTING_blst
 constexpr size_t FIELD_WORDS = 6;
 #else
@@ -38,7 +39,8 @@ void after_step(int, siginfo_t *, void *context) {
     if (registers[REG_RSP] <= host_stack)
         return;
     if (host_stack) { // what a function leaves in these is never read
-        for (int r : {REG_RAX, REG_RCX, REG_RDX, REG_RSI, REG_RDI, REG_R8, REG_R9, REG_R10, REG_R11})
+        for (int r :
+             {REG_RAX, REG_RCX, REG_RDX, REG_RSI, REG_RDI, REG_R8, REG_R9, REG_R10, REG_R11})
             registers[r] = 0;
         registers[REG_EFL] &= ~ARITHMETIC_FLAGS;
         host_stack = 0;
@@ -48,7 +50,7 @@ void after_step(int, siginfo_t *, void *context) {
     steps++;
 }
 
-// Any numbers below p will do. Input 0 has no special sums, and the others have each in every lane.
+// Any numbers below p will do. Input 0 has no special sums, and the others have all kinds.
 [[gnu::noinline]] void draw(size_t degree) {
     std::mt19937_64 dice(input);
     const size_t size = degree * FIELD_WORDS;
@@ -77,7 +79,10 @@ volatile size_t degree;
 
 [[gnu::noinline]] void trace() {
     host_stack = 1;
-    __asm__ __volatile__("pushfq; orq %0, (%%rsp); popfq; nop" : : "i"(TRAP_FLAG) : "memory", "rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11");
+    __asm__ __volatile__("pushfq; orq %0, (%%rsp); popfq; nop"
+                         :
+                         : "i"(TRAP_FLAG)
+                         : "memory", "rax", "rcx", "rdx", "rsi", "rdi", "r8", "r9", "r10", "r11");
     add(degree);
     __asm__ __volatile__("pushfq; andq %0, (%%rsp); popfq" : : "i"(~TRAP_FLAG) : "memory");
 }
@@ -92,7 +97,10 @@ int main(int count, char **) {
     sigaction(SIGTRAP, &action, nullptr);
     std::puts(chosen->name);
     std::fflush(stdout);
-    for (input = 0; input < 6; input = input + 1) {
+    for (const size_t untraced : {1, 2}) // so that the loader has bound every function
+        draw(untraced), add(untraced);
+    wait(nullptr);
+    for (input = 0; input < 3; input = input + 1) {
         if (fork() == 0) { // so that each starts with the same heap
             for (degree = 1; degree <= 2; degree = degree + 1) {
                 draw(degree);

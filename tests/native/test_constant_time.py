@@ -24,7 +24,9 @@ def memcheck(build):
         path, lanes = path.split()
         program = "test_blst" if path in ("plain", "adx") else "test_portable"
         command = [*valgrind, folder / program, path, *leak]
-        return subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PFE_LANES": lanes})
+        return subprocess.run(
+            command, capture_output=True, text=True, env=os.environ | {"PFE_LANES": lanes}
+        )
 
     return run
 

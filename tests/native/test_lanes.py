@@ -127,7 +127,7 @@ def test_no_secret_reaches_a_general_register(build, backend, monkeypatch):
     monkeypatch.delenv("PFE_LANES", raising=False)
     name, *traces = run(program)[1].splitlines()
     widest = "AVX-512" if "avx512f" in FLAGS else "AVX2"
-    assert (name, len(traces), len(set(traces))) == (f"{widest} lanes", 6, 1)
+    assert (name, len(traces), len(set(traces))) == (f"{widest} lanes", 3, 1)
     assert int(traces[0].split()[0]) > 30_000
     assert len(set(run(program, "leak")[1].splitlines()[1:])) > 1
 

@@ -34,7 +34,8 @@ void watch_sums(pfe_call &call, pfe_kind kind) {
     constexpr size_t COUNT = 64;
     const size_t size = pfe_element_size(call.curve, kind);
     pfe_array point = {kind, pfe_allocate(size, 1), 0, {1, 1, 1, 1}, {}, 0, nullptr};
-    const pfe_array sums = {kind, pfe_allocate(COUNT * size, 1), 0, {1, 1, 1, COUNT}, {0, 0, 0, 1}, 0, nullptr};
+    const pfe_array sums = {
+        kind, pfe_allocate(COUNT * size, 1), 0, {1, 1, 1, COUNT}, {0, 0, 0, 1}, 0, nullptr};
     pfe_generator(&call, &point);
     point.shape[3] = COUNT;
     large_blocks = 0;

@@ -127,47 +127,46 @@ PFE_SHARED bool in_subgroup(const GT<C> &a) {
 
 template <class T>
 PFE_SHARED void encode(uint8_t *out, const T &element) {
-        using C = typename T::Curve;
-        if constexpr (is_scalar<T>) {
-            write(out, element);
-        } else if constexpr (is_point<T>) {
-            write(out, element.x);
-            out[0] |= when_identity(element) ? C::AT_INFINITY
-                      : is_larger(element.y) ? C::LARGER_Y
-                                             : C::SMALLER_Y;
-        } else {
-            for (int k = 0; k < 12; k++)
-                write(out + k * C::FIELD_BYTES, reinterpret_cast<const Fp<C> *>(&element)[k]);
-        }
+    using C = typename T::Curve;
+    if constexpr (is_scalar<T>) {
+        write(out, element);
+    } else if constexpr (is_point<T>) {
+        write(out, element.x);
+        out[0] |= when_identity(element) ? C::AT_INFINITY
+                  : is_larger(element.y) ? C::LARGER_Y
+                                         : C::SMALLER_Y;
+    } else {
+        for (int k = 0; k < 12; k++)
+            write(out + k * C::FIELD_BYTES, reinterpret_cast<const Fp<C> *>(&element)[k]);
+    }
 }
 
 // It may give an element outside the subgroup.
 template <class T>
-    PFE_SHARED pfe_status decode_unchecked(T &element, const uint8_t *in) {
-        using C = typename T::Curve;
-        if constexpr (is_scalar<T>) {
-            return read(element, in) ? PFE_OK : PFE_BAD_ENCODING;
-        } else if constexpr (is_point<T>) {
-            using F = typename T::Coordinate;
-            const uint8_t flags = in[0] & (C::SMALLER_Y | C::LARGER_Y | C::AT_INFINITY);
-            element.y = F{};
-            if (!read(element.x, in, flags))
+PFE_SHARED pfe_status decode_unchecked(T &element, const uint8_t *in) {
+    using C = typename T::Curve;
+    if constexpr (is_scalar<T>) {
+        return read(element, in) ? PFE_OK : PFE_BAD_ENCODING;
+    } else if constexpr (is_point<T>) {
+        using F = typename T::Coordinate;
+        const uint8_t flags = in[0] & (C::SMALLER_Y | C::LARGER_Y | C::AT_INFINITY);
+        element.y = F{};
+        if (!read(element.x, in, flags))
+            return PFE_BAD_ENCODING;
+        if (flags != C::SMALLER_Y && flags != C::LARGER_Y)
+            return flags == C::AT_INFINITY && when_identity(element) ? PFE_OK : PFE_BAD_ENCODING;
+        if (!square_root(element.y, element.x.squared() * element.x + times_b(F::one())))
+            return PFE_OFF_CURVE;
+        if (is_larger(element.y) != (flags == C::LARGER_Y))
+            element.y = -element.y;
+        return PFE_OK;
+    } else {
+        for (int k = 0; k < 12; k++)
+            if (!read(reinterpret_cast<Fp<C> *>(&element)[k], in + k * C::FIELD_BYTES))
                 return PFE_BAD_ENCODING;
-            if (flags != C::SMALLER_Y && flags != C::LARGER_Y)
-                return flags == C::AT_INFINITY && when_identity(element) ? PFE_OK
-                                                                         : PFE_BAD_ENCODING;
-            if (!square_root(element.y, element.x.squared() * element.x + times_b(F::one())))
-                return PFE_OFF_CURVE;
-            if (is_larger(element.y) != (flags == C::LARGER_Y))
-                element.y = -element.y;
-            return PFE_OK;
-        } else {
-            for (int k = 0; k < 12; k++)
-                if (!read(reinterpret_cast<Fp<C> *>(&element)[k], in + k * C::FIELD_BYTES))
-                    return PFE_BAD_ENCODING;
-            return PFE_OK;
-        }
+        return PFE_OK;
     }
+}
 
 template <class T>
 PFE_SHARED pfe_status decode(T &element, const uint8_t *in) {

@@ -5,10 +5,10 @@
  * differs from the product of the block's lines by vertical lines alone, which the final
  * exponentiation removes.
  *
- * The monomials XⁱYʲ with j <= 1 have the weights 2i + 3j = 0, 2, 3, 4, ..., one each. A point of G1
- * is (x·w², y·w³) on an M-type twist, and (x/w², y/w³) on a D-type one. There the monomial of weight
- * k is an element of Fp times w^±k. So a block costs two Fp products a term and one Fp12 product,
- * in place of a sparse product for each step.
+ * The monomials XⁱYʲ with j <= 1 have the weights 2i + 3j = 0, 2, 3, 4, ..., one each. A point of
+ * G1 is (x·w², y·w³) on an M-type twist, and (x/w², y/w³) on a D-type one. There the monomial of
+ * weight k is an element of Fp times w^±k. So a block costs two Fp products a term and one Fp12
+ * product, in place of a sparse product for each step.
  */
 #pragma once
 

@@ -123,7 +123,8 @@ pfe_status decode(pfe_call *call, const pfe_array &out, const uint8_t *bytes) {
         constexpr size_t MOST = 8192;
         const size_t total = elements(out);
         const size_t rounds = std::max<size_t>(divide_up(total, MOST * call->threads), 1);
-        return decode_in_pieces(call, total, fair_grain(call, divide_up(total, rounds), 8, MOST), work);
+        return decode_in_pieces(call, total, fair_grain(call, divide_up(total, rounds), 8, MOST),
+                                work);
     });
 }
 

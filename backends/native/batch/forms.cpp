@@ -21,19 +21,19 @@ size_t table_size(pfe_kind kind, int form) {
     case PLAIN:
         return 0;
     case LINES:
-        return lanes::chosen ? lanes::chosen->lines_size : 2 * STEPS<Parameters>.size() * sizeof(Fp2);
+        return lanes::chosen ? lanes::chosen->lines_size
+                             : 2 * STEPS<Parameters>.size() * sizeof(Fp2);
     case MERGED:
         return lanes::chosen ? lanes::chosen->merged_size : MERGED_TERMS<Parameters> * sizeof(Fp2);
     default:
-        return Windows{size_t(form)}.points() * (kind == PFE_GT ? sizeof(GT) : kind == PFE_G2 ? sizeof(G2) : sizeof(G1));
+        return Windows{size_t(form)}.points() * (kind == PFE_GT   ? sizeof(GT)
+                                                 : kind == PFE_G2 ? sizeof(G2)
+                                                                  : sizeof(G1));
     }
 }
 
-int choose_form(pfe_kind kind, pfe_purpose purpose, size_t points, size_t uses,
-                    size_t budget) {
-    auto fits = [&](int form, size_t room) {
-        return points <= room / table_size(kind, form);
-    };
+int choose_form(pfe_kind kind, pfe_purpose purpose, size_t points, size_t uses, size_t budget) {
+    auto fits = [&](int form, size_t room) { return points <= room / table_size(kind, form); };
     if (purpose == PFE_FOR_PAIRING && kind == PFE_G2) {
         if (uses >= USES_FOR_MERGED && fits(MERGED, budget))
             return MERGED;

@@ -137,7 +137,8 @@ pfe_status log_search(pfe_call *call, int64_t *logs, uint8_t *found, const pfe_a
     });
 }
 
-pfe_status log_each(pfe_call *call, int64_t *logs, uint8_t *found, const pfe_array &values, const pfe_array &bases, int64_t low, int64_t high) {
+pfe_status log_each(pfe_call *call, int64_t *logs, uint8_t *found, const pfe_array &values,
+                    const pfe_array &bases, int64_t low, int64_t high) {
     auto work = [&](size_t i, const GT &value, const GT &base) {
         if (found[i])
             return;

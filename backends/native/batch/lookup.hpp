@@ -15,7 +15,8 @@ namespace pfe::batch {
 template <size_t Bytes, class T>
 [[gnu::always_inline]] inline void scan(T &out, const T *table, size_t entries, uint32_t index) {
     typedef uint32_t Vector __attribute__((vector_size(Bytes), aligned(8), may_alias));
-    constexpr size_t per_entry = sizeof(T) / Bytes, width = std::gcd(per_entry, per_entry % 3 ? 4 : 6);
+    constexpr size_t per_entry = sizeof(T) / Bytes,
+                     width = std::gcd(per_entry, per_entry % 3 ? 4 : 6);
     static_assert(sizeof(T) % (Bytes * width) == 0);
     for (size_t part = 0; part < per_entry; part += width) {
         const Vector *entry = reinterpret_cast<const Vector *>(table) + part;

@@ -121,7 +121,8 @@ pfe_status prepare_multiples(pfe_call *call, const pfe_array &points) {
 pfe_status multiply(pfe_call *call, const pfe_array &out, const pfe_array &a, const pfe_array &s) {
     const auto work = out.kind == PFE_G1 ? multiply_fixed<G1> : multiply_fixed<G2>;
     const size_t cheaper = s.form == PFE_FITS_INT64 ? 4 : 1;
-    return parallel(call, elements(out), fair_grain(call, elements(out), 16 * cheaper, 56 * cheaper),
+    return parallel(call, elements(out),
+                    fair_grain(call, elements(out), 16 * cheaper, 56 * cheaper),
                     [&](size_t begin, size_t end) { work(out, a, s, begin, end); });
 }
 

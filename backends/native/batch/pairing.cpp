@@ -6,15 +6,17 @@
 namespace pfe::batch {
 namespace {
 
-constexpr size_t LONGEST_RUN = 128;  // pairs, whose state then stays in cache
+constexpr size_t LONGEST_RUN = 128; // pairs, whose state then stays in cache
 constexpr size_t SHARED_SLOTS = 64; // short runs go together, up to this many pairs a lane
 
-// The count that ends soonest on `width` lanes. Costs are in tenths of what a fresh pair in every lane takes.
+// The count that ends soonest on `width` lanes. Costs are in tenths of what a fresh pair in every
+// lane takes.
 size_t runs_for(size_t width, size_t products, size_t pairs, size_t pair_cost) {
     constexpr size_t SQUARINGS = 5;
     constexpr double JOINING = 0.07;
     auto cost = [&](size_t runs) {
-        return divide_up(products * runs, width) * (divide_up(pairs, runs) * pair_cost + SQUARINGS) +
+        return divide_up(products * runs, width) *
+                   (divide_up(pairs, runs) * pair_cost + SQUARINGS) +
                JOINING * products * runs;
     };
     const size_t least = std::max<size_t>(divide_up(pairs, LONGEST_RUN), 1);
@@ -78,7 +80,8 @@ pfe_status pair(pfe_call *call, const pfe_array &out, const pfe_array *p, const 
     }
     if (products == 0)
         return PFE_OK;
-    const lanes::Kernels &kernels = lanes::chosen->for_count(divide_up(products * pairs, call->threads));
+    const lanes::Kernels &kernels =
+        lanes::chosen->for_count(divide_up(products * pairs, call->threads));
     const size_t width = kernels.count;
     const size_t runs = runs_for(width * call->threads, products, pairs, pairs ? cost / pairs : 0);
     const std::unique_ptr<GT[]> values(new (std::nothrow) GT[products * runs]);
@@ -94,22 +97,25 @@ pfe_status pair(pfe_call *call, const pfe_array &out, const pfe_array *p, const 
         for (size_t i = begin; i < end; i++) {
             const size_t run = i / products;
             piece[i - begin].value = &values[i];
-            fill(piece[i - begin], p, q, i % products, pairs * run / runs, pairs * (run + 1) / runs);
+            fill(piece[i - begin], p, q, i % products, pairs * run / runs,
+                 pairs * (run + 1) / runs);
         }
-        by_blocks ? run_by_blocks(kernels, piece, &values[begin]) : kernels.miller(piece.data(), piece.size());
+        by_blocks ? run_by_blocks(kernels, piece, &values[begin])
+                  : kernels.miller(piece.data(), piece.size());
     });
     if (status != PFE_OK)
         return status;
 
-    return parallel(call, products, fair_grain(call, products, 1, width), [&](size_t begin, size_t end) {
-        for (size_t i = begin; i < end; i++)
-            for (size_t run = 1; run < runs; run++)
-                if (const GT &value = values[run * products + i]; !is_identity(value))
-                    mul(values[i], values[i], value);
-        finish(&values[begin], end - begin);
-        for (size_t i = begin; i < end; i++)
-            element_of<GT>(out, i) = values[i];
-    });
+    return parallel(
+        call, products, fair_grain(call, products, 1, width), [&](size_t begin, size_t end) {
+            for (size_t i = begin; i < end; i++)
+                for (size_t run = 1; run < runs; run++)
+                    if (const GT &value = values[run * products + i]; !is_identity(value))
+                        mul(values[i], values[i], value);
+            finish(&values[begin], end - begin);
+            for (size_t i = begin; i < end; i++)
+                element_of<GT>(out, i) = values[i];
+        });
 }
 
 pfe_status prepare_pairing(pfe_call *call, const pfe_array &a) {

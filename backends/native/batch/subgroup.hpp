@@ -1,7 +1,7 @@
 /* Checks many points of a curve for membership of the subgroup, by checking random sums of them.
  *
- * A round gives each point a coefficient from {-1, 0, 1}, and checks the sum. The cofactors are odd,
- * so a point outside the subgroup adds three different parts outside it, of which at most one
+ * A round gives each point a coefficient from {-1, 0, 1}, and checks the sum. The cofactors are
+ * odd, so a point outside the subgroup adds three different parts outside it, of which at most one
  * cancels the rest. It therefore survives a round with a chance of at most 1/3, whatever the other
  * points are, and all 85 rounds with a chance below 2⁻¹³⁴.
  *
@@ -55,7 +55,8 @@ bool sums_are_in_subgroup(const std::vector<Point> &points) {
     // A bucket's coefficients are the digits of its number, in balanced ternary.
     auto into_rounds = [&](auto put) {
         for (size_t i = 0; i < buckets.size(); i++)
-            for (size_t rest = i % BUCKETS, round = i / BUCKETS * ROUNDS_A_PASS; rest > 0; round++) {
+            for (size_t rest = i % BUCKETS, round = i / BUCKETS * ROUNDS_A_PASS; rest > 0;
+                 round++) {
                 if (rest % 3 != 0)
                     put(round, buckets[i], rest % 3 == 2);
                 rest = (rest + 1) / 3;

@@ -13,7 +13,7 @@ namespace {
 constexpr size_t LONGEST_RUN = 256;     // pairs in one Miller loop, whose state then stays in cache
 constexpr size_t SHORTEST_RUN = 4;      // worth a thread, and a set of squarings, of its own
 constexpr size_t SHARED_PAIRS = 128;    // short runs go together, up to this many pairs
-constexpr size_t LEAST_IN_LANES = 4;   // pairs in all
+constexpr size_t LEAST_IN_LANES = 4;    // pairs in all
 constexpr size_t LEAST_FOR_AFFINE = 10; // below this an inversion a step costs more than it saves
 
 template <class T>

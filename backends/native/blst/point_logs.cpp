@@ -171,8 +171,8 @@ struct Search : Range {
 
 } // namespace
 
-pfe_status pfe::batch::build_with_points(pfe_call *call, const pfe_log_table &out, const pfe_array &base,
-                                 const pfe_log_table *smaller) {
+pfe_status pfe::batch::build_with_points(pfe_call *call, const pfe_log_table &out,
+                                         const pfe_array &base, const pfe_log_table *smaller) {
     Table table(out);
     if (const pfe_status status = table.start(call, smaller))
         return status;
@@ -197,8 +197,8 @@ pfe_status pfe::batch::build_with_points(pfe_call *call, const pfe_log_table &ou
 
 // A piece is a span of giant steps for a run of values. All the values' near spans come first.
 pfe_status pfe::batch::search_points(pfe_call *call, int64_t *logs, uint8_t *found,
-                              const pfe_array &values, const pfe_array &base, const Table &table,
-                              Range range, int64_t skip) {
+                                     const pfe_array &values, const pfe_array &base,
+                                     const Table &table, Range range, int64_t skip) {
     constexpr int64_t PIECE_STEPS = 8192;
     const int64_t first = range.step_of(skip), steps = std::max(range.steps() - first, int64_t(0));
     const size_t count = elements(values), run = fair_grain(call, count, 32, BATCH / 2);

@@ -7,7 +7,7 @@ namespace pfe::batch {
 
 // As log_build and log_search in batch/batch.hpp.
 pfe_status build_with_points(pfe_call *call, const pfe_log_table &table, const pfe_array &base,
-                            const pfe_log_table *smaller);
+                             const pfe_log_table *smaller);
 pfe_status search_points(pfe_call *call, int64_t *logs, uint8_t *found, const pfe_array &values,
                          const pfe_array &base, const Table &table, Range range, int64_t skip);
 

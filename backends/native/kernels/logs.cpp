@@ -238,7 +238,8 @@ pfe_status pfe_log_build(pfe_call *call, const pfe_log_table *table, const pfe_a
 pfe_status pfe_log_search(pfe_call *call, int64_t *logs, uint8_t *found, const pfe_array *values,
                           const pfe_array *base, const pfe_log_table *table, int64_t low,
                           int64_t high, int64_t skip) {
-    PFE_HAND_OVER(call->curve, true, log_search(call, logs, found, *values, *base, *table, low, high, skip));
+    PFE_HAND_OVER(call->curve, true,
+                  log_search(call, logs, found, *values, *base, *table, low, high, skip));
     return with_curve(call, [&](auto curve) {
         in_tiles(call, elements(*values), sizeof(int64_t) + 2, [&](size_t first, size_t count) {
             Results results(call, logs + first, found + first, count);

@@ -46,9 +46,9 @@ struct Multiply {
 
 /* MultiplyFixed: one thread for each multiple of a point that has a table.
  *
- * Until the last window, the running sum and the next entry are odd and even multiples whose sum and
- * difference are below the order of either curve, so they are never equal or opposite. The identity's
- * table is all zeros, and its results are cleared.
+ * Until the last window, the running sum and the next entry are odd and even multiples whose sum
+ * and difference are below the order of either curve, so they are never equal or opposite. The
+ * identity's table is all zeros, and its results are cleared.
  */
 template <class T>
 struct MultiplyFixed {
@@ -187,7 +187,8 @@ pfe_status pfe_multiply(pfe_call *call, const pfe_array *out, const pfe_array *a
         using T = decltype(kind);
         if constexpr (is_point<T>) {
             if (a->form >= LEAST_WINDOW)
-                return each_sum<T>(call, *out, 2 * windows_of(a->form).used_by(*s).count() * SUM_COST<T>,
+                return each_sum<T>(call, *out,
+                                   2 * windows_of(a->form).used_by(*s).count() * SUM_COST<T>,
                                    MultiplyFixed<T>{*a, *s});
         }
         each_sum<T>(call, *out, is_scalar<T> ? 1 : 500 * SUM_COST<T>, Multiply<T>{*a, *s});

@@ -50,7 +50,9 @@ struct Avx512 {
     }
 
   private:
-    static __m128i *at(const void *place, int word) { return (__m128i *)((uint64_t *)place + word); }
+    static __m128i *at(const void *place, int word) {
+        return (__m128i *)((uint64_t *)place + word);
+    }
     static Vector lows(Vector a, Vector b) {
         return Vector(_mm512_maskz_unpacklo_epi64(0xff, __m512i(a), __m512i(b)));
     }

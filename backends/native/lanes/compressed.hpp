@@ -1,4 +1,5 @@
-// The compressed squarings of blst/final_exponentiation.hpp, for one element, spread over four lanes.
+// The compressed squarings of blst/final_exponentiation.hpp, for one element, spread over four
+// lanes.
 #pragma once
 
 #include "field.hpp"
@@ -37,8 +38,8 @@ void square_compressed(void *element, size_t times) {
     load(state, at);
     while (times-- > 0) {
         const Fp2<F> other = permuted<1, 0, 3, 2>(state);
-        const Fp2<F> products = choose(odd, state, state + other) *
-                                choose(odd, other, state + times_xi(other));
+        const Fp2<F> products =
+            choose(odd, state, state + other) * choose(odd, other, state + times_xi(other));
         const Fp2<F> p = permuted<2, 2, 0, 0>(products), q = permuted<3, 3, 1, 1>(products);
         const auto low = scaled<3>(p - q - times_xi(q)) - scaled<2>(state);
         const auto high = scaled<6>(choose(first, times_xi(q), q)) + scaled<2>(state);

@@ -51,8 +51,8 @@ template <class Value, class A>
 
 // Both formulas are read before either result is written.
 template <class Value, class A, class B>
-[[gnu::always_inline, gnu::flatten]] inline void assign_both(Value &first, const A &a, Value &second,
-                                                             const B &b) {
+[[gnu::always_inline, gnu::flatten]] inline void assign_both(Value &first, const A &a,
+                                                             Value &second, const B &b) {
     auto set = [&](auto k) {
         const auto x = a[k], y = b[k];
         first.set(k, x);

@@ -37,7 +37,7 @@ struct Preparation {
 
 struct Kernels {
     const char *name;
-    size_t count; // of lanes
+    size_t count;            // of lanes
     const Kernels *narrower; // or null. It reads and makes the same tables.
     size_t lines_size, merged_size;
 
@@ -54,8 +54,8 @@ struct Kernels {
     void (*square_compressed)(void *element, size_t times);
     // Raises elements of Fp to the power (p - 3)/4.
     void (*inverse_roots)(void *values, size_t count);
-    // Takes the recurrence of batch/walk.hpp through `count` more terms, a multiple of six times the
-    // lanes. `terms` has the last six for each lane, oldest first, and `factors` three of Fp2.
+    // Takes the recurrence of batch/walk.hpp through `count` more terms, a multiple of six times
+    // the lanes. `terms` has the last six for each lane, oldest first, and `factors` three of Fp2.
     void (*walk)(uint64_t *fingerprints, size_t count, void *terms, const void *factors);
 
     // Idle lanes are not free.
@@ -64,8 +64,8 @@ struct Kernels {
     }
 };
 
-// The widest that the processor has and PFE_LANES allows, as the library is loaded, or else null. It
-// never changes, since tables made with lanes have a form of their own.
+// The widest that the processor has and PFE_LANES allows, as the library is loaded, or else null.
+// It never changes, since tables made with lanes have a form of their own.
 extern const Kernels *const chosen;
 extern const Kernels AVX2, AVX512;
 

@@ -1,7 +1,8 @@
 /* What a lane is. avx2.hpp is the model for another.
  *
  * A lane has a Vector of COUNT 64-bit words, with the operators of an unsigned word, a count of
- * REGISTERS, and a Bound. Its functions are all, multiply, multiply_low, pin, when_zero, permute, gather and scatter.
+ * REGISTERS, and a Bound. Its functions are all, multiply, multiply_low, pin, when_zero, permute,
+ * gather and scatter.
  */
 #pragma once
 

@@ -4,10 +4,10 @@
  *          half of a limb's word counts. Sums and differences need no carry and no reduction.
  * Columns: a product before its reduction has 2N - 1 columns, of whole words. They may wrap on the
  *          way, so long as what is reduced in the end fits.
- * Bounds:  limbs have the bound B if |limb[k]| <= B·unit(k). Columns have the bound K if they are no
- *          larger than those of K products of limbs of bound 1. formulas.hpp keeps count of both.
- * Proof:   tests/native/lane_limbs.cpp runs these very functions on intervals, at the largest
- *          bounds allowed, to show that nothing overflows and that results have the bound 1.
+ * Bounds:  limbs have the bound B if |limb[k]| <= B·unit(k). Columns have the bound K if they are
+ * no larger than those of K products of limbs of bound 1. formulas.hpp keeps count of both. Proof:
+ * tests/native/lane_limbs.cpp runs these very functions on intervals, at the largest bounds
+ * allowed, to show that nothing overflows and that results have the bound 1.
  */
 #pragma once
 
@@ -79,8 +79,8 @@ struct LimbField : Radix<C> {
         convolve<true>(out, at(a), at(b), into(out));
     }
 
-    // The last of Karatsuba's three products in Fp2. It adds the two parts of each factor, and takes
-    // the product of the real parts in `re`, and that of the imaginary parts in `high`.
+    // The last of Karatsuba's three products in Fp2. It adds the two parts of each factor, and
+    // takes the product of the real parts in `re`, and that of the imaginary parts in `high`.
     [[gnu::noinline]] static void finish_complex(Columns &re, Columns &im, const Columns &high,
                                                  const Limbs &a0, const Limbs &a1, const Limbs &b0,
                                                  const Limbs &b1) {
@@ -201,8 +201,8 @@ struct LimbField : Radix<C> {
         constexpr Constants()
             : folds(), p(),
               minus_inverse(Lane::all(pfe::Fp<C>::minus_inverse(R::modulus().w[0]) & MASK)),
-              minus_reciprocal(Lane::all(-R::reciprocal(RECIPROCAL_BITS))),
-              zero(Lane::all(0)), one(Lane::all(1)), half(Lane::all(HALF)), mask(Lane::all(MASK)),
+              minus_reciprocal(Lane::all(-R::reciprocal(RECIPROCAL_BITS))), zero(Lane::all(0)),
+              one(Lane::all(1)), half(Lane::all(HALF)), mask(Lane::all(MASK)),
               extra_mask(Lane::all((1 << EXTRA_BITS) - 1)), carry_start(Lane::all(BIAS >> BITS)),
               unsigned_bias(Lane::all(BIAS - (BIAS >> BITS))),
               signed_bias(Lane::all(BIAS - (BIAS >> BITS) + HALF)),
@@ -274,7 +274,8 @@ struct LimbField : Radix<C> {
     }
 
     // Calls finish(k, column) for the columns of a·b, plus those of `partial` if ADD. As much of a
-    // as fits is in registers at a time, beside as many running columns. The rest wait in `partial`.
+    // as fits is in registers at a time, beside as many running columns. The rest wait in
+    // `partial`.
     template <bool ADD, class A, class B, class Finish>
     [[gnu::always_inline]] static void convolve(Columns &partial, A a, B b, Finish finish) {
         constexpr int SPAN = 2 * N < Lane::REGISTERS ? N : N / 2;

@@ -22,10 +22,9 @@ class MillerLoops {
 
   public:
     MillerLoops(const Run *runs, size_t count)
-        : values_(divide_up(count, LANES), Fp12<F>::one()),
-          fresh_(slots(runs, count, &Run::fresh)), stored_(slots(runs, count, &Run::with_lines)),
-          merged_(slots(runs, count, &Run::merged)), fresh_at_(over_y(fresh_)),
-          stored_at_(over_y(stored_)), merged_at_(monomials(merged_)) {}
+        : values_(divide_up(count, LANES), Fp12<F>::one()), fresh_(slots(runs, count, &Run::fresh)),
+          stored_(slots(runs, count, &Run::with_lines)), merged_(slots(runs, count, &Run::merged)),
+          fresh_at_(over_y(fresh_)), stored_at_(over_y(stored_)), merged_at_(monomials(merged_)) {}
 
     std::vector<Fp12<F>> &run() {
         std::vector<Places<F>> points;
@@ -188,7 +187,8 @@ void miller(const Run *runs, size_t count) {
     size_t first = 0;
     for (Fp12<F> &f : loops.run()) {
         const size_t end = first + F::Lane::COUNT;
-        f.store(places<F>(first, end, [&](size_t i) { return i < count ? runs[i].value : &unused; }));
+        f.store(
+            places<F>(first, end, [&](size_t i) { return i < count ? runs[i].value : &unused; }));
         first = end;
     }
 }
@@ -201,17 +201,20 @@ void block_products(void *values, const Run *runs, size_t count) {
     MillerLoops<F> loops(runs, count);
     const std::unique_ptr<GT<C>[]> parts(new GT<C>[END * LANES]);
     for (size_t b = 0; b < END; b++)
-        loops.product(BLOCKS<C>[b]).store(
-            places<F>(0, LANES, [&](size_t lane) { return &parts[b * LANES + lane]; }));
+        loops.product(BLOCKS<C>[b]).store(places<F>(0, LANES, [&](size_t lane) {
+            return &parts[b * LANES + lane];
+        }));
     for (size_t first = 0; first < END; first += LANES) {
         Fp12<F> total, part;
         for (size_t lane = 0; lane < std::min(LANES, count); lane++) {
-            (lane ? part : total)
-                .load(places<F>(first, END, [&](size_t b) { return &parts[b * LANES + lane]; }));
+            (lane ? part : total).load(places<F>(first, END, [&](size_t b) {
+                return &parts[b * LANES + lane];
+            }));
             if (lane > 0)
                 multiply(total, total, part);
         }
-        total.store(places<F>(first, END, [&](size_t b) { return static_cast<GT<C> *>(values) + b; }));
+        total.store(
+            places<F>(first, END, [&](size_t b) { return static_cast<GT<C> *>(values) + b; }));
     }
 }
 

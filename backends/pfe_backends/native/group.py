@@ -19,7 +19,14 @@ from pfe_framework.plugin import (
     Term,
 )
 
-from .library import check_lanes_setting, compiled_interface, interface, message_of, obstacle, open_library
+from .library import (
+    check_lanes_setting,
+    compiled_interface,
+    interface,
+    message_of,
+    obstacle,
+    open_library,
+)
 
 # A call that may take longer than this many microseconds runs so that Ctrl-C can end it. The costs
 # below are generous guesses at the microseconds that an element takes.
