@@ -278,7 +278,7 @@ def docs(session: nox.Session) -> None:
 
 @nox.session
 def native(session: nox.Session) -> None:
-    """The native code under valgrind, which must be installed, its fields, and the lanes' proofs."""
+    """The native code under valgrind, which must be installed, its fields, and its proofs."""
     install(session, *group("native"))
     session.run("pytest", ROOT / "tests" / "native", "-q", *session.posargs)
 

@@ -1,7 +1,6 @@
 import subprocess
 
 import pytest
-
 from native_tools import BACKENDS, HERE
 
 

@@ -4,7 +4,6 @@ import os
 import subprocess
 
 import pytest
-
 from native_tools import HERE, needs
 
 pytestmark = pytest.mark.native

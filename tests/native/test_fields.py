@@ -5,9 +5,9 @@ import itertools
 import random
 
 import pytest
+from native_tools import compile_alone
 
 import pfe_framework as pfe
-from native_tools import compile_alone
 from pfe_backends.py_ecc.curves import PARAMETERS
 from pfe_backends.py_ecc.points import coefficients
 

@@ -7,8 +7,8 @@ import subprocess
 
 import numpy as np
 import pytest
-
 from native_tools import FLAGS, compile_alone, needs
+
 from pfe_backends.py_ecc.curves import PARAMETERS
 
 pytestmark = pytest.mark.native

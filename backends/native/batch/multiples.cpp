@@ -26,7 +26,8 @@ void multiply_fixed(const pfe_array &out, const pfe_array &a, const pfe_array &s
                     size_t end) {
     const bool small = s.form == PFE_FITS_INT64;
     const Windows windows{size_t(a.form)}, used = windows.used_by(s);
-    const size_t count = end - begin, width = used.count() + small, height = rows(out);
+    const size_t count = end - begin, digit_count = used.count(), width = digit_count + small;
+    const size_t height = rows(out);
     auto place = [&](const pfe_array &array, size_t i) {
         const size_t index = begin + i;
         return a.stride[3] == 0 ? position(array, index / columns(out), index % columns(out))
@@ -46,7 +47,7 @@ void multiply_fixed(const pfe_array &out, const pfe_array &a, const pfe_array &s
     for (size_t first = 0, next = 0; first < count; first = next) { // those that share a table
         while (next < count && tables[next] == tables[first])
             next++;
-        for (size_t w = 0; w < used.count(); w++) {
+        for (size_t w = 0; w < digit_count; w++) {
             for (size_t i = first; i < next; i++)
                 indices[i] = uint32_t(digits[i].entry(used, w, signs[i]));
             look_up(&terms[first * width + w], width, tables[first] + w * windows.entries(),
@@ -63,9 +64,9 @@ void multiply_fixed(const pfe_array &out, const pfe_array &a, const pfe_array &s
 
     Adder<Point> adder(count * (width / 2));
     size_t step = 1;
-    for (; (small ? step : 2 * step) < used.count(); step *= 2) {
+    for (; (small ? step : 2 * step) < digit_count; step *= 2) {
         for (Point *t = terms.data(); t != terms.data() + count * width; t += width)
-            for (size_t w = 0; w + step < used.count(); w += 2 * step)
+            for (size_t w = 0; w + step < digit_count; w += 2 * step)
                 adder.add_distinct(t[w], t[w], t[w + step]);
         adder.flush();
     }
@@ -121,8 +122,9 @@ pfe_status prepare_multiples(pfe_call *call, const pfe_array &points) {
 pfe_status multiply(pfe_call *call, const pfe_array &out, const pfe_array &a, const pfe_array &s) {
     const auto work = out.kind == PFE_G1 ? multiply_fixed<G1> : multiply_fixed<G2>;
     const size_t cheaper = s.form == PFE_FITS_INT64 ? 4 : 1;
+    const size_t most = out.kind == PFE_G1 ? 112 : 56; // whose terms stay in cache
     return parallel(call, elements(out),
-                    fair_grain(call, elements(out), 16 * cheaper, 56 * cheaper),
+                    fair_grain(call, elements(out), 16 * cheaper, most * cheaper),
                     [&](size_t begin, size_t end) { work(out, a, s, begin, end); });
 }
 

@@ -33,6 +33,8 @@ PFE_SHARED inline uint64_t magnitude(int64_t value) {
 
 // The number, in the array's memory, of the first element of a row.
 PFE_SHARED inline ptrdiff_t row_start(const pfe_array &a, size_t row) {
+    if (row < a.shape[2]) // as it mostly is, which saves the divisions
+        return a.offset + ptrdiff_t(row) * a.stride[2];
     const size_t plane = row / a.shape[2];
     return a.offset + ptrdiff_t(plane / a.shape[1]) * a.stride[0] +
            ptrdiff_t(plane % a.shape[1]) * a.stride[1] + ptrdiff_t(row % a.shape[2]) * a.stride[2];

@@ -1,53 +1,58 @@
 // From sums back to elements. A point needs an inversion for that, which several points share.
 #pragma once
 
+#include "arithmetic/batch_inverse.hpp"
 #include "dispatch.hpp"
 
 namespace pfe {
 
 /* FinishSums: element first + i of out comes from sums[i·stride], for i < count.
  *
- * Work:   a thread takes every `threads`th sum, and inverts the product of their z's (Montgomery,
- *         1987). Each running product waits in the x of its result.
- * Edges:  the identity's z counts as 1, and its result is cleared.
- * Timing: constant.
+ * Work:   a thread takes every `threads`th sum, and inverts their z's together. The running
+ * products wait in the x of the results. Edges:  the identity becomes (0, 0, 1). Timing: constant.
  */
 template <class T>
 struct FinishSums {
+    using F = typename T::Coordinate;
     pfe_array out;
-    const SumOf<T> *sums;
+    SumOf<T> *sums;
     size_t first, count, stride, threads;
 
-    PFE_SHARED void operator()(size_t i) const {
-        using F = typename T::Coordinate;
-        auto z_of = [&](size_t index) {
-            F z = sums[index * stride].z;
-            replace_when(when_equal(z, F{}), z, F::one());
-            return z;
-        };
-        F product = F::one();
-        PFE_ROLLED
-        for (; i < count; i += threads) {
-            element_of<T>(out, first + i).x = product;
-            product = product * z_of(i);
+    struct Denominators {
+        SumOf<T> *sums;
+        size_t stride;
+        PFE_SHARED F &operator[](size_t k) const { return sums[k * stride].z; }
+    };
+    struct Products {
+        const pfe_array &out;
+        size_t first, stride;
+        PFE_SHARED F &operator[](size_t k) const {
+            return element_of<T>(out, first + k * stride).x;
         }
-        product = product.inverse();
+    };
+    static PFE_SHARED void product(F &to, const F &a, const F &b) { to = a * b; }
+    static PFE_SHARED void inverse(F &to, const F &a) { to = a.inverse(); }
+
+    PFE_SHARED void operator()(size_t thread) const {
         PFE_ROLLED
-        while (i >= threads) {
-            i -= threads;
+        for (size_t i = thread; i < count; i += threads) {
+            SumOf<T> &sum = sums[i * stride];
+            replace_when(when_equal(sum.z, F{}), sum, {{}, {}, F::one()});
+        }
+        invert_all<FinishSums>(Denominators{sums + thread * stride, threads * stride},
+                               divide_up(count - thread, threads),
+                               Products{out, first + thread, threads});
+        PFE_ROLLED
+        for (size_t i = thread; i < count; i += threads) {
             const SumOf<T> &sum = sums[i * stride];
-            T &result = element_of<T>(out, first + i);
-            F scale = result.x * product;
-            replace_when(when_equal(sum.z, F{}), scale, F{});
-            result = {sum.x * scale, sum.y * scale};
-            product = product * z_of(i);
+            element_of<T>(out, first + i) = {sum.x * sum.z, sum.y * sum.z};
         }
     }
 };
 
 template <class T>
-void finish_points(pfe_call *call, const pfe_array &out, size_t first, size_t count,
-                   const SumOf<T> *sums, size_t stride) {
+void finish_points(pfe_call *call, const pfe_array &out, size_t first, size_t count, SumOf<T> *sums,
+                   size_t stride) {
     constexpr size_t MOST_SHARING = 32;
     const size_t sharing = std::clamp<size_t>(divide_up(count, width(call)), 1, MOST_SHARING);
     const size_t threads = divide_up(count, sharing);
