@@ -24,7 +24,16 @@ from ._format.header import Value as HeaderValue
 from ._format.segments import Reader, Writer
 from ._format.sizes import remaining_bytes
 from ._functional.batches import Items
-from ._functional.construction import Construction, Draw, Fresh, Layout, Logarithm, Parts, PartSizes
+from ._functional.construction import (
+    Construction,
+    Draw,
+    Fresh,
+    Layout,
+    Linear,
+    Logarithm,
+    Parts,
+    PartSizes,
+)
 from ._functional.description import Attributes, Description
 from ._functional.families.inner_product import InnerProduct, PublicInnerProduct, VectorFamily
 from ._functional.families.quadratic import Quadratic
@@ -76,6 +85,7 @@ __all__ = [
     "Kind",
     "Law",
     "Layout",
+    "Linear",
     "LogTable",
     "Logarithm",
     "Member",

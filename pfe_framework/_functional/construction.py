@@ -29,6 +29,18 @@ class Layout:
     basis_rows: int = 0
 
 
+@dataclass(frozen=True)
+class Linear:
+    """The parts in which `decrypt` is linear, by their places in the layout.
+
+    With all else held fixed, adding these parts of two ciphertexts adds their values, and keeps the
+    base; and likewise for keys. Batches can then get several results from each pairing product.
+    """
+
+    key: Sequence[int] = ()
+    ciphertext: Sequence[int] = ()
+
+
 class Logarithm(NamedTuple):
     """A result, as the discrete log of `value` to `base`, which defaults to its group's [1]."""
 
@@ -85,6 +97,8 @@ class Construction(ABC, Generic[Secret]):
     """Whether the base of the discrete log depends on the ciphertext, so that no table is kept."""
     log_group: ClassVar[Kind] = "gt"
     """The group in which `decrypt` gives its values."""
+    linear: ClassVar[Linear] = Linear()
+    """What may be packed. A subclass with a `decrypt` of its own must say so again."""
     max_length: ClassVar[int] = MAX_LENGTH
     for_long_vectors: ClassVar[str] = "a scheme without a basis"
     """What to recommend when n is too large for this scheme's basis."""

@@ -9,6 +9,7 @@ from pfe_framework.plugin import (
     Draw,
     Fresh,
     Layout,
+    Linear,
     Logarithm,
     Parts,
     PublicInnerProduct,
@@ -22,6 +23,7 @@ class Als(PublicInnerProduct[Secret]):
     name = "als"
     # An installed copy of this scheme as a plugin is known by this summary, so keep it as it is.
     summary = "Public-key, adaptive, from DDH; n + 2 elements; keys show y"
+    linear = Linear(ciphertext=(0, 1, 2))
 
     def layout(self) -> Layout:
         return Layout(

@@ -7,7 +7,7 @@ layers run once, on a padded vector: the same lift to full function hiding as li
 published size. It has not been compared with the paper.
 """
 
-from pfe_framework.plugin import Array, Draw, Fresh, InnerProduct, Layout, Logarithm, Parts
+from pfe_framework.plugin import Array, Draw, Fresh, InnerProduct, Layout, Linear, Logarithm, Parts
 
 Secret = tuple[Array, Array, Array, Array, Array, Array]
 
@@ -15,6 +15,7 @@ Secret = tuple[Array, Array, Array, Array, Array, Array]
 class Kks(InnerProduct[Secret]):
     name = "kks"
     summary = "Fully function-hiding, from SXDH; 2n + 8 elements"
+    linear = Linear(key=(0,), ciphertext=(0,))
 
     def layout(self) -> Layout:
         N = 2 * self.n + 8

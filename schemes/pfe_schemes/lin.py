@@ -1,6 +1,6 @@
 """Lin, CRYPTO 2017, lifted to full function hiding by padding each vector with n zeros."""
 
-from pfe_framework.plugin import Array, Draw, Fresh, InnerProduct, Layout, Logarithm, Parts
+from pfe_framework.plugin import Array, Draw, Fresh, InnerProduct, Layout, Linear, Logarithm, Parts
 
 Secret = tuple[Array, Array]
 
@@ -8,6 +8,7 @@ Secret = tuple[Array, Array]
 class Lin(InnerProduct[Secret]):
     name = "lin"
     summary = "Fully function-hiding, from SXDH; 2n + 2 elements"
+    linear = Linear(key=(0,), ciphertext=(0,))
 
     def layout(self) -> Layout:
         N = 2 * self.n + 2

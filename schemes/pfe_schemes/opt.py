@@ -1,6 +1,16 @@
 """Acharya et al., IACR Communications in Cryptology, 2025, doi 10.62056/abe0zo-3y."""
 
-from pfe_framework.plugin import Array, Basis, Draw, Fresh, InnerProduct, Layout, Logarithm, Parts
+from pfe_framework.plugin import (
+    Array,
+    Basis,
+    Draw,
+    Fresh,
+    InnerProduct,
+    Layout,
+    Linear,
+    Logarithm,
+    Parts,
+)
 
 Secret = tuple[Array, Basis]
 
@@ -8,6 +18,7 @@ Secret = tuple[Array, Basis]
 class Opt(InnerProduct[Secret]):
     name = "opt"
     summary = "Simulation-secure, in the generic group model; n + 4 elements; recommended"
+    linear = Linear(key=(0, 1), ciphertext=(0, 1))
 
     def layout(self) -> Layout:
         return Layout(key=[("g2", 4), ("g2", self.n)], ciphertext=[("g1", 4), ("g1", self.n)])

@@ -1,6 +1,16 @@
 """Tomida, Abe and Okamoto, ISC 2016."""
 
-from pfe_framework.plugin import Array, Basis, Draw, Fresh, InnerProduct, Layout, Logarithm, Parts
+from pfe_framework.plugin import (
+    Array,
+    Basis,
+    Draw,
+    Fresh,
+    InnerProduct,
+    Layout,
+    Linear,
+    Logarithm,
+    Parts,
+)
 
 Secret = tuple[Array, Basis, Array]
 
@@ -9,6 +19,7 @@ class Tao(InnerProduct[Secret]):
     name = "tao"
     summary = "Fully function-hiding, from XDLIN; 2n + 5 elements"
     for_long_vectors = "opt"
+    linear = Linear(key=(0,), ciphertext=(0,))
 
     def layout(self) -> Layout:
         N = 2 * self.n + 5

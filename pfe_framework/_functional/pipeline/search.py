@@ -17,6 +17,8 @@ from ..codec import Contents
 from ..family import SomeFamily, Tile
 from ..forms import Clear
 
+_Index = tuple[slice, None] | None
+
 
 class Outcome(NamedTuple):
     """Results in integer units, with a row for each ciphertext, and which of them were found."""
@@ -51,14 +53,7 @@ class Search:
         logs, found = np.empty(shape, np.int64), np.empty(shape, np.bool_)
         for rows, across, some, index in self._tiles(ciphertexts.count, keys):
             columns = slice(each * across.start, each * across.stop)
-            tile = Tile(
-                tuple(part[index] for part in some.parts),
-                tuple(part[rows, None] for part in ciphertexts.parts),
-                None if some.clear is None else some.clear[index],
-                ciphertexts.ids[rows] if self.family.binds_ids and ciphertexts.ids else None,
-                self.like.description.attributes,
-                self.keys.setup,
-            )
+            tile = self._tile(some, index, ciphertexts, rows)
             logs[rows, columns], found[rows, columns], miss = outcome = self._logs(tile)
             if miss:
                 return Outcome(logs, found, (rows.start + miss[0], columns.start + miss[1]))
@@ -67,7 +62,7 @@ class Search:
 
     def _tiles(
         self, count: int, own_keys: Contents | None
-    ) -> Iterator[tuple[slice, slice, Contents, tuple[slice, None] | None]]:
+    ) -> Iterator[tuple[slice, slice, Contents, _Index]]:
         """Each tile's rows and columns, its keys, and the index that lays those across or down."""
         plan, keys, group = self.plan, self.keys._contents, self.keys.setup.construction.G
         if own_keys is not None:
@@ -83,7 +78,23 @@ class Search:
             for rows in planner.tiles(group, count, plan.elements * some.count, plan.least_rows):
                 yield rows, columns, some, None
 
-    def _logs(self, tile: Tile[Clear]) -> Outcome:
+    def values(self, keys: Contents, ciphertexts: Contents) -> tuple[Array, Array]:
+        """What these decrypt to as one tile, with the ciphertexts down; and the base of its logs."""
+        return self._values(self._tile(keys, None, ciphertexts, slice(None)))
+
+    def _tile(
+        self, keys: Contents, index: _Index, ciphertexts: Contents, rows: slice
+    ) -> Tile[Clear]:
+        return Tile(
+            tuple(part[index] for part in keys.parts),
+            tuple(part[rows, None] for part in ciphertexts.parts),
+            None if keys.clear is None else keys.clear[index],
+            ciphertexts.ids[rows] if self.family.binds_ids and ciphertexts.ids else None,
+            self.like.description.attributes,
+            self.keys.setup,
+        )
+
+    def _values(self, tile: Tile[Clear]) -> tuple[Array, Array]:
         construction = self.keys.setup.construction
         group = construction.G
         values, base = self.family.decrypt(construction, tile)
@@ -94,6 +105,11 @@ class Search:
                 "a key or a ciphertext is not valid: "
                 "it makes the base of the discrete log the identity"
             )
+        return values, base
+
+    def _logs(self, tile: Tile[Clear]) -> Outcome:
+        construction = self.keys.setup.construction
+        group, (values, base) = construction.G, self._values(tile)
         if outputs := self.keys.outputs:
             shape = len(values), values.size // len(values)
             base = base.broadcast(values.shape).reshape(*shape) if base.shape else base
