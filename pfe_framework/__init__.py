@@ -33,6 +33,7 @@ from ._base.errors import (
 from ._base.randomness import SeededRng, SystemRng
 from ._functional.batches import Ciphertext, Key
 from ._functional.forms import LowRank, Sum
+from ._functional.pipeline.streams import concatenate
 from ._functional.protocols import DecryptionKey, InnerProductScheme, QuadraticScheme
 from ._functional.setup_keys import MasterKey, PublicKey
 from ._models import LinearModel
@@ -75,6 +76,7 @@ __all__ = [
     "SystemRng",
     "WitnessScheme",
     "backends",
+    "concatenate",
     "dumps",
     "group",
     "load",

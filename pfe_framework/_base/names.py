@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
 from .errors import InputError, MismatchError, ShapeError
 
 
@@ -22,12 +24,43 @@ def check_names(names: Any, count: int, name: str) -> tuple[str, ...] | None:
     return tuple(map(str, names))
 
 
+def _is_integer(name: object) -> bool:
+    return isinstance(name, int | np.integer) and not isinstance(name, bool | np.timedelta64)
+
+
+def is_one_id(given: object) -> bool:
+    return isinstance(given, str) or _is_integer(given)
+
+
+def to_ids(given: Any) -> tuple[str, ...]:
+    """One id or a list of them, as text. Integers become decimal text."""
+    if not is_one_id(given) and (isinstance(given, bytes) or not np.iterable(given)):
+        raise InputError(f"ids must be a list of strings or integers, not {type(given).__name__}")
+    listed = [given] if is_one_id(given) else getattr(given, "to_pylist", lambda: given)()
+    ids = [str(int(name)) if _is_integer(name) else name for name in listed]
+    for i, name in enumerate(ids):
+        if not isinstance(name, str):
+            raise InputError(
+                f"ids must all be strings or integers, but ids[{i}] is a {type(name).__name__}"
+            )
+    return check_names(ids, len(ids), "ids") or ()
+
+
+def check_ids(given: Any, count: int, *, is_batch: bool) -> tuple[str, ...] | None:
+    """Checks an `ids=` argument. That of a single item need not be in a list."""
+    if given is None:
+        return None
+    if is_batch and is_one_id(given):
+        raise InputError(f"ids must be a list of strings or integers, not {type(given).__name__}")
+    return check_names(to_ids(given), count, "ids")
+
+
 def fold(name: str) -> str:
     """A column's name, letter case and spaces aside."""
     return "".join(name.casefold().split())
 
 
-def _some(names: list[str]) -> str:
+def some_names(names: list[str]) -> str:
     more = f" and {len(names) - 5} more" if len(names) > 5 else ""
     return ", ".join(map(repr, names[:5])) + more
 
@@ -49,7 +82,7 @@ def check_same_columns(
     for owner, names, others in zip(owners, (first, second), (second, first), strict=True):
         known = set(map(fold, others))
         if extra := [name for name in names if fold(name) not in known]:
-            differences.append(f"{_some(extra)} only in the {owner}")
+            differences.append(f"{some_names(extra)} only in the {owner}")
     if not differences and len(first) != len(second):
         differences.append(f"{len(first)} against {len(second)}")
     if not differences:

@@ -2,17 +2,15 @@
 
 import contextlib
 import functools
-import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import typer
 
 from .._api.storage import stream_of
 from .._base.errors import FormatError, InputError, MismatchError, OutOfRangeError
-from .._base.extras import require
 from .._functional.batches import Ciphertext, Key
 from .._functional.binding import Batch, Binding
 from .._functional.pipeline.decrypting import Decryption
@@ -21,10 +19,12 @@ from .._functional.pipeline.streams import Blocks, Stream
 from .._tables.results import ResultTable, Write, result_writer
 from ..dask import Cluster
 from . import files, outputs
+from .cluster import Scheduler, connect
 from .common import Backend, Quiet, Threads, note, number
 from .outputs import Force
+from .top import Smallest, top_writer
 
-_CLOSING_SECONDS = 2
+_KEPT_OPEN = 32
 
 
 @contextlib.contextmanager
@@ -43,22 +43,23 @@ def _open(
         yield scheme, Stream(plain.like, plain.count, plain.is_batch, blocks)
 
 
-@contextlib.contextmanager
-def _connect(address: str) -> Iterator[Any]:
-    distributed = require("distributed", "dask", "--scheduler")
-    # Dask logs a lost connection with its tracebacks, and our error says all that is needed.
-    with contextlib.ExitStack() as stack:
-        stack.callback(logging.disable, logging.root.manager.disable)
-        logging.disable(logging.ERROR)
-        try:
-            client = distributed.Client(address, set_as_default=False)
-        except (OSError, ValueError, RuntimeError) as error:
-            raise InputError(f"no Dask scheduler answers at {address} ({error})") from None
-        try:
-            yield client
-        finally:
-            with contextlib.suppress(Exception):  # the scheduler may be gone
-                client.close(timeout=_CLOSING_SECONDS)
+def _one_at_a_time(
+    stack: contextlib.ExitStack, path: Path, place: tuple[str | None, int | None], decode: bool
+) -> Stream[Ciphertext]:
+    """Closes a file until its turn, since there may be more than can be open at once."""
+    opening = functools.partial(_open, path, Ciphertext, *place, decode=decode)
+    if path == files.STANDARD or not path.is_file():  # a pipe opens only once
+        return stack.enter_context(opening())[1]
+    with opening() as (_, seen):
+        pass
+
+    def blocks(rows: int) -> Blocks:
+        with opening() as (_, stream), stream._blocks(rows) as some:
+            if (stream.like, stream.count) != (seen.like, seen.count):
+                raise FormatError(f"{path} changed while this command ran")
+            yield from some
+
+    return Stream(seen.like, seen.count, seen.is_batch, blocks)
 
 
 def _joined(
@@ -135,9 +136,12 @@ def decrypt(
             "--allow-misses", help="Leave a cell empty if it is out of bounds, or lacks a row."
         ),
     ] = False,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="Spread the work over a Dask cluster.")
+    top: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="K", help="List only each key's K largest results, in order."),
     ] = None,
+    smallest: Smallest = False,
+    scheduler: Scheduler = None,
     force: Force = False,
     backend: Backend = None,
     threads: Threads = None,
@@ -145,6 +149,8 @@ def decrypt(
 ) -> None:
     """Compute each key's result on each encrypted row."""
     outputs.check_output(output, keys, *rows, force=force)
+    if smallest and not top:
+        raise InputError("--smallest goes with --top")
     limits = bounds and tuple(number(end, "--bounds") for end in bounds)
     place = None if scheduler else backend, threads
     with contextlib.ExitStack() as stack:
@@ -160,9 +166,14 @@ def decrypt(
         else:
             sources = [
                 stack.enter_context(_open(path, Ciphertext, *place, decode=not scheduler))[1]
-                for path in rows
+                for path in rows[:_KEPT_OPEN]
             ]
-            job = start(key_stream, sources if len(sources) > 1 else sources[0])
+            sources += [_one_at_a_time(stack, p, place, not scheduler) for p in rows[_KEPT_OPEN:]]
+            if len(sources) == 1:
+                job = start(key_stream, sources[0])
+            else:
+                with files.naming(*rows, sort=MismatchError):
+                    job = start(key_stream, sources)
 
         names = job.names
         has_ids = job.rows.like.ids is not None or (pairwise and job.keys.ids is not None)
@@ -170,15 +181,20 @@ def decrypt(
         table = ResultTable(job.rows.count or 0, has_ids, names, dtype)
         suffix = output.suffix if output else ""
         file = stack.enter_context(outputs.open_output(output, binary=False, force=force))
-        write = stack.enter_context(result_writer(file, suffix, table))
+        write = stack.enter_context(
+            top_writer(file, suffix, table, top, smallest=smallest)
+            if top
+            else result_writer(file, suffix, table)
+        )
         if has_ids and suffix.lower() == ".npy":
             note("warning: a .npy file has no room for the ids; its rows are in their order")
 
         workers = None
         if scheduler:
-            workers = Cluster(stack.enter_context(_connect(scheduler)), backend, threads or 1)
+            workers = Cluster(stack.enter_context(connect(scheduler)), backend, threads or 1)
         blocks = stack.enter_context(contextlib.closing(job.results(not quiet, workers)))
         misses = _write_all(blocks, write, names)
     if misses:
         lacking = " or lack a row" * scheme.family.joins
-        note(f"warning: {misses} results are not within the bounds{lacking}, and were left empty")
+        fate = "left out of the ranking" if top else "left empty"
+        note(f"warning: {misses} results are not within the bounds{lacking}, and were {fate}")

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Self, SupportsIndex
 
 import numpy as np
+from numpy.typing import ArrayLike
 from typing_extensions import override
 
 from .._algebra.protocol import PairingGroup
-from .._base.errors import InputError, MismatchError
-from .._base.names import check_names, check_same_columns
+from .._base.errors import MismatchError
+from .._base.names import check_names, check_same_columns, is_one_id, to_ids
 from .._base.numbers import Scale
+from .._base.selection import positions, positions_of
 from .._format.header import Value
 from .._format.segments import SEGMENT_BYTES, Writer
 from . import planner
@@ -87,15 +89,24 @@ class Items(Member):
     def __iter__(self) -> Iterator[Self]:
         return (self[i] for i in range(len(self)))
 
-    def __getitem__(self, index: SupportsIndex | slice) -> Self:
+    def __getitem__(self, index: SupportsIndex | slice | ArrayLike) -> Self:
+        """One item; or a batch, for a slice, a list of positions or a mask of booleans."""
         count = len(self)
         if isinstance(index, slice):
             return self._with(self._contents[index])
         if not isinstance(index, int | np.integer):
-            raise InputError(f"a batch takes an integer or a slice, not {type(index).__name__}")
+            return self._with(self._contents.take(positions(index, count)))
         if not -count <= (i := operator.index(index)) < count:
             raise IndexError(f"there is no item {i} in a batch of {count}")
         return self._with(self._contents[i % count : i % count + 1], is_batch=False)
+
+    def select(self, ids: Iterable[str | int] | str | int) -> Self:
+        """The items with these ids, in this order. An id that is missing or doubled is refused.
+
+        A lone id gives a single item.
+        """
+        chosen = self._contents.take(positions_of(to_ids(ids), self.ids))
+        return self._with(chosen, is_batch=not is_one_id(ids))
 
     @override
     def header_fields(self) -> dict[str, Value]:

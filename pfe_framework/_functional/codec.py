@@ -1,5 +1,6 @@
 """The contents of a batch, in a backend's memory and as the bytes of a file."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._algebra.protocol import PairingGroup
+from .._base.aliases import Integers
 from .._format.header import pack_integers, pack_text, unpack_integers, unpack_text
 from .._format.segments import Reader, Writer
 from .construction import Parts, PartSizes
@@ -93,6 +95,20 @@ class Contents:
             tuple(part[rows] for part in self.parts),
             None if self.clear is None else self.clear[rows],
             None if self.ids is None else self.ids[rows],
+        )
+
+    def take(self, rows: Integers) -> "Contents":
+        """A copy of the items at these positions, none of which is negative."""
+        group = self.parts[0].group
+        parts = tuple(group.empty(part.kind, (len(rows), part.shape[-1])) for part in self.parts)
+        starts = np.flatnonzero(np.diff(rows, prepend=-2) != 1).tolist()
+        for start, end in itertools.pairwise([*starts, len(rows)]):  # a run of rows at a time
+            for out, part in zip(parts, self.parts, strict=True):
+                group.fill(out[start:end], part[rows[start] : rows[end - 1] + 1])
+        return Contents(
+            parts,
+            None if self.clear is None else self.clear[rows],
+            None if self.ids is None else tuple(self.ids[i] for i in rows.tolist()),
         )
 
     def encoded(self) -> Encoded:

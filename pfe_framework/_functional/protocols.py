@@ -81,7 +81,7 @@ class InnerProductScheme(FunctionalProtocol, Protocol):
         *,
         scale: float | None = None,
         columns: Iterable[str] | None = None,
-        ids: Iterable[str] | None = None,
+        ids: Iterable[str | int] | None = None,
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Key:
@@ -98,7 +98,7 @@ class InnerProductScheme(FunctionalProtocol, Protocol):
         *,
         scale: float | None = None,
         columns: Iterable[str] | None = None,
-        ids: Iterable[str] | None = None,
+        ids: Iterable[str | int] | None = None,
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:
@@ -118,7 +118,7 @@ class QuadraticScheme(FunctionalProtocol, Protocol):
         *,
         scale: float | None = None,
         columns: Iterable[str] | None = None,
-        ids: Iterable[str] | None = None,
+        ids: Iterable[str | int] | None = None,
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Key:
@@ -136,7 +136,7 @@ class QuadraticScheme(FunctionalProtocol, Protocol):
         *,
         scale: float | None = None,
         columns: Iterable[str] | None = None,
-        ids: Iterable[str] | None = None,
+        ids: Iterable[str | int] | None = None,
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:

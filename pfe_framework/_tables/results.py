@@ -63,11 +63,13 @@ def _npy(file: BinaryIO, table: ResultTable) -> Iterator[Write]:
     yield write
 
 
+def _arrow() -> list[Any]:
+    return [require(m, "tables", "writing Parquet") for m in ("pyarrow", "pyarrow.parquet")]
+
+
 @contextlib.contextmanager
 def _parquet(file: BinaryIO, table: ResultTable) -> Iterator[Write]:
-    arrow, parquet = (
-        require(m, "tables", "writing Parquet") for m in ("pyarrow", "pyarrow.parquet")
-    )
+    arrow, parquet = _arrow()
     fields = [("id", arrow.string())] * table.has_ids
     fields += [(name, arrow.from_numpy_dtype(table.dtype)) for name in table.names]
     if len(dict(fields)) < len(fields):
@@ -90,15 +92,48 @@ def _parquet(file: BinaryIO, table: ResultTable) -> Iterator[Write]:
         flush()
 
 
-def result_writer(
-    file: BinaryIO, suffix: str, table: ResultTable
-) -> contextlib.AbstractContextManager[Write]:
+def _format(suffix: str) -> str:
     """The format follows the file's suffix, and is CSV by default."""
     suffix = suffix.lower()
     if suffix in (".xlsx", ".xls", ".ods", ".json", ".npz", ".gz", ".pfe"):
         raise InputError(f"results cannot be a {suffix} file; use .csv, .tsv, .npy or .parquet")
-    if suffix == ".npy":
+    return ".parquet" if suffix == ".pq" else suffix
+
+
+def result_writer(
+    file: BinaryIO, suffix: str, table: ResultTable
+) -> contextlib.AbstractContextManager[Write]:
+    if (suffix := _format(suffix)) == ".npy":
         return _npy(file, table)
-    if suffix in (".parquet", ".pq"):
+    if suffix == ".parquet":
         return _parquet(file, table)
     return _delimited(file, table, "\t" if suffix == ".tsv" else ",")
+
+
+def ranking_writer(
+    file: BinaryIO, suffix: str, table: ResultTable
+) -> Callable[[Sequence[Sequence[tuple[Any, Any]]]], None]:
+    """Writes the best rows for each name of the table: their ids or numbers, and their scores."""
+    if (suffix := _format(suffix)) == ".npy":
+        raise InputError("a ranking cannot be a .npy file; use .csv, .tsv or .parquet")
+    header = ["key", "rank", "id" if table.has_ids else "row", "score"]
+    arrow, parquet = _arrow() if suffix == ".parquet" else (None, None)
+
+    def write(rankings: Sequence[Sequence[tuple[Any, Any]]]) -> None:
+        rows = [
+            (name, rank, *hit)
+            for name, hits in zip(table.names, rankings, strict=True)
+            for rank, hit in enumerate(hits, 1)
+        ]
+        if arrow is None or parquet is None:
+            delimiter = "\t" if suffix == ".tsv" else ","
+            for row in (header, *rows):
+                cells = (csv_text(cell) if isinstance(cell, str) else repr(cell) for cell in row)
+                file.write((delimiter.join(cells) + "\n").encode())
+            return
+        label = arrow.string() if table.has_ids else arrow.int64()
+        types = arrow.string(), arrow.int64(), label, arrow.from_numpy_dtype(table.dtype)
+        columns = [arrow.array([row[i] for row in rows], kind) for i, kind in enumerate(types)]
+        parquet.write_table(arrow.table(columns, header), file)
+
+    return write

@@ -71,7 +71,7 @@ def encrypt(
     path: PathLike,
     scale: float | None = None,
     columns: Iterable[str] | None = None,
-    ids: Iterable[str] | None = None,
+    ids: Iterable[str | int] | None = None,
     progress: Progress = None,
     backend: str | None = None,
     threads: int = 1,

@@ -49,7 +49,7 @@ def test_objects_are_values(opt):
         opt.decrypt(key, rows[0], bounds=(0, 1))
     assert (caught.value.positions, caught.value.results) == ([()], None)
     with pytest.raises(pfe.InputError, match="an integer or a slice"):
-        rows[[0]]
+        rows[0.5]
 
 
 def test_hashes_differ_and_agree_with_equality(opt):

@@ -17,7 +17,7 @@ from ..construction import Construction, Fresh, Logarithm, Parts, PublicKeyConst
 from ..description import Attributes
 from ..family import Algorithms, Encrypter, Family, Functions, Plaintexts, Tile
 from ..forms import Vector
-from ..pipeline.inputs import Names, Rows, to_vectors
+from ..pipeline.inputs import GivenIds, Names, Rows, to_vectors
 from ..protocols import InnerProductScheme
 from ..scheme import FunctionalScheme
 from ..setup_keys import MasterKey, PublicKey
@@ -134,7 +134,7 @@ class InnerProductCalls(FunctionalScheme, InnerProductScheme):
         *,
         scale: float | None = None,
         columns: Names = None,
-        ids: Names = None,
+        ids: GivenIds = None,
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Key:
@@ -148,7 +148,7 @@ class InnerProductCalls(FunctionalScheme, InnerProductScheme):
         *,
         scale: float | None = None,
         columns: Names = None,
-        ids: Names = None,
+        ids: GivenIds = None,
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:

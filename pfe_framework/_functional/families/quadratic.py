@@ -18,7 +18,7 @@ from ..construction import Fresh, Logarithm, Parts, PublicKeyConstruction, Secre
 from ..description import Attributes
 from ..family import Functions, Plaintexts, Tile
 from ..forms import Form, LowRank
-from ..pipeline.inputs import Names, Rows
+from ..pipeline.inputs import GivenIds, Names, Rows
 from ..protocols import QuadraticScheme
 from ..scheme import FunctionalScheme
 from ..setup_keys import MasterKey, PublicKey
@@ -112,7 +112,7 @@ class QuadraticCalls(FunctionalScheme, QuadraticScheme):
         *,
         scale: float | None = None,
         columns: Names = None,
-        ids: Names = None,
+        ids: GivenIds = None,
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Key:
@@ -127,7 +127,7 @@ class QuadraticCalls(FunctionalScheme, QuadraticScheme):
         *,
         scale: float | None = None,
         columns: Names = None,
-        ids: Names = None,
+        ids: GivenIds = None,
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:

@@ -15,6 +15,7 @@ from ..description import Attributes
 from ..forms import Clear
 
 Names = Iterable[str] | None
+GivenIds = Iterable[str | int] | None
 VECTOR_NAMES = "xyzw"
 
 
@@ -24,7 +25,7 @@ class Rows:
     With `scaled`, the values are integers to which the stream's scale has been applied already.
     """
 
-    def __init__(self, *values: object, ids: Names = None, scaled: bool = False) -> None:
+    def __init__(self, *values: object, ids: GivenIds = None, scaled: bool = False) -> None:
         self.values, self.ids, self.scaled = values, ids, scaled
 
 

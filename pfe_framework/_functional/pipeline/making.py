@@ -17,7 +17,7 @@ from ..._base.alignment import check_given_names, check_same_order
 from ..._base.caller import warn
 from ..._base.errors import InputError, LeakageWarning, ShapeError
 from ..._base.limits import whole_number
-from ..._base.names import check_names
+from ..._base.names import check_ids, check_names
 from ..._base.numbers import Scale, check_scale, column_names
 from ..._base.progress import Progress, reporting
 from ..._base.randomness import Rng, SeededRng, SystemRng, choose_rng
@@ -80,8 +80,7 @@ class Making(ABC, Generic[Batch]):
         n, _ = self._shape(inputs)
         names = check_names(inputs.columns if columns is None else columns, n, "columns")
         given = self.scheme.family.row_ids(rows.ids) if self.cls is Ciphertext else rows.ids
-        given = [given] if isinstance(given, str) and not inputs.is_batch else given
-        ids = check_names(given, inputs.count, "ids")
+        ids = check_ids(given, inputs.count, is_batch=inputs.is_batch)
         check_same_order(names, inputs.columns, ("argument columns", "table"))
         check_given_names(rows.values, None if columns is None else names, rows.ids)
         return replace(inputs, ids=ids, columns=names)

@@ -79,7 +79,7 @@ class Stream(Generic[Batch]):
 
 
 def _assemble(
-    like: Contents, count: int, blocks: Iterable[Block], advance: Callable[[int], None]
+    like: Contents, count: int, blocks: Iterable[Block], advance: Callable[[int], object]
 ) -> Contents:
     group, clear, ids, start = like.parts[0].group, like.clear, list[str](), 0
     parts = empty_parts(group, [(part.kind, part.shape[-1]) for part in like.parts], count)
@@ -142,6 +142,36 @@ def check_alike(first: Items, later: Items) -> None:
         )
 
 
+def _check_follows(first: Items, later: Items, place: int) -> None:
+    try:
+        check_alike(first, later)
+    except MismatchError as error:
+        error.inputs = (0, place)
+        raise
+
+
+def concatenate(batches: Iterable[Batch]) -> Batch:
+    """One batch of all these keys or ciphertexts, in order, on the first one's backend.
+
+    Each may be a batch or a single item. They must have one setup, one scale and the same columns,
+    and all or none must have ids.
+    """
+    if isinstance(batches, Items | str | bytes) or not isinstance(batches, Iterable):
+        raise InputError(f"concatenate takes a list of batches, not {type(batches).__name__}")
+    if not (listed := list(batches)):
+        raise InputError("there is no batch to concatenate")
+    first = listed[0]
+    for place, batch in enumerate(listed):
+        if not isinstance(batch, Items) or batch.kind != first.kind:
+            given = repr(batch) if isinstance(batch, Items) else type(batch).__name__
+            raise MismatchError(
+                f"concatenate takes keys alone or ciphertexts alone, but item {place} is {given}"
+            )
+        _check_follows(first._empty(), batch._empty(), place)
+    blocks = [batch._contents for batch in listed]
+    return first._with(_assemble(first._contents, sum(b.count for b in blocks), blocks, int))
+
+
 def of_several(
     scheme: Binding, sources: Iterable[object], cls: type[Batch]
 ) -> Stream[Batch] | None:
@@ -153,11 +183,11 @@ def of_several(
     if (first := next(streams, None)) is None:
         return None
 
-    def checked(stream: Stream[Batch]) -> Stream[Batch]:
-        check_alike(first.like, stream.like)
+    def checked(stream: Stream[Batch], place: int) -> Stream[Batch]:
+        _check_follows(first.like, stream.like, place)
         return stream
 
-    rest: Iterable[Stream[Batch]] = map(checked, streams)
+    rest: Iterable[Stream[Batch]] = map(checked, streams, itertools.count(1))
     count = None
     if isinstance(sources, Sequence):
         rest = list(rest)
