@@ -90,6 +90,13 @@ def build_table(base: Array, size: int) -> None:
     _account(base if _has_tables(base) else _in_gt(base), size)
 
 
+def cached_table_size(base: Array) -> int:
+    """That of the table which a search to this base would start from."""
+    group = base.group
+    account = _accounts.get((type(group), group.curve.name, group.encode(base)))
+    return account.table.size if account else 0
+
+
 def _search_rings(
     values: Array, base: Array, logs: Integers, found: Flags, span: tuple[int, int], *, keep: bool
 ) -> None:

@@ -59,8 +59,10 @@ class Digits:
         group, (rows, length), weights = part.group, part.shape, self.weights
         whole, rest = divmod(rows, self.count)
         out = group.empty(part.kind, (whole + bool(rest), length))
-        groups = part[: rows - rest].reshape(whole, self.count, length)
-        group.fill(out[:whole], group.combine(groups.T, weights))
+        down, across = part.strides
+        shape, strides = (whole, length, self.count), (self.count * down, across, down)
+        groups = Array(group, part.kind, part.buffer, shape, strides, part.offset)
+        group.fill(out[:whole], group.combine(groups, weights))
         if rest:
             weights[rest - 1] = weights[rest - 1 :].sum()
             group.fill(out[whole], group.combine(part[-rest:].T, weights[:rest]))

@@ -16,6 +16,7 @@ from .construction import Parts
 _SHORT_SECONDS = 0.15
 # A key too long to keep prepared is prepared in pieces in every tile, which so many rows repay.
 _ROWS_FOR_LONG_KEYS = 64
+_ROWS_TO_PACK = 96  # in a block, which repay its check
 _MULTIPLES_A_PAIR = 4  # take about as long
 _SEARCHES_A_LANE = 16
 _WEIGHTS: dict[Purpose, dict[str, int]] = {"pairing": {"g2": 1}, "multiples": {"g1": 1, "g2": 2}}
@@ -94,12 +95,20 @@ def plan_decryption(
 
 
 def rows_to_decrypt(
-    group: PairingGroup, keys: Contents, ciphertexts: Contents, lanes: int, *, pairwise: bool
+    group: PairingGroup,
+    keys: Contents,
+    ciphertexts: Contents,
+    lanes: int,
+    *,
+    pairwise: bool,
+    packs: bool,
 ) -> int:
     """How many ciphertexts a block should have."""
     tiling, results = tiling_of(group), 1 if pairwise else max(keys.count, 1)
     work = (ciphertexts.width + keys.clear_width) * results
     least = _ROWS_FOR_LONG_KEYS if work > tiling.prepared_points else 1
+    if packs and work <= tiling.prepared_points:
+        least = min(_ROWS_TO_PACK, 4 * tiling.block_elements * lanes // ciphertexts.width)
     size = ciphertexts.item_bytes + keys.item_bytes * pairwise + 16 * results
     wanted = max(tiling.block_elements * lanes // work, least)
     return max(min(wanted, tiling.block_bytes // size), 1)

@@ -19,7 +19,9 @@ from .. import planner
 from ..batches import Ciphertext, Items, Key, check_pair
 from ..binding import Binding, load_own
 from ..codec import Block, Encoded, Ids
+from ..digits import linear_parts
 from . import streams
+from .packing import with_packing
 from .results import Errors, Results, check_errors, first_miss, present
 from .search import Outcome, Search
 from .streams import Stream
@@ -36,7 +38,8 @@ def _search(
     plan = planner.plan_decryption(
         scheme.group, keys._contents, like._contents, rows, pairwise=how[0]
     )
-    return Search(scheme.family, keys, like, bounds, plan, *how).prepared(rows)
+    search = Search(scheme.family, keys, like, bounds, plan, *how)
+    return with_packing(search, rows).prepared(rows)
 
 
 def _terms(scheme: Binding, keys: Key, like: Ciphertext, bounds: object) -> tuple[Units, Bounds]:
@@ -180,8 +183,11 @@ class Decryption:
         scheme, keys, like = self._scheme, self.keys, self.rows.like
         pairwise, count = self._own_keys is not None, self.rows.count
         lanes = scheme.group.lanes if workers is None else workers.threads
+        packs = not pairwise and bool(
+            linear_parts(scheme.family, keys.setup.construction).ciphertext
+        )
         size = planner.rows_to_decrypt(
-            scheme.group, keys._contents, like._contents, lanes, pairwise=pairwise
+            scheme.group, keys._contents, like._contents, lanes, pairwise=pairwise, packs=packs
         )
         terms = self.bounds, MANY_USES if count is None else count, pairwise, stop_at_miss
         with (

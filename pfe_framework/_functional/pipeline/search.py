@@ -79,7 +79,7 @@ class Search:
                 yield rows, columns, some, None
 
     def values(self, keys: Contents, ciphertexts: Contents) -> tuple[Array, Array]:
-        """What these decrypt to as one tile, with the ciphertexts down; and the base of its logs."""
+        """What these decrypt to as one tile, with the ciphertexts down; and the logs' base."""
         return self._values(self._tile(keys, None, ciphertexts, slice(None)))
 
     def _tile(

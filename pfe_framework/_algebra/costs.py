@@ -1,0 +1,41 @@
+"""What each operation roughly costs, for plans that trade one kind of work for another."""
+
+from typing import NamedTuple
+
+from .elementwise import ElementwiseGroup
+from .protocol import PairingGroup
+
+
+class Costs(NamedTuple):
+    """In microseconds. Only their ratios matter, and a wrong one costs time but changes no result."""
+
+    call: float
+    """The least that a call to pair or to search takes."""
+    product: float
+    """What a pairing product takes beside its pairs."""
+    fresh_pair: float
+    prepared_pair: float
+    prepare: float
+    """For one point of G2."""
+    sum: float
+    """Adding or doubling in G1."""
+    weighted: float
+    """One term of a long sum in G1, with a weight of 64 bits."""
+    giant_step: float
+    table_entry: float
+
+
+TIMES_G1 = {"scalar": 1, "g1": 1, "g2": 2.5, "gt": 6}
+"""What a sum costs in each group."""
+
+_NATIVE = Costs(100, 450, 95, 30, 250, 0.35, 6, 0.25, 0.4)
+_PYTHON = Costs(100, 40_000, 15_000, 15_000, 0, 25, 2000, 400, 400)
+# The call and the pairings are from an H200. The rest are scaled by their counts of field products.
+_DEVICE = Costs(20_000, 0.5, 0.4, 0.17, 0.3, 0.001, 0.08, 0.005, 0.005)
+
+
+def costs_of(group: PairingGroup) -> Costs:
+    """A group that wants more work at a time than its threads can do has a device to feed."""
+    if isinstance(group, ElementwiseGroup):
+        return _PYTHON
+    return _DEVICE if group.lanes > group.threads else _NATIVE
