@@ -7,7 +7,7 @@ from .protocol import PairingGroup
 
 
 class Costs(NamedTuple):
-    """In microseconds. Only their ratios matter, and a wrong one costs time but changes no result."""
+    """In microseconds. Only their ratios matter, and a wrong one changes no result."""
 
     call: float
     """The least that a call to pair or to search takes."""

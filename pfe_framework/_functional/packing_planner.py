@@ -117,22 +117,34 @@ class Work:
         steps = distance / size * (1 if size <= table else 2)
         return steps * self.costs.giant_step + 1.5 * max(size - table, 0) * self.costs.table_entry
 
-    def next_round(self, seen: Seen, left: int) -> int:
-        """How many items to take. The first few are a sample, and rounds grow from there."""
+    def next_round(
+        self, seen: Seen, left: int, width: int, table: int
+    ) -> tuple[int, Packing | None]:
+        """How many items to take, and how. The first few are a sample, and rounds grow from there.
+
+        The bounds are 0 and `width`, and the table of logs has `table` entries.
+        """
         if left < FEWEST_ITEMS or self._packed(left, MOST_DIGITS, 1) > _MARGIN * self.plain(left):
-            return left
-        lanes = self.group.lanes
+            return left, None
         if not seen.count:
-            return min(max(_SAMPLE_ITEMS, max(_SAMPLE_RESULTS, lanes) // self.others), left)
+            sample = max(_SAMPLE_RESULTS, self.group.lanes) // self.others
+            return min(max(sample, _SAMPLE_ITEMS), left), None
+        size = self._size(_ROUND_GROWTH * seen.count, left)
+        if packing := self.choose(seen, size, left, width, table):
+            return size, packing
+        return self._size(seen.count, left), None
+
+    def _size(self, wanted: int, left: int) -> int:
+        """A round must repay its check and its calls, and should end within moments."""
         each = self.plain(left) / left
         least = max(_ROUND_ITEMS, 10 * _CALLS_A_ROUND * self.costs.call / each)
-        size = max(min(_ROUND_GROWTH * seen.count, _ROUND_TIME * lanes / each), least)
+        size = max(min(wanted, _ROUND_TIME * self.group.lanes / each), least)
         return left if left < 2 * size else int(size) // 12 * 12  # whole lines of 2, 3 or 4
 
     def choose(self, seen: Seen, items: int, left: int, width: int, table: int) -> Packing | None:
-        """For a round of so many items, out of those left. The bounds are 0 and `width`."""
+        """The fastest digits for a round of so many items, if any beat plain decryption."""
         found = seen.ends[np.isfinite(seen.ends[:, 0])]
-        if items < FEWEST_ITEMS or not len(found):
+        if not len(found):
             return None
         middles = np.sort(found.mean(axis=1))
         centre = min(max(int(middles[len(middles) // 2]), 0), width)
@@ -144,7 +156,8 @@ class Work:
         for bits in range(max(int(reaches.min()).bit_length(), 1), _MOST_BITS // 2 + 1):
             half, covers = 1 << (bits - 1), width < 1 << bits
             risk = outside if covers else _risk(reaches, half)
-            typical = float(np.minimum(reaches, 2 * half).mean())
+            # The floor keeps a search of the whole span within reach, should the results change.
+            typical = max(float(np.minimum(reaches, 2 * half).mean()), half / 16)
             for count in range(2, min(MOST_DIGITS, _MOST_BITS // bits) + 1):
                 lines, failing = items / count, 1 - (1 - risk) ** count
                 distance = (
@@ -165,7 +178,8 @@ class Work:
 def _risk(reaches: NDArray[np.float64], half: int) -> float:
     """The chance that an item has a result as far from the centre as `half`.
 
-    Items that came near count in part, and a short history leaves room for a surprise.
+    A history that is short, or that came near, leaves room for a surprise.
     """
-    near = np.minimum(reaches / half, 1)
-    return min(float(np.mean(near**8) + near[near < 1].max(initial=0) ** 3 / (len(near) + 1)), 1)
+    fitting = reaches[reaches <= half]
+    surprise = 2 * (fitting.max(initial=0) / half) ** 5
+    return float((len(reaches) - len(fitting) + surprise) / (len(reaches) + 2))

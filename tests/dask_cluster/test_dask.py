@@ -86,6 +86,31 @@ def test_each_worker_prepares_the_keys_once(client, opt, master):
     assert max(counts.values()) == 1
 
 
+def test_workers_pack(client, opt, master, monkeypatch):
+    def count_packed_rows():
+        from pfe_framework._functional.pipeline.packed import Round
+
+        def counted(self, advance, real=Round.run):
+            results, right = real(self, advance)
+            Round.rows.append(int(right.sum()))
+            return results, right
+
+        Round.rows, Round.run = [], counted
+
+    def packed_rows():
+        from pfe_framework._functional.pipeline.packed import Round
+
+        return sum(Round.rows)
+
+    monkeypatch.setattr(BatchGroup, "tiling", Tiling(block_elements=200))
+    client.run(count_packed_rows)
+    x = np.tile(X // 4, (5, 1))
+    x[280] *= 1000
+    results = dask.decrypt(client, opt.keygen(master, Y[:2]), opt.encrypt(master, x))
+    assert results.tolist() == (x @ Y[:2].T).tolist()
+    assert sum(client.run(packed_rows).values()) > 150
+
+
 def test_encrypting_on_the_workers(client, opt, sgp, master, tmp_path, monkeypatch):
     ids = tuple(f"r{i}" for i in range(60))
     dask.encrypt(client, master, X / 4, path=tmp_path / "c.pfe", scale=4, ids=ids)

@@ -11,7 +11,7 @@ import pytest
 import pfe_framework as pfe
 from pfe_framework import stream
 from pfe_framework._functional.pipeline import search
-from pfe_framework.plugin import BatchGroup, Tiling
+from pfe_framework.plugin import BatchGroup, Linear, Tiling
 from pfe_framework.stream import Rows
 
 X, Y = np.random.default_rng(0).integers(-9, 9, (2, 11, 2))
@@ -184,6 +184,7 @@ def test_little_is_searched_after_a_miss(opt, master, cli, monkeypatch, good, mo
         return real(values, *rest, **options)
 
     monkeypatch.setattr(search, "discrete_logs", counted)
+    monkeypatch.setattr(opt.construction, "linear", Linear())  # test_packing has the packed case
     pfe.save(opt.keygen(master, [1, 0]), "k.pfe")
     pfe.save(opt.encrypt(master, [[1, 0]] * good + [[99, 0]] * 200), "c.pfe")
     cli("decrypt k.pfe c.pfe --bounds 0 9 --threads 1", fails=f"key_0 on row {good + 1} is not")

@@ -64,7 +64,7 @@ class Round:
             logs, found = discrete_logs(values - shift, base, *digits.span)
             results[rows] = new = digits.split(logs).swapaxes(1, 2).reshape(-1, others) + centre
             fit[some] = found.all(axis=1)
-            unfit += np.count_nonzero(~fit[some])
+            unfit += int(np.count_nonzero(~fit[some]))
             advance((min(rows.stop, total) - rows.start) * others)
             may_miss = unfit or new.min() < 0 or new.max() > width
             if unfit >= MOST_UNFIT or (may_miss and search.stop_at_miss):
@@ -105,7 +105,7 @@ class _Check:
         return values - base * group.combine(group.scalars(self._results[rows]).T + low, weights)
 
     def passed(self) -> Flags:
-        """Which lines are right. A run that fails is halved, while that costs less than it saves."""
+        """Which lines are right. A run that fails is halved, while that is worth its cost."""
         work, right, lines = self._round.work, np.zeros_like(self._fit), range(len(self._fit))
         budget = work.plain(len(self._results)) / 2
         waiting = collections.deque([(lines, self._residue(lines))] if self._fit.any() else [])

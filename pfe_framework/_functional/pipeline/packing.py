@@ -124,8 +124,7 @@ class _Sheet:
     def _round(self, start: int, advance: _Advance, misses: list[_Place]) -> slice:
         """Decrypts some items from this one on, and says which."""
         work, left = self._work, self._items.count - start
-        size = work.next_round(self.seen, left)
-        packing = work.choose(self.seen, size, left, self._width, cached_table_size(self._base))
+        size, packing = work.next_round(self.seen, left, self._width, cached_table_size(self._base))
         items = self._items[start : start + size]
         if packing is None:
             self._plainly(items, np.arange(start, start + size), advance, misses)
