@@ -63,8 +63,13 @@ def test_frequent_outliers_are_not_packed(opt):
     assert plan(opt.group, [1, 1, 2**30] * 70, 1000) is None
 
 
-def test_slow_logs_mean_fewer_digits():
-    assert plan(pfe.scheme("opt", backend="py_ecc").group, [200, -200, 0] * 100, 1000) == 2
+def test_slow_logs_mean_fewer_digits(opt):
+    slow, fast = (
+        np.array([plan(group, [size, -size] * 150, 1000) or 1 for size in 2 ** np.arange(16)])
+        for group in (pfe.scheme("opt", backend="py_ecc").group, opt.group)
+    )
+    assert (slow <= fast).all()
+    assert (slow < fast).any()
 
 
 def test_a_device_packs_only_batches_that_outlast_its_calls():
