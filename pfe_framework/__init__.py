@@ -36,6 +36,7 @@ from ._functional.forms import LowRank, Sum
 from ._functional.pipeline.streams import concatenate
 from ._functional.protocols import DecryptionKey, InnerProductScheme, QuadraticScheme
 from ._functional.setup_keys import MasterKey, PublicKey
+from ._index import Hits, Index, Indexer, IndexRows, Query
 from ._models import LinearModel
 from ._plugins.backends import BackendInfo, backends, group
 from ._plugins.protocol import Scheme
@@ -53,6 +54,10 @@ __all__ = [
     "EciesScheme",
     "Error",
     "FormatError",
+    "Hits",
+    "Index",
+    "IndexRows",
+    "Indexer",
     "InnerProductScheme",
     "InputError",
     "Key",
@@ -68,6 +73,7 @@ __all__ = [
     "PolicyError",
     "PublicKey",
     "QuadraticScheme",
+    "Query",
     "Scheme",
     "SchemeInfo",
     "SeededRng",

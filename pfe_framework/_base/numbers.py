@@ -278,3 +278,11 @@ def to_integers(values: Any, shape: Shape, scale: Scale, name: str) -> Integers:
     out = np.empty(shape, np.int64)
     _Converter(name, scale).nested(out, values, ())
     return out
+
+
+def to_floats(values: Sequence[Any]) -> NDArray[np.float64]:
+    """Of numbers that were read from a table."""
+    for i, value in enumerate(values):
+        if value != value or not -1e300 < value < 1e300:  # noqa: PLR0124
+            raise EntryError("", (i,), f"{_NOT_FINITE}, or too large")
+    return np.array(values, np.float64)

@@ -10,7 +10,7 @@ import typer
 
 from .. import __version__
 from .._base.errors import Error, PolicyError
-from . import bench, conformance, decrypt, demo, encrypt, inspect, keygen, listing, setup
+from . import bench, conformance, decrypt, demo, encrypt, index, inspect, keygen, listing, setup
 from .common import note
 from .plugged import WithPlugins
 from .streams import standard_streams
@@ -37,6 +37,7 @@ for command in (
     conformance.conformance,
 ):
     app.command()(command)
+app.add_typer(index.app, name="index")
 
 
 def _print_version(asked: bool) -> None:

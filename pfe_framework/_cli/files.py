@@ -16,7 +16,7 @@ from .._format.atomic import File, reading
 from .._format.segments import Reader
 from .._functional.batches import Ciphertext
 from .._plugins.registry import registry
-from .._plugins.stored import scheme_of
+from .._plugins.stored import own_formats, scheme_of
 
 STANDARD = Path("-")
 Protect = Annotated[
@@ -70,15 +70,18 @@ def source(path: Path) -> File:
     return sys.stdin.buffer if path == STANDARD else path
 
 
+def _named(kind: str) -> str:
+    return f"a{'n' * kind.startswith(tuple('aeio'))} {kind.replace('-', ' ')}"
+
+
 def unlock(reader: Reader, path: Path, *kinds: str) -> None:
     """Refuses a file of any other kind, and asks for its passphrase if it has one."""
     if (kind := reader.header.text("kind")) not in kinds:
-        needed = " or a ".join(kinds).replace("-", " ")
+        needed = " or ".join(map(_named, kinds))
         scheme = reader.header.text("scheme")
-        hint = f"; see pfe {scheme} --help" if scheme in registry().commands.records else ""
-        raise MismatchError(
-            f"it holds a {kind.replace('-', ' ')}, where a {needed} is needed{hint}"
-        )
+        has_help = scheme in registry().commands.records or scheme in own_formats
+        hint = f"; see pfe {scheme.removeprefix('pfe.')} --help" * has_help
+        raise MismatchError(f"it holds {_named(kind)}, where {needed} is needed{hint}")
     if reader.protected:
         reader.passphrase = ask_passphrase(path)
 

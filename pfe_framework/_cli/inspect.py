@@ -8,8 +8,9 @@ import typer
 
 from .._format.header import COMMON_FIELDS, Header, show_fields
 from .._format.segments import VERSION
+from .._index.database import is_index
 from .._plugins.stored import any_scheme_of
-from . import files
+from . import files, index
 from .common import print_table
 
 
@@ -20,6 +21,9 @@ def _every_field(header: Header) -> Iterator[tuple[str, str]]:
 
 def inspect(file: Annotated[Path, typer.Argument(help="Any file that pfe wrote.")]) -> None:
     """Say what a file holds, and check its checksums. No passphrase is needed."""
+    if is_index(file):
+        index.info(file)
+        return
     with files.open_reader(file) as reader, files.naming(file):
         header, scheme = reader.header, any_scheme_of(reader)
         rows = [

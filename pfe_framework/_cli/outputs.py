@@ -66,8 +66,8 @@ def _keep_keys(path: str) -> None:
                 )
             if _is_our_database(file):
                 raise InputError(
-                    f"{path} is one of pfe's own databases, such as a ledger, and cannot be made "
-                    "again; choose another path, or pass --force"
+                    f"{path} is one of pfe's own databases, such as a ledger or an index, and "
+                    "cannot be made again; choose another path, or pass --force"
                 )
 
 

@@ -115,7 +115,8 @@ def load_key(
     with files.open_reader(path) as reader, files.naming(path):
         scheme = scheme_of(reader, backend, threads)
         if not isinstance(scheme, FunctionalScheme):
-            raise MismatchError(f"it is a file of {scheme.name}; see pfe {scheme.name} --help")
+            command = scheme.name.removeprefix("pfe.")
+            raise MismatchError(f"it is a file of {scheme.name}; see pfe {command} --help")
         files.unlock(reader, path, *(cls.kind for cls in kinds(scheme.family)))
         return scheme, scheme.restore(reader)
 

@@ -20,7 +20,7 @@ def top_writer(
 ) -> Iterator[Write]:
     """As `result_writer`, but it keeps the best k of each column, and writes them at the end."""
     rankings: list[Ranking[Any]] = [Ranking(k, smallest=smallest) for _ in table.names]
-    write_rankings, done = ranking_writer(file, suffix, table), 0
+    write_rankings, done = ranking_writer(file, suffix), 0
 
     def write(ids: Sequence[str], results: Any) -> None:
         nonlocal done
@@ -29,4 +29,4 @@ def top_writer(
             ranking.offer(ids if table.has_ids else numbers, scores)
 
     yield write
-    write_rankings([ranking.best() for ranking in rankings])
+    write_rankings(table, [ranking.best() for ranking in rankings])

@@ -91,21 +91,33 @@ def to_bytes(obj: Stored, passphrase: Passphrase = None) -> bytes:
     return file.getvalue()
 
 
+own_formats: dict[str, Callable[[str, str | None, int | None], Scheme]] = {}
+"""Readers of the core's files that belong to no scheme, by the name that stands for one in their
+headers. Each takes the curve, the backend and the threads. The layers above this one add them."""
+
+
 def scheme_of(reader: Reader, backend: str | None, threads: int | None) -> Scheme:
     """The scheme that a file names."""
-    return _named(reader, lambda name, curve: create_scheme(name, backend, curve, threads))
+    return _named(
+        reader, lambda name, curve: create_scheme(name, backend, curve, threads), backend, threads
+    )
 
 
 def any_scheme_of(reader: Reader) -> Scheme:
     """As `scheme_of`, on any backend, for a caller that does no arithmetic."""
-    return _named(reader, any_scheme)
+    return _named(reader, any_scheme, None, None)
 
 
-def _named(reader: Reader, create: Callable[[str, str], Scheme]) -> Scheme:
+def _named(
+    reader: Reader, create: Callable[[str, str], Scheme], backend: str | None, threads: int | None
+) -> Scheme:
     name, curve = reader.header.text("scheme"), reader.header.text("curve")
-    if curve not in registry().scheme(name).curves and curve not in CURVES:
+    if name in own_formats:
+        found = own_formats[name](curve, backend, threads)
+    elif curve in registry().scheme(name).curves or curve in CURVES:
+        found = create(name, curve)
+    else:
         raise FormatError(f"the file names the unknown curve {curve[:40]!r}; upgrade pfe-framework")
-    found = create(name, curve)
     reader.header.check_revision(found.revision)
     return found
 

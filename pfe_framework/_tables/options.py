@@ -24,3 +24,5 @@ class Options:
     """Whether a .npy file may have a third axis."""
     ids_needed_by: str | None = None
     """If given, who needs each row to have an id of its own."""
+    reals: bool = False
+    """Whether its numbers are given out as floats, and not scaled."""

@@ -111,15 +111,15 @@ def result_writer(
 
 
 def ranking_writer(
-    file: BinaryIO, suffix: str, table: ResultTable
-) -> Callable[[Sequence[Sequence[tuple[Any, Any]]]], None]:
-    """Writes the best rows for each name of the table: their ids or numbers, and their scores."""
+    file: BinaryIO, suffix: str
+) -> Callable[[ResultTable, Sequence[Sequence[tuple[Any, Any]]]], None]:
+    """Writes the best rows for each name of a table: their ids or numbers, and their scores."""
     if (suffix := _format(suffix)) == ".npy":
         raise InputError("a ranking cannot be a .npy file; use .csv, .tsv or .parquet")
-    header = ["key", "rank", "id" if table.has_ids else "row", "score"]
     arrow, parquet = _arrow() if suffix == ".parquet" else (None, None)
 
-    def write(rankings: Sequence[Sequence[tuple[Any, Any]]]) -> None:
+    def write(table: ResultTable, rankings: Sequence[Sequence[tuple[Any, Any]]]) -> None:
+        header = ["key", "rank", "id" if table.has_ids else "row", "score"]
         rows = [
             (name, rank, *hit)
             for name, hits in zip(table.names, rankings, strict=True)

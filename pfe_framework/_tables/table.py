@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .._algebra.protocol import Integers
 from .._base.errors import InputError, ShapeError
 from .._base.names import fold
-from .._base.numbers import FRACTION, EntryError, to_integers
+from .._base.numbers import FRACTION, EntryError, to_floats, to_integers
 from .._format.atomic import reading
 from .extent import SAMPLE_ROWS, Extent, as_shared_id, as_text, find_extent, is_empty
 from .numerals import NOT_A_NUMBER, CellError, Numerals, looks_like_number, plain_integers
@@ -51,7 +51,7 @@ class Table:
             lambda: (cells[i] for _, cells in self._data() for i in self._used),
             options.decimal,
             commas_likely=source.delimiter == ";",
-            scaled=options.scale is not None,
+            scaled=options.scale is not None or options.reals,
         )
         self.rows = self._check()
         if self._id is not None and options.ids_needed_by:
@@ -223,11 +223,13 @@ class Table:
                 )
                 raise InputError(f"{self._place(number, i)} {problem}{hint}") from None
 
-    def _integers(self, rows: list[Row]) -> Integers:
+    def _values(self, rows: list[Row]) -> NDArray[Any]:
         values = plain_integers([cells[i] for _, cells in rows for i in self._used]) or [
             value for row in rows for value in self._numbers(*row)
         ]
         try:
+            if self._options.reals:
+                return to_floats(values).reshape(len(rows), self.width)
             flat = to_integers(values, (len(values),), self._options.scale, "")
         except EntryError as error:
             row, column = divmod(error.position[0], self.width)
@@ -236,13 +238,13 @@ class Table:
             raise InputError(f"{self._place(rows[row][0], self._used[column])} {problem}") from None
         return flat.reshape(len(rows), self.width)
 
-    def blocks(self, rows: int) -> Iterator[tuple[list[str] | None, Integers]]:
-        """The ids, if there are any, and the integers of so many rows at a time."""
+    def blocks(self, rows: int) -> Iterator[tuple[list[str] | None, NDArray[Any]]]:
+        """The ids, if there are any, and the numbers of so many rows at a time."""
         with self._naming():
             data, text = self._data(), as_shared_id if self._options.ids_needed_by else as_text
             while some := list(itertools.islice(data, rows)):
                 ids = None if self._id is None else [text(cells[self._id]) for _, cells in some]
-                yield ids, self._integers(some)
+                yield ids, self._values(some)
 
 
 @contextlib.contextmanager

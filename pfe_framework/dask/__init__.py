@@ -1,4 +1,4 @@
-"""Decryption and encryption, spread over a Dask cluster. It needs the `dask` extra.
+"""Decryption, encryption and search, spread over a Dask cluster. It needs the `dask` extra.
 
 Workers must have pfe-framework too. They, and the network between them, see the keys and the
 results.
@@ -19,11 +19,12 @@ from .._functional.pipeline.decrypting import Decryption
 from .._functional.pipeline.results import Errors
 from .._functional.protocols import DecryptionKey
 from .._functional.setups import Member
+from .._index import Hits, Index, Query
 from .._plugins.protocol import Scheme
 from .._plugins.schemes import create_scheme
 from ._cluster import Cluster
 
-__all__ = ["Cluster", "decrypt", "encrypt"]
+__all__ = ["Cluster", "decrypt", "encrypt", "search"]
 
 
 def _scheme_of(key: object) -> Any:
@@ -90,3 +91,23 @@ def encrypt(
     workers, rows = Cluster(client, backend, threads, wait), stream.Rows(x, y, ids=ids)
     options |= {"scale": scale, "columns": columns, "progress": progress, "workers": workers}
     stream.encrypt(scheme or _scheme_of(key), key, rows, **options).save(path, overwrite=overwrite)
+
+
+def search(
+    client: Any,
+    index: Index | PathLike,
+    key: DecryptionKey | Query,
+    k: int = 10,
+    *,
+    backend: str | None = None,
+    threads: int = 1,
+    wait: float | None = None,
+    **options: Any,
+) -> Hits:
+    """What `Index.search` gives, with its options, computed on the workers.
+
+    The file is read here, so workers need not reach it. They get the keys and the rows, but no ids.
+    """
+    workers = Cluster(client, backend, threads, wait)
+    opened = index if isinstance(index, Index) else Index(index, create=False)
+    return opened.search(key, k, workers=workers, **options)

@@ -199,7 +199,7 @@ class Decryption:
                 yield from ((_ids(pair), _run(search, pair, advance)) for pair in pairs)
                 return
             # Names stay here, and so do ids unless they are part of the encryption.
-            sent = _anonymous(keys), _anonymous(like)
+            sent = anonymous(keys), anonymous(like)
             build = functools.partial(_on_worker, *sent, terms, workers.backend, workers.threads)
             tasks = ((_ids(pair), _task(pair, scheme.family.binds_ids)) for pair in pairs)
             with contextlib.closing(spread(workers, build, tasks)) as outcomes:
@@ -264,7 +264,7 @@ def _run(search: Search, pair: Pair, advance: Callable[[int], object] = int) -> 
     return search.run(rows.decoded(search.like._contents), own_keys, advance)
 
 
-def _anonymous(items: Items) -> bytes:
+def anonymous(items: Items) -> bytes:
     contents, description = (
         replace(items._contents, ids=None),
         replace(items.description, columns=None),

@@ -12,7 +12,7 @@ from ..._base.errors import InputError, MismatchError
 from ..._base.names import check_same_columns
 from ..._base.progress import Progress, reporting
 from ..._format.atomic import File, writing
-from ..._format.segments import SEGMENT_BYTES, Passphrase, Reader
+from ..._format.segments import SEGMENT_BYTES, Passphrase, Reader, Writer
 from ..._plugins.stored import start_file
 from ..batches import Items, check_same_setup
 from ..binding import Batch, Binding
@@ -55,6 +55,9 @@ class Stream(Generic[Batch]):
     def _write(self, file: BinaryIO, passphrase: Passphrase = None) -> None:
         writer = start_file(replace(self.like, is_batch=self.is_batch), file, passphrase)
         writer.write(self.like._shared())
+        self._write_items(writer)
+
+    def _write_items(self, writer: Writer) -> None:
         count = 0
         with self._blocks() as blocks:
             for block in blocks:
@@ -96,6 +99,11 @@ def _assemble(
     return Contents(parts, clear, None if like.ids is None else tuple(ids))
 
 
+def joined(like: Contents, blocks: Sequence[Block]) -> Contents:
+    """One after the other, in the memory of the backend that holds `like`."""
+    return _assemble(like, sum(block.count for block in blocks), blocks, int)
+
+
 def of_file(scheme: Binding, reader: Reader, cls: type[Batch]) -> Stream[Batch]:
     like = scheme._read_empty(reader, cls)
 
@@ -119,17 +127,19 @@ def of_one(scheme: Binding, source: object, cls: type[Batch]) -> Stream[Batch]:
                     yield from cut(block, rows)
 
         return Stream(scheme.own(source.like, cls), source.count, source.is_batch, taken)
-    batch = scheme.own(source, cls)
+    return of_batch(scheme.own(source, cls))
 
+
+def of_batch(batch: Batch) -> Stream[Batch]:
     def blocks(rows: int) -> Blocks:
         yield from cut(batch._contents, rows)
 
     return Stream(batch, batch._contents.count, batch.is_batch, blocks)
 
 
-def check_alike(first: Items, later: Items) -> None:
+def check_alike(first: Items, later: Items, owners: tuple[str, str] | None = None) -> None:
     """Refuses a batch that cannot continue another."""
-    owners = f"first {first.kind}s", "later ones"
+    owners = owners or (f"first {first.kind}s", "later ones")
     check_same_setup(first, later, owners)
     check_same_columns(first.columns, later.columns, owners)
     a, b = (
@@ -168,8 +178,7 @@ def concatenate(batches: Iterable[Batch]) -> Batch:
                 f"concatenate takes keys alone or ciphertexts alone, but item {place} is {given}"
             )
         _check_follows(first._empty(), batch._empty(), place)
-    blocks = [batch._contents for batch in listed]
-    return first._with(_assemble(first._contents, sum(b.count for b in blocks), blocks, int))
+    return first._with(joined(first._contents, [batch._contents for batch in listed]))
 
 
 def of_several(

@@ -1,0 +1,202 @@
+"""`pfe index`, and the commands of it that a server runs."""
+
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Generator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from .._api.storage import stream_of
+from .._base.errors import InputError
+from .._functional.batches import Ciphertext, Key
+from .._index import Index, IndexRows, Query
+from .._index.database import VERSION
+from .._index.files import Files
+from .._index.index import MEMORY
+from .._index.messages import Incoming
+from .._index.store import UNPARTITIONED
+from .._index.template import Template
+from .._tables.results import ResultTable, ranking_writer
+from ..dask import Cluster
+from . import files, index_owner, outputs
+from .cluster import Scheduler, connect
+from .common import Backend, Quiet, Threads, file_path, note, number, print_table
+from .outputs import Force
+from .top import Smallest
+
+IndexFile = Annotated[Path, typer.Argument(parser=file_path, metavar="INDEX", help="Its file.")]
+Expected = Annotated[
+    tuple[str, str] | None,
+    typer.Option(
+        "--bounds",
+        metavar="LO HI",
+        help="The scores to expect from a key with the rows' scale. Others only take longer.",
+    ),
+]
+
+
+def _bounds(given: tuple[str, str] | None) -> Any:
+    return given and tuple(number(end, "--bounds") for end in given)
+
+
+def _rows(
+    paths: list[Path], backend: str | None, threads: int | None
+) -> Generator[Any, None, None]:
+    """A file is open only during its turn."""
+    for path in paths:
+        with files.open_reader(path, IndexRows.kind, Ciphertext.kind) as reader:
+            with files.naming(path):
+                if reader.header.text("kind") == IndexRows.kind:
+                    rows = Files("", backend, threads).incoming(reader)
+                else:
+                    rows = Incoming(stream_of(reader, Ciphertext, backend, threads)[1])
+            yield rows._replace(naming=functools.partial(files.naming, path))
+
+
+def add(
+    index: IndexFile,
+    rows: Annotated[list[Path], typer.Argument(help="From pfe index encrypt, or pfe encrypt.")],
+    replace: Annotated[
+        bool, typer.Option("--replace", help="A row replaces one that has its id.")
+    ] = False,
+    bounds: Expected = None,
+    backend: Backend = None,
+    threads: Threads = None,
+    quiet: Quiet = False,
+) -> None:
+    """Server: add rows, all of them or none. The index is made if it is missing."""
+    outputs.check_output(index, *rows, force=True)
+    for path in rows:  # before an index is made for them
+        if path != files.STANDARD:
+            path.stat()
+    limits = _bounds(bounds)
+    with (
+        Index(index, backend=backend, threads=threads) as opened,
+        contextlib.closing(_rows(rows, backend, threads)) as sources,
+    ):
+        opened.add(sources, replace=replace, bounds=limits, progress=not quiet)
+        if not quiet:
+            note(f"{index} has {len(opened)} rows")
+
+
+def remove(
+    index: IndexFile,
+    ids: Annotated[list[str], typer.Argument(help="Put -- before any that start with a dash.")],
+    backend: Backend = None,
+    threads: Threads = None,
+    quiet: Quiet = False,
+) -> None:
+    """Server: remove rows by id. If one is missing, none is removed."""
+    with Index(index, backend=backend, threads=threads, create=False) as opened:
+        opened.remove(ids, progress=not quiet)
+        if not quiet:
+            note(f"{index} has {len(opened)} rows")
+
+
+def pack(
+    index: IndexFile,
+    bounds: Expected = None,
+    drop: Annotated[bool, typer.Option("--drop", help="Drop that form instead.")] = False,
+    backend: Backend = None,
+    threads: Threads = None,
+    quiet: Quiet = False,
+) -> None:
+    """Server: also store the rows in a form that is quicker to search."""
+    if drop == (bounds is not None):
+        raise InputError("give either --bounds or --drop")
+    with Index(index, backend=backend, threads=threads, create=False) as opened:
+        opened.pack(_bounds(bounds), progress=not quiet)
+        with opened._reading() as store:
+            if bounds and not (store and store.head.digits):
+                note("warning: nothing is packed: the bounds are too wide, or the scheme cannot")
+
+
+def search(
+    index: IndexFile,
+    query: Annotated[Path, typer.Argument(help="From pfe index query, or pfe keygen.")],
+    top: Annotated[
+        int, typer.Option("--top", "-k", min=1, metavar="K", help="How many rows for each key.")
+    ] = 10,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help=".csv, .tsv or .parquet. Default: print CSV."
+        ),
+    ] = None,
+    smallest: Smallest = False,
+    bounds: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="LO HI", help="In the scores' units. Default: 2^32 steps each way."),
+    ] = None,
+    allow_misses: Annotated[
+        bool, typer.Option("--allow-misses", help="Leave out the rows that are out of bounds.")
+    ] = False,
+    scheduler: Scheduler = None,
+    force: Force = False,
+    backend: Backend = None,
+    threads: Threads = None,
+    quiet: Quiet = False,
+) -> None:
+    """Server: list the best rows for each query."""
+    outputs.check_output(output, index, query, force=force)
+    here, suffix = None if scheduler else backend, output.suffix if output else ""
+    asked = files.load(query, here, threads, Query.kind, Key.kind)[1]
+    keys = asked.key if isinstance(asked, Query) else asked
+    if not keys.is_batch:
+        keys = keys._with(keys._contents)
+        asked = dataclasses.replace(asked, key=keys) if isinstance(asked, Query) else keys
+    names = keys.ids or [f"key_{i}" for i in range(len(keys))]
+    memory = MEMORY if len(keys) > 1 else 0  # one key reads each row once
+    with contextlib.ExitStack() as stack:
+        opened = Index(index, backend=here, threads=threads, memory=memory, create=False)
+        file = stack.enter_context(outputs.open_output(output, binary=False, force=force))
+        write, workers = ranking_writer(file, suffix), None
+        if scheduler:
+            workers = Cluster(stack.enter_context(connect(scheduler)), backend, threads or 1)
+        hits = stack.enter_context(opened).search(
+            asked,
+            top,
+            bounds=_bounds(bounds),
+            smallest=smallest or None,
+            errors="mask" if allow_misses else "raise",
+            progress=not quiet,
+            workers=workers,
+        )
+        write(ResultTable(0, True, names, hits.scores.dtype), [list(own) for own in hits])
+
+
+def info(index: IndexFile) -> None:
+    """Say what an index holds, and check its checksums."""
+    with Index(index, create=False) as opened, opened._reading() as store:
+        blocks = list(store.blocks.values()) if store else []
+        rows = [("kind", "index"), ("rows", str(sum(block.size for block in blocks)))]
+        if store:
+            store.check()
+            template = Template.of(store.head, None, 1)
+            like, digits = template.like, template.digits
+            rows += [
+                ("scheme", like.scheme),
+                ("curve", like.curve),
+                ("n", str(like.n)),
+                ("scale", str(like.scale or "none")),
+                ("setup", like.setup_id.hex()),
+                ("indexer", store.head.indexer.hex() or "none"),
+                ("partitions", str(len({b.partition for b in blocks} - {UNPARTITIONED}))),
+                ("packed", f"{digits.count} rows as one" if digits else "no"),
+            ]
+    size = index.stat().st_size
+    print_table([*rows, ("format", f"version {VERSION}, {size:,} bytes, checksums good")])
+
+
+app = typer.Typer(
+    help="Rank encrypted vectors on a server that can read neither them nor the query.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+for command in (index_owner.fit, index_owner.encrypt, index_owner.query):
+    app.command()(command)
+for command in (add, remove, pack, search, info):
+    app.command()(command)

@@ -1,0 +1,150 @@
+"""The `pfe index` commands of whoever holds the master key."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+import typer
+
+from .._base.errors import InputError
+from .._base.names import check_same_columns
+from .._index import Indexer
+from .._index.metrics import Metric, Reals
+from .._plugins.stored import write
+from .._tables.options import Options
+from .._tables.table import open_table
+from . import files, outputs
+from .common import Backend, Output, Quiet, Threads, note
+from .files import Protect
+from .outputs import Force
+from .tables import load_key, reads_table, summarise
+
+IndexerFile = Annotated[Path, typer.Argument(help="From pfe index fit.")]
+Vectors = Annotated[
+    Path, typer.Argument(help="CSV, TSV, .npy, Parquet or .xlsx; - for standard input.")
+]
+
+
+class _Table(NamedTuple):
+    values: Reals
+    ids: list[str] | None
+    columns: tuple[str, ...] | None
+
+
+def _read(path: Path, width: int, options: Options, quiet: bool) -> _Table:
+    with open_table(path, width, replace(options, reals=True)) as table:
+        summarise(table, quiet)
+        ids, values, start = list[str](), np.empty((table.rows, width)), 0
+        for some, block in table.blocks(table.rows_at_once):
+            values[start : (start := start + len(block))] = block
+            ids += some or ()
+        return _Table(values, ids if table.has_ids else None, table.columns)
+
+
+def _read_for(indexer: Indexer, path: Path, options: Options, quiet: bool) -> _Table:
+    if options.scale is not None:
+        raise InputError("the indexer has the scale; --scale goes with pfe index fit")
+    table = _read(path, indexer.dimensions, options, quiet)
+    with files.naming(path):
+        check_same_columns(indexer.columns, table.columns, ("sample", "table"))
+    return table
+
+
+def _save(obj: Any, output: Path, *, protect: bool, force: bool) -> None:
+    passphrase = files.new_passphrase(output) if protect else None
+    with outputs.open_output(output, secret=obj.secret, force=force) as file:
+        write(obj, file, passphrase)
+
+
+@reads_table
+def fit(
+    sample: Vectors,
+    output: Output,
+    length: Annotated[int, typer.Option(min=1, metavar="N", help="The length of the vectors.")],
+    metric: Annotated[Metric, typer.Option(help="How vectors are compared.")] = "cosine",
+    partitions: Annotated[
+        int | None,
+        typer.Option(
+            min=1, metavar="N", help="Search less than all. The server learns which rows are alike."
+        ),
+    ] = None,
+    recall: Annotated[
+        float, typer.Option(metavar="R", help="The share of true neighbours to find.")
+    ] = 0.9,
+    *,
+    options: Options,
+    protect: Protect = False,
+    force: Force = False,
+    quiet: Quiet = False,
+) -> None:
+    """Owner: make an indexer from a sample of the vectors."""
+    outputs.check_output(output, sample, force=force)
+    table = _read(sample, length, options, quiet)
+    with files.naming(sample):
+        indexer = Indexer.from_sample(
+            table.values, metric, partitions=partitions, scale=options.scale, recall=recall
+        )
+    _save(replace(indexer, columns=table.columns), output, protect=protect, force=force)
+    if not quiet:
+        note(f"rounding leaves a recall at 10 of {indexer.recall:.2f}")
+        if indexer.probes:
+            note(f"a query will search {indexer.probes} of the {indexer.partitions} partitions")
+        note(f"make the master key with: pfe setup opt --length {indexer.n} -o master.pfe")
+
+
+@reads_table
+def encrypt(
+    indexer: IndexerFile,
+    key: Annotated[Path, typer.Argument(help="The master key, or a public key.")],
+    vectors: Vectors,
+    output: Output,
+    *,
+    options: Options,
+    first_id: Annotated[
+        int | None, typer.Option(metavar="N", help="For a table with no ids: N, N + 1, and so on.")
+    ] = None,
+    force: Force = False,
+    backend: Backend = None,
+    threads: Threads = None,
+    quiet: Quiet = False,
+) -> None:
+    """Owner: encrypt vectors, for pfe index add."""
+    outputs.check_output(output, indexer, key, vectors, force=force)
+    if (first_id is None) == (options.id_column is None):
+        raise InputError("the rows of an index need ids; give either --id-column or --first-id")
+    fitted: Indexer = files.load(indexer, None, None, Indexer.kind)[1]
+    scheme, owner = load_key(key, backend, threads, lambda family: family.encrypts_with)
+    table = _read_for(fitted, vectors, replace(options, ids_needed_by="an index"), quiet)
+    ids = table.ids if first_id is None else range(first_id, first_id + len(table.values))
+    with files.naming(vectors, sort=InputError):
+        rows = fitted._stream(scheme, owner, table.values, ids, not quiet)
+    with outputs.open_output(output, force=force) as file:
+        rows.write(file)
+
+
+@reads_table
+def query(
+    indexer: IndexerFile,
+    master: Annotated[Path, typer.Argument(help="The master key.")],
+    vectors: Vectors,
+    output: Output,
+    *,
+    options: Options,
+    probes: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Partitions to search. Default: the indexer's."),
+    ] = None,
+    protect: Protect = False,
+    force: Force = False,
+    backend: Backend = None,
+    threads: Threads = None,
+    quiet: Quiet = False,
+) -> None:
+    """Owner: turn each vector into a query, for pfe index search."""
+    outputs.check_output(output, indexer, master, vectors, force=force)
+    fitted: Indexer = files.load(indexer, None, None, Indexer.kind)[1]
+    scheme, secret = load_key(master, backend, threads, lambda family: [family.master_key])
+    values, ids, _ = _read_for(fitted, vectors, options, quiet)
+    made = fitted.query(scheme, secret, values, probes=probes, ids=ids, progress=not quiet)
+    _save(made, output, protect=protect, force=force)

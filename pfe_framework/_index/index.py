@@ -1,0 +1,251 @@
+"""`pfe.Index`."""
+
+import contextlib
+from collections.abc import Iterable, Iterator
+from typing import Any, Self
+
+import numpy as np
+
+from .._base.aliases import Integers
+from .._base.bounds import Bounds, Units
+from .._base.errors import InputError, OutOfRangeError
+from .._base.limits import whole_number
+from .._base.names import is_one_id, to_ids
+from .._base.progress import Progress, reporting
+from .._base.ranking import Ranking
+from .._format.atomic import PathLike
+from .._functional import planner
+from .._functional.batches import Ciphertext, Key, check_pair
+from .._functional.digits import Digits
+from .._functional.pipeline.results import Errors, FirstMiss, check_errors
+from .._functional.pipeline.streams import Stream
+from .._functional.pipeline.workers import Workers
+from .._functional.protocols import DecryptionKey
+from .._plugins.backends import thread_count
+from .._plugins.registry import registry
+from .cache import Cache
+from .changes import Change
+from .database import Database
+from .hits import Hits
+from .messages import IndexRows, Query, incoming, to_query
+from .packs import choose_digits
+from .scan import Scan
+from .store import UNPARTITIONED, Block, Store
+from .template import Template, check_indexer
+
+MEMORY = 256 << 20
+_MOST_KEYS = 64  # at a time
+
+Addable = Ciphertext | IndexRows | Stream[Ciphertext]
+
+
+class Index:
+    """Ciphertexts by id, in one SQLite file, which a key ranks. It holds no secret.
+
+    The file is made if it is missing, unless `create=False`. Each change is one transaction, and a
+    search sees the file as it was when the search began. Threads and processes may share a file.
+    `memory` is the most bytes of decoded rows to keep between searches; others are read each time.
+    """
+
+    def __init__(
+        self,
+        path: PathLike,
+        *,
+        backend: str | None = None,
+        threads: int | None = None,
+        memory: int = MEMORY,
+        create: bool = True,
+    ) -> None:
+        if backend is not None:
+            registry().backend(backend)
+        self._place = backend, thread_count(threads)
+        self._cache = Cache(whole_number(memory, "memory", 0))
+        self._database, self._closed = Database(path, create=create), False
+        self._digits: Digits | None = None
+        """Those of the packs in the cache, for a file that has none."""
+
+    def __repr__(self) -> str:
+        return f"<index {self._database.name}{', closed' * self._closed}>"
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> Any:
+        raise InputError("an open index cannot be pickled or copied; open its path again")
+
+    def close(self) -> None:
+        """Frees the decoded rows. Every change is on the disk already."""
+        self._closed = True
+        self._cache.keep_only(())
+
+    def _opened(self) -> Database:
+        if self._closed:
+            raise InputError(f"the index {self._database.name} is closed")
+        return self._database
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[Store | None]:
+        """None for an index that has never had rows."""
+        with self._opened().reading() as connection:
+            store = Store(connection)
+            yield store if store.head.template else None
+
+    @contextlib.contextmanager
+    def _changing(self, progress: Progress) -> Iterator[Change]:
+        with self._opened().writing() as connection:
+            yield (change := Change(Store(connection), *self._place))
+            change.finish(progress)
+
+    def __len__(self) -> int:
+        with self._reading() as store:
+            return sum(block.size for block in store.blocks.values()) if store else 0
+
+    def __contains__(self, name: object) -> bool:
+        with self._reading() as store:
+            return bool(store and is_one_id(name) and store.find(to_ids(name)[0]))
+
+    def __iter__(self) -> Iterator[str]:
+        """The ids, sorted."""
+        with self._reading() as store:
+            return iter(sorted(store.ids()) if store else ())
+
+    def add(
+        self,
+        ciphertexts: Addable | Iterable[Addable],
+        *,
+        replace: bool = False,
+        partitions: Any = None,
+        bounds: tuple[float, float] | None = None,
+        progress: Progress = None,
+    ) -> None:
+        """Adds a batch, a stream, an `Indexer`'s rows, or a list of them: all, or none.
+
+        Rows need ids, and must have one setup, scale and columns. An id that the index has already
+        is refused, unless `replace`. `partitions` has a number for each row of one batch. `bounds`
+        are as for `pack`. An `Indexer`'s rows bring both.
+        """
+        with self._changing(progress) as change:
+            for rows in incoming(ciphertexts, partitions):
+                with rows.naming():
+                    change.add(rows, replace=bool(replace))
+            if bounds is not None:
+                change.pack(bounds, again=False)
+
+    def remove(self, ids: Iterable[str | int] | str | int, *, progress: Progress = None) -> None:
+        """Removes the rows with these ids. If one is missing, none is removed."""
+        names = to_ids(ids)
+        with self._changing(progress) as change:
+            change.remove(names)
+
+    def pack(self, bounds: tuple[float, float] | None, *, progress: Progress = None) -> None:
+        """Stores all rows, and later ones, in a second form that is quicker to load and to search.
+
+        `bounds` are the scores to expect from a key that has the rows' scale. A score outside them
+        takes longer, and is still right. None, or bounds too wide to help, drop that form.
+        """
+        with self._changing(progress) as change:
+            change.pack(bounds, again=True)
+
+    def search(
+        self,
+        key: DecryptionKey | Query,
+        k: int = 10,
+        *,
+        bounds: tuple[float, float] | None = None,
+        smallest: bool | None = None,
+        partitions: Any = None,
+        errors: Errors = "raise",
+        progress: Progress = None,
+        workers: Workers | None = None,
+    ) -> Hits:
+        """The k rows with the largest scores, or the `smallest`. Equal scores go by id.
+
+        `key` is a key, a batch of keys, or an `Indexer`'s query, which brings its own `bounds`,
+        `smallest` and `partitions`. Scores and `bounds` are as for `decrypt`; with `errors="mask"`
+        a row outside the bounds is left out. `partitions` names those to search, for all keys or
+        in a row for each. Rows of no partition are always searched. `workers` is a `dask.Cluster`.
+        """
+        k, query = whole_number(k, "k"), to_query(key, partitions)
+        check_errors(errors)
+        least_first = query.smallest if smallest is None else bool(smallest)
+        rankings = [Ranking[str](k, smallest=least_first) for _ in range(query._count)]
+        with self._reading() as store:
+            template = store and Template.of(store.head, *self._place)
+            scales = [template.like.scale] * template.scheme.family.degree if template else []
+            units = Units(query.key.scale, *scales)
+            limits = units.bounds(query._bounds(units) if bounds is None else bounds)
+            if store and template:
+                keys = _own_keys(store, template, query)
+                plan = _plan(template, keys, query.partitions, list(store.blocks.values()))
+                self._cache.keep_only({block.checksum for block in store.blocks.values()})
+                needed = frozenset(block.checksum for _, blocks in plan for block in blocks)
+                digits = template.digits or (None if workers else self._held(template, limits))
+                terms = digits, units, limits, errors, workers
+                _rank(
+                    Scan(store, template, self._cache, needed, *terms),
+                    keys,
+                    plan,
+                    rankings,
+                    progress,
+                )
+        dtype = np.dtype(np.float64 if units.scaled else np.int64)
+        hits = Hits._of([ranking.best() for ranking in rankings], dtype)
+        return hits if query.key.is_batch else hits[0]
+
+    def _held(self, template: Template, bounds: Bounds) -> Digits | None:
+        """For a file with no packs. Those made for earlier bounds serve any within them."""
+        held = self._digits
+        if not (held and held.low <= bounds.low and bounds.high < held.low + held.radix):
+            self._digits = choose_digits(template.scheme, template.like, bounds) or held
+        return self._digits
+
+
+Plan = list[tuple[slice, list[Block]]]
+"""Some of the keys at a time, and the blocks that they reach."""
+
+
+def _own_keys(store: Store, template: Template, query: Query) -> Key:
+    """As a batch, on the index's backend."""
+    keys = template.scheme.own(query.key, Key)
+    check_pair(keys, template.like)
+    check_indexer(store.head, query.fingerprint, "the query comes")
+    return keys._with(keys._contents)
+
+
+def _plan(template: Template, keys: Key, partitions: Integers | None, blocks: list[Block]) -> Plan:
+    count = len(keys)
+    if partitions is None:
+        group, like = template.scheme.group, template.like._contents
+        fit = planner.plan_decryption(group, keys._contents, like, 2, pairwise=False).keys_in_tile
+        step = min(fit, _MOST_KEYS)
+        return [(slice(start, start + step), blocks) for start in range(0, count, step)]
+    probed = ({UNPARTITIONED, *own} for own in partitions.tolist())
+    return [
+        (slice(i, i + 1), [block for block in blocks if block.partition in own])
+        for i, own in enumerate(probed)
+    ]
+
+
+def _rank(
+    scan: Scan, keys: Key, plan: Plan, rankings: list[Ranking[str]], progress: Progress
+) -> None:
+    total = sum(len(rankings[some]) * block.size for some, blocks in plan for block in blocks)
+    with reporting(progress, "Searching", total) as advance:
+        for some, blocks in plan:
+            try:
+                with contextlib.closing(scan.scores(keys[some], blocks)) as scored:
+                    for ids, scores in scored:
+                        for ranking, own in zip(rankings[some], scores.T, strict=True):
+                            ranking.offer(ids, own)
+                        advance(scores.size)
+            except FirstMiss as miss:
+                which = f" under key {some.start + miss.column}" * (len(keys) > 1)
+                raise OutOfRangeError(
+                    f"the score of the row {miss.id!r}{which} is not within the bounds "
+                    f"{list(miss.bounds)}; widen them, or leave such rows out with "
+                    'errors="mask", or --allow-misses',
+                    miss.bounds,
+                ) from None

@@ -1,0 +1,224 @@
+"""`pfe.Indexer`: the owner's side of an index."""
+
+import hashlib
+import numbers
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from typing_extensions import override
+
+from .._base.aliases import Integers
+from .._base.alignment import check_given_names
+from .._base.bounds import Units
+from .._base.errors import InputError, MismatchError
+from .._base.limits import MAX_LENGTH, whole_number
+from .._base.names import check_same_columns
+from .._base.numbers import Scale, column_names
+from .._base.once import once_property
+from .._base.progress import Progress
+from .._format.header import Value
+from .._format.segments import Writer
+from .._functional.binding import Binding, functional
+from .._functional.pipeline.inputs import Rows
+from .._functional.pipeline.making import Encryption, KeyGeneration
+from .._functional.setup_keys import MasterKey, PublicKey
+from .._plugins.protocol import Scheme
+from .._plugins.stored import Stored, to_bytes
+from . import fitting
+from .messages import FORMAT, REVISION, Incoming, IndexRows, Query
+from .metrics import METRICS, Metric, Reals, as_keys, as_rows, is_distance, to_reals
+from .rounding import Rounding
+
+FINGERPRINT_BYTES = 16
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Indexer(Stored):
+    """Turns real vectors into the rows and the queries of an `Index`. Make one with `from_sample`.
+
+    Keep it from the server: it holds averages of the sample's vectors.
+    """
+
+    metric: Metric
+    recall: float
+    """The share of the sample's 10 nearest neighbours that are still found after rounding."""
+    probes: int | None
+    """How many partitions a query searches, by default."""
+    columns: tuple[str, ...] | None
+    _rounding: Rounding
+    _centres: Reals
+    kind: ClassVar[str] = "indexer"
+    secret = irreplaceable = True
+
+    @classmethod
+    def from_sample(
+        cls,
+        sample: Any,
+        metric: Metric = "cosine",
+        *,
+        partitions: int | None = None,
+        scale: float | None = None,
+        recall: float = 0.9,
+    ) -> Self:
+        """For vectors like the sample's, compared by "cosine", "dot", "euclidean" or "hamming".
+
+        The `scale`, and the number of `partitions` to probe, are the quickest that keep this
+        `recall` of the sample's 10 nearest neighbours, with a margin for other queries. Partitions
+        need scikit-learn, and show the server which rows are alike.
+        """
+        if not isinstance(metric, str) or metric not in METRICS:
+            raise InputError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}")
+        if not (isinstance(recall, numbers.Real | float) and 0 < recall <= 1):
+            raise InputError("recall must be a number above 0, and at most 1")
+        rows, is_batch = to_reals(sample, "sample", metric, None)
+        if not (is_batch and len(rows) and rows.shape[1] <= MAX_LENGTH):
+            raise InputError("a sample is a table of one or more rows, with at most 2^20 columns")
+        trial, aim = fitting.Trial(rows, metric), recall + (1 - recall) / 5
+        rounding = fitting.choose_rounding(trial, scale, aim)
+        scores = trial.scores(rounding(rows))
+        centres, probes, left = np.empty((0, rows.shape[1])), None, trial.recall(scores)
+        if partitions is not None:
+            centres = fitting.cluster(rows, metric, whole_number(partitions, "partitions"))
+            probes = fitting.choose_probes(trial, scores, centres, min(aim, left))
+        return cls(metric, left, probes, column_names(sample), rounding, centres)
+
+    @override
+    def __repr__(self) -> str:
+        parts = f", {self.probes} of {self.partitions} partitions" if self.probes else ""
+        scale = f", scale={self.scale}" if self.scale else ""
+        return f"<indexer, {self.metric}, n={self.n}{scale}, recall {self.recall:.2f}{parts}>"
+
+    @property
+    def dimensions(self) -> int:
+        """The length of your vectors."""
+        return len(self._rounding.centre)
+
+    @property
+    def n(self) -> int:
+        """The length to give to `setup`. A distance needs one or two more entries."""
+        return self.dimensions + {"euclidean": 2, "hamming": 1}.get(self.metric, 0)
+
+    @property
+    def scale(self) -> Scale:
+        return None if self.metric == "hamming" else self._rounding.scale
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """These hold all scores between vectors that reach no further than the sample's."""
+        units, (low, high) = Units(self.scale, self.scale), self._rounding.reach(self.metric)
+        return units.number(low), units.number(high)
+
+    @property
+    def partitions(self) -> int | None:
+        """How many there are."""
+        return len(self._centres) or None
+
+    @once_property
+    def fingerprint(self) -> bytes:
+        """Its rows and queries carry this, so that an index can refuse another indexer's."""
+        return hashlib.sha256(to_bytes(self)).digest()[:FINGERPRINT_BYTES]
+
+    def _reals(self, vectors: Any) -> tuple[Reals, bool]:
+        check_same_columns(self.columns, column_names(vectors), ("sample", "vectors"))
+        return to_reals(vectors, "vectors", self.metric, self.dimensions)
+
+    def integers(self, vectors: Any) -> Integers:
+        """The vectors as they are compared: normalised or centred, and then scaled and rounded."""
+        rows, is_batch = self._reals(vectors)
+        return self._rounding(rows) if is_batch else self._rounding(rows)[0]
+
+    def _scheme(self, scheme: object, key: object) -> Binding:
+        own = functional(scheme)
+        if own.family.degree != 1 or own.family.joins:
+            raise MismatchError(f"an indexer needs an inner-product scheme, not {own.name}")
+        if isinstance(key, MasterKey | PublicKey) and key.n != self.n:
+            raise MismatchError(f"this indexer needs a setup with n = {self.n}, not {key.n}")
+        return own
+
+    def _rows(self, vectors: Any, ids: Any) -> tuple[Rows, Integers | None]:
+        """To encrypt, and their partitions."""
+        if ids is None:
+            raise InputError("the rows of an index need ids")
+        reals, is_batch = self._reals(vectors)
+        rows, homes = as_rows(self._rounding(reals), self.metric), None
+        if self.partitions:
+            homes = fitting.nearest(reals, self._centres, 1, by_distance=True)[:, 0]
+        return Rows(rows if is_batch else rows[0], ids=ids, scaled=True), homes
+
+    def encrypt(
+        self,
+        scheme: Scheme,
+        key: MasterKey | PublicKey,
+        vectors: Any,
+        *,
+        ids: Iterable[str | int] | str | int,
+        progress: Progress = None,
+    ) -> IndexRows:
+        """One vector or a table of them, for `Index.add`. Ids are stored in the clear."""
+        job = Encryption.of(self._scheme(scheme, key), key, self.scale, {})
+        rows, homes = self._rows(vectors, ids)
+        check_given_names([vectors], None, ids)
+        reach = self._rounding.reach(self.metric)
+        return IndexRows(job.whole(rows, None, None, progress), homes, self.fingerprint, reach)
+
+    def _stream(
+        self, scheme: Scheme, key: object, vectors: Any, ids: Any, progress: Progress
+    ) -> Incoming:
+        """As `encrypt`, for more ciphertexts than fit in memory."""
+        job = Encryption.of(self._scheme(scheme, key), key, self.scale, {})
+        rows, homes = self._rows(vectors, ids)
+        stream = job.stream(rows, None, None, None, progress, None)
+        return Incoming(stream, homes, self.fingerprint, self._rounding.reach(self.metric))
+
+    def query(
+        self,
+        scheme: Scheme,
+        master: MasterKey,
+        vectors: Any,
+        *,
+        probes: int | None = None,
+        ids: Iterable[str | int] | None = None,
+        progress: Progress = None,
+    ) -> Query:
+        """One vector or a table of them, for `Index.search`. More `probes` find more, more slowly.
+
+        Scores are cosines, inner products, squared distances, or counts of the bits that differ.
+        """
+        job = KeyGeneration.of(self._scheme(scheme, master), master, self.scale, {})
+        (reals, is_batch), probed = self._reals(vectors), None
+        if probes is not None and not self.partitions:
+            raise InputError("this indexer has no partitions to probe")
+        count = self.probes if probes is None else whole_number(probes, "probes")
+        if count and count < len(self._centres):
+            probed = fitting.nearest(reals, self._centres, count, by_distance=self.metric != "dot")
+            probed.sort(axis=1)  # their order would tell the server more
+        check_given_names([vectors], None, ids)
+        keys = as_keys(self._rounding(reals), self.metric)
+        rows = Rows(keys if is_batch else keys[0], ids=ids, scaled=True)
+        key, reach = job.whole(rows, None, None, progress), self._rounding.reach(self.metric)
+        return Query(key, probed, is_distance(self.metric), self.fingerprint, reach)
+
+    @override
+    def header_fields(self) -> dict[str, Value]:
+        return {
+            "scheme": FORMAT,
+            "revision": REVISION,
+            "curve": "none",
+            "kind": self.kind,
+            "metric": self.metric,
+            "dimensions": self.dimensions,
+            "columns": self.columns,
+            "scale": float(self._rounding.scale),
+            "limit": self._rounding.limit,
+            "recall": self.recall,
+            "partitions": self.partitions,
+            "probes": self.probes,
+        }
+
+    @override
+    def write_body(self, writer: Writer) -> int:
+        for values in (np.array(self._rounding.radius), self._rounding.centre, self._centres):
+            writer.write(values.astype(">f8").tobytes())
+        return 1

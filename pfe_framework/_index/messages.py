@@ -1,0 +1,202 @@
+"""What an owner sends to an index: rows and queries, each a batch with a few facts in the clear."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass, replace
+from typing import BinaryIO, ClassVar, NamedTuple
+
+import numpy as np
+from typing_extensions import override
+
+from .._base.aliases import Integers
+from .._base.bounds import DEFAULT_REACH, Units
+from .._base.errors import InputError, MismatchError, ShapeError
+from .._base.numbers import shape_of, to_integers
+from .._base.progress import Progress
+from .._format.header import Value, pack_header, pack_integers
+from .._format.segments import Writer
+from .._functional.batches import Ciphertext, Items, Key
+from .._functional.pipeline.streams import Stream, of_batch
+from .._plugins.stored import Stored
+
+FORMAT, REVISION = "pfe.index", 1
+"""These stand in a header where other files name their scheme."""
+MOST_PARTITIONS = 1 << 31
+
+Reach = tuple[int, int]
+"""The least score to expect and the greatest, in integer units."""
+
+
+def _fields(kind: str, batch: Items, fingerprint: bytes, reach: Reach) -> dict[str, Value]:
+    return {
+        "scheme": FORMAT,
+        "revision": REVISION,
+        "curve": batch.curve,
+        "kind": kind,
+        "holds": pack_header(batch.header_fields()),
+        "indexer": fingerprint,
+        "reach": pack_integers(np.array(reach)),
+    }
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class IndexRows(Stored):
+    """From `Indexer.encrypt`, for `Index.add`."""
+
+    ciphertexts: Ciphertext
+    partitions: Integers | None
+    """Each row's number, if the indexer has partitions. They are stored in the clear."""
+    fingerprint: bytes
+    """The indexer's."""
+    _reach: Reach
+    kind: ClassVar[str] = "index-batch"
+
+    @override
+    def __repr__(self) -> str:
+        return f"<index rows: {self.ciphertexts!r}>"
+
+    def __len__(self) -> int:
+        return self.ciphertexts._contents.count
+
+    @property
+    @override
+    def backend(self) -> str:
+        return self.ciphertexts.backend
+
+    @override
+    def header_fields(self) -> dict[str, Value]:
+        fields = _fields(self.kind, self.ciphertexts, self.fingerprint, self._reach)
+        return fields | {"partitions": None if self.partitions is None else 1}
+
+    @override
+    def write_body(self, writer: Writer) -> int:
+        writer.write(b"" if self.partitions is None else pack_integers(self.partitions))
+        return self.ciphertexts.write_body(writer)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Query(Stored):
+    """From `Indexer.query`, for `Index.search`."""
+
+    key: Key
+    partitions: Integers | None
+    """Those to search, with a row for each key; or None for all. They are stored in the clear."""
+    smallest: bool
+    """Whether the best scores are the smallest."""
+    fingerprint: bytes
+    """The indexer's."""
+    _reach: Reach
+    kind: ClassVar[str] = "query"
+    secret = True
+
+    @override
+    def __repr__(self) -> str:
+        return f"<query: {self.key!r}>"
+
+    @property
+    @override
+    def backend(self) -> str:
+        return self.key.backend
+
+    @property
+    def _count(self) -> int:
+        return self.key._contents.count
+
+    def _bounds(self, units: Units) -> tuple[float, float]:
+        """Wider than expected, so that a vector longer than the sample's is still ranked."""
+        low, high = self._reach
+        return units.number(min(low, -DEFAULT_REACH)), units.number(max(high, DEFAULT_REACH))
+
+    @override
+    def header_fields(self) -> dict[str, Value]:
+        return _fields(self.kind, self.key, self.fingerprint, self._reach) | {
+            "partitions": None if self.partitions is None else int(self.partitions.shape[1]),
+            "smallest": b"" if self.smallest else None,
+        }
+
+    @override
+    def write_body(self, writer: Writer) -> int:
+        writer.write(b"" if self.partitions is None else pack_integers(self.partitions))
+        return self.key.write_body(writer)
+
+
+class Incoming(NamedTuple):
+    """Rows on their way to an index, which may be too many to hold."""
+
+    stream: Stream[Ciphertext]
+    partitions: Integers | None = None
+    fingerprint: bytes = b""
+    reach: Reach = (0, 0)
+    in_memory: bool = False
+    naming: Callable[[], AbstractContextManager[None]] = nullcontext
+    """Adds the name of their file to an error."""
+
+    def _with(self, ciphertexts: Ciphertext) -> IndexRows:
+        return IndexRows(ciphertexts, self.partitions, self.fingerprint, self.reach)
+
+    def whole(self, progress: Progress = None) -> IndexRows:
+        return self._with(self.stream.whole(progress))
+
+    def write(self, file: BinaryIO) -> None:
+        """As `pfe.save` would write the whole."""
+        empty = self._with(replace(self.stream.like, is_batch=self.stream.is_batch))
+        empty.write_body(writer := Writer(file, empty.header_fields()))
+        self.stream._write_items(writer)
+
+
+def _partitions(given: object) -> Integers:
+    listed = given if np.iterable(given) else [given]
+    numbers = to_integers(listed, shape_of(listed, "partitions"), None, "partitions")
+    if numbers.size and not 0 <= numbers.min() <= numbers.max() < MOST_PARTITIONS:
+        raise InputError("partitions are numbered from 0, and stay below 2^31")
+    return numbers
+
+
+def _one(rows: object) -> Incoming:
+    if isinstance(rows, Incoming):
+        return rows
+    if isinstance(rows, IndexRows):
+        stream = of_batch(rows.ciphertexts)
+        return Incoming(stream, rows.partitions, rows.fingerprint, rows._reach, in_memory=True)
+    if isinstance(rows, Ciphertext):
+        return Incoming(of_batch(rows), in_memory=True)
+    if isinstance(rows, Stream) and isinstance(rows.like, Ciphertext):
+        return Incoming(rows)
+    given = repr(rows) if isinstance(rows, Stored | Stream) else type(rows).__name__
+    raise MismatchError(f"an index takes ciphertexts, not {given}")
+
+
+def incoming(given: object, partitions: object) -> Iterator[Incoming]:
+    """From the arguments of `Index.add`."""
+    is_one = isinstance(given, Stored | Stream | Incoming | str | bytes)
+    if isinstance(given, Iterable) and not is_one and partitions is None:
+        is_held = isinstance(given, list | tuple)
+        return (one._replace(in_memory=one.in_memory and is_held) for one in map(_one, given))
+    if partitions is None:
+        return iter([_one(given)])
+    if not isinstance(given, Ciphertext | Stream) or (rows := _one(given)).stream.count is None:
+        raise InputError("partitions= goes with one plain batch, or a stream that has a count")
+    numbers = _partitions(partitions)
+    if numbers.shape != (rows.stream.count,):
+        raise ShapeError(
+            f"partitions must have the shape ({rows.stream.count},), with a number for each row, "
+            f"not {numbers.shape}"
+        )
+    return iter([rows._replace(partitions=numbers)])
+
+
+def to_query(key: object, partitions: object) -> Query:
+    """From the arguments of `Index.search`."""
+    if not isinstance(key, Key | Query):
+        given = repr(key) if isinstance(key, Stored) else type(key).__name__
+        raise MismatchError(f"a search takes a key or a query, not {given}")
+    query = key if isinstance(key, Query) else Query(key, None, False, b"", (0, 0))
+    if partitions is None:
+        return query
+    numbers = _partitions(partitions)
+    if numbers.shape[:-1] not in ((), (query._count,)):
+        raise ShapeError(
+            f"partitions must be one list, or one for each of the {query._count} keys, "
+            f"not of the shape {numbers.shape}"
+        )
+    return replace(query, partitions=np.broadcast_to(numbers, (query._count, numbers.shape[-1])))
