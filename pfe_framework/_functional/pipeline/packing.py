@@ -136,7 +136,7 @@ class _Sheet:
         if self._search.stop_at_miss and (outside := self._turned(self._outside(done))).any():
             misses.append(self._place(np.argwhere(outside)[0], np.arange(done.start, done.stop)))
         if len(wrong := start + np.flatnonzero(~right)):
-            self._plainly(_gathered(self._items, wrong), wrong, lambda _: advance(0), misses)
+            self._plainly(self._items.take(wrong), wrong, lambda _: advance(0), misses)
         return done
 
     def _plainly(
@@ -157,12 +157,3 @@ class _Sheet:
         """The row and the column of a result, from those among the items at these places."""
         row, column = map(int, among)
         return (row, int(places[column])) if self._of_keys else (int(places[row]), column)
-
-
-def _gathered(items: Contents, places: Integers) -> Contents:
-    group = items.parts[0].group
-    parts = tuple(group.empty(part.kind, (len(places), part.shape[-1])) for part in items.parts)
-    for out, part in zip(parts, items.parts, strict=True):
-        for row, place in enumerate(places):
-            group.fill(out[row], part[place])
-    return Contents(parts, None, None)
