@@ -1,24 +1,24 @@
 """Encrypted search over real passages: time, recall and memory, and FAISS in the clear.
 
-    python search.py STAGE [STAGE ...] [--folder DIR] [--rows N]
+    python search.py embed build build-large    # once; the folder keeps what they make
+    python search.py scan partitions cold faiss
+    python search.py large
 
-Each stage keeps what it makes in the folder, for the later ones. In order:
+embed        MiniLM's vectors of the installed packages' docstrings; needs sentence-transformers
+build        the indexer, the encrypted rows and the index
+build-large  ten times as many rows, which are random and shorter
+scan         a search of all rows, which must give the clear integer ranking
+partitions   the time and the recall of searches with partitions, on an open index
+cold         the same searches from the command line, against the open index
+faiss        an exact search in the clear; needs faiss-cpu
+large        the memory that a search of the large index takes, under a small cap
 
-embed       MiniLM's vectors of the installed packages' docstrings; needs sentence-transformers
-build       the indexer, the encrypted rows and the index
-recall      that of many queries, from the integers in the clear
-partitions  time and recall of searches with partitions, on an open index
-scan        a search of all rows, which must give the clear integer ranking
-cold        a search from the command line, against a warm one
-faiss       an exact search in the clear; needs faiss-cpu
-build-large ten times as many rows, which are random and shorter
-large       the memory that searches of those take
-
-Run one stage at a time for its own peak memory.
+The stages of one command share an open index, and their peak memory.
 """
 
 import argparse
 import ast
+import functools
 import json
 import os
 import resource
@@ -33,6 +33,7 @@ import numpy as np
 
 import pfe_framework as pfe
 
+MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 PACKAGES = ("numpy", "scipy", "sklearn", "sympy", "networkx", "torch")
 HELD_OUT, K = 200, 10
 
@@ -40,6 +41,10 @@ HELD_OUT, K = 200, 10
 def timed(call, *arguments, **keywords):
     start = time.perf_counter()
     return call(*arguments, **keywords), time.perf_counter() - start
+
+
+def peak_memory():
+    return f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MiB"
 
 
 def docstrings():
@@ -64,10 +69,7 @@ def embed():
     passages = json.loads(texts.read_text())
     chosen = np.random.default_rng(0).permutation(len(passages))[: HELD_OUT + options.rows]
     assert len(chosen) == HELD_OUT + options.rows, f"there are only {len(passages)} docstrings"
-    model, path = (
-        SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2"),
-        folder / "vectors.npy",
-    )
+    model, path = SentenceTransformer(MODEL), folder / "vectors.npy"
     done = np.load(path) if path.exists() else np.empty((0, 384), np.float32)
     while len(done) < len(chosen):
         some = [passages[i] for i in chosen[len(done) : len(done) + 256]]
@@ -89,36 +91,26 @@ def large_vectors():
 
 
 def make(name, rows, indexer):
+    """Gives each row's partition, if there are any."""
     master, path = ipfe.setup(indexer.n), folder / f"{name}.db"
     pfe.save(indexer, folder / f"{name}-indexer.pfe")
     pfe.save(master, folder / f"{name}-master.pfe")
     path.unlink(missing_ok=True)
-    encrypting = []
-
-    def pieces():
-        for start in range(0, len(rows), 1000):
-            some = rows[start : start + 1000]
-            ids = [f"{i:07}" for i in range(start, start + len(some))]
-            made, seconds = timed(indexer.encrypt, ipfe, master, some, ids=ids)
-            encrypting.append(seconds)
-            yield made
-
+    ids = [f"{i:07}" for i in range(len(rows))]
+    made, encrypting = timed(indexer.encrypt, ipfe, master, rows, ids=ids)
     with pfe.Index(path) as index:
-        _, seconds = timed(index.add, pieces())
+        _, adding = timed(index.add, made)
     print(
-        f"{indexer}\n{len(rows):,} rows: {sum(encrypting):.1f} s to encrypt, "
-        f"{seconds - sum(encrypting):.1f} s to add, "
+        f"{indexer}\n{len(rows):,} rows: {encrypting:.1f} s to encrypt, {adding:.1f} s to add, "
         f"{path.stat().st_size / len(rows):,.0f} bytes each"
     )
-
-
-def owner(name="real"):
-    return pfe.load(folder / f"{name}-indexer.pfe"), pfe.load(folder / f"{name}-master.pfe")
+    return made.partitions
 
 
 def build():
     rows, _ = vectors()
-    make("real", rows, pfe.Indexer.from_sample(rows, partitions=options.partitions))
+    indexer = pfe.Indexer.from_sample(rows, partitions=options.partitions)
+    np.save(folder / "homes.npy", make("real", rows, indexer))
 
 
 def build_large():
@@ -126,120 +118,102 @@ def build_large():
     make("large", rows, pfe.Indexer.from_sample(rows[:2000]))
 
 
+def owner(name="real"):
+    return pfe.load(folder / f"{name}-indexer.pfe"), pfe.load(folder / f"{name}-master.pfe")
+
+
+@functools.cache
+def open_index():
+    return pfe.Index(folder / "real.db", create=False)
+
+
 def best(scores, k=K):
     return np.argsort(-scores, kind="stable")[:k]
 
 
-def share_found(found, rows, query):
-    """Against an exact search of the unrounded vectors."""
-    return np.isin(best(rows @ query), found).mean()
-
-
-def in_the_clear(indexer, rows, queries):
-    """For each query: the rows that its search should find, and how many it must score."""
-    from pfe_framework._index.fitting import nearest
-
-    def closest(some, count):
-        return nearest(indexer._reals(some)[0], indexer._centres, count, by_distance=True)
-
-    homes, integers = closest(rows, 1)[:, 0], indexer.integers(rows)
-    for query, probed in zip(
-        queries, closest(queries, options.probes or indexer.probes), strict=True
-    ):
-        among = np.flatnonzero(np.isin(homes, probed))
-        yield among[best(integers[among] @ indexer.integers(query))], len(among)
-
-
-def recall():
-    (rows, queries), (indexer, _) = vectors(), owner()
-    integers = indexer.integers(rows)
-    rounded = [share_found(best(integers @ indexer.integers(q)), rows, q) for q in queries]
-    found, scored = zip(*in_the_clear(indexer, rows, queries), strict=True)
-    probed = [share_found(own, rows, q) for own, q in zip(found, queries, strict=True)]
-    print(
-        f"recall at {K} of {len(queries)} queries: {np.mean(rounded):.3f} after rounding, and "
-        f"{np.mean(probed):.3f} with {options.probes or indexer.probes} partitions, which hold "
-        f"{np.mean(scored):,.0f} rows on average and {max(scored):,} at most"
-    )
-
-
-def partitions():
-    """The index is warm: an earlier search, for another vector, has read the same partitions."""
-    (rows, queries), (indexer, master) = vectors(), owner()
-    times, shares, chosen = [], [], queries[: options.queries]
-    with pfe.Index(folder / "real.db") as index:
-        asked = [indexer.query(ipfe, master, q, probes=options.probes) for q in chosen]
-        other = indexer.query(ipfe, master, queries[-1])
-        index.search(other, partitions=np.unique([query.partitions for query in asked]))
-        for query, q, (clear, _) in zip(
-            asked, chosen, in_the_clear(indexer, rows, chosen), strict=True
-        ):
-            hits, seconds = timed(index.search, query, K)
-            assert list(map(int, hits.ids)) == clear.tolist(), "it differs from the clear search"
-            times.append(seconds)
-            shares.append(share_found(clear, rows, q))
-    print(
-        f"{len(times)} searches with partitions: median {statistics.median(times):.2f} s, longest "
-        f"{max(times):.2f} s, recall {np.mean(shares):.3f}; all equal the same search in the clear"
-    )
-
-
-def scan_twice(name, rows, query, **how):
+def scan_all(index, name, rows, query):
     indexer, master = owner(name)
     exact = indexer.integers(rows) @ indexer.integers(query)
-    with pfe.Index(folder / f"{name}.db") as index:
-        for turn in ("first", "second"):
-            hits, seconds = timed(
-                index.search, indexer.query(ipfe, master, query, **how), len(rows)
-            )
-            assert list(map(int, hits.ids)) == best(exact, len(rows)).tolist(), "a wrong ranking"
-            assert np.rint(hits.scores * indexer.scale**2).tolist() == sorted(exact)[::-1]
-            print(
-                f"{turn} scan of {len(rows):,} rows: {seconds:.1f} s, exactly the clear ranking; "
-                f"{index._cache.used >> 20} MiB of rows kept"
-            )
+    asked = indexer.query(ipfe, master, query, probes=indexer.partitions)
+    hits, seconds = timed(index.search, asked, len(rows))
+    assert list(map(int, hits.ids)) == best(exact, len(rows)).tolist(), "a wrong ranking"
+    assert np.rint(hits.scores * indexer.scale**2).tolist() == sorted(exact)[::-1], "wrong scores"
+    print(
+        f"a scan of {len(rows):,} rows: {seconds:.1f} s, exactly the clear ranking; "
+        f"{index._cache.used / 2**20:.1f} MiB of rows kept"
+    )
 
 
 def scan():
+    """The first one loads the index. Name the stage twice to time it on an open one."""
     rows, queries = vectors()
-    scan_twice("real", rows, queries[0], probes=options.partitions)
+    scan_all(open_index(), "real", rows, queries[0])
 
 
 def large():
     rows, queries = large_vectors()
-    scan_twice("large", rows, queries[0])
+    print(f"peak memory before the search: {peak_memory()}; the cap: {options.memory} MiB")
+    with pfe.Index(folder / "large.db", memory=options.memory << 20, create=False) as index:
+        scan_all(index, "large", rows, queries[0])
+
+
+@functools.cache
+def warm_search(number):
+    """A query, its hits, and their seconds once its partitions have been read."""
+    (_, queries), (indexer, master), index = vectors(), owner(), open_index()
+    query, used = indexer.query(ipfe, master, queries[number]), index._cache.used
+    hits, seconds = timed(index.search, query, K)
+    if index._cache.used != used:
+        hits, seconds = timed(index.search, indexer.query(ipfe, master, queries[number]), K)
+    return query, hits, seconds
+
+
+def partitions():
+    """Recall is of all queries, in the clear. The timed searches must find the very same rows."""
+    (rows, queries), (indexer, master) = vectors(), owner()
+    homes, probed = np.load(folder / "homes.npy"), indexer.query(ipfe, master, queries).partitions
+    scores = indexer.integers(queries) @ indexer.integers(rows).T
+    among = [np.flatnonzero(np.isin(homes, own)) for own in probed]
+    found = [some[best(own[some])] for own, some in zip(scores, among, strict=True)]
+
+    def recall(hits):
+        return np.mean([np.isin(best(rows @ q), h) for q, h in zip(queries, hits, strict=True)])
+
+    sizes = list(map(len, among))
+    print(
+        f"recall at {K} of {len(queries)} queries: {recall(map(best, scores)):.3f} after rounding, "
+        f"and {recall(found):.3f} with {indexer.probes} of {indexer.partitions} partitions, which "
+        f"hold {np.mean(sizes):,.0f} rows on average and {max(sizes):,} at most"
+    )
+    times = []
+    for number in range(options.queries):
+        _, hits, seconds = warm_search(number)
+        assert list(map(int, hits.ids)) == found[number].tolist(), "not the hits in the clear"
+        times.append(seconds)
+    print(
+        f"{len(times)} searches with partitions: median {statistics.median(times):.2f} s, longest "
+        f"{max(times):.2f} s, of {np.mean(sizes[: len(times)]):,.0f} rows on average"
+    )
 
 
 def command(*words):
-    """Its seconds, and its peak memory in MiB."""
+    """Its seconds."""
     line = [sys.executable, "-m", "pfe_framework", *map(str, words)]
-    start, process = time.perf_counter(), subprocess.Popen(line, stdout=subprocess.DEVNULL)
-    _, process.returncode, usage = os.wait4(process.pid, 0)
-    assert process.returncode == 0, line
-    return time.perf_counter() - start, usage.ru_maxrss >> 10
+    return timed(subprocess.run, line, stdout=subprocess.DEVNULL, check=True)[1]
 
 
 def cold():
-    """Start-up is the same command on an empty index. Warm is the best of two later searches."""
-    (_, queries), (indexer, master) = vectors(), owner()
-    pfe.Index(folder / "empty.db").close()
-    cases = [("partitions", q, options.probes) for q in queries[:3]]
-    colds = []
-    for number, (_, q, probes) in enumerate(
-        cases := [*cases, ("all rows", queries[0], options.partitions)]
-    ):
-        pfe.save(
-            indexer.query(ipfe, master, q, probes=probes), path := folder / f"query-{number}.pfe"
+    """Start-up is the same command on an empty index."""
+    pfe.Index(empty := folder / "empty.db").close()
+    for number in range(3):
+        query, _, warm = warm_search(number)
+        pfe.save(query, path := folder / "query.pfe")
+        start_up = min(command("index", "search", empty, path, "-q") for _ in range(2))
+        seconds = command("index", "search", folder / "real.db", path, "-q")
+        print(
+            f"cold {seconds:.2f} s, of which start-up {start_up:.2f} s; warm {warm:.2f} s; "
+            f"ratio {(seconds - start_up) / warm:.2f}"
         )
-        start_up = min(command("index", "search", folder / "empty.db", path, "-q")[0] for _ in "ab")
-        colds.append((path, start_up, *command("index", "search", folder / "real.db", path, "-q")))
-    with pfe.Index(folder / "real.db") as index:
-        for (name, *_), (path, start_up, seconds, peak) in zip(cases, colds, strict=True):
-            warm = min([timed(index.search, pfe.load(path))[1] for _ in range(3)][1:])
-            print(
-                f"{name}: cold {seconds:.2f} s and {peak} MiB, start-up {start_up:.2f} s, "
-                f"warm {warm:.2f} s; ratio {(seconds - start_up) / warm:.2f}"
-            )
 
 
 def faiss():
@@ -249,26 +223,22 @@ def faiss():
     index = faiss.IndexFlatIP(rows.shape[1])
     index.add(rows)
     seconds = statistics.median(timed(index.search, q[None], K)[1] for q in queries)
-    print(
-        f"FAISS {faiss.__version__}, exact: {seconds * 1e3:.3f} ms, {rows[0].nbytes:,} bytes a row"
-    )
+    print(f"FAISS {faiss.__version__}, exact: {seconds * 1e3:.3f} ms, {rows[0].nbytes} bytes a row")
 
 
-STAGES = (embed, build, recall, partitions, scan, cold, faiss, build_large, large)
+STAGES = (embed, build, build_large, scan, partitions, cold, faiss, large)
 stages = {stage.__name__.replace("_", "-"): stage for stage in STAGES}
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("stages", nargs="+", choices=stages, metavar="STAGE")
 parser.add_argument("--folder", type=Path, default=Path("search-benchmark"))
 parser.add_argument("--rows", type=int, default=10_000)
 parser.add_argument("--partitions", type=int, default=256)
-parser.add_argument("--probes", type=int, help="default: the indexer's choice")
-parser.add_argument("--queries", type=int, default=20, help="that are timed")
-parser.add_argument("--dimensions", type=int, default=64, help="of the random rows")
+parser.add_argument("--queries", type=int, default=10, help="that are timed")
+parser.add_argument("--dimensions", type=int, default=16, help="of the large index's rows")
+parser.add_argument("--memory", type=int, default=32, help="the large index's cap, in MiB")
 options = parser.parse_args()
 (folder := options.folder).mkdir(parents=True, exist_ok=True)
 ipfe = pfe.scheme("opt")
 for name in options.stages:
     stages[name]()
-    print(
-        f"peak memory after {name}: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MiB"
-    )
+    print(f"peak memory after {name}: {peak_memory()}", flush=True)
