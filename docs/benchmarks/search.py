@@ -38,9 +38,9 @@ PACKAGES = ("numpy", "scipy", "sklearn", "sympy", "networkx", "torch")
 HELD_OUT, K = 200, 10
 
 
-def timed(call, *arguments, **keywords):
-    start = time.perf_counter()
-    return call(*arguments, **keywords), time.perf_counter() - start
+def timed(call, *arguments, clock=time.perf_counter, **keywords):
+    start = clock()
+    return call(*arguments, **keywords), clock() - start
 
 
 def peak_memory():
@@ -97,11 +97,11 @@ def make(name, rows, indexer):
     pfe.save(master, folder / f"{name}-master.pfe")
     path.unlink(missing_ok=True)
     ids = [f"{i:07}" for i in range(len(rows))]
-    made, encrypting = timed(indexer.encrypt, ipfe, master, rows, ids=ids)
+    made, encrypting = timed(indexer.encrypt, ipfe, master, rows, ids=ids, clock=time.process_time)
     with pfe.Index(path) as index:
-        _, adding = timed(index.add, made)
+        _, adding = timed(index.add, made, clock=time.process_time)
     print(
-        f"{indexer}\n{len(rows):,} rows: {encrypting:.1f} s to encrypt, {adding:.1f} s to add, "
+        f"{indexer}\n{len(rows):,} rows: {encrypting:.1f} s of CPU to encrypt, {adding:.1f} to add, "
         f"{path.stat().st_size / len(rows):,.0f} bytes each"
     )
     return made.partitions
@@ -232,9 +232,9 @@ parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.R
 parser.add_argument("stages", nargs="+", choices=stages, metavar="STAGE")
 parser.add_argument("--folder", type=Path, default=Path("search-benchmark"))
 parser.add_argument("--rows", type=int, default=10_000)
-parser.add_argument("--partitions", type=int, default=256)
+parser.add_argument("--partitions", type=int, default=1024)
 parser.add_argument("--queries", type=int, default=10, help="that are timed")
-parser.add_argument("--dimensions", type=int, default=16, help="of the large index's rows")
+parser.add_argument("--dimensions", type=int, default=8, help="of the large index's rows")
 parser.add_argument("--memory", type=int, default=32, help="the large index's cap, in MiB")
 options = parser.parse_args()
 (folder := options.folder).mkdir(parents=True, exist_ok=True)

@@ -59,13 +59,20 @@ def choose_rounding(trial: Trial, scale: object, aim: float) -> Rounding:
     return next(good, choices[-1])
 
 
-def cluster(sample: Reals, metric: Metric, count: int) -> Reals:
-    """The centres of so many partitions."""
+def cluster(trial: Trial, count: int) -> Reals:
+    """The centres of so many partitions.
+
+    A row pulls its centre towards it, and so would find its neighbours more easily than a new
+    query does. The trial's queries therefore stay out, if the sample can spare them.
+    """
+    sample = trial.sample
     if count > len(sample):
         raise InputError(f"{count} partitions need a sample of as many rows, not {len(sample)}")
+    if len(sample) >= max(2 * len(trial.queries), count + len(trial.queries)):
+        sample = np.delete(sample, trial.queries, axis=0)
     k_means = require("sklearn.cluster", "search", "partitioning").KMeans
     centres: Reals = k_means(count, n_init=1, random_state=0).fit(sample).cluster_centers_
-    if metric == "cosine":
+    if trial.metric == "cosine":
         centres /= np.linalg.norm(centres, axis=1, keepdims=True).clip(1e-30)
     return centres
 

@@ -75,13 +75,13 @@ class Indexer(Stored):
         rows, is_batch = to_reals(sample, "sample", metric, None)
         if not (is_batch and len(rows) and rows.shape[1] <= MAX_LENGTH):
             raise InputError("a sample is a table of one or more rows, with at most 2^20 columns")
-        trial, aim = fitting.Trial(rows, metric), recall + (1 - recall) / 5
-        rounding = fitting.choose_rounding(trial, scale, aim)
+        trial, margin = fitting.Trial(rows, metric), (1 - recall) / 10
+        rounding = fitting.choose_rounding(trial, scale, recall + 2 * margin)
         scores = trial.scores(rounding(rows))
         centres, probes, left = np.empty((0, rows.shape[1])), None, trial.recall(scores)
         if partitions is not None:
-            centres = fitting.cluster(rows, metric, whole_number(partitions, "partitions"))
-            probes = fitting.choose_probes(trial, scores, centres, min(aim, left))
+            centres = fitting.cluster(trial, whole_number(partitions, "partitions"))
+            probes = fitting.choose_probes(trial, scores, centres, min(recall + margin, left))
         return cls(metric, left, probes, column_names(sample), rounding, centres)
 
     @override
