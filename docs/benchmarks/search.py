@@ -100,8 +100,9 @@ def make(name, rows, indexer):
     made, encrypting = timed(indexer.encrypt, ipfe, master, rows, ids=ids, clock=time.process_time)
     with pfe.Index(path) as index:
         _, adding = timed(index.add, made, clock=time.process_time)
+    print(indexer)
     print(
-        f"{indexer}\n{len(rows):,} rows: {encrypting:.1f} s of CPU to encrypt, {adding:.1f} to add, "
+        f"{len(rows):,} rows: {encrypting:.1f} s of CPU to encrypt, {adding:.1f} to add, "
         f"{path.stat().st_size / len(rows):,.0f} bytes each"
     )
     return made.partitions

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import itertools
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -10,52 +9,42 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._algebra.batch import MANY_USES
 from .._base.aliases import Integers
 from .._base.bounds import Bounds, Units
-from .._functional import planner
 from .._functional.batches import Ciphertext, Key
-from .._functional.binding import Binding, load_own
+from .._functional.binding import load_own
 from .._functional.codec import Contents
 from .._functional.digits import Digits
 from .._functional.pipeline.decrypting import Decryption, anonymous
 from .._functional.pipeline.results import Errors, first_miss
-from .._functional.pipeline.search import Search
 from .._functional.pipeline.streams import Blocks, Stream, joined
 from .._functional.pipeline.workers import Workers, spread
 from .cache import Cache
-from .packs import Pack, count_points, open_packs
+from .opening import Opener
+from .packs import Pack, StoredPacks, count_points
 from .store import Block, Store
 from .template import Template
 
 Ids = tuple[str, ...]
 Scores = tuple[Ids, NDArray[Any]]
 """Rows, and their results in the caller's units, which are masked if they miss the bounds."""
-Sent = list[tuple[int, bytes]]
+Named = list[tuple[Block, Ids]]
+Opened = Generator[tuple[Named, list[Integers | None]], None, None]
+"""Some blocks at a time, and the results of those whose packs passed."""
 
-_BLOCKS_A_LANE = 8
-_MOST_BLOCKS = 256  # at a time
+_ROWS_A_LANE = 384
+_MOST_ROWS = 12_288  # at a time
 _ELEMENTS_AT_A_TIME = 1 << 20
 _ID_BYTES = 80  # beyond its text
 
 
-def _search(scheme: Binding, keys: Key, like: Ciphertext, digits: Digits, rows: int) -> Search:
-    plan = planner.plan_decryption(
-        scheme.group, keys._contents, like._contents, rows, pairwise=False
-    )
-    bounds = Bounds(*digits.span, digits.span)
-    return Search(scheme.family, keys, like, bounds, plan, False, False).prepared(rows)
-
-
 def _on_worker(
     keys: bytes, like: bytes, digits: Digits, backend: str | None, threads: int
-) -> Callable[[Sent], list[Integers | None]]:
+) -> Callable[[StoredPacks], list[Integers | None]]:
     scheme, held = load_own(keys, Key, backend, threads)
     _, empty = load_own(like, Ciphertext, backend, threads)
-    search = _search(scheme, held, empty, digits, MANY_USES)
-    return lambda sent: open_packs(
-        search, [Pack.decoded(stored, count, empty._contents, digits) for count, stored in sent]
-    )
+    opener = Opener(scheme, held, empty, digits, None)
+    return lambda sent: opener.open(Pack.decoded(sent, empty._contents, digits))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,64 +85,71 @@ class Scan:
         """In memory, where a point has both of its coordinates."""
         return 2 * encoded_bytes + sum(4 * len(name) + _ID_BYTES for name in ids)
 
-    def _pack(self, block: Block, digits: Digits) -> tuple[Ids, Pack] | None:
-        """None if the file has no packs, and there is no room to keep one."""
-        name, like = (block.checksum, digits), self.template.like._contents
-        held: tuple[Ids, Pack] | None = self.cache.get(name)
-        if held:
+    def _room_for(self, block: Block, ids: Ids, digits: Digits) -> int:
+        """The size of the block's pack if the cache can hold it, or else 0."""
+        like = self.template.like._contents
+        points = count_points(block.size, like.width, digits)
+        size = self._size(points * like.item_bytes // like.width, ids)
+        return size if self.cache.make_room(size, self.needed, digits) else 0
+
+    def _read(self, blocks: Sequence[Block]) -> tuple[Named, StoredPacks]:
+        named, stored = [], []
+        for block in blocks:
+            rows, pack = self.store.read(block)
+            named.append((block, rows.ids or ()))
+            stored.append((block.size, pack))
+        return named, stored
+
+    def _packs(self, blocks: Sequence[Block], digits: Digits) -> dict[Block, tuple[Ids, Pack]]:
+        """If the file has no packs, only those that there is room to keep."""
+        cache, template = self.cache, self.template
+        held = {block: got for block in blocks if (got := cache.get((block.checksum, digits)))}
+        missing = [block for block in blocks if block not in held]
+        if template.digits:
+            named, stored = self._read(missing)
+            packs = Pack.decoded(stored, template.like._contents, digits)
+            for (block, ids), pack in zip(named, packs, strict=True):
+                held[block] = ids, pack
+                if size := self._room_for(block, ids, digits):
+                    cache.put((block.checksum, digits), held[block], size)
             return held
-        rows, stored = self.store.read(block)
-        ids, point_bytes = rows.ids or (), like.item_bytes // like.width
-        size = self._size(count_points(block.size, like.width, digits) * point_bytes, ids)
-        has_room = self.cache.make_room(size, self.needed, digits)
-        if self.template.digits:
-            held = ids, Pack.decoded(stored, block.size, like, digits)
-        elif has_room:
-            held = ids, Pack.of(self.template.decode(rows), digits)
-        else:
-            return None
-        self.cache.put(name, held, size)
+        for block in missing:
+            rows, _ = self.store.read(block)
+            if size := self._room_for(block, ids := rows.ids or (), digits):
+                held[block] = ids, Pack.of(template.decode(rows), digits)
+                cache.put((block.checksum, digits), held[block], size)
         return held
 
     def _rounds(self, blocks: Sequence[Block]) -> Iterator[list[Block]]:
         """The first are small, so that packs which do not suit the keys cost little."""
         lanes = self.template.scheme.group.lanes if self.workers is None else self.workers.threads
-        elements = max(block.size for block in blocks) * self.template.like._contents.width
-        most = min(_BLOCKS_A_LANE * lanes, _MOST_BLOCKS, _ELEMENTS_AT_A_TIME // elements + 1)
-        rest, size = iter(blocks), 1
-        while some := list(itertools.islice(rest, size)):
+        width = self.template.like._contents.width
+        most = min(_ROWS_A_LANE * lanes, _MOST_ROWS, _ELEMENTS_AT_A_TIME // width)
+        some, rows, wanted = [], 0, max(block.size for block in blocks)
+        for block in blocks:
+            some.append(block)
+            if (rows := rows + block.size) >= wanted:
+                yield some
+                some, rows, wanted = [], 0, min(4 * wanted, most)
+        if some:
             yield some
-            size = min(4 * size, most)
 
-    def _here(
-        self, keys: Key, blocks: Sequence[Block], digits: Digits
-    ) -> Generator[tuple[list[tuple[Block, Ids]], list[Integers | None]], None, None]:
+    def _here(self, keys: Key, blocks: Sequence[Block], digits: Digits) -> Opened:
         products = sum(-(-block.size // digits.count) for block in blocks) + 1
-        template = self.template
-        search = functools.cache(
-            lambda: _search(template.scheme, keys, template.like, digits, products)
-        )
+        scheme, like = self.template.scheme, self.template.like
+        opener = functools.cache(lambda: Opener(scheme, keys, like, digits, products))
         for some in self._rounds(blocks):
-            if held := {block: got for block in some if (got := self._pack(block, digits))}:
-                results = open_packs(search(), [pack for _, pack in held.values()])
+            if held := self._packs(some, digits):
+                results = opener().open([pack for _, pack in held.values()])
                 yield [(block, ids) for block, (ids, _) in held.items()], results
 
     def _elsewhere(
         self, keys: Key, blocks: Sequence[Block], digits: Digits, workers: Workers
-    ) -> Generator[tuple[list[tuple[Block, Ids]], list[Integers | None]], None, None]:
+    ) -> Opened:
         """Ids stay here."""
-
-        def task(some: list[Block]) -> tuple[list[tuple[Block, Ids]], Sent]:
-            kept, sent = [], []
-            for block in some:
-                rows, stored = self.store.read(block)
-                kept.append((block, rows.ids or ()))
-                sent.append((block.size, stored))
-            return kept, sent
-
         job = anonymous(keys), anonymous(self.template.like), digits
         build = functools.partial(_on_worker, *job, workers.backend, workers.threads)
-        return spread(workers, build, map(task, self._rounds(blocks)))
+        return spread(workers, build, map(self._read, self._rounds(blocks)))
 
     def _packed(
         self, keys: Key, blocks: Sequence[Block], digits: Digits

@@ -184,7 +184,7 @@ def test_good_checksums_do_not_excuse_bad_contents(index, path, data):
         store.make_block(-1, store.loose_rows(-1, 8), b"")
 
     for change, message in (
-        (bad_pack, "element 0 of g1 is not valid"),
+        (bad_pack, "packed rows are not valid .* outside the subgroup.*; pack it again"),
         (lambda store: setattr(store.head, "digits", bytes(24)), "digits are not valid"),
         (short_row, "wrong length"),
     ):
