@@ -24,12 +24,12 @@ def check_names(names: Any, count: int, name: str) -> tuple[str, ...] | None:
     return tuple(map(str, names))
 
 
-def _is_integer(name: object) -> bool:
+def is_integer(name: object) -> bool:
     return isinstance(name, int | np.integer) and not isinstance(name, bool | np.timedelta64)
 
 
 def is_one_id(given: object) -> bool:
-    return isinstance(given, str) or _is_integer(given)
+    return isinstance(given, str) or is_integer(given)
 
 
 def to_ids(given: Any) -> tuple[str, ...]:
@@ -37,7 +37,7 @@ def to_ids(given: Any) -> tuple[str, ...]:
     if not is_one_id(given) and (isinstance(given, bytes) or not np.iterable(given)):
         raise InputError(f"ids must be a list of strings or integers, not {type(given).__name__}")
     listed = [given] if is_one_id(given) else getattr(given, "to_pylist", lambda: given)()
-    ids = [str(int(name)) if _is_integer(name) else name for name in listed]
+    ids = [str(int(name)) if is_integer(name) else name for name in listed]
     for i, name in enumerate(ids):
         if not isinstance(name, str):
             raise InputError(

@@ -3,16 +3,19 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
-from typing import BinaryIO, ClassVar, NamedTuple
+from typing import BinaryIO, ClassVar, NamedTuple, Self, SupportsIndex
 
 import numpy as np
+from numpy.typing import ArrayLike
 from typing_extensions import override
 
 from .._base.aliases import Integers
 from .._base.bounds import DEFAULT_REACH, Units
 from .._base.errors import InputError, MismatchError, ShapeError
-from .._base.numbers import shape_of, to_integers
+from .._base.names import is_integer, to_ids
+from .._base.numbers import EntryError, shape_of, to_integers
 from .._base.progress import Progress
+from .._base.selection import positions, positions_of
 from .._format.header import Value, pack_header, pack_integers
 from .._format.segments import Writer
 from .._functional.batches import Ciphertext, Items, Key
@@ -57,6 +60,24 @@ class IndexRows(Stored):
 
     def __len__(self) -> int:
         return self.ciphertexts._contents.count
+
+    def __iter__(self) -> Iterator[Self]:
+        return (self[i] for i in range(len(self)))
+
+    def __getitem__(self, index: SupportsIndex | slice | ArrayLike) -> Self:
+        """Those at a position, in a slice, at a list of positions or under a mask of booleans."""
+        if isinstance(index, slice):
+            return self._take(np.arange(len(self))[index])
+        return self._take(positions([index] if is_integer(index) else index, len(self)))
+
+    def select(self, ids: Iterable[str | int] | str | int) -> Self:
+        """Those with these ids, in this order. An id that is missing or doubled is refused."""
+        return self._take(positions_of(to_ids(ids), self.ciphertexts.ids))
+
+    def _take(self, rows: Integers) -> Self:
+        chosen = self.ciphertexts._with(self.ciphertexts._contents.take(rows))
+        homes = None if self.partitions is None else self.partitions[rows]
+        return replace(self, ciphertexts=chosen, partitions=homes)
 
     @property
     @override
@@ -146,9 +167,13 @@ class Incoming(NamedTuple):
 
 def _partitions(given: object) -> Integers:
     listed = given if np.iterable(given) else [given]
-    numbers = to_integers(listed, shape_of(listed, "partitions"), None, "partitions")
+    rule = InputError("partitions are whole numbers from 0, and stay below 2^31")
+    try:
+        numbers = to_integers(listed, shape_of(listed, "partitions"), None, "partitions")
+    except EntryError:
+        raise rule from None
     if numbers.size and not 0 <= numbers.min() <= numbers.max() < MOST_PARTITIONS:
-        raise InputError("partitions are numbered from 0, and stay below 2^31")
+        raise rule
     return numbers
 
 

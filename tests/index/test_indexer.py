@@ -11,6 +11,7 @@ from sklearn.metrics import pairwise_distances
 import pfe_framework as pfe
 from pfe_framework._format.header import pack_header
 from pfe_framework._format.segments import Reader, Writer
+from pfe_framework._index import fitting
 
 DICE = np.random.default_rng(5)
 CLUMPS = np.eye(4, 6).repeat(10, axis=0) * 12 + DICE.normal(size=(40, 6))
@@ -117,6 +118,37 @@ def test_everything_saves_and_loads(opt, made, path):
     index.add(pfe.loads(pfe.dumps(rows), backend="portable"))
     assert len(index) == len(rows)
     assert list(index.search(again.query(opt, master, CLUMPS[1]))) == list(index.search(query)[1])
+
+
+def test_chosen_rows_keep_their_partitions(opt, made, path):
+    indexer, master, *_ = made
+    rows = indexer.encrypt(opt, master, CLUMPS[::10], ids=list("abcd"))
+    for some, places in (
+        (rows[-1], [3]),
+        (rows[::-2], [3, 1]),
+        (rows[[2, 0]], [2, 0]),
+        (rows[rows.partitions == rows.partitions[1]], [1]),
+        (rows.select(["d", "a"]), [3, 0]),
+        (list(rows)[2], [2]),
+    ):
+        assert some.ciphertexts == rows.ciphertexts[places]
+        assert some.partitions.tolist() == rows.partitions[places].tolist()
+    pfe.Index(path).add(rows.select("c"))
+    hits = pfe.Index(path).search(indexer.query(opt, master, CLUMPS[[0, 20]]))
+    assert hits.ids == ((), ("c",))
+
+
+def test_partitions_keep_the_recall_for_queries_outside_the_sample():
+    """With many small partitions, a row's own one is much closer to it than to a new query."""
+    dice = np.random.default_rng(8)
+    sample, queries = (dice.normal(size=(count, 24)) for count in (1200, 600))
+    indexer = pfe.Indexer.from_sample(sample, "euclidean", partitions=300, recall=0.6)
+    homes, probed = (
+        fitting.nearest(vectors, indexer._centres, count, by_distance=True)
+        for vectors, count in ((sample, 1), (queries, indexer.probes))
+    )
+    true = np.argsort(pairwise_distances(queries, sample))[:, :10]
+    assert 0.6 < (homes[true] == probed[:, None]).any(axis=2).mean() < 0.7
 
 
 def test_another_indexers_rows_and_queries_are_refused(opt, made, path):
