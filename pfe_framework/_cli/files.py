@@ -74,14 +74,18 @@ def _named(kind: str) -> str:
     return f"a{'n' * kind.startswith(tuple('aeio'))} {kind.replace('-', ' ')}"
 
 
-def unlock(reader: Reader, path: Path, *kinds: str) -> None:
-    """Refuses a file of any other kind, and asks for its passphrase if it has one."""
+def check_kind(reader: Reader, *kinds: str) -> None:
     if (kind := reader.header.text("kind")) not in kinds:
         needed = " or ".join(map(_named, kinds))
         scheme = reader.header.text("scheme")
         has_help = scheme in registry().commands.records or scheme in own_formats
         hint = f"; see pfe {scheme.removeprefix('pfe.')} --help" * has_help
         raise MismatchError(f"it holds {_named(kind)}, where {needed} is needed{hint}")
+
+
+def unlock(reader: Reader, path: Path, *kinds: str) -> None:
+    """Refuses a file of any other kind, and asks for its passphrase if it has one."""
+    check_kind(reader, *kinds)
     if reader.protected:
         reader.passphrase = ask_passphrase(path)
 

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import functools
+import stat
 from collections.abc import Generator
 from pathlib import Path
 from typing import Annotated, Any
@@ -27,6 +28,8 @@ from .common import Backend, Quiet, Threads, file_path, note, number, print_tabl
 from .outputs import Force
 from .top import Smallest
 
+_ROW_KINDS = IndexRows.kind, Ciphertext.kind
+
 IndexFile = Annotated[Path, typer.Argument(parser=file_path, metavar="INDEX", help="Its file.")]
 Expected = Annotated[
     tuple[str, str] | None,
@@ -47,7 +50,7 @@ def _rows(
 ) -> Generator[Any, None, None]:
     """A file is open only during its turn."""
     for path in paths:
-        with files.open_reader(path, IndexRows.kind, Ciphertext.kind) as reader:
+        with files.open_reader(path, *_ROW_KINDS) as reader:
             with files.naming(path):
                 if reader.header.text("kind") == IndexRows.kind:
                     rows = Files("", backend, threads).incoming(reader)
@@ -69,9 +72,10 @@ def add(
 ) -> None:
     """Server: add rows, all of them or none. The index is made if it is missing."""
     outputs.check_output(index, *rows, force=True)
-    for path in rows:  # before an index is made for them
-        if path != files.STANDARD:
-            path.stat()
+    for path in rows:  # before an index is made for them; but a pipe opens only once
+        if path != files.STANDARD and stat.S_ISREG(path.stat().st_mode):
+            with files.open_reader(path) as reader, files.naming(path):
+                files.check_kind(reader, *_ROW_KINDS)
     limits = _bounds(bounds)
     with (
         Index(index, backend=backend, threads=threads) as opened,

@@ -141,14 +141,15 @@ def test_chosen_rows_keep_their_partitions(opt, made, path):
 def test_partitions_keep_the_recall_for_queries_outside_the_sample():
     """With many small partitions, a row's own one is much closer to it than to a new query."""
     dice = np.random.default_rng(8)
-    sample, queries = (dice.normal(size=(count, 24)) for count in (1200, 600))
-    indexer = pfe.Indexer.from_sample(sample, "euclidean", partitions=300, recall=0.6)
+    sample, queries = (dice.normal(size=(count, 64)) for count in (1200, 600))
+    sample /= np.linalg.norm(sample, axis=1, keepdims=True)
+    indexer = pfe.Indexer.from_sample(sample, partitions=300, recall=0.3)  # it aims at 0.37
     homes, probed = (
         fitting.nearest(vectors, indexer._centres, count, by_distance=True)
         for vectors, count in ((sample, 1), (queries, indexer.probes))
     )
     true = np.argsort(pairwise_distances(queries, sample))[:, :10]
-    assert 0.6 < (homes[true] == probed[:, None]).any(axis=2).mean() < 0.7
+    assert 0.35 < (homes[true] == probed[:, None]).any(axis=2).mean() < 0.45
 
 
 def test_another_indexers_rows_and_queries_are_refused(opt, made, path):
