@@ -70,6 +70,10 @@ def test_inspect_knows_every_file(indexed):
     assert re.search("rows +5.*partitions +2", indexed("inspect x.db").out, re.S)
 
 
+def test_inspect_still_reads_a_stream(indexed):
+    assert re.search("kind +query", indexed("inspect -", stdin=Path("query.pfe").read_bytes()).out)
+
+
 def test_info_finds_damage_that_a_search_never_reads(indexed):
     with closing(sqlite3.connect("x.db")) as file:
         query = "SELECT rootpage FROM sqlite_master WHERE name = 'sqlite_autoindex_rows_1'"

@@ -288,6 +288,14 @@ def test_keys_with_bases_of_their_own_keep_them(side):
             scheme.decrypt(with_bases(keys, keys.parts[1] - keys.parts[1]), rows)
 
 
+def test_nothing_is_packed_until_a_result_has_been_found():
+    results = [1000] * 30 + [1, 2] * 100
+    with rounds() as seen:
+        assert_agree(results[:30], (0, 9))
+        assert not seen
+        assert_agree(results, (0, 9))
+
+
 def test_bounds_that_hold_no_integer_give_only_misses():
     scheme, keys, rows = giving([0] * 40)
     assert scheme.decrypt(keys, rows, bounds=(0.2, 0.4), errors="mask").mask.all()
