@@ -90,7 +90,7 @@ def fit(
         note(f"rounding leaves a recall at 10 of {indexer.recall:.2f}")
         if indexer.probes:
             note(f"a query will search {indexer.probes} of the {indexer.partitions} partitions")
-        note(f"make the master key with: pfe setup opt --length {indexer.n} -o master.pfe")
+        note(f"make the master key with: pfe setup SCHEME --length {indexer.n} -o master.pfe")
 
 
 @reads_table
