@@ -28,7 +28,8 @@ class Costs(NamedTuple):
 TIMES_G1 = {"scalar": 1, "g1": 1, "g2": 2.5, "gt": 6}
 """What a sum costs in each group."""
 
-_NATIVE = Costs(100, 450, 95, 30, 250, 0.35, 6, 0.25, 0.4)
+# Measured on vector lanes, and scaled to a prepared pair of 30.
+_NATIVE = Costs(100, 270, 60, 30, 290, 0.5, 4, 0.26, 0.25)
 _PYTHON = Costs(100, 40_000, 15_000, 15_000, 0, 25, 2000, 400, 400)
 # The call and the pairings are from an H200. The rest are scaled by their counts of field products.
 _DEVICE = Costs(20_000, 0.5, 0.4, 0.17, 0.3, 0.001, 0.08, 0.005, 0.005)

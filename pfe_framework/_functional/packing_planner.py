@@ -27,7 +27,7 @@ _MARGIN = 0.9  # the share of the plain time that packing must beat
 _SAMPLE_ITEMS, _SAMPLE_RESULTS, _REMEMBERED = 4, 8, 512
 _ROUND_ITEMS, _ROUND_GROWTH, _ROUND_TIME = 48, 8, 8e6
 _CALLS_A_ROUND = 4
-_FIXED_SUMS = 130  # that a sum with weights of 64 bits takes, however short
+_FIXED_SUMS = 200  # that a sum with weights of 64 bits takes, however short
 
 
 def packs_keys(rows: int, keys: int) -> bool:
