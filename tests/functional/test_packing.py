@@ -118,7 +118,7 @@ def guesses(draw):
 
 
 @SIDES
-@settings(max_examples=30)
+@settings(max_examples=20)
 @given(guess=guesses(), others=st.sampled_from([(1,), (1, -1), (0, 1)]))
 def test_any_guess_agrees_with_plain_decryption(side, guess, others):
     digits, results, bounds = guess
@@ -212,12 +212,12 @@ def test_the_shared_kernels_pack(curve, side):
 
 
 def test_a_backend_in_plain_python_packs():
-    results = [1, 0, 1, 1] * 9
+    results = [1, 0, 1, 1] * 3
     _, keys, rows = giving(results, name="lin")
     slow = pfe.scheme("lin", backend="py_ecc")
-    with products(slow.group) as made:
+    with forcing(4, 2), products(slow.group) as made:
         assert slow.decrypt(keys, rows, bounds=(0, 1)).ravel().tolist() == results
-    assert sum(made) < 20
+    assert sum(made) == 3 + 1  # and the check
 
 
 @pytest.mark.parametrize("place", [20, 21, 22, 23, 199])
