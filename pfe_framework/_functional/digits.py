@@ -62,11 +62,22 @@ class Digits:
         down, across = part.strides
         shape, strides = (whole, length, self.count), (self.count * down, across, down)
         groups = Array(group, part.kind, part.buffer, shape, strides, part.offset)
-        group.fill(out[:whole], group.combine(groups, weights))
+        group.fill(out[:whole], self._weighted(groups))
         if rest:
             weights[rest - 1] = weights[rest - 1 :].sum()
             group.fill(out[whole], group.combine(part[-rest:].T, weights[:rest]))
         return out
+
+    def _weighted(self, groups: Array) -> Array:
+        """Along the last axis. Doubling whole arrays shares each inversion among their points."""
+        if self.radix.bit_count() > 1:
+            return groups.group.combine(groups, self.weights)
+        total = groups[..., -1]
+        for digit in reversed(range(self.count - 1)):
+            for _ in range(self.radix.bit_length() - 1):
+                total = total + total
+            total = total + groups[..., digit]
+        return total
 
     def split(self, logs: Integers) -> Integers:
         """The results in logs that are within `span`, along a new last axis."""
