@@ -88,7 +88,9 @@ pfe_status pair(pfe_call *call, const pfe_array &out, const pfe_array *p, const 
     if (!values)
         return PFE_NO_MEMORY;
 
-    // Neighbouring lanes take the same run of different products, and so often the same tables.
+    // Neighbouring lanes take the same run of different products, in an order that shares tables.
+    const size_t inner = q->stride[2] != 0 ? q->shape[2] : 1, outer = products / inner;
+    auto product_at = [&](size_t i) { return i % outer * inner + i / outer; };
     const size_t bundles = divide_up(products * runs, width);
     const size_t together = std::max<size_t>(1, SHARED_SLOTS / (divide_up(pairs, runs) + 1));
     const size_t grain = width * fair_grain(call, bundles, 1, together);
@@ -97,7 +99,7 @@ pfe_status pair(pfe_call *call, const pfe_array &out, const pfe_array *p, const 
         for (size_t i = begin; i < end; i++) {
             const size_t run = i / products;
             piece[i - begin].value = &values[i];
-            fill(piece[i - begin], p, q, i % products, pairs * run / runs,
+            fill(piece[i - begin], p, q, product_at(i % products), pairs * run / runs,
                  pairs * (run + 1) / runs);
         }
         by_blocks ? run_by_blocks(kernels, piece, &values[begin])
@@ -114,7 +116,7 @@ pfe_status pair(pfe_call *call, const pfe_array &out, const pfe_array *p, const 
                         mul(values[i], values[i], value);
             finish(&values[begin], end - begin);
             for (size_t i = begin; i < end; i++)
-                element_of<GT>(out, i) = values[i];
+                element_of<GT>(out, product_at(i)) = values[i];
         });
 }
 
