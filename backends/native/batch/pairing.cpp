@@ -89,7 +89,7 @@ pfe_status pair(pfe_call *call, const pfe_array &out, const pfe_array *p, const 
         return PFE_NO_MEMORY;
 
     // Neighbouring lanes take the same run of different products, in an order that shares tables.
-    const size_t inner = q->stride[2] != 0 ? q->shape[2] : 1, outer = products / inner;
+    const size_t inner = terms && q->stride[2] != 0 ? q->shape[2] : 1, outer = products / inner;
     auto product_at = [&](size_t i) { return i % outer * inner + i / outer; };
     const size_t bundles = divide_up(products * runs, width);
     const size_t together = std::max<size_t>(1, SHARED_SLOTS / (divide_up(pairs, runs) + 1));

@@ -12,8 +12,12 @@
 
 #include "lists.hpp"
 
+#if __has_include(<sys/random.h>)
 #include <sys/random.h>
 #include <unistd.h>
+#else // before glibc 2.25, where points are then checked one by one
+inline int getentropy(void *, size_t) { return -1; }
+#endif
 
 namespace pfe::batch {
 

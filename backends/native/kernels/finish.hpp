@@ -9,7 +9,9 @@ namespace pfe {
 /* FinishSums: element first + i of out comes from sums[i·stride], for i < count.
  *
  * Work:   a thread takes every `threads`th sum, and inverts their z's together. The running
- * products wait in the x of the results. Edges:  the identity becomes (0, 0, 1). Timing: constant.
+ *         products wait in the x of the results.
+ * Edges:  the identity becomes (0, 0, 1).
+ * Timing: constant.
  */
 template <class T>
 struct FinishSums {

@@ -9,7 +9,8 @@ namespace pfe::lanes {
 template <class F>
 struct Running {
     using C = typename F::Curve;
-    Fp12<F> value;
+    const std::unique_ptr<Fp12<F>> memory{new Fp12<F>}; // musl's threads have only 128 KiB of stack
+    Fp12<F> &value = *memory;
 
     void set(const Running &other) { value = other.value; }
     void times(const Running &other) { multiply(value, value, other.value); }
@@ -27,8 +28,8 @@ struct Running {
         int bit = 65;
         while (!(plus >> bit))
             bit--;
-        Running base = *this, inverse = *this;
-        inverse.conjugate();
+        Running base, inverse;
+        base.set(*this), inverse.set(*this), inverse.conjugate();
         while (--bit > 0) {
             cyclotomic_square(value);
             if ((plus ^ minus) >> bit & 1)

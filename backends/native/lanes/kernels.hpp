@@ -1,7 +1,7 @@
 /* What the lanes offer to batch/, and what they ask of it.
  *
  * Elements are in the hosts' form: Montgomery's, in 64-bit words, laid out as in arithmetic/. Each
- * library has lanes for one curve. Only `add` takes secrets, and only it takes constant time.
+ * library has lanes for one curve. Only the sums take secrets, and only they take constant time.
  */
 #pragma once
 

@@ -5,9 +5,9 @@
  * Columns: a product before its reduction has 2N - 1 columns, of whole words. They may wrap on the
  *          way, so long as what is reduced in the end fits.
  * Bounds:  limbs have the bound B if |limb[k]| <= B·unit(k). Columns have the bound K if they are
- * no larger than those of K products of limbs of bound 1. formulas.hpp keeps count of both. Proof:
- * tests/native/lane_limbs.cpp runs these very functions on intervals, at the largest bounds
- * allowed, to show that nothing overflows and that results have the bound 1.
+ *          no larger than those of K products of limbs of bound 1. formulas.hpp counts both.
+ * Proof:   tests/native/lane_limbs.cpp runs these very functions on intervals, at the largest
+ *          bounds allowed, to show that nothing overflows and that results have the bound 1.
  */
 #pragma once
 

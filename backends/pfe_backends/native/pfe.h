@@ -68,7 +68,8 @@ pfe_status pfe_copy(pfe_call *call, const pfe_array *out, const pfe_array *a);
 pfe_status pfe_from_integers(pfe_call *call, const pfe_array *out, const int64_t *values);
 /* Each scalar is 48 little-endian bytes, reduced. */
 pfe_status pfe_from_random(pfe_call *call, const pfe_array *out, const uint8_t *bytes);
-/* Public, but for scalars. Decoding accepts only canonical encodings of members of the group. */
+/* Public, but for scalars. Decoding accepts only canonical encodings of members of the group,
+ * but for a chance below 2^-134 in a long array of points. */
 pfe_status pfe_encode(pfe_call *call, uint8_t *out, const pfe_array *a);
 pfe_status pfe_decode(pfe_call *call, const pfe_array *out, const uint8_t *bytes);
 pfe_status pfe_is_identity(pfe_call *call, uint8_t *out, const pfe_array *a);
