@@ -66,22 +66,14 @@ def _joined(
     start: Callable[[list[Ciphertext]], Decryption],
     paths: list[Path],
     place: tuple[str | None, int | None],
-    allow_misses: bool,
 ) -> Decryption:
     """For a family that joins the files' rows. There may be more files than can be open at once."""
     batches = [files.load(path, *place, Ciphertext.kind)[1] for path in paths]
-
-    def beginning_with(first: int) -> Decryption:
-        order = sorted(range(len(paths)), key=lambda i: i != first)
-        with files.naming(*(paths[i] for i in order), sort=MismatchError):
-            return start([batches[i] for i in order])
-
-    job = beginning_with(0)
+    with files.naming(*paths, sort=MismatchError):
+        job = start(batches)
     kept = set(batches[0].ids or ())
     for i, batch in enumerate(batches):
         if extra := [name for name in batch.ids or () if name not in kept]:
-            if not allow_misses:
-                beginning_with(i)  # whether a missing row is refused must not depend on the order
             note(
                 f"warning: results follow the ids of {paths[0]}, which lacks {len(extra)} of those "
                 f"in {paths[i]}, such as {extra[0]!r}"
@@ -162,7 +154,7 @@ def decrypt(
             Decryption, scheme, bounds=limits, pairwise=pairwise, errors=errors
         )
         if scheme.family.joins:
-            job = _joined(functools.partial(start, key_stream.whole()), rows, place, allow_misses)
+            job = _joined(functools.partial(start, key_stream.whole()), rows, place)
         else:
             sources = [
                 stack.enter_context(_open(path, Ciphertext, *place, decode=not scheduler))[1]
