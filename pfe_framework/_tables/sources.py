@@ -39,6 +39,7 @@ class Source:
     """Whether a person may have laid it out, with a title, a header row and blank rows."""
     names: list[str] | None = None
     delimiter: str | None = None
+    width: int = 0
 
 
 class _View(io.RawIOBase):
@@ -139,7 +140,7 @@ def text_source(file: BinaryIO, start: bytes, options: Options) -> Source:
     return Source(rows, laid_out=True, delimiter=delimiter)
 
 
-def npy_source(file: BinaryIO, width: int, matrices: bool) -> Source:
+def npy_source(file: BinaryIO, width: int | None, matrices: bool) -> Source:
     read_header = {1: np.lib.format.read_array_header_1_0, 2: np.lib.format.read_array_header_2_0}
     shape, fortran, dtype = read_header[min(np.lib.format.read_magic(file)[0], 2)](file)
     offset = file.tell()
@@ -149,6 +150,7 @@ def npy_source(file: BinaryIO, width: int, matrices: bool) -> Source:
         )
     if file.seek(0, io.SEEK_END) < offset + math.prod(shape) * dtype.itemsize:
         raise InputError(f"it is cut short, for an array of shape {shape}")
+    width = width or shape[-1]
     if len(shape) == 3 and shape[1:] != (width, width):
         raise InputError(f"on three axes it must have the shape (k, {width}, {width}), not {shape}")
     if len(shape) == 1:
@@ -162,7 +164,7 @@ def npy_source(file: BinaryIO, width: int, matrices: bool) -> Source:
             array = np.memmap(file, dtype, "r", offset, shape, "F" if fortran else "C")
             yield from (row.tolist() for row in array[first : first + step].reshape(-1, width))
 
-    return Source(lambda: enumerate(rows(), 1))
+    return Source(lambda: enumerate(rows(), 1), width=width)
 
 
 def parquet_source(file: BinaryIO) -> Source:
@@ -220,10 +222,10 @@ def _guarded(kind: str, make: Callable[[], Source]) -> Source:
         return iter(lambda: attempt(lambda: next(iterator, None)), None)
 
     source: Source = attempt(make)
-    return Source(rows, source.laid_out, source.names)
+    return Source(rows, source.laid_out, source.names, width=source.width)
 
 
-def open_source(file: BinaryIO, width: int, options: Options) -> Source:
+def open_source(file: BinaryIO, width: int | None, options: Options) -> Source:
     """Goes by the file's first bytes, not by its name."""
     file.seek(0)
     start = file.read(1024)

@@ -7,7 +7,7 @@ import sys
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,33 +32,42 @@ def _listed(names: Sequence[str]) -> str:
     return ", ".join(shown) + (", ..." if len(names) > 12 else "")
 
 
-class Table:
-    """`width` numbers a row, scaled and rounded. Making one checks every cell, and counts the rows.
+class Input(NamedTuple):
+    """An open file, which can be read as a table several times, even if it came through a pipe."""
+
+    file: BinaryIO
+    name: str
+
+
+class Grid:
+    """The chosen columns of a table: those with the exact `names`, or else as the options say.
 
     Every error names the file, and any row and column, but never a cell's value.
     """
 
-    def __init__(self, file: BinaryIO, name: str, width: int, options: Options) -> None:
-        self.name, self.width, self._options = name, width, options
-        self.rows_at_once = max(_CELLS_AT_ONCE // width, 1)
+    def __init__(
+        self, given: Input, width: int | None, options: Options, names: Sequence[str] | None = None
+    ) -> None:
+        self.name, self.width, self._options = given.name, width or 0, options
         self._gap: int | None = None
+        self._names = names
         with self._naming():
-            self._source = source = open_source(file, width, options)
+            self._source = source = open_source(given.file, width, options)
             self.extent = self._find_extent()
             self._id = None if options.id_column is None else self._column(options.id_column)
             self._used = self._choose_columns()
+        self.width = len(self._used)
+        self.rows_at_once = max(_CELLS_AT_ONCE // max(self.width, 1), 1)
         self._numerals = Numerals(
             lambda: (cells[i] for _, cells in self._data() for i in self._used),
             options.decimal,
             commas_likely=source.delimiter == ";",
             scaled=options.scale is not None or options.reals,
         )
-        self.rows = self._check()
-        if self._id is not None and options.ids_needed_by:
-            with self._naming():
-                self._check_ids(self._id)
 
-    def _check_ids(self, column: int) -> None:
+    def _check_ids(self) -> None:
+        if (column := self._id) is None or not self._options.ids_needed_by:
+            return
         rule, seen = (
             f"{self._options.ids_needed_by} needs a different id for each row",
             dict[str, int](),
@@ -68,25 +77,6 @@ class Table:
                 raise InputError(f"{self._place(number, column)} has no id; {rule}")
             if (first := seen.setdefault(name, number)) != number:
                 raise InputError(f"rows {first} and {number} both have the id {name!r}; {rule}")
-
-    def _check(self) -> int:
-        """Reads every cell, and returns the number of rows."""
-        rows, sums, last, label = 0, np.zeros(self.width), np.zeros(self.width), ""
-        for ids, values in self.blocks(self.rows_at_once):
-            rows, sums = rows + len(values), sums + values.sum(axis=0, dtype=np.float64)
-            last, label = values[-1].astype(np.float64), ids[-1] if ids else ""
-        adds_up = rows > 3 and self.width > 1 and last.all() and np.array_equal(sums, 2 * last)
-        if adds_up or fold(label).rstrip(":") in _TOTALS:
-            self._warn("the last row looks like a total, but is used as data")
-        if self._gap:
-            self._warn(f"row {self._gap} is empty and is skipped, so later results move up")
-        names = self.extent.names if self._source.laid_out else None
-        if self._options.header is None and any(map(looks_like_number, names or ())):
-            self._warn(
-                "the header holds numbers, and names are stored in the clear; "
-                "if it is a header, --header says so"
-            )
-        return rows
 
     def _warn(self, message: str) -> None:
         warnings.warn(f"{self.name}: {message}", stacklevel=2)
@@ -118,10 +108,10 @@ class Table:
 
     def _find_extent(self) -> Extent:
         options, names = self._options, self._source.names
-        by_name = options.id_column is not None or bool(options.columns)
+        by_name = options.id_column is not None or bool(options.columns or self._names)
         if not self._source.laid_out:
-            return Extent(1, range(self.width if names is None else len(names)), names)
-        rows = max(min(SAMPLE_ROWS, (1 << 20) // self.width), 4)
+            return Extent(1, range(self._source.width if names is None else len(names)), names)
+        rows = max(min(SAMPLE_ROWS, (1 << 20) // (self.width or 1)), 4)
         sample = list(itertools.islice(self._filled_rows(), rows))
         return find_extent(sample, True if by_name and options.header is None else options.header)
 
@@ -141,7 +131,7 @@ class Table:
     def _choose_columns(self) -> list[int]:
         names = self.extent.names
         # An argument is a list with commas between, unless it is itself a column's name.
-        wanted = [
+        wanted = self._names or [
             name
             for argument in self._options.columns
             for name in ([argument] if argument in (names or ()) else argument.split(","))
@@ -157,7 +147,7 @@ class Table:
                     f"column {i + 1} has no name in the header; if it holds ids, pass "
                     "--id-column '', or else name the columns to use with --columns"
                 )
-        if len(used) != self.width:
+        if self.width and len(used) != self.width:
             named = "" if names is None else f" ({_listed([names[i] for i in used])})"
             raise ShapeError(
                 f"row {max(self.extent.first_row - (self._source.laid_out and bool(names)), 1)} "
@@ -209,6 +199,41 @@ class Table:
                     )
             yield number, cells
 
+    def _ids(self, rows: list[Row]) -> list[str] | None:
+        text = as_shared_id if self._options.ids_needed_by else as_text
+        return None if self._id is None else [text(cells[self._id]) for _, cells in rows]
+
+
+class Table(Grid):
+    """Numbers, scaled and rounded. Making one checks every cell, and counts the rows."""
+
+    def __init__(
+        self, given: Input, width: int | None, options: Options, names: Sequence[str] | None = None
+    ) -> None:
+        super().__init__(given, width, options, names)
+        self.rows = self._check()
+        with self._naming():
+            self._check_ids()
+
+    def _check(self) -> int:
+        """Reads every cell, and returns the number of rows."""
+        rows, sums, last, label = 0, np.zeros(self.width), np.zeros(self.width), ""
+        for ids, values in self.blocks(self.rows_at_once):
+            rows, sums = rows + len(values), sums + values.sum(axis=0, dtype=np.float64)
+            last, label = values[-1].astype(np.float64), ids[-1] if ids else ""
+        adds_up = rows > 3 and self.width > 1 and last.all() and np.array_equal(sums, 2 * last)
+        if adds_up or fold(label).rstrip(":") in _TOTALS:
+            self._warn("the last row looks like a total, but is used as data")
+        if self._gap:
+            self._warn(f"row {self._gap} is empty and is skipped, so later results move up")
+        names = self.extent.names if self._source.laid_out else None
+        if self._options.header is None and any(map(looks_like_number, names or ())):
+            self._warn(
+                "the header holds numbers, and names are stored in the clear; "
+                "if it is a header, --header says so"
+            )
+        return rows
+
     def _numbers(self, number: int, cells: Sequence[Any]) -> Iterator[Any]:
         read = self._numerals.read
         for i in self._used:
@@ -241,15 +266,38 @@ class Table:
     def blocks(self, rows: int) -> Iterator[tuple[list[str] | None, NDArray[Any]]]:
         """The ids, if there are any, and the numbers of so many rows at a time."""
         with self._naming():
-            data, text = self._data(), as_shared_id if self._options.ids_needed_by else as_text
+            data = self._data()
             while some := list(itertools.islice(data, rows)):
-                ids = None if self._id is None else [text(cells[self._id]) for _, cells in some]
-                yield ids, self._values(some)
+                yield self._ids(some), self._values(some)
 
 
 @contextlib.contextmanager
-def open_table(path: Path, width: int, options: Options) -> Iterator[Table]:
+def open_input(path: Path | Input) -> Iterator[Input]:
     """The path `-` is standard input."""
+    if isinstance(path, Input):
+        yield path
+        return
     from_input = path == Path("-")
     with reading(sys.stdin.buffer if from_input else path) as file:
-        yield Table(file, "standard input" if from_input else str(path), width, options)
+        yield Input(file, "standard input" if from_input else str(path))
+
+
+@contextlib.contextmanager
+def open_table(
+    path: Path | Input, width: int | None, options: Options, names: Sequence[str] | None = None
+) -> Iterator[Table]:
+    """`width` numbers a row, or with None as many as it has. `names` picks columns, in order."""
+    with open_input(path) as given:
+        yield Table(given, width, options, names)
+
+
+class Heading(NamedTuple):
+    columns: tuple[str, ...] | None
+    width: int
+
+
+def read_heading(path: Path | Input, options: Options) -> Heading:
+    """The columns that the options choose, without that of the ids. No cell is checked."""
+    with open_input(path) as given:
+        grid = Grid(given, None, options)
+        return Heading(grid.columns, grid.width)

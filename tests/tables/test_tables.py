@@ -9,7 +9,7 @@ import pytest
 
 import pfe_framework as pfe
 from pfe_framework._tables.options import Options
-from pfe_framework._tables.table import Table
+from pfe_framework._tables.table import Input, Table
 
 CLEAN = "größe,b\n1.5,-2\n1200,0.25\n"
 EXPECTED = [[150, -200], [120000, 25]]
@@ -18,7 +18,7 @@ ODD = 2**53 + 1
 
 def read(data, width=2, **options):
     file = io.BytesIO(data.encode() if isinstance(data, str) else data)
-    table = Table(file, "t.csv", width, Options(**options))
+    table = Table(Input(file, "t.csv"), width, Options(**options))
     pieces = list(table.blocks(1))
     assert len(pieces) == table.rows
     table.values = [row for _, values in pieces for row in values.tolist()]
@@ -83,7 +83,7 @@ def test_npy(tmp_path, shape, order):
     array = np.asarray(np.arange(np.prod(shape)).reshape(shape) + ODD, ">i8", order=order)
     np.save(tmp_path / "t.npy", array)
     with (tmp_path / "t.npy").open("rb") as file:
-        ((_, values),) = Table(file, "t.npy", 2, Options(matrices=True)).blocks(9)
+        ((_, values),) = Table(Input(file, "t.npy"), 2, Options(matrices=True)).blocks(9)
     assert values.tolist() == array.reshape(-1, 2).tolist()
 
 
