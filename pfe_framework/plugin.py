@@ -34,7 +34,7 @@ from ._functional.construction import (
     Parts,
     PartSizes,
 )
-from ._functional.description import Attributes, Description
+from ._functional.description import Attributes, Description, check_fingerprint, check_same_encoder
 from ._functional.families.inner_product import InnerProduct, PublicInnerProduct, VectorFamily
 from ._functional.families.quadratic import Quadratic
 from ._functional.family import Family, Functions, Plaintexts, Tile
@@ -111,9 +111,11 @@ __all__ = [
     "VectorFamily",
     "Writer",
     "build_table",
+    "check_fingerprint",
     "check_given_names",
     "check_names",
     "check_same_columns",
+    "check_same_encoder",
     "check_scale",
     "choose_rng",
     "column_names",

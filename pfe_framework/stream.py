@@ -35,6 +35,7 @@ def encrypt(
     *,
     scale: float | None = None,
     columns: Names = None,
+    encoded_by: bytes | None = None,
     count: int | None = None,
     rng: SeededRng | SystemRng | None = None,
     progress: Progress = None,
@@ -47,7 +48,7 @@ def encrypt(
     the same columns, and all or none must have ids. `count`, the number of rows in all, gives
     `progress` its total. Further options are the family's.
     """
-    job = Encryption.of(functional(scheme), key, scale, options)
+    job = Encryption.of(functional(scheme), key, scale, {**options, "encoded_by": encoded_by})
     return job.stream(blocks, columns, count, rng, progress, workers)
 
 
@@ -58,13 +59,14 @@ def keygen(
     *,
     scale: float | None = None,
     columns: Names = None,
+    encoded_by: bytes | None = None,
     count: int | None = None,
     rng: SeededRng | SystemRng | None = None,
     progress: Progress = None,
     **options: object,
 ) -> Stream[Key]:
     """As `encrypt`, for blocks of what the scheme's `keygen` takes."""
-    job = KeyGeneration.of(functional(scheme), master, scale, options)
+    job = KeyGeneration.of(functional(scheme), master, scale, {**options, "encoded_by": encoded_by})
     return job.stream(blocks, columns, count, rng, progress, None)
 
 

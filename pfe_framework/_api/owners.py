@@ -30,6 +30,7 @@ class ClientsProtocol(Scheme, Protocol):
         scope: Scope = "",
         scale: float | None = None,
         columns: Iterable[str] | None = None,
+        encoded_by: bytes | None = None,
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:
@@ -38,6 +39,7 @@ class ClientsProtocol(Scheme, Protocol):
         Each row needs an id, and only rows with one id and scope combine. Ids that are numbers
         become decimal text. A different row under an id that the client has used in this scope
         raises `PolicyError`. All clients need one `scale`. Nothing is random, so `rng` is not read.
+        `encoded_by` is an encoder's fingerprint: a key that has another refuses these rows.
         """
 
     def decrypt(
@@ -84,6 +86,7 @@ class MultiClientScheme(ClientsProtocol, Protocol):
         scale: float | None = None,
         columns: Iterable[str] | None = None,
         ids: Iterable[str] | None = None,
+        encoded_by: bytes | None = None,
         allow_more: bool = False,
         min_clients: int | None = None,
         rng: SeededRng | SystemRng | None = None,
@@ -124,6 +127,7 @@ class DecentralisedScheme(ClientsProtocol, Protocol):
         scale: float | None = None,
         columns: Iterable[str] | None = None,
         ids: Iterable[str] | None = None,
+        encoded_by: bytes | None = None,
     ) -> Any:
         """What the signers are asked to make a key for, as a public object to send to them.
 
@@ -142,6 +146,7 @@ class DecentralisedScheme(ClientsProtocol, Protocol):
         scale: float | None = None,
         columns: Iterable[str] | None = None,
         ids: Iterable[str] | None = None,
+        encoded_by: bytes | None = None,
         allow_more: bool = False,
         min_clients: int | None = None,
     ) -> Any:

@@ -19,7 +19,7 @@ from .._format.segments import SEGMENT_BYTES, Writer
 from . import planner
 from .codec import Contents, cut, encodings
 from .construction import Parts
-from .description import Description
+from .description import Description, check_same_encoder
 from .forms import Clear
 from .setups import Member, Setup
 
@@ -31,7 +31,7 @@ class Items(Member):
     description: Description
     _contents: Contents
     is_batch: bool
-    fields = ("batch", "scale", "columns", "ids")
+    fields = ("batch", "scale", "columns", "ids", "encoder")
 
     @property
     @override
@@ -46,6 +46,11 @@ class Items(Member):
     def columns(self) -> tuple[str, ...] | None:
         """The names of the vectors' entries. They are stored in the clear."""
         return self.description.columns
+
+    @property
+    def encoded_by(self) -> bytes | None:
+        """The fingerprint of the encoder that made the rows, or whose rows the keys score."""
+        return self.description.encoded_by
 
     @property
     def ids(self) -> tuple[str, ...] | None:
@@ -174,7 +179,7 @@ class Key(Items):
         return None
 
     def matches(self, ciphertext: Ciphertext) -> bool:
-        """Whether the ciphertext is of this key's setup, and has no other columns."""
+        """Whether the ciphertext is of this key's setup, and has no other columns or encoder."""
         try:
             check_pair(self, ciphertext)
         except MismatchError:
@@ -204,4 +209,5 @@ def check_pair(keys: Key, ciphertexts: Ciphertext) -> None:
     if not isinstance(ciphertexts, Ciphertext):
         raise MismatchError(f"expected a ciphertext, not {type(ciphertexts).__name__}")
     check_same_setup(keys, ciphertexts, ("keys", "ciphertexts"))
+    check_same_encoder(keys.encoded_by, ciphertexts.encoded_by)
     check_same_columns(keys.columns, ciphertexts.columns)

@@ -102,6 +102,8 @@ class Binding:
         yield "setup", setup.id.hex()
         if "columns" in header:
             yield "columns", ", ".join(header.texts("columns"))
+        if "encoder" in header:
+            yield "encoder", header.raw("encoder").hex()
         own = (name for name in self._kind(header).fields if name not in Items.fields)
         yield from show_fields(header, dict.fromkeys((*own, *self.family.attributes, "ids")))
 

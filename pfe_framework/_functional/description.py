@@ -4,12 +4,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from .._base.errors import InputError
+from .._base.errors import InputError, MismatchError
 from .._base.numbers import Scale, check_scale
 from .._format.header import Header, Value
 from .setups import damaged
 
 Attributes = Mapping[str, bytes]
+FINGERPRINT_BYTES = 16
 
 
 @dataclass(frozen=True)
@@ -22,10 +23,13 @@ class Description:
     columns: tuple[str, ...] | None
     attributes: Attributes
     """Those of the family's own, such as which client encrypted it."""
+    encoded_by: bytes | None = None
+    """The fingerprint of the encoder that made the rows' integers, or that the keys expect."""
 
     def header_fields(self) -> dict[str, Value]:
         scale = None if self.scale is None else float(self.scale)
-        return {"scale": scale, "columns": self.columns, **self.attributes}
+        own = {"scale": scale, "columns": self.columns, "encoder": self.encoded_by}
+        return {**own, **self.attributes}
 
     @classmethod
     def read(cls, header: Header, n: int, attributes: Attributes) -> Self:
@@ -37,7 +41,27 @@ class Description:
         columns = header.texts("columns") if "columns" in header else None
         if columns is not None and len(columns) != n:
             raise damaged("it has the wrong number of column names")
-        return cls(n, scale, columns, attributes)
+        encoded_by = header.raw("encoder", FINGERPRINT_BYTES) if "encoder" in header else None
+        return cls(n, scale, columns, attributes, encoded_by)
+
+
+def check_fingerprint(given: object) -> bytes | None:
+    """Checks an `encoded_by=` argument."""
+    if given is None or (isinstance(given, bytes) and len(given) == FINGERPRINT_BYTES):
+        return given
+    raise InputError(f"encoded_by must be an encoder's fingerprint, of {FINGERPRINT_BYTES} bytes")
+
+
+def check_same_encoder(
+    first: bytes | None, second: bytes | None, owners: tuple[str, str] = ("keys", "ciphertexts")
+) -> None:
+    """Refuses two things that both name their encoder, and differently."""
+    if first is not None and second is not None and first != second:
+        raise MismatchError(
+            f"the {owners[0]} (encoder {first.hex()}) and the {owners[1]} (encoder {second.hex()}) "
+            "come from different encoders, so their results would be wrong. Encrypt with one "
+            "encoder, and make each model that is to score its rows with that same encoder"
+        )
 
 
 def read_attributes(header: Header, names: Iterable[str]) -> Attributes:

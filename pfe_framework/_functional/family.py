@@ -14,7 +14,7 @@ from .._format.segments import Reader
 from .batches import Ciphertext, Items, Key, check_same_setup
 from .codec import Ids
 from .construction import Construction, Fresh, Logarithm, Parts, PartSizes
-from .description import Attributes
+from .description import Attributes, check_same_encoder
 from .forms import Clear
 from .setup_keys import MasterKey
 from .setups import Member, Parameters, Setup
@@ -151,8 +151,9 @@ class Family(ABC, Generic[Algorithms, Function, Encrypter]):
         return given
 
     def check_joinable(self, keys: Key, batch: Ciphertext) -> None:
-        """Refuses a batch of another setup, before its rows are read. A family may refuse more."""
+        """Refuses a batch of another setup or encoder, before its rows are read; or more."""
         check_same_setup(keys, batch, ("keys", "ciphertexts"))
+        check_same_encoder(keys.encoded_by, batch.encoded_by)
 
     def absent(self, tile: Tile[Function]) -> Flags | None:
         """Which keys have no result on which rows, where `join` was asked to mask."""

@@ -30,7 +30,7 @@ class DecryptionKey(Protocol):
         """The encodings in "g1", "g2" and "gt"."""
 
     def matches(self, ciphertext: Ciphertext) -> bool:
-        """Whether the ciphertext is of this key's setup, and has no other columns."""
+        """Whether the ciphertext is of this key's setup, and has no other columns or encoder."""
 
 
 class FunctionalProtocol(Scheme, Protocol):
@@ -82,13 +82,15 @@ class InnerProductScheme(FunctionalProtocol, Protocol):
         scale: float | None = None,
         columns: Iterable[str] | None = None,
         ids: Iterable[str | int] | None = None,
+        encoded_by: bytes | None = None,
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Key:
         """A key for y, of shape (n,), or a batch of keys for (k, n).
 
         `scale` multiplies and rounds. `columns` and `ids` name the entries and the items, in the
-        clear; a data frame's column names are the default.
+        clear; a data frame's column names are the default. `encoded_by` is an encoder's
+        fingerprint: keys and ciphertexts that have different ones do not decrypt.
         """
 
     def encrypt(
@@ -99,6 +101,7 @@ class InnerProductScheme(FunctionalProtocol, Protocol):
         scale: float | None = None,
         columns: Iterable[str] | None = None,
         ids: Iterable[str | int] | None = None,
+        encoded_by: bytes | None = None,
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:
@@ -119,13 +122,15 @@ class QuadraticScheme(FunctionalProtocol, Protocol):
         scale: float | None = None,
         columns: Iterable[str] | None = None,
         ids: Iterable[str | int] | None = None,
+        encoded_by: bytes | None = None,
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Key:
         """A key for F, of shape (n, n), or a batch of keys for (k, n, n); or for a `LowRank`.
 
         Keys carry F in the clear. `scale` multiplies and rounds. `columns` and `ids` name the
-        entries of x and the keys.
+        entries of x and the keys. `encoded_by` is an encoder's fingerprint: keys and ciphertexts
+        that have different ones do not decrypt.
         """
 
     def encrypt(
@@ -137,10 +142,11 @@ class QuadraticScheme(FunctionalProtocol, Protocol):
         scale: float | None = None,
         columns: Iterable[str] | None = None,
         ids: Iterable[str | int] | None = None,
+        encoded_by: bytes | None = None,
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:
         """A ciphertext of (x, y), each of shape (n,), or a batch for (m, n). y defaults to x.
 
-        `scale` applies to both. `columns` and `ids` are stored in the clear.
+        `scale` applies to both. `columns`, `ids` and `encoded_by` are stored in the clear.
         """

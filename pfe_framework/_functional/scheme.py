@@ -76,7 +76,7 @@ class FunctionalScheme(Binding, FunctionalProtocol):
         progress: Progress = None,
         **options: object,
     ) -> Key:
-        """What a family's `keygen` calls. Further options go to its `new_attributes`."""
+        """What a family's `keygen` calls. Options but `encoded_by` go to its `new_attributes`."""
         return KeyGeneration.of(self, master, scale, options).whole(rows, columns, rng, progress)
 
     def make_ciphertexts(
@@ -89,7 +89,7 @@ class FunctionalScheme(Binding, FunctionalProtocol):
         progress: Progress = None,
         **options: object,
     ) -> Ciphertext:
-        """What a family's `encrypt` calls. Further options go to its `new_attributes`."""
+        """What a family's `encrypt` calls. Options but `encoded_by` go to its `new_attributes`."""
         return Encryption.of(self, key, scale, options).whole(rows, columns, rng, progress)
 
     @override

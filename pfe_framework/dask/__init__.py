@@ -86,7 +86,7 @@ def encrypt(
     **The workers get the plaintexts, and under a secret-key scheme the master key.** Under a
     public-key scheme they get the public key alone. With `overwrite=False`, a file at the path
     stays, and `FileExistsError` is raised. Give `scheme` if yours has options, such as a ledger of
-    its own. Further options are the family's.
+    its own. Further options are those of `stream.encrypt`.
     """
     workers, rows = Cluster(client, backend, threads, wait), stream.Rows(x, y, ids=ids)
     options |= {"scale": scale, "columns": columns, "progress": progress, "workers": workers}

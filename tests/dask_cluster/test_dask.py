@@ -44,6 +44,14 @@ def master(opt):
     return opt.setup(3)
 
 
+def test_an_encoders_fingerprint_goes_with_the_rows(client, opt, master, tmp_path):
+    dask.encrypt(client, master, X, path=(path := tmp_path / "rows.pfe"), encoded_by=b"a" * 16)
+    same, other = (opt.keygen(master, Y[0], encoded_by=name * 16) for name in (b"a", b"b"))
+    assert dask.decrypt(client, same, path).tolist() == (X @ Y[0]).tolist()
+    with pytest.raises(pfe.MismatchError, match="different encoders"):
+        dask.decrypt(client, other, path)
+
+
 def test_results_have_the_same_values_and_shapes(client, opt, master, tmp_path):
     keys, rows = opt.keygen(master, Y / 2, scale=2), opt.encrypt(master, X, ids=map(str, range(60)))
     pfe.save(rows, tmp_path / "rows.pfe")

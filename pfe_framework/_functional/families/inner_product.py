@@ -135,10 +135,12 @@ class InnerProductCalls(FunctionalScheme, InnerProductScheme):
         scale: float | None = None,
         columns: Names = None,
         ids: GivenIds = None,
+        encoded_by: bytes | None = None,
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Key:
-        return self.make_keys(master, Rows(y, ids=ids), scale, columns, rng, progress)
+        rows = Rows(y, ids=ids)
+        return self.make_keys(master, rows, scale, columns, rng, progress, encoded_by=encoded_by)
 
     @override
     def encrypt(
@@ -149,7 +151,11 @@ class InnerProductCalls(FunctionalScheme, InnerProductScheme):
         scale: float | None = None,
         columns: Names = None,
         ids: GivenIds = None,
+        encoded_by: bytes | None = None,
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:
-        return self.make_ciphertexts(key, Rows(x, ids=ids), scale, columns, rng, progress)
+        rows = Rows(x, ids=ids)
+        return self.make_ciphertexts(
+            key, rows, scale, columns, rng, progress, encoded_by=encoded_by
+        )

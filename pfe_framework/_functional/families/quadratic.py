@@ -113,10 +113,12 @@ class QuadraticCalls(FunctionalScheme, QuadraticScheme):
         scale: float | None = None,
         columns: Names = None,
         ids: GivenIds = None,
+        encoded_by: bytes | None = None,
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Key:
-        return self.make_keys(master, Rows(F, ids=ids), scale, columns, rng, progress)
+        rows = Rows(F, ids=ids)
+        return self.make_keys(master, rows, scale, columns, rng, progress, encoded_by=encoded_by)
 
     @override
     def encrypt(
@@ -128,10 +130,14 @@ class QuadraticCalls(FunctionalScheme, QuadraticScheme):
         scale: float | None = None,
         columns: Names = None,
         ids: GivenIds = None,
+        encoded_by: bytes | None = None,
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:
-        return self.make_ciphertexts(key, Rows(x, y, ids=ids), scale, columns, rng, progress)
+        rows = Rows(x, y, ids=ids)
+        return self.make_ciphertexts(
+            key, rows, scale, columns, rng, progress, encoded_by=encoded_by
+        )
 
     @override
     def trial(self, n: int, rng: SeededRng | SystemRng | None = None) -> Trial:

@@ -113,7 +113,7 @@ class Decryption:
         keys = streams.of_one(scheme, key, Key)
         whole = functools.partial(_whole_keys, scheme, key, keys)
         held = whole() if scheme.family.joins else None
-        self.rows = rows = self._gather(held, ciphertexts)
+        self.rows = rows = self._gather(keys.like if held is None else held, ciphertexts)
         self.units, self.bounds = _terms(scheme, keys.like, rows.like, bounds)
         self._own_keys = None
         if pairwise:
@@ -140,15 +140,15 @@ class Decryption:
         each = list(columns or (f"column_{j}" for j in range(outputs)))
         return each if len(names) == 1 else [f"{key}_{one}" for key in names for one in each]
 
-    def _gather(self, keys: Key | None, given: object) -> Stream[Ciphertext]:
-        """One stream of all the ciphertexts. The keys come only if the family joins."""
-        scheme = self._scheme
+    def _gather(self, keys: Key, given: object) -> Stream[Ciphertext]:
+        """One stream of all the ciphertexts. The keys are whole if the family joins."""
+        scheme, joins = self._scheme, self._scheme.family.joins
         is_one = isinstance(given, Items | Stream | str | bytes) or not isinstance(given, Iterable)
         sources = given if isinstance(given, Iterable) and not is_one else [given]
-        if keys is None and is_one:
+        if not joins and is_one:
             return streams.of_one(scheme, given, Ciphertext)
-        if keys is None:
-            if stream := streams.of_several(scheme, sources, Ciphertext):
+        if not joins:
+            if stream := streams.of_several(scheme, sources, Ciphertext, keys):
                 return stream
         elif batches := [self._joinable(keys, source, i) for i, source in enumerate(sources)]:
             joined = scheme.family.join(keys, batches, masking=self._errors == "mask")
@@ -158,12 +158,9 @@ class Decryption:
     def _joinable(self, keys: Key, source: object, place: int) -> Ciphertext:
         """A batch that is in memory is not copied."""
         scheme = self._scheme
-        try:
+        with streams.blaming(place):
             stream = streams.of_one(scheme, source, Ciphertext)
             scheme.family.check_joinable(keys, stream.like)
-        except MismatchError as error:
-            error.inputs = (place,)
-            raise
         return stream.whole() if isinstance(source, Stream) else scheme.own(source, Ciphertext)
 
     def _pairs(self, size: int) -> Generator[Pair, None, None]:

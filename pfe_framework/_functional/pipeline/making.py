@@ -5,7 +5,7 @@ import functools
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Generic, Self
 
 import numpy as np
@@ -27,7 +27,7 @@ from ..batches import Ciphertext, Key
 from ..binding import Batch, Binding, load_own
 from ..codec import Contents, Encoded, empty_parts
 from ..construction import Fresh, Parts, PartSizes, checked_parts
-from ..description import Attributes, Description
+from ..description import Attributes, Description, check_fingerprint
 from ..family import Plaintexts
 from ..forms import Clear
 from ..setup_keys import MasterKey
@@ -42,6 +42,14 @@ def warn_of_leak(setup: Setup, vectors: Integers | None) -> None:
         warn(leak, LeakageWarning)
 
 
+def _fingerprint_and_rest(
+    options: Mapping[str, object],
+) -> tuple[bytes | None, Mapping[str, object]]:
+    """All families take `encoded_by`. The other options are each one's own."""
+    rest = dict(options)
+    return check_fingerprint(rest.pop("encoded_by", None)), rest
+
+
 @dataclass(eq=False, repr=False)
 class Making(ABC, Generic[Batch]):
     """Makes keys or ciphertexts of one sort. `check` runs with the caller, and `run` anywhere."""
@@ -51,6 +59,7 @@ class Making(ABC, Generic[Batch]):
     maker: Member
     attributes: Attributes
     scale: Scale
+    encoded_by: bytes | None = field(default=None, kw_only=True)
     title: ClassVar[str]
 
     @abstractmethod
@@ -122,7 +131,8 @@ class Making(ABC, Generic[Batch]):
 
     def _batch(self, inputs: Inputs, contents: Contents) -> Batch:
         n, _ = self._shape(inputs)
-        description = Description(n, self.scale, inputs.columns, self._attributes(inputs))
+        attributes = self._attributes(inputs)
+        description = Description(n, self.scale, inputs.columns, attributes, self.encoded_by)
         return self.scheme._subclass(self.cls)(
             self.maker.setup, description, contents, inputs.is_batch
         )
@@ -225,10 +235,10 @@ class Encryption(Making[Ciphertext]):
 
     @classmethod
     def of(cls, scheme: Binding, key: object, scale: object, options: Mapping[str, object]) -> Self:
-        family = scheme.family
+        family, (encoded_by, options) = scheme.family, _fingerprint_and_rest(options)
         maker = family.encrypter(scheme.own(key, *family.encrypts_with))
         attributes = family.new_attributes(Ciphertext, maker, options)
-        return cls(scheme, Ciphertext, maker, attributes, check_scale(scale))
+        return cls(scheme, Ciphertext, maker, attributes, check_scale(scale), encoded_by=encoded_by)
 
     @override
     def _convert(self, values: tuple[object, ...], scale: Scale) -> Inputs:
@@ -265,9 +275,12 @@ class KeyGeneration(Making[Key]):
     @classmethod
     def of(cls, scheme: Binding, key: object, scale: object, options: Mapping[str, object]) -> Self:
         master = scheme.own(key, scheme.family.master_key)
+        encoded_by, options = _fingerprint_and_rest(options)
         attributes = scheme.family.new_attributes(Key, master, options)
         guard = scheme.family.function_guard(master, options)
-        return cls(scheme, Key, master, attributes, check_scale(scale), guard)
+        return cls(
+            scheme, Key, master, attributes, check_scale(scale), guard, encoded_by=encoded_by
+        )
 
     @override
     def _convert(self, values: tuple[object, ...], scale: Scale) -> Inputs:

@@ -17,6 +17,7 @@ from ..._plugins.stored import start_file
 from ..batches import Items, check_same_setup
 from ..binding import Batch, Binding
 from ..codec import Block, Contents, cut, empty_parts, read_blocks
+from ..description import check_same_encoder
 
 Blocks = Generator[Block, None, None]
 
@@ -141,6 +142,7 @@ def check_alike(first: Items, later: Items, owners: tuple[str, str] | None = Non
     """Refuses a batch that cannot continue another."""
     owners = owners or (f"first {first.kind}s", "later ones")
     check_same_setup(first, later, owners)
+    check_same_encoder(first.encoded_by, later.encoded_by, owners)
     check_same_columns(first.columns, later.columns, owners)
     a, b = (
         {**items.header_fields(), "columns": items.columns is None, "factors": items._shared()}
@@ -152,19 +154,30 @@ def check_alike(first: Items, later: Items, owners: tuple[str, str] | None = Non
         )
 
 
-def _check_follows(first: Items, later: Items, place: int) -> None:
+@contextlib.contextmanager
+def blaming(*places: int) -> Iterator[None]:
+    """Says which of a list's objects a `MismatchError` is about."""
     try:
-        check_alike(first, later)
+        yield
     except MismatchError as error:
-        error.inputs = (0, place)
+        error.inputs = places
         raise
+
+
+def _check_follows(first: Items, later: Items, place: int) -> None:
+    with blaming(0, place):
+        check_alike(first, later)
+
+
+def _without_encoder(items: Batch) -> Batch:
+    return replace(items, description=replace(items.description, encoded_by=None))
 
 
 def concatenate(batches: Iterable[Batch]) -> Batch:
     """One batch of all these keys or ciphertexts, in order, on the first one's backend.
 
-    Each may be a batch or a single item. They must have one setup, one scale and the same columns,
-    and all or none must have ids.
+    Each may be a batch or a single item. They must have one setup, one scale, the same columns and
+    the same encoder or none, and all or none must have ids.
     """
     if isinstance(batches, Items | str | bytes) or not isinstance(batches, Iterable):
         raise InputError(f"concatenate takes a list of batches, not {type(batches).__name__}")
@@ -182,20 +195,31 @@ def concatenate(batches: Iterable[Batch]) -> Batch:
 
 
 def of_several(
-    scheme: Binding, sources: Iterable[object], cls: type[Batch]
+    scheme: Binding, sources: Iterable[object], cls: type[Batch], keys: Items
 ) -> Stream[Batch] | None:
-    """Batches or streams, one after the other; or None if there are none.
+    """Batches or streams for these keys to decrypt, one after the other; or None if there are none.
 
-    A list is checked at once. Any other iterable is read only as far as is needed.
+    A list is checked at once. Any other iterable is read only as far as is needed. Those that name
+    no encoder may stand among those that do, so each is held against the first one that is named.
     """
     streams = (of_one(scheme, source, cls) for source in sources)
     if (first := next(streams, None)) is None:
         return None
 
+    named: list[tuple[str, bytes, tuple[int, ...]]]
+    named = [("keys", keys.encoded_by, ())] if keys.encoded_by else []
+
     def checked(stream: Stream[Batch], place: int) -> Stream[Batch]:
-        _check_follows(first.like, stream.like, place)
+        like = stream.like
+        _check_follows(_without_encoder(first.like), _without_encoder(like), place)
+        if like.encoded_by and not named:
+            named.append((f"first {like.kind}s", like.encoded_by, (place,)))
+        for owner, fingerprint, places in named:
+            with blaming(*places, place):
+                check_same_encoder(fingerprint, like.encoded_by, (owner, f"{like.kind}s"))
         return stream
 
+    checked(first, 0)
     rest: Iterable[Stream[Batch]] = map(checked, streams, itertools.count(1))
     count = None
     if isinstance(sources, Sequence):

@@ -94,6 +94,8 @@ class Key(_Scoped, pfe.Key):
     def check_columns(self, rows: Ciphertext, place: Integers) -> None:
         """For the rows of a client that has a weight, and its row of `places`."""
         client, start, width = place.tolist()
+        owners = "key", f"rows of client {client}"
+        plugin.check_same_encoder(self.encoded_by, rows.encoded_by, owners)
         if rows.n != width:
             raise pfe.MismatchError(
                 f"the rows of client {client} have {rows.n} columns, but the key expects {width}"
@@ -101,11 +103,11 @@ class Key(_Scoped, pfe.Key):
         names = (
             self.columns if self.outputs else self.columns and self.columns[start : start + width]
         )
-        plugin.check_same_columns(names, rows.columns, ("key", f"rows of client {client}"))
+        plugin.check_same_columns(names, rows.columns, owners)
 
     @override
     def matches(self, ciphertext: pfe.Ciphertext) -> bool:
-        """Whether the rows are of this key's setup and scope, and have no other columns."""
+        """Whether the rows are of this key's setup and scope, with no other columns or encoder."""
         if not isinstance(ciphertext, Ciphertext):
             return False
         support = self.functions.support()

@@ -39,10 +39,12 @@ class McfeScheme(ClientsScheme):
         scale: float | None = None,
         columns: Names = None,
         ids: Names = None,
+        encoded_by: bytes | None = None,
         allow_more: bool = False,
         min_clients: int | None = None,
         rng: Generator = None,
         progress: plugin.Progress = None,
     ) -> pfe.Key:
-        options = {"scope": scope, "allow_more": allow_more, "min_clients": min_clients}
+        policy = {"allow_more": allow_more, "min_clients": min_clients}
+        options = {"scope": scope, "encoded_by": encoded_by, **policy}
         return self.make_keys(master, Rows(y, ids=ids), scale, columns, rng, progress, **options)

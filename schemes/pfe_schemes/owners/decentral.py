@@ -91,8 +91,10 @@ class DmcfeScheme(ClientsScheme):
         scale: float | None = None,
         columns: Names = None,
         ids: Names = None,
+        encoded_by: bytes | None = None,
     ) -> Request:
-        return Request.of(self.own(roster, Roster), y, scope, signers, scale, columns, ids)
+        own = self.own(roster, Roster)
+        return Request.of(own, y, scope, signers, scale, columns, ids, encoded_by)
 
     def check(
         self,
@@ -116,15 +118,18 @@ class DmcfeScheme(ClientsScheme):
         scale: float | None = None,
         columns: Names = None,
         ids: Names = None,
+        encoded_by: bytes | None = None,
         allow_more: bool = False,
         min_clients: int | None = None,
     ) -> Share:
-        key, options = self.own(client, RosterKey), (signers, scale, columns, ids)
+        key, options = self.own(client, RosterKey), (signers, scale, columns, ids, encoded_by)
         guard = rules.FunctionGuard(self.ledger, key, rules.Policy.check(allow_more, min_clients))
         if not isinstance(y, plugin.Stored):
             request = Request.of(key.roster, y, "" if scope is None else scope, *options)
         elif any(option is not None for option in (scope, *options)):
-            raise pfe.InputError("a request has its own scope, signers, scale, columns and ids")
+            raise pfe.InputError(
+                "a request has its own scope, signers, scale, columns, ids and encoder"
+            )
         else:
             request = self.own(y, Request)
         # The share comes first, so that a failure in making it uses nothing up.

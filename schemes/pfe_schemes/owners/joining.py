@@ -36,6 +36,10 @@ def _check_present(support: Integers, given: Given, ids: Sequence[str]) -> None:
         raise mismatch(f"the key needs rows from {some_clients(missing)}, but has none{which}")
 
 
+def _owners(first: Ciphertext, second: Ciphertext) -> tuple[str, str]:
+    return f"rows of client {first.client}", f"rows of client {second.client}"
+
+
 def _agreed(
     keys: Key, support: Integers, given: Given
 ) -> tuple[plugin.Scale, tuple[str, ...] | None]:
@@ -43,6 +47,7 @@ def _agreed(
     used = [given[client] for client in support[:, 0].tolist()]
     first_at, first = (used or list(given.values()))[0]
     named_at, named = next((one for one in used if one[1].columns), (first_at, first))
+    coded_at, coded = next((one for one in used if one[1].encoded_by), (first_at, first))
     for place, (at, rows) in zip(support, used, strict=True):
         if (rows.scale or 1) != (first.scale or 1):
             raise mismatch(
@@ -56,11 +61,10 @@ def _agreed(
         try:
             keys.check_columns(rows, place)
             if keys.outputs:
-                blamed, owners = (
-                    (named_at, at),
-                    [f"rows of client {r.client}" for r in (named, rows)],
-                )
-                plugin.check_same_columns(named.columns, rows.columns, (owners[0], owners[1]))
+                blamed = coded_at, at
+                plugin.check_same_encoder(coded.encoded_by, rows.encoded_by, _owners(coded, rows))
+                blamed = named_at, at
+                plugin.check_same_columns(named.columns, rows.columns, _owners(named, rows))
         except pfe.MismatchError as error:
             again = "; a row can be sent only once, so encrypt any new ones in a new scope"
             raise mismatch(f"{error}{again}", *blamed) from None

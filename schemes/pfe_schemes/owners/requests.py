@@ -35,6 +35,7 @@ class Terms:
     """Of functions."""
     is_batch: bool
     ids: Names
+    encoded_by: bytes | None
 
     def signers(self) -> Integers:
         return np.flatnonzero(np.unpackbits(np.frombuffer(self.signed, np.uint8)))
@@ -52,7 +53,14 @@ class Terms:
             "scale": None if self.scale is None else float(self.scale),
             "functions": self.count if self.is_batch else None,
             "ids": self.ids,
+            "encoder": self.encoded_by,
         }
+
+    def description(self, n: int, columns: Names) -> plugin.Description:
+        """That of the key. `n` counts the columns of all clients."""
+        m = self.outputs
+        attributes = {"scope": self.scope} | ({"outputs": m.to_bytes(8)} if m else {})
+        return plugin.Description(m or n, self.scale, columns, attributes, self.encoded_by)
 
     @classmethod
     def read(cls, reader: Reader, setup: Setup) -> Self:
@@ -60,9 +68,10 @@ class Terms:
         outputs = read_number(header, "outputs", 1, widest(setup)) if "outputs" in header else None
         is_batch, most = "functions" in header, 0 if outputs else MAX_WEIGHTS // setup.parameters.n
         count = read_number(header, "functions", 1, most) if is_batch else 1
-        scale = plugin.Description.read(header, len(read_names(header, "columns") or ()), {}).scale
+        read = plugin.Description.read(header, len(read_names(header, "columns") or ()), {})
         signed, ids = header.raw("signers", (clients + 7) // 8), read_names(header, "ids", count)
-        terms = cls(header.raw("scope"), signed, outputs, scale, count, is_batch, ids)
+        scope = header.raw("scope")
+        terms = cls(scope, signed, outputs, read.scale, count, is_batch, ids, read.encoded_by)
         if len(signers := terms.signers()) < 2 or signers[-1] >= clients:
             raise plugin.damaged("its signers are not two or more of its clients")
         return terms
@@ -90,6 +99,7 @@ class Termed(OfClients):
         "functions",
         "ids",
         "columns",
+        "encoder",
     )
 
     @property
@@ -118,6 +128,11 @@ class Termed(OfClients):
     def ids(self) -> Names:
         """The functions' names."""
         return self.terms.ids
+
+    @property
+    def encoded_by(self) -> bytes | None:
+        """The fingerprint of the encoder whose rows its key will score."""
+        return self.terms.encoded_by
 
     @property
     def is_batch(self) -> bool:
@@ -166,6 +181,7 @@ class Request(Termed):
         scale: object,
         columns: object,
         ids: object,
+        encoded_by: object,
     ) -> Self:
         unit = plugin.check_scale(scale)
         functions, is_batch, labels, _ = to_weights(roster.setup, y, unit)
@@ -189,6 +205,7 @@ class Request(Termed):
             count,
             is_batch,
             plugin.check_names(listed, count, "ids"),
+            plugin.check_fingerprint(encoded_by),
         )
         request = cls(roster.setup, terms, functions.weights, names)
         request.functions(roster)

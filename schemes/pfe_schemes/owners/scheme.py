@@ -44,11 +44,12 @@ class ClientsScheme(plugin.FunctionalScheme):
         scope: Scope = "",
         scale: float | None = None,
         columns: Names = None,
+        encoded_by: bytes | None = None,
         rng: Generator = None,
         progress: Progress = None,
     ) -> pfe.Ciphertext:
-        rows = Rows(x, ids=ids)
-        return self.make_ciphertexts(key, rows, scale, columns, rng, progress, scope=scope)
+        rows, options = Rows(x, ids=ids), {"scope": scope, "encoded_by": encoded_by}
+        return self.make_ciphertexts(key, rows, scale, columns, rng, progress, **options)
 
     @override
     def decrypt(

@@ -112,8 +112,8 @@ def _difference(share: Share, first: Share) -> str | None:
         return "other signers"
     if (share.digests, a.outputs, a.is_batch) != (first.digests, b.outputs, b.is_batch):
         return "other weights"
-    if a.ids != b.ids:
-        return "other ids for its functions"
+    if (a.ids, a.encoded_by) != (b.ids, b.encoded_by):
+        return "other ids for its functions" if a.ids != b.ids else "another encoder"
     same = (
         share.columns == first.columns if a.outputs else bool(share.columns) == bool(first.columns)
     )
@@ -156,9 +156,6 @@ def combined(given: Sequence[Share]) -> Key:
     sound = are_places(places, setup) and functions.is_sound()
     if not sound or terms.digests(clients.id, functions.weights) != shares[0].digests:
         raise pfe.FormatError("a share has been altered: their weights are not their request's")
-    attributes = {"scope": terms.scope} | ({"outputs": m.to_bytes(8)} if m else {})
-    description = plugin.Description(
-        m or clients.n, terms.scale, tuple(columns) if columns else None, attributes
-    )
+    description = terms.description(clients.n, tuple(columns) if columns else None)
     D = functools.reduce(operator.add, (share._D for share in shares))
     return Key.assembled(setup, description, (D,), functions, terms.ids, is_batch=terms.is_batch)

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 
 import pfe_framework as pfe
-from pfe_framework import plugin
 from pfe_framework.commands import load_empty, naming
 
 from ..batches import Ciphertext, Key
@@ -43,8 +42,7 @@ def _arrived(roster: Roster, path: Path) -> Ciphertext:
 def _blank_key(request: Request, roster: Roster) -> Key:
     """It takes and refuses the same rows as the request's key will, but opens none."""
     functions, m = request.functions(roster), request.terms.outputs
-    attributes = {"scope": request.scope} | ({"outputs": m.to_bytes(8)} if m else {})
-    description = plugin.Description(m or roster.n, request.scale, request.columns, attributes)
+    description = request.terms.description(roster.n, request.columns)
     D = roster.setup.construction.G.zeros(len(request.weights), 2 * (m or 1))
     return Key.assembled(roster.setup, description, (D,), functions, None, is_batch=True)
 
