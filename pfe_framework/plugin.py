@@ -19,6 +19,7 @@ from ._base.once import lock_for, once, once_property
 from ._base.progress import Progress, reporting
 from ._base.randomness import Rng, choose_rng
 from ._format.atomic import File, reading, writing
+from ._format.changes import unchanged
 from ._format.header import Header, pack_integers, show_fields, unpack_integers
 from ._format.header import Value as HeaderValue
 from ._format.segments import Reader, Writer
@@ -137,6 +138,7 @@ __all__ = [
     "show_fields",
     "to_raw",
     "to_vectors",
+    "unchanged",
     "unpack_integers",
     "whole_number",
     "writing",

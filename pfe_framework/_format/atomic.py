@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple, cast
 
 from .._base.errors import InputError
+from .changes import unchanged
 from .descriptors import is_stream, open_stream
 from .drafts import Draft, Guard, blaming, keep_any, publish
 
@@ -110,7 +111,8 @@ def seekable(source: BinaryIO) -> Iterator[BinaryIO]:
         yield source
         return
     with tempfile.TemporaryFile() as spool:
-        shutil.copyfileobj(source, spool)
+        with unchanged(source) if source.seekable() else contextlib.nullcontext():
+            shutil.copyfileobj(source, spool)
         spool.seek(0)
         yield cast(BinaryIO, spool)
 

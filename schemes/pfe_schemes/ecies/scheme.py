@@ -22,6 +22,7 @@ from pfe_framework.plugin import (
     reading,
     remaining_bytes,
     reporting,
+    unchanged,
     writing,
 )
 
@@ -139,7 +140,8 @@ class Ecies:
         with (
             reading(source, destination) as file,
             writing(destination) as out,
-            reporting(progress, "Encrypting", remaining_bytes(file)) as advance,
+            unchanged(file) as length,
+            reporting(progress, "Encrypting", length) as advance,
         ):
             self._encrypt(public_key, file, out, None, advance)
 

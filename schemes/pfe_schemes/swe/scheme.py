@@ -5,7 +5,7 @@ import io
 import warnings
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import numpy as np
 
@@ -23,9 +23,9 @@ from pfe_framework.plugin import (
     discrete_logs,
     documented,
     reading,
-    remaining_bytes,
     reporting,
     show_fields,
+    unchanged,
     writing,
 )
 
@@ -179,7 +179,12 @@ class Swe:
         **options: Any,
     ) -> None:
         with reading(source, destination) as file, writing(destination) as out:
-            length = remaining_bytes(file)
+            self._write(keys, file, out, progress, **options)
+
+    def _write(
+        self, keys: Iterable[Any], file: BinaryIO, out: BinaryIO, progress: Progress, **options: Any
+    ) -> None:
+        with unchanged(file) as length:
             ciphertext, blocks = self._encrypt(keys, file.read, length, **options)
             ciphertext.write_body(writer := Writer(out, ciphertext.header_fields()))
             with reporting(progress, "Encrypting", sealed_size(length)) as advance:
