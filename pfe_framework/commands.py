@@ -20,7 +20,7 @@ from ._cli.common import (
     note,
     print_table,
 )
-from ._cli.files import Protect, load_empty, naming, new_passphrase
+from ._cli.files import Protect, ask_passphrase, load_empty, naming, new_passphrase
 from ._cli.messages import Public, Source, ends, write_secret
 from ._cli.outputs import Force, check_output, open_output
 from ._cli.tables import read_table, reads_table
@@ -40,6 +40,7 @@ __all__ = [
     "Source",
     "TableOptions",
     "Threads",
+    "ask_passphrase",
     "check_output",
     "ends",
     "load",

@@ -11,12 +11,13 @@ from typing import Annotated, Any, BinaryIO
 import typer
 
 from .._api.storage import stream_of
-from .._base.errors import DecryptionError, Error, InputError, MismatchError
+from .._base.errors import DecryptionError, Error, FormatError, InputError, MismatchError
 from .._format.atomic import File, reading
 from .._format.segments import Reader
 from .._functional.batches import Ciphertext
 from .._plugins.registry import registry
 from .._plugins.stored import own_formats, scheme_of
+from .foreign import recognise
 
 STANDARD = Path("-")
 Protect = Annotated[
@@ -32,6 +33,7 @@ def passphrase_variable() -> str | None:
 
 
 def ask_passphrase(path: Path, *, new: bool = False) -> str:
+    """For a file: `PFE_PASSPHRASE`, or else what is typed at a prompt; twice, if it is `new`."""
     if given := passphrase_variable():
         return given
     if not (sys.stdin.isatty() or sys.stderr.isatty()):
@@ -95,6 +97,8 @@ def open_reader(path: Path, *kinds: str, opened: BinaryIO | None = None) -> Iter
     """A file of one of these kinds, with its passphrase; or of any kind, without."""
     with reading(opened or source(path)) as file:
         with naming(path):
+            if foreign := recognise(file):
+                raise FormatError(f"this is not a pfe file; see pfe {foreign.command} --help")
             reader = Reader(file)
             if kinds:
                 unlock(reader, path, *kinds)

@@ -2,16 +2,18 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 import typer
 
+from .._format.atomic import reading
 from .._format.header import COMMON_FIELDS, Header, show_fields
 from .._format.segments import VERSION
 from .._index.database import is_index
 from .._plugins.stored import any_scheme_of
 from . import files, index
 from .common import print_table
+from .foreign import recognise
 
 
 def _every_field(header: Header) -> Iterator[tuple[str, str]]:
@@ -24,7 +26,16 @@ def inspect(file: Annotated[Path, typer.Argument(help="Any file that pfe wrote."
     if is_index(file):
         index.info(file)
         return
-    with files.open_reader(file) as reader, files.naming(file):
+    with reading(files.source(file)) as opened:
+        with files.naming(file):
+            if foreign := recognise(opened):
+                print_table(list(foreign.rows))
+                return
+        _inspect_ours(file, opened)
+
+
+def _inspect_ours(file: Path, opened: BinaryIO) -> None:
+    with files.open_reader(file, opened=opened) as reader, files.naming(file):
         header, scheme = reader.header, any_scheme_of(reader)
         rows = [
             ("kind", header.text("kind").replace("-", " ") + " batch" * ("batch" in header)),

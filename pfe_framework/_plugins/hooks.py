@@ -55,6 +55,8 @@ class SchemePlugin:
     create: Callable[..., Scheme]
     recommended: bool = False
     """Whether it is a good first choice in its family. `pfe schemes` says so."""
+    infers_curve: bool = False
+    """Whether `create` gets None as the curve if the user named none, and chooses for itself."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,9 @@ class CommandPlugin:
     name: str
     summary: str
     command: str | Callable[..., object]
+    inspect: str | Callable[..., object] | None = None
+    """For a command whose files are in another format than ours. It is given a binary file, and
+    returns None, or if it knows the format, the names and values that `pfe inspect` shows."""
 
 
 @dataclass(frozen=True)

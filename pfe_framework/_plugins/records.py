@@ -29,6 +29,7 @@ def flaw_of(
         return "needs one word as its name"
     if isinstance(record, CommandPlugin):
         good = isinstance(record.summary, str) and _is_target(record.command)
+        good = good and (record.inspect is None or _is_target(record.inspect))
         return None if good else 'needs a summary, and a function or a "module:attribute"'
     if isinstance(record, BenchmarkPlugin):
         if not _is_target(record.run):

@@ -37,10 +37,13 @@ def recommended(family: str | None = None) -> list[str]:
 
 
 def _create(
-    plugin: SchemePlugin, curve: str, get_group: Callable[[], PairingGroup], options: dict[str, Any]
+    plugin: SchemePlugin,
+    curve: str | None,
+    get_group: Callable[[], PairingGroup],
+    options: dict[str, Any],
 ) -> Any:
     name = plugin.name
-    if curve not in plugin.curves:
+    if curve is not None and curve not in plugin.curves:
         raise PluginError(f"the scheme {name} has {', '.join(plugin.curves)}, but not {curve!r}")
     try:
         inspect.signature(plugin.create).bind(curve, get_group, **options)
@@ -63,7 +66,7 @@ def create_scheme(
 ) -> Any:
     """`pfe.scheme`, without its type hints."""
     plugin = registry().scheme(name)
-    if curve is None:
+    if curve is None and not plugin.infers_curve:
         # A scheme that has no pairing-friendly curve has no use for a group.
         decides = is_group(backend) and any(one in CURVES for one in plugin.curves)
         curve = group(backend).curve.name if decides else plugin.curves[0]

@@ -64,6 +64,24 @@ def test_a_broken_command_harms_no_other(install, cli, command, problem):
     assert cli("good you").out == "hello, you\n"
 
 
+def test_a_command_describes_files_of_another_format(install, cli):
+    def describe(file):
+        return (
+            [("kind", "picture"), ("rest", file.read().decode())] if file.read(2) == b"P1" else None
+        )
+
+    broken = CommandPlugin("bad", "", greet, inspect="no_such_module:describe")
+    install(
+        first=registering(commands=[broken, CommandPlugin("draw", "", greet, inspect=describe)]),
+        second=registering(commands=[CommandPlugin("odd", "", greet, inspect=3)]),
+    )
+    Path("dot").write_text("P1\x1b")
+    assert cli("inspect dot").out == "kind  picture\nrest  \\x1b\n"
+    cli("decrypt dot dot", fails="dot: this is not a pfe file; see pfe draw --help")
+    cli("inspect -", stdin=b"P2", fails="standard input: this is not a pfe file\n")
+    cli("odd", fails="needs a summary, and a function")
+
+
 def test_names_that_clash(install, cli):
     install(
         a=adding("schemes", greet),
