@@ -1,8 +1,9 @@
 """Users' numbers to int64, exactly: nothing is truncated or wrapped."""
 
+import contextlib
 import math
 import numbers
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
@@ -10,7 +11,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import override
 
+from . import frames
 from .aliases import Integers, Shape
 from .errors import InputError, ShapeError
 from .limits import INT64_MAX, INT64_MIN
@@ -51,15 +54,11 @@ def check_scale(scale: Any) -> Scale:
     return int(float(scale)) if float(scale).is_integer() else float(scale)
 
 
-def _frame_columns(values: Any) -> list[Any] | None:
-    """The columns of a pandas, Polars or Arrow table, each in its own type."""
-    if hasattr(values, "iloc") and values.ndim == 2:
-        return [values.iloc[:, i] for i in range(values.shape[1])]
-    if hasattr(values, "get_columns"):
-        return list(values.get_columns())
-    if hasattr(values, "column_names"):
-        return list(values.columns)
-    return None
+def _entry_shapes(values: Any, name: str) -> list[Shape]:
+    """For each column of a data frame, the shape of one entry: empty, unless it holds vectors."""
+    if hasattr(values, "iloc") and all(kind.kind in "biuf" for kind in values.dtypes):
+        return [()] * values.shape[1]  # taking a wide frame's columns one by one is slow
+    return [shape_of(column, name)[1:] for _, column in frames.frame_columns(values) or ()]
 
 
 def column_names(values: Any) -> tuple[str, ...] | None:
@@ -69,10 +68,14 @@ def column_names(values: Any) -> tuple[str, ...] | None:
     if hasattr(values, "iloc"):
         is_vector = values.ndim == 1 and not any(map(_is_nested, values.iloc[:1]))
         names = values.index if is_vector else values.columns if values.ndim == 2 else None
+    elif (columns := frames.frame_columns(values)) is not None:
+        names = [name for name, _ in columns]
     else:
         names = getattr(values, "column_names", getattr(values, "columns", None))
     if names is None or not all(isinstance(name, str) for name in names):
         return None
+    if frames.is_frame(values):
+        return frames.spread_names(names, _entry_shapes(values, "the table"))
     return tuple(names)
 
 
@@ -80,46 +83,69 @@ def _is_sequence(values: Any) -> bool:
     return isinstance(values, Sequence) and not isinstance(values, str | bytes | bytearray)
 
 
-def _is_column(values: Any) -> bool:
-    """Whether it is a Polars or Arrow column, which NumPy would copy to learn its shape."""
-    return hasattr(values, "__array__") and hasattr(values, "slice") and hasattr(values, "is_null")
+def _is_null(value: Any) -> bool:
+    return value is None or type(value).__name__ == "NAType"  # pandas.NA
 
 
 def _is_nested(values: Any) -> bool:
-    if _is_sequence(values) or _is_column(values):
+    if _is_sequence(values) or frames.is_frame(values) or frames.is_sliced(values):
         return True
     return hasattr(values, "__array__") and bool(np.ndim(values))
 
 
-def in_pieces(out: Integers, fill: Callable[[slice], object], depth: int = 0) -> None:
+@contextlib.contextmanager
+def _counting_from(start: int, depth: int) -> Iterator[None]:
+    """Corrects an `EntryError` that counts from a slice's start, at this place in its position."""
+    try:
+        yield
+    except EntryError as error:
+        position = list(error.position)
+        position[depth] += start
+        raise EntryError(error.name, tuple(position), error.problem) from None
+
+
+def _rows_at_once(out: NDArray[Any]) -> int:
+    return max(_PIECE_ENTRIES // max(math.prod(out.shape[1:]), 1), 1)
+
+
+def in_pieces(out: NDArray[Any], fill: Callable[[slice], object], depth: int = 0) -> None:
     """Calls `fill` on slices of `out`'s first axis that are small enough to convert at once.
 
     An `EntryError` counts from its slice's start, at this place in its position, and is corrected.
     """
-    step = max(_PIECE_ENTRIES // max(math.prod(out.shape[1:]), 1), 1)
+    step = _rows_at_once(out)
     for start in range(0, len(out), step):
-        try:
+        with _counting_from(start, depth):
             fill(slice(start, start + step))
-        except EntryError as error:
-            position = list(error.position)
-            position[depth] += start
-            raise EntryError(error.name, tuple(position), error.problem) from None
+
+
+def _frame_shape(values: Any, name: str) -> Shape:
+    """The entries of a column of vectors count as columns."""
+    shapes = _entry_shapes(values, name)
+    if len(shapes) == 1 and shapes[0]:
+        return len(values), *shapes[0]
+    return len(values), sum(shape[0] if shape else 1 for shape in shapes)
 
 
 def shape_of(values: Any, name: str) -> Shape:
     """The shape that the first entries suggest, found without converting anything."""
     shape: list[int] = []
     while len(shape) <= _MOST_AXES:
-        if getattr(getattr(values, "dtype", None), "char", "") == "O" and np.size(values):
+        if _is_sequence(values):
+            shape.append(len(values))
+            values = values[0] if len(values) else 0
+        elif frames.is_frame(values):
+            return (*shape, *_frame_shape(values, name))
+        elif frames.is_sparse(values):
+            return (*shape, *values.shape)
+        elif frames.is_sliced(values):
+            shape.append(len(values))
+            values = frames.first_entry(values)
+        elif getattr(getattr(values, "dtype", None), "char", "") == "O" and np.size(values):
             shape += np.shape(values)
             values = np.asarray(values).flat[0]
-        elif _is_column(values):
-            return (*shape, len(values))
         elif hasattr(values, "__array__"):
             return (*shape, *np.shape(values))
-        elif _is_sequence(values):
-            shape.append(len(values))
-            values = values[0] if values else 0
         elif shape or isinstance(values, numbers.Number):
             return tuple(shape)
         else:
@@ -133,41 +159,70 @@ class _Converter:
     def __init__(self, name: str, scale: Scale) -> None:
         self.name, self.scale = name, scale
 
-    def nested(self, out: Integers, values: Any, at: Position) -> None:
+    def nested(self, out: NDArray[Any], values: Any, at: Position) -> None:
         """Fills `out` from the part of the input that is at this position."""
-        if (columns := _frame_columns(values)) is not None:
-            self._expect(out, tuple(values.shape), at)
-            for j, column in enumerate(columns):
-                try:
-                    self.nested(out[:, j], column, at)
-                except EntryError as error:
-                    raise EntryError(self.name, (*error.position, j), error.problem) from None
-            return
-        if not _is_nested(values):
-            self._expect(out, (), at)
+        if type(values) not in (list, tuple, np.ndarray):
+            if frames.is_frame(values):
+                return self._frame(out, values, at)
+            if frames.is_sliced(values):
+                return self._sliced(out, values, at)
+            if values is None:
+                return self._missing(out, at)
+            if not _is_nested(values):
+                self._expect(out, (), at)
         if out.size > _PIECE_ENTRIES and self._split(out, values, at):
-            return
+            return None
         if hasattr(values, "__array__"):
             if isinstance(values, np.ma.MaskedArray):
                 self._refuse(np.ma.getmaskarray(values), at, "is masked")
             values = np.asarray(values)
-            if values.dtype != object:
-                self._array(out, values, at)
-                return
+            if values.dtype != object or not values.ndim:
+                return self._array(out, values, at)
         if len(values) != len(out):
             self._expect(out, (len(values), *out.shape[1:]), at)
-        if out.ndim > 1:
-            for i, row in enumerate(values):
-                self.nested(out[i], row, (*at, i))
-        else:
-            self._row(out, values, at)
+        if out.ndim == 1:
+            return self._row(out, values, at)
+        for i, row in enumerate(values):
+            self.nested(out[i], row, (*at, i))
+        return None
 
-    def _split(self, out: Integers, values: Any, at: Position) -> bool:
+    def _missing(self, out: NDArray[Any], at: Position) -> None:
+        """For a null in the place of a whole row."""
+        raise EntryError(self.name, at, _NOT_FINITE)
+
+    def _frame(self, out: NDArray[Any], values: Any, at: Position) -> None:
+        """Column by column, since each has its own type."""
+        self._expect(out, _frame_shape(values, self.name), at)
+        columns, start = frames.frame_columns(values) or (), 0
+        for (_, column), shape in zip(columns, _entry_shapes(values, self.name), strict=True):
+            place = slice(start, start + shape[0]) if shape else start
+            try:
+                self.nested(out[:, place], column, at)
+            except EntryError as error:
+                row, (inner, *rest) = (
+                    error.position[: len(at) + 1],
+                    error.position[len(at) + 1 :] or (0,),
+                )
+                raise EntryError(self.name, (*row, start + inner, *rest), error.problem) from None
+            start += shape[0] if shape else 1
+
+    def _sliced(self, out: NDArray[Any], values: Any, at: Position) -> None:
+        rows = values.shape[0] if frames.is_sparse(values) else len(values)
+        self._expect(out, (rows, *out.shape[1:]), at)
+        for start, piece in frames.pieces(values, _rows_at_once(out)):
+            part = out[start : start + len(piece)]
+            if out.ndim == 1 or getattr(piece, "shape", None) == part.shape:
+                with _counting_from(start, len(at)):
+                    self.nested(part, piece, at)
+            else:
+                for i, row in enumerate(piece, start):
+                    self.nested(out[i], row, (*at, i))
+
+    def _split(self, out: NDArray[Any], values: Any, at: Position) -> bool:
         """Fills a large `out` piece by piece, unless `nested` will take it row by row anyway."""
-        if out.ndim == 1 and (hasattr(values, "iloc") or _is_column(values)):
+        if out.ndim == 1 and hasattr(values, "iloc"):
             self._expect(out, (len(values),), at)
-            rows = getattr(values, "iloc", values)
-            in_pieces(out, lambda s: self.nested(out[s], rows[s], at), len(at))
+            in_pieces(out, lambda s: self.nested(out[s], values.iloc[s], at), len(at))
             return True
         if not hasattr(values, "__array__"):
             if out.ndim == 1:
@@ -190,7 +245,7 @@ class _Converter:
             in_pieces(out, lambda s: self.nested(out[s], array[s], at), len(at))
         return True
 
-    def _expect(self, out: Integers, shape: Shape, at: Position) -> None:
+    def _expect(self, out: NDArray[Any], shape: Shape, at: Position) -> None:
         if shape != out.shape:
             raise ShapeError(
                 f"{self.name} has ragged rows: {self.name}{list(at)} should have the shape "
@@ -202,7 +257,7 @@ class _Converter:
             index = np.unravel_index(bad.argmax(), bad.shape)
             raise EntryError(self.name, (*at, *map(int, index)), problem)
 
-    def _row(self, out: Integers, values: Any, at: Position) -> None:
+    def _row(self, out: NDArray[Any], values: Any, at: Position) -> None:
         types = set(map(type, values))
         if types == {float}:
             self._array(out, np.array(values, np.float64), at)
@@ -212,11 +267,14 @@ class _Converter:
             for i, value in enumerate(values):
                 out[i] = self._number(value, (*at, i))
 
-    def _array(self, out: Integers, values: NDArray[Any], at: Position) -> None:
+    def _array(self, out: NDArray[Any], values: NDArray[Any], at: Position) -> None:
         self._expect(out, values.shape, at)
-        kind = values.dtype.kind
-        if kind not in "biuf":
+        if values.dtype.kind not in "biuf":
             raise InputError(f"{self.name} must hold real numbers, not the type {values.dtype}")
+        self._store(out, values, at)
+
+    def _store(self, out: NDArray[Any], values: NDArray[Any], at: Position) -> None:
+        kind = values.dtype.kind
         if kind != "f" and self.scale is None:
             if kind == "u":
                 self._refuse(values > INT64_MAX, at, _TOO_LARGE)
@@ -234,7 +292,7 @@ class _Converter:
             index = tuple(map(int, np.unravel_index(flat, out.shape)))
             out[index] = self._number(values[index], (*at, *index))
 
-    def _number(self, value: Any, at: Position) -> int:
+    def _real(self, value: Any, at: Position) -> Any:
         if value is np.ma.masked:
             raise EntryError(self.name, at, "is masked")
         if _is_nested(value):
@@ -243,8 +301,11 @@ class _Converter:
             value = value.item()
         if not hasattr(value, "as_integer_ratio"):
             problem = f"is not a real number, but of the type {type(value).__name__}"
-            raise EntryError(self.name, at, _NOT_FINITE if value is None else problem)
-        product = self._scaled(value, at)
+            raise EntryError(self.name, at, _NOT_FINITE if _is_null(value) else problem)
+        return value
+
+    def _number(self, value: Any, at: Position) -> float:
+        product = self._scaled(self._real(value, at), at)
         whole = round(product)  # ties go to even
         if self.scale is None and whole != product:
             raise EntryError(self.name, at, FRACTION)
@@ -268,6 +329,33 @@ class _Converter:
             return Fraction(*value.as_integer_ratio()) * Fraction(scale)
         except (ValueError, OverflowError):
             raise EntryError(self.name, at, _NOT_FINITE) from None
+
+
+class _RealConverter(_Converter):
+    @override
+    def _missing(self, out: NDArray[Any], at: Position) -> None:
+        out[...] = math.nan
+
+    @override
+    def _store(self, out: NDArray[Any], values: NDArray[Any], at: Position) -> None:
+        with np.errstate(over="ignore"):
+            out[...] = values
+
+    @override
+    def _number(self, value: Any, at: Position) -> float:
+        try:
+            return math.nan if _is_null(value) else float(self._real(value, at))
+        except OverflowError:
+            return math.inf if value > 0 else -math.inf
+
+
+def to_reals(values: Any, name: str) -> NDArray[np.float64]:
+    """A new array of floats, from whatever `to_integers` takes. A null becomes NaN."""
+    out = np.empty(shape_of(values, name))
+    if not out.ndim:
+        raise ShapeError(f"{name} must be a list, an array or a data frame, not one number")
+    _RealConverter(name, None).nested(out, values, ())
+    return out
 
 
 def to_integers(values: Any, shape: Shape, scale: Scale, name: str) -> Integers:

@@ -6,6 +6,8 @@ from typing import Any, Literal, get_args
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base import frames
+from .._base import numbers as _numbers
 from .._base.aliases import Integers
 from .._base.errors import InputError, ShapeError
 
@@ -27,6 +29,8 @@ def _refuse(bad: Any, name: str, problem: str) -> None:
 
 def to_reals(given: Any, name: str, metric: Metric, length: int | None) -> tuple[Reals, bool]:
     """Rows as the metric compares them, and whether there was a batch of them."""
+    if frames.is_frame(given) or frames.is_sliced(given) or hasattr(given, "iloc"):
+        given = _numbers.to_reals(given, name)
     try:
         array = np.asarray(given)
     except ValueError:

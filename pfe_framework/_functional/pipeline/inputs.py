@@ -9,6 +9,7 @@ import numpy as np
 from ..._base.aliases import Integers
 from ..._base.alignment import check_aligned
 from ..._base.errors import ShapeError
+from ..._base.frames import is_sparse
 from ..._base.numbers import Scale, shape_of, to_integers
 from ..codec import Ids
 from ..description import Attributes
@@ -31,7 +32,7 @@ class Rows:
 
 def as_blocks(given: object) -> tuple[Iterator[Rows], bool]:
     """The blocks, and whether what was given is itself just one."""
-    is_one = hasattr(given, "__array__") or not isinstance(given, Iterable)
+    is_one = hasattr(given, "__array__") or is_sparse(given) or not isinstance(given, Iterable)
     blocks = given if isinstance(given, Iterable) and not is_one else [given]
     return (block if isinstance(block, Rows) else Rows(block) for block in blocks), is_one
 
