@@ -14,7 +14,7 @@ import sys
 from . import _old_modules, plugin
 from ._algebra.protocol import PairingGroup
 from ._api.owners import DecentralisedScheme, MultiClientScheme
-from ._api.protocols import EciesScheme, WitnessScheme
+from ._api.protocols import EciesScheme, TimelockScheme, WitnessScheme
 from ._api.schemes import scheme
 from ._api.storage import dumps, load, loads, save
 from ._base.errors import (
@@ -80,6 +80,7 @@ __all__ = [
     "ShapeError",
     "Sum",
     "SystemRng",
+    "TimelockScheme",
     "WitnessScheme",
     "backends",
     "concatenate",

@@ -70,6 +70,9 @@ def surface():
     locked = swe.encrypt([signer.public_key], b"", tag=b"", threshold=1)
     for obj in (signer, signer.public_key, swe.sign(signer, b""), locked, key, key.public_key):
         yield from members(f"{obj.scheme} {obj.kind}", type(obj))
+    yield from members(
+        "timelock round", type(pfe_framework.scheme("timelock").round_at("2030-01-01T00:00Z"))
+    )
     yield from commands("pfe", typer.main.get_command(app))
 
 

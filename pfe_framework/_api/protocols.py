@@ -1,7 +1,8 @@
 """What users call on the schemes that encrypt bytes."""
 
 from collections.abc import Iterable
-from typing import Any, Protocol
+from datetime import datetime, timedelta
+from typing import Any, Protocol, SupportsIndex
 
 from .._algebra.protocol import PairingGroup
 from .._base.progress import Progress
@@ -109,3 +110,64 @@ class EciesScheme(Scheme, Protocol):
         self, secret_key: Any, source: File, destination: File, *, progress: Progress = None
     ) -> None:
         """The destination gets nothing unless the tag is right."""
+
+
+class TimelockScheme(Scheme, Protocol):
+    """Locks bytes until drand's quicknet publishes a round's beacon. It makes no network call.
+
+    A round has a `number`, the time when it is `due`, and the `url` of its beacon.
+    """
+
+    backend: str
+    group: PairingGroup
+
+    def round_at(self, time: datetime | str) -> Any:
+        """The first round that is due at this time or later. The time needs a zone."""
+
+    def round_of(self, ciphertext: bytes | File) -> Any:
+        """The round that opens a ciphertext: its bytes or text, a path, or a binary file."""
+
+    def encrypt(
+        self,
+        message: bytes,
+        *,
+        round: SupportsIndex | None = None,
+        at: datetime | str | None = None,
+        duration: timedelta | str | None = None,
+        format: str = "tlock",
+        armor: bool = False,
+        rng: SeededRng | SystemRng | None = None,
+    ) -> bytes:
+        """Give one of a `round`, a time `at`, and a `duration` from now, such as "30d".
+
+        tle and tlock-js open the format "tlock", which `armor` writes as ASCII text. The format
+        "pfe" is a ciphertext of swe. A round in the past gets a `LeakageWarning`.
+        """
+
+    def decrypt(self, beacon: Any, ciphertext: bytes | str) -> bytes:
+        """The message, from either format.
+
+        The beacon is drand's JSON for the round, parsed or not, or its signature as bytes or hex.
+        """
+
+    def encrypt_file(
+        self,
+        source: File,
+        destination: File,
+        *,
+        round: SupportsIndex | None = None,
+        at: datetime | str | None = None,
+        duration: timedelta | str | None = None,
+        format: str = "tlock",
+        armor: bool = False,
+        progress: Progress = None,
+    ) -> Any:
+        """`encrypt`, from a path or a binary file to another, in bounded memory.
+
+        Returns the round.
+        """
+
+    def decrypt_file(
+        self, beacon: Any, source: File, destination: File, *, progress: Progress = None
+    ) -> None:
+        """The destination gets nothing unless the whole ciphertext is good."""

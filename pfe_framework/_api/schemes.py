@@ -7,7 +7,7 @@ from .._algebra.protocol import PairingGroup
 from .._functional.protocols import InnerProductScheme, QuadraticScheme
 from .._plugins.schemes import create_scheme
 from .owners import DecentralisedScheme, MultiClientScheme
-from .protocols import EciesScheme, WitnessScheme
+from .protocols import EciesScheme, TimelockScheme, WitnessScheme
 
 
 @overload
@@ -49,6 +49,13 @@ def scheme(
     curve: str | None = None,
     threads: int | None = None,
 ) -> WitnessScheme: ...
+@overload
+def scheme(
+    name: Literal["timelock"],
+    backend: str | PairingGroup | None = None,
+    curve: str | None = None,
+    threads: int | None = None,
+) -> TimelockScheme: ...
 @overload
 def scheme(
     name: Literal["ecies"],

@@ -1,5 +1,6 @@
 """A file that changes while it is being encrypted is refused, by every scheme that takes files."""
 
+import functools
 import io
 import os
 import time
@@ -15,15 +16,20 @@ SIGNER, RECEIVER = swe.keygen().public_key, pfe.scheme("ecies").keygen().public_
 
 
 def with_ecies(**options):
-    return lambda *ends, **more: pfe.scheme("ecies", **options).encrypt_file(
-        RECEIVER, *ends, **more
-    )
+    return functools.partial(pfe.scheme("ecies", **options).encrypt_file, RECEIVER)
+
+
+def with_timelock(**options):
+    return functools.partial(pfe.scheme("timelock").encrypt_file, duration="1d", **options)
 
 
 WAYS = {
     "ecies": with_ecies(),
     "xchacha20": with_ecies(cipher="xchacha20"),
-    "swe": lambda *ends, **more: swe.encrypt_file([SIGNER], *ends, tag=b"", threshold=1, **more),
+    "tlock": with_timelock(),
+    "armour": with_timelock(armor=True),
+    "timelock": with_timelock(format="pfe"),
+    "swe": functools.partial(swe.encrypt_file, [SIGNER], tag=b"", threshold=1),
 }
 
 

@@ -1,9 +1,8 @@
-"""Witness encryption and timelock, beyond the conformance suite."""
+"""Witness encryption, beyond the conformance suite."""
 
 import hashlib
 import io
 import itertools
-import json
 import pickle
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +15,6 @@ from test_public_vectors import compress, on
 
 import pfe_framework as pfe
 from forging import rewrite
-from pfe_schemes.swe import timelock
 
 swe = pfe.scheme("swe", backend="blst")
 SIGNERS = [swe.keygen() for _ in range(5)]
@@ -196,38 +194,6 @@ def test_the_command_line(cli):
     cli("swe sign a.key", fails="--tag")
     cli("encrypt a.pub bid -o x", fails="pfe swe --help")
     cli("decrypt a.sig bid.pfe", fails="where a key is needed")
-
-
-def test_each_real_beacon_opens_its_own_round_and_no_other(cli, vectors):
-    chain = vectors("drand_quicknet.json")
-    assert timelock.PUBLIC_KEY.hex() == chain["public_key"]
-    assert timelock.GENESIS.timestamp() == chain["genesis_time"]
-    for beacon in chain["beacons"]:
-        done = cli("timelock encrypt - -o locked --round", beacon["round"], stdin=b"sealed")
-        assert "in the past" in done.err
-        Path("round.json").write_text(json.dumps(beacon))
-        assert cli("timelock decrypt locked -o - --beacon round.json").out == "sealed"
-        for other in chain["beacons"]:
-            fails = None if other is beacon else f"for round {beacon['round']} of"
-            cli("timelock decrypt locked -o out --signature", other["signature"], fails=fails)
-
-
-def test_a_time_is_rounded_up_and_needs_a_zone(cli):
-    times = "15:09:27Z", "15:09:27.001Z", "15:09:30Z", "17:09:31+02:00", "00:00Z"
-    assert [timelock.round_at(f"2023-08-23T{time}") for time in times] == [1, 2, 2, 3, 1]
-    assert "past" not in cli("timelock encrypt - -o locked --at 2999-01-01T00:00Z").err
-    assert "due 2999-01-01T00:00:00Z" in cli("inspect locked").out
-    for options, message in (
-        ("--at 2999-01-01T00:00", "zone"),
-        ("--at soon", "such as"),
-        ("--round 0", "from 1"),
-        ("", "either"),
-    ):
-        cli(f"timelock encrypt - -o locked {options}", fails=message)
-    cli("timelock decrypt locked -o out --beacon locked", fails="not a round of drand")
-    assert "in the past" in cli("timelock encrypt - -o locked --round 1").err
-    Path("round.json").write_text(json.dumps({"signature": bytes(SIGNATURES[0]).hex()}))
-    cli("timelock decrypt locked -o out --beacon round.json", fails="for round 1 of")
 
 
 def test_other_refusals():

@@ -3,12 +3,16 @@
 Encrypt to n independent BLS keys and a tag. Any t of their signatures on that tag decrypt.
 """
 
+from collections.abc import Callable
+
+from pfe_framework import PairingGroup, Scheme
 from pfe_framework.plugin import (
     BenchmarkPlugin,
     CommandPlugin,
     ConformancePlugin,
     SchemePlugin,
     hookimpl,
+    once,
 )
 
 from .scheme import Swe
@@ -16,10 +20,25 @@ from .scheme import Swe
 PFE_INTERFACE = 1
 
 
+@once  # so that no other thread forks in the middle of its imports
+def _timelock() -> Callable[[PairingGroup], Scheme]:
+    from .timelock.scheme import Timelock
+
+    return Timelock
+
+
+def _create_timelock(curve: str, get_group: Callable[[], PairingGroup]) -> Scheme:
+    return _timelock()(get_group())
+
+
 @hookimpl
 def pfe_register_schemes() -> list[SchemePlugin]:
-    summary = "Any t of n BLS signatures on a tag decrypt; also timelock"
-    return [SchemePlugin("swe", "witness", summary, ("bls12-381",), lambda _, group: Swe(group()))]
+    witness, curves = "Any t of n BLS signatures on a tag decrypt", (Swe.curve,)
+    timelock = "Locks bytes until a time, with drand's quicknet"
+    return [
+        SchemePlugin("swe", "witness", witness, curves, lambda _, group: Swe(group())),
+        SchemePlugin("timelock", "timelock", timelock, curves, _create_timelock),
+    ]
 
 
 @hookimpl
@@ -28,7 +47,12 @@ def pfe_register_commands() -> list[CommandPlugin]:
     timelock = "Lock a file until a time, with drand's quicknet."
     return [
         CommandPlugin("swe", witness, f"{__name__}.commands:app"),
-        CommandPlugin("timelock", timelock, f"{__name__}.timelock:app"),
+        CommandPlugin(
+            "timelock",
+            timelock,
+            f"{__name__}.timelock.commands:app",
+            f"{__name__}.timelock.tlock:describe",
+        ),
     ]
 
 
@@ -40,4 +64,7 @@ def pfe_register_benchmarks() -> list[BenchmarkPlugin]:
 
 @hookimpl
 def pfe_register_conformance() -> list[ConformancePlugin]:
-    return [ConformancePlugin("witness", f"{__name__}.conformance")]
+    return [
+        ConformancePlugin("witness", f"{__name__}.conformance"),
+        ConformancePlugin("timelock", f"{__name__}.timelock.conformance"),
+    ]

@@ -46,6 +46,7 @@ from .keys import (
     decode_point,
     signature_point,
 )
+from .quicknet import Round
 from .sealing import COMMITMENT_BYTES, Read, Seal, sealed_size
 from .signers import Signers
 
@@ -56,6 +57,12 @@ def _several(items: Any, name: str) -> list[Any]:
     if isinstance(items, bytes | str) or not isinstance(items, Iterable):
         raise InputError(f"{name} must be a list, even of one")
     return list(items)
+
+
+def message_bytes(message: object) -> bytes:
+    if not isinstance(message, bytes | bytearray | memoryview):
+        raise InputError(f"a message must be bytes, not {type(message).__name__}")
+    return bytes(message)
 
 
 @documented(pfe.WitnessScheme)
@@ -163,9 +170,7 @@ class Swe:
         return Ciphertext(G, terms, lock, rest, b""), iter(())
 
     def encrypt(self, keys: Iterable[Any], message: bytes, **options: Any) -> Ciphertext:
-        if not isinstance(message, bytes | bytearray | memoryview):
-            raise InputError(f"a message must be bytes, not {type(message).__name__}")
-        data = bytes(message)
+        data = message_bytes(message)
         ciphertext, blocks = self._encrypt(keys, io.BytesIO(data).read, len(data), **options)
         return replace(ciphertext, _sealed=b"".join((ciphertext._sealed, *blocks)))
 
@@ -256,23 +261,30 @@ class Swe:
         progress: Progress = None,
     ) -> None:
         with reading(source, destination) as file, writing(destination, secret=True) as out:
-            reader = Reader(file)
-            found = tuple(map(reader.header.text, ("scheme", "kind")))
-            if found != (self.name, Ciphertext.kind):
-                raise MismatchError(f"expected a ciphertext of swe, not a {found[1]} of {found[0]}")
-            reader.header.check_revision(REVISION)
-            ciphertext = Ciphertext._read_opening(self.group, reader)
-            blocks = self._decrypt(signatures, ciphertext, reader.read)
-            with reporting(progress, "Decrypting", ciphertext.length) as advance:
-                for block in blocks:
-                    advance(out.write(block))
-            reader.finish(1)
+            self._read(signatures, file, out, progress)
+
+    def _read_opening(self, reader: Reader) -> Ciphertext:
+        found = tuple(map(reader.header.text, ("scheme", "kind")))
+        if found != (self.name, Ciphertext.kind):
+            raise MismatchError(f"expected a ciphertext of swe, not a {found[1]} of {found[0]}")
+        reader.header.check_revision(REVISION)
+        return Ciphertext._read_opening(self.group, reader)
+
+    def _read(self, signatures: Any, file: BinaryIO, out: BinaryIO, progress: Progress) -> None:
+        ciphertext = self._read_opening(reader := Reader(file))
+        blocks = self._decrypt(signatures, ciphertext, reader.read)
+        with reporting(progress, "Decrypting", ciphertext.length) as advance:
+            for block in blocks:
+                advance(out.write(block))
+        reader.finish(1)
 
     def describe(self, header: Header) -> Iterator[tuple[str, str]]:
         """The names and values that `pfe inspect` shows of one of its files."""
         yield from show_fields(header, ("n", "threshold", "length"))
         if "label" in header:
             yield "label", header.text("label")
+            if until := Round._labelled(header.text("label")):
+                yield "beacon", until.url
 
     def restore(self, reader: Reader, progress: Progress = None) -> Any:
         G, header, kind = self.group, reader.header, reader.header.text("kind")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM, ChaCha20Poly1305
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
@@ -24,6 +24,27 @@ def sealed_size(length: int) -> int:
     return length + TAG_BYTES * _block_count(length)
 
 
+def block_nonce(number: int, is_last: bool) -> bytes:
+    return number.to_bytes(11) + bytes([is_last])
+
+
+def _blocks(length: int) -> Iterator[tuple[bytes, int]]:
+    """Each block's nonce and length."""
+    count = _block_count(length)
+    for i in range(count):
+        yield block_nonce(i, i + 1 == count), min(BLOCK_BYTES, length - i * BLOCK_BYTES)
+
+
+def close_blocks(cipher: AESGCM | ChaCha20Poly1305, read: Read, length: int) -> Iterator[bytes]:
+    """The STREAM construction, which age has too."""
+    for nonce, size in _blocks(length):
+        if len(block := read(size)) != size:
+            raise InputError("the input shrank while it was being read")
+        yield cipher.encrypt(nonce, block, None)
+    if read(1):
+        raise InputError("the input grew while it was being read")
+
+
 class Seal:
     """AES-GCM alone does not bind a ciphertext to one key, so a commitment goes with it."""
 
@@ -31,23 +52,11 @@ class Seal:
         material = HKDF(SHA256(), 64, None, label("seal") + header_digest).derive(mask)
         self._cipher, self.commitment, self._length = AESGCM(material[:32]), material[32:], length
 
-    def _blocks(self) -> Iterator[tuple[bytes, int]]:
-        """Each block's nonce, which numbers it and marks the last, and its length."""
-        count = _block_count(self._length)
-        for i in range(count):
-            size = min(BLOCK_BYTES, self._length - i * BLOCK_BYTES)
-            yield i.to_bytes(11) + bytes([i + 1 == count]), size
-
     def close(self, read: Read) -> Iterator[bytes]:
-        for nonce, size in self._blocks():
-            if len(block := read(size)) != size:
-                raise InputError("the input shrank while it was being read")
-            yield self._cipher.encrypt(nonce, block, None)
-        if read(1):
-            raise InputError("the input grew while it was being read")
+        return close_blocks(self._cipher, read, self._length)
 
     def open(self, read: Read) -> Iterator[bytes]:
-        for nonce, size in self._blocks():
+        for nonce, size in _blocks(self._length):
             try:
                 yield self._cipher.decrypt(nonce, read(size + TAG_BYTES), None)
             except InvalidTag:

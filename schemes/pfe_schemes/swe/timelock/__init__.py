@@ -1,0 +1,1 @@
+"""Timelock: encryption to a round of drand's quicknet. Nothing here makes a network call."""

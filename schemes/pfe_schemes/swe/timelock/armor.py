@@ -1,0 +1,95 @@
+"""age's text form: strict PEM, with LF or CRLF, and some blank space before and after."""
+
+import binascii
+import codecs
+import io
+from collections.abc import Iterable, Iterator
+from typing import Any, BinaryIO, cast
+
+import numpy as np
+
+from pfe_framework import FormatError
+
+BEGIN, END = b"-----BEGIN AGE ENCRYPTED FILE-----", b"-----END AGE ENCRYPTED FILE-----"
+_COLUMNS, _LINE_BYTES = 64, 48
+_BLANK, _MOST_BLANK = b" \t\r\n", 1024
+_READ_AT_ONCE = 1 << 17
+
+
+def _lines(data: bytes) -> bytes:
+    """Padded base64, in lines that are full but for the last."""
+    text = binascii.b2a_base64(data, newline=False)
+    count, rest = divmod(len(text), _COLUMNS)
+    rows = np.full((count, _COLUMNS + 1), ord("\n"), np.uint8)
+    rows[:, :-1] = np.frombuffer(text, np.uint8, count * _COLUMNS).reshape(count, _COLUMNS)
+    return rows.tobytes() + (text[-rest:] + b"\n" if rest else b"")
+
+
+def wrap(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    yield BEGIN + b"\n"
+    pending = b""
+    for piece in pieces:
+        pending += piece
+        whole = len(pending) - len(pending) % _LINE_BYTES
+        yield _lines(pending[:whole])
+        pending = pending[whole:]
+    yield _lines(pending) + END + b"\n"
+
+
+def skip_to_start(file: BinaryIO) -> bool:
+    """Whether a file is armoured. It is left after the opening mark, or else at its start."""
+    file.seek(0)
+    start = file.read(_MOST_BLANK + len(BEGIN))
+    rest = start.removeprefix(codecs.BOM_UTF8).lstrip(_BLANK)
+    found = rest.startswith(BEGIN)
+    file.seek(len(start) - len(rest) + len(BEGIN) if found else 0)
+    return found
+
+
+def _damaged(problem: str) -> FormatError:
+    return FormatError(f"the file's armour is damaged or cut short: {problem}; copy it again")
+
+
+def _unwrap(file: BinaryIO) -> Iterator[bytes]:
+    if file.readline(2) not in (b"\n", b"\r\n"):
+        raise _damaged("its BEGIN line does not end after the dashes")
+    has_ended, dash, tail = False, b"", b""
+    while not dash:
+        if not (block := file.read(_READ_AT_ONCE) + file.readline(_COLUMNS + 2)):
+            raise _damaged("it has no END line")
+        text, dash, tail = block.partition(b"-")
+        text = text.replace(b"\r\n", b"\n")
+        try:
+            data = binascii.a2b_base64(text)
+        except binascii.Error:
+            data = b""
+        # The decoder forgives much. Only one text is right for the data, so compare with that.
+        if _lines(data) != text or (has_ended and text):
+            raise _damaged(f"it is not base64 in lines of {_COLUMNS} characters")
+        has_ended = len(data) % _LINE_BYTES > 0
+        yield data
+    tail = dash + tail + file.read(len(END) + _MOST_BLANK + 1)
+    if not tail.startswith(END):
+        raise _damaged("it has no END line")
+    if tail.rstrip(_BLANK) != END or len(tail) > len(END) + _MOST_BLANK:
+        raise _damaged("something follows its END line")
+
+
+class _Pieces(io.RawIOBase):
+    """A file whose bytes come from an iterator."""
+
+    def __init__(self, pieces: Iterator[bytes]) -> None:
+        self._pieces, self._current = filter(None, pieces), io.BytesIO()
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any, /) -> int:
+        if not (count := self._current.readinto(buffer)):
+            self._current = io.BytesIO(next(self._pieces, b""))
+        return count or self._current.readinto(buffer)
+
+
+def unwrap(file: BinaryIO) -> BinaryIO:
+    """The bytes within, after `skip_to_start`. They end only once the END line has been found."""
+    return cast(BinaryIO, io.BufferedReader(_Pieces(_unwrap(file))))

@@ -1,0 +1,117 @@
+"""`pfe timelock`."""
+
+import contextlib
+import os
+import sys
+import warnings
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from pfe_framework import Error, InputError, LeakageWarning, scheme
+from pfe_framework.commands import Backend, Force, Output, Quiet, Source, Threads, ends, note
+
+from .beacons import directions
+
+app = typer.Typer(no_args_is_help=True)
+
+_STANDARD = Path("-")
+_TLOCK_SUFFIXES = ".age", ".tle"
+_MOST_BEACON_BYTES = 1 << 20
+
+
+@app.command()
+def encrypt(
+    file: Source,
+    output: Output,
+    number: Annotated[int | None, typer.Option("--round", metavar="N", help="The round.")] = None,
+    at: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Or a time with its zone, rounded up.")
+    ] = None,
+    duration: Annotated[
+        str | None,
+        typer.Option(
+            "--in",
+            metavar="DURATION",
+            help="Or so long from now, such as 30d: s, m (minutes), h, d, w, M (months), y.",
+        ),
+    ] = None,
+    format: Annotated[
+        str | None,
+        typer.Option(
+            metavar="tlock|pfe",
+            help="tle and tlock-js open only tlock. Default: tlock for an output named .age or "
+            ".tle, and otherwise pfe.",
+        ),
+    ] = None,
+    armor: Annotated[
+        bool, typer.Option("--armor", "--armour", "-a", help="Write the tlock format, as text.")
+    ] = False,
+    force: Force = False,
+    backend: Backend = None,
+    threads: Threads = None,
+    quiet: Quiet = False,
+) -> None:
+    """Lock a file until a round's signature is published."""
+    if [number, at, duration].count(None) != 2:
+        raise InputError("give either --round, --at or --in")
+    if format is None:
+        format = "tlock" if armor or output.name.lower().endswith(_TLOCK_SUFFIXES) else "pfe"
+    with warnings.catch_warnings(action="always", category=LeakageWarning):
+        until = scheme("timelock", backend, threads=threads).encrypt_file(
+            *ends(file, output, force=force, binary=not armor),
+            round=number,
+            at=at,
+            duration=duration,
+            format=format,
+            armor=armor,
+            progress=not quiet,
+        )
+    if not quiet and not until._is_past:
+        note(f"Locked until {until}")
+        note(f"Its beacon will be at {until.url}")
+        if format == "pfe":
+            note("Only pfe opens this format. For tle and tlock-js, use --format tlock")
+
+
+def _read_beacon(path: Path) -> bytes:
+    if path == _STANDARD and not path.exists():
+        return sys.stdin.buffer.read(_MOST_BEACON_BYTES)
+    if str(path).startswith(("http:", "https:")) and not path.exists():
+        raise InputError("pfe makes no network call; fetch the beacon, and give its file, or -")
+    with path.open("rb") as file:
+        return file.read(_MOST_BEACON_BYTES)
+
+
+def _advice(timelock: Any, file: Path) -> str:
+    """Which beacon a file needs, if that can be found without waiting for a pipe."""
+    with contextlib.suppress(Error, OSError):
+        if os.path.isfile(file):
+            return f"; {directions(timelock.round_of(file))}"
+    return ""
+
+
+@app.command()
+def decrypt(
+    file: Source,
+    output: Output,
+    signature: Annotated[str | None, typer.Option(metavar="HEX", help="The round's.")] = None,
+    beacon: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Or the round, as drand's JSON. - for standard input."),
+    ] = None,
+    force: Force = False,
+    backend: Backend = None,
+    threads: Threads = None,
+    quiet: Quiet = False,
+) -> None:
+    """Open a file, in either format, with its round's signature. pfe inspect shows the round."""
+    timelock = scheme("timelock", backend, threads=threads)
+    if (signature is None) == (beacon is None):
+        raise InputError(f"give either --signature or --beacon{_advice(timelock, file)}")
+    if file == beacon == _STANDARD and not _STANDARD.exists():
+        raise InputError("only one input can be standard input")
+    source, destination = ends(file, output, str(beacon or ""), force=force, binary=False)
+    given = signature if beacon is None else _read_beacon(beacon)
+    timelock.decrypt_file(given, source, destination, progress=not quiet)

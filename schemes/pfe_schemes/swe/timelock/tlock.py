@@ -1,0 +1,98 @@
+"""drand's tlock format: an age file with the stanza `-> tlock ROUND CHAINHASH`."""
+
+import re
+from collections.abc import Iterator
+from typing import BinaryIO, NamedTuple
+
+from pfe_framework import FormatError, MismatchError, PairingGroup
+from pfe_framework.plugin import Rng
+
+from ..keys import KEY_BYTES, SIGNATURE_BYTES
+from ..quicknet import CHAIN_HASH, LAST_ROUND, Round
+from ..sealing import Read
+from . import age, ibe
+
+_TYPE = "tlock"
+_OTHER_CHAINS = {
+    "dbd506d6ef76e5f386f41c651dcb808c5bcbd75471cc4eafa3f4df7ad4e4c493": "fastnet",
+    "cc9c398442737cbd141526600919edd69f1d6f9b4adb67e4d912fbc64341a9a5": "quicknet-t, a testnet",
+    "7672797f548f3f4748ac4bf3352fc6c6b6468c9ad40ad456a397545c6e2df5bf": "a testnet",
+}
+_WRAPPED_ON_G1 = ibe.WRAPPED_BYTES - KEY_BYTES + SIGNATURE_BYTES
+
+
+def seal(G: PairingGroup, until: Round, read: Read, length: int, rng: Rng) -> Iterator[bytes]:
+    """The binary file, in pieces."""
+    file_key, sigma, nonce = map(rng.read, (age.FILE_KEY_BYTES, ibe.SIGMA_BYTES, age.NONCE_BYTES))
+    wrapped = ibe.wrap(G, until, file_key, sigma)
+    yield age.header(file_key, age.Stanza((_TYPE, str(until.number), CHAIN_HASH), wrapped))
+    yield from age.payload(file_key, nonce, read, length)
+
+
+class _Lock(NamedTuple):
+    number: int
+    chain: str
+    wrapped: bytes
+
+    def elsewhere(self) -> str:
+        """Names one that is not quicknet's."""
+        name = f" ({_OTHER_CHAINS[self.chain]})" if self.chain in _OTHER_CHAINS else ""
+        group = ", whose signatures are on G2" * (len(self.wrapped) == _WRAPPED_ON_G1)
+        return f"round {self.number} of another drand chain, {self.chain}{name}{group}"
+
+
+def _lock(stanza: age.Stanza) -> _Lock:
+    found = re.fullmatch(r"([0-9]{1,20}) ([0-9a-fA-F]{64})", " ".join(stanza.arguments[1:]))
+    if not found:
+        raise FormatError("the file's header is damaged: it must name a round and a chain's hash")
+    lock = _Lock(int(found[1]), found[2].lower(), stanza.body)
+    if lock.chain == CHAIN_HASH and len(lock.wrapped) != ibe.WRAPPED_BYTES:
+        raise FormatError("the file's header is damaged: its lock has the wrong length")
+    if lock.chain == CHAIN_HASH and not 1 <= lock.number <= LAST_ROUND:
+        raise FormatError(f"the file is locked to round {lock.number}, which will never be due")
+    return lock
+
+
+class Locks:
+    """What a header's stanzas say. Those of other recipients are passed over, as age requires."""
+
+    def __init__(self, reader: age.Reader) -> None:
+        stanzas = reader.stanzas
+        locks = [_lock(stanza) for stanza in stanzas if stanza.arguments[0] == _TYPE]
+        self.ours = {Round(k.number): k.wrapped for k in locks[::-1] if k.chain == CHAIN_HASH}
+        self.elsewhere = [lock.elsewhere() for lock in locks if lock.chain != CHAIN_HASH]
+        types = {stanza.arguments[0][:40] for stanza in stanzas} - {_TYPE}
+        self.others = ", ".join(sorted(types)[:10])
+
+    def rounds(self) -> list[Round]:
+        """Those of quicknet that open the file, the earliest first. There is at least one."""
+        if self.ours:
+            return sorted(self.ours)
+        if self.elsewhere:
+            raise MismatchError(
+                f"the file is locked to {self.elsewhere[0]}; pfe opens only the files of quicknet, "
+                "so try drand's own tle"
+            )
+        raise MismatchError(
+            f"this age file has no timelock: it is encrypted to {self.others}; open it with age"
+        )
+
+
+def _rows(file: BinaryIO) -> Iterator[tuple[str, str]]:
+    locks = Locks(reader := age.Reader(file))
+    has_lock = bool(locks.ours or locks.elsewhere)
+    yield "kind", "timelocked file" if has_lock else "age file, with no timelock"
+    for until in sorted(locks.ours):
+        yield "locked to", str(until)
+        yield "beacon", until.url
+    yield from (("locked to", f"{other}; pfe cannot open that") for other in locks.elsewhere)
+    if locks.others:
+        yield "also opens for" if has_lock else "opens for", locks.others
+    yield "length", str(reader.length())
+    form = f"{'tlock, in ' * has_lock}age v1, {'armoured' if reader.is_armored else 'binary'}"
+    yield "format", f"{form}; only decryption shows whether it has been changed"
+
+
+def describe(file: BinaryIO) -> Iterator[tuple[str, str]] | None:
+    """For `pfe inspect`, of any age file."""
+    return _rows(file) if age.recognises(file) else None
