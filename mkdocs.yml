@@ -15,6 +15,7 @@ nav:
   - scaling-out.md
   - gpu.md
   - witness-encryption.md
+  - timelock.md
   - ecies.md
   - security.md
   - many-owners-security.md

@@ -137,7 +137,8 @@ def test_a_scheme_of_a_class_of_its_own_gets_the_checks(run):
 
 
 def test_the_built_in_plugins_bring_their_checks(run):
-    done = run("conformance --scheme swe --scheme ecies --backend blst -n 0")
+    done = run("conformance --scheme swe --scheme timelock --scheme ecies --backend blst -n 0")
+    assert cell(done.stdout, "timelock", "blst") == "passed"
     assert (done.returncode, cell(done.stdout, "swe", "blst")) == (0, "passed")
     assert "secp256k1 passed, x25519 passed, ed25519 passed" in done.stdout
 
