@@ -20,7 +20,9 @@ KNOWN_ANSWERS = "-p", "pfe_conformance.options", "--pyargs", "pfe_conformance", 
 nox.options.reuse_venv = "yes"
 nox.options.sessions = ["everything"]
 # The longest first, so that they end together.
-CHECKS = "tests cuda native sanitize lowest py_ecc plugins blst wheel portable types lint docs"
+CHECKS = (
+    "tests cuda native sanitize lowest py_ecc plugins blst wheel portable tlock types lint docs"
+)
 
 
 def group(name: str) -> tuple[str, ...]:
@@ -267,6 +269,20 @@ def plugins(session: nox.Session) -> None:
     session.run("pfe", "conformance", "--backend", "blst", "--scheme", "sgp")
     names = "test_example_plugins.py", "test_release_1_plugins.py"
     pytest(session, *(TESTS / "plugins" / name for name in names))
+
+
+@nox.session
+def tlock(session: nox.Session) -> None:
+    """Timelock both ways with the real tlock-js, which npm installs and which runs offline."""
+    if not (shutil.which("node") and shutil.which("npm")):
+        (session.error if os.environ.get("CI") else session.skip)("Node.js and npm were not found")
+    install(session, *group("pytest"))
+    folder = Path("tlock-js").resolve()
+    shutil.copytree(TESTS / "tlock", folder, dirs_exist_ok=True)
+    with session.chdir(folder):
+        session.run("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", external=True)
+    session.env["PFE_TLOCK_JS"] = str(folder / "node_modules")
+    pytest(session, TESTS / "tlock", "-n", "0", *session.posargs)
 
 
 @nox.session

@@ -37,10 +37,8 @@ def is_frame(values: Any) -> bool:
     """Whether it is a table of pandas, Polars or Arrow."""
     if hasattr(values, "iloc"):
         return bool(values.ndim == 2)
-    return (
-        hasattr(values, "get_columns")
-        or (hasattr(values, "num_columns")
-        and hasattr(values, "schema"))
+    return hasattr(values, "get_columns") or (
+        hasattr(values, "num_columns") and hasattr(values, "schema")
     )
 
 
