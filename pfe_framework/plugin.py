@@ -16,6 +16,7 @@ from ._base.limits import whole_number
 from ._base.names import check_names, check_same_columns
 from ._base.numbers import Scale, check_scale, column_names
 from ._base.once import lock_for, once, once_property
+from ._base.picking import Picker, check_columns
 from ._base.progress import Progress, reporting
 from ._base.randomness import Rng, choose_rng
 from ._format.atomic import File, reading, writing
@@ -43,7 +44,7 @@ from ._functional.forms import Clear, Form, Vector
 from ._functional.pipeline.inputs import to_vectors
 from ._functional.register import functional_scheme
 from ._functional.scheme import FunctionalScheme
-from ._functional.setups import Member, Parameters, Setup, damaged
+from ._functional.setups import Member, Named, Parameters, Setup, damaged
 from ._functional.trial import Trial
 from ._plugins.hooks import (
     BackendPlugin,
@@ -90,9 +91,11 @@ __all__ = [
     "LogTable",
     "Logarithm",
     "Member",
+    "Named",
     "Parameters",
     "PartSizes",
     "Parts",
+    "Picker",
     "Plaintexts",
     "Progress",
     "PublicInnerProduct",
@@ -112,6 +115,7 @@ __all__ = [
     "VectorFamily",
     "Writer",
     "build_table",
+    "check_columns",
     "check_fingerprint",
     "check_given_names",
     "check_names",

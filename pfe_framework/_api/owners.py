@@ -71,8 +71,18 @@ class ClientsProtocol(Scheme, Protocol):
 class MultiClientScheme(ClientsProtocol, Protocol):
     """Clients encrypt rows under keys of their own. An authority, who can read all, makes keys."""
 
-    def setup(self, n: Sequence[int], *, rng: SeededRng | SystemRng | None = None) -> MasterKey:
-        """A new master key. `n` lists each client's width: the length of its rows."""
+    def setup(
+        self,
+        n: Sequence[int],
+        *,
+        columns: Iterable[str] | Iterable[Iterable[str]] | None = None,
+        rng: SeededRng | SystemRng | None = None,
+    ) -> MasterKey:
+        """A new master key. `n` lists each client's width: the length of its rows.
+
+        `columns` is a list of names for each client; or all names, end to end; or one list that
+        all clients share. `encrypt` and `keygen` then pick a data frame's columns by name.
+        """
 
     def client_key(self, master: MasterKey, client: int) -> Any:
         """The key with which this client encrypts, for it alone. Clients are numbered from 0."""
@@ -104,8 +114,19 @@ class MultiClientScheme(ClientsProtocol, Protocol):
 class DecentralisedScheme(ClientsProtocol, Protocol):
     """Clients encrypt rows under keys of their own, and make each key together, from shares."""
 
-    def join(self, width: int, *, name: str = "", rng: SeededRng | SystemRng | None = None) -> Any:
-        """A new client's secret, for rows of this length. Its `card` is public, name included."""
+    def join(
+        self,
+        width: int,
+        *,
+        name: str = "",
+        columns: Iterable[str] | None = None,
+        rng: SeededRng | SystemRng | None = None,
+    ) -> Any:
+        """A new client's secret, for rows of this length. Its `card` is public, names included.
+
+        With `columns`, its `encrypt` picks a data frame's columns by name, and it refuses a request
+        that names them otherwise. If all clients give theirs, `request` picks by name too.
+        """
 
     def roster(self, cards: Iterable[Any], title: str | bytes = "") -> Any:
         """The list of two or more clients, who are numbered from 0 in this order.

@@ -19,7 +19,7 @@ def _is_pandas(values: Any, *axes: int) -> bool:
     return hasattr(values, "iloc") and values.ndim in axes
 
 
-def _holds_rows(values: Any) -> bool:
+def holds_rows(values: Any) -> bool:
     """Whether it is a list or a pandas vector, of which each entry may have labels."""
     if _is_pandas(values, 1):
         return len(values) > 0 and hasattr(values.iloc[0], "__len__")
@@ -28,7 +28,7 @@ def _holds_rows(values: Any) -> bool:
 
 def _columns(values: Any) -> Iterator[Sequence[Hashable]]:
     """The labels of the last axis: a table's, or those of each labelled entry of a list."""
-    if _holds_rows(values):
+    if holds_rows(values):
         for entry in values:
             yield from _columns(entry)
     elif _is_pandas(values, 1, 2):
@@ -39,7 +39,7 @@ def _columns(values: Any) -> Iterator[Sequence[Hashable]]:
 
 def _rows(values: Any) -> Any:
     """The pandas index of a table's rows, if it has one."""
-    is_table = _is_pandas(values, 2) or (_is_pandas(values, 1) and _holds_rows(values))
+    is_table = _is_pandas(values, 2) or (_is_pandas(values, 1) and holds_rows(values))
     return values.index if is_table else None
 
 

@@ -1,6 +1,7 @@
 """A construction and its family on one backend: which objects are its own, and how to read them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from .._algebra.protocol import PairingGroup
@@ -11,9 +12,9 @@ from .._plugins.stored import read_bytes
 from .batches import Items, Key
 from .codec import Contents, empty_parts
 from .construction import Construction
-from .description import Description, read_attributes
+from .description import Description, read_attributes, read_columns
 from .family import SomeFamily
-from .setups import SETUP_ID_BYTES, Member, Setup, damaged
+from .setups import SETUP_ID_BYTES, Member, Named, Setup, damaged
 
 Owned = TypeVar("Owned", bound=Member)
 Batch = TypeVar("Batch", bound=Items)
@@ -65,9 +66,12 @@ class Binding:
 
     def _read_single(self, reader: Reader, cls: type[Member]) -> Member:
         setup = self._read_setup(reader.header)
-        reader.header.allow(("setup", *setup.parameters.header_fields(), *cls.fields))
+        named = ("columns",) if issubclass(cls, Named) else ()
+        reader.header.allow(("setup", *setup.parameters.header_fields(), *cls.fields, *named))
         found = cls.read(reader, setup)
         reader.finish(1)
+        if isinstance(found, Named) and found.columns is None:
+            return replace(found, columns=read_columns(reader.header, found.n))
         return found
 
     def _read_empty(self, reader: Reader, cls: type[Batch]) -> Batch:

@@ -38,11 +38,15 @@ class Description:
             scale = check_scale(header.real("scale")) if "scale" in header else None
         except InputError:
             raise damaged("its scale is not valid") from None
-        columns = header.texts("columns") if "columns" in header else None
-        if columns is not None and len(columns) != n:
-            raise damaged("it has the wrong number of column names")
         encoded_by = header.raw("encoder", FINGERPRINT_BYTES) if "encoder" in header else None
-        return cls(n, scale, columns, attributes, encoded_by)
+        return cls(n, scale, read_columns(header, n), attributes, encoded_by)
+
+
+def read_columns(header: Header, n: int) -> tuple[str, ...] | None:
+    columns = header.texts("columns") if "columns" in header else None
+    if columns is not None and len(columns) != n:
+        raise damaged("it has the wrong number of column names")
+    return columns
 
 
 def check_fingerprint(given: object) -> bytes | None:

@@ -10,6 +10,7 @@ from typing import Generic, NamedTuple, TypeVar, cast
 from .._base.aliases import Flags, Integers
 from .._base.errors import InputError, PluginError
 from .._base.numbers import Scale
+from .._base.picking import Picker
 from .._format.segments import Reader
 from .batches import Ciphertext, Items, Key, check_same_setup
 from .codec import Ids
@@ -111,6 +112,10 @@ class Family(ABC, Generic[Algorithms, Function, Encrypter]):
 
     @abstractmethod
     def decrypt(self, construction: Algorithms, tile: Tile[Function]) -> Logarithm: ...
+
+    def picked(self, given: object, picker: Picker) -> object:
+        """The argument of `keygen` with its columns in the setup's order, if that names them."""
+        return picker.rows(given, "y")
 
     def encrypter(self, key: Member) -> Encrypter:
         """The least that can encrypt in this key's place. It is all that workers get."""

@@ -39,8 +39,18 @@ class FunctionalProtocol(Scheme, Protocol):
     backend: str
     group: PairingGroup
 
-    def setup(self, n: int, *, rng: SeededRng | SystemRng | None = None) -> MasterKey:
-        """A new master key, for vectors of length n."""
+    def setup(
+        self,
+        n: int,
+        *,
+        columns: Iterable[str] | None = None,
+        rng: SeededRng | SystemRng | None = None,
+    ) -> MasterKey:
+        """A new master key, for vectors of length n.
+
+        `columns` names their entries. `keygen` and `encrypt` then pick a data frame's columns by
+        name, and ignore any others. The names are in the master and public keys, in the clear.
+        """
 
     def decrypt(
         self,

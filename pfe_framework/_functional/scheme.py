@@ -1,6 +1,7 @@
 """What users call in every family. Each family's own class adds `keygen` and `encrypt`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, cast
 
 from typing_extensions import override
@@ -57,11 +58,15 @@ class FunctionalScheme(Binding, FunctionalProtocol):
         return create_scheme, (self.name, self.backend, self.curve, self.group.threads)
 
     @override
-    def setup(self, n: object, *, rng: SeededRng | SystemRng | None = None) -> MasterKey:
+    def setup(
+        self, n: object, *, columns: object = None, rng: SeededRng | SystemRng | None = None
+    ) -> MasterKey:
         parameters = self.family.parameters.check(n)
+        names = parameters.columns(columns)
         construction = self.construction(self.group, parameters.n)
         seed = choose_rng(rng).read(SEED_BYTES)
         master = self.family.master_key.from_seed(construction, parameters, seed)
+        master = replace(master, columns=names)
         warn_of_leak(master.setup, None)
         master.expanded()  # now, so that a failure belongs to setup
         return master

@@ -14,7 +14,7 @@ from .._format.segments import Reader, Writer
 from . import planner
 from .codec import encodings
 from .construction import Construction, Draw, Parts, PublicKeyConstruction, checked_parts
-from .setups import SETUP_ID_BYTES, Member, Parameters, Setup, damaged
+from .setups import SETUP_ID_BYTES, Named, Parameters, Setup, damaged
 
 SEED_BYTES = 32
 
@@ -24,7 +24,7 @@ class _NoPublicKey(MismatchError, AttributeError):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PublicKey(Member):
+class PublicKey(Named):
     """Encrypts, under a public-key scheme."""
 
     _parts: Parts
@@ -69,7 +69,7 @@ def _domain(construction: Construction[object], parameters: Parameters, purpose:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MasterKey(Member):
+class MasterKey(Named):
     """Makes keys, and encrypts. All of it follows from a 32-byte seed."""
 
     _seed: bytes
@@ -118,7 +118,8 @@ class MasterKey(Member):
         if not isinstance(construction, PublicKeyConstruction):
             raise _NoPublicKey(f"{self.scheme} has no public key; its master key encrypts")
         parts, sizes = construction.public_key(self._msk), construction.sizes.public_key
-        return PublicKey(self.setup, checked_parts(parts, sizes, (), self.scheme))
+        checked = checked_parts(parts, sizes, (), self.scheme)
+        return PublicKey(self.setup, checked, columns=self.columns)
 
     @override
     def write_body(self, writer: Writer) -> int:

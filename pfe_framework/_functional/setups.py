@@ -1,6 +1,6 @@
 """A setup, its parameters, and what all of its objects have."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 from typing_extensions import override
@@ -8,6 +8,7 @@ from typing_extensions import override
 from .._algebra.protocol import PairingGroup
 from .._base.errors import FormatError, InputError
 from .._base.limits import whole_number
+from .._base.picking import Columns, check_columns
 from .._format.header import Header, Value
 from .._format.segments import Reader
 from .._plugins.stored import Stored
@@ -45,6 +46,10 @@ class Parameters:
         if (n := header.integer("n")) < 1:
             raise damaged("its length n is zero")
         return cls(n)
+
+    def columns(self, given: object) -> Columns | None:
+        """Checks the `columns=` of `setup`, and gives a name for each of the n entries."""
+        return check_columns(given, self.n)
 
     def header_fields(self) -> dict[str, Value]:
         """Every file of the setup has these."""
@@ -132,3 +137,15 @@ class Member(Stored):
             f"<{self.scheme} {self._summary()}, n={self.n}, {self.curve}, "
             f"setup {self.setup_id.hex()[:8]}>"
         )
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Named(Member):
+    """A key that makes keys or ciphertexts, and may know the names of its vectors' entries."""
+
+    columns: Columns | None = field(default=None, kw_only=True)
+    """If it has them, a table's columns are picked by these names. They are stored in the clear."""
+
+    @override
+    def header_fields(self) -> dict[str, Value]:
+        return {**super().header_fields(), "columns": self.columns}

@@ -10,6 +10,7 @@ from typing_extensions import override
 from ..._algebra.arrays import Array
 from ..._base.docstrings import documented
 from ..._base.numbers import Scale, column_names
+from ..._base.picking import Picker
 from ..._base.progress import Progress
 from ..._base.randomness import SeededRng, SystemRng
 from ..._format.segments import Reader
@@ -51,6 +52,12 @@ class QuadraticForms(PublicKeyFamily[Quadratic[object], Form]):
         form, is_batch = to_form(given, setup.parameters.n, scale)
         columns = column_names(given.P if isinstance(given, LowRank) else given)
         return Functions(form, is_batch, columns)
+
+    @override
+    def picked(self, given: object, picker: Picker) -> object:
+        if isinstance(given, LowRank):
+            return LowRank(picker.rows(given.P, "P"), given.D, picker.rows(given.Q, "Q"))
+        return picker.square(given, "F")
 
     @override
     def read_functions(self, setup: Setup, reader: Reader) -> Form:

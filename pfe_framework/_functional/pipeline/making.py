@@ -6,7 +6,7 @@ import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Generic, Self
+from typing import Any, ClassVar, Generic, Self
 
 import numpy as np
 from typing_extensions import override
@@ -18,7 +18,8 @@ from ..._base.caller import warn
 from ..._base.errors import InputError, LeakageWarning, ShapeError
 from ..._base.limits import whole_number
 from ..._base.names import check_ids, check_names
-from ..._base.numbers import Scale, check_scale, column_names
+from ..._base.numbers import EntryError, Scale, check_scale, column_names
+from ..._base.picking import Columns, Picker, as_names
 from ..._base.progress import Progress, reporting
 from ..._base.randomness import Rng, SeededRng, SystemRng, choose_rng
 from ..._plugins.stored import to_bytes
@@ -29,10 +30,10 @@ from ..codec import Contents, Encoded, empty_parts
 from ..construction import Fresh, Parts, PartSizes, checked_parts
 from ..description import Attributes, Description, check_fingerprint
 from ..family import Plaintexts
-from ..forms import Clear
+from ..forms import Clear, Sum
 from ..setup_keys import MasterKey
-from ..setups import Member, Setup
-from .inputs import Inputs, Names, Rows, as_blocks, to_vectors
+from ..setups import Member, Named, Setup
+from .inputs import VECTOR_NAMES, Inputs, Names, Rows, as_blocks, to_vectors
 from .streams import Blocks, Stream, check_alike
 from .workers import Workers, spread
 
@@ -67,6 +68,9 @@ class Making(ABC, Generic[Batch]):
         """Without ids, and with the column names that the values have."""
 
     @abstractmethod
+    def _picked(self, values: tuple[object, ...], picker: Picker) -> tuple[object, ...]: ...
+
+    @abstractmethod
     def _admit(self, inputs: Inputs) -> None: ...
 
     @abstractmethod
@@ -82,8 +86,25 @@ class Making(ABC, Generic[Batch]):
     def _shape(self, inputs: Inputs) -> tuple[int, PartSizes]:
         return self.scheme.family.shape(self.cls, self.maker.setup, self._attributes(inputs))
 
+    def _by_name(self, rows: Rows, columns: Names, names: Columns, scale: Scale) -> Inputs:
+        picker = Picker.of(names, rows.values[0], columns)
+        try:
+            inputs = self._convert(self._picked(rows.values, picker), scale)
+        except EntryError as error:
+            if error.name == "D" or not error.position:
+                raise
+            # Its place is among the picked columns, which the caller has not seen.
+            place: Any = *error.position[:-1], names[error.position[-1]]
+            raise EntryError(error.name, place, error.problem) from None
+        return replace(inputs, columns=names)
+
     def check(self, rows: Rows, columns: Names) -> Inputs:
-        inputs = self._convert(rows.values, None if rows.scaled else self.scale)
+        scale = None if rows.scaled else self.scale
+        names = self.maker.columns if isinstance(self.maker, Named) else None
+        if names and rows.values and not isinstance(rows.values[0], Sum):
+            inputs, columns = self._by_name(rows, columns, names, scale), None
+        else:
+            inputs = self._convert(rows.values, scale)
         if rows.ids is None and columns is None and inputs.columns is None:
             return inputs
         n, _ = self._shape(inputs)
@@ -168,8 +189,9 @@ class Making(ABC, Generic[Batch]):
         if rng is not None and workers is not None:
             raise InputError("workers draw their own randomness, so they take no rng")
         source, (rest, is_one) = choose_rng(rng), as_blocks(blocks)
+        columns = as_names(columns)
         first = self.check(next(rest, None) or self._no_rows(), columns)
-        like, columns = self._like(first), None if columns is None else first.columns
+        like = self._like(first)
         if count is not None:
             count = whole_number(count, "count", 0)
         elif is_one:
@@ -254,6 +276,10 @@ class Encryption(Making[Ciphertext]):
         return Inputs(tuple(vectors), None, None, column_names(x), is_batch)
 
     @override
+    def _picked(self, values: tuple[object, ...], picker: Picker) -> tuple[object, ...]:
+        return tuple(map(picker.rows, values, itertools.cycle(VECTOR_NAMES)))
+
+    @override
     def _admit(self, inputs: Inputs) -> None:
         family = self.scheme.family
         if family.binds_ids and inputs.ids is None:
@@ -291,6 +317,10 @@ class KeyGeneration(Making[Key]):
         if family.degree == 1:
             warn_of_leak(setup, functions.weights)
         return Inputs((), functions, None, columns, is_batch, dict(attributes))
+
+    @override
+    def _picked(self, values: tuple[object, ...], picker: Picker) -> tuple[object, ...]:
+        return tuple(self.scheme.family.picked(value, picker) for value in values)
 
     @override
     def _admit(self, inputs: Inputs) -> None:

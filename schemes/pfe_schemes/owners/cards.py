@@ -23,13 +23,22 @@ def is_name(name: object) -> bool:
     return is_text and name == " ".join(str(name).split())
 
 
+def stored_columns(names: tuple[str, ...], width: int) -> tuple[str, ...] | None:
+    """One client's, from a file."""
+    try:
+        return plugin.check_columns(names, width)
+    except pfe.InputError:
+        raise plugin.damaged("its client's column names are not valid") from None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Joining(plugin.Stored):
-    """32 bytes, with a client's width and any name."""
+    """32 bytes, with a client's width and any names."""
 
     _data: bytes
     width: int
     name: str
+    columns: tuple[str, ...] | None = None
     kind: ClassVar[str]
     scheme, curve = Dmcfe.name, "bls12-381"
 
@@ -42,6 +51,7 @@ class Joining(plugin.Stored):
             "kind": self.kind,
             "width": self.width,
             "name": self.name or None,
+            "columns": self.columns,
         }
 
     @override
@@ -52,11 +62,13 @@ class Joining(plugin.Stored):
     @classmethod
     def read(cls, reader: Reader) -> Self:
         header = reader.header
-        header.allow(("width", "name"))
+        header.allow(("width", "name", "columns"))
         name = header.text("name") if "name" in header else ""
         if not is_name(name):
             raise plugin.damaged("its client's name is not valid")
-        found = cls(reader.read(SEED_BYTES), read_number(header, "width", 1, MAX_WIDTH), name)
+        width = read_number(header, "width", 1, MAX_WIDTH)
+        columns = stored_columns(header.texts("columns"), width) if "columns" in header else None
+        found = cls(reader.read(SEED_BYTES), width, name, columns)
         reader.finish(1)
         return found
 
@@ -98,6 +110,6 @@ class Secret(Joining):
     @property
     def card(self) -> Card:
         """What the client publishes."""
-        return Card(masks.card_of(self._data), self.width, self.name)
+        return Card(masks.card_of(self._data), self.width, self.name, self.columns)
 
     public_key = card

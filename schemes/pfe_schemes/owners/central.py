@@ -21,8 +21,8 @@ class McfeScheme(ClientsScheme):
         super().__init__(Mcfe, MultiClient(choose_ledger(ledger)), group)
 
     @override
-    def setup(self, n: object, *, rng: Generator = None) -> pfe.MasterKey:
-        return super().setup(n, rng=rng)
+    def setup(self, n: object, *, columns: object = None, rng: Generator = None) -> pfe.MasterKey:
+        return super().setup(n, columns=columns, rng=rng)
 
     def client_key(self, master: pfe.MasterKey, client: int) -> ClientKey:
         own, number = self.own(master, MasterKey), plugin.whole_number(client, "client", 0)

@@ -83,6 +83,30 @@ class Clients(plugin.Parameters):
         return cls(n, count, whole)
 
     @override
+    def columns(self, given: object) -> tuple[str, ...] | None:
+        """From a list for each client; or all names, end to end; or one list that all share."""
+        if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+            return super().columns(given)
+        assert self.places is not None
+        listed, widths = list(given), self.places[:, 2].tolist()
+        if not all(isinstance(name, str) for name in listed):
+            if len(listed) != self.count:
+                raise pfe.ShapeError(
+                    f"expected the columns of {self.count} clients, not {len(listed)}"
+                )
+        elif {*widths} == {len(listed)}:
+            listed = [listed] * self.count
+        else:
+            names = plugin.check_names(listed, self.n, "columns") or ()
+            listed = [names[start : start + width] for _, start, width in self.places.tolist()]
+        each = zip(listed, widths, strict=True)
+        return tuple(
+            name
+            for own, width in each
+            for name in plugin.check_columns(() if own is None else own, width) or ()
+        )
+
+    @override
     def header_fields(self) -> dict[str, HeaderValue]:
         return {"n": self.n, "clients": self.count, "id": self.id}
 
@@ -122,7 +146,7 @@ class OfClients(plugin.Member):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ClientKey(OfClients):
+class ClientKey(OfClients, plugin.Named):
     """Encrypts one client's rows. It also opens all of them, past and future."""
 
     client: int
@@ -204,7 +228,9 @@ class MasterKey(OfClients, pfe.MasterKey):
 
     def client_key(self, client: int) -> ClientKey:
         seed = mac(self._seed, "pfe/1/mcfe/client", self.fingerprint, client)  # kᵢ
-        return ClientKey(self.setup, client, int(places_of(self.setup)[client, 2]), seed)
+        _, start, width = places_of(self.setup)[client].tolist()
+        columns = self.columns and self.columns[start : start + width]
+        return ClientKey(self.setup, client, width, seed, columns=columns)
 
     @override
     def write_body(self, writer: Writer) -> int:

@@ -54,7 +54,7 @@ class DmcfeScheme(ClientsScheme):
         super().__init__(Dmcfe, Decentralised(choose_ledger(ledger)), group)
 
     @override
-    def setup(self, n: object, *, rng: Generator = None) -> NoReturn:
+    def setup(self, n: object, *, columns: object = None, rng: Generator = None) -> NoReturn:
         """There is no master key: see `join`."""
         raise pfe.InputError("dmcfe has no setup: each client joins, and their cards make a roster")
 
@@ -62,13 +62,16 @@ class DmcfeScheme(ClientsScheme):
         """There is no master key: see `share`."""
         raise pfe.InputError("dmcfe has no keygen: each signer makes a share, and those combine")
 
-    def join(self, width: int, *, name: str = "", rng: Generator = None) -> Secret:
+    def join(
+        self, width: int, *, name: str = "", columns: Names = None, rng: Generator = None
+    ) -> Secret:
         width = check_width(width)
         if not is_name(name):
             raise pfe.InputError(
                 f"a name is up to {MAX_NAME} printable characters, with single spaces between words"
             )
-        return Secret(plugin.choose_rng(rng).read(SEED_BYTES), width, name)
+        names = plugin.check_columns(columns, width)
+        return Secret(plugin.choose_rng(rng).read(SEED_BYTES), width, name, names)
 
     def roster(self, cards: Iterable[Card], title: str | bytes = "") -> Roster:
         roster = Roster.of(self.group, _listed(cards, Card), to_bytes(title, "a title"))
@@ -152,11 +155,13 @@ class DmcfeScheme(ClientsScheme):
         """The names and values that `pfe inspect` shows of one of its files."""
         if header.text("kind") in _BEFORE_ROSTER:
             yield from plugin.show_fields(header, ("width", "name"))
+            if "columns" in header:
+                yield "columns", ", ".join(header.texts("columns"))
             return
         for name, shown in super().describe(header):
             if name == "signers":
                 bits = "".join(f"{byte:08b}" for byte in header.raw(name))
                 shown = ", ".join(str(i) for i, bit in enumerate(bits) if bit == "1")
-            elif name == "names" or (name == "ids" and header.raw(name)):
+            elif name in ("names", "all-columns") or (name == "ids" and header.raw(name)):
                 shown = ", ".join(header.texts(name))
             yield name, shown

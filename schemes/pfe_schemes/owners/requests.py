@@ -184,6 +184,8 @@ class Request(Termed):
         encoded_by: object,
     ) -> Self:
         unit = plugin.check_scale(scale)
+        if roster.columns and not isinstance(y, pfe.Sum):
+            y, columns = plugin.Picker.of(roster.columns, y, columns).rows(y, "y"), roster.columns
         functions, is_batch, labels, _ = to_weights(roster.setup, y, unit)
         if not (count := len(functions.weights)):
             raise pfe.ShapeError("a request needs at least one function")
@@ -227,6 +229,12 @@ class Request(Termed):
         support = functions.support()
         if self.terms.outputs and (support[:, 2] != self.terms.outputs).any():
             raise plugin.damaged("its request adds up rows of different widths")
+        for client, start, width in support.tolist() if self.columns else ():
+            own = (
+                self.columns if self.terms.outputs else (self.columns or ())[start : start + width]
+            )
+            owners = "request", f"card of client {client}"
+            plugin.check_same_columns(own, roster.cards[client].columns, owners)
         if left_out := np.setdiff1d(support[:, 0], self.terms.signers(), True).tolist():
             raise pfe.InputError(
                 f"the signers must include every client that has a weight, but lack "

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Self
 
 from typing_extensions import override
 
 import pfe_framework as pfe
 from pfe_framework import plugin
-from pfe_framework.plugin import HeaderValue, Reader, Setup, Writer
+from pfe_framework.plugin import Header, HeaderValue, Reader, Setup, Writer
 
 from . import masks
-from .cards import CARD_BYTES, Card, Secret, is_name
+from .cards import CARD_BYTES, Card, Secret, is_name, stored_columns
 from .clients import SEED_BYTES, ClientKey, Clients, OfClients, clients_of, places_of, read_client
 from .construction import Dmcfe
 from .hashing import digest, framed
@@ -25,6 +26,20 @@ def _check_distinct(values: Iterable[bytes | str], what: str) -> None:
             raise mismatch(f"clients {j} and {i} have the same {what}; each needs its own", j, i)
 
 
+def _all_columns(cards: Sequence[Card]) -> tuple[str, ...]:
+    """Client after client, and empty for one that names none. There are none if no client does."""
+    if not any(card.columns for card in cards):
+        return ()
+    return tuple(name for card in cards for name in card.columns or ("",) * card.width)
+
+
+def _read_columns(header: Header, widths: Sequence[int]) -> list[tuple[str, ...] | None]:
+    """The reverse of `_all_columns`."""
+    names = header.texts("all-columns") if "all-columns" in header else ()
+    each = ((names[end - w : end], w) for end, w in zip(accumulate(widths), widths, strict=True))
+    return [stored_columns(own, width) if any(own) else None for own, width in each]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Roster(OfClients):
     """The clients, in order. All must see the same `fingerprint`, which covers everything here."""
@@ -32,7 +47,7 @@ class Roster(OfClients):
     title: bytes
     cards: tuple[Card, ...]
     kind, scale = "roster", None
-    fields = "title", "names"
+    fields = "title", "names", "all-columns"
 
     @classmethod
     def of(cls, G: pfe.PairingGroup, cards: Sequence[Card], title: bytes) -> Self:
@@ -45,7 +60,8 @@ class Roster(OfClients):
         _check_distinct((name.casefold() for name in names), "name")
         assert clients.places is not None
         # Names enter through the title. With them it starts with a zero byte, unlike any other.
-        heading = framed(title, *names) if any(names) else title
+        listed = *names, *_all_columns(cards)
+        heading = framed(title, *listed) if any(listed) else title
         keys = b"".join(card.key for card in cards)
         whole = digest("pfe/1/dmcfe/roster", G.curve.name, heading, clients.places[:, 2], keys)
         construction: plugin.Construction[object] = Dmcfe(G, clients.n)  # type: ignore[assignment]
@@ -59,6 +75,11 @@ class Roster(OfClients):
     def names(self) -> tuple[str, ...]:
         """One for each client, which is empty if it has none."""
         return tuple(card.name for card in self.cards)
+
+    @plugin.once_property
+    def columns(self) -> tuple[str, ...] | None:
+        """The names of all clients' columns, end to end, if every client has named its own."""
+        return names if all(names := _all_columns(self.cards)) and names else None
 
     def __len__(self) -> int:
         return len(self.cards)
@@ -88,10 +109,18 @@ class Roster(OfClients):
                 f"the card of client {i} has been changed: the roster has {self.cards[i]!r}, "
                 f"but this secret has {own!r}"
             )
-        return RosterKey(self.setup, i, own.width, secret._data, self)
+        if self.cards[i].columns != own.columns:
+            raise pfe.MismatchError(
+                f"the card of client {i} has been changed: it names other columns than this secret"
+            )
+        return RosterKey(self.setup, i, own.width, secret._data, self, columns=own.columns)
 
     def own_fields(self) -> dict[str, HeaderValue]:
-        return {"title": self.title or None, "names": self.names if any(self.names) else None}
+        return {
+            "title": self.title or None,
+            "names": self.names if any(self.names) else None,
+            "all-columns": _all_columns(self.cards) or None,
+        }
 
     @override
     def header_fields(self) -> dict[str, HeaderValue]:
@@ -113,7 +142,7 @@ class Roster(OfClients):
         keys = [data[start : start + CARD_BYTES] for start in range(0, len(data), CARD_BYTES)]
         if len(names) != count or not all([*map(is_name, names), *map(masks.is_canonical, keys)]):
             raise plugin.damaged("its roster's names or cards are not valid")
-        cards, title = list(map(Card, keys, widths, names)), b""
+        cards, title = list(map(Card, keys, widths, names, _read_columns(header, widths))), b""
         try:
             title = header.raw("title") if "title" in header else title
             roster = cls.of(setup.construction.G, cards, title)
@@ -156,4 +185,4 @@ class RosterKey(ClientKey):
         roster = Roster.read(reader, setup)
         if (card := roster.cards[client]).key != masks.card_of(seed) or card.width != width:
             raise plugin.damaged(f"its seed is not that of client {client} of its roster")
-        return cls(roster.setup, client, width, seed, roster)
+        return cls(roster.setup, client, width, seed, roster, columns=card.columns)
