@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ._cli import files, messages
+from ._cli.columns import Sources, read_shape, read_weights
 from ._cli.common import (
     AllowMore,
     Backend,
@@ -38,6 +39,7 @@ __all__ = [
     "Quiet",
     "Scope",
     "Source",
+    "Sources",
     "TableOptions",
     "Threads",
     "ask_passphrase",
@@ -51,7 +53,9 @@ __all__ = [
     "note",
     "open_output",
     "print_table",
+    "read_shape",
     "read_table",
+    "read_weights",
     "reads_table",
     "save",
     "write_secret",

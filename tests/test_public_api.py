@@ -84,6 +84,8 @@ def parameters(line):
 
 def extends(new, old):
     """Whether it is the same function, with further optional parameters at most."""
+    if old.startswith("pfe "):  # an option that was required may get a default
+        return new == old or new.startswith(f"{old} = ")
     if "(" not in old or not new.startswith(old.partition("(")[0] + "("):
         return new == old
     (positional, named), (old_positional, old_named) = parameters(new), parameters(old)

@@ -11,12 +11,13 @@ import typer
 from .. import stream
 from .._base.alignment import check_same_order
 from .._base.errors import InputError, MismatchError, PolicyError, ShapeError
+from .._functional.setups import columns_of
 from .._tables.options import Options
-from .._tables.table import open_table
 from . import files, outputs
+from .columns import open_named
 from .common import Backend, Output, Quiet, Scope, Threads, given
 from .outputs import Force
-from .tables import blocks_of, load_key, reads_table, summarise, whole
+from .tables import blocks_of, load_key, reads_table, whole
 
 
 @reads_table
@@ -49,10 +50,12 @@ def encrypt(
         options = replace(options, ids_needed_by=who)
 
     with contextlib.ExitStack() as stack:
-        tables = [stack.enter_context(open_table(p, owner.n, options)) for p in (rows, second) if p]
+        tables = [
+            stack.enter_context(open_named(p, owner.n, options, columns_of(owner), quiet))
+            for p in (rows, second)
+            if p
+        ]
         x, y = tables[0], tables[-1]
-        for table in tables:
-            summarise(table, quiet)
         if x.rows != y.rows:
             raise ShapeError(f"{x.name} has {x.rows} rows, but {y.name} has {y.rows}")
         check_same_order(x.columns, y.columns, ("first table", "second"))

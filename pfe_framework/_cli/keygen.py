@@ -13,13 +13,15 @@ from .._base.errors import InputError, ShapeError
 from .._base.names import check_same_columns
 from .._functional.families.form_inputs import check_dense, check_rank
 from .._functional.forms import LowRank
+from .._functional.setup_keys import MasterKey
 from .._tables.options import Options
-from .._tables.table import Table, open_table
+from .._tables.table import Table
 from . import files, outputs
+from .columns import open_named
 from .common import AllowMore, Backend, Output, Quiet, Scope, Threads, given
 from .files import Protect
 from .outputs import Force
-from .tables import blocks_of, load_key, reads_table, summarise, whole
+from .tables import blocks_of, load_key, reads_table, whole
 
 
 def _one_id_each(ids: list[str], n: int, table: Table) -> list[str]:
@@ -33,15 +35,23 @@ def _one_id_each(ids: list[str], n: int, table: Table) -> list[str]:
     return ids[::n]
 
 
+def _row_order(table: Table) -> list[int] | slice:
+    """The rows of an F are in the order of the file's columns, so they move as those do."""
+    if table.columns is None or table.extent.names is None:
+        return slice(None)
+    picked = set(table.columns)
+    in_file = [name for name in table.extent.names if name in picked]
+    return list(map(in_file.index, table.columns))
+
+
 def _factors(
-    paths: list[Path], n: int, options: Options, quiet: bool
+    paths: list[Path], master: MasterKey, options: Options, quiet: bool
 ) -> tuple[list[Any], tuple[str, ...] | None]:
     """P and any Q, and their column names."""
     plain = replace(options, id_column=None, scale=None, if_fraction="--scale is for D alone")
     factors, names = [], None
     for path in paths:
-        with open_table(path, n, plain) as table, files.naming(path):
-            summarise(table, quiet)
+        with open_named(path, master.n, plain, master.columns, quiet) as table, files.naming(path):
             check_rank(table.rows)
             check_same_columns(names, table.columns, ("projection", "right projection"))
             names = names or table.columns
@@ -84,20 +94,24 @@ def keygen(
     dense = quadratic and not projection
     if dense:
         check_dense(n, "--projection")
-    factors, names = _factors([p for p in (projection, right_projection) if p], n, options, quiet)
+    factors, names = _factors(
+        [p for p in (projection, right_projection) if p], secret, options, quiet
+    )
     width, rows = len(factors[0]) if factors else n, n if dense else 1
 
     if factors:  # --columns and --no-header were for P, if D has ids and so a header
         header = options.header if options.id_column is None else None
         options = replace(options, columns=(), header=header)
-    with open_table(weights, width, replace(options, matrices=dense)) as table:
-        summarise(table, quiet)
+    wanted = None if factors else secret.columns
+    with open_named(weights, width, replace(options, matrices=dense), wanted, quiet) as table:
         if table.rows % rows:
             raise ShapeError(f"{table.name}: every {n} rows are one F, but it has {table.rows}")
 
+        down = _row_order(table) if dense and wanted and not options.columns else slice(None)
+
         def block(ids: list[str] | None, values: Integers) -> stream.Rows:
             if dense:
-                values, ids = values.reshape(-1, n, n), ids and _one_id_each(ids, n, table)
+                values, ids = values.reshape(-1, n, n)[:, down], ids and _one_id_each(ids, n, table)
             function = LowRank(factors[0], values, factors[-1]) if factors else values
             return stream.Rows(function, ids=ids, scaled=True)
 

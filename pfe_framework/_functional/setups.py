@@ -149,3 +149,8 @@ class Named(Member):
     @override
     def header_fields(self) -> dict[str, Value]:
         return {**super().header_fields(), "columns": self.columns}
+
+
+def columns_of(key: Member) -> Columns | None:
+    """The names by which this key picks a table's columns, if it has any."""
+    return key.columns if isinstance(key, Named) else None

@@ -32,7 +32,7 @@ from ..description import Attributes, Description, check_fingerprint
 from ..family import Plaintexts
 from ..forms import Clear, Sum
 from ..setup_keys import MasterKey
-from ..setups import Member, Named, Setup
+from ..setups import Member, Setup, columns_of
 from .inputs import VECTOR_NAMES, Inputs, Names, Rows, as_blocks, to_vectors
 from .streams import Blocks, Stream, check_alike
 from .workers import Workers, spread
@@ -100,7 +100,7 @@ class Making(ABC, Generic[Batch]):
 
     def check(self, rows: Rows, columns: Names) -> Inputs:
         scale = None if rows.scaled else self.scale
-        names = self.maker.columns if isinstance(self.maker, Named) else None
+        names = columns_of(self.maker)
         if names and rows.values and not isinstance(rows.values[0], Sum):
             inputs, columns = self._by_name(rows, columns, names, scale), None
         else:

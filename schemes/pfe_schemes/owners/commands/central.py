@@ -74,7 +74,7 @@ def keygen(
     """Make the key for a sum, a weighted sum or a linear model."""
     check_output(output, master, model, force=force)
     scheme, secret = load_own("mcfe", master, "master-key", backend=backend, threads=threads)
-    function = choose_function(summed, weights, model, secret.n, options, quiet)
+    function = choose_function(summed, weights, model, secret, options, quiet)
 
     def make() -> Any:
         return stream.keygen(

@@ -17,11 +17,13 @@ from pfe_framework.commands import (
     Protect,
     Quiet,
     Scope,
+    Sources,
     TableOptions,
     Threads,
     check_output,
     naming,
     note,
+    read_shape,
     reads_table,
     save,
     write_secret,
@@ -95,18 +97,33 @@ def _ask(question: str, otherwise: str) -> None:
 
 
 @app.command()
+@reads_table
 def join(
-    length: Annotated[
-        int, typer.Option("--length", "-n", min=1, metavar="N", help="Your table's columns.")
-    ],
     output: Output,
     card: Annotated[Path, typer.Option(metavar="FILE", help="Where to write your public card.")],
+    length: Annotated[
+        int | None, typer.Option("--length", "-n", min=1, metavar="N", help="Your table's columns.")
+    ] = None,
+    sources: Sources = None,
     name: Annotated[str, typer.Option("--name", metavar="NAME", help="Shown to the others.")] = "",
+    *,
+    options: TableOptions,
     protect: Protect = False,
     force: Force = False,
+    quiet: Quiet = False,
 ) -> None:
-    """Make your secret, and the card that you send in for the roster."""
-    write_secret(pfe.scheme("dmcfe").join(length, name=name), output, card, protect, force)
+    """Make your secret, and the card that you send in for the roster.
+
+    If your columns have names, from --columns or a table, the card shows them, and encrypt picks
+    them by name.
+    """
+    for path in (output, card):
+        check_output(path, *sources or (), force=force)
+    shape = read_shape(None if length is None else str(length), sources, options, quiet=quiet)
+    if not shape.length.isdecimal():
+        raise InputError("--from takes one file: your own table, or your own part of an encoder")
+    secret = pfe.scheme("dmcfe").join(int(shape.length), name=name, columns=shape.columns)
+    write_secret(secret, output, card, protect, force)
 
 
 @app.command()
@@ -189,7 +206,7 @@ def request(
     """Ask the owners for the key to a sum, a weighted sum or a linear model."""
     check_output(output, roster, model, *rows or (), force=force)
     scheme, found = _load(roster, "roster")
-    function = choose_function(summed, weights, model, found.n, options, quiet)
+    function = choose_function(summed, weights, model, found, options, quiet)
     made = build_request(scheme, found, function, scope, signers, rows or [])
     save(made, output, force=force)
     _notes(request_lines(made, found, None), quiet)

@@ -8,8 +8,11 @@ from typing import Annotated, Any, NamedTuple
 import typer
 
 from pfe_framework import InputError, MismatchError, Sum, dumps
-from pfe_framework.commands import TableOptions, load, new_passphrase, open_output, read_table
+from pfe_framework.commands import TableOptions, load, new_passphrase, open_output, read_weights
 from pfe_framework.plugin import Scale, Stored
+
+from ..clients import MasterKey
+from ..roster import Roster
 
 Summed = Annotated[bool, typer.Option("--sum", help="The sum of each column over the clients.")]
 Weights = Annotated[
@@ -52,13 +55,18 @@ def _number(text: str) -> int | float:
 
 
 def choose_function(
-    summed: bool, weights: str | None, model: Path | None, n: int, table: TableOptions, quiet: bool
+    summed: bool,
+    weights: str | None,
+    model: Path | None,
+    whole: MasterKey | Roster,
+    table: TableOptions,
+    quiet: bool,
 ) -> Function:
-    """`n` is the number of all clients' columns."""
+    """`whole` knows all clients' columns."""
     if summed + (weights is not None) + (model is not None) != 1:
         raise InputError("give one of --sum, --weights and --model")
     if model is not None:
-        numbers = read_table(model, n, table, quiet=quiet)
+        numbers = read_weights(model, whole.n, table, whole.columns, quiet=quiet)
         if not len(numbers.values):
             raise InputError(f"{model} has no row of weights")
         return Function(numbers.values, table.scale, numbers.ids, numbers.columns)

@@ -41,6 +41,8 @@ def roster_lines(roster: Roster, you: int | None = None) -> Iterator[str]:
     yield _heading(roster)
     for i, card in enumerate(roster.cards):
         about = f"{counted(card.width, 'column')}, card {card.key[:8].hex()}"
+        if card.columns:
+            about += f"; {', '.join(map(quoted, card.columns))}"
         yield f"  {_client(roster, i, you)}: {about}"
     yield f"Fingerprint: {fingerprint_of(roster)}"
 
@@ -64,7 +66,7 @@ def _score_lines(request: Request, roster: Roster, you: int | None) -> Iterator[
     )
     spans = _spans(request, roster)
     names = [f" {quoted(name)}" for name in request.columns or ()] or [""] * roster.n
-    if request.columns:
+    if request.columns and not roster.columns:
         yield "The names are the requester's. Weights apply to columns in the order of your table."
     for k, row in enumerate(request.weights.tolist()):
         yield f"Score {quoted(request.ids[k]) if request.ids else k + 1} has these weights:"

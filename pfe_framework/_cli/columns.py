@@ -1,0 +1,107 @@
+"""Tables whose columns go by the names in a setup, and where those names come from."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import typer
+
+from .._base.errors import InputError
+from .._base.names import some_names
+from .._tables.options import Options
+from .._tables.table import Input, Table, open_input, open_table, read_heading
+from .common import note
+from .tables import Numbers, summarise, whole
+
+Sources = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--from",
+        metavar="FILE",
+        help="A table, which gives the length and the columns' names; or an encoder or a model, "
+        "which gives the length.",
+    ),
+]
+
+
+def _has_header(given: Input, options: Options, names: Sequence[str]) -> bool:
+    """A header that lacks some name counts, so that the error which follows can say which."""
+    with contextlib.suppress(InputError):  # the names may be numbers, and so pass for data
+        return bool(read_heading(given, replace(options, columns=names)))
+    with contextlib.suppress(InputError):
+        return read_heading(given, options).columns is not None
+    return options.header is not False
+
+
+def _note_unused(table: Table, options: Options) -> None:
+    used = {*(table.columns or ()), options.id_column, ""}
+    if unused := [name for name in table.extent.names or () if name not in used]:
+        note(f"{table.name}: the setup has no column {some_names(unused)}, so that is left out")
+
+
+@contextlib.contextmanager
+def open_named(
+    path: Path | Input, width: int, options: Options, names: Sequence[str] | None, quiet: bool
+) -> Iterator[Table]:
+    """Picks a setup's `names`, unless `--columns` chooses, or the table has no header."""
+    with open_input(path) as given:
+        distinct = names and len(set(names)) == len(names)  # several clients may share theirs
+        if not (names and distinct and not options.columns and _has_header(given, options, names)):
+            names = None
+        with open_table(given, width, options, names) as table:
+            summarise(table, quiet)
+            if names and not quiet:
+                _note_unused(table, options)
+            yield table
+
+
+def read_weights(
+    path: Path, width: int, options: Options, names: Sequence[str] | None, *, quiet: bool = False
+) -> Numbers:
+    """As `read_table`, with the columns picked by a setup's `names` if it has any."""
+    with open_named(path, width, options, names, quiet) as table:
+        ids, values = whole(table)
+        return Numbers(values, ids, table.columns)
+
+
+class Shape(NamedTuple):
+    """What a setup needs."""
+
+    length: str
+    """As `--length` has it: one number, or one for each client with commas between."""
+    columns: tuple[str, ...] | None
+    """End to end."""
+
+
+def _shape_of(path: Path, options: Options) -> Shape:
+    with open_input(path) as given:
+        heading = read_heading(given, options)
+    if not heading.width:
+        raise InputError(f"{given.name} has no columns")
+    return Shape(str(heading.width), heading.columns)
+
+
+def read_shape(
+    length: str | None, sources: Sequence[Path] | None, options: Options, *, quiet: bool = False
+) -> Shape:
+    """From a command's `--length`, `--columns` and `--from`. Each source is one client's."""
+    if options.scale is not None:
+        raise InputError("a setup has no scale; give --scale when you encrypt, or make keys")
+    if not sources:
+        if replace(options, columns=()) != Options():
+            raise InputError("the options for a table go with --from")
+        names = tuple(name.strip() for text in options.columns for name in text.split(","))
+        if length is None and not names:
+            raise InputError("give --length, --columns or --from")
+        return Shape(str(len(names)) if length is None else length, names or None)
+    if length is not None:
+        raise InputError("--from gives the length, so it does not go with --length")
+    shapes = [_shape_of(path, options) for path in sources]
+    if len({shape.columns is None for shape in shapes}) > 1:
+        raise InputError("all the files after --from must name their columns, or none")
+    names = tuple(name for shape in shapes for name in shape.columns or ())
+    if names and not quiet:
+        note(f"{len(names)} columns: {some_names(list(names))}")
+    return Shape(",".join(shape.length for shape in shapes), names or None)
