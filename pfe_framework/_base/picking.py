@@ -1,15 +1,18 @@
 """Picks a table's columns by the names that its setup holds."""
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
+from . import frames
 from .alignment import holds_rows
 from .errors import InputError, MismatchError
 from .names import check_names, check_same_columns, fold, some_names
 from .numbers import column_names, shape_of
 
 Columns = tuple[str, ...]
+_Label = TypeVar("_Label")
 
 
 def check_columns(given: object, count: int) -> Columns | None:
@@ -32,10 +35,10 @@ def _repeated(names: Sequence[str]) -> list[str]:
     return [name for name, count in Counter(names).items() if count > 1]
 
 
-def _places(labels: Sequence[str], key: Callable[[str], str]) -> dict[str, list[int]]:
+def _places(labels: Iterable[_Label]) -> dict[_Label, list[int]]:
     places = defaultdict(list)
     for i, label in enumerate(labels):
-        places[key(label)].append(i)
+        places[label].append(i)
     return places
 
 
@@ -52,8 +55,8 @@ def find_columns(
             f"several clients have the column {some_names(twice)}, so {owner} cannot be matched by "
             "name; give all clients' columns, in the setup's order"
         )
-    taken, exact = set(names), _places(labels, str)
-    loose = _places(labels, lambda label: "" if label in taken else fold(label))
+    taken, exact = set(names), _places(labels)
+    loose = _places("" if label in taken else fold(label) for label in labels)
     found = [exact.get(name) or loose.get(fold(name), []) for name in names]
     if missing := [name for name, at in zip(names, found, strict=True) if not at]:
         raise MismatchError(f"{owner} lacks the setup's {axis} {some_names(missing)}")
@@ -63,10 +66,39 @@ def find_columns(
     return [at[0] for at in found]
 
 
-def _take(values: Any, places: list[int]) -> Any:
+class _Labels(NamedTuple):
+    """A label for each number of a row, and the place of the column that holds that number."""
+
+    texts: list[str]
+    holders: list[int]
+
+
+def _own_labels(values: Any) -> dict[int, Hashable]:
+    """By place, without any column that only stores a pandas index."""
     if hasattr(values, "iloc"):
-        return values.iloc[places] if values.ndim == 1 else values.iloc[:, places]
-    return values.select(places) if hasattr(values, "column_names") else values[:, places]
+        return dict(enumerate(values.axes[-1].tolist()))
+    if not frames.is_frame(values):
+        return {}
+    if hasattr(values, "get_columns"):
+        return {i: c for i, c in enumerate(values.columns) if not frames.is_index_name(c)}
+    index = frames.index_columns(values.schema)
+    return {i: name for i, name in enumerate(values.schema.names) if i not in index}
+
+
+def _take(values: Any, columns: list[int]) -> Any:
+    if hasattr(values, "iloc"):
+        return values.iloc[columns] if values.ndim == 1 else values.iloc[:, columns]
+    return values[:, columns] if hasattr(values, "get_columns") else values.select(columns)
+
+
+def _pick(values: Any, labels: _Labels, places: list[int], name: str) -> Any:
+    if places == list(range(len(labels.texts))):
+        return values
+    columns = list(dict.fromkeys(labels.holders[place] for place in places))
+    held = _places(labels.holders)
+    if places != [place for column in columns for place in held[column]]:
+        raise MismatchError(f"the setup takes only part of a vector of {name}, or reorders it")
+    return _take(values, columns)
 
 
 class Picker:
@@ -89,17 +121,30 @@ class Picker:
         check_same_columns(names, given, ("setup", "argument columns"))
         return cls(names, renamed=True)
 
-    def _as_text(self, labels: Sequence[Hashable] | None) -> list[str] | None:
-        """Labels that are numbers count only where they are the setup's names."""
-        texts = list(map(str, labels or ()))
-        is_text = any(isinstance(label, str) for label in labels or ())
-        if is_text and not self._renamed:
-            return texts
-        return texts if {*map(fold, self._names)} <= {*map(fold, texts)} else None
+    @functools.cached_property
+    def _folded(self) -> set[str]:
+        return set(map(fold, self._names))
 
-    def _labels(self, values: Any) -> list[str] | None:
-        is_pandas = hasattr(values, "iloc")
-        return self._as_text(values.axes[-1].tolist() if is_pandas else column_names(values))
+    def _count(self, labels: Iterable[Hashable], texts: Iterable[str]) -> bool:
+        """Labels that are numbers, or that the caller has renamed, count only if they fit."""
+        is_text = not self._renamed and any(isinstance(label, str) for label in labels)
+        return is_text or self._folded <= set(map(fold, texts))
+
+    def _labels(self, values: Any, name: str) -> _Labels | None:
+        """A column of vectors has the labels v[0], v[1] and so on."""
+        if not (own := _own_labels(values)):
+            return None
+        found = _Labels([], [])
+        for place, label in own.items():
+            texts = [str(label)]
+            if fold(f"{label}[0]") in self._folded and frames.is_frame(values):
+                width = shape_of(_take(values, [place]), name)[-1]
+                texts = [f"{label}[{i}]" for i in range(width)]
+            found.texts.extend(texts)
+            found.holders.extend([place] * len(texts))
+        is_nameless = len(own) == len(found.texts) == 1 and column_names(values) is None
+        counts = self._count(() if is_nameless else own.values(), found.texts)
+        return found if counts else None
 
     def _check_clear(self) -> None:
         if self._reordered and self._unlabelled and not self._renamed:
@@ -108,16 +153,16 @@ class Picker:
                 f"{self._unlabelled} has some without names, which might follow either; name them"
             )
 
-    def _find(self, values: Any, name: str) -> tuple[list[int], int] | None:
-        """The places of the setup's columns, and how many columns there are."""
-        if (labels := self._labels(values)) is None:
+    def _find(self, values: Any, name: str) -> tuple[_Labels, list[int]] | None:
+        """Its labels, and the places of the setup's among them."""
+        if (labels := self._labels(values, name)) is None:
             self._unlabelled = name
             self._check_clear()
             return None
-        places = find_columns(self._names, labels, name)
+        places = find_columns(self._names, labels.texts, name)
         self._reordered = self._reordered if places == sorted(places) else name
         self._check_clear()
-        return places, len(labels)
+        return labels, places
 
     def _each(self, entries: Any, pick: Callable[[Any], Any]) -> Any:
         picked = list(map(pick, entries))
@@ -129,33 +174,32 @@ class Picker:
             return None
         if holds_rows(values):
             return self._each(values, lambda row: self.rows(row, name))
-        if (found := self._find(values, name)) is None or found[0] == list(range(found[1])):
-            return values
-        return _take(values, found[0])
+        found = self._find(values, name)
+        return values if found is None else _pick(values, *found, name)
 
     def square(self, values: Any, name: str) -> Any:
         """A matrix or a list of them. Rows without labels are in the order of the columns."""
         if holds_rows(values) and len(shape_of(values, name)) > 2:
             return self._each(values, lambda matrix: self.square(matrix, name))
         if holds_rows(values):  # its rows are vectors, which may have labels
-            found = [self._find(row, name) for row in values]
-            if any(one and one[0] != list(range(one[1])) for one in found):
+            if self.rows(values, name) is not values:
                 raise MismatchError(f"give {name} as one table, or in the setup's order")
             return values
         is_pandas = hasattr(values, "iloc")
         if is_pandas and values.ndim != 2:
             return values
-        labels = self._as_text(values.index.tolist()) if is_pandas else None
-        if labels is not None and self._labels(values) is None:
+        index = values.index.tolist() if is_pandas else []
+        has_index = self._count(index, texts := list(map(str, index)))
+        if has_index and self._labels(values, name) is None:
             return self.square(values.T, name).T
         if (across := self._find(values, name)) is None:
             return values
-        down = None if labels is None else find_columns(self._names, labels, name, "row")
-        places, width = across
+        down = find_columns(self._names, texts, name, "row") if has_index else None
+        labels, places = across
         if down is None and len(values) == len(places):
             ranks = {place: rank for rank, place in enumerate(sorted(places))}
             down = [ranks[place] for place in places]
-        elif down is None and len(values) != width:
+        elif down is None and len(values) != len(labels.texts):
             return values  # it has the wrong shape, and is refused for that
-        values, down = _take(values, places), down or places
+        values, down = _pick(values, labels, places, name), down or places
         return values.take(down) if hasattr(values, "take") else values[down]

@@ -102,6 +102,19 @@ def test_what_cannot_be_matched_is_named(als, master, x, columns, message):
             make(master, x, columns=columns)
 
 
+def test_a_stored_index_and_columns_of_vectors(opt, als, master):
+    indexed = pa.Table.from_pandas(table(X, "cab").set_axis(pd.Index([7, 3], name="id")))
+    moved = indexed.select([3, 0, 1, 2])
+    for x in (moved, pl.from_arrow(moved), pa.table({"v": X.tolist()})):
+        assert als.decrypt(als.keygen(master, Y[0]), als.encrypt(master, x)).tolist() == [321, 6540]
+    own = opt.setup(3, columns=["v[0]", "v[1]", "a"])
+    for make in FRAMES:
+        x = make({"a": [3], "tags": [["x"]], "v": [[1, 2]]})
+        assert opt.decrypt(opt.keygen(own, Y[0]), opt.encrypt(own, x)) == [321]
+        with pytest.raises(pfe.MismatchError, match="part of a vector"):
+            opt.encrypt(own, make({"a": [3], "v": [[1, 2, 3]]}))
+
+
 def test_one_label_does_not_serve_two_names(opt):
     with pytest.raises(pfe.MismatchError, match="not clear"):
         opt.encrypt(opt.setup(2, columns=["ab", "AB"]), pd.DataFrame({"Ab": [1]}))
