@@ -179,6 +179,17 @@ def test_a_search_finds_every_log_in_its_range(G, size):
     assert logs.tolist() == wanted.tolist()
 
 
+@pytest.mark.parametrize("alone", [True, False])
+def test_no_log_is_lost_where_turns_and_spans_of_steps_meet(G, alone):
+    steps = np.add.outer([96, 192, 256, 384, 512, 768, 4096, 65536], [-1, 0, 1, 2]).ravel()
+    wanted, base = np.concatenate([3 * steps, -3 * steps[:-8]]), G.generator("gt")
+    values, table = G.combine(base[None], wanted[:, None]), G.log_table(base, 1)
+    logs, found = np.zeros(len(wanted), np.int64), np.zeros(len(wanted), bool)
+    for some in [slice(i, i + 1) for i in range(len(wanted))] if alone else [slice(None)]:
+        G.log_search(table, values[some], logs[some], found[some], -3000, 200_000, 0)
+    assert logs.tolist() == wanted.tolist()
+
+
 @pytest.mark.parametrize("reused", [True, False])
 def test_logs_of_all_sizes(G, reused):
     edges = [2**k + d for k in range(0, 34, 2) for d in (-1, 0, 1)]

@@ -16,7 +16,9 @@ class Table {
 
     // Leaves only the entries of a smaller table, if there is one.
     pfe_status start(pfe_call *call, const pfe_log_table *smaller) {
-        std::fill_n(slots_, count_, 0);
+        auto clear = [&](size_t begin, size_t end) { std::fill(slots_ + begin, slots_ + end, 0); };
+        if (const pfe_status status = parallel(call, count_, 1 << 18, clear))
+            return status;
         auto move = [&](size_t begin, size_t end) {
             for (size_t i = begin; i < end; i++)
                 if (const slots::Slot entry = static_cast<const slots::Slot *>(smaller->slots)[i])

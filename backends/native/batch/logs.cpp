@@ -9,7 +9,7 @@ namespace {
 // Calls work(i, fingerprint) until it returns true. Slots are fetched a few steps ahead.
 template <class Work>
 void visit(const Table &table, Walk &walk, size_t steps, Work work) {
-    constexpr size_t AHEAD = 8;
+    constexpr size_t AHEAD = 32;
     for (size_t done = 0; done < steps; done += AHEAD) {
         uint64_t keys[AHEAD];
         const size_t count = std::min(AHEAD, steps - done);
@@ -47,27 +47,36 @@ struct Search : Range {
         });
     }
 
-    // Takes the giant steps in [first, last), on both sides of zero.
-    std::optional<int64_t> run(const GT &value, int64_t first, int64_t last, size_t &taken) const {
+    // Takes the giant steps in [first, last), on both sides of zero by turns, unless is_needless().
+    template <class Needless>
+    std::optional<int64_t> run(const GT &value, int64_t first, int64_t last, size_t &taken,
+                               Needless is_needless) const {
+        constexpr int64_t TURN = 256;
         std::optional<int64_t> log;
         if (first == 0) {
             log = find(fingerprint(value), 0, value);
             first = 1;
         }
-        for (const int64_t sign : {1, -1}) {
-            const int64_t end = std::min(last, steps_on(sign));
-            if (log || first >= end)
-                continue;
-            const GT giant = power(base, -sign * stride());
-            GT start = power(giant, first);
-            mul(start, start, value);
-            Walk walk(start, giant);
-            visit(table, walk, end - first, [&](size_t i, uint64_t key) {
-                log = find(key, sign * (first + int64_t(i)) * stride(), value);
-                taken++;
-                return log.has_value();
-            });
-        }
+        std::optional<Walk> walks[2];
+        last = std::min(last, steps());
+        for (int64_t step = first; step < last && !log && !is_needless(); step += TURN)
+            for (const int64_t sign : {1, -1}) {
+                const int64_t end = std::min({step + TURN, last, steps_on(sign)});
+                if (log || step >= end)
+                    continue;
+                std::optional<Walk> &walk = walks[sign < 0];
+                if (!walk) {
+                    const GT giant = power(base, -sign * stride());
+                    GT start = power(giant, first);
+                    mul(start, start, value);
+                    walk.emplace(start, giant);
+                }
+                visit(table, *walk, end - step, [&](size_t i, uint64_t key) {
+                    log = find(key, sign * (step + int64_t(i)) * stride(), value);
+                    taken++;
+                    return log.has_value();
+                });
+            }
         return log && holds(*log) ? log : std::nullopt;
     }
 };
@@ -86,7 +95,8 @@ std::optional<int64_t> search_alone(const GT &value, const GT &base, int64_t low
         fill(table, babies, filled, size + 1);
         const int64_t reach = size * size;
         const Search search{{size, std::max(low, -reach), std::min(high, reach)}, table, base};
-        if (const auto log = search.run(value, search.step_of(skip), search.steps(), taken))
+        if (const auto log = search.run(value, search.step_of(skip), search.steps(), taken,
+                                        [] { return false; }))
             return log;
         filled = size + 1;
         skip = reach;
@@ -103,32 +113,37 @@ pfe_status log_build(pfe_call *call, const pfe_log_table &out, const pfe_array &
         return status;
     const size_t known = smaller ? smaller->size + 1 : 0;
     const GT &g = element_of<GT>(base, 0);
-    return parallel(call, out.size + 1 - known, 8192, [&](size_t begin, size_t end) {
-        Walk walk(power(g, known + begin), g);
-        fill(table, walk, known + begin, known + end);
-    });
+    const size_t count = out.size + 1 - known;
+    return parallel(call, count, fair_grain(call, count, 4096, 65536),
+                    [&](size_t begin, size_t end) {
+                        Walk walk(power(g, known + begin), g);
+                        fill(table, walk, known + begin, known + end);
+                    });
 }
 
 pfe_status log_search(pfe_call *call, int64_t *logs, uint8_t *found, const pfe_array &values,
                       const pfe_array &base, const pfe_log_table &entries, int64_t low,
                       int64_t high, int64_t skip) {
     // A piece is a span of giant steps for one value. All the values' near spans come first.
-    constexpr int64_t SPAN = 2048;
+    // Starting one costs several hundred steps, so they are long if no threads need share a value.
+    const size_t count = elements(values);
+    const int64_t span = count >= 2 * size_t(call->threads) ? 65536 : 4096;
     const Table table(entries);
     const Range range{int64_t(entries.size), low, high};
     const Search search{range, table, element_of<GT>(base, 0)};
     const int64_t first = search.step_of(skip),
                   steps = std::max(search.steps() - first, int64_t(0));
-    const size_t count = elements(values), grain = SPAN / (steps + 64);
-    return parallel(call, count * divide_up(steps, SPAN), grain, [&](size_t begin, size_t end) {
+    const size_t grain = 2048 / (steps + 64);
+    return parallel(call, count * divide_up(steps, span), grain, [&](size_t begin, size_t end) {
         size_t taken = 0;
         for (size_t piece = begin; piece < end; piece++) {
             const size_t i = piece % count;
-            if (__atomic_load_n(&found[i], __ATOMIC_RELAXED))
+            auto is_found = [&] { return __atomic_load_n(&found[i], __ATOMIC_RELAXED) != 0; };
+            if (is_found())
                 continue;
-            const int64_t start = first + int64_t(piece / count) * SPAN;
+            const int64_t start = first + int64_t(piece / count) * span;
             if (const auto log =
-                    search.run(element_of<GT>(values, i), start, start + SPAN, taken)) {
+                    search.run(element_of<GT>(values, i), start, start + span, taken, is_found)) {
                 __atomic_store_n(&logs[i], *log, __ATOMIC_RELAXED);
                 __atomic_store_n(&found[i], 1, __ATOMIC_RELAXED);
             }

@@ -59,15 +59,18 @@ class Walk {
             return fingerprint(term(i));
         if (i == ON_HOST)
             factors_ = Recurrence(power(step_, lanes::chosen->count));
-        if (i % ON_HOST == 0)
-            lanes::chosen->walk(ahead_, ON_HOST, terms_ + ON_HOST - 6 * lanes::chosen->count,
+        if (i == end_) {
+            const size_t count = std::min(i, MOST_AHEAD);
+            lanes::chosen->walk(ahead_, count, terms_ + ON_HOST - 6 * lanes::chosen->count,
                                 &factors_);
-        return ahead_[i % ON_HOST];
+            start_ = i, end_ = i + count;
+        }
+        return ahead_[i - start_];
     }
 
   private:
-    // A short walk is not worth the lanes. After these terms they make as many at a time.
-    static constexpr size_t ON_HOST = 12 * lanes::host::MOST_LANES;
+    // A short walk is not worth the lanes. After these terms, they make more and more at a time.
+    static constexpr size_t ON_HOST = 12 * lanes::host::MOST_LANES, MOST_AHEAD = 4 * ON_HOST;
 
     const Fp2 &term(size_t i) {
         auto back = [&](size_t steps) -> Fp2 & { return terms_[(i - steps) % ON_HOST]; };
@@ -91,8 +94,8 @@ class Walk {
     GT current_, step_;
     Recurrence factors_;
     Fp2 terms_[ON_HOST];
-    uint64_t ahead_[ON_HOST];
-    size_t taken_ = 0;
+    uint64_t ahead_[MOST_AHEAD];
+    size_t taken_ = 0, start_ = 0, end_ = ON_HOST; // the last two: the terms that are in ahead_
 };
 
 } // namespace pfe::batch
