@@ -16,6 +16,7 @@ from typing import Self
 import numpy as np
 
 from .._algebra.arrays import Array
+from .._algebra.hints import decode_with_hints, hints_of
 from .._base.aliases import Integers
 from .._base.bounds import Bounds
 from .._base.errors import FormatError
@@ -90,8 +91,11 @@ class Pack:
         """With every point checked, which is quicker for many at once."""
         group = like.parts[0].group
         sizes = [count_points(count, like.width, digits) for count, _ in stored]
+        each = group.curve.encoded_size("g1")
+        cuts = [(data, size * each) for (_, data), size in zip(stored, sizes, strict=True)]
+        encoded, hints = b"".join(d[:cut] for d, cut in cuts), b"".join(d[cut:] for d, cut in cuts)
         try:
-            points = group.decode("g1", b"".join(data for _, data in stored), (sum(sizes),))
+            points = decode_with_hints(group, encoded, hints, sum(sizes))
         except FormatError as error:
             raise Damage(f"its packed rows are not valid ({error}); pack it again") from None
         spans = itertools.pairwise(itertools.accumulate(sizes, initial=0))
@@ -101,7 +105,7 @@ class Pack:
         ]
 
     def stored(self) -> bytes:
-        return self.points.group.encode(self.points)
+        return self.points.group.encode(self.points) + hints_of(self.points)
 
     @property
     def products(self) -> int:

@@ -10,6 +10,7 @@ import pfe_framework as pfe
 from lanes import group_with
 from pfe_backends.py_ecc.curves import PARAMETERS
 from pfe_backends.py_ecc.points import Points, _square_root
+from pfe_framework._algebra.hints import decode_with_hints, hints_of
 
 COUNT = 200  # enough for sums
 GROUPS = pytest.mark.parametrize(
@@ -89,3 +90,33 @@ def test_the_first_fault_is_named_whatever_its_kind(lanes):
     for broken, place, fault in ((180, 170, "outside"), (165, 165, "not canonical")):
         unflagged = data[: 48 * broken] + b"\x00" + data[48 * broken + 1 :]
         assert_refused(G, 1, unflagged, place, fault)
+
+
+@LANES
+def test_no_hint_changes_what_is_decoded(lanes):
+    G = group_with(lanes)
+    points = G.lift("g1", G.scalars(np.arange(COUNT) - 7))
+    data, right = G.encode(points), hints_of(points)
+    assert right[8 * 48 : 9 * 48] == int(PARAMETERS["bls12-381"].ecc.G1[1]).to_bytes(48)
+    wrong = hints_of(-points), right[48:] + right[:48], bytes(len(data)), b"\xff" * len(data)
+    for hints in (right, *wrong, right[:-1], b""):
+        decoded = decode_with_hints(G, data, hints, COUNT)
+        assert G.is_identity(decoded - points).all()
+        assert hints_of(decoded) == right
+
+
+@LANES
+def test_a_hint_does_not_vouch_for_a_bad_point(lanes):
+    G, law = group_with(lanes), law_of("bls12-381", 1)
+    points = G.lift("g1", G.scalars(np.arange(1, COUNT + 1)))
+    data, hints = G.encode(points), hints_of(points)
+    outside = law.add(law.generator, stray("bls12-381", 1))
+    y = int(PARAMETERS["bls12-381"].ecc.normalize(outside)[1]).to_bytes(48)
+    faults = {
+        "outside the subgroup": (law.encode(outside), y),
+        "off the curve": (b"\x80" + bytes(46) + b"\x01", hints[:48]),
+        "not canonical": (bytes([data[0] & 0x7F]) + data[1:48], hints[:48]),
+    }
+    for fault, (point, hint) in faults.items():
+        with pytest.raises(pfe.FormatError, match=f"element {COUNT} of .*{fault}"):
+            decode_with_hints(G, data + point, hints + hint, COUNT + 1)

@@ -22,7 +22,8 @@ pfe_status prepare_multiples(pfe_call *call, const pfe_array &points);
 pfe_status multiply(pfe_call *call, const pfe_array &out, const pfe_array &a, const pfe_array &s);
 pfe_status combine(pfe_call *call, const pfe_array &out, const pfe_array &a,
                    const pfe_array &weights);
-pfe_status decode(pfe_call *call, const pfe_array &out, const uint8_t *bytes);
+pfe_status decode(pfe_call *call, const pfe_array &out, const uint8_t *bytes,
+                  const uint8_t *hints = nullptr);
 
 // These two need lanes.
 pfe_status prepare_pairing(pfe_call *call, const pfe_array &points);

@@ -43,9 +43,9 @@ void square_roots(std::vector<Fp2> &roots, const std::vector<Fp2> &values) {
     }
 }
 
-// Zero if it is not canonical.
+// Without its flags. Zero if it is not canonical.
 template <class Field>
-Field read_x(const uint8_t *bytes) {
+Field read_field(const uint8_t *bytes) {
     constexpr size_t DEGREE = sizeof(Field) / sizeof(Fp);
     uint8_t plain[sizeof(Field)];
     std::memcpy(plain, bytes, sizeof plain);
@@ -59,26 +59,30 @@ Field read_x(const uint8_t *bytes) {
 
 /* Finds the points of the curve that these bytes encode, and stops at the first that is none.
  *
- * What the lanes give is only a guess. It stands if it is on the curve and the host encodes it as
- * these very bytes. All else is left to the host: the identity, the rare root that the formula
- * misses, and every fault.
+ * A y from the hints, or else from the lanes, is only a guess. It stands if it is on the curve and
+ * the host encodes the point as these very bytes. All else is left to the host: the identity, a
+ * wrong hint, the rare root that the formula misses, and every fault.
  */
 template <class Point>
-pfe_status decompress(std::vector<Point> &points, const uint8_t *bytes, size_t count) {
+pfe_status decompress(std::vector<Point> &points, const uint8_t *bytes, const uint8_t *hints,
+                      size_t count) {
     using C = Curve<Point>;
     using Field = typename C::Field;
     constexpr size_t SIZE = sizeof(Field);
     std::vector<Field> xs, squares, ys;
-    if (lanes::chosen && count > 3) {
+    if (hints || (lanes::chosen && count > 3)) {
         const Field b = C::b();
         for (size_t i = 0; i < count; i++) {
-            const Field &x = xs.emplace_back(read_x<Field>(bytes + i * SIZE));
+            const Field &x = xs.emplace_back(read_field<Field>(bytes + i * SIZE));
             Field &square = squares.emplace_back();
             sqr(square, x);
             mul(square, square, x);
             add(square, square, b);
+            if (hints)
+                ys.push_back(read_field<Field>(hints + i * SIZE));
         }
-        square_roots(ys, squares);
+        if (!hints)
+            square_roots(ys, squares);
     }
     auto guess = [&](size_t i, Point &point) {
         Field square;
@@ -106,12 +110,14 @@ pfe_status decompress(std::vector<Point> &points, const uint8_t *bytes, size_t c
 
 } // namespace
 
-pfe_status decode(pfe_call *call, const pfe_array &out, const uint8_t *bytes) {
+pfe_status decode(pfe_call *call, const pfe_array &out, const uint8_t *bytes,
+                  const uint8_t *hints) {
     return with_point(out.kind, [&](auto kind) {
         using Point = decltype(kind);
         auto work = [&](size_t begin, size_t end, pfe_status &fault) {
             std::vector<Point> points;
-            fault = decompress(points, bytes + begin * (sizeof(Point) / 2), end - begin);
+            const size_t start = begin * (sizeof(Point) / 2);
+            fault = decompress(points, bytes + start, hints ? hints + start : nullptr, end - begin);
             const size_t good = count_in_subgroup(points);
             if (good < points.size())
                 fault = PFE_OFF_SUBGROUP;

@@ -77,3 +77,15 @@ pfe_status pfe_decode(pfe_call *call, const pfe_array *out, const uint8_t *bytes
         }
     });
 }
+
+pfe_status pfe_hints(pfe_call *call, uint8_t *out, const pfe_array *a) {
+    auto work = [&](size_t i, const G1 &point) {
+        blst_bendian_from_fp(out + i * ENCODED_SIZE<G1>, &point.y);
+    };
+    return each_element<G1>(call, 2048, work, a);
+}
+
+pfe_status pfe_decode_with_hints(pfe_call *call, const pfe_array *out, const uint8_t *bytes,
+                                 const uint8_t *hints) {
+    return batch::decode(call, *out, bytes, hints);
+}

@@ -25,6 +25,14 @@ class BlstGroup(NativeGroup):
         self._run(self._lib.pfe_hash_to_g1, 100 * len(messages), *arguments)
         return out
 
+    def hints_kernel(self, points: Array) -> bytes:
+        out = bytearray(points.size * self.curve.encoded_size("g1"))
+        self._run(self._lib.pfe_hints, points.size, self._host("uint8_t", out), points)
+        return bytes(out)
+
+    def hinted_decode_kernel(self, out: Array, data: bytes, hints: bytes) -> None:
+        self._run(self._lib.pfe_decode_with_hints, 100 * out.size, out, data, hints)
+
 
 @hookimpl
 def pfe_register_backends() -> list[BackendPlugin]:

@@ -110,6 +110,12 @@ pfe_status pfe_prepare(pfe_call *call, const pfe_array *a);
 pfe_status pfe_hash_to_g1(pfe_call *call, const pfe_array *out, const uint8_t *messages,
                           const size_t *starts, const uint8_t *domain, size_t domain_size);
 
+/* Public, for G1, and only in blst. A point's hint is its y, big-endian, which spares decoding a
+ * square root. Decoding accepts and refuses the same bytes whatever the hints are. */
+pfe_status pfe_hints(pfe_call *call, uint8_t *out, const pfe_array *a);
+pfe_status pfe_decode_with_hints(pfe_call *call, const pfe_array *out, const uint8_t *bytes,
+                                 const uint8_t *hints);
+
 /* Discrete logs in GT, all public. A table covers the logs from -size to size, and size <= 2^24.
  * With a table, blst also has logs in G1. */
 typedef struct {

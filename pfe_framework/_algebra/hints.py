@@ -1,0 +1,29 @@
+"""Points of G1 that are stored with their y, so that decoding need not compute square roots.
+
+A hint is never trusted: a backend checks it, or ignores it, and accepts the same points either way.
+"""
+
+from typing import Protocol, runtime_checkable
+
+from .arrays import Array
+from .protocol import PairingGroup
+
+
+@runtime_checkable
+class _TakesHints(Protocol):
+    def hints_kernel(self, points: Array) -> bytes: ...
+    def hinted_decode_kernel(self, out: Array, data: bytes, hints: bytes) -> None: ...
+
+
+def hints_of(points: Array) -> bytes:
+    """As many bytes as their encoding, or none if the backend has no use for hints."""
+    return points.group.hints_kernel(points) if isinstance(points.group, _TakesHints) else b""
+
+
+def decode_with_hints(group: PairingGroup, data: bytes, hints: bytes, count: int) -> Array:
+    """`group.decode`, which hints speed up if there is one for every point."""
+    size = count * group.curve.encoded_size("g1")
+    if not (isinstance(group, _TakesHints) and len(data) == len(hints) == size):
+        return group.decode("g1", data, (count,))
+    group.hinted_decode_kernel(out := group.empty("g1", (count,)), data, hints)
+    return out
