@@ -1,8 +1,11 @@
 """Discrete logs: where to search first, and how large a table to keep."""
 
+import contextlib
 import functools
 import math
 import time
+from collections.abc import Iterator
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,18 +16,35 @@ from .._base.limits import INT64_MAX, INT64_MIN, MAX_BOUNDS_WIDTH
 from .._base.once import lock_for
 from .arrays import Array
 from .batch import LOG_EACH_REACH
-from .protocol import Flags, Integers, LogTable
+from .protocol import Flags, Integers, LogTable, PairingGroup
 
 _FIRST_SIZE = 512
 _MOST_TABLES = 32
+_ENTRY_BYTES = 16
+_table_bytes = ContextVar("table_bytes", default=INT64_MAX)
+
+
+@contextlib.contextmanager
+def tables_within(memory: int) -> Iterator[None]:
+    """This thread's searches grow no table past so many bytes. They use a larger one as it is."""
+    token = _table_bytes.set(memory)
+    try:
+        yield
+    finally:
+        _table_bytes.reset(token)
+
+
+def largest_table(group: PairingGroup) -> int:
+    """The most entries that a search may give a table."""
+    return min(group.max_log_table, _table_bytes.get() // _ENTRY_BYTES)
 
 
 @dataclass
 class _Account:
     """A table, and the giant steps that have been taken with it.
 
-    A table doubles once it has cost as many giant steps as it has entries. The two kinds of step
-    then cost about the same in all, for one wide search as for many narrow ones.
+    A table doubles once it has cost as many giant steps as the new one has entries. The two kinds
+    of step then cost about the same in all, for one wide search as for many narrow ones.
     """
 
     table: LogTable
@@ -109,8 +129,8 @@ def _search_rings(
         account, skip = _Account(group.log_table(base, math.isqrt(LOG_EACH_REACH))), LOG_EACH_REACH
     while skip <= furthest and (count := found.size - np.count_nonzero(found)):
         size = account.table.size
-        larger = min(2 * size, furthest, group.max_log_table)
-        if account.steps >= size and larger > size:
+        larger = min(2 * size, furthest, largest_table(group))
+        if account.steps >= 2 * size and larger > size:
             grown = None if keep else _Account(group.log_table(base, larger, account.table))
             account, size = grown or _account(base, larger), larger
         reach = skip + size * max(size // int(count), 16)

@@ -138,6 +138,9 @@ def search(
     allow_misses: Annotated[
         bool, typer.Option("--allow-misses", help="Leave out the rows that are out of bounds.")
     ] = False,
+    memory: Annotated[
+        int, typer.Option(min=0, metavar="MIB", help="The most to hold for rows and look-ups.")
+    ] = MEMORY >> 20,
     scheduler: Scheduler = None,
     force: Force = False,
     backend: Backend = None,
@@ -153,9 +156,8 @@ def search(
         keys = keys._with(keys._contents)
         asked = dataclasses.replace(asked, key=keys) if isinstance(asked, Query) else keys
     names = keys.ids or [f"key_{i}" for i in range(len(keys))]
-    memory = MEMORY if len(keys) > 1 else 0  # one key reads each row once
     with contextlib.ExitStack() as stack:
-        opened = Index(index, backend=here, threads=threads, memory=memory, create=False)
+        opened = Index(index, backend=here, threads=threads, memory=memory << 20, create=False)
         file = stack.enter_context(outputs.open_output(output, binary=False, force=force))
         write, workers = ranking_writer(file, suffix), None
         if scheduler:

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._algebra.costs import TIMES_G1, Costs, costs_of
+from .._algebra.logs import largest_table
 from .._algebra.protocol import PairingGroup
 from .._base.aliases import Flags, Integers
 from .codec import Contents
@@ -113,7 +114,7 @@ class Work:
 
     def _logs(self, distance: float, table: int) -> float:
         """For logs whose sizes add up to so much. The table grows as `logs` makes it."""
-        size = min(max(math.sqrt(distance), table, 1), self.group.max_log_table)
+        size = max(min(math.sqrt(distance), largest_table(self.group)), table, 1)
         steps = distance / size * (1 if size <= table else 2)
         return steps * self.costs.giant_step + 1.5 * max(size - table, 0) * self.costs.table_entry
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._algebra.logs import tables_within
 from .._base.aliases import Integers
 from .._base.bounds import Bounds, Units
 from .._base.errors import InputError, OutOfRangeError
@@ -34,6 +35,7 @@ from .store import UNPARTITIONED, Block, Store
 from .template import Template, check_indexer
 
 MEMORY = 256 << 20
+_LEAST_TABLE_BYTES = 8 << 20
 _MOST_KEYS = 64  # at a time
 
 Addable = Ciphertext | IndexRows | Stream[Ciphertext]
@@ -44,7 +46,8 @@ class Index:
 
     The file is made if it is missing, unless `create=False`. Each change is one transaction, and a
     search sees the file as it was when the search began. Threads and processes may share a file.
-    `memory` is the most bytes of decoded rows to keep between searches; others are read each time.
+    `memory` is the most bytes to keep between searches. A quarter of it, or at least 8 MiB, is for
+    the table that finds scores. The rest holds decoded rows, and other rows are read each time.
     """
 
     def __init__(
@@ -59,7 +62,9 @@ class Index:
         if backend is not None:
             registry().backend(backend)
         self._place = backend, thread_count(threads)
-        self._cache = Cache(whole_number(memory, "memory", 0))
+        memory = whole_number(memory, "memory", 0)
+        self._cache = Cache(memory - memory // 4)
+        self._table_bytes = max(memory // 4, _LEAST_TABLE_BYTES)
         self._database, self._closed = Database(path, create=create), False
         self._digits: Digits | None = None
         """Those of the packs in the cache, for a file that has none."""
@@ -172,7 +177,7 @@ class Index:
         check_errors(errors)
         least_first = query.smallest if smallest is None else bool(smallest)
         rankings = [Ranking[str](k, smallest=least_first) for _ in range(query._count)]
-        with self._reading() as store:
+        with self._reading() as store, tables_within(self._table_bytes):
             template = store and Template.of(store.head, *self._place)
             scales = [template.like.scale] * template.scheme.family.degree if template else []
             units = Units(query.key.scale, *scales)

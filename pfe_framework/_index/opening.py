@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from .._algebra.arrays import Array
 from .._algebra.batch import MANY_USES
-from .._algebra.logs import build_table, cached_table_size, discrete_logs
+from .._algebra.logs import build_table, cached_table_size, discrete_logs, largest_table
 from .._base.aliases import Flags, Integers
 from .._base.bounds import Bounds
 from .._functional import planner
@@ -21,6 +21,7 @@ from .._functional.pipeline.search import Search
 from .packs import Pack
 
 _USUAL_WEIGHT = 2  # against each of a block's first results
+_FIRST_SPREAD = 1 / 32  # of a digit's range, until results are seen
 
 
 class Opener:
@@ -43,6 +44,7 @@ class Opener:
         self._digits, self._left = digits, products or 0
         self._usual: NDArray[np.float64] | None = None
         """Each key's mean result in the last packs, counted from the digits' least."""
+        self._expect(len(keys) * digits.radix * _FIRST_SPREAD)
 
     def open(self, packs: Sequence[Pack]) -> list[Integers | None]:
         """For each pack, its rows' results under all keys; or None if any outgrows its digit."""
@@ -106,13 +108,18 @@ class Opener:
         return near
 
     def _learn(self, results: Integers) -> None:
-        """A table that grows a step at a time costs about twice one of the right size."""
-        digits, base = self._digits, self._group.generator("gt")
-        steps = results - digits.low
+        steps = results - self._digits.low
         self._usual = usual = steps.mean(axis=0)
-        each = np.abs(steps - usual).mean(axis=0).sum() * digits.weights[-1]
-        size = min(int(math.sqrt(each * max(self._left, 0))), self._group.max_log_table)
-        if size > 1.5 * cached_table_size(base):
+        self._expect(np.abs(steps - usual).mean(axis=0).sum())
+
+    def _expect(self, spread: float) -> None:
+        """Builds the table for results that are so far from their guesses, summed over the keys.
+
+        A table that grows a step at a time costs about twice one of the right size.
+        """
+        base, distance = self._group.generator("gt"), spread * self._digits.weights[-1]
+        size = min(int(math.sqrt(distance * max(self._left, 0))), largest_table(self._group))
+        if size > 2 * cached_table_size(base):
             build_table(base, size)
 
     def _passes(self, packs: Sequence[Pack], results: Sequence[Integers]) -> bool:

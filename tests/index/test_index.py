@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 import pfe_framework as pfe
 from pfe_framework import dask, stream
+from pfe_framework._algebra import logs
 from pfe_framework._index import changes, opening, packs, scan
 from pfe_framework._index.opening import Opener
 from pfe_framework._index.store import Store
@@ -159,12 +160,13 @@ def test_earlier_scores_shorten_the_search_for_later_ones(opt, path, monkeypatch
 
 
 def test_the_first_scores_size_the_table_for_the_rest(opt, path, monkeypatch):
-    scores, master, sizes = [1000, -1000] * 40, opt.setup(1), []
+    scores, master, sizes = [4000, -4000] * 40, opt.setup(1), []
     pfe.Index(path).add(opt.encrypt(master, np.c_[scores], ids=range(80)), bounds=(-8000, 8000))
     monkeypatch.setattr(opening, "cached_table_size", lambda base: max(sizes, default=0))
     monkeypatch.setattr(opening, "build_table", lambda base, size: sizes.append(size))
-    assert pfe.Index(path).search(opt.keygen(master, [1]), 1).scores == [1000]
-    assert sizes == [pytest.approx((36 * 1000 * 16_001) ** 0.5, rel=0.05)]
+    assert pfe.Index(path).search(opt.keygen(master, [1]), 1).scores == [4000]
+    guessed, seen = 41 * 500, 36 * 4000  # the products left, times the spread of their scores
+    assert sizes == pytest.approx(np.sqrt([guessed * 16_001, seen * 16_001]), rel=0.05)
 
 
 @pytest.mark.parametrize("bounds", [(-27, 27), None])
@@ -294,3 +296,27 @@ def test_a_scan_on_dask_gives_the_same_hits(opt, index, data, path):
     assert [list(own) for own in hits] == [data.best(one, 5) for one in y]
     assert [list(own) for own in plain] == [data.best(one, 5, sign=1) for one in y]
     assert index._cache.used == 0
+
+
+@pytest.mark.parametrize("packed", [True, False])
+def test_the_table_of_logs_stays_within_its_share_of_the_memory(opt, path, monkeypatch, packed):
+    monkeypatch.setattr("pfe_framework._index.index._LEAST_TABLE_BYTES", 0)
+    monkeypatch.setattr(logs, "_accounts", {})
+    master, x = opt.setup(1), np.random.default_rng(0).integers(-90_000, 90_000, (24, 1))
+    with pfe.Index(path, memory=1 << 20) as index:
+        rows = opt.encrypt(master, x, ids=range(len(x)))
+        index.add(rows, bounds=(-90_000, 90_000) if packed else None)
+        weight = 1 if packed else 20_000
+        hits = index.search(opt.keygen(master, [weight]), len(x))
+    assert hits.scores.tolist() == sorted(weight * x[:, 0], reverse=True)
+    assert 16 * logs.cached_table_size(opt.group.generator("gt")) == 1 << 18
+    assert logs.largest_table(opt.group) == opt.group.max_log_table
+
+
+@pytest.mark.parametrize(("writer", "reader"), [("blst", "portable"), ("portable", "blst")])
+def test_packs_with_and_without_hints_serve_every_backend(path, data, writer, reader):
+    pfe.Index(path, backend=writer).add(data.rows[:16], bounds=data.bounds)
+    pfe.Index(path, backend=reader).add(data.rows[16:])
+    for backend in (writer, reader):
+        hits = pfe.Index(path, backend=backend).search(data.keys[0], 30)
+        assert list(hits) == data.best(data.y[0], 30)
