@@ -1,0 +1,130 @@
+"""Which integers a row becomes: a value for each number, and a flag for each special case."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._base.aliases import Flags, Integers
+from .._base.names import fold
+from .._base.once import once_property
+
+Reals = NDArray[np.float64]
+Category = str | int | float | bool
+Others = Literal["number", "ignore", "refuse"]
+Owners = tuple[tuple[int, ...], ...]
+
+_BIAS_COLUMN = "(bias)"
+
+
+def is_null(value: Any) -> bool:
+    """Whether it is None, NaN, or the missing value of pandas."""
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    return isinstance(value, float | np.floating) and bool(np.isnan(value))
+
+
+@dataclass(frozen=True)
+class Input:
+    """A column that an encoder reads.
+
+    It becomes its value if it holds numbers, then a flag for each category, then one for a missing
+    cell if it may have any. At most one flag is 1, and the value is then 0. Whatever a pipeline
+    does with a category or a missing cell is thus a weight, and no part of the encoding.
+    """
+
+    name: str | None
+    position: int
+    categories: tuple[Category, ...] = ()
+    """Among numbers, these are values such as -1 that the pipeline treats apart."""
+    others: Others = "number"
+    """What becomes of a cell that is none of the categories. One that is ignored sets no flag."""
+    may_be_missing: bool = False
+
+    @property
+    def is_number(self) -> bool:
+        return self.others == "number"
+
+    @property
+    def is_text(self) -> bool:
+        """Whether a cell may be something other than a number."""
+        return not self.is_number or any(isinstance(one, str) for one in self.categories)
+
+    @property
+    def flags(self) -> int:
+        return len(self.categories) + self.may_be_missing
+
+    @property
+    def label(self) -> str:
+        """For messages."""
+        return f"column {self.position}" if self.name is None else f"the column {self.name!r}"
+
+    def encoded_names(self) -> Iterator[str]:
+        yield from [str(self.name)] * self.is_number
+        yield from (f"{self.name}={category}" for category in self.categories)
+        yield from [f"{self.name} (missing)"] * self.may_be_missing
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The inputs' integers end to end, and then a 1 for the bias."""
+
+    inputs: tuple[Input, ...]
+    width: int
+    """That of a table without names, the columns that are not read included."""
+    owners: Owners | None = None
+    """The positions of each owner's columns. The inputs are then in this order."""
+    has_bias: bool = True
+
+    @classmethod
+    def plain(cls, width: int, names: tuple[str, ...] | None) -> Self:
+        """For numbers, none of them missing."""
+        return cls(tuple(map(Input, names or [None] * width, range(width))), width)
+
+    @once_property
+    def starts(self) -> Integers:
+        """Where each input's integers start, and then where the last one's end."""
+        return np.cumsum([0, *(one.is_number + one.flags for one in self.inputs)])
+
+    @property
+    def n(self) -> int:
+        return int(self.starts[-1]) + self.has_bias
+
+    @once_property
+    def numbers(self) -> Flags:
+        """Which integers are values, and not flags. The bias is left out."""
+        mask = np.zeros(self.starts[-1], np.bool_)
+        mask[self.starts[:-1]] = [one.is_number for one in self.inputs]
+        return mask
+
+    @once_property
+    def columns(self) -> tuple[str, ...] | None:
+        names = tuple(one.name for one in self.inputs if one.name is not None)
+        return names or None
+
+    @once_property
+    def encoded_columns(self) -> tuple[str, ...] | None:
+        if self.columns is None:
+            return None
+        names = [name for one in self.inputs for name in one.encoded_names()]
+        names += [_BIAS_COLUMN] * self.has_bias
+        # Categories such as "a" and "A" must not give flags that look like one column.
+        taken = {fold(name) for name in self.columns}
+        for at in np.flatnonzero(~self.numbers):
+            numbered = (f"{names[at]} #{i}" for i in itertools.count(2))
+            options = itertools.chain([names[at]], numbered)
+            names[at] = next(name for name in options if fold(name) not in taken)
+            taken.add(fold(names[at]))
+        return tuple(names)
+
+    def part(self, owner: int) -> tuple[Self, slice]:
+        """One owner's layout, for a table of its columns alone; and where its integers go."""
+        assert self.owners is not None
+        places = {position: at for at, position in enumerate(self.owners[owner])}
+        own = [i for i, one in enumerate(self.inputs) if one.position in places]
+        inputs = (replace(self.inputs[i], position=places[self.inputs[i].position]) for i in own)
+        part = type(self)(tuple(inputs), len(places), None, owner == len(self.owners) - 1)
+        return part, slice(self.starts[own[0]], self.starts[own[-1] + 1])
