@@ -1,0 +1,203 @@
+"""`pfe.Encoder`: the data owner's side of a model."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from typing_extensions import override
+
+from .._base.aliases import Integers
+from .._base.alignment import check_given_names
+from .._base.errors import InputError, MismatchError
+from .._base.limits import whole_number
+from .._base.once import once_property
+from .._format.header import Value
+from .._format.segments import Writer
+from .._functional.batches import Ciphertext
+from .._functional.description import FINGERPRINT_BYTES
+from .._functional.setups import Member
+from .._plugins.stored import Stored
+from .cells import Cells
+from .layout import Input, Layout, Reals
+from .tables import Table
+
+FORMAT, REVISION = "model", 1
+MOST_BITS = 24
+
+
+def largest(bits: int) -> int:
+    """Of the signed integers of so many bits."""
+    return (1 << (bits - 1)) - 1
+
+
+def write_json(writer: Writer, value: object) -> None:
+    data = json.dumps(value, separators=(",", ":")).encode()
+    writer.write(len(data).to_bytes(8) + data)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Encoder(Stored):
+    """Turns rows of data into the integers that a model's keys score. Take it from `model.encoder`.
+
+    It holds no weights, and needs no scikit-learn. It shows its sample's ranges and categories.
+    """
+
+    bits: int
+    """Numbers in the sample's range become signed integers of so many bits."""
+    _layout: Layout
+    _offsets: Reals
+    _scales: Reals
+    _part_of: tuple[bytes, int] | None = None
+    """For one owner's part: the whole one's fingerprint, and that owner's number."""
+    kind: ClassVar[str] = "encoder"
+
+    @override
+    def __repr__(self) -> str:
+        whose = "" if self._part_of is None else f" of owner {self._part_of[1]}"
+        return (
+            f"<encoder{whose}, {len(self.inputs)} columns, n={self.n}, {self.bits} bits, "
+            f"{self.fingerprint.hex()}>"
+        )
+
+    @property
+    def n(self) -> int:
+        """How many integers a row becomes: the length to give `setup`."""
+        return self._layout.n
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        """The columns it reads, each with `name`, `position`, `categories` and `may_be_missing`."""
+        return self._layout.inputs
+
+    @property
+    def columns(self) -> tuple[str, ...] | None:
+        """The names of the columns that it reads, if its model was fitted with names."""
+        return self._layout.columns
+
+    @property
+    def width(self) -> int:
+        """How many columns a table without names must have."""
+        return self._layout.width
+
+    @property
+    def encoded_columns(self) -> tuple[str, ...] | None:
+        """The names of the integers, which keys and ciphertexts carry."""
+        return self._layout.encoded_columns
+
+    @once_property
+    def widths(self) -> tuple[int, ...] | None:
+        """If its columns have several owners, how many integers each encrypts."""
+        if (owners := self._layout.owners) is None:
+            return None
+        return tuple(self._layout.part(i)[0].n for i in range(len(owners)))
+
+    @once_property
+    def fingerprint(self) -> bytes:
+        """Keys and ciphertexts carry this, so that `decrypt` can refuse another encoder's."""
+        if self._part_of is not None:
+            return self._part_of[0]
+        # Names are left out: they change no integer, and are compared by themselves.
+        inputs = [
+            [one.position, one.categories, one.others, one.may_be_missing] for one in self.inputs
+        ]
+        text = json.dumps([FORMAT, REVISION, self.width, self._layout.owners, inputs])
+        return hashlib.sha256(text.encode() + self._grid()).digest()[:FINGERPRINT_BYTES]
+
+    def _grid(self) -> bytes:
+        values = np.concatenate([self._offsets, self._scales]) + 0.0  # there is one zero
+        return values.astype(">f8").tobytes()
+
+    def part(self, owner: int) -> Self:
+        """The encoder of one owner's columns, which shows nothing of the others'."""
+        if self._layout.owners is None:
+            raise InputError("this encoder has no parts; make its model with owners=")
+        if (owner := whole_number(owner, "owner", 0)) >= (count := len(self._layout.owners)):
+            raise InputError(f"there is no owner {owner}: they are 0 to {count - 1}")
+        layout, span = self._layout.part(owner)
+        whole = self.fingerprint, owner
+        return type(self)(self.bits, layout, self._offsets[span], self._scales[span], whole)
+
+    def _for(self, key: object) -> Self:
+        """The encoder of the rows that this key encrypts: a client's part, or else this one."""
+        client, own = getattr(key, "client", None), self
+        if client is not None and self.widths and client < len(self.widths):
+            own = self.part(client)
+        if own._part_of is not None and own._part_of[1] != client:
+            whose = "no client's" if client is None else f"client {client}'s"
+            raise MismatchError(f"the encoder is owner {own._part_of[1]}'s, but the key is {whose}")
+        if isinstance(key, Member) and key.n != own.n:
+            if client is None or own.widths or own._part_of:
+                wanted = f"the widths {own.widths}" if client is not None and own.widths else None
+                raise MismatchError(
+                    f"this encoder needs a setup with {wanted or f'n = {own.n}'}, not n = {key.n}"
+                )
+            raise MismatchError(
+                "this encoder is for whole rows; to give each client some of the columns, "
+                "make its model with owners="
+            )
+        return own
+
+    def _scaled(self, reals: Reals) -> Reals:
+        """A block of numbers and flags as it is encoded, but not yet rounded."""
+        out = np.ones((len(reals), self.n))
+        with np.errstate(over="ignore"):
+            out[:, : reals.shape[1]] = (reals - self._offsets) * self._scales
+        out[np.isnan(out)] = 0
+        return out
+
+    def _rounded(self, cells: Cells, rows: slice, reals: Reals) -> Integers:
+        scaled = np.rint(self._scaled(reals))
+        if (large := np.abs(scaled) >= 2.0**63).any():
+            row, at = np.argwhere(large)[0].tolist()
+            which = int(np.searchsorted(self._layout.starts, at, "right")) - 1
+            raise cells.error(rows.start + row, which, "is outside int64 once scaled")
+        return scaled.astype(np.int64)
+
+    def encode(self, x: Any) -> Integers:
+        """The integers that stand for these inputs. Nothing is clipped.
+
+        `x` is a data frame, an array, a sparse matrix, a mapping from names to columns, or one row.
+        Columns that have names are found by name. None and NaN are missing cells.
+        """
+        cells = Cells(table := Table.of(x, "x"), self._layout)
+        out = np.empty((table.count, self.n), np.int64)
+        for rows, reals, _ in cells.blocks():
+            out[rows] = self._rounded(cells, rows, reals)
+        return out if table.is_batch else out[0]
+
+    def encrypt(self, scheme: Any, key: Any, x: Any, **options: Any) -> Ciphertext:
+        """Encrypts `encode(x)`. Options are those of the scheme's `encrypt`, such as `ids`.
+
+        With a client's key, `x` needs only that owner's columns.
+        """
+        own = self._for(key)
+        check_given_names([x], None, options.get("ids"))
+        named = {"columns": own.encoded_columns, "encoded_by": own.fingerprint}
+        rows: Ciphertext = scheme.encrypt(key, own.encode(x), **named, **options)
+        return rows
+
+    @override
+    def header_fields(self) -> dict[str, Value]:
+        return {
+            "scheme": FORMAT,
+            "revision": REVISION,
+            "curve": "none",
+            "kind": self.kind,
+            "n": self.n,
+            "bits": self.bits,
+            "encoder": self.fingerprint,
+            "owner": None if self._part_of is None else self._part_of[1],
+        }
+
+    @override
+    def write_body(self, writer: Writer) -> int:
+        layout = self._layout
+        inputs = [
+            [one.name, one.position, one.categories, one.others, one.may_be_missing]
+            for one in layout.inputs
+        ]
+        write_json(writer, [inputs, layout.width, layout.owners, layout.has_bias])
+        writer.write(self._grid())
+        return 1
