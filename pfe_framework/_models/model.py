@@ -1,0 +1,207 @@
+"""What linear and quadratic models share."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+from typing_extensions import override
+
+from .._base.aliases import Integers
+from .._base.bounds import Units
+from .._base.errors import InputError, MismatchError, OutOfRangeError, ShapeError
+from .._base.once import once_property
+from .._format.header import Value, pack_integers
+from .._format.segments import Writer
+from .._functional.batches import Ciphertext, Key
+from .._functional.binding import Binding
+from .._functional.description import check_same_encoder
+from .._functional.protocols import DecryptionKey
+from .._functional.setup_keys import MasterKey
+from .._functional.setups import Member
+from .._plugins.stored import Stored
+from .encoder import MOST_BITS, Encoder, write_json
+from .layout import Category, Layout, Reals
+from .links import probabilities
+
+TOO_FAR = "an input lies so far outside the sample that its scores pass int64"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(Stored):
+    """An encoder, and integer weights for what it makes. Release 1's pickles lack the defaults."""
+
+    weights: Integers
+    scale: float
+    offsets: Reals
+    input_scales: Reals
+    bounds: tuple[float, float]
+    """Hold the scores of inputs like the sample's, with room to spare."""
+    classes: NDArray[Any] | None
+    features: tuple[str, ...] | None
+    max_error: float
+    """The largest difference from the estimator's own scores, over the sample."""
+    agreement: float | None
+    """For a classifier, the share of the sample that it labels as the estimator does."""
+    _one_score: bool
+    error_bound: float | None = None
+    """No score differs by more, for any input within the encoder's ranges."""
+    _layout: Layout | None = None
+    """Unless the inputs are plain numbers."""
+    _bits: int | None = None
+    _link: str | None = None
+    _estimator: str = "model"
+    kind: ClassVar[str]
+    _degree: ClassVar[int]
+    secret = True
+
+    # A pickle or a copy holds the fields, and so takes labels of any type.
+    __reduce__ = object.__reduce__  # type: ignore[assignment]
+    __copy__ = __deepcopy__ = None  # type: ignore[assignment]
+
+    @once_property
+    def encoder(self) -> Encoder:
+        """For whoever encrypts, and for the next model that is to score the same ciphertexts."""
+        offsets, scales = (np.array(v, np.float64) for v in (self.offsets, self.input_scales))
+        layout = self._layout or Layout.plain(len(offsets), self.features)
+        bits = self._bits or int(np.abs(self.weights[:, :-1]).max()).bit_length() + 1
+        return Encoder(min(max(bits, 2), MOST_BITS), layout, offsets, scales)
+
+    @property
+    def n(self) -> int:
+        """The length to give `setup`: the encoded features, and the bias."""
+        return len(self.offsets) + 1
+
+    @override
+    def __repr__(self) -> str:
+        name, keys = type(self).__name__, len(self.weights)
+        return f"<{name}, n={self.n}, {keys} keys, max_error={self.max_error:.3g}>"
+
+    @abstractmethod
+    def _function(self) -> object:
+        """What the keys are for, before `scale` is applied."""
+
+    @abstractmethod
+    def _integer_scores(self, rows: Integers) -> Integers: ...
+
+    def _key_options(self, scheme: object, maker: object, options: Any) -> dict[str, Any]:
+        """The arguments of `keygen` or `request` that follow the function."""
+        if isinstance(scheme, Binding) and scheme.family.degree != self._degree:
+            needed = "an inner-product" if self._degree == 1 else "a quadratic"
+            raise MismatchError(f"a {type(self).__name__} needs {needed} scheme, not {scheme.name}")
+        encoder, widths = self.encoder, getattr(maker, "widths", None)
+        if widths is not None and widths != (encoder.widths or (self.n,)):
+            raise MismatchError(
+                f"this model needs clients with the widths {encoder.widths}, not {widths}"
+                if encoder.widths
+                else "to give each client some of the columns, make the model with owners="
+            )
+        if isinstance(maker, Member) and maker.n != self.n:
+            raise ShapeError(f"this model needs a setup with n = {self.n}, not {maker.n}")
+        own: dict[str, Any] = {"columns": encoder.encoded_columns, "scale": self.scale}
+        if self.classes is not None and len(self.classes) == len(self.weights):
+            own["ids"] = options.pop("ids", map(str, self.classes))
+        return dict(**own, encoded_by=encoder.fingerprint, **options)
+
+    def encode(self, x: Any) -> Integers:
+        """The integers that stand for these inputs. Nothing is clipped."""
+        return self.encoder.encode(x)
+
+    def keygen(self, scheme: Any, master: MasterKey, **options: Any) -> Key:
+        """A batch of keys, one for each score. Options are the scheme's, such as `ids`."""
+        options = self._key_options(scheme, master, options)
+        keys: Key = scheme.keygen(master, self._function(), **options)
+        return keys
+
+    def encrypt(self, scheme: Any, master: Any, x: Any, **options: Any) -> Ciphertext:
+        """As `encoder.encrypt`, with a master, public or client key."""
+        return self.encoder.encrypt(scheme, master, x, **options)
+
+    def _check_keys(self, keys: object) -> None:
+        if not (isinstance(keys, Key) and keys.is_batch) or len(keys) != len(self.weights):
+            raise MismatchError("expected the model's whole batch of keys, from its keygen")
+        check_same_encoder(self.encoder.fingerprint, keys.encoded_by, ("model", "keys"))
+        if keys.scale is not None and not math.isclose(keys.scale, self.scale, rel_tol=1e-6):
+            raise MismatchError("these keys are another model's; make this one's with its keygen")
+
+    def _advice(self) -> str:
+        return "a row may lie far outside the sample; give wider bounds"
+
+    def decrypt(
+        self,
+        scheme: Any,
+        keys: DecryptionKey,
+        ciphertexts: Ciphertext | list[Ciphertext],
+        **options: Any,
+    ) -> Any:
+        """Scores, shaped as the estimator's. Options are those of the scheme's `decrypt`."""
+        self._check_keys(keys)
+        for rows in ciphertexts if isinstance(ciphertexts, list | tuple) else [ciphertexts]:
+            theirs = getattr(rows, "encoded_by", None)
+            check_same_encoder(self.encoder.fingerprint, theirs, ("model", "ciphertexts"))
+        options.setdefault("bounds", self.bounds)
+        try:
+            return self._shaped(scheme.decrypt(keys, ciphertexts, **options))
+        except OutOfRangeError as error:
+            error.args = (f"{error}. {self._advice()}",)
+            raise
+
+    def clear_scores(self, x: Any) -> Any:
+        """What `decrypt` gives for these inputs, to the bit, computed without encryption."""
+        return self._scores(self.encode(x))
+
+    def _scores(self, rows: Integers) -> Any:
+        return self._shaped(Units(self.scale).numbers(self._integer_scores(rows)))
+
+    def _shaped(self, scores: Any) -> Any:
+        return scores[..., 0][()] if self._one_score else scores
+
+    def _known(self, scores: Any, what: str) -> Reals:
+        try:
+            reals: Reals = np.ma.asarray(scores, np.float64).filled(np.nan)
+        except (TypeError, ValueError):
+            raise InputError("scores must be numbers, as decrypt gives them") from None
+        if not np.isfinite(reals).all():
+            raise InputError(f"some scores are masked or NaN, so their {what} are not known")
+        if not self._one_score and reals.shape[-1:] != (count := len(self.weights),):
+            raise ShapeError(f"each row has {count} scores, but these have the shape {reals.shape}")
+        return reals
+
+    def predict(self, scores: Any) -> Any:
+        """The labels that these scores stand for; for a regressor, the scores themselves."""
+        if self.classes is None:
+            return scores
+        reals = self._known(scores, "labels")
+        return self.classes[(reals > 0).astype(int) if self._one_score else reals.argmax(axis=-1)]
+
+    def predict_proba(self, scores: Any) -> Reals:
+        """The probability of each of `classes`, as the estimator derives it from these scores."""
+        if self._link is None:
+            raise InputError(f"this {self._estimator} has no probabilities that follow from scores")
+        reals = self._known(scores, "probabilities")
+        return probabilities(self._link, reals, one_score=self._one_score)
+
+    @override
+    def header_fields(self) -> dict[str, Value]:
+        return {**self.encoder.header_fields(), "kind": self.kind, "keys": len(self.weights)}
+
+    def _stored_classes(self) -> tuple[str, list[Category]] | None:
+        if self.classes is None:
+            return None
+        classes = np.asarray(self.classes)
+        labels = [one.item() if isinstance(one, np.generic) else one for one in classes.tolist()]
+        if classes.dtype.kind not in "biufUO" or not all(isinstance(c, Category) for c in labels):
+            raise InputError("only a model whose labels are text, numbers or booleans can be saved")
+        return classes.dtype.name if classes.dtype.kind != "U" else "str", labels
+
+    @override
+    def write_body(self, writer: Writer) -> int:
+        self.encoder.write_body(writer)
+        figures = self.scale, *self.bounds, self.max_error, self.error_bound, self.agreement
+        numbers = [None if figure is None else float(figure) for figure in figures]
+        labels = self._stored_classes(), bool(self._one_score), self._link
+        write_json(writer, [numbers, *labels, self.features, self._estimator])
+        writer.write(pack_integers(self.weights))
+        return 1
