@@ -71,7 +71,7 @@ def test_one_row_and_rows_far_outside_the_sample(opt):
         (SVC(kernel="linear"), "not one linear function"),
         (SVC(kernel="linear", decision_function_shape="ovo"), "not one linear function"),
         (SVC(), "no coef_"),
-        (make_pipeline(MinMaxScaler(), linear_model.Ridge()), "not MinMaxScaler"),
+        (make_pipeline(MinMaxScaler(clip=True), linear_model.Ridge()), "MinMaxScaler"),
     ],
 )
 def test_what_is_not_linear_is_refused(estimator, message):
@@ -83,8 +83,7 @@ def test_bad_inputs_are_refused():
     x, y = CANCER
     estimator = linear_model.RidgeClassifier().fit(x, y)
     model = pfe.LinearModel.from_sklearn(estimator, x)
-    with pytest.raises(pfe.MismatchError, match="another order"):
-        model.encode(x.iloc[:, ::-1])
+    assert np.array_equal(model.encode(x.iloc[:, ::-1]), model.encode(x))
     for rows in (np.ones(3), np.full(30, np.nan), ["text"] * 30):
         with pytest.raises(pfe.InputError):
             model.encode(rows)
@@ -111,7 +110,7 @@ def test_what_cannot_be_scored_is_refused():
             lambda: model.clear_scores(model.offsets + 2**61 / model.input_scales),
         ),
         (pfe.InputError, "NaN", lambda: model.predict([np.nan])),
-        (pfe.MismatchError, "30 against 31", lambda: model.encode(x.iloc[:, [0, *range(30)]])),
+        (pfe.MismatchError, "several columns", lambda: model.encode(x.iloc[:, [0, *range(30)]])),
     ):
         with pytest.raises(error, match=message):
             call()
