@@ -37,7 +37,7 @@ from ._functional.pipeline.streams import concatenate
 from ._functional.protocols import DecryptionKey, InnerProductScheme, QuadraticScheme
 from ._functional.setup_keys import MasterKey, PublicKey
 from ._index import Hits, Index, Indexer, IndexRows, Query
-from ._models import LinearModel
+from ._models import Encoder, LinearModel, QuadraticModel
 from ._plugins.backends import BackendInfo, backends, group
 from ._plugins.protocol import Scheme
 from ._plugins.schemes import SchemeInfo, schemes
@@ -52,6 +52,7 @@ __all__ = [
     "DecryptionError",
     "DecryptionKey",
     "EciesScheme",
+    "Encoder",
     "Error",
     "FormatError",
     "Hits",
@@ -72,6 +73,7 @@ __all__ = [
     "PluginError",
     "PolicyError",
     "PublicKey",
+    "QuadraticModel",
     "QuadraticScheme",
     "Query",
     "Scheme",
