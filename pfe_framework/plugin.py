@@ -19,6 +19,7 @@ from ._base.once import lock_for, once, once_property
 from ._base.picking import Picker, check_columns
 from ._base.progress import Progress, reporting
 from ._base.randomness import Rng, choose_rng
+from ._base.vanishing import warn_of_vanishing
 from ._format.atomic import File, reading, writing
 from ._format.changes import unchanged
 from ._format.header import Header, pack_integers, show_fields, unpack_integers
@@ -144,6 +145,7 @@ __all__ = [
     "to_vectors",
     "unchanged",
     "unpack_integers",
+    "warn_of_vanishing",
     "whole_number",
     "writing",
 ]

@@ -3,7 +3,7 @@
 import math
 import numbers
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import ROUND_DOWN, ROUND_UP, Context, Decimal
 from fractions import Fraction
 from typing import Any
 
@@ -50,6 +50,12 @@ class Units:
         out[inexact] = [self.number(integer) for integer in integers[inexact].tolist()]
         return out
 
+    def widest(self) -> str:
+        """For a message: the widest bounds that can be searched, rounded down."""
+        reach = Context(2, ROUND_DOWN).create_decimal(self.number(MAX_BOUNDS_WIDTH // 2))
+        where = "At these scales they" if self.scaled else "They"
+        return f"{where} can be as wide as ({-float(reach):g}, {float(reach):g})"
+
     def _least_above(self, bound: Any, *, or_equal: bool) -> int:
         """The least integer whose result is above the bound. It may be just outside int64."""
         if not self.scaled and isinstance(bound, int):
@@ -67,6 +73,16 @@ class Units:
             else:
                 low = middle + 1
         return low
+
+    def _smaller(self, least: Any, most: Any) -> str:
+        """What would bring these bounds within the widest."""
+        if not self.scaled:
+            return "smaller values"
+        if abs(least) == math.inf or abs(most) == math.inf:
+            return "smaller scales"
+        steps = (Fraction(most) - Fraction(least)) * self._divisor
+        times = Context(2, ROUND_UP).create_decimal(math.ceil(steps / MAX_BOUNDS_WIDTH))
+        return f"scales whose product is {float(times):g} times smaller"
 
     def bounds(self, bounds: Any) -> Bounds:
         """Checks a `bounds=` argument."""
@@ -92,7 +108,7 @@ class Units:
         if high - low > MAX_BOUNDS_WIDTH:
             raise InputError(
                 f"the bounds ({least}, {most}) are more than 2^48 integer steps wide; "
-                "narrow them, or use smaller scales"
+                f"narrow them, or use {self._smaller(least, most)}. {self.widest()}"
             )
         if low < INT64_MIN or high > INT64_MAX or low > INT64_MAX or high < INT64_MIN:
             raise InputError(

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -92,10 +93,11 @@ def _write_all(blocks: Iterable[Results], write: Write, names: Sequence[str]) ->
             done, misses = done + len(values), misses + int(values.mask.sum())
     except FirstMiss as miss:
         low, high = miss.bounds
+        advice = re.sub(r"bounds=\((\S+), (\S+)\)", r"--bounds \1 \2", miss.advice)
         row = f"row {miss.row + 1}" + ("" if miss.id is None else f" ({miss.id!r})")
         raise OutOfRangeError(
             f"{names[miss.column]} on {row} is not within the bounds [{low}, {high}]; "
-            "widen --bounds, or pass --allow-misses for empty cells"
+            f"widen --bounds, or pass --allow-misses for empty cells. {advice}"
         ) from None
     except FormatError as error:
         raise FormatError(f"after {done} rows: {error}") from None

@@ -117,6 +117,10 @@ class Family(ABC, Generic[Algorithms, Function, Encrypter]):
         """The argument of `keygen` with its columns in the setup's order, if that names them."""
         return picker.rows(given, "y")
 
+    def scaled_part(self, given: object) -> tuple[str, object] | None:
+        """The name and the values of what a scale turns into the functions' `weights`, if known."""
+        return None
+
     def encrypter(self, key: Member) -> Encrypter:
         """The least that can encrypt in this key's place. It is all that workers get."""
         return cast(Encrypter, key)

@@ -115,6 +115,7 @@ def test_an_object_that_cannot_be_read_again_is_a_failure(monkeypatch):
 
 
 @given(st.lists(st.text(), max_size=3), st.text(), st.floats(1e-3, 1e3))
+@pytest.mark.filterwarnings("ignore:the scale .* rounds every value")
 def test_any_labels_come_back(ids, column, scale):
     opt = pfe.scheme("opt")
     batch = opt.encrypt(

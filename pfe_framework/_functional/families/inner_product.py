@@ -62,6 +62,10 @@ class VectorFamily(Family[Algorithms, Vector, Encrypter]):
         return Functions(Vector(ys), is_batch, column_names(given))
 
     @override
+    def scaled_part(self, given: object) -> tuple[str, object] | None:
+        return "y", given
+
+    @override
     def read_functions(self, setup: Setup, reader: Reader) -> Vector:
         return Vector(np.empty((0, setup.parameters.n), np.int64))
 

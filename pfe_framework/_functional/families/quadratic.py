@@ -60,6 +60,10 @@ class QuadraticForms(PublicKeyFamily[Quadratic[object], Form]):
         return picker.square(given, "F")
 
     @override
+    def scaled_part(self, given: object) -> tuple[str, object] | None:
+        return ("D", given.D) if isinstance(given, LowRank) else ("F", given)
+
+    @override
     def read_functions(self, setup: Setup, reader: Reader) -> Form:
         return read_form(reader, setup.parameters.n)
 

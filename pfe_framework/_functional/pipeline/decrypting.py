@@ -21,6 +21,7 @@ from ..binding import Binding, load_own
 from ..codec import Block, Encoded, Ids
 from ..digits import linear_parts
 from . import streams
+from .misses import Misses
 from .packing import with_packing
 from .results import Errors, Results, check_errors, first_miss, present
 from .search import Outcome, Search
@@ -88,8 +89,11 @@ def decrypt(
     with reporting(progress, "Decrypting", m if pairwise else m * k) as advance:
         search = _search(scheme, keys, ciphertexts, limits, m, bool(pairwise), False)
         own_keys = keys._contents if pairwise else None
-        logs, found, _ = search.run(ciphertexts._contents, own_keys, advance)
-    return present(logs.reshape(shape), found.reshape(shape), units, limits, errors)
+        logs, found, _ = outcome = search.run(ciphertexts._contents, own_keys, advance)
+    misses = Misses(scheme.family, keys, ciphertexts, units, limits) if errors == "raise" else None
+    if misses:
+        misses.keep(ciphertexts._contents, own_keys, outcome)
+    return present(logs.reshape(shape), found.reshape(shape), units, limits, misses)
 
 
 class NoCiphertexts(MismatchError):
@@ -125,6 +129,8 @@ class Decryption:
         self._axes = [count] * (keys.is_batch and not pairwise) + ([outputs] if outputs else [])
         self.width = math.prod(self._axes)
         """How many results a row has."""
+        terms = scheme.family, self.keys, rows.like, self.units, self.bounds
+        self._misses = Misses(*terms) if errors == "raise" else None
 
     @property
     def names(self) -> list[str]:
@@ -174,6 +180,11 @@ class Decryption:
                     warned = warned or _warn_of_order(own.ids, block.ids)
                     yield block, own
 
+    def _noted(self, pair: Pair, outcome: Outcome) -> tuple[Ids, Outcome]:
+        if self._misses:
+            self._misses.keep(*pair, outcome)
+        return _ids(pair), outcome
+
     def _outcomes(
         self, progress: Progress, workers: Workers | None, *, stop_at_miss: bool
     ) -> Generator[tuple[Ids, Outcome], None, None]:
@@ -193,32 +204,33 @@ class Decryption:
         ):
             if workers is None:
                 search = _search(scheme, keys, like, *terms)
-                yield from ((_ids(pair), _run(search, pair, advance)) for pair in pairs)
+                yield from (self._noted(pair, _run(search, pair, advance)) for pair in pairs)
                 return
             # Names stay here, and so do ids unless they are part of the encryption.
             sent = anonymous(keys), anonymous(like)
             build = functools.partial(_on_worker, *sent, terms, workers.backend, workers.threads)
-            tasks = ((_ids(pair), _task(pair, scheme.family.binds_ids)) for pair in pairs)
+            tasks = ((pair, _task(pair, scheme.family.binds_ids)) for pair in pairs)
             with contextlib.closing(spread(workers, build, tasks)) as outcomes:
-                for ids, outcome in outcomes:
+                for pair, outcome in outcomes:
                     advance(0 if outcome.miss else outcome.logs.size)
-                    yield ids, outcome
+                    yield self._noted(pair, outcome)
 
     def results(
         self, progress: Progress, workers: Workers | None = None
     ) -> Generator[Results, None, None]:
         """Block by block. Unless misses are masked, the first one ends it."""
-        start, errors = 0, self._errors
+        start, misses = 0, self._misses
         with contextlib.closing(
-            self._outcomes(progress, workers, stop_at_miss=errors == "raise")
+            self._outcomes(progress, workers, stop_at_miss=misses is not None)
         ) as blocks:
             for ids, (logs, found, miss) in blocks:
-                if miss:
+                if miss and misses:
                     row, column = miss[0], miss[1] if self._axes else None
-                    raise first_miss(start + row, column, ids[row] if ids else None, self.bounds)
+                    name, advice = ids[row] if ids else None, misses.advice(None)
+                    raise first_miss(start + row, column, name, self.bounds, advice)
                 shape = len(logs), *self._axes
                 logs, found = logs.reshape(shape), found.reshape(shape)
-                yield Results(start, ids, present(logs, found, self.units, self.bounds, errors))
+                yield Results(start, ids, present(logs, found, self.units, self.bounds, misses))
                 start += len(logs)
 
     def whole(self, progress: Progress, workers: Workers | None = None) -> Any:
@@ -229,7 +241,7 @@ class Decryption:
         logs, found = (np.concatenate(arrays) for arrays in zip(*done, strict=True))
         shape = [len(logs)] * self.rows.is_batch + self._axes
         logs, found = logs.reshape(shape), found.reshape(shape)
-        return present(logs, found, self.units, self.bounds, self._errors)
+        return present(logs, found, self.units, self.bounds, self._misses)
 
 
 def _whole_keys(scheme: Binding, given: object, keys: Stream[Key]) -> Key:

@@ -22,6 +22,7 @@ from ..._base.numbers import EntryError, Scale, check_scale, column_names
 from ..._base.picking import Columns, Picker, as_names
 from ..._base.progress import Progress, reporting
 from ..._base.randomness import Rng, SeededRng, SystemRng, choose_rng
+from ..._base.vanishing import warn_of_vanishing
 from ..._plugins.stored import to_bytes
 from .. import planner
 from ..batches import Ciphertext, Key
@@ -61,6 +62,8 @@ class Making(ABC, Generic[Batch]):
     attributes: Attributes
     scale: Scale
     encoded_by: bytes | None = field(default=None, kw_only=True)
+    _rows_seen: int = field(default=0, init=False)
+    _has_warned: bool = field(default=False, init=False)
     title: ClassVar[str]
 
     @abstractmethod
@@ -75,6 +78,11 @@ class Making(ABC, Generic[Batch]):
 
     @abstractmethod
     def _parts(self, inputs: Inputs, fresh: Fresh) -> Parts: ...
+
+    def _watch(self, name: str, values: object, integers: Integers, scale: Scale) -> None:
+        """A call warns once of rows that its scale rounds away, however many blocks it has."""
+        if not self._has_warned:
+            self._has_warned = warn_of_vanishing(values, integers, scale, name, self._rows_seen)
 
     def _prepared(self, count: int) -> Self:
         maker = self.maker._prepared(min(count * self.scheme.family.degree, MANY_USES))
@@ -105,6 +113,7 @@ class Making(ABC, Generic[Batch]):
             inputs, columns = self._by_name(rows, columns, names, scale), None
         else:
             inputs = self._convert(rows.values, scale)
+        self._rows_seen += inputs.count
         if rows.ids is None and columns is None and inputs.columns is None:
             return inputs
         n, _ = self._shape(inputs)
@@ -271,6 +280,8 @@ class Encryption(Making[Ciphertext]):
             raise InputError(f"{self.scheme.name} encrypts {most}")
         n, _ = family.shape(Ciphertext, self.maker.setup, self.attributes)
         vectors, is_batch = to_vectors(given, n, scale)
+        for watched in zip(VECTOR_NAMES, given, vectors, strict=False) if scale else ():
+            self._watch(*watched, scale)
         warn_of_leak(self.maker.setup, vectors[0])
         vectors += vectors[:1] * (family.degree - len(vectors))
         return Inputs(tuple(vectors), None, None, column_names(x), is_batch)
@@ -314,6 +325,8 @@ class KeyGeneration(Making[Key]):
             raise InputError(f"a block of keys takes one table of functions, not {len(values)}")
         setup, family = self.maker.setup, self.scheme.family
         functions, is_batch, columns, attributes = family.functions(setup, values[0], scale)
+        if scale and (part := family.scaled_part(values[0])):
+            self._watch(*part, functions.weights, scale)
         if family.degree == 1:
             warn_of_leak(setup, functions.weights)
         return Inputs((), functions, None, columns, is_batch, dict(attributes))

@@ -11,6 +11,7 @@ from ..._base.aliases import Flags, Integers
 from ..._base.bounds import Bounds, Units
 from ..._base.errors import InputError, OutOfRangeError
 from ..._base.limits import INT64_MIN
+from .misses import Misses
 
 Errors = Literal["raise", "mask"]
 
@@ -34,6 +35,7 @@ class FirstMiss(OutOfRangeError):
     row = column = 0
     id: str | None = None
     has_columns = False
+    advice = ""
 
     @property
     @override
@@ -41,9 +43,12 @@ class FirstMiss(OutOfRangeError):
         return [(self.row, self.column) if self.has_columns else (self.row,)]
 
 
-def first_miss(row: int, column: int | None, name: str | None, bounds: Bounds) -> FirstMiss:
+def first_miss(
+    row: int, column: int | None, name: str | None, bounds: Bounds, advice: str = ""
+) -> FirstMiss:
     position = [row] if column is None else [row, column]
-    error = FirstMiss(_missed(f"the result at {position} is", bounds), bounds.shown)
+    error = FirstMiss(_missed(f"the result at {position} is", bounds, advice), bounds.shown)
+    error.advice = advice
     error.row, error.column, error.has_columns, error.id = (
         row,
         column or 0,
@@ -53,10 +58,10 @@ def first_miss(row: int, column: int | None, name: str | None, bounds: Bounds) -
     return error
 
 
-def _missed(which: str, bounds: Bounds) -> str:
+def _missed(which: str, bounds: Bounds, advice: str) -> str:
     return (
         f"{which} not within the bounds [{bounds.shown[0]}, {bounds.shown[1]}]; widen them, "
-        'or pass errors="mask" to keep the other results'
+        f'or pass errors="mask" to keep the other results' + f". {advice}" * bool(advice)
     )
 
 
@@ -65,21 +70,26 @@ def check_errors(errors: object) -> None:
         raise InputError(f'errors must be "raise" or "mask", not {errors!r}')
 
 
-def present(logs: Integers, found: Flags, units: Units, bounds: Bounds, errors: Errors) -> Any:
-    """What `decrypt` returns, or raises, for results that are already in their final shape."""
-    missed = np.count_nonzero(found) < found.size
+def present(
+    logs: Integers, found: Flags, units: Units, bounds: Bounds, misses: Misses | None
+) -> Any:
+    """What `decrypt` returns, or raises, for results that are already in their final shape.
+
+    Without `misses` to explain them, those that were not found are masked.
+    """
+    missed = found.size - int(np.count_nonzero(found))
     results: Any
     if not logs.ndim:
         results = None if missed else units.number(int(logs))
     else:
         results = units.numbers(logs)
-        if missed or errors == "mask":
+        if missed or misses is None:
             results[~found] = blank = np.nan if units.scaled else INT64_MIN
             results = np.ma.MaskedArray(results, ~found, fill_value=blank)
-    if missed and errors == "raise":
+    if missed and misses is not None:
         which = "the result is"
         if logs.ndim:
             first = list(map(int, np.unravel_index(found.argmin(), found.shape)))
-            which = f"{int((~found).sum())} of {found.size} results, the first at {first}, are"
-        raise OutOfRangeError(_missed(which, bounds), bounds.shown, results)
+            which = f"{missed} of {found.size} results, the first at {first}, are"
+        raise OutOfRangeError(_missed(which, bounds, misses.advice(missed)), bounds.shown, results)
     return results

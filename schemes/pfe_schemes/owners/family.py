@@ -55,6 +55,10 @@ class MultiClient(plugin.Family[Mcfe, Weights, ClientKey]):
         return to_weights(setup, given, scale)
 
     @override
+    def scaled_part(self, given: object) -> tuple[str, object] | None:
+        return None if isinstance(given, pfe.Sum) else ("y", given)  # a Sum of zeros is refused
+
+    @override
     def read_functions(self, setup: Setup, reader: plugin.Reader) -> Weights:
         return Weights.read(setup, reader)
 

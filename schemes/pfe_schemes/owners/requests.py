@@ -189,6 +189,8 @@ class Request(Termed):
         functions, is_batch, labels, _ = to_weights(roster.setup, y, unit)
         if not (count := len(functions.weights)):
             raise pfe.ShapeError("a request needs at least one function")
+        if not functions.outputs:
+            plugin.warn_of_vanishing(y, functions.weights, unit, "y")
         if functions.weights.size > MAX_WEIGHTS:
             raise pfe.InputError(
                 f"a request holds at most {MAX_WEIGHTS:,} weights; split the batch"
