@@ -29,7 +29,8 @@ def _one_id_each(ids: list[str], n: int, table: Table) -> list[str]:
     for i, name in enumerate(ids):
         if name not in ("", ids[i - i % n]):
             raise InputError(
-                f"{table.name}: every {n} rows are one F, but F number {i // n + 1} has two ids"
+                f"{table.name}: every {n} rows are one F, but one F has the ids "
+                f"{ids[i - i % n]!r} and {name!r}"
             )
     return ids[::n]
 

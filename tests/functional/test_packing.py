@@ -82,12 +82,17 @@ def outcomes(scheme, keys, rows, bounds):
     try:
         seen.append(scheme.decrypt(keys, rows, bounds=bounds).tolist())
     except pfe.OutOfRangeError as error:
-        seen += error.results.tolist(), error.results.data.tolist(), str(error)
+        seen += error.results.tolist(), error.results.data.tolist(), without_advice(error)
     try:
         seen.append([r.values.tolist() for r in stream.decrypt(scheme, keys, rows, bounds=bounds)])
     except pfe.OutOfRangeError as error:
-        seen += str(error), error.positions
+        seen += without_advice(error), error.positions
     return seen
+
+
+def without_advice(error):
+    """How far the search for that advice gets depends on the clock."""
+    return str(error).partition(". ")[0]
 
 
 def assert_agree(results, bounds, side="rows", others=(1,), **where):
