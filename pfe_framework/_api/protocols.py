@@ -82,13 +82,20 @@ class WitnessScheme(Scheme, Protocol):
 
 
 class EciesScheme(Scheme, Protocol):
-    """Public-key encryption of bytes. Keys may also be raw bytes, hex, PEM or DER."""
+    """Public-key encryption of bytes.
+
+    Keys may also be raw bytes, hex, PEM, DER, certificates, OpenSSH's or Ethereum keystores. If no
+    curve was named, a key that says which it is on is used on that one.
+    """
 
     def keygen(self, *, rng: SeededRng | SystemRng | None = None) -> Any:
         """A secret key, which has a `public_key`."""
 
-    def secret_key(self, key: Any) -> Any:
-        """A secret key of ours, from any form. On secp256k1 that includes an integer."""
+    def secret_key(self, key: Any, *, passphrase: str | bytes | None = None) -> Any:
+        """A secret key of ours, from any form. On secp256k1 that includes an integer.
+
+        An encrypted PEM, DER or OpenSSH key, or an Ethereum keystore, needs its `passphrase`.
+        """
 
     def public_key(self, key: Any) -> Any:
         """A public key of ours, from any form."""

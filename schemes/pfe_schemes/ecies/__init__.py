@@ -16,7 +16,7 @@ PFE_INTERFACE = 1
 
 
 def _create(
-    curve: str,
+    curve: str | None,
     get_group: Callable[[], object],
     *,
     compress_ephemeral: bool = False,
@@ -39,7 +39,7 @@ def pfe_register_schemes() -> list[SchemePlugin]:
         "Public-key encryption of bytes, as in eciespy",
         ("secp256k1", "x25519", "ed25519"),
     )
-    return [SchemePlugin("ecies", "ecies", summary, curves, _create)]
+    return [SchemePlugin("ecies", "ecies", summary, curves, _create, infers_curve=True)]
 
 
 @hookimpl

@@ -10,6 +10,8 @@ from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from pfe_framework import FormatError
 from pfe_framework.plugin import require
 
+from .refusals import UnusableKey, wrong_algorithm
+
 SECRET_BYTES = 32
 
 
@@ -91,6 +93,15 @@ class Ed25519(Curve):
         return bytes(self._sodium.crypto_scalarmult_ed25519(scalar, other))
 
 
+def _is_p256(point: bytes) -> bool:
+    """Of an uncompressed point only, since half of all x are on any one curve."""
+    try:
+        ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), point)
+    except ValueError:
+        return False
+    return len(point) == 65
+
+
 class Secp256k1(Curve):
     """On OpenSSL, through cryptography."""
 
@@ -112,8 +123,6 @@ class Secp256k1(Curve):
         return 33 if compress else 65
 
     def export(self, key: Any) -> bytes:
-        if key.curve.name != self.name:
-            raise FormatError(f"the key is on {key.curve.name}, not {self.name}")
         if isinstance(key, ec.EllipticCurvePrivateKey):
             return key.private_numbers().private_value.to_bytes(SECRET_BYTES)
         return bytes(key.public_bytes(Encoding.X962, PublicFormat.UncompressedPoint))
@@ -129,11 +138,15 @@ class Secp256k1(Curve):
     def point(self, data: bytes) -> bytes:
         data = b"\4" + data if len(data) == 64 else data  # Ethereum leaves out the prefix
         if (len(data), data[:1]) not in ((33, b"\2"), (33, b"\3"), (65, b"\4")):
-            raise FormatError("a point of secp256k1 has 33 bytes from 02 or 03, 64, or 65 from 04")
+            raise FormatError(
+                "a point of secp256k1 has 33 bytes from 02 or 03, 64, or 65 from 04"
+                + "; with 32, this is a secret key, or on x25519 or ed25519, which must be named"
+                * (len(data) == SECRET_BYTES)
+            )
         try:
             return self._uncompressed(data)
         except ValueError:
-            raise self.bad_point() from None
+            raise wrong_algorithm("a P-256 key") if _is_p256(data) else self.bad_point() from None
 
     def shared(self, secret: bytes, own: bytes, other: bytes) -> bytes:
         """OpenSSL gives only x. With S = k·E and K = k·G, the x of S + K = k·(E + G) gives y."""
@@ -213,3 +226,28 @@ def curve_named(name: str) -> Curve:
                 stacklevel=2,
             )
     return Secp256k1()
+
+
+def curve_of(key: Any) -> str | None:
+    """The name of the curve of one of cryptography's keys, if it is one of ours."""
+    if isinstance(key, Secp256k1.key_types):
+        return Secp256k1.name if key.curve.name == Secp256k1.name else None
+    return next((cls.name for cls in (X25519, Ed25519) if isinstance(key, cls.key_types)), None)
+
+
+class Curves:
+    """Those that a scheme takes keys on: the one that its user named, or else all."""
+
+    def __init__(self, named: str | None) -> None:
+        self.default, self._is_named = curve_named(named or Secp256k1.name), named is not None
+        self.names = named or f"{Secp256k1.name}, {X25519.name} or {Ed25519.name}"
+
+    def of(self, name: str) -> Curve:
+        """For a key that says that it is on this curve."""
+        if name == self.default.name:
+            return self.default
+        if self._is_named:
+            raise UnusableKey(
+                f"the key is on {name}, not on {self.names}; name no curve, and the key's is used"
+            )
+        return curve_named(name)

@@ -1,15 +1,28 @@
 """Keys, from whatever form users hold them in."""
 
+import functools
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
-from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives import serialization
+from cryptography import x509
+from cryptography.hazmat.primitives.serialization import Encoding
 
-from pfe_framework import FormatError, InputError, MismatchError
+from pfe_framework import InputError, MismatchError
 from pfe_framework.plugin import HeaderValue, Stored, Writer, once_property, to_raw
 
-from .curves import SECRET_BYTES, Curve, Secp256k1
+from . import keyfiles, keystores
+from .curves import SECRET_BYTES, Curve, Curves, Secp256k1, curve_of
+from .refusals import (
+    ADDRESS,
+    ADDRESS_BYTES,
+    Passphrase,
+    UnusableKey,
+    algorithm_of,
+    public_given,
+    secret_given,
+    wrong_algorithm,
+)
 
 REVISION = 1
 
@@ -59,47 +72,55 @@ class SecretKey(_Key):
         return PublicKey(self._curve, self._curve.public(self._data))
 
 
-def _parse(data: bytes, *, pem: bool, secret: bool) -> Any:
-    try:
-        if secret:
-            load = serialization.load_pem_private_key if pem else serialization.load_der_private_key
-            return load(data, None)
-        return (serialization.load_pem_public_key if pem else serialization.load_der_public_key)(
-            data
-        )
-    except (ValueError, TypeError, UnsupportedAlgorithm):
-        kind = "secret key without a password" if secret else "public key"
-        raise FormatError(f"the {'PEM' if pem else 'DER'} does not hold a {kind}") from None
-
-
-def _bytes_of(curve: Curve, key: object, cls: type[_Key]) -> bytes:
-    secret, what = cls is SecretKey, f"a {cls.kind.replace('-', ' ')}"
-    if isinstance(key, str) and "-----BEGIN" in key:
-        key = key.encode(errors="replace")
-    if (data := to_raw(key, what)) is not None:
-        pem = b"-----BEGIN" in data
-        if not pem and (len(data) in (31, 32, 33, 64, 65) or not data.startswith(b"\x30")):
-            return data
-        key = _parse(data, pem=pem, secret=secret)
-    if not isinstance(key, curve.key_types[not secret]):
-        given = repr(key) if isinstance(key, Stored) else type(key).__name__
-        raise MismatchError(f"expected {what} on {curve.name}, not {given}")
-    return curve.export(key)
-
-
-def as_public_key(curve: Curve, key: object) -> PublicKey:
-    if isinstance(key, PublicKey) and key.curve == curve.name:
+def _parsed(key: object, cls: type[_Key], passphrase: Passphrase) -> object:
+    """Raw bytes, or one of cryptography's keys; or else what was given."""
+    secret = cls is SecretKey
+    if isinstance(key, x509.Certificate | x509.CertificateSigningRequest):
+        key = key.public_bytes(Encoding.PEM)
+    if isinstance(key, Mapping):
+        return keystores.read(key, secret=secret, passphrase=passphrase)
+    read = functools.partial(keyfiles.read, secret=secret, passphrase=passphrase)
+    if isinstance(key, str) and (found := read(key.encode(errors="replace"), is_text=True)):
+        return found
+    if (data := to_raw(key, f"a {cls.kind.replace('-', ' ')}")) is None:
         return key
-    return PublicKey(curve, curve.point(_bytes_of(curve, key, PublicKey)))
+    if len(data) == ADDRESS_BYTES and keyfiles.PEM_MARK not in data:
+        raise UnusableKey(ADDRESS)
+    is_raw = len(data) in (31, 32, 33, 64, 65) and keyfiles.PEM_MARK not in data
+    return data if is_raw else read(data) or data
 
 
-def as_secret_key(curve: Curve, key: object) -> SecretKey:
-    if isinstance(key, SecretKey) and key.curve == curve.name:
+def _located(
+    curves: Curves, key: object, cls: type[_Key], passphrase: Passphrase
+) -> tuple[Curve, bytes]:
+    """A key's curve and bytes. Raw bytes name no curve, and are taken to be on the default."""
+    key, what = _parsed(key, cls, passphrase), f"a {cls.kind.replace('-', ' ')}"
+    if isinstance(key, bytes):
+        return curves.default, key
+    if isinstance(key, cls):
+        return curves.of(key.curve), bytes(key)
+    if name := curve_of(key):
+        curve = curves.of(name)
+        if isinstance(key, curve.key_types[cls is PublicKey]):
+            return curve, curve.export(key)
+        raise public_given("a public key") if cls is SecretKey else secret_given("a secret key")
+    if algorithm := algorithm_of(key):
+        raise wrong_algorithm(algorithm)
+    given = repr(key) if isinstance(key, Stored) else type(key).__name__
+    raise MismatchError(f"expected {what} on {curves.names}, not {given}")
+
+
+def as_public_key(curves: Curves, key: object) -> PublicKey:
+    curve, data = _located(curves, key, PublicKey, None)
+    return key if isinstance(key, PublicKey) else PublicKey(curve, curve.point(data))
+
+
+def as_secret_key(curves: Curves, key: object, passphrase: Passphrase) -> SecretKey:
+    if isinstance(curves.default, Secp256k1) and type(key) is int:
+        key = key.to_bytes(SECRET_BYTES) if 0 <= key < 2**256 else b""
+    curve, data = _located(curves, key, SecretKey, passphrase)
+    if isinstance(key, SecretKey):
         return key
-    if isinstance(curve, Secp256k1) and type(key) is int:
-        data = key.to_bytes(SECRET_BYTES) if 0 <= key < 2**256 else b""
-    else:
-        data = _bytes_of(curve, key, SecretKey)
     if isinstance(curve, Secp256k1) and len(data) == SECRET_BYTES - 1:
         data = b"\0" + data  # ecies-go drops a leading zero
     if not curve.is_secret(data):

@@ -27,8 +27,9 @@ from pfe_framework.plugin import (
 )
 
 from .ciphers import CIPHERS, TAG_BYTES, Advance
-from .curves import SECRET_BYTES, curve_named
+from .curves import SECRET_BYTES, Curve, Curves
 from .keys import REVISION, PublicKey, SecretKey, as_public_key, as_secret_key
+from .refusals import Passphrase
 
 
 def _stream(data: object, name: str) -> BinaryIO:
@@ -41,13 +42,20 @@ def _ignore(amount: int) -> None:
     """For a call that reports no progress."""
 
 
+def _draw(curve: Curve, rng: SeededRng | None) -> SecretKey:
+    source = choose_rng(rng)
+    while not curve.is_secret(secret := source.read(SECRET_BYTES)):
+        pass
+    return SecretKey(curve, secret)
+
+
 @documented(pfe.EciesScheme)
 class Ecies:
     name, revision = "ecies", REVISION
 
     def __init__(
         self,
-        curve: str,
+        curve: str | None,
         compress_ephemeral: bool,
         compress_hkdf: bool,
         cipher: str,
@@ -60,7 +68,8 @@ class Ecies:
             raise InputError(f"the nonce of {cipher} has {' or '.join(map(str, lengths))} bytes")
         if not (isinstance(compress_ephemeral, bool) and isinstance(compress_hkdf, bool)):
             raise InputError("compress_ephemeral and compress_hkdf must be True or False")
-        self.curve, self._curve, self._cipher = curve, curve_named(curve), CIPHERS[cipher]()
+        self._curves, self._cipher = Curves(curve), CIPHERS[cipher]()
+        self._curve, self.curve = self._curves.default, self._curves.default.name
         self._wire, self._hkdf = compress_ephemeral, compress_hkdf
         self._nonce_length = int(nonce_length or lengths[0])
         self._options = {
@@ -72,48 +81,50 @@ class Ecies:
         }
 
     def __repr__(self) -> str:
-        return f"<ecies, {self._describe()}>"
+        return f"<ecies, {self._describe(self._curve)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
         return functools.partial(pfe.scheme, **self._options), (self.name,)
 
-    def _describe(self) -> str:
-        return ", ".join(f"{name}={value}" for name, value in self._options.items())
+    def _describe(self, curve: Curve) -> str:
+        options = self._options | {"curve": curve.name}
+        return ", ".join(f"{name}={value}" for name, value in options.items())
 
     def keygen(self, *, rng: SeededRng | None = None) -> SecretKey:
-        source = choose_rng(rng)
-        while not self._curve.is_secret(secret := source.read(SECRET_BYTES)):
-            pass
-        return SecretKey(self._curve, secret)
+        return _draw(self._curve, rng)
 
-    def secret_key(self, key: Any) -> SecretKey:
-        return as_secret_key(self._curve, key)
+    def secret_key(self, key: Any, *, passphrase: Passphrase = None) -> SecretKey:
+        return as_secret_key(self._curves, key, passphrase)
 
     def public_key(self, key: Any) -> PublicKey:
-        return as_public_key(self._curve, key)
+        return as_public_key(self._curves, key)
 
     def _key(self, ephemeral: bytes, secret: SecretKey, other: bytes) -> bytes:
-        shared = self._curve.shared(bytes(secret), bytes(secret.public_key), other)
-        material = b"".join(self._curve.encode(point, self._hkdf) for point in (ephemeral, shared))
+        curve = self._curves.of(secret.curve)
+        shared = curve.shared(bytes(secret), bytes(secret.public_key), other)
+        material = b"".join(curve.encode(point, self._hkdf) for point in (ephemeral, shared))
         return HKDF(SHA256(), 32, None, None).derive(material)
 
     def _encrypt(
         self, key: Any, source: BinaryIO, out: BinaryIO, rng: SeededRng | None, advance: Advance
     ) -> None:
-        receiver, ephemeral = bytes(self.public_key(key)), self.keygen(rng=rng)
+        receiver = self.public_key(key)
+        ephemeral = _draw(curve := self._curves.of(receiver.curve), rng)
         point, nonce = bytes(ephemeral.public_key), choose_rng(rng).read(self._nonce_length)
-        out.write(self._curve.encode(point, self._wire) + nonce)
-        self._cipher.close(self._key(point, ephemeral, receiver), nonce, source, out, advance)
+        out.write(curve.encode(point, self._wire) + nonce)
+        symmetric = self._key(point, ephemeral, bytes(receiver))
+        self._cipher.close(symmetric, nonce, source, out, advance)
 
-    @property
-    def _overhead(self) -> int:
-        return self._curve.point_bytes(self._wire) + self._nonce_length + TAG_BYTES
+    def _overhead(self, secret: SecretKey) -> int:
+        return secret._curve.point_bytes(self._wire) + self._nonce_length + TAG_BYTES
 
-    def _decrypt(self, key: Any, source: BinaryIO, out: BinaryIO, advance: Advance) -> None:
-        secret, problem = self.secret_key(key), "it is too short"
-        if remaining_bytes(source) >= self._overhead:
+    def _decrypt(
+        self, secret: SecretKey, source: BinaryIO, out: BinaryIO, advance: Advance
+    ) -> None:
+        curve, problem = self._curves.of(secret.curve), "it is too short"
+        if remaining_bytes(source) >= self._overhead(secret):
             try:
-                point = self._curve.point(source.read(self._curve.point_bytes(self._wire)))
+                point = curve.point(source.read(curve.point_bytes(self._wire)))
             except FormatError:
                 problem = "it does not start with a valid point"
             else:
@@ -123,7 +134,7 @@ class Ecies:
                 problem = "its tag is wrong"
         raise DecryptionError(
             f"the ciphertext does not open: {problem}. It may be damaged, for another key, or made "
-            f"with other options than {self._describe()}"
+            f"with other options than {self._describe(curve)}"
         )
 
     def encrypt(self, public_key: Any, message: bytes, *, rng: SeededRng | None = None) -> bytes:
@@ -131,7 +142,8 @@ class Ecies:
         return out.getvalue()
 
     def decrypt(self, secret_key: Any, ciphertext: bytes) -> bytes:
-        self._decrypt(secret_key, _stream(ciphertext, "a ciphertext"), out := io.BytesIO(), _ignore)
+        source = _stream(ciphertext, "a ciphertext")
+        self._decrypt(self.secret_key(secret_key), source, out := io.BytesIO(), _ignore)
         return out.getvalue()
 
     def encrypt_file(
@@ -148,14 +160,15 @@ class Ecies:
     def decrypt_file(
         self, secret_key: Any, source: File, destination: File, *, progress: Progress = None
     ) -> None:
+        secret = self.secret_key(secret_key)
         with (
             reading(source, destination) as file,
             writing(destination, secret=True) as out,
             reporting(
-                progress, "Decrypting", max(remaining_bytes(file) - self._overhead, 0)
+                progress, "Decrypting", max(remaining_bytes(file) - self._overhead(secret), 0)
             ) as advance,
         ):
-            self._decrypt(secret_key, file, out, advance)
+            self._decrypt(secret, file, out, advance)
 
     def restore(self, reader: Reader, progress: Progress = None) -> SecretKey | PublicKey:
         reader.header.allow(())

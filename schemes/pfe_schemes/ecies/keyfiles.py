@@ -1,0 +1,158 @@
+"""Reads other tools' keys, as cryptography's: PEM, DER, certificates and OpenSSH's files."""
+
+import base64
+import contextlib
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from cryptography import x509
+from cryptography.exceptions import InvalidTag, UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+
+from pfe_framework import FormatError
+from pfe_framework.plugin import require
+
+from . import keystores
+from .refusals import (
+    Passphrase,
+    UnusableKey,
+    public_given,
+    refuse_other_formats,
+    secret_given,
+    spellings,
+    wrong_algorithm,
+    wrong_passphrase,
+)
+
+PEM_MARK = b"-----BEGIN"
+_SSH_TYPE = rb"(?:sk-)?(?:ssh-(?:ed25519|rsa|dss)|ecdsa-sha2-nistp[0-9]{3})"
+# Also within a line of authorized_keys or known_hosts, but not in one that is a comment.
+_SSH_LINE = re.compile(rb"(?m)^(?!#).*?(" + _SSH_TYPE + rb"[-\w@.]{0,30})[ \t]+(AAAA[\w+/=]+)")
+_SSH_SECRET = re.compile(rb"-----BEGIN OPENSSH PRIVATE KEY-----([^-]*)")
+_DAMAGE = ValueError, TypeError, x509.InvalidVersion
+
+
+@contextlib.contextmanager
+def _parsing(what: str) -> Iterator[None]:
+    """For calls into cryptography, whose errors may quote their input."""
+    try:
+        yield
+    except UnsupportedAlgorithm:
+        raise UnusableKey(f"the {what} uses a curve or a cipher that cannot be read") from None
+    except _DAMAGE:
+        raise FormatError(f"the {what} is damaged, or of a kind that cannot be read") from None
+
+
+def _decrypted(load: Callable[..., Any], data: bytes, what: str, passphrase: Passphrase) -> Any:
+    for spelling in spellings(passphrase, f"an encrypted {what}"):
+        with _parsing(what), contextlib.suppress(ValueError, TypeError, InvalidTag):
+            return load(data, spelling)
+    raise wrong_passphrase()
+
+
+def _secret(load: Callable[..., Any], data: bytes, what: str, passphrase: Passphrase) -> Any:
+    with _parsing(what), contextlib.suppress(TypeError):  # by which it asks for a passphrase
+        return load(data, None)
+    return _decrypted(load, data, what, passphrase)
+
+
+def _certified(data: bytes) -> Any:
+    """The key of the one certificate that issued no other, in whatever order a chain comes."""
+    with _parsing("certificate"):
+        chain = set(x509.load_pem_x509_certificates(data))
+        issuers = {one.issuer for one in chain if one.issuer != one.subject}
+        keys = [one.public_key() for one in chain if one.subject not in issuers]
+    if len(keys) != 1:
+        raise UnusableKey("these certificates are not one chain; give the recipient's alone")
+    return keys[0]
+
+
+def _pem(data: bytes, secret: bool, passphrase: Passphrase) -> Any:
+    def has(label: bytes) -> bool:
+        return bool(re.search(rb"-----BEGIN (?:[A-Z0-9]{1,12} )?%b-----" % label, data))
+
+    if secret and (found := _SSH_SECRET.search(data)):
+        return _ssh_secret(data, found[1], passphrase)
+    if secret and has(b"PRIVATE KEY"):
+        return _secret(serialization.load_pem_private_key, data, "PEM key", passphrase)
+    if secret and has(b"(?:PUBLIC KEY|CERTIFICATE|CERTIFICATE REQUEST)"):
+        raise public_given("a public key" if has(b"PUBLIC KEY") else "a certificate")
+    if has(b"PUBLIC KEY"):
+        with _parsing("PEM key"):
+            return serialization.load_pem_public_key(data)
+    if has(b"CERTIFICATE"):
+        return _certified(data)
+    if has(b"CERTIFICATE REQUEST"):
+        with _parsing("certificate request"):
+            return x509.load_pem_x509_csr(data).public_key()
+    if has(b"PRIVATE KEY"):
+        raise secret_given("a secret key")
+    raise FormatError("the PEM holds no key and no certificate")
+
+
+def _der(data: bytes, secret: bool, passphrase: Passphrase) -> Any:
+    """DER does not say what it holds, so each kind is tried."""
+    public: Any = None
+    with _parsing("DER key"):
+        with contextlib.suppress(*_DAMAGE):
+            public = x509.load_der_x509_certificate(data).public_key()
+        with contextlib.suppress(*_DAMAGE):
+            public = public or serialization.load_der_public_key(data)
+    if public and secret:
+        raise public_given("a public key or a certificate")
+    if public or secret:
+        return public or _secret(serialization.load_der_private_key, data, "DER key", passphrase)
+    with _parsing("DER key"), contextlib.suppress(TypeError):
+        serialization.load_der_private_key(data, None)
+    raise secret_given("a secret key")
+
+
+def _check_ssh_type(name: bytes) -> None:
+    if name.startswith(b"sk-"):
+        raise UnusableKey(
+            "this SSH key is kept in a hardware token, which can sign but not decrypt; "
+            "ssh-keygen -t ed25519 makes one that will do"
+        )
+    if not name.startswith(b"ssh-ed25519"):
+        bits = re.search(r"nistp([0-9]+)", name.decode())
+        family = f"a P-{bits[1]}" if bits else "an RSA" if b"rsa" in name else "a DSA"
+        raise wrong_algorithm(f"{family} key for SSH")
+
+
+def _ssh_secret(data: bytes, body: bytes, passphrase: Passphrase) -> Any:
+    """The cipher and the type are in the clear, so a wrong type is refused with no passphrase."""
+    load, what = serialization.load_ssh_private_key, "OpenSSH key"
+    with _parsing(what):
+        blob = base64.b64decode(body)
+    if named := re.search(_SSH_TYPE, blob):
+        _check_ssh_type(named[0])
+    if named and not blob.startswith(b"openssh-key-v1\0\0\0\0\4none"):
+        require("bcrypt", "ecies", "an encrypted OpenSSH key")
+        return _decrypted(load, data, what, passphrase)
+    with _parsing(what):
+        return load(data, None)
+
+
+def _ssh_public(lines: set[tuple[bytes, bytes]], secret: bool) -> Any:
+    if secret:
+        raise public_given("an SSH public key")
+    if len(lines) > 1:
+        raise UnusableKey(f"there are {len(lines)} SSH keys here; give the recipient's line alone")
+    ((name, blob),) = lines
+    _check_ssh_type(name)
+    with _parsing("SSH key"):
+        found = serialization.load_ssh_public_identity(b"%b %b" % (name, blob))
+    return found.public_key() if isinstance(found, serialization.SSHCertificate) else found
+
+
+def read(data: bytes, *, secret: bool, passphrase: Passphrase, is_text: bool = False) -> Any:
+    """The key in a file's bytes, or None if they are in no format that is known here."""
+    refuse_other_formats(data)
+    if PEM_MARK in data:
+        return _pem(data, secret, passphrase)
+    if (fields := keystores.parse(data)) is not None:
+        return keystores.read(fields, secret=secret, passphrase=passphrase)
+    if lines := set(_SSH_LINE.findall(data)):
+        return _ssh_public(lines, secret)
+    return _der(data, secret, passphrase) if data.startswith(b"\x30") and not is_text else None
