@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from cryptography import x509
-from cryptography.exceptions import InvalidTag, UnsupportedAlgorithm
+from cryptography.exceptions import InternalError, InvalidTag, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import serialization
 
 from pfe_framework import FormatError
@@ -30,7 +30,7 @@ _SSH_TYPE = rb"(?:sk-)?(?:ssh-(?:ed25519|rsa|dss)|ecdsa-sha2-nistp[0-9]{3})"
 # Also within a line of authorized_keys or known_hosts, but not in one that is a comment.
 _SSH_LINE = re.compile(rb"(?m)^(?!#).*?(" + _SSH_TYPE + rb"[-\w@.]{0,30})[ \t]+(AAAA[\w+/=]+)")
 _SSH_SECRET = re.compile(rb"-----BEGIN OPENSSH PRIVATE KEY-----([^-]*)")
-_DAMAGE = ValueError, TypeError, x509.InvalidVersion
+_DAMAGE = ValueError, TypeError, KeyError, InternalError, x509.InvalidVersion
 
 
 @contextlib.contextmanager
