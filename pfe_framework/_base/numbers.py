@@ -368,9 +368,10 @@ def to_integers(values: Any, shape: Shape, scale: Scale, name: str) -> Integers:
     return out
 
 
-def to_floats(values: Sequence[Any]) -> NDArray[np.float64]:
+def to_floats(values: Sequence[Any] | NDArray[Any]) -> NDArray[np.float64]:
     """Of numbers that were read from a table."""
-    for i, value in enumerate(values):
-        if value != value or not -1e300 < value < 1e300:  # noqa: PLR0124
-            raise EntryError("", (i,), f"{_NOT_FINITE}, or too large")
-    return np.array(values, np.float64)
+    with np.errstate(over="ignore"):
+        floats = np.array(values, np.float64)
+    for i in np.flatnonzero(~(abs(floats) < 1e300))[:1]:
+        raise EntryError("", (int(i),), f"{_NOT_FINITE}, or too large")
+    return floats

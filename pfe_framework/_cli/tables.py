@@ -18,6 +18,7 @@ from .._functional.family import SomeFamily
 from .._functional.scheme import FunctionalScheme
 from .._functional.setups import Member
 from .._plugins.stored import scheme_of
+from .._tables.grid import Grid
 from .._tables.options import Options
 from .._tables.table import Table, open_table
 from . import files
@@ -29,11 +30,17 @@ Scale = Annotated[
 ]
 IdColumn = Annotated[
     str | None,
-    typer.Option("--id-column", metavar="NAME", help="A column of ids, stored in the clear."),
+    typer.Option(
+        "--id-column", metavar="NAME", help="A column of ids, or its position. Stored in the clear."
+    ),
 ]
 Columns = Annotated[
     list[str] | None,
-    typer.Option("--columns", metavar="A,B,...", help="Use only these columns, in this order."),
+    typer.Option(
+        "--columns",
+        metavar="A,B,...",
+        help="Use only these columns, in this order: names, or positions such as 2,5-9.",
+    ),
 ]
 Header = Annotated[
     bool | None,
@@ -58,6 +65,13 @@ Sheet = Annotated[
 SkipRows = Annotated[
     int, typer.Option("--skip-rows", min=0, metavar="N", help="Ignore the first N rows of a file.")
 ]
+Multiline = Annotated[
+    bool | None,
+    typer.Option(
+        "--multiline/--no-multiline",
+        help="Whether a quoted cell may hold line breaks. Default: yes, unless in doubt.",
+    ),
+]
 
 
 def _table_options(
@@ -70,11 +84,21 @@ def _table_options(
     encoding: Encoding = None,
     sheet: Sheet = None,
     skip_rows: SkipRows = 0,
+    multiline: Multiline = None,
 ) -> Options:
     delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter
     factor = None if scale is None else check_scale(number(scale, "--scale"))
     return Options(
-        header, id_column, columns or (), decimal, delimiter, encoding, sheet, skip_rows, factor
+        header,
+        id_column,
+        columns or (),
+        decimal,
+        delimiter,
+        encoding,
+        sheet,
+        skip_rows,
+        factor,
+        multiline=multiline,
     )
 
 
@@ -97,12 +121,10 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
     return run
 
 
-def summarise(table: Table, quiet: bool) -> None:
+def summarise(table: Grid, quiet: bool) -> None:
     """Says how a table was read, since a header or a title is partly a guess."""
-    header = "no header" if table.columns is None else "a header"
-    title = f", under {table.extent.title_rows} of title" if table.extent.title_rows else ""
     if not quiet:
-        note(f"{table.name}: {table.rows} rows of numbers, with {header}{title}")
+        note(f"{table.name}: {table.rows} rows of numbers, {table.summary}")
 
 
 def load_key(

@@ -1,114 +1,227 @@
-"""Finds a table among a file's rows: its title, its header, and which columns it spans."""
+"""Finds a table among a page's first rows: where it starts, its header, and its columns."""
 
-import math
-from collections import Counter
-from collections.abc import Sequence
+import itertools
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime, time
 from typing import Any
 
 from .._base.errors import InputError
-from .numerals import is_number, looks_like_number, looks_missing, tidy
-from .sources import Row
+from .._base.frames import is_index_name
+from .cells import Doubtful, Row, as_text, filled, is_empty, is_wordy, looks_like_number
+from .columns import Header, Request
+from .first_row import is_header, may_be_value
+from .numerals import is_number
+from .page import Page
+from .titles import count_titles, may_be_comment
 
-SAMPLE_ROWS = 40
+_SAMPLE_ROWS, _FEWEST_ROWS, _SAMPLE_CELLS = 40, 4, 1 << 18
+_ROWS_SEARCHED = 1000  # for a header with the names that were asked for
 
 
 @dataclass(frozen=True)
 class Extent:
-    """Data is in the columns `span`, from row `first_row`. Other cells there must be empty."""
-
+    header: Header
+    header_row: int
+    """Or the first row of data, if there is no header."""
     first_row: int
-    span: range
-    names: list[str] | None
-    """By column of the file, from its first."""
-    title_rows: int = 0
+    cells: int | None
+    """How many each row of text must have, if the first row of data does not decide that."""
+    title_rows: int
 
 
-def is_empty(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, str) and not tidy(cell))
+def _plain(cells: Sequence[Any]) -> Sequence[Any]:
+    return [cell.value if type(cell) is Doubtful else cell for cell in cells]
 
 
-def as_text(cell: Any) -> str:
-    if isinstance(cell, bytes):
-        return cell.decode(errors="backslashreplace")
-    return "" if cell is None else str(cell).strip()
+def _uncommented(cells: Sequence[Any], width: int, delimiter: str | None) -> Sequence[Any]:
+    """A header as numpy.savetxt writes it."""
+    if cells[0] == "#" and delimiter == " " and len(cells) == width + 1:
+        return cells[1:]
+    return [cells[0].removeprefix("# "), *cells[1:]]
 
 
-def as_shared_id(cell: Any) -> str:
-    """As a CSV file would have it, though a sheet or Parquet holds 7.0, or a day with a time."""
-    if isinstance(cell, float) and math.isnan(cell):
-        return ""
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
-        return str(int(cell))
-    if isinstance(cell, datetime) and cell.timetz() == time():
-        return cell.date().isoformat()
-    return as_text(cell)
+def _comment_as_header(
+    comment: Row, above: list[Row], below: Row, request: Request, delimiter: str | None
+) -> Row | None:
+    cells = _uncommented(comment[1], len(below[1]), delimiter)
+    if request.options.header is False or not filled(cells):
+        return None
+    if request.by_name:
+        is_named = request.is_met_by(cells)
+        is_taken = any(request.is_met_by(row) for _, row in (*above, below))
+        return (comment[0], cells) if is_named and not is_taken else None
+    width = len(filled(below[1]))
+    fits = len(cells) == len(below[1]) or len(filled(cells)) == width
+    is_first = all(is_wordy(row) and len(filled(row)) < width for _, row in above)
+    is_names = is_wordy(cells) or request.options.header
+    return (
+        (comment[0], cells) if fits and is_first and is_names and not is_wordy(below[1]) else None
+    )
 
 
-def _filled(cells: Sequence[Any]) -> list[int]:
-    return [i for i, cell in enumerate(cells) if not is_empty(cell)]
+def _filled_rows(rows: Iterable[Row], request: Request, delimiter: str | None) -> Iterator[Row]:
+    """Those that are neither blank nor comments, though a comment may be the header."""
+    given, comments = list[Row](), deque[Row](maxlen=_FEWEST_ROWS if request.by_name else 1)
+    for number, cells in rows:
+        if all(map(is_empty, cells := _plain(cells))):
+            continue
+        if may_be_comment(cells, delimiter):
+            comments.append((number, cells))
+            continue
+        row = number, cells
+        headers = (
+            _comment_as_header(c, given, row, request, delimiter) for c in reversed(comments)
+        )
+        new = [*itertools.islice(filter(None, headers), 1), row]
+        comments.clear()
+        given += new
+        yield from new
+    if comments and not given:  # a header alone
+        number, cells = comments[-1]
+        if filled(cells := _uncommented(cells, len(cells) - 1, delimiter)):
+            yield number, cells
 
 
-def _is_wordy(cells: Sequence[Any]) -> bool:
-    """Whether no cell is a number, and not all are words for a missing one."""
-    filled = [cells[i] for i in _filled(cells)]
-    return not any(map(looks_like_number, filled)) and not all(map(looks_missing, filled))
-
-
-def _title_rows(sample: list[Row], header: bool | None) -> int:
-    """How many rows stand above the table. A row that may be data is never one of them."""
-    filled = [_filled(cells) for _, cells in sample]
-    wordy = [_is_wordy(cells) for _, cells in sample]
-    counts = [len(columns) for columns in filled]
-    usual = Counter(n for n, words in zip(counts, wordy, strict=True) if not words)
-    width = max((usual or Counter(counts)).items(), key=lambda entry: entry[::-1])[0]
-
-    def starts_with_words(i: int) -> bool:
-        return _is_wordy([sample[i][1][filled[i][0]]])
-
-    def heads_a_table(i: int) -> bool:
-        """Whether the rows above this one are set off from it: by a gap, or by being narrower."""
-        if sample[i][0] > sample[i - 1][0] + 1 and wordy[i]:
-            return width == 1 or all(counts[j] < width for j in range(i))
-        # A header with no name for its first column is narrower too, but starts further right.
-        return all(counts[j] < counts[i] and filled[j][0] <= filled[i][0] for j in range(i))
-
-    for i in range(1, len(sample) if header is not False else 0):
-        above = sample[i - 1][1]
-        if is_number(above[filled[i - 1][0]]) or (counts[i - 1] >= width and not wordy[i - 1]):
+def _take(rows: Iterator[Row], most: int, until: Callable[[Row], bool] | None = None) -> list[Row]:
+    """So many rows, or fewer if they are large."""
+    taken, size = list[Row](), 0
+    for row in rows:
+        taken.append(row)
+        size += len(row[1]) + sum(len(cell) >> 6 for cell in row[1] if type(cell) is str)
+        is_large = len(taken) >= _FEWEST_ROWS and size > _SAMPLE_CELLS
+        if len(taken) == most or is_large or (until and until(row)):
             break
-        if wordy[i] and counts[i] >= max(width - 1, min(width, 2)) and heads_a_table(i):
-            return i
-    # With no header of words under it, a title is lone words above a wider table.
-    first = next((i for i, n in enumerate(counts) if n > 1 or not starts_with_words(i)), 0)
-    return first if first and heads_a_table(first) else 0
+    return taken
 
 
-def _counts_up(cells: Sequence[Any]) -> bool:
-    """The header that pandas writes for columns without names."""
-    return all(as_text(cells[column]) == str(i) for i, column in enumerate(_filled(cells)))
+def _sample(rows: Iterator[Row], request: Request) -> list[Row]:
+    """The first rows. If names were asked for, they reach to the row that has them, and beyond."""
+    if not request.by_name:
+        return _take(rows, _SAMPLE_ROWS)
+    above = _take(rows, _ROWS_SEARCHED, lambda row: request.is_met_by(row[1]))
+    return above + _take(rows, max(_SAMPLE_ROWS - len(above), _FEWEST_ROWS))
 
 
-def find_extent(sample: list[Row], header: bool | None) -> Extent:
-    """From the first rows that are not blank. `header` is None if the user did not say."""
-    if not sample:
+def _titles(sample: list[Row], request: Request) -> int:
+    header = request.options.header
+    if not request.by_name or header is False:
+        # Where cells may be missing, a row of one word may well be data.
+        return 0 if request.texts else count_titles(sample, header)
+    guess = 0 if request.texts else count_titles(sample[:_SAMPLE_ROWS], True)
+    for i in (guess, *range(len(sample))):
+        if request.is_met_by(cells := sample[i][1]):
+            width = len(filled(cells))
+            if i == guess or all(is_wordy(c) or len(filled(c)) < width for _, c in sample[:i]):
+                return i
+    return guess
+
+
+def _has_row_names(rows: list[Row], page: Page) -> bool:
+    """R writes no name over the column of its row names, and so one name too few."""
+    (number, names), *data = rows
+    if not (page.delimiter and data and all(len(cells) == len(names) + 1 for _, cells in data)):
+        return False
+    labels = [as_text(cells[0]) for _, cells in data]
+    if all(is_empty(cells[-1]) for _, cells in data) or len(set(labels) - {""}) < len(labels):
+        return False
+    is_quoted = page.marked_as_text(data[0])[0] and all(page.marked_as_text(rows[0]))
+    counts = len(labels) > 1 and labels == [str(i + 1) for i in range(len(labels))]
+    # A number with a decimal comma also gives a cell too many.
+    if not (
+        is_quoted or not any(map(looks_like_number, labels)) or (counts and page.delimiter != ",")
+    ):
+        return False
+    if not is_quoted or page.delimiter == ",":
+        page.notes.add(
+            "row names",
+            f"row {number} has one name too few, so the first column is taken for row names, "
+            "as R writes them",
+        )
+    return True
+
+
+def _has_trailing_delimiters(rows: list[Row], page: Page) -> bool:
+    """Whether every row of data ends in a delimiter that the header lacks."""
+    (number, names), *data = rows
+    n = len(names)
+    if len(data) < 2 or not all(len(c) == n + 1 and is_empty(c[-1]) for _, c in data):
+        return False
+    if all(is_empty(cells[-2]) or is_number(cells[-2]) for _, cells in data):
+        page.notes.add(
+            "trailing",
+            f"the rows have an empty cell more than row {number}; they are read from the left, "
+            "which is wrong if a number is split at a comma",
+        )
+    return True
+
+
+def _names_shown(names: Sequence[Any], data: list[Row], request: Request) -> set[int] | None:
+    """The columns whose names are surely names, and not values. None for all."""
+    asked = set(request.items(set(map(as_text, names))))
+    shown = {i for i, name in enumerate(names) if as_text(name) in asked}
+    if any(looks_like_number(name) for name in names):
+        return shown
+    sure = {i for i, name in enumerate(names) if as_text(name) and not may_be_value(name)}
+    below = [list(enumerate(cells)) for _, cells in data[:_FEWEST_ROWS]]
+    heads = sure & {i for cells in below for i, cell in cells if is_number(cell)}
+    if len({as_text(names[i]) for i in heads}) > 1:
+        return None
+    over_words = {i for cells in below for i, cell in cells if is_wordy([cell])}
+    return shown | heads | (sure - over_words if heads else set())
+
+
+def _labels(names: list[str], span: range, request: Request) -> set[int]:
+    """An index, as pandas and R write it: in the first column, with no name."""
+    labels = {i for i in span if is_index_name(names[i])}
+    others = len(span) - len(labels) - 1 - (request.options.id_column is not None)
+    is_spare = request.width is None or others == request.width
+    return labels | ({span.start} if not names[span.start] and is_spare else set())
+
+
+def _end(rows: list[Row], columns: list[list[int]], request: Request, page: Page) -> int:
+    """The first row sets the width, unless it has empty cells where later rows have data."""
+    if page.delimiter is None and (request.picks_columns or request.texts):
+        return max(some[-1] for some in columns) + 1
+    if request.texts and len(rows[0][1]) == len(request.texts) + len(request.items()):
+        return len(rows[0][1])  # its last column may be missing throughout
+    return max(i for some in columns for i in some if i < len(rows[0][1])) + 1
+
+
+def find_extent(page: Page, page_rows: Iterable[Row], request: Request) -> Extent:
+    if not (sample := _sample(_filled_rows(page_rows, request, page.delimiter), request)):
         raise InputError("it has no rows")
-    titles = _title_rows(sample, header)
-    number, cells = sample[titles]
-    if header is None:
-        if _counts_up(cells):
-            raise InputError(
-                f"row {number} counts up from 0, as the header of a table without names does; "
-                "say which it is, with --header or --no-header"
+    titles = _titles(sample, request)
+    rows = sample[titles:]
+    (number, cells), data = rows[0], rows[1:]
+    columns = [filled(row) for _, row in rows]
+    start = (
+        0
+        if request.texts and page.delimiter and not request.by_name
+        else min(c[0] for c in columns)
+    )
+    has_header = request.options.header
+    if not (is_header(rows, start, request, page) if has_header is None else has_header):
+        if titles and request.items():
+            page.notes.add(
+                "title",
+                f"row {sample[titles - 1][0]} is skipped as a title, but may be data",
             )
-        header = _is_wordy(cells)
-    filled = [_filled(row) for _, row in sample[titles:]]
-    # The first row sets the width, unless it has empty cells where later rows have data.
-    start = min(columns[0] for columns in filled)
-    end = max(column for columns in filled for column in columns if column < len(cells)) + 1
-    if not header:
-        return Extent(number, range(start, end), None, titles)
-    names = [as_text(cell) for cell in cells]
-    names[start] = names[start].removeprefix("# ")  # as numpy.savetxt writes a header
-    return Extent(number + 1, range(start, end), names, titles)
+        first = sample[titles - 1][0] + 1 if titles else 1
+        return Extent(
+            Header(range(start, _end(rows, columns, request, page))), number, first, None, titles
+        )
+    if _has_row_names(rows, page):
+        cells, start = ["", *cells], 0
+        rows[0], columns[0] = (number, cells), filled(cells)
+    span = range(start, _end(rows, columns, request, page))
+    names = [as_text(cell) for cell in cells] + [""] * (span.stop - len(cells))
+    names[start] = names[start].removeprefix("# ")
+    shown = _names_shown(cells, data, request)
+    header = Header(
+        span, names, _labels(names, span, request), lambda i: shown is None or i in shown
+    )
+    usual = len(cells)
+    if page.delimiter and request.picks_columns and _has_trailing_delimiters(rows, page):
+        usual += 1
+    return Extent(header, number, number + 1, usual, titles)

@@ -1,7 +1,7 @@
 """A table in which some columns are text, and any cell may be missing: a model's input."""
 
 import contextlib
-import itertools
+import functools
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
@@ -10,15 +10,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from typing_extensions import override
 
-from .._base.errors import InputError
-from .extent import as_shared_id, is_empty
+from .cells import Broken, as_shared_id, as_text
+from .columns import Request
+from .files import Input, open_input
+from .grid import Grid
 from .numerals import CellError
 from .options import Options
-from .sources import Row
-from .table import Grid, Input, open_input
+from .source import Chunk
 
-_MARKS = {"NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None", "NaN", "nan"}
+# The text that pandas reads as missing, since that is how most models got their data.
+_MARKS = {
+    *("", "NA", "N/A", "n/a", "<NA>", "#NA", "#N/A", "#N/A N/A", "NULL", "null", "None"),
+    *("NaN", "nan", "-NaN", "-nan", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"),
+}
 
 
 class Column(NamedTuple):
@@ -38,46 +44,57 @@ class Block(NamedTuple):
 
 
 class MixedTable(Grid):
-    """Making one checks every cell, and counts the rows."""
-
     def __init__(self, given: Input, columns: Sequence[Column], options: Options) -> None:
         names = [column.name for column in columns if column.name is not None]
-        super().__init__(given, len(columns), replace(options, reals=True), names or None)
+        texts = [column.text for column in columns]
+        super().__init__(
+            given, Request(replace(options, reals=True), len(texts), names or None, texts)
+        )
         self._kinds = columns
-        self.rows = sum(len(block.columns[0]) for block in self.blocks(self.rows_at_once))
-        with self._naming():
-            self._check_ids()
+        for _ in self._first_pass():
+            pass
+        self._warn()
 
-    def _cell(self, row: Row, i: int, kind: Column) -> Any:
-        cell = row[1][i]
-        text = as_shared_id(cell)
-        missing = is_empty(text) or (self._source.laid_out and text in _MARKS)
+    def _cell(self, cell: Any, kind: Column) -> Any:
+        if isinstance(cell, Broken) and cell.is_missing:
+            cell = None
         if kind.text:
-            return None if missing and text not in kind.known else text
-        try:
-            value: Any = math.nan if missing else self._numerals.read(cell)
-            if math.isinf(value):
-                raise CellError("is infinite")
-        except CellError as problem:
-            raise InputError(f"{self._place(row[0], i)} {problem}") from None
+            text = self._text(cell, as_shared_id(cell))
+            is_mark = not self._source.is_typed and text in _MARKS
+            is_known = text in kind.known and isinstance(cell, str)
+            return None if (is_mark or not text) and not is_known else text
+        if cell is None or (isinstance(cell, str) and as_text(cell) in _MARKS):
+            return math.nan
+        if math.isinf(value := float(self._numerals.read(cell))):
+            raise CellError("is infinite, or too large")
         return value
 
-    def _block(self, rows: list[Row]) -> Block:
-        columns = [
-            np.array([self._cell(row, i, kind) for row in rows], object if kind.text else float)
-            for i, kind in zip(self._used, self._kinds, strict=True)
-        ]
-        return Block(
-            self._ids(rows),
-            columns,
-            lambda row, column: f"{self.name}: {self._place(rows[row][0], self._used[column])}",
-        )
+    @override
+    def _values(self, chunk: Chunk) -> NDArray[Any]:
+        cells, kind = chunk.cells, object if any(c.text for c in self._kinds) else float
+        if kind is float and isinstance(cells, list):
+            plain = self._numerals.read_plain(cells)
+            cells = cells if plain is None else plain
+        if isinstance(cells, np.ndarray):
+            if kind is float and not np.isinf(cells).any():
+                return cells.astype(float).reshape(-1, self.width)
+            cells = cells.tolist()
+        values = np.empty(len(cells), kind)
+        for i, cell in enumerate(cells):
+            try:
+                values[i] = self._cell(cell, self._kinds[i % self.width])
+            except CellError as problem:
+                raise self._refusal(chunk, i, str(problem)) from None
+        return values.reshape(-1, self.width)
+
+    def _place_in(self, numbers: Sequence[int], row: int, column: int) -> str:
+        return f"{self.name}: {self._place(numbers[row], column)}"
 
     def blocks(self, rows: int) -> Iterator[Block]:
-        with self._naming():
-            data = self._data()
-            while some := list(itertools.islice(data, rows)):
-                yield self._block(some)
+        for numbers, ids, values in self._blocks(rows):
+            kinds = (object if kind.text else float for kind in self._kinds)
+            columns = [values[:, j].astype(kind) for j, kind in enumerate(kinds)]
+            yield Block(ids, columns, functools.partial(self._place_in, numbers))
 
 
 @contextlib.contextmanager

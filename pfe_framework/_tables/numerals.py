@@ -1,55 +1,33 @@
 """Numbers as people write them. What could be read in two ways is refused."""
 
+import contextlib
 import re
 from collections.abc import Callable, Iterable, Sequence
+from datetime import date, time, timedelta
 from decimal import Decimal, InvalidOperation
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from .._base.once import once_property
+from .cells import TRUTH, Broken, Number, looks_like_number, looks_missing, tidy
+from .limits import MAX_NUMBER_CHARACTERS
 
-Number = int | float | Decimal
-
-_PLAIN = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
+_PLAIN = re.compile(r"[+-]?(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
 _INTEGER = re.compile(r"[+-]?[0-9]{1,30}")
 _INTEGERS = re.compile(r"(?:-?[0-9]{1,18}+\x00)*+-?[0-9]{1,18}")
 _EITHER_WAY = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _GROUPED = re.compile(r"([+-]?[1-9][0-9]{0,2}([., '])[0-9]{3}(?:\2[0-9]{3})*)(?:([.,])([0-9]+))?")
-_NUMBER_LIKE = re.compile(r"[\W_]*[0-9][\W0-9_]*(?:[eE][+-]?[0-9]+)?")
-_LOOKALIKES = str.maketrans(
-    "\u2212\u00a0\u202f\u2009\u2019０１２３４５６７８９．－＋", "-   '0123456789.-+", "\u200b\ufeff"
-)
-_TRUTH = {"true": 1, "false": 0}
-_MISSING = {"nan", "inf", "-inf", "infinity", "na", "n/a", "#n/a", "null", "none"}
+_PLAIN_CHARACTERS = dict.fromkeys(b"0123456789+-.eE \0")
+_ANY_EITHER_WAY = re.compile(r"\.[0-9]{3}(?![0-9eE])(?<!(?<![0-9])0\.[0-9]{3})")
+_TWO_POINTS = re.compile(r"\.[^\0.]*+\.")
 NOT_A_NUMBER = "is not a number"
 _OTHER_MARK = {".": ",", ",": "."}
 
 
 class CellError(Exception):
     """What is wrong with a cell, without its value. The table adds where it is."""
-
-
-def plain_integers(cells: Sequence[Any]) -> list[int] | None:
-    """All at once, for the commonest case: cells that are short integers and nothing else."""
-    try:
-        return list(map(int, cells)) if _INTEGERS.fullmatch("\0".join(cells)) else None
-    except (TypeError, ValueError):  # a cell that is not text, or that holds a NUL itself
-        return None
-
-
-def tidy(text: str) -> str:
-    return text.strip() if text.isascii() else text.translate(_LOOKALIKES).strip()
-
-
-def looks_like_number(cell: object) -> bool:
-    """Generous, since a row of data must never be taken for a header or a title."""
-    if not isinstance(cell, str):
-        return isinstance(cell, Number)
-    text = tidy(cell)
-    return bool(_NUMBER_LIKE.fullmatch(text)) or text.lower() in _TRUTH
-
-
-def looks_missing(cell: object) -> bool:
-    return isinstance(cell, str) and tidy(cell).lower() in _MISSING
 
 
 def _readings(text: str) -> dict[str, str]:
@@ -70,7 +48,17 @@ def _readings(text: str) -> dict[str, str]:
 
 def is_number(cell: object) -> bool:
     """Strictly, under either decimal mark."""
-    return bool(_readings(tidy(cell))) if isinstance(cell, str) else isinstance(cell, Number)
+    if not isinstance(cell, str):
+        return isinstance(cell, Number)
+    return len(cell) <= MAX_NUMBER_CHARACTERS and bool(_readings(tidy(cell)))
+
+
+def _joined(cells: Sequence[Any]) -> str | None:
+    """With NULs between, if all the cells are text."""
+    try:
+        return "\0".join(cells)
+    except TypeError:
+        return None
 
 
 class Numerals:
@@ -83,25 +71,47 @@ class Numerals:
 
     def __init__(
         self,
-        cells: Callable[[], Iterable[object]],
+        chunks: Callable[[], Iterable[Sequence[Any]]],
         mark: str | None,
         *,
         commas_likely: bool,
         scaled: bool,
     ) -> None:
-        self._cells, self._mark, self._scaled = cells, mark, scaled
+        self._chunks, self._mark, self._scaled = chunks, mark, scaled
         self._commas_likely = commas_likely
 
     @once_property
     def _marks_shown(self) -> set[str]:
         shown: set[str] = set()
-        for cell in self._cells():
-            if not isinstance(cell, str) or _EITHER_WAY.fullmatch(text := tidy(cell)):
+        for cells in self._chunks():
+            joined = _joined(cells) if "." in shown else None
+            if joined and "," not in joined and not _TWO_POINTS.search(joined):
                 continue
-            if "," in text or ("." in text and ("." not in shown or text.count(".") > 1)):
-                readings = _readings(text)
-                shown |= readings.keys() if len(readings) == 1 else set()
+            for text in (tidy(cell) for cell in cells if isinstance(cell, str)):
+                is_news = "," in text or text.count(".") > ("." in shown)
+                if is_news and is_number(text) and not _EITHER_WAY.fullmatch(text):
+                    readings = _readings(text)
+                    shown |= readings.keys() if len(readings) == 1 else set()
         return shown
+
+    def _marks_decimals(self, mark: str) -> bool:
+        shown = self._marks_shown
+        return shown == {mark} or (not shown and mark == "." and not self._commas_likely)
+
+    def read_plain(self, cells: Sequence[Any]) -> NDArray[Any] | None:
+        """All at once, for the commonest cases: short integers, or fractions with a point."""
+        if not (text := _joined(cells)):
+            return None
+        with contextlib.suppress(ValueError):
+            if _INTEGERS.fullmatch(text):
+                return np.fromiter(map(int, cells), np.int64, len(cells))
+            is_plain = self._scaled and self._mark != "," and not text.translate(_PLAIN_CHARACTERS)
+            if is_plain and max(map(len, cells)) <= MAX_NUMBER_CHARACTERS:
+                values = np.fromiter(map(float, cells), np.float64, len(cells))
+                is_clear = self._mark or not _ANY_EITHER_WAY.search(text)
+                if abs(values).max() < 2**53 and (is_clear or self._marks_decimals(".")):
+                    return values
+        return None
 
     def _plain(self, text: str) -> str:
         either_way = _EITHER_WAY.fullmatch(text)
@@ -110,6 +120,8 @@ class Numerals:
         if not (readings := _readings(text)):
             if looks_missing(text):
                 raise CellError("is missing, NaN or infinite")
+            if "\0" in text:
+                raise CellError("holds NUL bytes")
             advice = "; write it with no units or brackets, and any minus sign first"
             raise CellError(NOT_A_NUMBER + advice * looks_like_number(text))
         if self._mark:
@@ -118,29 +130,34 @@ class Numerals:
             return readings[self._mark]
         if not either_way:
             return next(iter(readings.values()))
-        mark, shown = either_way[1], self._marks_shown
-        if shown == {mark} or (not shown and mark == "." and not self._commas_likely):
+        if self._marks_decimals(mark := either_way[1]):
             return readings[mark]
         raise CellError(
             f"is ambiguous, since its {mark!r} may mark decimals or thousands; "
             "give the file's decimal mark, as --decimal . or --decimal ,"
         )
 
-    def read(self, cell: object) -> object:
-        """A number, or for a cell that is not text, the cell itself."""
+    def read(self, cell: object) -> Any:
+        """The number in a cell."""
         if not isinstance(cell, str):
             if cell is None:
                 raise CellError("is empty")
-            if isinstance(cell, list | dict):
-                raise CellError(NOT_A_NUMBER)
-            return cell
+            if isinstance(cell, Number | np.floating):
+                return cell
+            if isinstance(cell, date | time | timedelta):
+                raise CellError("is a date or a time, not a number")
+            raise CellError(cell.problem if isinstance(cell, Broken) else NOT_A_NUMBER)
         text = tidy(cell)
         if _INTEGER.fullmatch(text):
             return int(text)
         if not text:
             raise CellError("is empty")
-        if text.lower() in _TRUTH:
-            return _TRUTH[text.lower()]
+        if len(text) > MAX_NUMBER_CHARACTERS:
+            raise CellError(
+                f"is too long for a number, with over {MAX_NUMBER_CHARACTERS:,} characters"
+            )
+        if text.lower() in TRUTH:
+            return TRUTH[text.lower()]
         plain = self._plain(text)
         # A float is what the same number would be in any other format, but never for a large one.
         if self._scaled and abs(value := float(plain)) < 2**53:

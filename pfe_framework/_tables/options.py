@@ -26,3 +26,5 @@ class Options:
     """If given, who needs each row to have an id of its own."""
     reals: bool = False
     """Whether its numbers are given out as floats, and not scaled."""
+    multiline: bool | None = None
+    """Whether a quoted cell may go on over several lines. By default, unless that is doubtful."""

@@ -17,8 +17,9 @@ import atheris
 
 import pfe_framework as pfe
 from pfe_framework._format import segments
+from pfe_framework._tables.files import File
 from pfe_framework._tables.options import Options
-from pfe_framework._tables.table import Input, Table
+from pfe_framework._tables.table import Table
 
 STORED = sorted(Path(__file__).parent.parent.glob("format-1/*.*.pfe"))
 
@@ -50,7 +51,7 @@ def tables(data):
         header, "id" if choice & 16 else None, (), decimal, scale=10 if choice & 32 else None
     )
     with contextlib.suppress(pfe.Error), warnings.catch_warnings(action="ignore"):
-        table = Table(Input(io.BytesIO(data[1:]), "table"), 1 + choice // 64, options)
+        table = Table(File(io.BytesIO(data[1:]), "table"), 1 + choice // 64, options)
         assert sum(len(values) for _, values in table.blocks(2)) == table.rows
 
 

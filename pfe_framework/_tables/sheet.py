@@ -1,0 +1,239 @@
+"""The cells of one sheet of a workbook, and the choice of that sheet."""
+
+import itertools
+from collections.abc import Iterator
+from typing import Any
+
+from typing_extensions import override
+
+from .._base.errors import InputError
+from .._base.names import some_names
+from .._base.once import once_property
+from .cells import Broken, Doubtful, Row, looks_like_number
+from .columns import Request
+from .limits import CELLS_AT_ONCE, MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
+from .package import Attributes, LocalNames, check_depth
+from .page import Page
+from .source import Notes, as_damage
+from .workbook import TRUE, Pieces, SheetEntry, Workbook, unescaped
+
+_RECALCULATE = "open the workbook in Excel or LibreOffice, calculate it and save it"
+UNCALCULATED = Broken(f"is a formula that has not been calculated; {_RECALCULATE}")
+_STALE = f"is a formula whose stored value may be out of date; {_RECALCULATE}"
+_NOT_AVAILABLE = Broken("is missing: it holds a spreadsheet's error", is_missing=True)
+_ERROR = Broken("holds a spreadsheet's error")
+_ROWS_JUDGED = 1000
+
+_Cells = dict[int, Any]
+
+
+class _Formula:
+    __slots__ = ("value",)
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+class _Columns(dict[str, int]):
+    """From 0, by their letters."""
+
+    def __missing__(self, letters: str) -> int:
+        if not (letters.isascii() and letters.isalpha()):
+            raise ValueError
+        number = 0
+        for letter in letters[:4].upper():
+            number = 26 * number + ord(letter) - ord("A") + 1
+        return self.setdefault(letters[:4], number - 1)
+
+
+class _Parser:
+    """Gathers the rows that have any value, with only those cells."""
+
+    def __init__(self, book: Workbook) -> None:
+        self.rows, self.hidden = list[tuple[int, _Cells, bool]](), 0
+        """Each with its number, and whether it has a formula."""
+        self._book, self._styles = book, book.styles
+        self._local, self._columns, self._pieces = LocalNames(), _Columns(), Pieces()
+        self._row, self._column, self._depth = 0, -1, 0
+        self._cells: _Cells = {}
+        self._cell: Attributes = {}
+        self._in_data = self._in_value = self._in_sound = self._has_value = False
+        self._is_formula = self._has_formula = self._is_hidden = False
+
+    def start(self, name: str, attributes: Attributes) -> None:
+        name = self._local[name]
+        self._depth += 1
+        if not self._in_data:
+            self._in_data = name == "sheetData"
+        elif name == "c":
+            place = attributes.get("r")
+            self._column = self._columns[place.rstrip("0123456789")] if place else self._column + 1
+            if self._column >= MAX_SHEET_COLUMNS:
+                raise InputError(
+                    f"row {self._row} has over {MAX_SHEET_COLUMNS:,} cells, which is the limit"
+                )
+            self._cell, self._is_formula, self._has_value = attributes, False, False
+        elif name == "v" or name == "t":
+            is_inline = self._cell.get("t") == "inlineStr"
+            self._in_value = not self._in_sound and is_inline == (name == "t")
+            self._has_value = True
+        elif name == "f":
+            self._is_formula = True
+        elif name == "row":
+            self._start_row(attributes)
+        elif name == "rPh":
+            self._in_sound = True
+
+    def _start_row(self, attributes: Attributes) -> None:
+        number = float(attributes.get("r") or self._row + 1)
+        if number > MAX_SHEET_ROWS:
+            raise InputError(f"it has a row number over {MAX_SHEET_ROWS:,}, which is the limit")
+        if not number > self._row:
+            raise InputError(f"its rows are out of order, after row {self._row}")
+        self._row, self._column, self._cells, self._has_formula = int(number), -1, {}, False
+        self._is_hidden = attributes.get("hidden") in TRUE
+
+    def text(self, piece: str) -> None:
+        if self._in_value:
+            self._pieces.add(piece)
+
+    def end(self, name: str) -> None:
+        name, self._in_value = self._local[name], False
+        self._depth -= 1
+        if name == "c" and self._in_data:
+            text = self._pieces.take()
+            value = self._value(text) if text else None
+            if self._is_formula:
+                is_empty_text = self._has_value and self._cell.get("t") == "str"
+                value = UNCALCULATED if value is None and not is_empty_text else _Formula(value)
+                self._has_formula = True
+            if value is not None:
+                if self._column in self._cells:
+                    raise InputError(f"row {self._row} has two cells in column {self._column + 1}")
+                self._cells[self._column] = value
+        elif name == "row" and self._in_data and self._cells:
+            self.rows.append((self._row, self._cells, self._has_formula))
+            self.hidden = self.hidden or self._row * self._is_hidden
+            self._cells = {}
+        elif name == "rPh":
+            self._in_sound = False
+        elif name == "sheetData":
+            self._in_data = False
+
+    def check(self) -> None:
+        check_depth(self._depth)
+
+    def _value(self, text: str) -> Any:
+        kind = self._cell.get("t", "n")
+        try:
+            if kind == "n":
+                return self._number(text)
+            if kind == "s" and (index := int(text)) >= 0:
+                return self._book.texts[index]
+            if kind in ("str", "inlineStr"):
+                return unescaped(text)
+            if kind == "b":
+                return {"1": True, "true": True, "0": False, "false": False}[text.strip().lower()]
+            if kind == "d":
+                return self._book.dates.from_ISO8601(text)
+        except InputError:
+            raise
+        except (ValueError, KeyError, IndexError):
+            return Broken("does not hold what its type says")
+        return _NOT_AVAILABLE if text == "#N/A" else _ERROR
+
+    def _number(self, text: str) -> Any:
+        is_whole = text.lstrip("+-").isdigit()
+        value = int(text) if is_whole else float(text)
+        style = self._styles.get(self._cell.get("s"))
+        if style and not style.digits:
+            return self._book.date(value, style)
+        if not is_whole and abs(value) >= 2**53:
+            return repr(value)  # the digits that the file has, not those of the nearest float
+        return str(value).zfill(style.digits) if style and is_whole else value
+
+
+class Sheet(Page):
+    def __init__(self, book: Workbook, entry: SheetEntry) -> None:
+        self._book, self.entry, self.notes = book, entry, Notes()
+
+    def _parsed(self) -> Iterator[tuple[int, _Cells, bool]]:
+        with as_damage(".xlsx"):
+            parser = _Parser(self._book)
+            for _ in self._book.package.parse(
+                self.entry.path, parser.start, parser.end, parser.text
+            ):
+                parser.check()
+                yield from parser.rows
+                parser.rows.clear()
+        if parser.hidden:
+            self.notes.add("hidden", f"hidden rows, such as row {parser.hidden}, are read too")
+
+    @once_property
+    def _has_only_zeros(self) -> bool:
+        """Programs that cannot calculate store 0 as the value of every formula."""
+        rows = (cells.values() for _, cells, has_formula in self._parsed() if has_formula)
+        return not any(type(c) is _Formula and _is_result(c.value) for row in rows for c in row)
+
+    def _calculated(self, value: Any) -> Any:
+        if isinstance(value, Broken):
+            return value
+        if _is_result(value) or not self._has_only_zeros:
+            return Doubtful(value, _STALE) if self._book.is_stale and value is not None else value
+        if self._book.is_stale:
+            return UNCALCULATED
+        return None if value is None else Doubtful(value, _STALE)
+
+    @override
+    def batches(self) -> Iterator[list[Row]]:
+        batch, size = list[Row](), 0
+        for number, given, has_formula in self._parsed():
+            cells: list[Any] = [None] * (max(given) + 1)
+            for column, cell in given.items():
+                is_formula = has_formula and type(cell) is _Formula
+                cells[column] = self._calculated(cell.value) if is_formula else cell
+            batch.append((number, cells))
+            size += len(cells) + sum(len(c) >> 6 for c in given.values() if type(c) is str)
+            if size >= CELLS_AT_ONCE:
+                yield batch
+                batch, size = [], 0
+        yield batch
+
+    @override
+    def marked_as_text(self, row: Row) -> list[bool]:
+        return [isinstance(cell, str) for cell in row[1]]
+
+    def most_numbers(self) -> int | None:
+        """In any of its first rows. None if it is empty."""
+        rows = (cells.values() for _, cells, _ in itertools.islice(self._parsed(), _ROWS_JUDGED))
+        counts = (sum(type(c) is _Formula or looks_like_number(c) for c in row) for row in rows)
+        return max(counts, default=None)
+
+
+def _is_result(value: Any) -> bool:
+    """Whether a formula's value is other than a stored 0, in whatever format."""
+    if hasattr(value, "isoformat"):
+        return bool(value.isoformat() != "00:00:00")
+    return bool(value.strip("0") if isinstance(value, str) else value)
+
+
+def choose_sheet(book: Workbook, request: Request) -> Sheet:
+    """The one that was named, or the only one with data, or the only one with enough numbers."""
+    name, titles = request.options.sheet, [entry.title for entry in book.sheets]
+    if name is not None:
+        chosen = [Sheet(book, e) for e in book.sheets if e.title.casefold() == name.casefold()]
+    elif len(chosen := [Sheet(book, entry) for entry in book.sheets if entry.is_visible]) > 1:
+        counts = {sheet: n for sheet in chosen if (n := sheet.most_numbers()) is not None}
+        needed = request.texts.count(False) if request.texts else request.width or 1
+        chosen = [sheet for sheet, n in counts.items() if n >= needed or len(counts) == 1]
+        if len(chosen) == 1 < len(counts):
+            chosen[0].notes.add(
+                "sheet",
+                f"the sheet {chosen[0].entry.title!r} is read, since no other has rows of "
+                f"{needed} numbers; --sheet names one",
+            )
+    if len(chosen) != 1:
+        raise InputError(
+            f"it has the sheets {some_names(titles)}; choose one with data, by --sheet"
+        )
+    return chosen[0]
