@@ -29,7 +29,7 @@ Sources = Annotated[
 def _has_header(given: Input, options: Options, names: Sequence[str]) -> bool:
     """A header that lacks some name counts, so that the error which follows can say which."""
     with contextlib.suppress(InputError):  # the names may be numbers, and so pass for data
-        return bool(read_heading(given, replace(options, columns=names)))
+        return bool(read_heading(given, options, names))
     with contextlib.suppress(InputError):
         return read_heading(given, options).columns is not None
     return options.header is not False
@@ -37,7 +37,7 @@ def _has_header(given: Input, options: Options, names: Sequence[str]) -> bool:
 
 def _note_unused(table: Table, options: Options) -> None:
     used = {*(table.columns or ()), options.id_column, ""}
-    if unused := [name for name in table.extent.names or () if name not in used]:
+    if unused := [name for name in table.names or () if name not in used]:
         note(f"{table.name}: the setup has no column {some_names(unused)}, so that is left out")
 
 

@@ -37,10 +37,10 @@ def _one_id_each(ids: list[str], n: int, table: Table) -> list[str]:
 
 def _row_order(table: Table) -> list[int] | slice:
     """The rows of an F are in the order of the file's columns, so they move as those do."""
-    if table.columns is None or table.extent.names is None:
+    if table.columns is None or table.names is None:
         return slice(None)
     picked = set(table.columns)
-    in_file = [name for name in table.extent.names if name in picked]
+    in_file = [name for name in table.names if name in picked]
     return list(map(in_file.index, table.columns))
 
 

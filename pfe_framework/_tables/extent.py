@@ -53,7 +53,7 @@ def _comment_as_header(
         return (comment[0], cells) if is_named and not is_taken else None
     width = len(filled(below[1]))
     fits = len(cells) == len(below[1]) or len(filled(cells)) == width
-    is_first = all(is_wordy(row) and len(filled(row)) < width for _, row in above)
+    is_first = all(is_wordy(row) and len(filled(row)) < max(width, 2) for _, row in above)
     is_names = is_wordy(cells) or request.options.header
     return (
         (comment[0], cells) if fits and is_first and is_names and not is_wordy(below[1]) else None

@@ -46,15 +46,15 @@ class Selection:
             shapes = source.shapes(used)
             sizes = list(map(math.prod, shapes))
             self.width = sum(sizes)
-            if self.width != (request.width or self.width or 1):
-                needed = f"{request.width} are needed" if request.width else "numbers are needed"
+            if request.width not in (None, self.width):
                 raise ShapeError(
                     f"row {source.header_row} has {self.width} columns{source.header.listed(used)}"
-                    f"{self._left_out(request)}, but {needed}; "
+                    f"{self._left_out(request)}, but {request.width} are needed; "
                     "see --columns, --id-column, --skip-rows and --delimiter"
                 )
             self._in_file: list[int] = np.repeat(used, sizes).tolist()
-            names = source.header.names
+            self.names = names = source.header.names
+            """Of all the file's columns."""
             self.columns = (names and spread_names([names[i] for i in used], shapes)) or None
             for i in used if names else ():
                 if problem := self._text_problem((names or ())[i]):
@@ -94,6 +94,8 @@ class Grid(Selection, ABC):
 
     def __init__(self, given: Input, request: Request) -> None:
         super().__init__(given, request)
+        if not self.width:
+            raise ShapeError(f"{self.name}: it has no columns of numbers")
         self.rows_at_once = max(CELLS_AT_ONCE // self.width, 1)
         self._numerals = Numerals(
             lambda: (chunk.cells for chunk in self._chunks() if isinstance(chunk.cells, list)),

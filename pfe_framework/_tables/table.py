@@ -43,7 +43,7 @@ class Table(Grid):
         if not request.picks_columns:
             self._watch_index(oddities.first_column_counts)
         if options.matrices and not self.has_ids:
-            self._check_row_labels()
+            self._check_row_labels(rows_will_move=bool(names))
         self._warn()
 
     def _watch_index(self, first_counts: bool) -> None:
@@ -78,15 +78,17 @@ class Table(Grid):
                     f"--scale {self._scale} rounds every value of {what} to zero; use a larger one",
                 )
 
-    def _check_row_labels(self) -> None:
+    def _check_row_labels(self, *, rows_will_move: bool) -> None:
         """A matrix whose index lists its columns in another order would be read wrongly."""
-        for column in sorted(self._header.labels)[: bool(self.columns)]:
+        used = sorted(self._choice.used) if rows_will_move else self._choice.used
+        names = tuple(self.names[i] for i in used) if self.names else None
+        for column in sorted(self._header.labels)[: bool(names)]:
             with self._naming():
                 chunks = self._source.chunks(Choice(column, self._choice.used))
                 cells = (cell for chunk in chunks for cell in chunk.ids or ())
                 labels = tuple(map(as_text, itertools.islice(cells, self.width)))
             try:
-                check_same_order(labels, self.columns, ("index", "header"))
+                check_same_order(labels, names, ("index", "header"))
             except MismatchError:
                 raise MismatchError(
                     f"{self.name}: its index lists its columns' names in another order; "
@@ -134,8 +136,10 @@ class Heading(NamedTuple):
     width: int
 
 
-def read_heading(path: Path | Input, options: Options) -> Heading:
+def read_heading(
+    path: Path | Input, options: Options, names: Sequence[str] | None = None
+) -> Heading:
     """The columns that the options choose, without that of the ids. No cell is checked."""
     with open_input(path) as given:
-        selection = Selection(given, Request(options))
+        selection = Selection(given, Request(options, None, names))
         return Heading(selection.columns, selection.width)

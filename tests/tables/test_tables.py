@@ -179,7 +179,7 @@ def test_columns_and_ids_by_name():
     with pytest.raises(pfe.ShapeError, match="row 2, column 4 is outside"):
         read("a,b,note\n1,234,5,\n", columns=["a,b"])
     assert read(",a,b\n0,5,6\n", id_column="").ids == ["0"]
-    with pytest.raises(pfe.InputError, match="no columns named 'tax', among .*'Net Pay'"):
+    with pytest.raises(pfe.InputError, match=r"no columns named 'tax', among .*'Net Pay'"):
         read(data, columns=["note,tax"])
 
 
@@ -217,7 +217,11 @@ def test_a_row_of_missing_values_never_goes_unnoticed():
         ("1," + "9" * 200_000, {}, "too long for a number"),
         (saved(lambda f: np.save(f, np.ones((1, 3, 2)))), {"matrices": True}, r"\(k, 2, 2\)"),
         (saved(lambda f: np.save(f, np.ones((1, 3)))), {}, "3 columns, but 2"),
-        (saved(pd.DataFrame({"a": [["x"]], "b": [1]}).to_parquet), {}, r"column 1 \('a'\) is neither"),
+        (
+            saved(pd.DataFrame({"a": [["x"]], "b": [1]}).to_parquet),
+            {},
+            r"column 1 \('a'\) is neither",
+        ),
     ],
     ids=range(9),
 )
