@@ -162,7 +162,10 @@ class Grid(Selection, ABC):
                     f"{self._header.place(number, self._choice.id or 0)} has no id; {rule}"
                 )
             if (first := seen.setdefault(name, number)) != number:
-                raise InputError(f"rows {first} and {number} have the same id; {rule}")
+                # Ids are public, but a column that was given by position may be the wrong one.
+                is_named = self._header.named(self._options.id_column or "")
+                same = f"both have the id {name[:100]!r}" if is_named else "have the same id"
+                raise InputError(f"rows {first} and {number} {same}; {rule}")
 
     def _first_pass(self) -> Iterator[tuple[Chunk, Rows]]:
         seen, text = dict[str, int](), 0

@@ -105,7 +105,7 @@ def test_what_is_refused_changes_no_file(indexed):
         (f"index query {owner} nan.npy -o k.pfe", "row 1, column 2"),
         (f"index query {owner} q.csv --scale 2 -o k.pfe", "the indexer has the scale"),
         (f"index encrypt {owner} q.csv -o r.pfe", "--id-column or --first-id"),
-        (f"index encrypt {owner} twice.csv --id-column id -o r.pfe", "have the same id"),
+        (f"index encrypt {owner} twice.csv --id-column id -o r.pfe", "both have the id 'u'"),
         ("setup opt --length 2 -o indexer.pfe", "--force"),
         ("keygen indexer.pfe q.csv -o k.pfe", "see pfe index --help"),
         ("decrypt query.pfe rows.pfe", "see pfe index --help"),

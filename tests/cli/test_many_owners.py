@@ -117,8 +117,8 @@ def test_a_refused_table_uses_up_no_id(mc):
     fresh = "id,a,b\n" + "".join(f"n{i},1,1\n" for i in range(20_000))
     used = "table.csv: client 0 has already encrypted another row with the id 'jan'"
     encrypt(mc, 0, fresh + "jan,9,9\n", fails=used)
-    encrypt(mc, 0, "id,a,b\nn0,2,2\nn0,3,3\n", fails="have the same id; client 0 needs")
-    encrypt(mc, 0, "id,a,b\nn0,2,2\nn1,2,2\nn1,2,2\n", fails="rows 3 and 4 have the same id")
+    encrypt(mc, 0, "id,a,b\nn0,2,2\nn0,3,3\n", fails="both have the id 'n0'; client 0 needs")
+    encrypt(mc, 0, "id,a,b\nn0,2,2\nn1,2,2\nn1,2,2\n", fails="rows 3 and 4 both have the id 'n1'")
     encrypt(mc, 0, "id,a,b\nn0,4,4\n,3,3\n", fails="table.csv: row 3, column 1 ('id') has no id")
     encrypt(mc, 0, "id,a,b\nn0,5,5\n", output="nowhere/r", fails="nowhere")
     encrypt(mc, 0, "id,a,b\nn0,6,6\n", output="c1", fails="--force")
