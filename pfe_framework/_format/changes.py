@@ -44,8 +44,8 @@ def _checksum(file: BinaryIO, start: int, size: int) -> int:
 def unchanged(file: BinaryIO) -> Iterator[int]:
     """For a block that reads all the rest of a seekable file. Gives the number of those bytes.
 
-    Raises `InputError` at the end if the file shrank, grew or was written to meanwhile. Put it
-    inside `writing`, so that the output then gets nothing.
+    Raises `InputError` at the end if the file shrank, grew or was written to meanwhile. As in
+    tar, a new name or mode counts too. Put it inside `writing`, so that the output gets nothing.
     """
     times, start, size = _times(file), file.tell(), remaining_bytes(file)
     checksum = _checksum(file, start, size) if any(map(_is_fresh, times)) else None
