@@ -13,17 +13,22 @@ def check(value, expected):
     assert shown == expected, f"the page says {expected}, but it is {shown}"
 
 
+def run_block(block, name, namespace):
+    code = re.sub(
+        r"^( *)(.+?) +# -> (.+)$",
+        lambda line: f"{line[1]}check(({line[2]}), {line[3]!r})",
+        block,
+        flags=re.MULTILINE,
+    )
+    namespace |= {"check": check, "__name__": "example"}
+    exec(compile(code, name, "exec"), namespace)
+
+
 def run(page):
-    text, namespace = page.read_text(encoding="utf-8"), {"check": check, "__name__": "example"}
+    text, namespace = page.read_text(encoding="utf-8"), {}
     for block in re.finditer(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
-        code = re.sub(
-            r"^( *)(.+?) +# -> (.+)$",
-            lambda line: f"{line[1]}check(({line[2]}), {line[3]!r})",
-            block[1],
-            flags=re.MULTILINE,
-        )
         padding = "\n" * text.count("\n", 0, block.start(1))  # for true line numbers
-        exec(compile(padding + code, str(page), "exec"), namespace)
+        run_block(padding + block[1], str(page), namespace)
 
 
 if __name__ == "__main__":

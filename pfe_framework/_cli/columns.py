@@ -10,9 +10,11 @@ import typer
 
 from .._base.errors import InputError
 from .._base.names import some_names
+from .._models.model import Model
 from .._tables.options import Options
 from .._tables.table import Input, Table, open_input, open_table, read_heading
 from .common import note
+from .models import holds_model, load_encoder, model_in
 from .tables import Numbers, summarise, whole
 
 Sources = Annotated[
@@ -26,7 +28,7 @@ Sources = Annotated[
 ]
 
 
-def _has_header(given: Input, options: Options, names: Sequence[str]) -> bool:
+def has_header(given: Input, options: Options, names: Sequence[str]) -> bool:
     """A header that lacks some name counts, so that the error which follows can say which."""
     with contextlib.suppress(InputError):  # the names may be numbers, and so pass for data
         return bool(read_heading(given, options, names))
@@ -48,7 +50,7 @@ def open_named(
     """Picks a setup's `names`, unless `--columns` chooses, or the table has no header."""
     with open_input(path) as given:
         distinct = names and len(set(names)) == len(names)  # several clients may share theirs
-        if not (names and distinct and not options.columns and _has_header(given, options, names)):
+        if not (names and distinct and not options.columns and has_header(given, options, names)):
             names = None
         with open_table(given, width, options, names) as table:
             summarise(table, quiet)
@@ -59,11 +61,14 @@ def open_named(
 
 def read_weights(
     path: Path, width: int, options: Options, names: Sequence[str] | None, *, quiet: bool = False
-) -> Numbers:
-    """As `read_table`, with the columns picked by a setup's `names` if it has any."""
-    with open_named(path, width, options, names, quiet) as table:
-        ids, values = whole(table)
-        return Numbers(values, ids, table.columns)
+) -> Numbers | Model:
+    """As `read_table`, with the columns picked by any `names` of the setup; or a model's file."""
+    with open_input(path) as given:
+        if model := model_in(path, given, options):
+            return model
+        with open_named(given, width, options, names, quiet) as table:
+            ids, values = whole(table)
+            return Numbers(values, ids, table.columns)
 
 
 class Shape(NamedTuple):
@@ -75,8 +80,13 @@ class Shape(NamedTuple):
     """End to end."""
 
 
-def _shape_of(path: Path, options: Options) -> Shape:
+def _shape_of(path: Path, options: Options, clients: bool) -> Shape:
     with open_input(path) as given:
+        if holds_model(given):
+            if options != Options():
+                raise InputError(f"{given.name} is not a table, so it takes no option for one")
+            encoder = load_encoder(path, given)
+            return Shape(",".join(map(str, (clients and encoder.widths) or [encoder.n])), None)
         heading = read_heading(given, options)
     if not heading.width:
         raise InputError(f"{given.name} has no columns")
@@ -84,9 +94,17 @@ def _shape_of(path: Path, options: Options) -> Shape:
 
 
 def read_shape(
-    length: str | None, sources: Sequence[Path] | None, options: Options, *, quiet: bool = False
+    length: str | None,
+    sources: Sequence[Path] | None,
+    options: Options,
+    *,
+    clients: bool = True,
+    quiet: bool = False,
 ) -> Shape:
-    """From a command's `--length`, `--columns` and `--from`. Each source is one client's."""
+    """From a command's `--length`, `--columns` and `--from`. Each source is one client's.
+
+    If the scheme has `clients`, an encoder for several owners gives the width of each.
+    """
     if options.scale is not None:
         raise InputError("a setup has no scale; give --scale when you encrypt, or make keys")
     if not sources:
@@ -98,7 +116,7 @@ def read_shape(
         return Shape(str(len(names)) if length is None else length, names or None)
     if length is not None:
         raise InputError("--from gives the length, so it does not go with --length")
-    shapes = [_shape_of(path, options) for path in sources]
+    shapes = [_shape_of(path, options, clients) for path in sources]
     if len({shape.columns is None for shape in shapes}) > 1:
         raise InputError("all the files after --from must name their columns, or none")
     names = tuple(name for shape in shapes for name in shape.columns or ())

@@ -14,6 +14,7 @@ from .._api.storage import stream_of
 from .._base.errors import FormatError, InputError, MismatchError, OutOfRangeError
 from .._functional.batches import Ciphertext, Key
 from .._functional.binding import Batch, Binding
+from .._functional.description import check_same_encoder
 from .._functional.pipeline.decrypting import Decryption
 from .._functional.pipeline.results import Errors, FirstMiss, Results
 from .._functional.pipeline.streams import Blocks, Stream
@@ -22,7 +23,9 @@ from ..dask import Cluster
 from . import files, outputs
 from .cluster import Scheduler, connect
 from .common import Backend, Quiet, Threads, note, number
+from .models import load_model
 from .outputs import Force
+from .predictions import Predictions
 from .top import Smallest, top_writer
 
 _KEPT_OPEN = 32
@@ -123,6 +126,13 @@ def decrypt(
         tuple[str, str] | None,
         typer.Option(metavar="LO HI", help="In the results' units. Default: 2^32 steps each way."),
     ] = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The keys' model, which gives the bounds and labels."),
+    ] = None,
+    probabilities: Annotated[
+        bool, typer.Option("--probabilities", help="With --model: give these in place of scores.")
+    ] = False,
     pairwise: Annotated[bool, typer.Option("--pairwise", help="Use key i on row i alone.")] = False,
     allow_misses: Annotated[
         bool,
@@ -142,10 +152,18 @@ def decrypt(
     quiet: Quiet = False,
 ) -> None:
     """Compute each key's result on each encrypted row."""
-    outputs.check_output(output, keys, *rows, force=force)
+    outputs.check_output(output, keys, *rows, model, force=force)
     if smallest and not top:
         raise InputError("--smallest goes with --top")
-    limits = bounds and tuple(number(end, "--bounds") for end in bounds)
+    if probabilities and not model:
+        raise InputError("--probabilities goes with --model")
+    if pairwise and model:
+        raise InputError("all of a model's keys score each row, so --model is not --pairwise")
+    fitted = load_model(model) if model else None
+    predictions = Predictions(fitted, probabilities=probabilities) if fitted else None
+    limits = (
+        tuple(number(end, "--bounds") for end in bounds) if bounds else fitted and fitted.bounds
+    )
     place = None if scheduler else backend, threads
     with contextlib.ExitStack() as stack:
         scheme, key_stream = stack.enter_context(
@@ -169,10 +187,17 @@ def decrypt(
                 with files.naming(*rows, sort=MismatchError):
                     job = start(key_stream, sources)
 
+        if fitted and model:
+            with files.naming(model):
+                fitted._check_keys(job.keys)
+                theirs = job.rows.like.encoded_by
+                check_same_encoder(fitted.encoder.fingerprint, theirs, ("model", "ciphertexts"))
+
         names = job.names
         has_ids = job.rows.like.ids is not None or (pairwise and job.keys.ids is not None)
         dtype = np.dtype(np.float64 if job.units.scaled else np.int64)
         table = ResultTable(job.rows.count or 0, has_ids, names, dtype)
+        table = predictions.table(table) if predictions else table
         suffix = output.suffix if output else ""
         file = stack.enter_context(outputs.open_output(output, binary=False, force=force))
         write = stack.enter_context(
@@ -180,8 +205,11 @@ def decrypt(
             if top
             else result_writer(file, suffix, table)
         )
+        write = predictions.writer(write) if predictions else write
         if has_ids and suffix.lower() == ".npy":
             note("warning: a .npy file has no room for the ids; its rows are in their order")
+        if table.labels and suffix.lower() == ".npy":
+            note("warning: a .npy file has no room for the labels")
 
         workers = None
         if scheduler:

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -16,6 +16,8 @@ from .._tables.options import Options
 from . import files, outputs
 from .columns import open_named
 from .common import Backend, Output, Quiet, Scope, Threads, given
+from .encoding import open_encoded
+from .models import load_encoder
 from .outputs import Force
 from .tables import blocks_of, load_key, reads_table, whole
 
@@ -31,6 +33,10 @@ def encrypt(
         Path | None, typer.Argument(help="For a quadratic scheme, the rows of y. Default: y = x.")
     ] = None,
     *,
+    encoder: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A model's encoder, which reads text and empty cells."),
+    ] = None,
     options: Options,
     scope: Scope = None,
     force: Force = False,
@@ -39,10 +45,15 @@ def encrypt(
     quiet: Quiet = False,
 ) -> None:
     """Encrypt each row of a table."""
-    outputs.check_output(output, key, rows, second, force=force)
+    outputs.check_output(output, key, rows, second, encoder, force=force)
     scheme, owner = load_key(key, backend, threads, lambda family: family.encrypts_with)
     if second and scheme.family.degree < 2:
         raise InputError(f"{scheme.name} encrypts one table; a second is for the quadratic schemes")
+    if second and encoder:
+        raise InputError("an encoder takes one table, so it does not go with a second")
+    coder = load_encoder(encoder) if encoder else None
+    with files.naming(encoder or key):
+        coder = coder and coder._for(owner)
     if binds := scheme.family.binds_ids:
         if options.id_column is None:
             raise InputError(f"{scheme.name} needs an id for each row; give --id-column")
@@ -50,8 +61,12 @@ def encrypt(
         options = replace(options, ids_needed_by=who)
 
     with contextlib.ExitStack() as stack:
-        tables = [
-            stack.enter_context(open_named(p, owner.n, options, columns_of(owner), quiet))
+        tables: list[Any] = [
+            stack.enter_context(
+                open_encoded(p, coder, options, quiet)
+                if coder
+                else open_named(p, owner.n, options, columns_of(owner), quiet)
+            )
             for p in (rows, second)
             if p
         ]
@@ -77,6 +92,7 @@ def encrypt(
             blocks(),
             scale=options.scale,
             columns=x.columns,
+            encoded_by=coder.fingerprint if coder else None,
             count=x.rows,
             progress=not quiet,
             **given(scope=scope),

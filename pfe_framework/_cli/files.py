@@ -15,6 +15,8 @@ from .._base.errors import DecryptionError, Error, FormatError, InputError, Mism
 from .._format.atomic import File, reading
 from .._format.segments import Reader
 from .._functional.batches import Ciphertext
+from .._models.encoder import FORMAT as MODEL_FORMAT
+from .._models.encoder import Encoder
 from .._plugins.registry import registry
 from .._plugins.stored import own_formats, scheme_of
 from .foreign import recognise
@@ -76,13 +78,20 @@ def _named(kind: str) -> str:
     return f"a{'n' * kind.startswith(tuple('aeio'))} {kind.replace('-', ' ')}"
 
 
+def hint(reader: Reader) -> str:
+    """The end of a message about a file in the wrong place: which command takes it."""
+    if (scheme := reader.header.text("scheme")) == MODEL_FORMAT:
+        if reader.header.text("kind") == Encoder.kind:
+            return "; an encoder goes after --encoder, in pfe encrypt"
+        return "; a model goes after the master key in pfe keygen, or after --model"
+    has_help = scheme in registry().commands.records or scheme in own_formats
+    return f"; see pfe {scheme.removeprefix('pfe.')} --help" * has_help
+
+
 def check_kind(reader: Reader, *kinds: str) -> None:
     if (kind := reader.header.text("kind")) not in kinds:
         needed = " or ".join(map(_named, kinds))
-        scheme = reader.header.text("scheme")
-        has_help = scheme in registry().commands.records or scheme in own_formats
-        hint = f"; see pfe {scheme.removeprefix('pfe.')} --help" * has_help
-        raise MismatchError(f"it holds {_named(kind)}, where {needed} is needed{hint}")
+        raise MismatchError(f"it holds {_named(kind)}, where {needed} is needed{hint(reader)}")
 
 
 def unlock(reader: Reader, path: Path, *kinds: str) -> None:

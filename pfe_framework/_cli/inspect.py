@@ -10,8 +10,9 @@ from .._format.atomic import reading
 from .._format.header import COMMON_FIELDS, Header, show_fields
 from .._format.segments import VERSION
 from .._index.database import is_index
+from .._models.encoder import FORMAT
 from .._plugins.stored import any_scheme_of
-from . import files, index
+from . import files, index, models
 from .common import print_table
 from .foreign import recognise
 
@@ -44,6 +45,9 @@ def _inspect_ours(file: Path, opened: BinaryIO) -> None:
             ("count", str(reader.count)),
             *getattr(scheme, "describe", _every_field)(header),
         ]
-        reader.skim()
+        if scheme.name == FORMAT and not reader.protected:
+            rows += models.describe(scheme.restore(reader))
+        else:
+            reader.skim()
     rows.append(("passphrase", "yes" if reader.protected else "no"))
     print_table([*rows, ("format", f"version {VERSION}, {reader.size:,} bytes, checksums good")])

@@ -1,6 +1,8 @@
 """`pfe keygen`."""
 
+import contextlib
 import itertools
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,15 +13,19 @@ from .. import stream
 from .._base.aliases import Integers
 from .._base.errors import InputError, ShapeError
 from .._base.names import check_same_columns
+from .._functional.batches import Key
 from .._functional.families.form_inputs import check_dense, check_rank
 from .._functional.forms import LowRank
+from .._functional.scheme import FunctionalScheme
 from .._functional.setup_keys import MasterKey
+from .._models.model import Model
 from .._tables.options import Options
-from .._tables.table import Table
+from .._tables.table import Input, Table, open_input
 from . import files, outputs
 from .columns import open_named
 from .common import AllowMore, Backend, Output, Quiet, Scope, Threads, given
 from .files import Protect
+from .models import model_in
 from .outputs import Force
 from .tables import blocks_of, load_key, reads_table, whole
 
@@ -59,44 +65,23 @@ def _factors(
     return factors, names
 
 
-@reads_table
-def keygen(
-    master: Annotated[Path, typer.Argument(help="The master key.")],
-    weights: Annotated[
-        Path, typer.Argument(help="CSV, TSV, .npy, Parquet or .xlsx; - for standard input.")
-    ],
-    output: Output,
-    *,
+@contextlib.contextmanager
+def _keys_of_table(
+    scheme: FunctionalScheme,
+    secret: MasterKey,
+    weights: Input,
+    projections: list[Path],
     options: Options,
-    projection: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="P, for low-rank forms: WEIGHTS then holds D."),
-    ] = None,
-    right_projection: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Another right-hand P.")
-    ] = None,
-    scope: Scope = None,
-    allow_more: AllowMore = False,
-    protect: Protect = False,
-    force: Force = False,
-    backend: Backend = None,
-    threads: Threads = None,
-    quiet: Quiet = False,
-) -> None:
-    """Make a key for each row of weights. For a quadratic scheme, every n rows are one F."""
-    outputs.check_output(output, master, weights, projection, right_projection, force=force)
-    scheme, secret = load_key(master, backend, threads, lambda family: [family.master_key])
+    quiet: bool,
+    more: dict[str, Any],
+) -> Iterator[stream.Stream[Key]]:
     n, quadratic = secret.n, scheme.family.degree == 2
-    if right_projection and not projection:
-        raise InputError("--right-projection goes with --projection")
-    if projection and not quadratic:
+    if projections and not quadratic:
         raise InputError(f"--projection is for the quadratic schemes, not {scheme.name}")
-    dense = quadratic and not projection
+    dense = quadratic and not projections
     if dense:
         check_dense(n, "--projection")
-    factors, names = _factors(
-        [p for p in (projection, right_projection) if p], secret, options, quiet
-    )
+    factors, names = _factors(projections, secret, options, quiet)
     width, rows = len(factors[0]) if factors else n, n if dense else 1
 
     if factors:  # --columns and --no-header were for P, if D has ids and so a header
@@ -117,7 +102,7 @@ def keygen(
 
         # A family that joins several owners' rows must judge all the functions together.
         parts = [whole(table)] if scheme.family.joins else blocks_of(table, scheme.group, rows)
-        keys = stream.keygen(
+        yield stream.keygen(
             scheme,
             secret,
             itertools.starmap(block, parts),
@@ -125,7 +110,63 @@ def keygen(
             columns=names if factors else table.columns,
             count=table.rows // rows,
             progress=not quiet,
-            **given(scope=scope, allow_more=allow_more),
+            **more,
         )
-        passphrase = files.new_passphrase(output) if protect else None
-        keys.save(outputs.destination(outputs.Target(output), force=force), passphrase=passphrase)
+
+
+@contextlib.contextmanager
+def _keys_of_model(
+    scheme: FunctionalScheme, secret: MasterKey, model: Model, quiet: bool, more: dict[str, Any]
+) -> Iterator[stream.Stream[Key]]:
+    """As a stream, so that no scope is used up before the output is open."""
+    terms = model._key_options(scheme, secret, more)
+    rows = stream.Rows(model._function(), ids=terms.pop("ids", None))
+    yield stream.keygen(scheme, secret, rows, progress=not quiet, **terms)
+
+
+@reads_table
+def keygen(
+    master: Annotated[Path, typer.Argument(help="The master key.")],
+    weights: Annotated[
+        Path,
+        typer.Argument(help="CSV, TSV, .npy, Parquet, .xlsx or a model; - for standard input."),
+    ],
+    output: Output,
+    *,
+    options: Options,
+    projection: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="P, for low-rank forms: WEIGHTS then holds D."),
+    ] = None,
+    right_projection: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Another right-hand P.")
+    ] = None,
+    scope: Scope = None,
+    allow_more: AllowMore = False,
+    protect: Protect = False,
+    force: Force = False,
+    backend: Backend = None,
+    threads: Threads = None,
+    quiet: Quiet = False,
+) -> None:
+    """Make a key for each row of weights, or a model's keys.
+
+    For a quadratic scheme, every n rows of weights are one F.
+    """
+    outputs.check_output(output, master, weights, projection, right_projection, force=force)
+    scheme, secret = load_key(master, backend, threads, lambda family: [family.master_key])
+    if right_projection and not projection:
+        raise InputError("--right-projection goes with --projection")
+    projections = [path for path in (projection, right_projection) if path]
+    more = given(scope=scope, allow_more=allow_more)
+    with open_input(weights) as source:
+        if (model := model_in(weights, source, options)) and projections:
+            raise InputError("a model has its own factors, so it does not go with --projection")
+        with (
+            _keys_of_model(scheme, secret, model, quiet, more)
+            if model
+            else _keys_of_table(scheme, secret, source, projections, options, quiet, more)
+        ) as keys:
+            passphrase = files.new_passphrase(output) if protect else None
+            destination = outputs.destination(outputs.Target(output), force=force)
+            keys.save(destination, passphrase=passphrase)

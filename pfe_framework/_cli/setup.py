@@ -54,9 +54,9 @@ def setup(
         raise InputError(f"{scheme} has no setup; see pfe {scheme} --help")
     # Expanding a key can take long, so all that can be refused comes before it and the prompt.
     family = chosen.family
-    shape = read_shape(length, sources, options, quiet=quiet)
-    if sources and len(sources) > 1 and family.parameters is Parameters:
+    if not (clients := family.parameters is not Parameters) and len(sources or ()) > 1:
         raise InputError(f"{chosen.name} has no clients, so it takes one --from")
+    shape = read_shape(length, sources, options, clients=clients, quiet=quiet)
     parameters = family.parameters.check(given := family.parameters.parse(shape.length))
     chosen.construction(chosen.group, parameters.n)
     names = parameters.columns(shape.columns)

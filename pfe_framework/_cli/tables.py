@@ -137,8 +137,7 @@ def load_key(
     with files.open_reader(path) as reader, files.naming(path):
         scheme = scheme_of(reader, backend, threads)
         if not isinstance(scheme, FunctionalScheme):
-            command = scheme.name.removeprefix("pfe.")
-            raise MismatchError(f"it is a file of {scheme.name}; see pfe {command} --help")
+            raise MismatchError(f"it is a file of {scheme.name}{files.hint(reader)}")
         files.unlock(reader, path, *(cls.kind for cls in kinds(scheme.family)))
         return scheme, scheme.restore(reader)
 

@@ -22,7 +22,7 @@ def top_writer(
     rankings: list[Ranking[Any]] = [Ranking(k, smallest=smallest) for _ in table.names]
     write_rankings, done = ranking_writer(file, suffix), 0
 
-    def write(ids: Sequence[str], results: Any) -> None:
+    def write(ids: Sequence[str], results: Any, labels: Sequence[object] = ()) -> None:
         nonlocal done
         numbers = range(done + 1, (done := done + len(results)) + 1)
         for ranking, scores in zip(rankings, results.T, strict=True):

@@ -4,17 +4,20 @@ import contextlib
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, Protocol
 
 import numpy as np
 
 from .._base.errors import InputError
 from .._base.extras import require
 
-Write = Callable[[Sequence[str], "np.ma.MaskedArray[Any, Any]"], None]
-
 _PLAIN_WORD = re.compile(r"[^\W\d][\w.\-]*")
 _ROW_GROUP_CELLS = 1 << 18
+
+
+class Write(Protocol):
+    def __call__(self, ids: Sequence[str], results: Any, labels: Sequence[object] = ()) -> None:
+        """Some rows' masked results; and if the table has them, their ids and labels."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,12 @@ class ResultTable:
     has_ids: bool
     names: Sequence[str]
     dtype: np.dtype[Any]
+    labels: Sequence[object] | None = None
+    """If each row has a label, or None, before its results: all that it may be."""
+
+    @property
+    def header(self) -> list[str]:
+        return ["id"] * self.has_ids + ["label"] * (self.labels is not None) + list(self.names)
 
 
 def csv_text(text: str) -> str:
@@ -35,19 +44,25 @@ def csv_text(text: str) -> str:
     return '"' + "'" * formula + text.replace('"', '""') + '"'
 
 
+def _cell(value: object) -> str:
+    return csv_text(value) if isinstance(value, str) else "" if value is None else repr(value)
+
+
 @contextlib.contextmanager
 def _delimited(file: BinaryIO, table: ResultTable, delimiter: str) -> Iterator[Write]:
     def write_lines(rows: Iterator[list[str]]) -> None:
         # A lone empty cell is quoted, or readers would skip its row as blank.
         file.write("".join((delimiter.join(row) or '""') + "\n" for row in rows).encode())
 
-    def write(ids: Sequence[str], results: Any) -> None:
+    def write(ids: Sequence[str], results: Any, labels: Sequence[object] = ()) -> None:
         rows = (["" if v is None else repr(v) for v in row] for row in results.tolist())
+        if table.labels is not None:
+            rows = ([_cell(label), *row] for label, row in zip(labels, rows, strict=True))
         if table.has_ids:
             rows = ([csv_text(name), *row] for name, row in zip(ids, rows, strict=True))
         write_lines(rows)
 
-    write_lines(iter([["id"] * table.has_ids + list(map(csv_text, table.names))]))
+    write_lines(iter([list(map(csv_text, table.header))]))
     yield write
 
 
@@ -57,7 +72,7 @@ def _npy(file: BinaryIO, table: ResultTable) -> Iterator[Write]:
     header = {"descr": table.dtype.str, "fortran_order": False, "shape": sizes}
     np.lib.format.write_array_header_1_0(file, header)
 
-    def write(ids: Sequence[str], results: Any) -> None:
+    def write(ids: Sequence[str], results: Any, labels: Sequence[object] = ()) -> None:
         file.write(results.filled().tobytes())
 
     yield write
@@ -71,6 +86,8 @@ def _arrow() -> list[Any]:
 def _parquet(file: BinaryIO, table: ResultTable) -> Iterator[Write]:
     arrow, parquet = _arrow()
     fields = [("id", arrow.string())] * table.has_ids
+    if table.labels is not None:
+        fields.append(("label", arrow.from_numpy_dtype(np.array(table.labels).dtype)))
     fields += [(name, arrow.from_numpy_dtype(table.dtype)) for name in table.names]
     if len(dict(fields)) < len(fields):
         raise InputError("Parquet needs distinct column names, but the keys' ids repeat; use CSV")
@@ -80,9 +97,11 @@ def _parquet(file: BinaryIO, table: ResultTable) -> Iterator[Write]:
         writer.write_table(arrow.Table.from_batches(waiting, schema))
         waiting.clear()
 
-    def write(ids: Sequence[str], results: Any) -> None:
+    def write(ids: Sequence[str], results: Any, labels: Sequence[object] = ()) -> None:
         masks = np.ma.getmaskarray(results).T
         columns = [arrow.array(c, mask=m) for c, m in zip(results.data.T, masks, strict=True)]
+        if table.labels is not None:
+            columns.insert(0, arrow.array(labels, schema.field("label").type))
         waiting.append(arrow.record_batch([list(ids)] * table.has_ids + columns, schema))
         if sum(map(len, waiting)) * len(fields) >= _ROW_GROUP_CELLS:
             flush()
@@ -128,8 +147,7 @@ def ranking_writer(
         if arrow is None or parquet is None:
             delimiter = "\t" if suffix == ".tsv" else ","
             for row in (header, *rows):
-                cells = (csv_text(cell) if isinstance(cell, str) else repr(cell) for cell in row)
-                file.write((delimiter.join(cells) + "\n").encode())
+                file.write((delimiter.join(map(_cell, row)) + "\n").encode())
             return
         label = arrow.string() if table.has_ids else arrow.int64()
         types = arrow.string(), arrow.int64(), label, arrow.from_numpy_dtype(table.dtype)

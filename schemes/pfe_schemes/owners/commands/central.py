@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from pfe_framework import stream
+from pfe_framework import LinearModel, stream
 from pfe_framework.commands import (
     AllowMore,
     Backend,
@@ -75,8 +75,11 @@ def keygen(
     check_output(output, master, model, force=force)
     scheme, secret = load_own("mcfe", master, "master-key", backend=backend, threads=threads)
     function = choose_function(summed, weights, model, secret, options, quiet)
+    rules: dict[str, Any] = {"allow_more": allow_more, "min_clients": min_clients}
 
     def make() -> Any:
+        if isinstance(function, LinearModel):
+            return function.keygen(scheme, secret, progress=not quiet, scope=scope or "", **rules)
         return stream.keygen(
             scheme,
             secret,
@@ -85,8 +88,7 @@ def keygen(
             columns=function.columns,
             progress=not quiet,
             scope=scope or "",
-            allow_more=allow_more,
-            min_clients=min_clients,
+            **rules,
         ).whole()
 
     write_made(make, output, protect, force)

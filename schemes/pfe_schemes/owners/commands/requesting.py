@@ -47,21 +47,9 @@ def _blank_key(request: Request, roster: Roster) -> Key:
     return Key.assembled(roster.setup, description, (D,), functions, None, is_batch=True)
 
 
-def build_request(
-    scheme: DmcfeScheme,
-    roster: Roster,
-    function: Function,
-    scope: str | bytes | None,
-    signers: str | None,
-    paths: list[Path],
+def _request(
+    scheme: DmcfeScheme, roster: Roster, function: Function, scope: str | bytes, signing: list[int]
 ) -> Request:
-    """Without `scope` or `signers`, they are those of the rows. A plain sum is over the signers."""
-    batches = [_arrived(roster, path) for path in paths]
-    if scope is None:
-        scope = batches[0].scope if batches else ""
-    signing = sorted({rows.client or 0 for rows in batches}) or list(range(len(roster)))
-    if signers is not None:
-        signing = [_signer(roster, word.strip()) for word in signers.split(",")]
     y, is_sum = function.weights, isinstance(function.weights, pfe.Sum)
     if is_sum and y.weights is None:
         y = pfe.Sum(np.isin(range(len(roster)), signing).astype(np.int64))
@@ -74,7 +62,28 @@ def build_request(
         columns=function.columns,
         ids=function.ids,
     )
-    request = replace(request, terms=replace(request.terms, scale=function.scale))
+    return replace(request, terms=replace(request.terms, scale=function.scale))
+
+
+def build_request(
+    scheme: DmcfeScheme,
+    roster: Roster,
+    function: Function | pfe.LinearModel,
+    scope: str | bytes | None,
+    signers: str | None,
+    paths: list[Path],
+) -> Request:
+    """Without `scope` or `signers`, they are those of the rows. A plain sum is over the signers."""
+    batches = [_arrived(roster, path) for path in paths]
+    if scope is None:
+        scope = batches[0].scope if batches else ""
+    signing = sorted({rows.client or 0 for rows in batches}) or list(range(len(roster)))
+    if signers is not None:
+        signing = [_signer(roster, word.strip()) for word in signers.split(",")]
+    if isinstance(function, pfe.LinearModel):
+        request: Request = function.request(scheme, roster, scope=scope, signers=signing)
+    else:
+        request = _request(scheme, roster, function, scope, signing)
     if batches:  # a trial with no rows, since a fault found after the first share loses the round
         with naming(*paths):
             scheme.decrypt(_blank_key(request, roster), list(batches))

@@ -7,7 +7,7 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from pfe_framework import InputError, MismatchError, Sum, dumps
+from pfe_framework import InputError, LinearModel, MismatchError, Sum, dumps
 from pfe_framework.commands import TableOptions, load, new_passphrase, open_output, read_weights
 from pfe_framework.plugin import Scale, Stored
 
@@ -23,8 +23,8 @@ Model = Annotated[
     Path | None,
     typer.Option(
         "--model",
-        metavar="TABLE",
-        help="Scores. Each row is one model: a weight for every column, client after client.",
+        metavar="FILE",
+        help="Scores: a model's file, or a table whose rows have a weight for every column.",
     ),
 ]
 MinClients = Annotated[
@@ -61,12 +61,16 @@ def choose_function(
     whole: MasterKey | Roster,
     table: TableOptions,
     quiet: bool,
-) -> Function:
+) -> Function | LinearModel:
     """`whole` knows all clients' columns."""
     if summed + (weights is not None) + (model is not None) != 1:
         raise InputError("give one of --sum, --weights and --model")
     if model is not None:
         numbers = read_weights(model, whole.n, table, whole.columns, quiet=quiet)
+        if isinstance(numbers, LinearModel):
+            return numbers
+        if not isinstance(numbers, tuple):
+            raise MismatchError(f"{model} is not a linear model, which several owners need")
         if not len(numbers.values):
             raise InputError(f"{model} has no row of weights")
         return Function(numbers.values, table.scale, numbers.ids, numbers.columns)

@@ -108,6 +108,8 @@ def request_lines(request: Request, roster: Roster, you: int | None) -> Iterator
     yield f"{_heading(roster)}, fingerprint {fingerprint_of(roster)}"
     yield f"This request is for a key to all rows in {in_scope(request.scope)}, past and future."
     yield from (_sum_lines if request.form == "columns" else _score_lines)(request, roster, you)
+    if request.encoded_by:
+        yield f"The weights are for rows from the encoder {request.encoded_by.hex()}."
     if request.scale is not None:
         yield f"The weights include a scale of {request.scale:g}, by which results are divided."
     if absent := sorted(set(range(len(roster))) - set(request.signers)):

@@ -1,0 +1,98 @@
+"""A model is deployed among parties who share only files, and retrained."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from fitted import patients, pipeline
+
+import pfe_framework as pfe
+from run_examples import run_block
+
+GUIDE = Path(__file__).parents[2] / "docs" / "deploying-a-model.md"
+ABSENT = ("sklearn", "pandas", "scipy", "pyarrow", "polars")
+
+
+@pytest.fixture
+def bare(tmp_path):
+    """The environment of a machine that has none of the libraries for data."""
+    (folder := tmp_path / "bare").mkdir()
+    for name in ABSENT:
+        (folder / f"{name}.py").write_text(f"raise ModuleNotFoundError(name={name!r})")
+    paths = filter(None, (str(folder), os.environ.get("PYTHONPATH")))
+    return {"PYTHONPATH": os.pathsep.join(paths)}
+
+
+def test_three_folders(cli, python, bare, tmp_path, monkeypatch):
+    authority, owner, analyst = folders = [tmp_path / name for name in ("a", "o", "n")]
+    for folder in folders:
+        folder.mkdir()
+    (x, risk), (private, _) = patients(400), patients(60, seed=1)
+    y = np.where(risk > 0, "ill", "well")
+
+    def train(rows, **options):
+        estimator = pipeline().fit(x[:rows], y[:rows])
+        model = pfe.LinearModel.from_sklearn(estimator, x[:rows], **options)
+        pfe.save(model, authority / "model.pfe")
+        return estimator, model
+
+    def score(estimator, **outcome):
+        """The authority sends the keys and the model to the analyst, who scores the rows."""
+        monkeypatch.chdir(authority)
+        cli("keygen master.pfe model.pfe -o keys.pfe")
+        for name in ("keys.pfe", "model.pfe"):
+            shutil.copy(name, analyst)
+        monkeypatch.chdir(analyst)
+        cli("decrypt keys.pfe rows.pfe --model model.pfe --probabilities -o out.csv", **outcome)
+        if outcome:
+            return None
+        out = pd.read_csv("out.csv", index_col="id")
+        assert out.index.tolist() == private.index.tolist()
+        assert out.pop("label").tolist() == estimator.predict(private).tolist()
+        assert out.columns.tolist() == ["probability_ill", "probability_well"]
+        assert np.abs(out.to_numpy() - estimator.predict_proba(private)).max() < 0.001
+        return out.to_numpy()
+
+    estimator, model = train(100, bits=14)
+    monkeypatch.chdir(authority)
+    pfe.save(model.encoder, "encoder.pfe")
+    cli("setup als --from encoder.pfe -o master.pfe --public public.pfe")
+    for name in ("public.pfe", "encoder.pfe"):
+        shutil.copy(name, owner)
+
+    private[private.columns[::-1]].assign(note="x").to_csv(owner / "rows.csv", index_label="id")
+    for name in ABSENT:
+        assert python("-c", f"import {name}", env=bare, check=False).returncode
+    line = "-m pfe_framework encrypt public.pfe rows.csv --encoder encoder.pfe --id-column id"
+    python(*line.split(), "-o", "rows.pfe", cwd=owner, env=bare)
+    shutil.copy(owner / "rows.pfe", analyst)
+
+    before = score(estimator)
+    after = score(train(400, encoder=pfe.load(authority / "encoder.pfe"))[0])
+    assert np.abs(after - before).max() > 0.05
+    score(train(400, bits=15)[0], fails="different encoders")
+
+
+def test_the_guide(bare, tmp_path, monkeypatch):
+    """Its blocks run in order. A line that starts with #> is what the commands print."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("PFE_PASSPHRASE", raising=False)
+    namespace, claims = {}, 0
+    for kind, code in re.findall(r"^```(\w+)\n(.*?)^```", GUIDE.read_text("utf-8"), re.S | re.M):
+        if kind == "python":
+            run_block(code, str(GUIDE), namespace)
+            continue
+        script = f'pfe() {{ "$0" -m pfe_framework "$@"; }}\n{code}'
+        shell = ["bash", "-ec", script, sys.executable]
+        done = subprocess.run(shell, env=os.environ | bare, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        for claim in re.findall(r"^#> (.*)", code, re.M):
+            assert re.search(r"\d*".join(map(re.escape, claim.split("…"))) + "\n", done.stdout)
+            claims += 1
+    assert claims > 6

@@ -1,0 +1,297 @@
+"""The commands take the files of encoders and models."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from fitted import patients, pipeline
+from running import cells, write
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures
+
+import pfe_framework as pfe
+
+X, RISK = patients(120)
+ROWS, NUMBERS = X[:6], X[["age", "ward"]]
+LABELS = np.array(["=1+1", "007", 'a,"b"'])[np.digitize(RISK, [-0.5, 1])]
+ENCRYPT = "encrypt public.pfe x.csv --encoder encoder.pfe -o rows.pfe"
+DECRYPT = "decrypt keys.pfe rows.pfe --model model.pfe"
+
+
+def linear(estimator, y, x=X, **options):
+    return pfe.LinearModel.from_sklearn(estimator.fit(x, y), x, bits=10, **options)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return linear(pipeline(), LABELS)
+
+
+def deploy(cli, model, rows=ROWS, scheme="als", **how):
+    pfe.save(model, "model.pfe")
+    pfe.save(model.encoder, "encoder.pfe")
+    pd.DataFrame(rows).to_csv("x.csv", index=False, **how)
+    cli(f"setup {scheme} --from model.pfe -o master.pfe --public public.pfe")
+    cli("keygen master.pfe - -o keys.pfe", stdin=Path("model.pfe").read_bytes())
+    cli(ENCRYPT)
+
+
+@pytest.fixture
+def ready(cli, model):
+    deploy(cli, model)
+    return cli
+
+
+def numbers(text, start=0):
+    return [list(map(float, row[start:])) for row in cells(text)[1:]]
+
+
+def test_labels_stay_text(ready, model):
+    scores = model.clear_scores(ROWS)
+    labels = model.predict(scores).tolist()
+    assert len(set(labels)) == 3
+    header, *rows = cells(out := ready(DECRYPT).out)
+    assert header == ["label", "score_007", "score_=1+1", 'score_a,"b"']
+    assert [row[0] for row in rows] == ["'=1+1" if one == "=1+1" else one for one in labels]
+    assert '\n"007",' in out
+    assert numbers(out, 1) == scores.tolist() == numbers(ready("decrypt keys.pfe rows.pfe").out)
+    ready(f"{DECRYPT} --probabilities -o out.parquet")
+    table = pq.read_table("out.parquet").to_pydict()
+    assert table.pop("label") == labels
+    assert np.array_equal(np.array([*table.values()]).T, model.predict_proba(scores))
+
+
+def test_probabilities_in_other_outputs(ready, model):
+    expected = model.predict_proba(model.clear_scores(ROWS))
+    assert "no room for the labels" in ready(f"{DECRYPT} --probabilities -o out.npy").err
+    assert np.array_equal(np.load("out.npy"), expected)
+    best = cells(ready(f"{DECRYPT} --probabilities --top 1").out)[1]
+    assert best[:3] == ["probability_007", "1", str(expected[:, 0].argmax() + 1)]
+
+
+def test_a_row_that_misses_the_models_bounds_has_no_label(ready):
+    ROWS[:2].assign(age=[5000, 50]).to_csv("x.csv", index=False)
+    ready(ENCRYPT)
+    ready(DECRYPT, fails="on row 1 is not within the bounds")
+    _, far, near = cells(ready(f"{DECRYPT} --probabilities --allow-misses").out)
+    assert (far, all(near)) == ([""] * 4, True)
+    ready(f"{DECRYPT} --allow-misses -o out.parquet")
+    assert pq.read_table("out.parquet")["label"].null_count == 1
+    assert all(cells(ready(f"{DECRYPT} --bounds -1e5 1e5").out)[1])
+
+
+@pytest.mark.parametrize("y", [np.where(RISK > 0, 1, -1), RISK > 0])
+def test_labels_that_are_not_text(cli, y):
+    deploy(cli, model := linear(pipeline(RidgeClassifier()), y))
+    labels = model.predict(model.clear_scores(ROWS)).tolist()
+    header, *rows = cells(cli(DECRYPT).out)
+    assert (header, [row[0] for row in rows]) == (["label", "score"], list(map(str, labels)))
+    cli(f"{DECRYPT} -o out.parquet")
+    assert pq.read_table("out.parquet")["label"].to_pylist() == labels
+    cli(f"{DECRYPT} --probabilities", fails="RidgeClassifier has no probabilities")
+
+
+@pytest.mark.parametrize(
+    ("y", "header"),
+    [(RISK, "prediction\n"), (np.c_[RISK, -RISK], "prediction_0,prediction_1\n")],
+)
+def test_regressors(cli, y, header):
+    deploy(cli, model := linear(pipeline(Ridge()), y))
+    assert (out := cli(DECRYPT).out).startswith(header)
+    assert numbers(out) == model.clear_scores(ROWS).reshape(len(ROWS), -1).tolist()
+
+
+@pytest.mark.parametrize(
+    ("scheme", "make"),
+    [
+        ("sgp", lambda: (make_pipeline(PolynomialFeatures(2), Ridge()).fit(NUMBERS, RISK),)),
+        ("bcfg", lambda: (QuadraticDiscriminantAnalysis().fit(NUMBERS, LABELS),)),
+        ("sgp", lambda: ([[0.01, -0.3], [0.02, 0.1]], [[1.5, -1], [0.25, 2]])),
+    ],
+)
+def test_quadratic_models(cli, scheme, make):
+    given, cls = make(), pfe.QuadraticModel
+    model = (cls.from_sklearn if len(given) == 1 else cls.from_factors)(*given, NUMBERS, bits=8)
+    deploy(cli, model, scheme=scheme)
+    scores = model.clear_scores(ROWS).reshape(len(ROWS), -1)
+    assert numbers(cli(DECRYPT).out, model.classes is not None) == scores.tolist()
+    cli(f"{ENCRYPT} x.csv", fails="an encoder takes one table")
+    cli(f"setup als -n {model.n} -o other.pfe")
+    cli("keygen other.pfe model.pfe -o k.pfe", fails="needs a quadratic scheme")
+    cli(f"setup mcfe -n {model.n} -o many.pfe")
+    cli("mcfe keygen many.pfe --model model.pfe -o k.pfe", fails="not a linear model")
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda x: x.to_csv("t", index=False, sep=";", decimal=",", encoding="cp1252"),
+        lambda x: x.to_csv("t", na_rep="N/A", float_format="%.3f"),
+        lambda x: x.iloc[:, ::-1].rename(columns=str.upper).to_csv("t", index=False, sep="\t"),
+        lambda x: x.to_csv("t", index=False, header=False),
+        lambda x: x.astype({"town": "category"}).to_parquet("t"),
+        lambda x: (x.to_excel("t.xlsx", index=False), Path("t.xlsx").rename("t")),
+    ],
+)
+def test_any_table(ready, model, save):
+    save(X[:12])
+    ready("encrypt public.pfe t --encoder model.pfe -o rows.pfe")
+    assert numbers(ready(DECRYPT).out, 1) == model.clear_scores(X[:12]).tolist()
+
+
+def test_a_table_with_no_rows(ready):
+    ready(ENCRYPT.replace("x.csv", "-"), stdin=b"age,dose,town,ward\n")
+    assert len(cells(ready(f"{DECRYPT} --probabilities").out)) == 1
+
+
+def test_a_model_that_was_fitted_without_names(cli):
+    x = X.assign(unused="text").iloc[:, [4, 0, 1, 2, 3]].to_numpy()
+    deploy(cli, model := linear(pipeline(columns=[1, 2, 3, 4]), LABELS, x), x[:6], header=False)
+    assert numbers(cli(DECRYPT).out, 1) == model.clear_scores(x[:6]).tolist()
+    assert "column 2 " in cli("inspect encoder.pfe").out
+    ROWS.assign(town="Paris").to_csv("x.csv", index=False)
+    cli(
+        f"{ENCRYPT} --columns age,age,dose,town,ward",
+        fails="row 2, column 3 ('town') is the unseen",
+    )
+
+
+def test_a_first_row_of_text_is_not_lost(cli):
+    x = np.array([["a", "yes"], ["b", "no"], ["a", "no"]], object)
+    deploy(
+        cli,
+        linear(make_pipeline(OneHotEncoder(), LogisticRegression()), [0, 1, 1], x),
+        x,
+        header=["p", "q"],
+    )
+    write(x="a,yes\nb,no\n")
+    cli(ENCRYPT, fails="--header or --no-header")
+    cli(f"{ENCRYPT} --no-header")
+    assert len(pfe.load("rows.pfe")) == 2
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("7,Paris,30,50", "x.csv: row 3, column 2 ('town') is the unseen category 'Paris'"),
+        ("3,York,30,50", "row 3, column 1 ('ward') is the unseen category"),
+        (",York,30,50", "row 3, column 1 ('ward') is missing"),
+        ("7,York,much,50", "row 3, column 3 ('dose') is not a number"),
+        ("7,York,30,1e30", "row 3, column 4 ('age') is outside int64"),
+    ],
+)
+def test_a_bad_cell_is_named(ready, row, message):
+    write(x=f"ward,town,dose,age\n7,York,30,50\n{row}\n")
+    ready(ENCRYPT, fails=message)
+
+
+def test_a_category_that_the_model_ignores_gets_one_warning(cli):
+    deploy(cli, model := linear(pipeline(unseen="ignore"), LABELS))
+    (x := ROWS[:4].assign(town=["York", "york", None, "Paris"])).to_csv("x.csv", index=False)
+    (warning,) = cli(f"{ENCRYPT} -q").err.splitlines()
+    assert "row 3, column 3 ('town')" in warning
+    assert "1 more" in warning
+    assert numbers(cli(DECRYPT).out, 1) == model.clear_scores(x).tolist()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (ENCRYPT.replace("x.csv", "short.csv"), "no columns named 'town'"),
+        (ENCRYPT.replace("public", "small"), "encoder.pfe: this encoder needs a setup with n ="),
+        (ENCRYPT.replace("rows.pfe", "encoder.pfe"), "also an input"),
+        (f"{ENCRYPT} --scale 10", "its own scales"),
+        (f"{ENCRYPT} --columns age", "does not go with --columns"),
+        ("encrypt encoder.pfe x.csv -o r.pfe", "an encoder goes after --encoder"),
+        ("encrypt public.pfe x.csv --encoder keys.pfe -o r.pfe", "where an encoder or"),
+        ("keygen master.pfe encoder.pfe -o k.pfe", "it holds an encoder, where a linear model"),
+        ("keygen model.pfe master.pfe -o k.pfe", "a model goes after the master key"),
+        ("keygen small.pfe model.pfe -o k.pfe", "needs a setup with n ="),
+        ("keygen master.pfe model.pfe --scale 2 -o k.pfe", "takes no --scale"),
+        ("keygen master.pfe model.pfe --projection x.csv -o k.pfe", "its own factors"),
+        ("setup als --from encoder.pfe --id-column id -o m.pfe", "is not a table"),
+        ("decrypt keys.pfe rows.pfe --probabilities", "goes with --model"),
+        (f"{DECRYPT} --pairwise", "is not --pairwise"),
+        (f"{DECRYPT} -o model.pfe", "also an input"),
+    ],
+)
+def test_refusals(ready, line, message):
+    write(short="age,dose,ward\n1,2,7\n")
+    ready("setup als -n 2 -o small.pfe")
+    ready(line, fails=message)
+
+
+def test_another_model_gives_no_labels(ready, model):
+    pfe.save(linear(pipeline(), LABELS[::-1], encoder=model.encoder), "model.pfe")
+    ready(DECRYPT, fails="model.pfe: these keys are another model's")
+
+
+def test_inspect(ready, model, monkeypatch):
+    shown = ready("inspect encoder.pfe").out
+    assert model.encoder.fingerprint.hex() in shown
+    assert "'NA', 'St. Ives, Cornwall', 'York', 'Zürich'; may be empty\n" in shown
+    assert "labels" not in shown
+    assert "'007', '=1+1'" in ready("inspect model.pfe").out
+    pfe.save(model, "model.pfe", passphrase="secret")
+    assert "007" not in ready("inspect model.pfe").out
+    monkeypatch.setenv("PFE_PASSPHRASE", "secret")
+    ready("keygen master.pfe model.pfe -o keys.pfe")
+    wide = np.random.default_rng(0).normal(size=(3, 103))
+    pfe.save(linear(Ridge(), [1, 2, 3], wide), "wide.pfe")
+    assert " 3 more\n" in ready("inspect wide.pfe").out
+
+
+@pytest.fixture
+def shared(cli):
+    """A model whose columns have two owners, each with its table and its part of the encoder."""
+    owners = [["town", "age"], ["dose", "ward"]]
+    pfe.save(model := linear(pipeline(), LABELS, owners=owners), "model.pfe")
+    for i, columns in enumerate(owners):
+        pfe.save(model.encoder.part(i), f"part{i}.pfe")
+        ROWS[columns][:: (-1) ** i].to_csv(f"own{i}.csv", index_label="id")
+    assert ",".join(map(str, model.encoder.widths)) in cli("inspect model.pfe").out
+    return model
+
+
+def encrypt_own(cli, i, encoder, **outcome):
+    options = f"--encoder {encoder} --id-column id --scope may"
+    cli(f"encrypt client{i}.pfe own{i}.csv {options} -o rows{i}.pfe", **outcome)
+
+
+def assert_scored(cli, model):
+    out = cli("decrypt keys.pfe rows0.pfe rows1.pfe --model model.pfe --probabilities").out
+    assert numbers(out, 2) == model.predict_proba(model.clear_scores(ROWS)).tolist()
+
+
+@pytest.mark.parametrize("keygen", ["mcfe keygen master.pfe --model", "keygen master.pfe"])
+def test_mcfe(cli, shared, keygen):
+    cli("setup mcfe --from model.pfe -o master.pfe")
+    for i, encoder in enumerate(["part0.pfe", "model.pfe"]):
+        cli(f"mcfe client-key master.pfe {i} -o client{i}.pfe")
+        encrypt_own(cli, i, encoder)
+    encrypt_own(cli, 0, "part1.pfe", fails="owner 1's, but the key is client 0's")
+    cli(f"{keygen} model.pfe --scope may -o keys.pfe")
+    assert_scored(cli, shared)
+
+
+def test_dmcfe(cli, shared):
+    for i in range(2):
+        cli(f"dmcfe join --from part{i}.pfe -o secret{i}.pfe --card card{i}.pfe")
+    cli("dmcfe roster card0.pfe card1.pfe -o roster.pfe")
+    agreed = pfe.load("roster.pfe").fingerprint.hex()
+    for i in range(2):
+        cli(f"dmcfe client-key secret{i}.pfe roster.pfe --fingerprint {agreed} -o client{i}.pfe")
+        encrypt_own(cli, i, f"part{i}.pfe")
+    request = "dmcfe request roster.pfe rows0.pfe rows1.pfe -o request.pfe --model"
+    owners = [["town", "age"], ["dose", "ward"]]
+    pfe.save(linear(pipeline(), LABELS[60:], X[60:], owners=owners), "other.pfe")
+    cli(f"{request} other.pfe", fails="different encoders")
+    assert shared.encoder.fingerprint.hex() in cli(f"{request} model.pfe").err
+    for i in range(2):
+        cli(f"dmcfe approve client{i}.pfe request.pfe --yes -o share{i}.pfe")
+    cli("dmcfe combine share0.pfe share1.pfe -o keys.pfe")
+    assert_scored(cli, shared)
