@@ -10,6 +10,7 @@ nav:
   - numbers.md
   - command-line.md
   - models.md
+  - deploying-a-model.md
   - search.md
   - many-owners.md
   - scaling-out.md
