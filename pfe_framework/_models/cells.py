@@ -15,14 +15,15 @@ from .._base.numbers import EntryError, Position
 from .layout import Category, Input, Layout, Reals, is_null
 from .tables import NUMERIC, Table
 
-_BLOCK_ENTRIES = 1 << 15
+_BLOCK_ENTRIES = 1 << 19
+_SHORT_ENTRIES = 1 << 15
 _SHOWN = 40
 _TRUTH = {"true": True, "false": False}
 
 # A cell's code is the number of its flag, or one of these. All but the first are faults.
 _NO_FLAG, _UNSEEN, _MISSING, _NO_NUMBER, _INFINITE = -1, -2, -3, -4, -5
 _PROBLEMS = {
-    _MISSING: "is missing or NaN, and the model's pipeline does not fill it in",
+    _MISSING: "is missing or NaN, and this column may have no missing cells",
     _NO_NUMBER: "is not a number",
     _INFINITE: "is not finite",
 }
@@ -72,6 +73,8 @@ class _Coder:
         for category, at in self._exact.items():
             if isinstance(category, str):
                 self._loose.setdefault(category.strip(), at)
+            elif abs(category) < 1e38 and float(short := np.float32(category)) == category:
+                self._loose.setdefault(float(str(short)), at)  # as a float32 is printed
         self._missing = len(one.categories) if one.may_be_missing else _MISSING
 
     def _category(self, cell: Any) -> int | None:
@@ -79,18 +82,23 @@ class _Coder:
         if (at := self._exact.get(cell)) is not None:
             return at
         if isinstance(cell, str):
-            return self._loose.get(text := cell.strip(), self._exact.get(_meaning(text)))
-        is_whole = isinstance(cell, float) and cell.is_integer()
-        return self._loose.get(str(cell), self._loose.get(str(int(cell))) if is_whole else None)
+            forms = [text := cell.strip(), _meaning(text)]
+        else:
+            is_whole = isinstance(cell, float) and cell.is_integer()
+            forms = [cell, str(cell), *([str(int(cell))] if is_whole else [])]
+        found = (self._exact.get(form, self._loose.get(form)) for form in forms)
+        return next((at for at in found if at is not None), None)
 
     def _cell(self, cell: Any) -> tuple[int, float]:
         if is_null(cell):
             return self._missing, math.nan
         if self._exact and (at := self._category(cell)) is not None:
             return at, math.nan
+        if isinstance(cell, str) and not cell.strip():
+            return self._missing, math.nan
         if not self._input.is_number:
             return _NO_FLAG if self._input.others == "ignore" else _UNSEEN, math.nan
-        number = math.nan if isinstance(cell, str) and not cell.strip() else to_number(cell)
+        number = to_number(cell)
         if number is None or math.isinf(number):
             return _NO_NUMBER if number is None else _INFINITE, math.nan
         return self._missing if math.isnan(number) else _NO_FLAG, number
@@ -118,12 +126,13 @@ class Cells:
 
     def __init__(self, table: Table, layout: Layout) -> None:
         self.table, self.layout = table, layout
-        self._positions = np.array(table.positions(layout), np.int64)
+        self._positions = table.positions(layout)
         self._columns = [] if table.is_matrix else list(map(table.column, self._positions))
-        # The plain columns of a matrix are read together, and all others one by one.
-        together = [table.is_matrix and one.is_number and not one.flags for one in layout.inputs]
+        # Plain columns that hold numbers already are read together, and all others one by one.
+        is_text = [column.dtype.kind not in NUMERIC for column in self._columns]
+        together = layout.is_plain & ~np.array(is_text or False)
         self._together = np.flatnonzero(together)
-        self._coders = {i: _Coder(one) for i, one in enumerate(layout.inputs) if not together[i]}
+        self._coders = {i: _Coder(layout.inputs[i]) for i in np.flatnonzero(~together).tolist()}
 
     def error(self, row: int, which: int, problem: str) -> CellError:
         """For a cell of this input."""
@@ -152,10 +161,13 @@ class Cells:
         matrix = self.table.rows(rows) if self.table.is_matrix else None
         if matrix is not None:
             plain = matrix[:, self._positions[self._together]].astype(np.float64)
-            reals[:, layout.starts[self._together]] = plain
-            if not np.isfinite(plain).all():
-                faults = [np.isnan(plain), np.isinf(plain)]
-                codes[:, self._together] = np.select(faults, [_MISSING, _INFINITE], _NO_FLAG)
+        else:
+            columns = [self._columns[i][rows] for i in self._together]
+            plain = np.array(columns, np.float64).reshape(-1, count).T
+        reals[:, layout.starts[self._together]] = plain
+        if not np.isfinite(plain).all():
+            faults = [np.isnan(plain), np.isinf(plain)]
+            codes[:, self._together] = np.select(faults, [_MISSING, _INFINITE], _NO_FLAG)
         for i, coder in self._coders.items():
             cells = self._columns[i][rows] if matrix is None else matrix[:, self._positions[i]]
             codes[:, i], numbers = coder.read(cells)
@@ -165,13 +177,17 @@ class Cells:
             reals[flagged, start + is_number + codes[flagged, i]] = 1
         return reals, codes
 
-    def blocks(self, *, skip: bool = False) -> Iterator[tuple[slice, Reals, Flags]]:
+    def blocks(
+        self, *, skip: bool = False, short: bool = False
+    ) -> Iterator[tuple[slice, Reals, Flags]]:
         """Some rows, their numbers and flags, and which are sound. A flagged number is NaN.
 
-        Unless `skip`, all are sound, or the first fault is raised.
+        Unless `skip`, all are sound, or the first fault is raised. `short` blocks take less memory,
+        and are used where they are no slower.
         """
         count, widest = self.table.count, max(self.layout.n, self.table.width)
-        step = max(_BLOCK_ENTRIES // widest, 256 if self._coders else 1)
+        short = short and self.table.is_matrix and not self._coders
+        step = max((_SHORT_ENTRIES if short else _BLOCK_ENTRIES) // widest, 1)
         for start in range(0, count, step):
             reals, codes = self._block(rows := slice(start, min(start + step, count)))
             faults = codes < _NO_FLAG

@@ -1,6 +1,5 @@
 """Which integers a row becomes: a value for each number, and a flag for each special case."""
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
@@ -94,6 +93,15 @@ class Layout:
         return int(self.starts[-1]) + self.has_bias
 
     @once_property
+    def positions(self) -> Integers:
+        return np.array([one.position for one in self.inputs], np.int64)
+
+    @once_property
+    def is_plain(self) -> Flags:
+        """For each input, whether it is a number and no more."""
+        return np.array([one.is_number and not one.flags for one in self.inputs])
+
+    @once_property
     def numbers(self) -> Flags:
         """Which integers are values, and not flags. The bias is left out."""
         mask = np.zeros(self.starts[-1], np.bool_)
@@ -114,11 +122,19 @@ class Layout:
         # Categories such as "a" and "A" must not give flags that look like one column.
         taken = {fold(name) for name in self.columns}
         for at in np.flatnonzero(~self.numbers):
-            numbered = (f"{names[at]} #{i}" for i in itertools.count(2))
-            options = itertools.chain([names[at]], numbered)
-            names[at] = next(name for name in options if fold(name) not in taken)
+            while fold(names[at]) in taken:
+                names[at] += f" #{at}"
             taken.add(fold(names[at]))
         return tuple(names)
+
+    @once_property
+    def widths(self) -> tuple[int, ...] | None:
+        """How many integers each owner has. The last one's include the bias."""
+        if self.owners is None:
+            return None
+        sizes = {one.position: one.is_number + one.flags for one in self.inputs}
+        *others, last = (sum(sizes.get(at, 0) for at in columns) for columns in self.owners)
+        return *others, last + 1
 
     def part(self, owner: int) -> tuple[Self, slice]:
         """One owner's layout, for a table of its columns alone; and where its integers go."""

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base import frames
+from .._base.aliases import Integers
 from .._base.errors import InputError, MismatchError, ShapeError
 from .._base.names import fold, some_names
 from .._base.numbers import column_names, to_reals
@@ -72,7 +73,7 @@ class Table:
         array = _array(given)
         if not array.ndim:
             raise InputError(f"{argument} must be a table or one row, not {type(given).__name__}")
-        if array.ndim == 1 and not all(map(_is_cell, array)):
+        if array.ndim == 1 and array.dtype == object and not all(map(_is_cell, array)):
             array = to_reals(given, argument)
         if array.ndim > 2:
             raise ShapeError(f"{argument} must be one row, or rows of one length")
@@ -107,7 +108,7 @@ class Table:
         return np.asarray(block.toarray() if hasattr(block, "toarray") else block)
 
     def column(self, at: int) -> NDArray[Any]:
-        """Of a table that is not a matrix."""
+        """Of any table but a sparse one."""
         cells = _array(self.source[at] if isinstance(self.source, list) else self.source[:, at])
         if cells.ndim != 1:
             raise ShapeError(f"column {at} of {self.argument} must have one cell for each row")
@@ -127,20 +128,20 @@ class Table:
             raise MismatchError(f"{self.argument} has several columns named {some_names(twice)}")
         return [places[0] if places else None for places in found]
 
-    def positions(self, layout: Layout) -> list[int]:
+    def positions(self, layout: Layout) -> Integers:
         """Those of the layout's inputs: by name if both have names, and else as fitted."""
         columns = layout.columns
         if columns is not None and self.names == columns:
-            return list(range(self.width))
+            return np.arange(self.width)
         if columns is None or self.names is None:
             if self.width != layout.width:
                 shape = (self.count, self.width) if self.is_batch else (self.width,)
                 raise ShapeError(
                     f"{self.argument} must have the shape (m, {layout.width}), not {shape}"
                 )
-            return [one.position for one in layout.inputs]
+            return layout.positions
         found = self.find(columns)
         if lacking := [name for name, at in zip(columns, found, strict=True) if at is None]:
             which = "column" if len(lacking) == 1 else "columns"
             raise MismatchError(f"{self.argument} lacks the {which} {some_names(lacking)}")
-        return [at for at in found if at is not None]
+        return np.array(found, np.int64)
