@@ -8,23 +8,28 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from typing_extensions import override
 
+from .._api.owners import ClientsProtocol
 from .._base.aliases import Integers
 from .._base.alignment import check_given_names
-from .._base.errors import InputError, MismatchError
+from .._base.errors import InputError, MismatchError, ShapeError
 from .._base.limits import whole_number
 from .._base.once import once_property
 from .._format.header import Value
 from .._format.segments import Writer
 from .._functional.batches import Ciphertext
 from .._functional.description import FINGERPRINT_BYTES
+from .._functional.protocols import InnerProductScheme, QuadraticScheme
 from .._functional.setups import Member
 from .._plugins.stored import Stored
 from .cells import Cells
 from .layout import Input, Layout, Reals
 from .tables import Table
 
-FORMAT, REVISION = "model", 1
+AnyScheme = InnerProductScheme | QuadraticScheme | ClientsProtocol
+
+FORMAT, REVISION = "pfe.model", 1
 MOST_BITS = 24
+NO_OWNERS = "to give each client some of the columns, make the model with owners="
 
 
 def largest(bits: int) -> int:
@@ -32,8 +37,12 @@ def largest(bits: int) -> int:
     return (1 << (bits - 1)) - 1
 
 
+def _json(value: object) -> bytes:
+    return json.dumps(value, separators=(",", ":")).encode()
+
+
 def write_json(writer: Writer, value: object) -> None:
-    data = json.dumps(value, separators=(",", ":")).encode()
+    data = _json(value)
     writer.write(len(data).to_bytes(8) + data)
 
 
@@ -86,12 +95,10 @@ class Encoder(Stored):
         """The names of the integers, which keys and ciphertexts carry."""
         return self._layout.encoded_columns
 
-    @once_property
+    @property
     def widths(self) -> tuple[int, ...] | None:
         """If its columns have several owners, how many integers each encrypts."""
-        if (owners := self._layout.owners) is None:
-            return None
-        return tuple(self._layout.part(i)[0].n for i in range(len(owners)))
+        return self._layout.widths
 
     @once_property
     def fingerprint(self) -> bytes:
@@ -102,8 +109,8 @@ class Encoder(Stored):
         inputs = [
             [one.position, one.categories, one.others, one.may_be_missing] for one in self.inputs
         ]
-        text = json.dumps([FORMAT, REVISION, self.width, self._layout.owners, inputs])
-        return hashlib.sha256(text.encode() + self._grid()).digest()[:FINGERPRINT_BYTES]
+        text = _json([FORMAT, REVISION, self.width, self._layout.owners, inputs])
+        return hashlib.sha256(text + self._grid()).digest()[:FINGERPRINT_BYTES]
 
     def _grid(self) -> bytes:
         values = np.concatenate([self._offsets, self._scales]) + 0.0  # there is one zero
@@ -112,7 +119,7 @@ class Encoder(Stored):
     def part(self, owner: int) -> Self:
         """The encoder of one owner's columns, which shows nothing of the others'."""
         if self._layout.owners is None:
-            raise InputError("this encoder has no parts; make its model with owners=")
+            raise InputError(f"this encoder has no parts; {NO_OWNERS}")
         if (owner := whole_number(owner, "owner", 0)) >= (count := len(self._layout.owners)):
             raise InputError(f"there is no owner {owner}: they are 0 to {count - 1}")
         layout, span = self._layout.part(owner)
@@ -121,23 +128,18 @@ class Encoder(Stored):
 
     def _for(self, key: object) -> Self:
         """The encoder of the rows that this key encrypts: a client's part, or else this one."""
-        client, own = getattr(key, "client", None), self
-        if client is not None and self.widths and client < len(self.widths):
-            own = self.part(client)
+        client = getattr(key, "client", None)
+        own = self if client is None or self.widths is None else self.part(client)
         if own._part_of is not None and own._part_of[1] != client:
             whose = "no client's" if client is None else f"client {client}'s"
             raise MismatchError(f"the encoder is owner {own._part_of[1]}'s, but the key is {whose}")
-        if isinstance(key, Member) and key.n != own.n:
-            if client is None or own.widths or own._part_of:
-                wanted = f"the widths {own.widths}" if client is not None and own.widths else None
-                raise MismatchError(
-                    f"this encoder needs a setup with {wanted or f'n = {own.n}'}, not n = {key.n}"
-                )
-            raise MismatchError(
-                "this encoder is for whole rows; to give each client some of the columns, "
-                "make its model with owners="
-            )
-        return own
+        if not isinstance(key, Member) or key.n == own.n:
+            return own
+        if client is None:
+            raise ShapeError(f"this encoder needs a setup with n = {own.n}, not {key.n}")
+        if own._part_of is None:
+            raise MismatchError(NO_OWNERS)
+        raise ShapeError(f"this encoder needs the width {own.n} for client {client}, not {key.n}")
 
     def _scaled(self, reals: Reals) -> Reals:
         """A block of numbers and flags as it is encoded, but not yet rounded."""
@@ -163,20 +165,20 @@ class Encoder(Stored):
         """
         cells = Cells(table := Table.of(x, "x"), self._layout)
         out = np.empty((table.count, self.n), np.int64)
-        for rows, reals, _ in cells.blocks():
+        for rows, reals, _ in cells.blocks(short=True):
             out[rows] = self._rounded(cells, rows, reals)
         return out if table.is_batch else out[0]
 
-    def encrypt(self, scheme: Any, key: Any, x: Any, **options: Any) -> Ciphertext:
+    def encrypt(self, scheme: AnyScheme, key: Any, x: Any, **options: Any) -> Ciphertext:
         """Encrypts `encode(x)`. Options are those of the scheme's `encrypt`, such as `ids`.
 
         With a client's key, `x` needs only that owner's columns.
         """
         own = self._for(key)
         check_given_names([x], None, options.get("ids"))
-        named = {"columns": own.encoded_columns, "encoded_by": own.fingerprint}
-        rows: Ciphertext = scheme.encrypt(key, own.encode(x), **named, **options)
-        return rows
+        return scheme.encrypt(
+            key, own.encode(x), columns=own.encoded_columns, encoded_by=own.fingerprint, **options
+        )
 
     @override
     def header_fields(self) -> dict[str, Value]:

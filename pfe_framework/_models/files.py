@@ -1,5 +1,6 @@
 """Reads the files of encoders and models. They hold data alone, and all of it is checked."""
 
+import itertools
 import json
 import math
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from .._base.errors import FormatError, InputError
 from .._base.limits import MAX_LENGTH
 from .._base.numbers import check_scale
 from .._base.progress import Progress
-from .._format.header import Header, show_fields, unpack_integers
+from .._format.header import MAX_HEADER_BYTES, Header, show_fields, unpack_integers
 from .._format.segments import Reader
 from .._functional.description import FINGERPRINT_BYTES
 from .._functional.setups import damaged
@@ -30,6 +31,7 @@ _LABEL_TYPES = {
     *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
 }
 _MOST_LABEL_BYTES = 1 << 28
+_DEEPEST = 4
 
 
 def _need(condition: object, what: str) -> None:
@@ -37,15 +39,22 @@ def _need(condition: object, what: str) -> None:
         raise damaged(f"its {what} not valid")
 
 
+def _depth(text: str) -> int:
+    """How deeply its brackets nest. The parser recurses, and could overrun the stack."""
+    bare = "".join(text.replace("\\\\", "").replace('\\"', "").split('"')[::2])
+    return max(itertools.accumulate((c in "[{") - (c in "]}") for c in bare), default=0)
+
+
 def _read_json(reader: Reader, length: int, what: str) -> list[Any]:
     data = reader.read(int.from_bytes(reader.read(8)))
     try:
-        value = json.loads(data)
+        text = data.decode("ascii")
+        value = json.loads(text) if _depth(text) <= _DEEPEST else None
         json.dumps(value, ensure_ascii=False, allow_nan=False).encode()  # no NaN, and no surrogate
-    except (ValueError, RecursionError):
+    except ValueError:
         value = None
     _need(_is_list(value, object) and len(value) == length, what)
-    return list(value)
+    return list(value or ())
 
 
 def _is_list(value: Any, kind: Any) -> bool:
@@ -76,6 +85,7 @@ def _layout(reader: Reader, *, is_part: bool) -> Layout:
     positions = [one.position for one in inputs]
     _need(_are_positions(positions, width) and inputs, "columns are")
     _need(len({one.name is None for one in inputs}) == 1, "columns are")
+    _need(sum(len(one.name or "") * one.flags for one in inputs) <= MAX_HEADER_BYTES, "names are")
     _need(has_bias is True or (is_part and has_bias is False), "bias is")
     if owners is not None:
         _need(_is_list(owners, list) and not is_part, "owners are")

@@ -1,0 +1,309 @@
+"""What an encoder reads, what it shows, and its files."""
+
+import csv
+import hashlib
+import io
+import json
+import pickle
+import struct
+from dataclasses import replace
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from people import NUMBERS, TEXTS, people, pipeline
+from sklearn.compose import make_column_transformer
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+
+import pfe_framework as pfe
+from forging import rewrite
+
+X, RISK = people()
+MODEL = pfe.LinearModel.from_sklearn(pipeline().fit(X, RISK > 0), X, 12)
+ENCODER = MODEL.encoder
+ROW = {"age": 30, "city": "Lima", "income": None, "plan": "plus", "visits": 2}
+
+
+def one_hot(x, **options):
+    estimator = make_pipeline(OneHotEncoder(**options), Ridge()).fit(x, range(len(x)))
+    return pfe.LinearModel.from_sklearn(estimator, x).encoder
+
+
+def test_a_row_becomes_values_and_flags():
+    named = dict(zip(ENCODER.encoded_columns, ENCODER.encode(ROW).tolist(), strict=True))
+    assert named.pop("age") == (30 - 54) * (2047 // 36)
+    assert named.pop("visits") == 0
+    set_flags = {name: value for name, value in named.items() if value}
+    assert set_flags == {"city=Lima": 1, "income (missing)": 1, "plan=plus": 1, "(bias)": 1}
+    assert ENCODER.columns == ("age", "city", "income", "plan", "visits")
+    assert (ENCODER.n, ENCODER.width, ENCODER.widths) == (15, 7, None)
+    assert repr(ENCODER).startswith("<encoder, 5 columns, n=15, 12 bits, ")
+
+
+def test_it_is_the_same_whatever_the_weights():
+    steps = pipeline(strategy="mean", drop="first")[0], SelectKBest(k=2), LogisticRegression(C=0.1)
+    other = pfe.LinearModel.from_sklearn(make_pipeline(*steps).fit(X, X.visits % 3), X, 12)
+    assert pfe.dumps(other.encoder) == pfe.dumps(ENCODER)
+
+
+FORMS = {
+    "reordered": lambda x: x.iloc[:, ::-1].drop(columns="note").assign(tags=[[1]] * len(x)),
+    "respelt": lambda x: x.rename(columns=lambda name: name.upper() + " "),
+    "nullable": lambda x: x.convert_dtypes(),
+    "categorical": lambda x: x.astype("category"),
+    "mapping": lambda x: x.to_dict("list"),
+    "positions": lambda x: dict(enumerate(x.to_numpy(object).T)),
+    "records": lambda x: x.to_dict("records"),
+    "structured": lambda x: x.to_records(),
+    "lists": lambda x: x.to_numpy(object).tolist(),
+    "unnamed": lambda x: pd.DataFrame(x.to_numpy(object)),
+    "masked": lambda x: np.ma.array(x.astype(object).fillna(7).to_numpy(), mask=x.isna()),
+    "polars": lambda x: pl.from_arrow(pa.Table.from_pandas(x)),
+    "arrow": lambda x: pa.Table.from_pandas(x.astype({"city": "category"})),
+    "csv": lambda x: list(csv.DictReader(io.StringIO(x.to_csv()))),
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_of_a_table_gives_the_same_integers(form):
+    assert np.array_equal(ENCODER.encode(FORMS[form](X[:60])), ENCODER.encode(X)[:60])
+
+
+def test_one_row_and_none():
+    whole = ENCODER.encode(X)
+    for row in (X.iloc[3], X.iloc[3].to_dict(), X.iloc[3].tolist()):
+        assert ENCODER.encode(row).tolist() == whole[3].tolist()
+    assert ENCODER.encode(X[:0]).shape == (0, ENCODER.n)
+    assert ENCODER.encode(ROW | {"age": Decimal(30)}).tolist() == ENCODER.encode(ROW).tolist()
+
+
+def test_a_column_of_vectors():
+    x = np.random.default_rng(0).random((9, 3))
+    encoder = pfe.LinearModel.from_sklearn(Ridge().fit(x, range(9)), x).encoder
+    for given in (pd.Series(list(x)), pd.DataFrame({"v": list(x)}), pl.DataFrame({"v": x})):
+        assert np.array_equal(encoder.encode(given), encoder.encode(x))
+
+
+def test_text_matches_the_categories_that_a_reader_would_make_of_it():
+    x = pd.DataFrame(
+        {
+            "whole": [7, 20],
+            "real": np.array([0.1, 2], np.float32),
+            "truth": [True, False],
+            "padded": [" a", "b "],
+            "digits": ["1", "2.5"],
+        }
+    )
+    texts = [["007", "0.1", "TRUE", "a", 1.0], ["2e1", "2", " false", " b", 2.5]]
+    encoder = pfe.loads(pfe.dumps(one_hot(x)))
+    assert np.array_equal(encoder.encode(texts), encoder.encode(x))
+    assert all(one.is_text for one in encoder.inputs)
+
+
+def test_categories_that_look_alike_stay_apart(opt):
+    encoder = one_hot(x := pd.DataFrame({"c": ["a", "A", " a"]}))
+    assert encoder.encode(x)[:, :3].tolist() == [[0, 0, 1], [0, 1, 0], [1, 0, 0]]
+    master = opt.setup(encoder.n, columns=encoder.encoded_columns)
+    assert len(encoder.encrypt(opt, master, x)) == 3
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "problem"),
+    [
+        ("city", "Mars", "is the unseen category 'Mars'"),
+        ("city", "x" * 99, r"is the unseen category 'x{39}\.\.\."),
+        ("city", ["Oslo"], "is the unseen category"),
+        ("income", "1234 euros", "is not a number"),
+        ("income", np.datetime64(1234, "ns"), "is not a number"),
+        ("income", np.inf, "is not finite"),
+        ("income", 10**400, "is not finite"),
+        ("income", 1.234e300, "is outside int64"),
+    ],
+    ids=lambda value: str(value)[:12],
+)
+def test_a_bad_cell_is_named(name, cell, problem):
+    x = X.to_dict("list")
+    x[name][200] = cell
+    where = list(x).index(name)
+    with pytest.raises(pfe.InputError, match=rf"x\[200, {where}\] {problem}.*'{name}'") as caught:
+        ENCODER.encode(x)
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.row, error.column) == (200, name)
+    assert "234" not in str(error)
+
+
+def test_a_bad_cell_of_a_table_without_names():
+    encoder = one_hot(np.array([[1, 5], [2, 6]]))
+    many = np.tile([1.0, 5], (300_000, 1))
+    many[-1, 1] = 7
+    for x, message in (
+        (many, r"x\[299999, 1\] is the unseen category 7.0$"),
+        ([1, None], r"x\[1\] is missing"),
+        (np.array([1, 5], "M8[ns]"), "unseen category"),
+        (np.ma.array([1.0, 5], mask=[0, 1]), "is missing"),
+    ):
+        with pytest.raises(pfe.InputError, match=message):
+            encoder.encode(x)
+
+
+@pytest.mark.parametrize(
+    ("x", "error", "message"),
+    [
+        (X.drop(columns="plan"), pfe.MismatchError, "lacks the column 'plan'"),
+        (X[NUMBERS], pfe.MismatchError, "lacks the columns 'city', 'plan'"),
+        (X[[*NUMBERS, *TEXTS, "age"]], pfe.MismatchError, "several columns named 'age'"),
+        (X.to_numpy()[:, 1:], pfe.ShapeError, r"shape \(m, 7\), not \(300, 6\)"),
+        ([[1] * 7, [1]], pfe.ShapeError, "ragged"),
+        (np.ones((2, 2, 7)), pfe.ShapeError, "one row, or rows"),
+        (ROW | {"age": [1, 2]}, pfe.ShapeError, "all of one length"),
+        ({name: [[1, 2]] for name in ROW}, pfe.ShapeError, "one cell for each row"),
+        (ROW | {0: 1}, pfe.InputError, "must be names, or all positions"),
+        ("people.csv", pfe.InputError, "a table or one row, not str"),
+    ],
+    ids=lambda _: "",
+)
+def test_a_table_of_the_wrong_form_is_refused(x, error, message):
+    with pytest.raises(error, match=message):
+        ENCODER.encode(x)
+
+
+def test_files(tmp_path, cli):
+    pfe.save(ENCODER, "encoder.pfe")
+    pfe.save(MODEL, "model.pfe", passphrase="words")
+    assert (tmp_path / "model.pfe").stat().st_mode & 0o077 == 0
+    assert b"Lima" not in (tmp_path / "model.pfe").read_bytes()
+    model = pfe.load("model.pfe", passphrase="words")
+    assert (
+        pfe.load("encoder.pfe") == ENCODER == model.encoder == pickle.loads(pickle.dumps(ENCODER))
+    )
+    for name in ("scale", "bounds", "features", "max_error", "error_bound", "agreement"):
+        assert getattr(model, name) == getattr(MODEL, name)
+    assert len({model, MODEL}) == 1
+    for name in ("encoder.pfe", "model.pfe"):
+        assert ENCODER.fingerprint.hex() in cli(f"inspect {name}").out
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        np.array([3, 200], np.uint8),
+        np.array([False, True]),
+        np.array([1.0, 2.0], np.float32),
+        np.array(["é", "no"]),
+        np.array(["yes", "no"], object),
+    ],
+)
+def test_labels_keep_their_type(labels):
+    model = pfe.LinearModel.from_sklearn(RidgeClassifier().fit(np.eye(2), labels), np.eye(2))
+    classes = pfe.loads(pfe.dumps(model)).classes
+    assert (classes.dtype, classes.tolist()) == (model.classes.dtype, model.classes.tolist())
+
+
+def test_the_fingerprint_is_as_the_manual_defines_it():
+    """Stored ciphertexts carry it, so it must never change."""
+    x = pd.DataFrame({"c": ['é"[[[[[\\', "a"], "v": [0, 2]})
+    columns = make_column_transformer((OneHotEncoder(), ["c"]), remainder="passthrough")
+    model = pfe.LinearModel.from_sklearn(make_pipeline(columns, Ridge()).fit(x, [0, 1]), x)
+    text = rb'["pfe.model",1,2,null,'
+    text += rb'[[0,["a","\u00e9\"[[[[[\\"],"refuse",false],[1,[],"number",false]]]'
+    digest = hashlib.sha256(text + struct.pack(">6d", 0, 0, 1, 1, 1, 127)).digest()
+    assert pfe.loads(pfe.dumps(model.encoder)).fingerprint == digest[:16]
+
+
+def test_labels_that_are_not_data_can_be_pickled_but_not_saved():
+    model = replace(MODEL, classes=np.array([1, 2], "M8[ns]"))
+    assert np.array_equal(pickle.loads(pickle.dumps(model)).classes, model.classes)
+    with pytest.raises(pfe.InputError, match="labels are text, numbers or booleans"):
+        pfe.dumps(model)
+
+
+def sections(body):
+    """Each JSON text of a model's body, with the numbers that follow it."""
+    end = 8 + int.from_bytes(body[:8])
+    second = end + 16 * (SHARED.n - 1)
+    last = second + 8 + int.from_bytes(body[second : second + 8])
+    return [body[8:end], body[end:second], body[second + 8 : last], body[last:]]
+
+
+def joined(first, grid, second, weights):
+    return len(first).to_bytes(8) + first + grid + len(second).to_bytes(8) + second + weights
+
+
+def variants(value):
+    """The value with any one of its parts replaced, or left out."""
+    yield from (None, -1, 1, 10**30, 0.5, 1e308, True, "", "object", [], [[]], {})
+    for i, part in enumerate(value if isinstance(value, list) else ()):
+        yield value[:i] + value[i + 1 :]
+        yield from ([*value[:i], other, *value[i + 1 :]] for other in variants(part))
+
+
+SMALL = make_pipeline(
+    make_column_transformer((OneHotEncoder(), ["plan"]), ("passthrough", ["visits"])),
+    LogisticRegression(),
+).fit(X, (RISK > 0).astype(int))
+SHARED = pfe.LinearModel.from_sklearn(SMALL, X, owners=[["visits"], ["plan"]])
+
+
+@pytest.mark.parametrize("section", [0, 2])
+def test_a_forged_file_is_refused_or_works(section):
+    held = []
+    rewrite(SHARED, lambda body: held.extend(sections(body)) or body)
+    refused = 0
+    for value in variants(json.loads(held[section])):
+        parts = [*held[:section], json.dumps(value).encode(), *held[section + 1 :]]
+        try:
+            model = pfe.loads(rewrite(SHARED, lambda _, parts=parts: joined(*parts)))
+        except pfe.FormatError:
+            refused += 1
+            continue
+        rows = X[:5].to_numpy(object)
+        assert np.array_equal(model.encode(rows), SHARED.encode(rows))
+        assert len(model.predict(model.clear_scores(rows))) == 5
+        assert pfe.loads(pfe.dumps(model)) == model
+    assert refused > 150
+
+
+def changed(section, new):
+    def change(body):
+        parts = sections(body)
+        parts[section] = new(parts[section])
+        return joined(*parts)
+
+    return rewrite(SHARED, change)
+
+
+@pytest.mark.parametrize(
+    ("forged", "message"),
+    [
+        (lambda: changed(0, lambda _: b"[" * 100_000), "columns are not valid"),
+        (lambda: changed(0, lambda _: b'["]\\\\",' * 100_000), "columns are not valid"),
+        (lambda: changed(0, lambda _: ("[" * 100_000).encode("utf-16")), "columns are not valid"),
+        (lambda: changed(0, lambda _: pickle.dumps([1])), "columns are not valid"),
+        (lambda: changed(0, lambda text: text.replace(b"plan", rb"\ud800")), "columns are not"),
+        (lambda: changed(0, lambda text: text.replace(b'"plus"', b"NaN")), "columns are not"),
+        (lambda: changed(0, lambda text: text.replace(b"plus", b"gold")), "fingerprint is not"),
+        (lambda: changed(1, lambda grid: b"\x40\x10" + grid[2:]), "fingerprint is not valid"),
+        (lambda: changed(1, lambda grid: b"\xff" * len(grid)), "ranges are not valid"),
+        (lambda: changed(3, lambda weights: b"\x80" + weights[1:]), "weights are not valid"),
+        (lambda: changed(3, lambda weights: weights[:-1]), "less than its header says"),
+        (lambda: changed(3, lambda weights: weights + b"0"), "more than its header says"),
+        (lambda: rewrite(ENCODER, lambda body: b"\x7f" + body[1:]), "less than its header says"),
+        (lambda: rewrite(ENCODER, bits=99), "sizes are not valid"),
+        (lambda: rewrite(ENCODER, n=2), "sizes are not valid"),
+        (lambda: rewrite(ENCODER, kind="tree"), "no files of the kind 'tree'"),
+        (lambda: rewrite(ENCODER, revision=2), "revision 2"),
+        (lambda: rewrite(MODEL, keys=2**60), "sizes are not valid"),
+        (lambda: rewrite(MODEL, owner=0), "the field 'owner'"),
+        (lambda: pfe.dumps(ENCODER).replace(b"Lima", b"Rome"), "fails its checksum"),
+    ],
+    ids=lambda _: "",
+)
+def test_a_damaged_file_is_refused(forged, message):
+    with pytest.raises(pfe.FormatError, match=message):
+        pfe.loads(forged())
