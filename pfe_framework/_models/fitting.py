@@ -2,48 +2,59 @@
 
 import importlib.util
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from .._base import frames
 from .._base.errors import InputError
 from .._base.extras import require
 from .._base.limits import MAX_LENGTH
 from .._functional.families.form_inputs import check_dense
 from .encoder import Encoder
 from .folding import Folding
-from .layout import Layout, Reals
+from .layout import Layout, Reals, is_null
 from .links import find_link
 from .matching import check_owners, places_in, shared_out
 from .sample import Sample, Truth, check_encoder, read_sample
-from .tables import Table
+from .tables import NUMERIC, Table
+from .terms import NAN, Domain
 from .tracing import Trace, input_names, unwrapped
 
 _SLACK = 1e-5  # an estimator may work in float32
 
 
-def _copy(given: Any, table: Table, names: tuple[str, ...] | None) -> Any:
+def _has_pandas() -> bool:
+    return importlib.util.find_spec("pandas") is not None
+
+
+def _copy(
+    given: Any, table: Table, names: tuple[str, ...] | None, domains: Sequence[Domain]
+) -> Any:
     """The sample as the estimator takes it. Steps with `copy=False` write to this."""
-    places = dict(zip(names, table.find(names), strict=True)) if names and table.names else None
-    if hasattr(table.source, "tocsr"):
+    if frames.is_sparse(table.source):
         return table.source.astype(np.float64, copy=True)
-    if hasattr(given, "iloc") and table.is_batch and table.names == names:
-        return given.copy()
-    if hasattr(given, "get_columns") and table.names == names:  # Polars, which is immutable
-        return given
-    if table.is_matrix and not places:
-        array = np.array(table.source, np.float64)
-    else:
-        array = np.full((table.count, len(places or ()) or table.width), np.nan, object)
-        for to, at in enumerate(places.values() if places else range(table.width)):
-            if at is not None:
-                array[:, to] = table.source[:, at] if table.is_matrix else table.column(at)
-    if names is None or importlib.util.find_spec("pandas") is None:
-        return array
-    return importlib.import_module("pandas").DataFrame(
-        array, columns=list(names), dtype=array.dtype
+    places = table.find(names) if names and table.names else list(range(table.width))
+    columns = [None if at is None else table.column(at) for at in places]
+    are_numbers = not any(domain.categories for domain in domains) and all(
+        column is None or column.dtype.kind in NUMERIC for column in columns
     )
+    if frames.is_frame(given) and table.names == names:
+        if not _has_pandas():  # the frames of other libraries are immutable
+            return given
+        if hasattr(given, "iloc") and not are_numbers:
+            return given.copy()
+    kind = np.float64 if are_numbers or table.is_matrix else object
+    array = np.full((table.count, len(columns)), np.nan, kind, order="F")
+    for out, column, domain in zip(array.T, columns, domains, strict=True):
+        if column is not None:  # otherwise the pipeline drops it
+            out[:] = column
+        if kind is object and domain.blank is NAN:
+            out[list(map(is_null, out))] = np.nan
+    if names is None or not _has_pandas():
+        return array
+    return importlib.import_module("pandas").DataFrame(array, columns=list(names), dtype=kind)
 
 
 class Fit:
@@ -73,7 +84,9 @@ class Fit:
         self.sample = Sample(table, layout)
         self.sample.ranges  # noqa: B018 - names any bad cell, before the estimator meets it
         self._places = {one.position: which for which, one in enumerate(layout.inputs)}
-        self.truth = self._ask(estimator, lambda: _copy(sample, table, fitted), features)
+        self.truth = self._ask(
+            estimator, lambda: _copy(sample, table, fitted, trace.domains), features
+        )
         self._check(self.sample.encoder(2))
         if kept is not None:
             self._places = places_in(kept, layout, trace.domains)

@@ -23,6 +23,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 
 import pfe_framework as pfe
+from pfe_framework._models import fitting
 
 X, RISK = people()
 UNSEEN, _ = people(60, seed=1)
@@ -84,12 +85,13 @@ def imputed(*steps, **options):
         columns(("drop", ["note", "age", "income", *TEXTS]), remainder="passthrough"),
         make_pipeline(
             ColumnTransformer(
-                [("a", imputed(decomposition.PCA(2)), NUMBERS), ("b", OneHotEncoder(), TEXTS)],
-                transformer_weights={"a": 0.01, "b": 3},
-                sparse_threshold=0,
+                [
+                    ("a", imputed(decomposition.PCA(2), MissingIndicator(features="all")), NUMBERS),
+                    ("b", OneHotEncoder(), TEXTS),
+                    ("c", "passthrough", ["member"]),
+                ],
+                transformer_weights={"c": 0},
             ),
-            SimpleImputer(),
-            MissingIndicator(features="all", error_on_new=False),
             Ridge(),
         ),
         make_pipeline(
@@ -209,16 +211,26 @@ def test_tables_without_names_and_of_polars():
     rows = X.to_numpy(object)
     estimator = columns((imputed(StandardScaler()), [1, 3]), (OneHotEncoder(), [2, 4]))
     assert follows(fitted(estimator, rows, RISK), rows, rows[:5].tolist()).encoder.columns is None
-    frame = pl.DataFrame({name: X[name].dropna()[:200].tolist() for name in [*NUMBERS, *TEXTS]})
-    follows(fitted(pipeline(Ridge()), frame, RISK[:200]), frame)
+    frame = pl.DataFrame({name: X[name].dropna()[:200].tolist() for name in TEXTS})
+    estimator = make_pipeline(OneHotEncoder(), Ridge())
+    follows(fitted(estimator, frame, RISK[:200]), frame)
 
 
 def test_the_sample_may_have_any_form_that_an_input_may():
     estimator = pipeline().fit(X, RISK > 0)
     model = pfe.LinearModel.from_sklearn(estimator, X)
     other = X.drop(columns="note").iloc[:, ::-1].rename(columns=str.upper).assign(more=1)
-    for sample in (other, X.to_dict("list"), X.to_numpy(object)):
+    for sample in (other, X.to_dict("list"), X.to_numpy(object), pl.from_pandas(X)):
         assert pfe.LinearModel.from_sklearn(estimator, sample) == model
+
+
+def test_a_frame_of_polars_needs_no_pandas(monkeypatch):
+    estimator = make_pipeline(StandardScaler(copy=False), Ridge())
+    estimator.fit(pl.from_numpy(IRIS[0].copy()), IRIS[1])
+    frame = pl.from_numpy(IRIS[0])
+    monkeypatch.setattr(fitting, "_has_pandas", lambda: False)
+    assert pfe.LinearModel.from_sklearn(estimator, frame, 16).max_error < 0.001
+    assert np.array_equal(frame.to_numpy(), IRIS[0])
 
 
 @pytest.mark.parametrize(
