@@ -95,8 +95,10 @@ class LinearModel(Model):
         if (fields := _rounded(fit, asked)) is None:
             most = next((fewer for fewer in range(asked - 1, 1, -1) if _rounded(fit, fewer)), None)
             raise InputError(
-                f"at {asked} bits the scores span more than 2^48 steps, or lie too far from zero; "
-                + (f"use fewer bits: {most} would do" if most else "centre the model's targets")
+                f"at {asked} bits the scores span more than 2^48 steps; use {most} bits or fewer"
+                if most
+                else "the scores lie too far from zero to be searched for; centre the model's "
+                "targets, or make a new encoder if the sample has left the old one's ranges"
             )
         return fit.sample.model(cls, fit.sample.encoder(asked), fit.truth, **fields)
 

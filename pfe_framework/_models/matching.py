@@ -33,6 +33,12 @@ def _compare(old: Input, new: Input, domain: Domain) -> None:
             f"the encoder takes missing cells in {old.label}, but the estimator has no score for "
             f"them; impute them, or {_START_AGAIN}"
         )
+    if new.may_be_missing and not old.may_be_missing:
+        warn(
+            f"the estimator takes missing cells in {old.label}, but the encoder does not; "
+            "rows that have them still cannot be encrypted",
+            UserWarning,
+        )
     if refused := [one for one in old.categories if not domain.takes(one)]:
         raise MismatchError(
             f"the encoder has {_listed(refused)} in {old.label}, for which the estimator has no "

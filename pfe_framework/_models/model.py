@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import override
 
+from .._api.owners import MultiClientScheme
 from .._base.aliases import Integers
 from .._base.bounds import Units
 from .._base.errors import InputError, MismatchError, OutOfRangeError, ShapeError
@@ -18,11 +19,11 @@ from .._format.segments import Writer
 from .._functional.batches import Ciphertext, Key
 from .._functional.binding import Binding
 from .._functional.description import check_same_encoder
-from .._functional.protocols import DecryptionKey
+from .._functional.protocols import DecryptionKey, InnerProductScheme, QuadraticScheme
 from .._functional.setup_keys import MasterKey
 from .._functional.setups import Member
 from .._plugins.stored import Stored
-from .encoder import MOST_BITS, Encoder, write_json
+from .encoder import MOST_BITS, NO_OWNERS, AnyScheme, Encoder, write_json
 from .layout import Category, Layout, Reals
 from .links import probabilities
 
@@ -61,6 +62,10 @@ class Model(Stored):
     __reduce__ = object.__reduce__  # type: ignore[assignment]
     __copy__ = __deepcopy__ = None  # type: ignore[assignment]
 
+    @override
+    def __hash__(self) -> int:
+        return hash(self.scale)
+
     @once_property
     def encoder(self) -> Encoder:
         """For whoever encrypts, and for the next model that is to score the same ciphertexts."""
@@ -96,7 +101,7 @@ class Model(Stored):
             raise MismatchError(
                 f"this model needs clients with the widths {encoder.widths}, not {widths}"
                 if encoder.widths
-                else "to give each client some of the columns, make the model with owners="
+                else NO_OWNERS
             )
         if isinstance(maker, Member) and maker.n != self.n:
             raise ShapeError(f"this model needs a setup with n = {self.n}, not {maker.n}")
@@ -109,13 +114,17 @@ class Model(Stored):
         """The integers that stand for these inputs. Nothing is clipped."""
         return self.encoder.encode(x)
 
-    def keygen(self, scheme: Any, master: MasterKey, **options: Any) -> Key:
+    def keygen(
+        self,
+        scheme: InnerProductScheme | QuadraticScheme | MultiClientScheme,
+        master: MasterKey,
+        **options: Any,
+    ) -> Key:
         """A batch of keys, one for each score. Options are the scheme's, such as `ids`."""
         options = self._key_options(scheme, master, options)
-        keys: Key = scheme.keygen(master, self._function(), **options)
-        return keys
+        return scheme.keygen(master, self._function(), **options)
 
-    def encrypt(self, scheme: Any, master: Any, x: Any, **options: Any) -> Ciphertext:
+    def encrypt(self, scheme: AnyScheme, master: Any, x: Any, **options: Any) -> Ciphertext:
         """As `encoder.encrypt`, with a master, public or client key."""
         return self.encoder.encrypt(scheme, master, x, **options)
 
@@ -127,11 +136,17 @@ class Model(Stored):
             raise MismatchError("these keys are another model's; make this one's with its keygen")
 
     def _advice(self) -> str:
-        return "a row may lie far outside the sample; give wider bounds"
+        """To follow the advice of any miss, which names bounds that would do."""
+        (low, high), times = self.bounds, 2 if self._degree == 1 else 8
+        return (
+            f"The model's own bounds, ({low:.4g}, {high:.4g}), miss only rows far outside its "
+            "sample. To search further, make it again with fewer bits and the same encoder=: each "
+            f"bit less reaches {times} times as far, on the same ciphertexts"
+        )
 
     def decrypt(
         self,
-        scheme: Any,
+        scheme: AnyScheme,
         keys: DecryptionKey,
         ciphertexts: Ciphertext | list[Ciphertext],
         **options: Any,

@@ -114,8 +114,10 @@ class Sample:
         self, cls: type[SomeModel], encoder: Encoder, truth: Truth, **fields: Any
     ) -> SomeModel:
         """With these weights, scale, bounds and bound on its error; and the error it has here."""
-        is_plain = len(truth.features or self.layout.inputs) == encoder.n - 1
-        is_plain = is_plain and self.layout == Layout.plain(encoder.n - 1, truth.features)
+        # As in release 1, `features` alone then names the columns, and may be replaced.
+        is_plain = self.layout == Layout.plain(
+            len(truth.features or encoder.inputs), truth.features
+        )
         model = cls(
             offsets=encoder._offsets.copy(),
             input_scales=encoder._scales.copy(),
