@@ -13,6 +13,7 @@ import numpy as np
 from typing_extensions import override
 
 from .._base.bounds import Units
+from .._base.errors import InputError
 from .encoder import Encoder, largest
 from .fitting import evaluate
 from .layout import Reals
@@ -22,6 +23,7 @@ _MOST_SCORE_BITS = 42
 _HEADROOM = 16  # the bounds allow scores this many times the sample's largest
 _WIDEST = 2.0**42  # or any score within the encoder's ranges, while a miss still ends in seconds
 _EXACT = 2.0**50  # a weight below this comes back whole from a division and a product
+_LARGEST_SCORE = 2.0**100
 _INPUT_BITS = range(4, 19)
 _FACTOR_BITS = range(3, 19)
 _TRIAL_ROWS = 500
@@ -118,6 +120,8 @@ def choose(
     """The encoder and the model's fields with the least error, for scores of 3·`bits` bits."""
     rows, reals = _trial_rows(sample, len(scores))
     theirs, size = scores[rows].reshape(len(rows), -1), float(np.abs(scores).max())
+    if not size < _LARGEST_SCORE:
+        raise InputError("the sample's scores are too large for any scale; rescale the model")
     budget = 2.0 ** min(3 * bits, _MOST_SCORE_BITS)
 
     def error_of(forms: Forms, scale: float, z: Reals) -> float:

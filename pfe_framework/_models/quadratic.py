@@ -98,7 +98,8 @@ class QuadraticModel(Model):
         width, features = p.shape[1], column_names(P) or table.names
         layout = Layout.plain(width, features if len(features or ()) == width else None)
         rows = Sample(table, layout)
-        scores = np.concatenate([(reals @ p.T) ** 2 @ d.T for _, reals in rows.blocks()])
+        with np.errstate(over="ignore", invalid="ignore"):  # such scores are refused below
+            scores = np.concatenate([(reals @ p.T) ** 2 @ d.T for _, reals in rows.blocks()])
         scores = scores if has_rows else scores[:, 0]
         known, labels = _labels(classes, scores)
         truth = Truth(scores, labels, known, features, "model of factors")
