@@ -12,7 +12,7 @@ import pfe_framework as pfe
 RANK, CLASSES = 20, 10
 
 pixels, labels = load_digits(return_X_y=True)
-images = np.column_stack([np.full(len(pixels), 16), pixels]).astype(int)  # a constant, for biases
+images = np.column_stack([np.full(len(pixels), 16), pixels])  # a constant, for biases
 dice = np.random.default_rng(0)
 test, train = np.split(dice.permutation(len(images)), [20])
 
@@ -28,15 +28,11 @@ for _ in range(300):
     D_step = 0.9 * D_step + error.T @ hidden**2
     P, D = P - 0.05 * P_step, D - 0.05 * D_step
 
-# Round to six bits. Small weights keep the projection and the discrete logs quick.
-P, D = (np.rint(31 * matrix / np.abs(matrix).max()).astype(int) for matrix in (P, D))
-
+model = pfe.QuadraticModel.from_factors(P / 16, D, images[train], classes=range(CLASSES))
 qfe = pfe.scheme("sgp")
-master = qfe.setup(images.shape[1])
-keys = qfe.keygen(master, pfe.LowRank(P, D))
-ciphertexts = qfe.encrypt(master.public_key, images[test])
-scores = qfe.decrypt(keys, ciphertexts, bounds=(-(2**38), 2**38))
+master = qfe.setup(model.n)
+ciphertexts = model.encrypt(qfe, master.public_key, images[test])
+scores = model.decrypt(qfe, model.keygen(qfe, master), ciphertexts)
 
-assert np.array_equal(scores, (images[test] @ P.T) ** 2 @ D.T)
-right = int((scores.argmax(axis=1) == labels[test]).sum())
+right = int((model.predict(scores) == labels[test]).sum())
 print(f"{right} of {len(test)} encrypted images classified correctly")
