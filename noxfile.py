@@ -211,6 +211,7 @@ def lowest(session: nox.Session) -> None:
         "cli/test_information",
         "cli/test_scoring",
         "models/test_models",
+        "models/test_pipelines",
     )
     pytest(
         session,
