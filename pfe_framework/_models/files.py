@@ -49,12 +49,12 @@ def _read_json(reader: Reader, length: int, what: str) -> list[Any]:
     data = reader.read(int.from_bytes(reader.read(8)))
     try:
         text = data.decode("ascii")
-        value = json.loads(text) if _depth(text) <= _DEEPEST else None
+        value: Any = json.loads(text) if _depth(text) <= _DEEPEST else None
         json.dumps(value, ensure_ascii=False, allow_nan=False).encode()  # no NaN, and no surrogate
     except ValueError:
         value = None
     _need(_is_list(value, object) and len(value) == length, what)
-    return list(value or ())
+    return list(value)
 
 
 def _is_list(value: Any, kind: Any) -> bool:
