@@ -1,5 +1,6 @@
 """Column names and row ids."""
 
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -56,8 +57,8 @@ def check_ids(given: Any, count: int, *, is_batch: bool) -> tuple[str, ...] | No
 
 
 def fold(name: str) -> str:
-    """A column's name, letter case and spaces aside."""
-    return "".join(name.casefold().split())
+    """A column's name, aside from letter case, spaces and how its accents are stored."""
+    return "".join(unicodedata.normalize("NFD", name).casefold().split())
 
 
 def some_names(names: list[str]) -> str:

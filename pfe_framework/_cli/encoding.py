@@ -1,6 +1,7 @@
 """`pfe encrypt --encoder`: a table of numbers, text and empty cells, as a model's integers."""
 
 import contextlib
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -31,6 +32,16 @@ def _kind(one: Input, name: str | None) -> Column:
     return Column(name, is_text, known)
 
 
+def _respelled(cells: NDArray[Any], one: Input) -> NDArray[Any]:
+    """Some systems store an accent apart from its letter. Such text is still the same category."""
+    known = [name.strip() for name in one.categories if isinstance(name, str)]
+    if not (unseen := set(cells) - {*known, None} if known else ()):
+        return cells
+    by_form = {unicodedata.normalize("NFC", name): name for name in known}
+    same = {cell: by_form.get(unicodedata.normalize("NFC", cell), cell) for cell in unseen}
+    return np.array([same.get(cell, cell) for cell in cells], object)
+
+
 class EncodedTable:
     """Making one encodes every cell, so that a fault is found before any work is done."""
 
@@ -51,9 +62,11 @@ class EncodedTable:
 
     def _encode(self, block: Block) -> Integers:
         names = self._encoder.columns if self._by_name else None
-        keys = names or range(len(block.columns))
+        keys, columns = names or range(len(block.columns)), list(block.columns)
+        for one, at in zip(self._encoder.inputs, self._places, strict=True):
+            columns[at] = _respelled(columns[at], one)
         try:
-            return self._encoder.encode(dict(zip(keys, block.columns, strict=True)))
+            return self._encoder.encode(dict(zip(keys, columns, strict=True)))
         except CellError as error:
             raise InputError(f"{block.place(*error.position)} {error.problem}") from None
 

@@ -1,5 +1,6 @@
 """The commands take the files of encoders and models."""
 
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -133,6 +134,7 @@ def test_quadratic_models(cli, scheme, make):
         lambda x: x.to_csv("t", na_rep="N/A", float_format="%.3f"),
         lambda x: x.iloc[:, ::-1].rename(columns=str.upper).to_csv("t", index=False, sep="\t"),
         lambda x: x.to_csv("t", index=False, header=False),
+        lambda x: Path("t").write_text(unicodedata.normalize("NFD", x.to_csv()), "utf-8"),
         lambda x: x.astype({"town": "category"}).to_parquet("t"),
         lambda x: (x.to_excel("t.xlsx", index=False), Path("t.xlsx").rename("t")),
     ],

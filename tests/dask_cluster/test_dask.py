@@ -5,6 +5,7 @@ import os
 import signal
 
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
 
@@ -42,6 +43,12 @@ def small_blocks(monkeypatch):
 @pytest.fixture(scope="module")
 def master(opt):
     return opt.setup(3)
+
+
+def test_a_frame_is_matched_by_the_setups_names(client, opt, tmp_path):
+    master, frame = opt.setup(3, columns=list("abc")), pd.DataFrame(X[:, ::-1], columns=list("cba"))
+    dask.encrypt(client, master, frame.assign(z="text"), path=(path := tmp_path / "rows.pfe"))
+    assert dask.decrypt(client, opt.keygen(master, Y[0]), path).tolist() == (X @ Y[0]).tolist()
 
 
 def test_an_encoders_fingerprint_goes_with_the_rows(client, opt, master, tmp_path):

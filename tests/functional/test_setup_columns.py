@@ -74,7 +74,12 @@ def test_each_block_of_a_stream_is_matched(als, master):
 
 @pytest.mark.parametrize(
     ("names", "labels"),
-    [(["a", "A"], ["A", "a"]), (["1", "0"], [0, 1]), (["^a$", "*"], ["*", "^a$"])],
+    [
+        (["a", "A"], ["A", "a"]),
+        (["1", "0"], [0, 1]),
+        (["é", "e"], ["e", "e\u0301"]),
+        (["^a$", "*"], ["*", "^a$"]),
+    ],
 )
 def test_unusual_names(opt, names, labels):
     master = opt.setup(2, columns=names)
