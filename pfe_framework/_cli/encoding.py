@@ -112,7 +112,6 @@ def open_encoded(
             if not by_name:
                 _check_header(table, kinds, options)
             if not quiet:
-                header = "no header" if table.columns is None else "a header"
                 order = "by name" if by_name else "in their order"
-                note(f"{table.name}: {table.rows} rows, with {header}; columns are taken {order}")
+                note(f"{table.name}: {table.rows} rows, {table.summary}; columns are taken {order}")
             yield EncodedTable(table, encoder, by_name=by_name)

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import cast
+from typing import BinaryIO, cast
 
 from .._base.errors import Error, InputError
 from .._base.names import some_names
@@ -12,6 +12,7 @@ from .._models import Encoder, LinearModel, QuadraticModel
 from .._models.encoder import FORMAT
 from .._models.layout import Input as Column
 from .._models.model import Model
+from .._tables.files import File
 from .._tables.options import Options
 from .._tables.table import Input
 from . import files
@@ -20,24 +21,25 @@ MODELS = LinearModel.kind, QuadraticModel.kind
 _SHOWN_COLUMNS = 100
 
 
+def _view(given: Input | None) -> BinaryIO | None:
+    return given.view() if isinstance(given, File) else None
+
+
 def holds_model(given: Input) -> bool:
     """Whether an input that may be a table is a model's or an encoder's file instead."""
-    try:
-        with contextlib.suppress(Error):
-            return Reader(given.file).header.text("scheme") == FORMAT
-        return False
-    finally:
-        given.file.seek(0)
+    with contextlib.suppress(Error):
+        return (file := _view(given)) is not None and Reader(file).header.text("scheme") == FORMAT
+    return False
 
 
 def load_model(path: Path, given: Input | None = None) -> Model:
-    model: Model = files.load(path, None, None, *MODELS, opened=given and given.file)[1]
+    model: Model = files.load(path, None, None, *MODELS, opened=_view(given))[1]
     return model
 
 
 def load_encoder(path: Path, given: Input | None = None) -> Encoder:
     """From its own file, or from its model's."""
-    _, found = files.load(path, None, None, Encoder.kind, *MODELS, opened=given and given.file)
+    _, found = files.load(path, None, None, Encoder.kind, *MODELS, opened=_view(given))
     return found if isinstance(found, Encoder) else cast(Model, found).encoder
 
 

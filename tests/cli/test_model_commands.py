@@ -10,9 +10,9 @@ import pytest
 from fitted import patients, pipeline
 from running import cells, write
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
-from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
+from sklearn.linear_model import Ridge, RidgeClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures
+from sklearn.preprocessing import PolynomialFeatures
 
 import pfe_framework as pfe
 
@@ -162,15 +162,11 @@ def test_a_model_that_was_fitted_without_names(cli):
     )
 
 
-def test_a_first_row_of_text_is_not_lost(cli):
-    x = np.array([["a", "yes"], ["b", "no"], ["a", "no"]], object)
-    deploy(
-        cli,
-        linear(make_pipeline(OneHotEncoder(), LogisticRegression()), [0, 1, 1], x),
-        x,
-        header=["p", "q"],
-    )
-    write(x="a,yes\nb,no\n")
+def test_a_first_row_without_numbers_is_not_lost(cli):
+    x = X.to_numpy()
+    model = linear(pipeline(columns=[0, 1, 2, 2]), LABELS, x[:, :3])
+    deploy(cli, model, x[:2, :3], header=False)
+    write(x="NA,NA,York\n50,30,York\n")
     cli(ENCRYPT, fails="--header or --no-header")
     cli(f"{ENCRYPT} --no-header")
     assert len(pfe.load("rows.pfe")) == 2
