@@ -83,16 +83,6 @@ class EncodedTable:
         return ((block.ids, self._encode(block)) for block in self._table.blocks(rows))
 
 
-def _check_header(table: MixedTable, kinds: list[Column], options: Options) -> None:
-    """A first row of nothing but text passes for a header, and would be lost."""
-    cells = zip(table.columns or (), kinds, strict=False)
-    if options.header is None and any(name in kind.known for name, kind in cells):
-        raise InputError(
-            f"{table.name}: the first row holds a category, so it may not be a header; "
-            "pass --header or --no-header"
-        )
-
-
 @contextlib.contextmanager
 def open_encoded(
     path: Path, encoder: Encoder, options: Options, quiet: bool
@@ -109,8 +99,6 @@ def open_encoded(
             read = {one.position: _kind(one, None) for one in encoder.inputs}
             kinds = [read.get(at, Column(None, text=True)) for at in range(encoder.width)]
         with open_mixed(given, kinds, options) as table:
-            if not by_name:
-                _check_header(table, kinds, options)
             if not quiet:
                 order = "by name" if by_name else "in their order"
                 note(f"{table.name}: {table.rows} rows, {table.summary}; columns are taken {order}")

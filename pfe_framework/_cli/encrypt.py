@@ -48,7 +48,10 @@ def encrypt(
     outputs.check_output(output, key, rows, second, encoder, force=force)
     scheme, owner = load_key(key, backend, threads, lambda family: family.encrypts_with)
     if second and scheme.family.degree < 2:
-        raise InputError(f"{scheme.name} encrypts one table; a second is for the quadratic schemes")
+        raise InputError(
+            f"{scheme.name} encrypts one table; a second is for the quadratic schemes, "
+            "and an encoder goes after --encoder"
+        )
     if second and encoder:
         raise InputError("an encoder takes one table, so it does not go with a second")
     coder = load_encoder(encoder) if encoder else None

@@ -166,10 +166,10 @@ def test_a_first_row_without_numbers_is_not_lost(cli):
     x = X.to_numpy()
     model = linear(pipeline(columns=[0, 1, 2, 2]), LABELS, x[:, :3])
     deploy(cli, model, x[:2, :3], header=False)
-    write(x="NA,NA,York\n50,30,York\n")
-    cli(ENCRYPT, fails="--header or --no-header")
-    cli(f"{ENCRYPT} --no-header")
-    assert len(pfe.load("rows.pfe")) == 2
+    for first in ("NA,NA,York", ",,York", "NA,,"):
+        write(x=f"{first}\n50,30,York\n")
+        cli(ENCRYPT)
+        assert len(pfe.load("rows.pfe")) == 2
 
 
 @pytest.mark.parametrize(
