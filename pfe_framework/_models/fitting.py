@@ -82,12 +82,12 @@ class Fit:
         if owners is not None:
             layout = shared_out(layout, check_owners(owners, features, width))
         self.sample = Sample(table, layout)
-        self.sample.ranges  # noqa: B018 - names any bad cell, before the estimator meets it
+        any_encoder = self.sample.encoder(2)  # names a bad cell, before the estimator meets it
         self._places = {one.position: which for which, one in enumerate(layout.inputs)}
         self.truth = self._ask(
             estimator, lambda: _copy(sample, table, fitted, trace.domains), features
         )
-        self._check(self.sample.encoder(2))
+        self._check(any_encoder)
         if kept is not None:
             self._places = places_in(kept, layout, trace.domains)
             self.sample = Sample.under(kept, table, layout, self._places)
@@ -96,12 +96,8 @@ class Fit:
         self, estimator: Any, rows: Callable[[], Any], features: tuple[str, ...] | None
     ) -> Truth:
         whole, last = unwrapped(estimator), self._trace.last
-        classes, name, labels, link = (
-            getattr(last, "classes_", None),
-            type(last).__name__,
-            None,
-            None,
-        )
+        classes = np.array(last.classes_) if hasattr(last, "classes_") else None
+        name, labels, link = type(last).__name__, None, None
         with warnings.catch_warnings(action="ignore"):
             try:
                 scores = (whole.predict if classes is None else whole.decision_function)(rows())
@@ -121,10 +117,8 @@ class Fit:
         ):
             raise self._unlike(name)
         if odds is not None and labels is not None:
-            link = find_link(scores, np.asarray(odds))
-        return Truth(
-            scores, labels, None if classes is None else np.array(classes), features, name, link
-        )
+            link = find_link(last, scores, np.asarray(odds))
+        return Truth(scores, labels, classes, features, name, link)
 
     def _unlike(self, name: str) -> InputError:
         shape = "linear" if self._degree == 1 else "quadratic"

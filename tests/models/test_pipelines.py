@@ -312,6 +312,18 @@ def test_probabilities_are_the_estimators(last, classes):
     assert model.predict(model.clear_scores(x)).tolist() == estimator.predict(x).tolist()
 
 
+@pytest.mark.parametrize(
+    "last", [LinearDiscriminantAnalysis(), SGDClassifier(loss="modified_huber", random_state=0)]
+)
+def test_probabilities_between_classes_that_the_sample_leaves_in_no_doubt(last):
+    x, y = datasets.make_blobs(60, centers=50 * np.eye(3), random_state=0)
+    model = pfe.LinearModel.from_sklearn(estimator := fitted(last, x, y), x)
+    between = np.linspace([50, 0, 0], [0, 50, 0], 20_001)
+    theirs = estimator.predict_proba(between)
+    assert np.abs(theirs - 0.5).min() < 0.2
+    assert np.allclose(model.predict_proba(estimator.decision_function(between)), theirs)
+
+
 class Tempered(LogisticRegression):
     def predict_proba(self, x):
         return super().predict_proba(x / 2)
