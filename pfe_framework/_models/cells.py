@@ -63,6 +63,12 @@ def _meaning(text: str) -> Category:
     return _TRUTH.get(text.lower(), text)
 
 
+def _as_printed(number: float) -> float:
+    """A float32 is printed with fewer digits than give it back as a float64."""
+    short = np.float32(number if abs(number) < 1e38 else 0)
+    return float(str(short)) if float(short) == number else number
+
+
 class _Coder:
     """Finds the flags and the numbers of one input's cells."""
 
@@ -73,16 +79,16 @@ class _Coder:
         for category, at in self._exact.items():
             if isinstance(category, str):
                 self._loose.setdefault(category.strip(), at)
-            elif abs(category) < 1e38 and float(short := np.float32(category)) == category:
-                self._loose.setdefault(float(str(short)), at)  # as a float32 is printed
+            elif isinstance(category, float):
+                self._loose.setdefault(_as_printed(category), at)
         self._missing = len(one.categories) if one.may_be_missing else _MISSING
 
     def _category(self, cell: Any) -> int | None:
         """A table's reader may have trimmed text, made a number of it, or made text of a number."""
         if (at := self._exact.get(cell)) is not None:
             return at
-        if isinstance(cell, str):
-            forms = [text := cell.strip(), _meaning(text)]
+        if isinstance(cell, str | Decimal):
+            forms = [text := str(cell).strip(), _meaning(text)]
         else:
             is_whole = isinstance(cell, float) and cell.is_integer()
             forms = [cell, str(cell), *([str(int(cell))] if is_whole else [])]

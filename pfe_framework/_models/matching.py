@@ -60,6 +60,10 @@ def _compare(old: Input, new: Input, domain: Domain) -> None:
         )
 
 
+def _owner_of(layout: Layout) -> dict[int, int]:
+    return {at: owner for owner, columns in enumerate(layout.owners or ()) for at in columns}
+
+
 def places_in(encoder: Encoder, layout: Layout, domains: Sequence[Domain]) -> dict[int, int]:
     """For the position of each input of a pipeline's layout, the number of the encoder's input."""
     by_name = encoder.columns is not None and layout.columns is not None
@@ -81,12 +85,9 @@ def places_in(encoder: Encoder, layout: Layout, domains: Sequence[Domain]) -> di
         _compare(encoder.inputs[found], new, domains[new.position])
         places[new.position] = found
         taken.add(found)
-    for owner, columns in enumerate(layout.owners or ()):
-        theirs = (encoder._layout.owners or ())[owner : owner + 1] or ((),)
-        if any(
-            encoder.inputs[places[at]].position not in theirs[0] for at in columns if at in places
-        ):
-            raise MismatchError("an encoder keeps the owners that it was made with; omit owners=")
+    asked, held = _owner_of(layout), _owner_of(encoder._layout)
+    if asked and any(asked[at] != held.get(encoder.inputs[i].position) for at, i in places.items()):
+        raise MismatchError("an encoder keeps the owners that it was made with; omit owners=")
     return places
 
 

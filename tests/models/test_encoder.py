@@ -100,7 +100,10 @@ def test_text_matches_the_categories_that_a_reader_would_make_of_it():
             "digits": ["1", "2.5"],
         }
     )
-    texts = [["007", "0.1", "TRUE", "a", 1.0], ["2e1", "2", " false", " b", 2.5]]
+    texts = [
+        ["007", Decimal("0.1"), "TRUE", "a", 1.0],
+        ["2e1", Decimal("2.0"), " false", " b", 2.5],
+    ]
     encoder = pfe.loads(pfe.dumps(one_hot(x)))
     assert np.array_equal(encoder.encode(texts), encoder.encode(x))
     assert all(one.is_text for one in encoder.inputs)
