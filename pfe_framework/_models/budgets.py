@@ -17,7 +17,7 @@ from .._base.errors import InputError
 from .encoder import Encoder, largest
 from .fitting import evaluate
 from .layout import Reals
-from .sample import Sample, reaches
+from .sample import Sample, reaches, warn_of_lost_scores
 
 _MOST_SCORE_BITS = 42
 _HEADROOM = 16  # the bounds allow scores this many times the sample's largest
@@ -144,5 +144,6 @@ def choose(
     anywhere = forms.rounded(scale).reach(reach).max() * scale
     end = Units(scale).number(int(max(min(anywhere, _WIDEST), _HEADROOM * size * scale)) + 1)
     weights = np.rint(forms.weights * scale).astype(np.int64)
+    warn_of_lost_scores(forms.weights.reshape(len(weights), -1), weights.reshape(len(weights), -1))
     fields = {"weights": weights, "scale": scale, "bounds": (-end, end), "error_bound": error}
     return encoder, fields | forms.fields()

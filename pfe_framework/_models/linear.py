@@ -16,7 +16,7 @@ from .encoder import Encoder, largest
 from .fitting import Fit
 from .layout import Reals
 from .model import TOO_FAR, Model
-from .sample import check_bits, reaches
+from .sample import check_bits, reaches, warn_of_lost_scores
 
 _HEADROOM = 4  # the bounds allow numbers this many times as far from centre as the sample's
 
@@ -54,8 +54,9 @@ def _rounded(fit: Fit, bits: int) -> dict[str, Any] | None:
         high = max(high, fit.truth.scores.max() * scale + spare)
     if not (high - low <= MAX_BOUNDS_WIDTH and max(-low, high) <= 4 * MAX_BOUNDS_WIDTH):
         return None
-    bounds = Units(scale).number(int(low)), Units(scale).number(int(high))
-    return dict(weights=weights.astype(np.int64), scale=scale, bounds=bounds, error_bound=error)  # noqa: C408
+    integers, units = weights.astype(np.int64), Units(scale)
+    bounds = units.number(int(low)), units.number(int(high))
+    return {"weights": integers, "scale": scale, "bounds": bounds, "error_bound": error}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -100,7 +101,9 @@ class LinearModel(Model):
                 else "the scores lie too far from zero to be searched for; centre the model's "
                 "targets, or make a new encoder if the sample has left the old one's ranges"
             )
-        return fit.sample.model(cls, fit.sample.encoder(asked), fit.truth, **fields)
+        chosen = fit.sample.encoder(asked)
+        warn_of_lost_scores(fit.linear(chosen)[:, :-1], fields["weights"][:, :-1])
+        return fit.sample.model(cls, chosen, fit.truth, **fields)
 
     @override
     def _function(self) -> object:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.aliases import Flags, Integers
+from .._base.caller import warn
 from .._base.errors import InputError, MismatchError
 from .._base.limits import whole_number
 from .._base.once import once_property
@@ -143,6 +144,16 @@ class Sample:
                 same += int(np.count_nonzero(model.predict(scores) == truth.labels[rows]))
         agreement = None if truth.labels is None else same / count
         return replace(model, max_error=float(error), agreement=agreement)
+
+
+def warn_of_lost_scores(reals: Reals, rounded: Any) -> None:
+    """Each has a row of weights for each score. All scores share one scale, set by the largest."""
+    if len(lost := np.flatnonzero(reals.any(axis=1) & ~rounded.any(axis=1))):
+        warn(
+            f"the scale rounds every weight of score {lost[0]} to zero, since other scores are far "
+            "larger; use more bits, or a model of its own",
+            UserWarning,
+        )
 
 
 def reaches(encoder: Encoder) -> tuple[Reals, Reals]:

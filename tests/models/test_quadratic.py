@@ -134,6 +134,15 @@ def test_factors_of_any_size_and_with_names():
     assert from_factors(P, 0 * D, SAMPLE[0]).max_error == 0
 
 
+def test_a_score_that_is_rounded_away_gets_a_warning():
+    with pytest.warns(UserWarning, match="every weight of score 1 to zero"):
+        from_factors(P, D * [[1], [1e-9]], SAMPLE)
+    estimator = Ridge().fit(IRIS[0], np.outer(IRIS[1], [1e-4, 0, 1]))
+    with pytest.warns(UserWarning, match="every weight of score 0 to zero"):
+        pfe.LinearModel.from_sklearn(estimator, IRIS[0])
+    assert pfe.LinearModel.from_sklearn(estimator, IRIS[0], 18).weights[0, :-1].any()
+
+
 def test_what_is_refused(opt, sgp):
     x, y = IRIS
     model, squares = from_factors(P, D, SAMPLE), PolynomialFeatures
