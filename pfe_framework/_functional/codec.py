@@ -53,6 +53,10 @@ class Encoded:
         if self.ids is None:
             writer.write(self.data)
             return
+        if self.count == 1:
+            writer.write(pack_text(self.ids[0]))
+            writer.write(self.data)
+            return
         size = len(self.data) // self.count
         rows = (self.data[i : i + size] for i in range(0, len(self.data), size))
         named = zip(self.ids, rows, strict=True)
@@ -115,6 +119,8 @@ class Contents:
         fields = [part.group.encode(part) for part in self.parts]
         if self.clear is not None:
             fields.insert(0, pack_integers(self.clear.weights))
+        if self.count == 1:  # it may be a dense F, which is too large to copy lightly
+            return Encoded(1, self.ids, b"".join(fields))
         columns = [np.frombuffer(field, np.uint8).reshape(self.count, -1) for field in fields]
         return Encoded(self.count, self.ids, np.hstack(columns).tobytes())
 

@@ -8,7 +8,7 @@ from .._base.errors import InputError
 from .files import File
 from .limits import MAX_ROW_CHARACTERS
 
-_CHARACTERS_AT_ONCE = 1 << 17
+_CHARACTERS_AT_ONCE = 1 << 15
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
     codecs.BOM_UTF32_BE: "utf-32",

@@ -1,5 +1,6 @@
 """A table that a person may have laid out, with a title, comments and blank rows."""
 
+import functools
 import itertools
 import operator
 from collections.abc import Iterator, Sequence
@@ -10,7 +11,6 @@ from typing_extensions import override
 from .cells import Doubtful, Row
 from .columns import Choice, Request
 from .extent import find_extent
-from .limits import CELLS_AT_ONCE
 from .page import Page
 from .source import Chunk, Source
 from .walk import Walk
@@ -44,19 +44,18 @@ class LaidOut(Source):
     @override
     def chunks(self, choice: Choice) -> Iterator[Chunk]:
         walk = Walk(self._extent, self._request, choice, self._page)
-        used, step = choice.used, max(CELLS_AT_ONCE // len(choice.used), 1)
+        used = choice.used
         is_run = used == list(range(used[0], used[-1] + 1))
         pick = operator.itemgetter(*([slice(used[0], used[-1] + 1)] if is_run else used))
-        for batch in self._batches():
-            data = walk.data(batch)
-            while some := list(itertools.islice(data, step)):
-                numbers, rows = zip(*some, strict=True)
-                ids = None if choice.id is None else [row[choice.id] for row in rows]
-                cells = list(itertools.chain.from_iterable(map(pick, rows)))
-                if self._delimiter is None:
-                    cells = self._settled(cells, numbers, used)
-                    ids = ids and self._settled(ids, numbers, [choice.id or 0])
-                yield Chunk(numbers, ids, cells, rows[-1][self.header.span.start])
+        for numbers, rows in map(walk.data, self._batches()):
+            if not rows:
+                continue
+            ids = None if choice.id is None else [row[choice.id] for row in rows]
+            cells = functools.reduce(operator.iadd, map(pick, rows), list[Any]())
+            if self._delimiter is None:
+                cells = self._settled(cells, numbers, used)
+                ids = ids and self._settled(ids, numbers, [choice.id or 0])
+            yield Chunk(numbers, ids, cells, rows[-1][self.header.span.start])
 
     def _settled(self, cells: list[Any], numbers: Sequence[int], columns: list[int]) -> list[Any]:
         """Doubts count only for cells that are used."""

@@ -103,8 +103,8 @@ class Numerals:
         if not (text := _joined(cells)):
             return None
         with contextlib.suppress(ValueError):
-            if _INTEGERS.fullmatch(text):
-                return np.fromiter(map(int, cells), np.int64, len(cells))
+            if _INTEGERS.fullmatch(text) and text.count("\0") < len(cells):
+                return np.fromstring(text.replace("\0", " "), np.int64, sep=" ")
             is_plain = self._scaled and self._mark != "," and not text.translate(_PLAIN_CHARACTERS)
             if is_plain and max(map(len, cells)) <= MAX_NUMBER_CHARACTERS:
                 values = np.fromiter(map(float, cells), np.float64, len(cells))

@@ -186,14 +186,15 @@ class Sheet(Page):
 
     @override
     def batches(self) -> Iterator[list[Row]]:
-        batch, size = list[Row](), 0
+        batch, size, widest = list[Row](), 0, 0
         for number, given, has_formula in self._parsed():
             cells: list[Any] = [None] * (max(given) + 1)
             for column, cell in given.items():
                 is_formula = has_formula and type(cell) is _Formula
                 cells[column] = self._calculated(cell.value) if is_formula else cell
             batch.append((number, cells))
-            size += len(cells) + sum(len(c) >> 6 for c in given.values() if type(c) is str)
+            widest = max(widest, len(cells))  # short rows will be filled up
+            size += widest + sum(len(c) >> 6 for c in given.values() if type(c) is str)
             if size >= CELLS_AT_ONCE:
                 yield batch
                 batch, size = [], 0

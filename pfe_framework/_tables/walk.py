@@ -45,7 +45,9 @@ class Walk:
         self._gap: int | None = None
         self._last = self._extent.header_row
 
-    def data(self, batch: list[Row]) -> Iterator[Row]:
+    def data(self, batch: list[Row]) -> tuple[list[int], list[Sequence[Any]]]:
+        """The numbers of the rows of data, and their cells."""
+        numbers, rows = [], []
         first, (start, stop) = self._extent.first_row, (self._span.start, self._span.stop)
         is_text = self._delimiter is not None
         for number, cells in batch:
@@ -60,7 +62,9 @@ class Walk:
                 cells = self._fitted(number, cells)
             if self._gap:
                 self._note_gap(self._gap)
-            yield number, cells
+            numbers.append(number)
+            rows.append(cells)
+        return numbers, rows
 
     def _note_gap(self, number: int) -> None:
         self._notes.add("gap", f"row {number} is empty and is skipped, so later results move up")
