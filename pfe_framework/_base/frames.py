@@ -27,9 +27,17 @@ def is_index_name(name: object) -> bool:
     return isinstance(name, str) and bool(_UNNAMED_INDEX.fullmatch(name))
 
 
+def pandas_indexes(schema: Any) -> list[Any]:
+    """What pandas noted in an Arrow schema about its index: a name or a range for each level."""
+    try:
+        return list(schema.pandas_metadata["index_columns"])
+    except (TypeError, ValueError, KeyError):
+        return []
+
+
 def index_columns(schema: Any) -> set[int]:
     """The columns of an Arrow schema that hold a pandas index."""
-    listed = (schema.pandas_metadata or {}).get("index_columns", ())
+    listed = pandas_indexes(schema)
     return {i for i, name in enumerate(schema.names) if name in listed or is_index_name(name)}
 
 

@@ -27,9 +27,20 @@ def _refuse(bad: Any, name: str, problem: str) -> None:
         raise InputError(f"{name}{np.argwhere(bad)[0].tolist()} {problem}")
 
 
+def _has_own_nulls(given: Any) -> bool:
+    """Whether NumPy's conversion could hide them, or fail on a column of vectors."""
+    is_plain = type(given) in (float, int, list, np.ndarray)
+    return not is_plain and (
+        frames.is_frame(given) or frames.is_sliced(given) or hasattr(given, "iloc")
+    )
+
+
 def to_reals(given: Any, name: str, metric: Metric, length: int | None) -> tuple[Reals, bool]:
     """Rows as the metric compares them, and whether there was a batch of them."""
-    if frames.is_frame(given) or frames.is_sliced(given) or hasattr(given, "iloc"):
+    rows_given = given if isinstance(given, list | tuple) else ()
+    if _has_own_nulls(given) or any(
+        _has_own_nulls(r) or np.ma.isMaskedArray(r) for r in rows_given
+    ):
         given = _numbers.to_reals(given, name)
     try:
         array = np.asarray(given)

@@ -11,14 +11,11 @@ from .._base.errors import InputError
 from .._base.extras import require
 from .._base.frames import is_list_type
 from .files import File
-from .limits import MAX_COLUMNS, TEXT_A_ROW, TEXT_ALLOWANCE
+from .limits import MAX_COLUMNS, TEXT_A_ROW, TEXT_ALLOWANCE, TOO_MUCH_TEXT
 
 _CELLS_AT_ONCE, _ROWS_AT_ONCE = 1 << 20, 1 << 14
+_END_OF_STREAM = b"\xff" * 4 + bytes(4)
 _LONG_TEXT_ROWS = 1 << 5  # at once, where a few bytes of the file may stand for much text
-
-TOO_MUCH_TEXT = (
-    f"its ids or other text take over {TEXT_A_ROW:,} characters a row, which is the limit"
-)
 
 
 def arrow(module: str = "") -> Any:
@@ -112,20 +109,22 @@ class IpcFile(ArrowFile):
     """Feather, or a stream of Arrow's. Its writer chose the size of its batches."""
 
     def __init__(self, file: File) -> None:
-        self._file = file
+        self._file, self._is_stream = file, file.read(0, 6) != b"ARROW1"
         self.schema = self._open().schema
+        if self._is_stream and file.read(file.size - 8, 8) != _END_OF_STREAM:
+            raise InputError("it is an Arrow stream that is cut short")
 
     def _open(self, columns: Sequence[int] = ()) -> Any:
         ipc = arrow(".ipc")
         options = ipc.IpcReadOptions(included_fields=list(columns) or None, use_threads=False)
-        opener = ipc.open_file if self._file.read(0, 6) == b"ARROW1" else ipc.open_stream
+        opener = ipc.open_stream if self._is_stream else ipc.open_file
         return opener(self._file.view(), options=options)
 
     @override
     def batches(self, columns: Sequence[int]) -> Iterator[tuple[int, list[Any]]]:
         place = {column: i for i, column in enumerate(sorted(columns))}
         reader = self._open(list(place))
-        if hasattr(reader, "get_batch"):
+        if not self._is_stream:
             reader = map(reader.get_batch, range(reader.num_record_batches))
         for batch in reader:
             batch.validate(full=True)  # its offsets come straight from the file

@@ -20,7 +20,7 @@ _NUMBER_LIKE = re.compile(r"[\W_]*+\d[\W\d_]*+(?:[eE][+-]?[0-9]+)?")
 # What programs write for a missing number, in lower case.
 _MISSING = re.compile(
     r"""[+-]?(?:[qs]?nan(?:\(\w*\))?|inf|infinity|∞|1\.\#(?:inf|ind|[qs]nan)0*)
-    | na | n/a | <na> | nat | null | none | \\n | <null> | \(null\) | \[null\] | <nil>
+    | na | na_\w+_ | n/a | <na> | nat | null | none | \\n | <null> | \(null\) | \[null\] | <nil>
     | [?.] | [-–—]+ | \#{3,} | err:\d+
     | \#(?:n/a(?:\ n/a)?|na|nv|n/d|n/b|n/e|н/д|getting_data|[^\s\#!?]+[!?])""",
     re.VERBOSE,

@@ -14,11 +14,18 @@ from typing_extensions import override
 from .._base import frames
 from .._base.aliases import Shape
 from .._base.errors import InputError, ShapeError
-from .arrow_files import TOO_MUCH_TEXT, ArrowFile, IpcFile, arrow, opener_of, stored_type
+from .arrow_files import ArrowFile, IpcFile, arrow, opener_of, stored_type
 from .cells import Broken
 from .columns import Choice, Header, Request
 from .files import ChangedError, File, Folder, Input
-from .limits import CELLS_AT_ONCE, MAX_TEXT_CHARACTERS, TEXT_A_ROW, TEXT_ALLOWANCE
+from .limits import (
+    CELLS_AT_ONCE,
+    MAX_TEXT_CHARACTERS,
+    TEXT_A_ROW,
+    TEXT_ALLOWANCE,
+    TOO_LONG,
+    TOO_MUCH_TEXT,
+)
 from .numerals import NOT_A_NUMBER
 from .source import Chunk, Notes, Source, as_damage, check_size
 
@@ -77,6 +84,7 @@ class Columnar(Source):
         self._parts = given.parts if isinstance(given, Folder) else [Path()]
         if not self._parts:
             raise InputError("it is a folder with no Parquet files")
+        self._parts = self._parts[self._first_with_rows() :]
         with self._opened(self._parts[0]) as first:
             self._schema, rows = first.schema, first.rows
             self._stored: list[str] = first.schema.names
@@ -89,10 +97,18 @@ class Columnar(Source):
         self.header = Header(range(len(names)), names, labels)
         self._shapes: dict[int, Shape] = {}
 
+    def _first_with_rows(self) -> int:
+        """A part with no rows may have other types, or no columns."""
+        for i, part in enumerate(self._parts[:-1]):
+            with self._opened(part) as file:
+                if file.rows != 0:
+                    return i
+        return len(self._parts) - 1
+
     @staticmethod
     def _range_index(file: ArrowFile) -> tuple[str, range] | None:
         """pandas stores an index that counts evenly as its start and step alone."""
-        for index in (file.schema.pandas_metadata or {}).get("index_columns", ()):
+        for index in frames.pandas_indexes(file.schema):
             if isinstance(index, dict) and index.get("kind") == "range":
                 values = range(index["start"], index["stop"], index["step"])
                 # Other programs pass the description on, even when they drop rows.
@@ -119,16 +135,15 @@ class Columnar(Source):
 
     def _places(self, file: ArrowFile, columns: Sequence[int]) -> dict[int, int]:
         """Where a part has those of these columns that are stored. Each has its own order."""
-        names, stored = file.schema.names, [i for i in columns if i < len(self._stored)]
-        if names == self._stored:
-            return {i: i for i in stored}
-        place = {name: i for i, name in enumerate(names)}
-        needed = {self._stored[i] for i in stored}
-        extra = set() if self._request.picks_columns else place.keys() - set(self._stored)
-        repeats = len(place) < len(names) or len(set(self._stored)) < len(self._stored)
-        if repeats or not needed <= place.keys() or not all(map(frames.is_index_name, extra)):
+        own, names = file.schema.names, self.header.names or []
+        if own == self._stored:
+            return {i: i for i in columns if i < len(own)}
+        place = {name: i for i, name in enumerate(own)}
+        extra = place.keys() - {*names, *(own[i] for i in frames.index_columns(file.schema))}
+        repeats = len(place) < len(own) or len(set(names)) < len(names)
+        if repeats or (extra and not self._request.picks_columns):
             raise InputError("its columns are not those of the folder's first file; see --columns")
-        return {i: place[self._stored[i]] for i in stored}
+        return {i: place[names[i]] for i in columns if names[i] in place}
 
     def _unstored(
         self, file: ArrowFile, part: Path, column: int
@@ -188,10 +203,8 @@ class Columnar(Source):
             if (lengths := _text_lengths(array)) is None:
                 continue
             if lengths.max() > 4 * MAX_TEXT_CHARACTERS:  # whatever the bytes of a character
-                raise InputError(
-                    f"{self.header.place(first + int(lengths.argmax()), column)} has over "
-                    f"{MAX_TEXT_CHARACTERS:,} characters, which is the limit"
-                )
+                place = self.header.place(first + int(lengths.argmax()), column)
+                raise InputError(f"{place} {TOO_LONG}")
             if (total := total + lengths.sum() - TEXT_A_ROW * len(lengths)) > TEXT_ALLOWANCE:
                 raise InputError(TOO_MUCH_TEXT)
 
@@ -223,6 +236,8 @@ class Columnar(Source):
         step = max(CELLS_AT_ONCE // width, 1)
         for part in self._parts:
             with self._opened(part) as file:
+                if file.rows == 0:
+                    continue
                 check_size(first - 1 + (file.rows or 0), 0)
                 places, start = self._places(file, wanted), first
                 unstored = {i: self._unstored(file, part, i) for i in wanted if i not in places}

@@ -1,5 +1,6 @@
 """Finds a table among a page's first rows: where it starts, its header, and its columns."""
 
+import functools
 import itertools
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,6 +17,7 @@ from .page import Page
 from .titles import count_titles, may_be_comment
 
 _SAMPLE_ROWS, _FEWEST_ROWS, _SAMPLE_CELLS = 40, 4, 1 << 18
+_COLUMNS_JUDGED = 1000
 _ROWS_SEARCHED = 1000  # for a header with the names that were asked for
 
 
@@ -156,19 +158,32 @@ def _has_trailing_delimiters(rows: list[Row], page: Page) -> bool:
     return True
 
 
-def _names_shown(names: Sequence[Any], data: list[Row], request: Request) -> set[int] | None:
-    """The columns whose names are surely names, and not values. None for all."""
+def _name_test(names: Sequence[Any], data: list[Row], request: Request) -> Callable[[int], bool]:
+    """Whether a column's name is surely a name. In a row of data it would be a value."""
     asked = set(request.items(set(map(as_text, names))))
-    shown = {i for i, name in enumerate(names) if as_text(name) in asked}
-    if any(looks_like_number(name) for name in names):
-        return shown
-    sure = {i for i, name in enumerate(names) if as_text(name) and not may_be_value(name)}
-    below = [list(enumerate(cells)) for _, cells in data[:_FEWEST_ROWS]]
-    heads = sure & {i for cells in below for i, cell in cells if is_number(cell)}
-    if len({as_text(names[i]) for i in heads}) > 1:
-        return None
-    over_words = {i for cells in below for i, cell in cells if is_wordy([cell])}
-    return shown | heads | (sure - over_words if heads else set())
+
+    def below(i: int) -> list[Any]:
+        return [cells[i] for _, cells in data[:_FEWEST_ROWS] if i < len(cells)]
+
+    def is_word(i: int) -> bool:
+        return i < len(names) and bool(as_text(names[i])) and not may_be_value(names[i])
+
+    @functools.cache
+    def words_over_numbers() -> int:
+        columns = () if any(map(looks_like_number, names)) else range(_COLUMNS_JUDGED)
+        return len(
+            {as_text(names[i]) for i in columns if is_word(i) and any(map(is_number, below(i)))}
+        )
+
+    def test(i: int) -> bool:
+        if (i < len(names) and as_text(names[i]) in asked) or words_over_numbers() > 1:
+            return True
+        is_over_text = any(is_wordy([cell]) for cell in below(i)) and not any(
+            map(is_number, below(i))
+        )
+        return words_over_numbers() == 1 and is_word(i) and not is_over_text
+
+    return test
 
 
 def _labels(names: list[str], span: range, request: Request) -> set[int]:
@@ -188,7 +203,9 @@ def _end(rows: list[Row], columns: list[list[int]], request: Request, page: Page
     return max(i for some in columns for i in some if i < len(rows[0][1])) + 1
 
 
-def find_extent(page: Page, page_rows: Iterable[Row], request: Request) -> Extent:
+def find_extent(page: Page, request: Request) -> Extent:
+    skipped = request.options.skip_rows
+    page_rows = (row for batch in page.batches() for row in batch if row[0] > skipped)
     if not (sample := _sample(_filled_rows(page_rows, request, page.delimiter), request)):
         raise InputError("it has no rows")
     titles = _titles(sample, request)
@@ -202,12 +219,13 @@ def find_extent(page: Page, page_rows: Iterable[Row], request: Request) -> Exten
     )
     has_header = request.options.header
     if not (is_header(rows, start, request, page) if has_header is None else has_header):
-        if titles and request.items():
+        above = sample[titles - 1][1] if titles else ()
+        if above and (request.items() or may_be_value(above[filled(above)[0]])):
             page.notes.add(
                 "title",
                 f"row {sample[titles - 1][0]} is skipped as a title, but may be data",
             )
-        first = sample[titles - 1][0] + 1 if titles else 1
+        first = sample[titles - 1][0] + 1 if titles else skipped + 1
         return Extent(
             Header(range(start, _end(rows, columns, request, page))), number, first, None, titles
         )
@@ -217,10 +235,7 @@ def find_extent(page: Page, page_rows: Iterable[Row], request: Request) -> Exten
     span = range(start, _end(rows, columns, request, page))
     names = [as_text(cell) for cell in cells] + [""] * (span.stop - len(cells))
     names[start] = names[start].removeprefix("# ")
-    shown = _names_shown(cells, data, request)
-    header = Header(
-        span, names, _labels(names, span, request), lambda i: shown is None or i in shown
-    )
+    header = Header(span, names, _labels(names, span, request), _name_test(cells, data, request))
     usual = len(cells)
     if page.delimiter and request.picks_columns and _has_trailing_delimiters(rows, page):
         usual += 1

@@ -16,6 +16,7 @@ from .._format.atomic import reading
 
 Stamp = tuple[int, ...]
 
+_NO_PART = re.compile(r"[_.]|.*_\$folder\$$")  # such as _SUCCESS, and checksums
 _LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi"}
 
 
@@ -121,7 +122,7 @@ class Folder:
                     f"{self.name}: it holds _temporary, so its writer has not finished"
                 )
             folders[:] = (name for name in folders if name[0] not in "_." or "=" in name)
-            for path in (Path(root, name) for name in files if name[0] not in "_."):
+            for path in (Path(root, name) for name in files if not _NO_PART.match(name)):
                 found[path.relative_to(self.path)] = _stamp(path.stat())
         return found
 

@@ -9,14 +9,17 @@ from .._base.errors import InputError
 from .cells import Row, as_text, filled, is_empty, is_wordy, looks_like_number, looks_missing
 from .columns import Request, positions
 from .numerals import is_number
+from .oddities import is_index_like
 from .page import Page
 
 _SAY = "say which it is, with --header or --no-header"
+_COLUMNS_JUDGED = 1000
 _YEARS = range(1900, 2101)
 # These may be names, or what someone wrote in place of a number.
 _MAYBE_VALUE = re.compile(
-    r"""missing | unknown | undefined | error | err | nil | empty | blank | void | tbd | pending
-    | n\.?/?[ad]\.? | k\.\ ?a\.? | not\ (?:available|applicable|found) | no\ data | yes | no
+    r"""missing | unknown | undefined | error | err | nil | empty | blank | void | tbd
+    | pending | nothing | yes | no
+    | n\.?/?[ad]\.? | k\.\ ?a\.? | not\ (?:available|applicable|found) | no\ data
     | \#\S* | [\W_]+ | [<>~≈]?\ ?[+-]?[\d.,]+\ ?(?!st|nd|rd|th)[^\W\d]{1,3}""",
     re.VERBOSE,
 )
@@ -56,7 +59,7 @@ def _are_years(values: Sequence[float]) -> bool:
 def _stands_out(first: list[float], rest: list[list[float]]) -> bool:
     """Whether numbers look like labels, such as years, days or wavelengths, above other numbers."""
     below = [value for row in rest for value in row]
-    if not (first and below and (_rises(first) or _rises(first[::-1]))):
+    if not (below and (_rises(first) or _rises(first[::-1]))):
         return False
     if _are_years(first):
         return not any(_are_years(row) for row in rest if row)
@@ -126,11 +129,29 @@ def is_header(rows: list[Row], start: int, request: Request, page: Page) -> bool
             doubt = f"row {number} is taken as the header, but may be data that is missing"
             page.notes.add("header", f"{doubt}; {_SAY}")
         return True
-    first = _floats(judged)
+    first, columns = _floats(judged[:_COLUMNS_JUDGED]), columns[:_COLUMNS_JUDGED]
     below = [_floats(_pick(later, columns)) for _, later in rest]
-    if _stands_out(first, below) or (first and rest and _alone_is_text(rows, columns, page)):
+    if (
+        first
+        and rest
+        and (
+            _stands_out(first, below)
+            or _alone_is_text(rows, columns, page)
+            or _has_a_name(rows)
+            or page.is_styled_apart([number for number, _ in rows[:3]], columns)
+        )
+    ):
         doubt = f"row {number} is taken as data, but looks like a header of numbers"
         page.notes.add("header", f"{doubt}; {_SAY}")
+    return False
+
+
+def _has_a_name(rows: list[Row]) -> bool:
+    """Whether some other column starts with a word that is unlike the cells under it."""
+    for i, cell in enumerate(rows[0][1][:_COLUMNS_JUDGED]):
+        under = (_pick(cells, [i])[0] for _, cells in rows[1:])
+        if is_wordy([cell]) and (is_index_like(as_text(cell)) or all(map(is_number, under))):
+            return True
     return False
 
 

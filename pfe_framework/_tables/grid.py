@@ -13,16 +13,20 @@ from numpy.typing import NDArray
 
 from .._base.errors import InputError, ShapeError
 from .._base.frames import spread_names
-from .arrow_files import TOO_MUCH_TEXT
-from .cells import Broken, as_shared_id, as_text
+from .cells import Broken, as_shared_id, as_text, is_wordy
 from .columns import Request, choose
 from .files import ChangedError, Input
-from .limits import CELLS_AT_ONCE, MAX_TEXT_CHARACTERS, TEXT_A_ROW, TEXT_ALLOWANCE
+from .limits import (
+    CELLS_AT_ONCE,
+    MAX_TEXT_CHARACTERS,
+    TEXT_A_ROW,
+    TEXT_ALLOWANCE,
+    TOO_LONG,
+    TOO_MUCH_TEXT,
+)
 from .numerals import NOT_A_NUMBER, CellError, Numerals
 from .opening import open_source
 from .source import Chunk
-
-_TOO_LONG = f"has over {MAX_TEXT_CHARACTERS:,} characters, which is the limit"
 
 
 class Rows(NamedTuple):
@@ -42,14 +46,15 @@ class Selection:
             self._source = source = open_source(given, request)
             self._header, self._advice = source.header, source.advice()
             self._choice = choose(source.header, request)
-            used = self._choice.used
+            used, labels = self._choice.used, set(source.header.labels) - {self._choice.id}
+            self._beside = " beside its index" if labels and not request.picks_columns else ""
             shapes = source.shapes(used)
             sizes = list(map(math.prod, shapes))
             self.width = sum(sizes)
             if request.width not in (None, self.width):
                 raise ShapeError(
                     f"row {source.header_row} has {self.width} columns{source.header.listed(used)}"
-                    f"{self._left_out(request)}, but {request.width} are needed; "
+                    f"{self._beside}, but {request.width} are needed; "
                     "see --columns, --id-column, --skip-rows and --delimiter"
                 )
             self._in_file: list[int] = np.repeat(used, sizes).tolist()
@@ -60,12 +65,8 @@ class Selection:
                 if problem := self._text_problem((names or ())[i]):
                     raise InputError(f"the name of column {i + 1} {problem}")
 
-    def _left_out(self, request: Request) -> str:
-        labels = set(self._header.labels) - {self._choice.id}
-        return " beside its index" if labels and not request.picks_columns else ""
-
     def _text_problem(self, text: str) -> str | None:
-        return _TOO_LONG if len(text) > MAX_TEXT_CHARACTERS else self._source.check_text(text)
+        return TOO_LONG if len(text) > MAX_TEXT_CHARACTERS else self._source.check_text(text)
 
     @contextlib.contextmanager
     def _naming(self) -> Iterator[None]:
@@ -86,7 +87,7 @@ class Selection:
     def summary(self) -> str:
         """How it was read, since a header or a title is partly a guess."""
         header = "with no header" if self._header.names is None else "with a header"
-        return ", ".join([header, *self._source.remarks])
+        return ", ".join([header, *self._source.remarks, *["and an index"] * bool(self._beside)])
 
 
 class Grid(Selection, ABC):
@@ -122,6 +123,10 @@ class Grid(Selection, ABC):
         is_unsure = number == source.header_row and self._header.names is None
         if is_unsure and problem.startswith((NOT_A_NUMBER, "is a date")):
             problem += "; if that row is a header, pass --header"
+        elif number == source.header_row + 1 and self.names and not source.is_typed:
+            cells = chunk.cells[row * self.width : (row + 1) * self.width]
+            if is_wordy(cells):
+                problem += "; if that row holds units or more names, remove it"
         return InputError(f"{self._place(number, column)} {problem}")
 
     def _text(self, cell: Any, text: str) -> str:

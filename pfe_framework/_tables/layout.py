@@ -1,14 +1,13 @@
 """A table that a person may have laid out, with a title, comments and blank rows."""
 
 import functools
-import itertools
 import operator
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from typing_extensions import override
 
-from .cells import Doubtful, Row
+from .cells import Doubtful
 from .columns import Choice, Request
 from .extent import find_extent
 from .page import Page
@@ -22,16 +21,9 @@ class LaidOut(Source):
     def __init__(self, page: Page, request: Request) -> None:
         self._page, self._request, self.notes = page, request, page.notes
         self._delimiter, self.commas_likely = page.delimiter, page.delimiter == ";"
-        self._extent = extent = find_extent(
-            page, itertools.chain.from_iterable(self._batches()), request
-        )
+        self._extent = extent = find_extent(page, request)
         self.header, self.header_row = extent.header, extent.header_row
         self.remarks = [f"under {extent.title_rows} of title"] * bool(extent.title_rows)
-
-    def _batches(self) -> Iterator[list[Row]]:
-        skipped = self._request.options.skip_rows
-        for batch in self._page.batches():
-            yield [row for row in batch if row[0] > skipped] if skipped else batch
 
     @override
     def check_text(self, text: str) -> str | None:
@@ -47,7 +39,7 @@ class LaidOut(Source):
         used = choice.used
         is_run = used == list(range(used[0], used[-1] + 1))
         pick = operator.itemgetter(*([slice(used[0], used[-1] + 1)] if is_run else used))
-        for numbers, rows in map(walk.data, self._batches()):
+        for numbers, rows in map(walk.data, self._page.batches()):
             if not rows:
                 continue
             ids = None if choice.id is None else [row[choice.id] for row in rows]

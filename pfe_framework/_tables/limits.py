@@ -18,3 +18,8 @@ MAX_SHARED_TEXTS, MAX_SHARED_TEXT_BYTES = 1 << 24, 1 << 30
 UNPACKING_RATIO, UNPACKING_ALLOWANCE = 200, 1 << 24
 
 CELLS_AT_ONCE = 1 << 15
+
+TOO_LONG = f"has over {MAX_TEXT_CHARACTERS:,} characters, which is the limit"
+TOO_MUCH_TEXT = (
+    f"its ids or categories take over {TEXT_A_ROW:,} characters a row, which is the limit"
+)

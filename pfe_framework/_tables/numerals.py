@@ -21,6 +21,8 @@ _EITHER_WAY = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
 _GROUPED = re.compile(r"([+-]?[1-9][0-9]{0,2}([., '])[0-9]{3}(?:\2[0-9]{3})*)(?:([.,])([0-9]+))?")
 _PLAIN_CHARACTERS = dict.fromkeys(b"0123456789+-.eE \0")
 _ANY_EITHER_WAY = re.compile(r"\.[0-9]{3}(?![0-9eE])(?<!(?<![0-9])0\.[0-9]{3})")
+# With fewer digits and a smaller exponent, a number is whole exactly if its float is.
+_BEYOND_FLOATS = re.compile(r"[1-9][0-9.]{14,}?[1-9]|[eE]-0*+[1-9][0-9]{2}|0{200}")
 _TWO_POINTS = re.compile(r"\.[^\0.]*+\.")
 NOT_A_NUMBER = "is not a number"
 _OTHER_MARK = {".": ",", ",": "."}
@@ -105,12 +107,13 @@ class Numerals:
         with contextlib.suppress(ValueError):
             if _INTEGERS.fullmatch(text) and text.count("\0") < len(cells):
                 return np.fromstring(text.replace("\0", " "), np.int64, sep=" ")
-            is_plain = self._scaled and self._mark != "," and not text.translate(_PLAIN_CHARACTERS)
+            is_plain = self._mark != "," and not text.translate(_PLAIN_CHARACTERS)
             if is_plain and max(map(len, cells)) <= MAX_NUMBER_CHARACTERS:
                 values = np.fromiter(map(float, cells), np.float64, len(cells))
-                is_clear = self._mark or not _ANY_EITHER_WAY.search(text)
-                if abs(values).max() < 2**53 and (is_clear or self._marks_decimals(".")):
-                    return values
+                is_small = abs(values).max() < (2**53 if self._scaled else 1e15)
+                if is_small and (self._scaled or not _BEYOND_FLOATS.search(text)):
+                    is_clear = self._mark or not _ANY_EITHER_WAY.search(text)
+                    return values if is_clear or self._marks_decimals(".") else None
         return None
 
     def _plain(self, text: str) -> str:

@@ -25,6 +25,10 @@ class Page(ABC):
     def marked_as_text(self, row: Row) -> list[bool]:
         """Which cells its writer said are text, by their type or by quotes."""
 
+    def is_styled_apart(self, numbers: list[int], columns: list[int]) -> bool:
+        """Whether the first of these rows has a look of its own, which the others do not share."""
+        return False
+
     def check_text(self, text: str) -> str | None:
         """As for a `Source`."""
         return None

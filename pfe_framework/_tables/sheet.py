@@ -15,14 +15,16 @@ from .limits import CELLS_AT_ONCE, MAX_SHEET_COLUMNS, MAX_SHEET_ROWS
 from .package import Attributes, LocalNames, check_depth
 from .page import Page
 from .source import Notes, as_damage
-from .workbook import TRUE, Pieces, SheetEntry, Workbook, unescaped
+from .workbook import TRUE, Pieces, SheetEntry, Workbook
 
 _RECALCULATE = "open the workbook in Excel or LibreOffice, calculate it and save it"
 UNCALCULATED = Broken(f"is a formula that has not been calculated; {_RECALCULATE}")
 _STALE = f"is a formula whose stored value may be out of date; {_RECALCULATE}"
 _NOT_AVAILABLE = Broken("is missing: it holds a spreadsheet's error", is_missing=True)
 _ERROR = Broken("holds a spreadsheet's error")
-_ROWS_JUDGED = 1000
+_ROWS_JUDGED, _ROWS_WITH_LOOKS = 1000, 12
+
+_LONGEST_NUMBER = 30
 
 _Cells = dict[int, Any]
 
@@ -49,10 +51,10 @@ class _Columns(dict[str, int]):
 class _Parser:
     """Gathers the rows that have any value, with only those cells."""
 
-    def __init__(self, book: Workbook) -> None:
+    def __init__(self, book: Workbook, looks: dict[tuple[int, int], str]) -> None:
         self.rows, self.hidden = list[tuple[int, _Cells, bool]](), 0
         """Each with its number, and whether it has a formula."""
-        self._book, self._styles = book, book.styles
+        self.looks, self._book, self._styles = looks, book, book.styles
         self._local, self._columns, self._pieces = LocalNames(), _Columns(), Pieces()
         self._row, self._column, self._depth = 0, -1, 0
         self._cells: _Cells = {}
@@ -73,6 +75,8 @@ class _Parser:
                     f"row {self._row} has over {MAX_SHEET_COLUMNS:,} cells, which is the limit"
                 )
             self._cell, self._is_formula, self._has_value = attributes, False, False
+            if self._row <= _ROWS_WITH_LOOKS:
+                self.looks[self._row, self._column] = attributes.get("s", "0")
         elif name == "v" or name == "t":
             is_inline = self._cell.get("t") == "inlineStr"
             self._in_value = not self._in_sound and is_inline == (name == "t")
@@ -101,8 +105,8 @@ class _Parser:
         name, self._in_value = self._local[name], False
         self._depth -= 1
         if name == "c" and self._in_data:
-            text = self._pieces.take()
-            value = self._value(text) if text else None
+            value = self._pieces.take()
+            value = (self._value(value) if isinstance(value, str) else value) if value else None
             if self._is_formula:
                 is_empty_text = self._has_value and self._cell.get("t") == "str"
                 value = UNCALCULATED if value is None and not is_empty_text else _Formula(value)
@@ -127,11 +131,11 @@ class _Parser:
         kind = self._cell.get("t", "n")
         try:
             if kind == "n":
-                return self._number(text)
+                return self._number(text.strip())
             if kind == "s" and (index := int(text)) >= 0:
                 return self._book.texts[index]
             if kind in ("str", "inlineStr"):
-                return unescaped(text)
+                return text
             if kind == "b":
                 return {"1": True, "true": True, "0": False, "false": False}[text.strip().lower()]
             if kind == "d":
@@ -144,6 +148,8 @@ class _Parser:
 
     def _number(self, text: str) -> Any:
         is_whole = text.lstrip("+-").isdigit()
+        if is_whole and len(text) > _LONGEST_NUMBER:
+            return text
         value = int(text) if is_whole else float(text)
         style = self._styles.get(self._cell.get("s"))
         if style and not style.digits:
@@ -156,10 +162,12 @@ class _Parser:
 class Sheet(Page):
     def __init__(self, book: Workbook, entry: SheetEntry) -> None:
         self._book, self.entry, self.notes = book, entry, Notes()
+        self._looks: dict[tuple[int, int], str] = {}
+        """The styles of the first rows' cells."""
 
     def _parsed(self) -> Iterator[tuple[int, _Cells, bool]]:
         with as_damage(".xlsx"):
-            parser = _Parser(self._book)
+            parser = _Parser(self._book, self._looks)
             for _ in self._book.package.parse(
                 self.entry.path, parser.start, parser.end, parser.text
             ):
@@ -204,6 +212,11 @@ class Sheet(Page):
     def marked_as_text(self, row: Row) -> list[bool]:
         return [isinstance(cell, str) for cell in row[1]]
 
+    @override
+    def is_styled_apart(self, numbers: list[int], columns: list[int]) -> bool:
+        looks = ([self._looks.get((row, column)) for row in numbers] for column in columns)
+        return all(first not in rest and len({*rest} - {None}) == 1 for first, *rest in looks)
+
     def most_numbers(self) -> int | None:
         """In any of its first rows. None if it is empty."""
         rows = (cells.values() for _, cells, _ in itertools.islice(self._parsed(), _ROWS_JUDGED))
@@ -227,7 +240,7 @@ def choose_sheet(book: Workbook, request: Request) -> Sheet:
         counts = {sheet: n for sheet in chosen if (n := sheet.most_numbers()) is not None}
         needed = request.texts.count(False) if request.texts else request.width or 1
         chosen = [sheet for sheet, n in counts.items() if n >= needed or len(counts) == 1]
-        if len(chosen) == 1 < len(counts):
+        if len(chosen) == 1 < sum(map(bool, counts.values())):
             chosen[0].notes.add(
                 "sheet",
                 f"the sheet {chosen[0].entry.title!r} is read, since no other has rows of "

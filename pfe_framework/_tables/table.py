@@ -31,7 +31,7 @@ class Table(Grid):
     def __init__(
         self, given: Input, width: int | None, options: Options, names: Sequence[str] | None = None
     ) -> None:
-        super().__init__(given, request := Request(options, width, names))
+        super().__init__(given, Request(options, width, names))
         self._scale = None if options.reals else options.scale
         self._vanishing: tuple[int, bool, bool] = 0, False, False
         oddities = Oddities(self.width, self._scale or 1, 0.5 if self._scale else 0)
@@ -40,7 +40,7 @@ class Table(Grid):
             self._watch_zeros(chunk, rows)
         if oddities.ends_in_total:
             self._source.notes.add("total", "the last row looks like a total, but is used as data")
-        if not request.picks_columns:
+        if not options.columns:
             self._watch_index(oddities.first_column_counts)
         if options.matrices and not self.has_ids:
             self._check_row_labels(rows_will_move=bool(names))

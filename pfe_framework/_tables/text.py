@@ -34,6 +34,7 @@ class Text(Page):
         self.delimiter = options.delimiter or (hint[4] if self._hints else self._guess(request))
         if len(self.delimiter) != 1 or self.delimiter in '"\r\n':
             raise InputError("a delimiter is one character, and not a quote")
+        self._may_miss_names = self._text.is_guess and not "".join(request.items()).isascii()
         if self._text.has_nuls:
             self.notes.add("NUL", "it holds NUL bytes, which may stand where a crash lost rows")
         self._is_loose, self._has_spread_rows = options.multiline is False, False
@@ -154,4 +155,6 @@ class Text(Page):
 
     @override
     def advice(self) -> str:
-        return f"; note that {self._stray}" if self._stray else ""
+        if self._stray:
+            return f"; note that {self._stray}"
+        return "; note that it is not UTF-8, and may need --encoding" * self._may_miss_names

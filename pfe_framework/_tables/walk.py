@@ -40,7 +40,8 @@ class Walk:
             i for i, is_text in itertools.zip_longest(choice.used, texts) if not is_text
         ]
         # Where a column is not read, a cell too many could shift others into place unnoticed.
-        skips = len({*choice.used, choice.id} - {None}) < len(self._span)
+        self._read = {*choice.used, choice.id} - {None}
+        skips = len(self._read) < len(self._span)
         self._usual = self._extent.cells if skips and self._request.picks_columns else None
         self._gap: int | None = None
         self._last = self._extent.header_row
@@ -73,10 +74,18 @@ class Walk:
         if all(map(is_empty, cells)):
             return self._is_data_though_empty(number, cells)
         if self._delimiter is None:
+            if self._has_only_unused_formulas(cells):
+                return False
             if number > self._last + 1 and self._last >= self._extent.first_row:
                 self._note_gap(self._last + 1)
             self._last = number
         return not self._is_comment(number, cells)
+
+    def _has_only_unused_formulas(self, cells: Sequence[Any]) -> bool:
+        """People fill a formula down past the end of their data."""
+        if not all(isinstance(cell, Broken) or is_empty(cell) for cell in cells):
+            return False
+        return all(is_empty(cell) for i, cell in enumerate(cells) if i in self._read)
 
     def _is_data_though_empty(self, number: int, cells: Sequence[Any]) -> bool:
         """It may be a row whose values are all missing. A lone `""` is how that is written."""
@@ -100,9 +109,7 @@ class Walk:
         if len(cells) not in (self._usual, self._extent.cells, self._span.stop):
             return False
         values = [cells[i] for i in self._numeric]
-        if self._request.texts:
-            values = [cell for cell in values if not (is_empty(cell) or looks_missing(cell))]
-        return all(map(looks_like_number, values))
+        return all(looks_like_number(c) or is_empty(c) or looks_missing(c) for c in values)
 
     def _is_comment(self, number: int, cells: Sequence[Any]) -> bool:
         if self._delimiter is None or not may_be_comment(cells, self._delimiter):
@@ -114,18 +121,16 @@ class Walk:
             return False
         if fits and is_clear:
             self._notes.add("comment", f"row {number} starts with #, and is skipped as a comment")
-        return (
-            is_clear
-            or len(cells) < self._span.stop
-            or (not self._usual and len(cells) > self._span.stop)
-        )
+        lengths = self._usual, self._span.stop
+        return is_clear or (len(cells) not in lengths and not any(self._request.texts or ()))
 
     def _check_spread(self, number: int, cells: Sequence[str]) -> None:
         """Two stray quotes, some rows apart, make valid CSV in which those rows are one."""
         if self._request.options.multiline or self._delimiter is None:
             return
         lines = list(_own_lines(cells, self._delimiter))
-        own = sum(map(self._fits, lines[1:]))
+        later = [line for line in lines[1:] if line != [""]]
+        own = sum(map(self._fits, later))
         if not own or (number >= self._extent.first_row and own + self._fits(lines[0]) < 2):
             return
         doubt = (
@@ -133,7 +138,7 @@ class Walk:
             f"{number + len(lines) - 1}, though they look like rows; pass --no-multiline if they "
             "are, or else --multiline"
         )
-        if own == len(lines) - 1:
+        if own == len(later):
             raise InputError(doubt)
         self._notes.add("spread", doubt)
 

@@ -13,7 +13,7 @@ from .._base.errors import InputError
 from .._base.extras import require
 from .._base.once import once_property
 from .cells import Broken
-from .limits import MAX_SHARED_TEXT_BYTES, MAX_SHARED_TEXTS, MAX_TEXT_CHARACTERS
+from .limits import MAX_SHARED_TEXT_BYTES, MAX_SHARED_TEXTS, MAX_TEXT_CHARACTERS, TOO_LONG
 from .package import Attributes, LocalNames, Package, check_depth
 
 TRUE = "1", "true"
@@ -47,15 +47,13 @@ class Pieces(list[str]):
             self.append(piece)
             self.size += len(piece)
 
-    def take(self) -> str:
+    def take(self) -> str | Broken:
         text, self.size = "".join(self), 0
         self.clear()
-        return text
-
-
-def unescaped(text: str) -> str:
-    """Excel writes a carriage return as _x000D_."""
-    return _ESCAPED.sub(lambda match: chr(int(match[1], 16)), text) if "_x" in text else text
+        if len(text) > MAX_TEXT_CHARACTERS:
+            return Broken(TOO_LONG)
+        # Excel writes a carriage return as _x000D_.
+        return _ESCAPED.sub(lambda match: chr(int(match[1], 16)), text) if "_x" in text else text
 
 
 def _openpyxl(module: str) -> Any:
@@ -124,8 +122,8 @@ class Workbook:
         return styles | ({None: styles["0"]} if "0" in styles else {})
 
     @once_property
-    def texts(self) -> list[str]:
-        texts, pieces, local, open_names = list[str](), Pieces(), LocalNames(), [""]
+    def texts(self) -> list[str | Broken]:
+        texts, pieces, local, open_names = list[str | Broken](), Pieces(), LocalNames(), [""]
 
         def start(name: str, _: Attributes) -> None:
             open_names.append(local[name])
@@ -133,7 +131,7 @@ class Workbook:
 
         def end(_: str) -> None:
             if open_names.pop() == "si":
-                texts.append(unescaped(pieces.take()))
+                texts.append(pieces.take())
 
         def text(piece: str) -> None:
             if open_names[-1] == "t" and open_names[-2] != "rPh":  # that is a guide to its sound

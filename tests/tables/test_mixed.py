@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from table_files import given, parquet, saved, workbook
 
 import pfe_framework as pfe
 from pfe_framework._tables.mixed import Column, open_mixed
@@ -41,3 +42,36 @@ def test_a_bad_number_is_not_a_missing_one(tmp_path, cell):
     (path := tmp_path / "t.csv").write_text(f"a\n1\n{cell}\n")
     with pytest.raises(pfe.InputError, match="row 3"), open_mixed(path, [Column("a")], Options()):
         pass
+
+
+def columns_of(data, columns, **options):
+    with open_mixed(given(data), columns, Options(**options)) as table:
+        (block,) = table.blocks(99)
+    return [[None if cell != cell else cell for cell in c.tolist()] for c in block.columns]  # noqa: PLR0124
+
+
+def test_marks_are_missing_unless_they_are_known_or_typed():
+    columns = [Column("a"), Column("t", True), Column("k", True, {"NA"})]
+    data = "a,t,k\nNA,NA,NA\n,,\n2,x,null\n"
+    assert columns_of(data, columns) == [[None, None, 2], [None, None, "x"], ["NA", None, None]]
+    typed = parquet({"a": [1.5, np.nan], "t": ["NA", None], "k": [True, False]})
+    assert columns_of(typed, columns) == [[1.5, None], ["NA", None], ["True", "False"]]
+    sheet = saved(workbook([["a", "t", "k"], ["#N/A", "#N/A", 7.0]]).save)
+    assert columns_of(sheet, columns) == [[None], [None], ["7"]]
+
+
+def test_numbers_alone():
+    for data in ("a\n1.5\n2\n", parquet({"a": [1.5, 2]})):
+        assert columns_of(data, [Column("a")]) == [[1.5, 2]]
+    with pytest.raises(pfe.InputError, match=r"row 2, .* is infinite"):
+        columns_of(parquet({"a": [1, np.inf]}), [Column("a")])
+
+
+def test_by_position_no_row_is_lost():
+    columns = [Column(None), Column(None, True), Column(None)]
+    assert columns_of(",x,\n,y,\n", columns) == [[None, None], ["x", "y"], [None, None]]
+    assert columns_of("NA,x,NA\n5,y,7\n", columns)[1] == ["x", "y"]
+    assert columns_of("a,t,b\n5,y,7\n", columns)[1] == ["y"]
+    assert columns_of(saved(workbook([[5, "x"], [6, "y", 7]]).save), columns)[2] == [None, 7]
+    with pytest.raises(pfe.InputError, match="--header or --no-header"):
+        columns_of("x\ny\n", [Column(None, True)])

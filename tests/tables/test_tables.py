@@ -1,11 +1,9 @@
 """Tables as people save them give the same numbers as clean ones, or a message that says where."""
 
-import io
-
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
+from table_files import read, saved, workbook
 
 import pfe_framework as pfe
 from pfe_framework._tables.files import File
@@ -15,30 +13,6 @@ from pfe_framework._tables.table import Table
 CLEAN = "größe,b\n1.5,-2\n1200,0.25\n"
 EXPECTED = [[150, -200], [120000, 25]]
 ODD = 2**53 + 1
-
-
-def read(data, width=2, **options):
-    file = io.BytesIO(data.encode() if isinstance(data, str) else data)
-    table = Table(File(file, "t.csv"), width, Options(**options))
-    pieces = list(table.blocks(1))
-    assert len(pieces) == table.rows
-    table.values = [row for _, values in pieces for row in values.tolist()]
-    table.ids = [name for ids, _ in pieces for name in ids or ()]
-    return table
-
-
-def saved(save):
-    save(file := io.BytesIO())
-    return file.getvalue()
-
-
-def workbook(*sheets):
-    book = openpyxl.Workbook()
-    for i, rows in enumerate(sheets):
-        sheet = book.create_sheet(f"s{i}")
-        for row in rows:
-            sheet.append(row)
-    return book
 
 
 @pytest.mark.parametrize(
