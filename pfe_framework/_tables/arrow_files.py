@@ -43,7 +43,8 @@ class ArrowFile(ABC):
 
 class ParquetFile(ArrowFile):
     def __init__(self, file: File) -> None:
-        self._file, self._metadata = file, None
+        self._file = file
+        self._metadata: Any = None
         opened = self._open()
         self.schema, self._metadata = opened.schema_arrow, opened.metadata
         self.rows = opened.metadata.num_rows
@@ -70,7 +71,7 @@ class ParquetFile(ArrowFile):
             if part.total_uncompressed_size > TEXT_ALLOWANCE + TEXT_A_ROW * part.num_values:
                 raise InputError(TOO_MUCH_TEXT)
             if part.physical_type != "BYTE_ARRAY":
-                is_long = getattr(stored_type(kind), "byte_width", 0) > TEXT_A_ROW
+                is_long = self._metadata.schema.column(self._first_leaf[column]).length > TEXT_A_ROW
             elif not (is_long := any(name.startswith("DELTA") for name in part.encodings)):
                 is_plain_text = not is_list_type(kind) and kind == stored_type(kind)
                 dictionaries += [self._first_leaf[column]] * (
@@ -83,7 +84,7 @@ class ParquetFile(ArrowFile):
 
     @override
     def batches(self, columns: Sequence[int]) -> Iterator[tuple[int, list[Any]]]:
-        metadata: Any = self._metadata
+        metadata = self._metadata
         ordered, readers, seen = sorted(columns), dict[tuple[int, ...], Any](), 0
         leaves, place = (
             [self._first_leaf[i] for i in ordered],

@@ -85,11 +85,16 @@ def _pick(cells: Sequence[Any], columns: Sequence[int]) -> list[Any]:
     return [cells[i] if i < len(cells) else None for i in columns]
 
 
-def _has_positions_as_names(row: Row, request: Request, columns: list[int]) -> bool:
+def _has_positions_as_names(rows: list[Row], request: Request, columns: list[int]) -> bool:
     """`--columns 2021,2022` names columns, and `--columns 2,3` may."""
-    number, cells = row
+    (number, cells), *rest = rows
     if not (items := request.items()) or not {i.strip() for i in items} <= set(map(as_text, cells)):
         return False
+    wanted = set(request.columns())
+    named = [i for i, cell in enumerate(cells) if as_text(cell) in wanted]
+    others = [i for i, cell in enumerate(cells) if as_text(cell) != request.options.id_column]
+    if any(is_wordy([cell]) for _, later in rest[:3] for cell in _pick(later, named or others)):
+        return False  # by those names it would be no table of numbers
     numbers = [cell for cell in cells if is_number(cell)]
     fit = all(int(item.split("-")[0]) <= len(cells) for item in items)
     if not fit or not all(map(looks_like_number, _pick(cells, columns))) or _counts_up(numbers):
@@ -103,7 +108,7 @@ def is_header(rows: list[Row], start: int, request: Request, page: Page) -> bool
     """From the table's first rows. What is likely but not sure goes into the page's notes."""
     (number, cells), *rest = rows
     columns = _number_columns(request, start, len(cells))
-    if request.by_name or _has_positions_as_names(rows[0], request, columns):
+    if request.by_name or _has_positions_as_names(rows, request, columns):
         if any(map(looks_like_number, cells)):
             page.notes.add(
                 "header",

@@ -18,6 +18,20 @@ ROWS = [[1, 2], [3, 0], [5, 6]]
 LIST_TYPES = pa.list_(pa.float32()), pa.large_list(pa.int8()), pa.list_(pa.int64(), 2)
 
 
+class Wrapped(pa.ExtensionType):
+    """Libraries such as Hugging Face's wrap their arrays so."""
+
+    def __init__(self):
+        super().__init__(pa.list_(pa.int64()), "wrapped")
+
+    def __arrow_ext_serialize__(self):
+        return b""
+
+    @classmethod
+    def __arrow_ext_deserialize__(cls, *_):
+        return cls()
+
+
 def integers(values):
     return to_integers(values, shape_of(values, "x"), None, "x").tolist()
 
@@ -33,6 +47,7 @@ def vector_columns(rows):
         yield from (pa.chunked_array([array[:1], array[1:]]), pa.table({"v": array}))
         yield from (pl.Series(array), pl.DataFrame({"v": array}), pa.record_batch({"v": array}))
     yield pa.ExtensionArray.from_storage(pa.fixed_shape_tensor(pa.int64(), [2]), array)
+    yield pa.ExtensionArray.from_storage(Wrapped(), pa.array(rows))
     yield pa.array(rows, pa.list_view(pa.int64()))
     yield pd.Series(rows)
     yield pd.DataFrame({"v": rows})
@@ -137,5 +152,8 @@ def test_every_call_takes_them():
         assert stream.encrypt(ipfe, master, values).count == 3
         assert indexer.integers(values).tolist() == ROWS
     assert integers(scipy.sparse.coo_array(np.array([0, 4]))) == [0, 4]
+    for row in (pa.array([1, None]).dictionary_encode(), np.ma.array([1, 2], mask=[0, 1])):
+        with pytest.raises(pfe.InputError, match=r"vectors\[0, 1\] is (NaN|masked)"):
+            indexer.integers([row])
     with pytest.raises(pfe.InputError, match=r"vectors\[1, 0\] is NaN"):
         indexer.integers(pa.table({"a": pa.array([1, None]).dictionary_encode(), "b": [1, 2]}))

@@ -2,6 +2,7 @@
 
 files:  the reader, on headers and bodies that are given valid checksums, and on raw bytes
 tables: the reader of text tables
+sheets: the reader of workbooks, on the XML of a sheet
 """
 
 import contextlib
@@ -11,6 +12,7 @@ import sys
 import tempfile
 import types
 import warnings
+import zipfile
 from pathlib import Path
 
 import atheris
@@ -18,10 +20,17 @@ import atheris
 import pfe_framework as pfe
 from pfe_framework._format import segments
 from pfe_framework._tables.files import File
+from pfe_framework._tables.mixed import Column, MixedTable
 from pfe_framework._tables.options import Options
 from pfe_framework._tables.table import Table
 
 STORED = sorted(Path(__file__).parent.parent.glob("format-1/*.*.pfe"))
+WORKBOOK = {
+    "xl/workbook.xml": '<w><sheets><sheet name="s" id="1"/></sheets></w>',
+    "xl/_rels/workbook.xml.rels": '<r><Relationship Id="1" Type="worksheet" Target="s.xml"/></r>',
+    "xl/sharedStrings.xml": "<sst><si><t>a</t></si></sst>",
+    "xl/styles.xml": '<s><cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="1"/></cellXfs></s>',
+}
 
 
 def unframed(path):
@@ -44,21 +53,65 @@ def files(data):
         assert pfe.loads(pfe.dumps(loaded), threads=1) == loaded
 
 
-def tables(data):
-    choice = data[0] if data else 0
-    header, decimal = (None, True, False, None)[choice % 4], (None, ",", ".", None)[choice // 4 % 4]
-    options = Options(
-        header, "id" if choice & 16 else None, (), decimal, scale=10 if choice & 32 else None
+def read_table(choice, data):
+    header, decimal = (
+        (None, True, False, None)[choice[0] % 4],
+        (None, ",", ".", None)[choice[0] // 4 % 4],
     )
+    options = Options(
+        header,
+        (None, "id", "1", "")[choice[1] % 4],
+        ((), (), ["a,b"], ["2-"])[choice[1] // 4 % 4],
+        decimal,
+        scale=10 if choice[0] & 16 else None,
+        reals=bool(choice[0] & 32),
+        multiline=(None, None, True, False)[choice[1] // 16 % 4],
+    )
+    file, width = File(io.BytesIO(data), "table"), 1 + choice[0] // 64
     with contextlib.suppress(pfe.Error), warnings.catch_warnings(action="ignore"):
-        table = Table(File(io.BytesIO(data[1:]), "table"), 1 + choice // 64, options)
-        assert sum(len(values) for _, values in table.blocks(2)) == table.rows
+        if choice[1] & 64:
+            names = "ab"[:width] if choice[1] & 128 else [None] * width
+            table = MixedTable(file, [Column(n, i == 1) for i, n in enumerate(names)], options)
+        else:
+            table = Table(file, width, options)
+        with contextlib.suppress(pfe.Error):
+            assert (
+                sum(
+                    len(block[1] if type(table) is Table else block[1][0])
+                    for block in table.blocks(2)
+                )
+                == table.rows
+            )
+            return
+        raise AssertionError("the second pass met an error that the first did not")
+
+
+def tables(data):
+    read_table(data[:2].ljust(2), data[2:])
+
+
+def sheets(data):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        for name, text in WORKBOOK.items():
+            archive.writestr(name, text)
+        archive.writestr("xl/s.xml", b"<w><sheetData>" + data[2:] + b"</sheetData></w>")
+    read_table(data[:2].ljust(2), file.getvalue())
 
 
 def seeds(target):
     if target is files:
         return map(unframed, STORED)
-    return b"\x70Title\n\nid;a;b\n007;1,5;2e3\n", b'\x40"1,234.5",-2\r\n3,4\r\n', b"\0a\n1\n"
+    if target is sheets:
+        names = b'<row r="1"><c t="s"><v>0</v></c><c t="inlineStr"><is><t>b</t></is></c></row>'
+        numbers = b'<row><c r="A2" s="0"><v>1</v></c><c t="n"><f>A2</f><v>2.5</v></c></row>'
+        return b"\x50\0" + names + numbers, b"\x50\xc0" + names + numbers * 2
+    return (
+        b"\x50\1Title\n\nid;a;b\n007;1,5;2e3\n",
+        b'\x50\0"1,234.5",-2\r\n3,4\r\n',
+        b"\0\0a\n1\n",
+        b'\x40\x08"a" "b"\n"r1" 1 2\n# note\n"r\n2" 3 4\n',
+        b"\x40\xc0# a,b\nNA,x\n,\n",
+    )
 
 
 def instrument():
@@ -69,7 +122,7 @@ def instrument():
 
 
 with tempfile.TemporaryDirectory() as corpus:
-    chosen = {target.__name__: target for target in (files, tables)}[sys.argv[1]]
+    chosen = {target.__name__: target for target in (files, tables, sheets)}[sys.argv[1]]
     for i, seed in enumerate(seeds(chosen)):
         Path(corpus, str(i)).write_bytes(seed)
         chosen(seed)

@@ -81,7 +81,7 @@ def test_bad_vectors(column, message):
         (pa.array([1, np.nan]), "row 2, column 2 .* is missing"),
         (pa.array([1, 2**63], pa.uint64()), "row 2, column 2 .* is outside int64"),
         (pa.array([1, 2], pa.date32()), "is a date"),
-        (pa.array([1, 2**62], pa.timestamp("ms")), "times that are out of range"),
+        (pa.array([2**62] * 2, pa.timestamp("ms")), "times that are out of range"),
         (pa.array(pd.period_range("2026", periods=2, freq="D")), "is not a number"),
         (pa.array([{"secret": 1}] * 2), "neither a number nor a vector"),
     ],

@@ -6,7 +6,7 @@ import numpy as np
 import openpyxl.styles
 import pandas as pd
 import pytest
-from table_files import W, read, refused, saved, warned, workbook
+from table_files import W, parquet, read, refused, saved, warned, workbook
 
 import pfe_framework as pfe
 
@@ -74,7 +74,7 @@ def test_a_first_row_that_may_be_data_gets_a_warning(row):
 def test_other_first_rows_that_could_vanish():
     warned("row 1 is empty", ",\n1,2\n")
     warned("row 1 is skipped as a title", "missing,\n1,2\n")
-    warned("row 1 is skipped as a title", "x,,\ny,1,2\n", id_column="1")
+    warned("row 1 is skipped as a title", "x,,\ny,5,6\n", id_column="1")
     refused("row 1, column 1 is empty", '""\n1\n', 1)
     refused("row 1, column 1 holds a spreadsheet's", saved(workbook([["#REF!"] * 2, *W]).save))
     refused("row 2, .*holds units", "a,b\nkg,m\n1,2\n")
@@ -94,6 +94,7 @@ def test_columns_by_position():
     table = read("cat 1 2\ndog 3 4\n", header=False, id_column="1")
     assert (table.values, table.ids, table.columns) == (W, ["cat", "dog"], None)
     assert read("x,1,2\ny,3,4\n", columns=["2-"]).values == W
+    assert read("x,1,2\ny,3,4\n", id_column="1").values == W
     assert read("5,a,b\n9,2,1\n", columns=["3,2"]).columns == ("b", "a")
     assert read("x,a,b\n9,1,2\n", columns=["a,3"], id_column="1").ids == ["9"]
     array = saved(lambda file: np.save(file, np.array([[7, 1, 2], [8, 3, 4]])))
@@ -146,6 +147,13 @@ def test_a_row_of_data_is_never_quoted_as_names(data, options):
 
 def test_a_missing_id_gets_a_warning():
     assert warned("row 3 has no id", "id,a,b\nx,1,2\n,3,4\n", id_column="id").ids == ["x", ""]
+    refused(
+        "has no id; x needs",
+        parquet({"id": [np.nan], "a": [1]}),
+        1,
+        id_column="id",
+        ids_needed_by="x",
+    )
 
 
 def test_a_total_is_noticed_through_rounding_or_by_an_unused_label():

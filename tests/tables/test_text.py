@@ -31,7 +31,7 @@ def test_rows_between_two_stray_quotes_are_not_lost(data, rows):
 
 def test_swallowed_rows_are_noticed_with_gaps_or_text_among_them():
     refused("takes in", 'id,note,a,b\nr1,"x,NA,\nr2,y",3,4\n', **BY_NAME)
-    refused("takes in", '"Title\nr1,1,2\nx"\nr2,3,4\n', skip_rows=1, id_column="1")
+    warned("takes in", '"Title\nr1,1,2\nx"\nr2,3,4\n', skip_rows=1, id_column="1")
     warned("takes in", 'id,a,b,note\nr1,1,2,"x\nmore\nr2,3,4,y"\n', **BY_NAME)
 
 
@@ -122,7 +122,7 @@ def test_comments_among_rows():
     assert warned("row 2 starts with #, and is skipped", "1,2\n# 5,6\n3,4\n").values == W
     assert read("# id a b\n# in metres\nx 1 2\n", **BY_NAME).ids == ["x"]
     assert read("# a b\n1 2\n", header=False).columns is None
-    assert (read("# a b\n").columns, read("Title\n\n#n\n5\n", 1).columns) == (("a", "b"), ("#n",))
+    assert (read("# a,b\n").columns, read("Title\n\n#n\n5\n", 1).columns) == (("a", "b"), ("#n",))
 
 
 def test_a_hash_may_start_a_name_an_id_or_an_error():
