@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .aliases import Shape
 
@@ -91,6 +92,12 @@ def is_number_type(kind: Any) -> bool:
     return bool(types.is_integer(kind) or types.is_floating(kind) or types.is_boolean(kind))
 
 
+def list_lengths(array: Any) -> NDArray[np.int64]:
+    """Of an Arrow array of lists, with −1 for a null."""
+    sizes = array.sizes if hasattr(array, "sizes") else _arrow(".compute").list_value_length(array)
+    return np.where(np.asarray(array.is_null()), -1, np.asarray(sizes.fill_null(0), np.int64))
+
+
 def decoded(array: Any) -> Any:
     """An Arrow array in one chunk, and with its dictionary or runs written out."""
     if hasattr(array, "chunks"):
@@ -124,7 +131,7 @@ def from_arrow(array: Any) -> Any:
     if is_number_type(kind) and not array.null_count:
         return array.to_numpy(zero_copy_only=False)
     if is_list_type(kind) and len(array) and not array.null_count:
-        lengths = _arrow(".compute").list_value_length(array).to_numpy()
+        lengths = list_lengths(array)
         if (lengths == lengths[0]).all() and not isinstance(
             inner := from_arrow(array.flatten()), list
         ):

@@ -160,10 +160,10 @@ class Columnar(Source):
         for part in self._parts:
             with self._opened(part) as file:
                 for _, (array,) in file.batches([self._places(file, [column])[column]]):
-                    lengths = arrow(".compute").list_value_length(getattr(array, "storage", array))
-                    if not (length := lengths[0].as_py()):
+                    lengths = frames.list_lengths(getattr(array, "storage", array))
+                    if lengths[0] < 1:
                         raise InputError(f"{self.header.place(1, column)} is empty")
-                    return int(length)
+                    return int(lengths[0])
         return None
 
     @override
@@ -210,7 +210,7 @@ class Columnar(Source):
 
     def _vectors(self, array: Any, column: int, first: int) -> NDArray[Any]:
         (length,), array = self._shapes[column], getattr(array, "storage", array)
-        lengths = np.asarray(arrow(".compute").list_value_length(array).fill_null(-1))
+        lengths = frames.list_lengths(array)
         for i in np.flatnonzero(lengths != length)[:1].tolist():
             place = self.header.place(first + i, column)
             if lengths[i] < 0:

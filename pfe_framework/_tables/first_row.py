@@ -20,7 +20,7 @@ _MAYBE_VALUE = re.compile(
     r"""missing | unknown | undefined | error | err | nil | empty | blank | void | tbd
     | pending | nothing | yes | no
     | n\.?/?[ad]\.? | k\.\ ?a\.? | not\ (?:available|applicable|found) | no\ data
-    | \#\S* | [\W_]+ | [<>~≈]?\ ?[+-]?[\d.,]+\ ?(?!st|nd|rd|th)[^\W\d]{1,3}""",
+    | \#\S{3,} | [\W_]+ | [<>~≈]?\ ?[+-]?[\d.,]+\ ?(?!st|nd|rd|th)[^\W\d]{1,3}""",
     re.VERBOSE,
 )
 
