@@ -9,6 +9,7 @@ nav:
   - schemes.md
   - numbers.md
   - command-line.md
+  - tables.md
   - models.md
   - deploying-a-model.md
   - search.md

@@ -242,7 +242,7 @@ def fuzz(session: nox.Session) -> None:
     """Three minutes for each fuzzer. The native ones need clang, with its libFuzzer."""
     install(session, "atheris", "cmake", "ninja")
     limit = "-max_total_time=180"
-    for target in ("files", "tables"):
+    for target in ("files", "tables", "sheets"):
         session.run("python", TESTS / "fuzz" / "fuzz.py", target, limit)
     flags = "-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all"
     options = [

@@ -105,7 +105,7 @@ class _Parser:
         name, self._in_value = self._local[name], False
         self._depth -= 1
         if name == "c" and self._in_data:
-            value = self._pieces.take()
+            value: Any = self._pieces.take()
             value = (self._value(value) if isinstance(value, str) else value) if value else None
             if self._is_formula:
                 is_empty_text = self._has_value and self._cell.get("t") == "str"
