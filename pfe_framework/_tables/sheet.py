@@ -7,7 +7,6 @@ from typing import Any
 from typing_extensions import override
 
 from .._base.errors import InputError
-from .._base.names import some_names
 from .._base.once import once_property
 from .cells import Broken, Doubtful, Row, looks_like_number
 from .columns import Request
@@ -24,7 +23,7 @@ _NOT_AVAILABLE = Broken("is missing: it holds a spreadsheet's error", is_missing
 _ERROR = Broken("holds a spreadsheet's error")
 _ROWS_JUDGED, _ROWS_WITH_LOOKS = 1000, 12
 
-_LONGEST_NUMBER = 30
+_LONGEST_NUMBER, _SHEETS_LISTED = 30, 40
 
 _Cells = dict[int, Any]
 
@@ -247,7 +246,8 @@ def choose_sheet(book: Workbook, request: Request) -> Sheet:
                 f"{needed} numbers; --sheet names one",
             )
     if len(chosen) != 1:
-        raise InputError(
-            f"it has the sheets {some_names(titles)}; choose one with data, by --sheet"
+        listed = ", ".join(map(repr, titles[:_SHEETS_LISTED])) + ", ..." * (
+            len(titles) > _SHEETS_LISTED
         )
+        raise InputError(f"it has the sheets {listed}; choose one with data, by --sheet")
     return chosen[0]
