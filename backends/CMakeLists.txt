@@ -35,7 +35,8 @@ set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -g1)
 # with the very objects that the library is made of.
 function(add_backend name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;WITH")
-  add_library(${name}_kernels OBJECT ${arg_SOURCES} "${PROJECT_SOURCE_DIR}/native/common/room.cpp")
+  set(common "${PROJECT_SOURCE_DIR}/native/common")
+  add_library(${name}_kernels OBJECT ${arg_SOURCES} "${common}/log_slots.cpp" "${common}/room.cpp")
   target_include_directories(${name}_kernels PUBLIC "${PROJECT_SOURCE_DIR}/native"
                                                     "${PROJECT_SOURCE_DIR}/pfe_backends/native")
   set(options -O2 -Wall -Wextra -fno-strict-aliasing)

@@ -31,7 +31,7 @@ def edge_work(G):
             ready = G.prepare_multiples(a[::9], uses)
             made += [G.join(*(ready * scalar for scalar in k[:: 1 if uses > 1 else 3]))]
     p, r = G.lift("g1", k[:4]), G.lift("g2", k[:4])
-    made += [G.pair((p[:, None], G.prepare_pairing(r, uses)[::-1, None])) for uses in (1, 9)]
+    made += [G.pair((p[:, None], G.prepare_pairing(r, uses)[::-1, None])) for uses in (1, 9, 99)]
     return [G.encode(a) for a in made]
 
 
@@ -84,6 +84,8 @@ def planned_work(G):
     ready = G.prepare_pairing(q, 9)
     products = G.pair((p[:, :11], ready), (p[:, :0], q[:0]), (p[:, 11:15], q[None, :4][::-1]))
     made = [s @ B, s @ B.dual, G.dot(long, long[::-1]), G.invert(s), G.scalars(weights), products]
+    merged = G.prepare_pairing(q[:5], 99)
+    made += [G.pair((p[:, :5], merged), (p[:, 5:7], ready[:2]), (p[:, 7:8], q[:1]))]
     made += [G.pair((p[:, :1, None], q[:1])), G.pair((p[0, :19], q[0].broadcast((19,))))]
     made += [G.combine(p[:, None], weights.T[::-1]), G.prepare_multiples(p[0, :3], 12) * s[1, :3]]
     made += [G.decode("g1", G.encode(p[0, :9]))]

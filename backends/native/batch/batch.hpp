@@ -4,12 +4,12 @@
  */
 #pragma once
 
+#include "common/forms.hpp"
 #include "common/interface.hpp"
 
 namespace pfe::batch {
 
-// A form from LEAST_WINDOW to MOST_WINDOW is a table of multiples, with windows of that many bits.
-enum Form : int { PLAIN = 0, LINES = 1, MERGED = 2, LEAST_WINDOW = 3, MOST_WINDOW = 8 };
+constexpr int MOST_WINDOW = 8;
 
 inline bool has_multiples(const pfe_array &a) { return a.form >= LEAST_WINDOW; }
 

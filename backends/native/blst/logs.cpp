@@ -5,8 +5,6 @@
 using namespace pfe;
 using namespace pfe::batch;
 
-size_t pfe_log_table_size(size_t size) { return slots::count(size) * sizeof(slots::Slot); }
-
 pfe_status pfe_log_build(pfe_call *call, const pfe_log_table *table, const pfe_array *base,
                          const pfe_log_table *smaller) {
     return (base->kind == PFE_G1 ? build_with_points : log_build)(call, *table, *base, smaller);

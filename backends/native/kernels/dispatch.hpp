@@ -39,10 +39,10 @@ constexpr size_t SUM_COST = is_scalar<T> ? 1 : 6 * sizeof(T) / sizeof(Fp<typenam
 constexpr size_t INVERSE_COST = 50;
 constexpr size_t LONGEST_COST = 1 << 16; // that a plan should give one thread
 
-// These kernels' forms: a point's monic lines, or a table of multiples with windows of that width.
-enum Form : int { PLAIN = 0, LINES = 1, LEAST_WINDOW = 3, MOST_WINDOW = 6 };
+constexpr int MOST_WINDOW = 6;
 
-size_t lines_size(pfe_curve curve);
-pfe_status prepare_lines(pfe_call *call, const pfe_array &points);
+// For the forms LINES and MERGED.
+size_t pairing_table_size(pfe_curve curve, int form);
+pfe_status prepare_for_pairing(pfe_call *call, const pfe_array &points);
 
 } // namespace pfe

@@ -220,8 +220,6 @@ Tables shared(const pfe_log_table &table) {
 
 } // namespace
 
-size_t pfe_log_table_size(size_t size) { return slots::count(size) * sizeof(Slot); }
-
 pfe_status pfe_log_build(pfe_call *call, const pfe_log_table *table, const pfe_array *base,
                          const pfe_log_table *smaller) {
     PFE_HAND_OVER(call->curve, true, log_build(call, *table, *base, smaller));

@@ -137,14 +137,15 @@ struct FillWindow {
 };
 
 // Where each form starts to repay the time that it takes to make.
-constexpr size_t USES_FOR_LINES = 3, USES_FOR_WINDOW[] = {0, 0, 0, 4, 12, 48, 256};
+constexpr size_t USES_FOR_LINES = 3, USES_FOR_MERGED = 32;
+constexpr size_t USES_FOR_WINDOW[] = {0, 0, 0, 4, 12, 48, 256};
 
 } // namespace
 
 size_t pfe_table_size(pfe_curve curve, pfe_kind kind, int form) {
     PFE_HAND_OVER(curve, true, table_size(kind, form));
     if (form < LEAST_WINDOW)
-        return form == LINES ? lines_size(curve) : 0;
+        return form == PLAIN ? 0 : pairing_table_size(curve, form);
     return windows_of(form).points() * pfe_element_size(curve, kind);
 }
 
@@ -152,6 +153,8 @@ int pfe_choose_form(pfe_curve curve, pfe_kind kind, pfe_purpose purpose, size_t 
                     size_t budget) {
     PFE_HAND_OVER(curve, are_points(kind), choose_form(kind, purpose, points, uses, budget));
     auto fits = [&](int form) { return points <= budget / pfe_table_size(curve, kind, form); };
+    if (purpose == PFE_FOR_PAIRING && kind == PFE_G2 && uses >= USES_FOR_MERGED && fits(MERGED))
+        return MERGED;
     if (purpose == PFE_FOR_PAIRING)
         return kind == PFE_G2 && uses >= USES_FOR_LINES && fits(LINES) ? LINES : PLAIN;
     for (int bits = MOST_WINDOW; bits >= LEAST_WINDOW; bits--)
@@ -163,8 +166,8 @@ int pfe_choose_form(pfe_curve curve, pfe_kind kind, pfe_purpose purpose, size_t 
 pfe_status pfe_prepare(pfe_call *call, const pfe_array *a) {
     PFE_HAND_OVER(call->curve, a->form >= LEAST_WINDOW, prepare_multiples(call, *a));
     PFE_HAND_OVER(call->curve, true, prepare_pairing(call, *a));
-    if (a->form == LINES)
-        return prepare_lines(call, *a);
+    if (a->form < LEAST_WINDOW)
+        return prepare_for_pairing(call, *a);
     return with_kind(call, a->kind, [&](auto kind) {
         using T = decltype(kind);
         if constexpr (is_point<T>) {
