@@ -7,6 +7,10 @@ import numpy as np
 import pytest
 
 import pfe_framework as pfe
+from pfe_framework._functional.digits import Digits
+from pfe_framework._functional.packing_planner import Packing, Work
+from pfe_framework._functional.pipeline.packed import Round
+from pfe_framework._index.scan import Scan
 from threads import together
 
 pytestmark = pytest.mark.skipif(
@@ -85,3 +89,32 @@ def test_the_longest_carries(curve):
     right = a * numbers, a + numbers, a - numbers, np.array([pow(n, -1, q) for n in numbers])
     for got, wanted in zip(ours, right, strict=True):
         assert G.encode(got) == b"".join((n % q).to_bytes(32) for n in wanted.flat)
+
+
+@pytest.mark.parametrize(("result", "fits"), [(7, True), (9, False)])
+def test_packed_decryption_and_its_check_run_on_the_device(monkeypatch, result, fits):
+    """The planner would pack only a far larger batch here."""
+    opt, x, passed, run = (
+        pfe.scheme("opt", backend="cuda"),
+        [3, -4, 0] * 4 + [result, 1],
+        [],
+        Round.run,
+    )
+    packing, master = Packing(99, Digits(-8, 16, 3)), opt.setup(1)
+    monkeypatch.setattr(Work, "next_round", lambda _, seen, left, *__: (left, packing))
+    monkeypatch.setattr(Round, "run", lambda *a: passed.append(done := run(*a)) or done)
+    results = opt.decrypt(opt.keygen(master, [1]), opt.encrypt(master, np.c_[x]), bounds=(-99, 99))
+    assert results.tolist() == x
+    ((_, right),) = passed
+    assert right.all() == fits
+
+
+@pytest.mark.parametrize(("writer", "reader"), [("blst", "cuda"), ("cuda", "blst")])
+def test_an_index_is_packed_and_searched_on_the_device(tmp_path, monkeypatch, writer, reader):
+    opt, path = pfe.scheme("opt"), tmp_path / "index.db"
+    master = opt.setup(1)
+    rows = opt.encrypt(master, np.c_[[3, -4, 0, 7, 1]], ids=["a", "b", "c", "d", "e"])
+    pfe.Index(path, backend=writer).add(rows, bounds=(-20, 20))
+    monkeypatch.delattr(Scan, "_plain")
+    hits = pfe.Index(path, backend=reader).search(opt.keygen(master, [2]), 3)
+    assert list(hits) == [("d", 14), ("a", 6), ("e", 2)]

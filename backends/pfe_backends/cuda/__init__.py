@@ -27,7 +27,8 @@ def self_test(G: PairingGroup) -> str:
     s = s @ Basis(s) + s @ Basis(s).dual + s @ s
     p, q = G.lift("g1", s), G.decode("g2", G.encode(G.lift("g2", s[0])))
     sums = G.combine(p * s, np.array([3, -2])) + p[0]
-    products = G.pair((p, q), (sums[:, None], G.prepare_pairing(q[:1], 100)))
+    lines, merged = G.prepare_pairing(q[1:], 4), G.prepare_pairing(q[:1], 100)
+    products = G.pair((p[:, :1], q[:1]), (p[:, 1:], lines), (sums[:, None], merged))
     logs, _ = discrete_logs(products * G.scalars([-70, 9]), products, -99, 99, reused=False)
     data = G.encode(sums) + G.encode(products) + logs.astype(">i8").tobytes()
     return hashlib.sha256(data).hexdigest()
