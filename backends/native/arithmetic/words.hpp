@@ -6,6 +6,9 @@
 #ifdef __CUDACC__
 #define PFE_UNROLL _Pragma("unroll")
 #define PFE_ROLLED _Pragma("unroll 1")
+#elif defined(__SANITIZE_ADDRESS__) // for the reason below
+#define PFE_UNROLL
+#define PFE_ROLLED
 #else
 #define PFE_UNROLL _Pragma("GCC unroll 12")
 #define PFE_ROLLED
