@@ -74,10 +74,16 @@ struct Pairs {
             }
     }
 
+    // Karatsuba's product, in place: with Fp12's own, this would be the deepest stack of all.
     static PFE_OUTLINED void multiply_by_block(Fp12<C> &f, const Pair &pair, const Block &block) {
         Fp12<C> value;
         evaluate(value, pair.merged, block, pair.monomials);
-        f = f * value;
+        const Fp6<C> low = f.c0 * value.c0;
+        value.c0 = value.c0 + value.c1;
+        f.c0 = f.c0 + f.c1;
+        const Fp6<C> &high = value.c1 = f.c1 * value.c1;
+        f.c1 = f.c0 * value.c0 - low - high;
+        f.c0 = low + high.times_v();
     }
 
     PFE_SHARED Fp12<C> sum(size_t product, size_t begin, size_t end) const {
