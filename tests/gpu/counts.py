@@ -14,7 +14,7 @@ import pfe_framework as pfe
 ROWS, N = 8, 100
 POINTS = ROWS * (N + 4)
 BUDGET = {
-    "instructions a pair, under a prepared key": 2_200_000,
+    "instructions a pair, under a prepared key": 1_600_000,
     "instructions a point, to encrypt": 450_000,
     "instructions in series, for one decryption": 13_000_000,
     "allocations in a warm call": 0,
