@@ -5,7 +5,8 @@
 
 #if defined(__x86_64__) && !defined(PFE_NARROW_WORDS)
 #define PFE_X86_CARRIES
-#if __has_include(<x86gprintrin.h>) // which takes seconds less to compile
+// This takes seconds less to compile, but in clang 14 it lacks the carries.
+#if __has_include(<x86gprintrin.h>) && !defined(__clang__)
 #include <x86gprintrin.h>
 #else
 #include <immintrin.h>
