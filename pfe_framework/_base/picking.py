@@ -170,17 +170,21 @@ class Picker:
 
     def rows(self, values: Any, name: str) -> Any:
         """A vector, a table, or a list of vectors."""
-        if values is None:
-            return None
         if holds_rows(values):
-            return self._each(values, lambda row: self.rows(row, name))
+            return self._each(values, lambda row: self._one(row, name))
+        return None if values is None else self._one(values, name)
+
+    def _one(self, values: Any, name: str) -> Any:
         found = self._find(values, name)
         return values if found is None else _pick(values, *found, name)
 
     def square(self, values: Any, name: str) -> Any:
         """A matrix or a list of them. Rows without labels are in the order of the columns."""
         if holds_rows(values) and len(shape_of(values, name)) > 2:
-            return self._each(values, lambda matrix: self.square(matrix, name))
+            return self._each(values, lambda matrix: self._matrix(matrix, name))
+        return self._matrix(values, name)
+
+    def _matrix(self, values: Any, name: str) -> Any:
         if holds_rows(values):  # its rows are vectors, which may have labels
             if self.rows(values, name) is not values:
                 raise MismatchError(f"give {name} as one table, or in the setup's order")
@@ -191,7 +195,7 @@ class Picker:
         index = values.index.tolist() if is_pandas else []
         has_index = self._count(index, texts := list(map(str, index)))
         if has_index and self._labels(values, name) is None:
-            return self.square(values.T, name).T
+            return self._matrix(values.T, name).T
         if (across := self._find(values, name)) is None:
             return values
         down = find_columns(self._names, texts, name, "row") if has_index else None

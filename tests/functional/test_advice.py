@@ -13,7 +13,7 @@ import pytest
 from scipy import sparse
 
 import pfe_framework as pfe
-from pfe_framework import stream
+from pfe_framework import plugin, stream
 from pfe_framework._functional.pipeline import misses
 
 SMALL = np.array([[0, 0], [1, 0.01], [0.01, -0.04], [0.02, 0]])
@@ -79,6 +79,11 @@ def test_a_late_row_of_a_large_table(opt):
     assert warned(lambda: stream.encrypt(opt, opt.setup(1000), x, scale=10)) == "x[47]"
 
 
+def test_a_family_need_not_say_what_its_scale_rounds(opt, master, monkeypatch):
+    monkeypatch.delattr(plugin.VectorFamily, "scaled_part")
+    assert len(opt.keygen(master, SMALL, scale=10)) == len(SMALL)
+
+
 def test_several_owners_are_warned():
     mc, dm = pfe.scheme("mcfe"), pfe.scheme("dmcfe")
     roster = dm.roster([dm.join(1).card for _ in range(2)])
@@ -116,6 +121,17 @@ def test_scales_that_would_do(sgp):
     bounds, message = missed(sgp.decrypt, key, row)
     assert sgp.decrypt(key, row, bounds=bounds) == 12.5
     assert "scales whose product is 10 times smaller" in message
+
+
+@pytest.mark.parametrize("name", ["sgp", "bcfg"])
+@pytest.mark.parametrize("form", [[[[1]], [[200]]], pfe.LowRank([[1]], [[1], [200]])])
+def test_prepared_keys_for_forms(name, form):
+    scheme = pfe.scheme(name)
+    master = scheme.setup(1)
+    keys, rows = scheme.prepare(scheme.keygen(master, form)), scheme.encrypt(master, [[0], [3]])
+    for pairwise in (False, True):
+        bounds, _ = missed(scheme.decrypt, keys, rows, bounds=(0, 9), pairwise=pairwise)
+        assert bounds == (0, 10_000)
 
 
 def test_a_column_of_a_sum():

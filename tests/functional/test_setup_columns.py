@@ -99,6 +99,7 @@ def test_unusual_names(opt, names, labels):
         (X, ["a", "b", "c", "(bias)"], "expected 3 columns"),
         ([table(X, "cba").iloc[0], [1, 2, 3]], None, "might follow either"),
         (table(X, "cba").assign(a=[1, None]), None, r"\[1, 'a'\] is missing"),
+        ([[1, 2, 3], [None, 5, 6]], None, r"\[1, 0\] is missing"),
     ],
 )
 def test_what_cannot_be_matched_is_named(als, master, x, columns, message):
@@ -116,6 +117,8 @@ def test_a_stored_index_and_columns_of_vectors(opt, als, master):
     for make in FRAMES:
         x = make({"a": [3], "tags": [["x"]], "v": [[1, 2]]})
         assert opt.decrypt(opt.keygen(own, Y[0]), opt.encrypt(own, x)) == [321]
+        with pytest.raises(pfe.InputError, match=r"x\[5"):
+            opt.encrypt(own, make({"a": [3] * 6, "v": [[1, 2]] * 5 + [None]}))
         with pytest.raises(pfe.MismatchError, match="part of a vector"):
             opt.encrypt(own, make({"a": [3], "v": [[1, 2, 3]]}))
 

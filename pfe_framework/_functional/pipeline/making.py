@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import itertools
+import operator
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -95,11 +96,11 @@ class Making(ABC, Generic[Batch]):
         return self.scheme.family.shape(self.cls, self.maker.setup, self._attributes(inputs))
 
     def _by_name(self, rows: Rows, columns: Names, names: Columns, scale: Scale) -> Inputs:
-        picker = Picker.of(names, rows.values[0], columns)
+        picked = self._picked(rows.values, Picker.of(names, rows.values[0], columns))
         try:
-            inputs = self._convert(self._picked(rows.values, picker), scale)
+            inputs = self._convert(picked, scale)
         except EntryError as error:
-            if error.name == "D" or not error.position:
+            if error.name == "D" or all(map(operator.is_, picked, rows.values)):
                 raise
             # Its place is among the picked columns, which the caller has not seen.
             place: Any = *error.position[:-1], names[error.position[-1]]

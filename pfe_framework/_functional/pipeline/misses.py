@@ -49,7 +49,7 @@ class Misses:
         for row, column in places[: room - len(self._kept)].tolist():
             i, output = divmod(column, keys.outputs or 1)
             key = keys._contents[i : i + 1] if own_keys is None else own_keys[row : row + 1]
-            self._kept.append((rows[row : row + 1], key, output))
+            self._kept.append((rows[row : row + 1].encoded(), key, output))  # a view keeps a block
 
     def _values(self) -> Iterator[tuple[Array, Array]]:
         family, keys, like = self._terms
@@ -102,9 +102,8 @@ class Misses:
         units, searched = self._units, (self._bounds.low, self._bounds.high)
         if not (found := self._find()):
             return (
-                "A short search further out found nothing, so try far wider bounds. "
-                f"{units.widest()}; larger results need smaller "
-                + ("scales" if units.scaled else "values")
+                f"It is not known which bounds would do. {units.widest()}; larger results need "
+                f"smaller {'scales' if units.scaled else 'values'}"
             )
         low, high = self._holding(min(found), max(found))
         which = "it" if total in (1, None) else "them all"
