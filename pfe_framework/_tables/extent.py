@@ -57,9 +57,8 @@ def _comment_as_header(
     fits = len(cells) == len(below[1]) or len(filled(cells)) == width
     is_first = all(is_wordy(row) and len(filled(row)) < max(width, 2) for _, row in above)
     is_names = is_wordy(cells) or request.options.header
-    return (
-        (comment[0], cells) if fits and is_first and is_names and not is_wordy(below[1]) else None
-    )
+    heads_data = fits and is_first and is_names and not is_wordy(below[1])
+    return (comment[0], cells) if heads_data else None
 
 
 def _filled_rows(rows: Iterable[Row], request: Request, delimiter: str | None) -> Iterator[Row]:
@@ -130,9 +129,8 @@ def _has_row_names(rows: list[Row], page: Page) -> bool:
     is_quoted = page.marked_as_text(data[0])[0] and all(page.marked_as_text(rows[0]))
     counts = len(labels) > 1 and labels == [str(i + 1) for i in range(len(labels))]
     # A number with a decimal comma also gives a cell too many.
-    if not (
-        is_quoted or not any(map(looks_like_number, labels)) or (counts and page.delimiter != ",")
-    ):
+    are_words = not any(map(looks_like_number, labels))
+    if not (is_quoted or are_words or (counts and page.delimiter != ",")):
         return False
     if not is_quoted or page.delimiter == ",":
         page.notes.add(
@@ -165,22 +163,21 @@ def _name_test(names: Sequence[Any], data: list[Row], request: Request) -> Calla
     def below(i: int) -> list[Any]:
         return [cells[i] for _, cells in data[:_FEWEST_ROWS] if i < len(cells)]
 
+    def is_over_numbers(i: int) -> bool:
+        return any(map(is_number, below(i)))
+
     def is_word(i: int) -> bool:
         return i < len(names) and bool(as_text(names[i])) and not may_be_value(names[i])
 
     @functools.cache
     def words_over_numbers() -> int:
         columns = () if any(map(looks_like_number, names)) else range(_COLUMNS_JUDGED)
-        return len(
-            {as_text(names[i]) for i in columns if is_word(i) and any(map(is_number, below(i)))}
-        )
+        return len({as_text(names[i]) for i in columns if is_word(i) and is_over_numbers(i)})
 
     def test(i: int) -> bool:
         if (i < len(names) and as_text(names[i]) in asked) or words_over_numbers() > 1:
             return True
-        is_over_text = any(is_wordy([cell]) for cell in below(i)) and not any(
-            map(is_number, below(i))
-        )
+        is_over_text = any(is_wordy([cell]) for cell in below(i)) and not is_over_numbers(i)
         return words_over_numbers() == 1 and is_word(i) and not is_over_text
 
     return test
@@ -203,8 +200,15 @@ def _end(rows: list[Row], columns: list[list[int]], request: Request, page: Page
     return max(i for some in columns for i in some if i < len(rows[0][1])) + 1
 
 
+def _doubt_title(title: Row, request: Request, page: Page) -> None:
+    """With no header under it, a lone word may be the id of a row that has no numbers."""
+    number, cells = title
+    if request.items() or may_be_value(cells[filled(cells)[0]]):
+        page.notes.add("title", f"row {number} is skipped as a title, but may be data")
+
+
 def find_extent(page: Page, request: Request) -> Extent:
-    skipped = request.options.skip_rows
+    skipped, has_header = request.options.skip_rows, request.options.header
     page_rows = (row for batch in page.batches() for row in batch if row[0] > skipped)
     if not (sample := _sample(_filled_rows(page_rows, request, page.delimiter), request)):
         raise InputError("it has no rows")
@@ -212,23 +216,17 @@ def find_extent(page: Page, request: Request) -> Extent:
     rows = sample[titles:]
     (number, cells), data = rows[0], rows[1:]
     columns = [filled(row) for _, row in rows]
-    start = (
-        0
-        if request.texts and page.delimiter and not request.by_name
-        else min(c[0] for c in columns)
-    )
-    has_header = request.options.header
+    may_start_empty = request.texts and page.delimiter and not request.by_name
+    start = 0 if may_start_empty else min(some[0] for some in columns)
+
     if not (is_header(rows, start, request, page) if has_header is None else has_header):
-        above = sample[titles - 1][1] if titles else ()
-        if above and (request.items() or may_be_value(above[filled(above)[0]])):
-            page.notes.add(
-                "title",
-                f"row {sample[titles - 1][0]} is skipped as a title, but may be data",
-            )
-        first = sample[titles - 1][0] + 1 if titles else skipped + 1
+        if titles:
+            _doubt_title(sample[titles - 1], request, page)
+        header = Header(range(start, _end(rows, columns, request, page)))
         return Extent(
-            Header(range(start, _end(rows, columns, request, page))), number, first, None, titles
+            header, number, (sample[titles - 1][0] if titles else skipped) + 1, None, titles
         )
+
     if _has_row_names(rows, page):
         cells, start = ["", *cells], 0
         rows[0], columns[0] = (number, cells), filled(cells)
@@ -236,7 +234,5 @@ def find_extent(page: Page, request: Request) -> Extent:
     names = [as_text(cell) for cell in cells] + [""] * (span.stop - len(cells))
     names[start] = names[start].removeprefix("# ")
     header = Header(span, names, _labels(names, span, request), _name_test(cells, data, request))
-    usual = len(cells)
-    if page.delimiter and request.picks_columns and _has_trailing_delimiters(rows, page):
-        usual += 1
-    return Extent(header, number, number + 1, usual, titles)
+    trails = page.delimiter and request.picks_columns and _has_trailing_delimiters(rows, page)
+    return Extent(header, number, number + 1, len(cells) + bool(trails), titles)

@@ -3,7 +3,7 @@
 from .._base.limits import MAX_LENGTH
 
 MAX_COLUMNS = MAX_LENGTH + 1024
-MAX_ROWS = 1 << 32  # that a file may declare, in a few bytes
+MAX_ROWS = 500_000_000  # that a file may declare, in a few bytes
 MAX_ROW_CHARACTERS = 1 << 26
 MAX_NUMBER_CHARACTERS = 4096
 MAX_TEXT_CHARACTERS = 1 << 17  # of a name, an id or a category

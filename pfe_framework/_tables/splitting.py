@@ -1,6 +1,7 @@
 """Lines of text as cells, and the delimiter between those."""
 
 import csv
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -44,10 +45,11 @@ def loose_cells(line: str, delimiter: str) -> Iterator[tuple[str, bool]]:
         start = match.end() + 1
 
 
-def split_loosely(line: str, delimiter: str) -> list[str]:
+def split_loosely(line: str, delimiter: str, most: int = MAX_COLUMNS) -> list[str]:
+    """At least one cell, and at most so many."""
     if '"' in line or delimiter == " ":
-        return [cell for cell, _ in loose_cells(line, delimiter)]
-    return line.rstrip("\r\n").split(delimiter)
+        return [cell for cell, _ in itertools.islice(loose_cells(line, delimiter), most)] or [""]
+    return line.rstrip("\r\n").split(delimiter, most - 1)
 
 
 def check_width(lines: list[str], delimiter: str, first: int) -> None:

@@ -16,6 +16,8 @@ from .page import Page, Spread
 from .source import Notes
 from .splitting import check_width, find_delimiter, loose_cells, split, split_loosely
 
+_BLANK_LINES = {"\n", "\r", "\r\n"}
+_LINES_SEARCHED = 1 << 16  # for some that are not comments
 _SAMPLE_LINES, _SAMPLE_CHARACTERS = 50, 1 << 15  # of each line
 
 
@@ -47,16 +49,16 @@ class Text(Page):
     def _guess(self, request: Request) -> str:
         """From the first lines that are not skipped. Comments count if there is little else."""
         sample, comments = list[str](), list[str]()
-        for line in itertools.islice(self._lines(), request.options.skip_rows, 1 << 16):
+        lines = (line for i, line in enumerate(self._lines()) if i >= request.options.skip_rows)
+        for line in itertools.islice(lines, _LINES_SEARCHED):
             if len(line) > _SAMPLE_CHARACTERS:
                 line = line[:_SAMPLE_CHARACTERS] + "\n"
             (comments if line.startswith("#") else sample).append(line)
             del comments[:-_SAMPLE_LINES]
             if len(sample) == _SAMPLE_LINES:
                 break
-        if sum(not line.isspace() for line in sample) < 2 and not any(
-            map(str.isdigit, "".join(sample))
-        ):
+        has_digits = any(map(str.isdigit, "".join(sample)))
+        if sum(not line.isspace() for line in sample) < 2 and not has_digits:
             sample += comments
         return find_delimiter(sample, comments, request)
 
@@ -112,12 +114,16 @@ class Text(Page):
 
     def _line_batches(self) -> Iterator[list[Row]]:
         for first, lines in self._blocks():
+            if all(map(_BLANK_LINES.__contains__, lines)):  # one says as much as thousands
+                lines = lines[:1]
             if self._is_loose:
-                yield list(
-                    enumerate((split_loosely(line, self.delimiter) for line in lines), first)
+                rows = (
+                    [] if line in _BLANK_LINES else split_loosely(line, self.delimiter)
+                    for line in lines
                 )
             else:
-                yield list(enumerate(split(lines, self.delimiter, strict=False), first))
+                rows = split(lines, self.delimiter, strict=False)
+            yield list(enumerate(rows, first))
 
     @override
     def batches(self) -> Iterator[list[Row]]:

@@ -14,20 +14,21 @@ from .splitting import split_loosely
 from .titles import is_set_off, may_be_comment
 
 _LINE_END = re.compile(r"\r\n?|\n")
+_LINES_JUDGED = 1000  # of one cell
 
 
-def _own_lines(cells: Sequence[str], delimiter: str) -> Iterator[list[str]]:
-    """The rows that a row would be, if the quotes around its line breaks were plain text."""
+def _own_lines(cells: Sequence[str], delimiter: str, most: int) -> Iterator[list[str]]:
+    """The rows that a row would be, if the quotes around its line breaks were plain text.
+
+    A line is split into `most` cells at most.
+    """
     row: list[str] = []
     for cell in cells:
-        if not _LINE_END.search(cell):
-            row.append(cell)
-            continue
-        for i, line in enumerate(_LINE_END.split(cell)):
-            if i:
-                yield row
-                row = []
-            row += split_loosely(line, delimiter) or [""]
+        first, *others = _LINE_END.split(cell, _LINES_JUDGED)[:_LINES_JUDGED]
+        row += split_loosely(first, delimiter, most) if others else [cell]
+        for line in others:
+            yield row
+            row = split_loosely(line, delimiter, most)
     yield row
 
 
@@ -39,8 +40,8 @@ class Walk:
         self._numeric = [
             i for i, is_text in itertools.zip_longest(choice.used, texts) if not is_text
         ]
-        # Where a column is not read, a cell too many could shift others into place unnoticed.
         self._read = {*choice.used, choice.id} - {None}
+        # Where a column is not read, a cell too many could shift others into place unnoticed.
         skips = len(self._read) < len(self._span)
         self._usual = self._extent.cells if skips and self._request.picks_columns else None
         self._gap: int | None = None
@@ -76,7 +77,7 @@ class Walk:
         if self._delimiter is None:
             if self._has_only_unused_formulas(cells):
                 return False
-            if number > self._last + 1 and self._last >= self._extent.first_row:
+            if number > self._last + 1:
                 self._note_gap(self._last + 1)
             self._last = number
         return not self._is_comment(number, cells)
@@ -94,11 +95,8 @@ class Walk:
             return False
         if is_lone and list(cells) == [""] and self._span.stop == 1:
             return True
-        if (
-            self._request.texts
-            and self._choice.id is None
-            and len(cells) >= max(self._span.stop, 2)
-        ):
+        may_all_be_missing = self._request.texts and self._choice.id is None
+        if may_all_be_missing and len(cells) >= max(self._span.stop, 2):
             return True
         if len(cells) > 1 or (is_lone and number > self._extent.header_row):
             self._gap = self._gap or number
@@ -128,15 +126,14 @@ class Walk:
         """Two stray quotes, some rows apart, make valid CSV in which those rows are one."""
         if self._request.options.multiline or self._delimiter is None:
             return
-        lines = list(_own_lines(cells, self._delimiter))
+        lines = list(_own_lines(cells, self._delimiter, max(len(cells), self._span.stop) + 2))
         later = [line for line in lines[1:] if line != [""]]
         own = sum(map(self._fits, later))
         if not own or (number >= self._extent.first_row and own + self._fits(lines[0]) < 2):
             return
         doubt = (
-            f"row {number} has a quoted cell that takes in the lines up to "
-            f"{number + len(lines) - 1}, though they look like rows; pass --no-multiline if they "
-            "are, or else --multiline"
+            f"row {number} has a quoted cell that takes in the next lines, though they look like "
+            "rows; pass --no-multiline if they are, or else --multiline"
         )
         if own == len(later):
             raise InputError(doubt)

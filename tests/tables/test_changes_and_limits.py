@@ -69,6 +69,11 @@ def test_a_change_to_a_folder_is_refused(tmp_path, change):
     assert_refused_after(tmp_path, changes[change])
 
 
+def test_a_pipe_in_a_folder_is_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / "part")
+    refused("part is not a file", tmp_path)
+
+
 def test_a_folder_that_cannot_be_listed_is_no_empty_one(tmp_path, monkeypatch):
     def forbid(path):
         raise PermissionError(path)

@@ -172,6 +172,8 @@ def test_a_row_of_totals_gets_a_warning(rows):
 def test_a_row_of_missing_values_never_goes_unnoticed():
     with pytest.raises(pfe.InputError, match=r"row 3, column 1 \('a'\) is empty"):
         read('a\n1\n""\n3\n', width=1)
+    with pytest.warns(UserWarning, match="row 2 is empty"):
+        read(saved(workbook([["a", "b"], [], [3, 6]]).save))
     for data in (
         "a,b\n1,4\n,\n3,6\n",
         saved(workbook([["a", "b"], [1, 4], [None, None], [3, 6]]).save),

@@ -24,7 +24,7 @@ def block_size(request, monkeypatch):
     ],
 )
 def test_rows_between_two_stray_quotes_are_not_lost(data, rows):
-    refused("takes in the lines up to .*--no-multiline", data, **BY_NAME)
+    refused("takes in the next lines.*--no-multiline", data, **BY_NAME)
     assert read(data, multiline=False, **BY_NAME).values == rows
     assert read(data, multiline=True, **BY_NAME).rows == 1
 
