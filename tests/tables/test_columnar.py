@@ -227,3 +227,14 @@ def test_arrays_that_are_stored_column_by_column(monkeypatch, shape):
 
 def test_a_second_array_in_a_file_gets_a_warning():
     assert warned("more bytes follow", saved(lambda file: np.save(file, W)) * 2).values == W
+
+
+def test_reals_and_shared_ids():
+    days = pa.array([0, 86_400_000], pa.timestamp("ms"))
+    data = parquet({"day": days, "v": [[0.25, 2], [3, 4]]})
+    table = read(data, id_column="day", reals=True, ids_needed_by="x")
+    assert (table.ids, table.values) == (["1970-01-01", "1970-01-02"], [[0.25, 2], [3, 4]])
+
+
+def test_unsigned_integers_are_never_wrapped():
+    refused("column 2 is outside int64", saved(lambda f: np.save(f, np.uint64([1, 2**63]))))
