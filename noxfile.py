@@ -1,6 +1,7 @@
 """`nox` runs every check. `nox -l` lists the sessions, and `nox -s NAME -- ARGS` runs one."""
 
 import functools
+import json
 import os
 import re
 import shlex
@@ -17,11 +18,14 @@ ROOT = Path(__file__).parent
 TESTS = ROOT / "tests"
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
 KNOWN_ANSWERS = "-p", "pfe_conformance.options", "--pyargs", "pfe_conformance", "-kknown_answers"
+CLANG = {"CC": "clang", "CXX": "clang++"}
+NATIVE_BACKENDS = "--backend=blst", "--backend=portable"
 nox.options.reuse_venv = "yes"
 nox.options.sessions = ["everything"]
 # The longest first, so that they end together.
 CHECKS = (
-    "tests cuda native sanitize lowest py_ecc plugins blst wheel portable tlock types lint docs"
+    *("tests", "cuda", "native", "sanitize", "lowest", "py_ecc", "arm", "clang", "plugins"),
+    *("blst", "wheel", "portable", "tlock", "types", "lint", "docs"),
 )
 
 
@@ -51,6 +55,16 @@ def install(session: nox.Session, *others: str) -> None:
     session.chdir(session.create_tmp())
 
 
+def lacks(session: nox.Session, what: str) -> None:
+    """Ends a session that this machine cannot run. In CI that is an error."""
+    (session.error if os.environ.get("CI") else session.skip)(f"it needs {what}")
+
+
+def needs(session: nox.Session, *programs: str) -> None:
+    if missing := [name for name in programs if not shutil.which(name)]:
+        lacks(session, " and ".join(missing))
+
+
 def conformance(session: nox.Session, *backends: str) -> None:
     """Fails, rather than skips, if a backend is not there."""
     session.run("pfe", "conformance", *(f"--backend={name}" for name in backends), *session.posargs)
@@ -65,16 +79,21 @@ def everything(session: nox.Session) -> None:
     """All but fuzz, two at a time, since each leaves cores idle while it installs and links."""
     env = os.environ | {"PFE_TEST_WHEEL": built_wheel()}
 
-    def passes(name: str) -> bool:
-        command, start = [sys.executable, "-m", "nox", "-s", name], time.monotonic()
+    def result(name: str) -> str:
+        report, start = Path(session.cache_dir, f"{name}.json"), time.monotonic()
+        command = [sys.executable, "-m", "nox", "-s", name, "--report", report]
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         done = subprocess.run(command, cwd=ROOT, env=env, check=False, **output)
         print(f"{done.stdout}{name} took {time.monotonic() - start:.0f} s\n", flush=True)
-        return done.returncode == 0
+        return (
+            "failed" if done.returncode else json.loads(report.read_text())["sessions"][0]["result"]
+        )
 
     with ThreadPoolExecutor(2) as pool:
-        passed = dict(zip(CHECKS.split(), pool.map(passes, CHECKS.split()), strict=True))
-    if failed := [name for name in passed if not passed[name]]:
+        results = dict(zip(CHECKS, pool.map(result, CHECKS), strict=True))
+    if skipped := [name for name in CHECKS if results[name] == "skipped"]:
+        session.warn(f"these were NOT RUN, for want of a program: {', '.join(skipped)}")
+    if failed := [name for name in CHECKS if results[name] == "failed"]:
         session.error(f"these failed: {', '.join(failed)}")
 
 
@@ -118,7 +137,7 @@ def portable(session: nox.Session) -> None:
     install(session, *group("pytest"))
     conformance(session, "portable")
     session.env["PFE_LANES"] = "none"  # on BN254 too, it then runs the GPU's kernels
-    pytest(session, *KNOWN_ANSWERS, "--backend=portable", "--backend=blst")
+    pytest(session, *KNOWN_ANSWERS, *NATIVE_BACKENDS)
 
 
 def preload_sanitizers(session: nox.Session) -> None:
@@ -138,8 +157,7 @@ def cuda(session: nox.Session) -> None:
     known = subprocess.check_output([nvcc, "--list-gpu-code"], text=True).split() if nvcc else []
     has_gpu = bool(shutil.which("nvidia-smi")) and not subprocess.call(["nvidia-smi", "-L"])
     if not known or not (has_gpu or "sm_110" in known):  # which came with CUDA 13
-        missing = "nvcc, from CUDA 13 or later, was not found"
-        (session.error if os.environ.get("CI") else session.skip)(missing)
+        lacks(session, "nvcc, from CUDA 13 or later")
     session.install(*group("cuda"), *PROJECT["project"]["dependencies"])
     shutil.rmtree(session.create_tmp())
     session.chdir(folder := Path(session.create_tmp()).resolve())
@@ -237,6 +255,36 @@ def sanitize(session: nox.Session) -> None:
     pytest(session, *(TESTS / f"{name}.py" for name in names))
 
 
+@nox.session
+def clang(session: nox.Session) -> None:
+    """Builds both native backends with clang, and checks their kernels and the known answers."""
+    needs(session, "clang", "clang++")
+    session.install(*group("pytest"), *PROJECT["project"]["dependencies"])
+    session.install("--force-reinstall", "--no-deps", str(ROOT), env=CLANG)
+    session.chdir(session.create_tmp())
+    pytest(session, *KNOWN_ANSWERS, *NATIVE_BACKENDS)
+    pytest(session, TESTS / "backends" / "test_lane_kernels.py")
+
+
+@nox.session
+def arm(session: nox.Session) -> None:
+    """Cross-compiles both native backends for 64-bit Arm, and runs the known answers in qemu."""
+    compilers = {"CC": "aarch64-linux-gnu-gcc", "CXX": "aarch64-linux-gnu-g++"}
+    needs(session, *compilers.values(), "qemu-aarch64", "apt-get")
+    shutil.rmtree(session.create_tmp())
+    session.chdir(root := Path(session.create_tmp()).resolve())
+    session.run("python", TESTS / "arm.py", root, "pytest", *PROJECT["project"]["dependencies"])
+    cross = (
+        "-Ccmake.define.CMAKE_SYSTEM_NAME=Linux",
+        "-Ccmake.define.CMAKE_SYSTEM_PROCESSOR=aarch64",
+    )
+    target = "--no-deps", "--upgrade", f"--target={root / 'site'}"
+    session.install(*target, *cross, str(ROOT), env=compilers)
+    python = "qemu-aarch64", "-L", root, root / "usr" / "bin" / "python3"
+    tests = "-m", "pytest", "-q", "-c", os.devnull, *KNOWN_ANSWERS, *NATIVE_BACKENDS
+    session.run(*python, *tests, external=True, env={"PYTHONPATH": str(root / "site")})
+
+
 @nox.session(default=False)
 def fuzz(session: nox.Session) -> None:
     """Three minutes for each fuzzer. The native ones need clang, with its libFuzzer."""
@@ -250,8 +298,7 @@ def fuzz(session: nox.Session) -> None:
         f"-DCMAKE_CXX_FLAGS={flags}",
     ]
     options.append("-DPFE_TEST_LINK_OPTIONS=-fsanitize=fuzzer")
-    clang = {"CC": "clang", "CXX": "clang++"}
-    session.run("cmake", "-G", "Ninja", "-S", ROOT / "backends", "-B", "build", *options, env=clang)
+    session.run("cmake", "-G", "Ninja", "-S", ROOT / "backends", "-B", "build", *options, env=CLANG)
     for program in ("test_blst", "test_portable"):
         session.run("cmake", "--build", "build", "--target", program)
         session.run(f"build/{program}", limit, "-max_len=600", external=True)
@@ -275,8 +322,7 @@ def plugins(session: nox.Session) -> None:
 @nox.session
 def tlock(session: nox.Session) -> None:
     """Timelock both ways with the real tlock-js, which npm installs and which runs offline."""
-    if not (shutil.which("node") and shutil.which("npm")):
-        (session.error if os.environ.get("CI") else session.skip)("Node.js and npm were not found")
+    needs(session, "node", "npm")
     install(session, *group("pytest"))
     folder = Path("tlock-js").resolve()
     shutil.copytree(TESTS / "tlock", folder, dirs_exist_ok=True)
@@ -295,7 +341,8 @@ def docs(session: nox.Session) -> None:
 
 @nox.session
 def native(session: nox.Session) -> None:
-    """The native code under valgrind, which must be installed, its fields, and its proofs."""
+    """The native code under valgrind, its fields, and its proofs."""
+    needs(session, "valgrind")
     install(session, *group("native"))
     session.run("pytest", ROOT / "tests" / "native", "-q", *session.posargs)
 

@@ -14,7 +14,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        session: [lint, types, blst, py_ecc, portable, tests, lowest, sanitize, plugins, docs, native, wheel, tlock]
+        session: [lint, types, blst, py_ecc, portable, tests, lowest, sanitize, plugins, docs, native, wheel, tlock, clang]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
