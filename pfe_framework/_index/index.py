@@ -251,6 +251,6 @@ def _rank(
                 raise OutOfRangeError(
                     f"the score of the row {miss.id!r}{which} is not within the bounds "
                     f"{list(miss.bounds)}; widen them, or leave such rows out with "
-                    'errors="mask", or --allow-misses',
+                    'errors="mask", or --allow-misses' + f". {miss.advice}" * bool(miss.advice),
                     miss.bounds,
                 ) from None
