@@ -17,7 +17,7 @@ from .._base.errors import InputError
 from .encoder import Encoder, largest
 from .fitting import evaluate
 from .layout import Reals
-from .sample import Sample, reaches, warn_of_lost_scores
+from .sample import Sample, warn_of_lost_scores
 
 _MOST_SCORE_BITS = 42
 _HEADROOM = 16  # the bounds allow scores this many times the sample's largest
@@ -130,7 +130,7 @@ def choose(
 
     def trials() -> Iterator[tuple[float, float, Encoder, Forms, Reals]]:
         for encoder in [sample.kept] if sample.kept else map(sample.encoder, _INPUT_BITS):
-            z, reach = np.rint(encoder._scaled(reals)), reaches(encoder)[0]
+            z, reach = np.rint(encoder._scaled(reals)), sample.reaches(encoder)[0]
             for forms in choices(encoder):
                 scale = budget / (size or forms.reach(reach).max() or 1)
                 scale = min(scale, _EXACT / (np.abs(forms.weights).max() or 1), 2.0**128)
@@ -139,7 +139,7 @@ def choose(
     least, scale, encoder, forms, z = min(trials(), key=lambda trial: trial[0])
     while size * scale > 2 and error_of(forms, scale / 2, z) <= _WORTH_HALVING * least:
         scale /= 2
-    reach, rounding = reaches(encoder)
+    reach, rounding = sample.reaches(encoder)
     error = float(forms.error(scale, reach, rounding).max())
     anywhere = forms.rounded(scale).reach(reach).max() * scale
     end = Units(scale).number(int(max(min(anywhere, _WIDEST), _HEADROOM * size * scale)) + 1)

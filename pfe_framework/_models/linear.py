@@ -16,9 +16,10 @@ from .encoder import Encoder, largest
 from .fitting import Fit
 from .layout import Reals
 from .model import TOO_FAR, Model
-from .sample import check_bits, reaches, warn_of_lost_scores
+from .sample import check_bits, warn_of_lost_scores
 
 _HEADROOM = 4  # the bounds allow numbers this many times as far from centre as the sample's
+_QUICK = 2.0**40  # scores of up to so many steps are found in a moment
 
 
 class _Default(int):
@@ -38,13 +39,26 @@ def _extremes(encoder: Encoder, weights: Reals) -> tuple[float, float]:
     return (weights[:, -1] + low).min(), (weights[:, -1] + high).max()
 
 
+def _scale(fit: Fit, encoder: Encoder, reals: Reals, bits: int) -> float:
+    """Gives the steepest weight so many bits, or more if the sample passes the encoder's ranges."""
+    slopes, reach = np.abs(reals[:, :-1]), fit.sample.reaches(encoder)[0][:-1]
+    top = largest(encoder.bits)
+    if not slopes.any():
+        return float(largest(bits) / (np.abs(reals[:, -1]).max() or 1.0))
+    # A flag is 0 or 1, so its weight may take the bits of an input too, and be all but exact.
+    usual = largest(bits) / (slopes * np.minimum(reach / top, 1)).max()
+    # A weight's rounding is multiplied by its integer, so a column that has grown needs finer ones.
+    if (widest := reach[slopes.any(axis=0)].max()) <= top:
+        return float(usual)
+    finer = largest(bits) * widest / (slopes * reach).max()
+    return float(max(usual, min(finer, _QUICK / (np.abs(fit.truth.scores).max() or 1.0))))
+
+
 def _rounded(fit: Fit, bits: int) -> dict[str, Any] | None:
     """A model's own fields at so many bits, unless its scores could not be searched for."""
     encoder = fit.sample.encoder(bits)
-    reals, (reach, rounding) = fit.linear(encoder), reaches(encoder)
-    # A flag is 0 or 1, so its weight may take the bits of an input too, and be all but exact.
-    steepest = (np.abs(reals) * (reach / largest(encoder.bits)))[:, :-1].max()
-    scale = float(largest(bits) / (steepest or np.abs(reals[:, -1]).max() or 1.0))
+    reals, (reach, rounding) = fit.linear(encoder), fit.sample.reaches(encoder)
+    scale = _scale(fit, encoder, reals, bits)
     weights = np.rint(reals * scale)
     error = float((np.abs(weights / scale - reals) @ reach + np.abs(reals) @ rounding).max())
     low, high = _extremes(encoder, weights)

@@ -48,7 +48,7 @@ class Model(Stored):
     """For a classifier, the share of the sample that it labels as the estimator does."""
     _one_score: bool
     error_bound: float | None = None
-    """No score differs by more, for any input within the encoder's ranges."""
+    """No score differs by more, for any input within the ranges of the encoder or the sample."""
     _layout: Layout | None = None
     """Unless the inputs are plain numbers."""
     _bits: int | None = None

@@ -111,6 +111,22 @@ class Sample:
         grid = np.where(numbers, offsets, 0), np.where(numbers, scales, 1)
         return Encoder(bits, self.layout, *grid)
 
+    @once_property
+    def _furthest(self) -> Reals | float:
+        """How large each integer gets under a kept encoder, whose ranges this sample may pass."""
+        if (kept := self.kept) is None:
+            return 0
+        sizes = [np.abs(kept._scaled(reals)).max(axis=0, initial=0) for _, reals in self.blocks()]
+        if (furthest := np.rint(np.max(sizes, axis=0))).max() >= 2.0**62:
+            raise InputError("the sample lies too far outside the encoder's ranges")
+        return np.asarray(furthest)
+
+    def reaches(self, encoder: Encoder) -> tuple[Reals, Reals]:
+        """How large each integer is in its ranges or in this sample, and how far it is rounded."""
+        numbers = np.append(encoder._layout.numbers, False)
+        reach = np.maximum(np.where(numbers, largest(encoder.bits), 1.0), self._furthest)
+        return reach, np.where(numbers, 0.5, 0.0)
+
     def model(
         self, cls: type[SomeModel], encoder: Encoder, truth: Truth, **fields: Any
     ) -> SomeModel:
@@ -135,9 +151,7 @@ class Sample:
         )
         error, same, count = 0.0, 0, 0
         for rows, reals in self.blocks():
-            if (np.abs(z := np.rint(encoder._scaled(reals))) >= 2.0**62).any():
-                raise InputError("the sample lies too far outside the encoder's ranges")
-            scores = model._scores(z.astype(np.int64))
+            scores = model._scores(np.rint(encoder._scaled(reals)).astype(np.int64))
             error = np.abs(scores - truth.scores[rows]).max(initial=error)
             count += len(rows)
             if truth.labels is not None:
@@ -154,9 +168,3 @@ def warn_of_lost_scores(reals: Reals, rounded: Any) -> None:
             "larger; use more bits, or a model of its own",
             UserWarning,
         )
-
-
-def reaches(encoder: Encoder) -> tuple[Reals, Reals]:
-    """For an input within its ranges: how large each integer can be, and how far it is rounded."""
-    numbers = np.append(encoder._layout.numbers, False)
-    return np.where(numbers, largest(encoder.bits), 1.0), np.where(numbers, 0.5, 0.0)

@@ -92,7 +92,7 @@ def test_a_refit_or_other_bits_is_refused_unless_it_keeps_the_encoder(opt, count
 
     kept = from_sklearn(estimator, sample, bits, encoder=old.encoder)
     assert kept.encoder == old.encoder
-    assert np.abs(kept.weights[:, :-1]).max() == 2 ** (bits - 1) - 1
+    assert np.abs(kept.weights[:, :-1]).max() // (2 ** (bits - 1) - 1) == 1
     scores = kept.decrypt(opt, kept.keygen(opt, master), rows)
     assert np.abs(scores - estimator.decision_function(x)).max() <= kept.max_error
     assert kept.max_error < 40 / 2 ** min(bits, 12) * 2
@@ -110,6 +110,22 @@ def test_a_refit_may_use_other_steps_and_fewer_columns_of_a_wider_range(als):
     scores = new.decrypt(als, new.keygen(als, master), old.encrypt(als, master.public_key, some))
     assert scores == pytest.approx(estimator.predict(x.loc[some.index]), rel=0.01)
     assert scores.min() > 10 * X.income.max()
+
+
+@pytest.mark.parametrize("early", [0, 3])
+def test_a_refit_keeps_the_weight_of_a_column_that_has_outgrown_the_encoder(als, early):
+    """In the first rows nobody had gained anything, or much."""
+    dice = np.random.default_rng(0)
+    x = np.column_stack([dice.normal(size=600), dice.integers(0, 50_000, 600)])
+    x[:200, 1] = dice.integers(0, early + 1, 200)
+    y = x[:, 0] + x[:, 1] / 2e4 + dice.normal(size=600) > 0.5
+    estimator = make_pipeline(StandardScaler(), LogisticRegression())
+    old = from_sklearn(estimator.fit(x[:200], y[:200]), x[:200], 12)
+    new = from_sklearn(estimator.fit(x, y), x, encoder=old.encoder)
+    assert new.max_error <= new.error_bound < 0.005
+    master = als.setup(old.n)
+    scores = new.decrypt(als, new.keygen(als, master), old.encrypt(als, master.public_key, x[-2:]))
+    assert np.abs(new.predict_proba(scores) - estimator.predict_proba(x[-2:])).max() < 0.001
 
 
 def refit(old, new, sample=None):
