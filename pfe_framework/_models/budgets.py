@@ -17,7 +17,9 @@ from .._base.errors import InputError
 from .encoder import Encoder, largest
 from .fitting import evaluate
 from .layout import Reals
-from .sample import Sample, warn_of_lost_scores
+from .sample import Default, Sample, check_bits, warn_of_lost_scores
+
+TWELVE = Default(12)
 
 _MOST_SCORE_BITS = 42
 _HEADROOM = 16  # the bounds allow scores this many times the sample's largest
@@ -106,6 +108,13 @@ class Factored(Forms):
         return {"projection": self.projection.astype(np.int64)}
 
 
+def score_bits(bits: object, encoder: object) -> int:
+    """A kept encoder's inputs may be fine enough to need all. What is not needed is given back."""
+    if bits is TWELVE and encoder is not None:
+        return _MOST_SCORE_BITS
+    return min(3 * check_bits(bits), _MOST_SCORE_BITS)
+
+
 def _trial_rows(sample: Sample, count: int) -> tuple[Any, Reals]:
     """Rows from all through the sample, and their positions."""
     step = -(-count // _TRIAL_ROWS)
@@ -117,12 +126,12 @@ def _trial_rows(sample: Sample, count: int) -> tuple[Any, Reals]:
 def choose(
     sample: Sample, scores: Reals, bits: int, choices: Callable[[Encoder], Iterator[Forms]]
 ) -> tuple[Encoder, dict[str, Any]]:
-    """The encoder and the model's fields with the least error, for scores of 3·`bits` bits."""
+    """The encoder and the model's fields with the least error, for scores of so many bits."""
     rows, reals = _trial_rows(sample, len(scores))
     theirs, size = scores[rows].reshape(len(rows), -1), float(np.abs(scores).max())
     if not size < _LARGEST_SCORE:
         raise InputError("the sample's scores are too large for any scale; rescale the model")
-    budget = 2.0 ** min(3 * bits, _MOST_SCORE_BITS)
+    budget = 2.0**bits
 
     def error_of(forms: Forms, scale: float, z: Reals) -> float:
         """The root of the mean square, which depends less on chance than the largest does."""

@@ -16,17 +16,11 @@ from .encoder import Encoder, largest
 from .fitting import Fit
 from .layout import Reals
 from .model import TOO_FAR, Model
-from .sample import check_bits, warn_of_lost_scores
+from .sample import Default, check_bits, warn_of_lost_scores
 
 _HEADROOM = 4  # the bounds allow numbers this many times as far from centre as the sample's
 _QUICK = 2.0**40  # scores of up to so many steps are found in a moment
-
-
-class _Default(int):
-    """Tells a `bits` that was left out from the same number given."""
-
-
-_EIGHT = _Default(8)
+_EIGHT, _FINE_BITS = Default(8), 14
 
 
 def _extremes(encoder: Encoder, weights: Reals) -> tuple[float, float]:
@@ -73,6 +67,14 @@ def _rounded(fit: Fit, bits: int) -> dict[str, Any] | None:
     return {"weights": integers, "scale": scale, "bounds": bounds, "error_bound": error}
 
 
+def _usual_bits(fit: Fit) -> int:
+    """Plain numbers keep release 1's default, so that its calls encode as they did."""
+    if fit.sample.kept is not None:
+        return fit.sample.kept.bits
+    finer = () if fit.sample.layout.is_plain.all() else range(_FINE_BITS, _EIGHT, -1)
+    return next((bits for bits in finer if _rounded(fit, bits)), int(_EIGHT))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class LinearModel(Model):
     """A linear classifier or regressor in integers. Make one with `from_sklearn`.
@@ -98,7 +100,8 @@ class LinearModel(Model):
         """Quantises a fitted estimator, with any pipeline before it and any search around it.
 
         `sample` is typical input, such as the training data. Numbers in its range, and their
-        weights, become signed integers of `bits` bits.
+        weights, become signed integers of `bits` bits. If that is left out and the pipeline takes
+        categories or missing cells, it is 14.
 
         With an earlier model's `encoder`, this one scores the rows that were encrypted for that
         one. `bits` is then the weights' alone, and defaults to the encoder's. `owners` lists each
@@ -106,7 +109,7 @@ class LinearModel(Model):
         """
         asked = check_bits(bits)
         fit = Fit(estimator, sample, 1, encoder, owners)
-        asked = encoder.bits if encoder is not None and bits is _EIGHT else asked
+        asked = _usual_bits(fit) if bits is _EIGHT else asked
         if (fields := _rounded(fit, asked)) is None:
             most = next((fewer for fewer in range(asked - 1, 1, -1) if _rounded(fit, fewer)), None)
             raise InputError(

@@ -14,7 +14,7 @@ from .._base.numbers import column_names
 from .._format.header import Value, pack_integers
 from .._format.segments import Writer
 from .._functional.forms import LowRank
-from .budgets import Dense, Factored, choose
+from .budgets import TWELVE, Dense, Factored, choose, score_bits
 from .cells import Cells
 from .encoder import Encoder
 from .fitting import Fit, evaluate
@@ -22,7 +22,7 @@ from .folding import Folding
 from .layout import Layout, Reals
 from .matching import places_in
 from .model import TOO_FAR, Model
-from .sample import Sample, Truth, check_bits, check_encoder, read_sample
+from .sample import Sample, Truth, check_encoder, read_sample
 from .tables import Table
 from .terms import Domain, Mixed, Single
 
@@ -60,15 +60,16 @@ class QuadraticModel(Model):
 
     @classmethod
     def from_sklearn(
-        cls, estimator: Any, sample: Any, bits: int = 12, *, encoder: Encoder | None = None
+        cls, estimator: Any, sample: Any, bits: int = TWELVE, *, encoder: Encoder | None = None
     ) -> Self:
         """Quantises a fitted QDA, or a pipeline with `PolynomialFeatures(2)` and a linear model.
 
         `sample` is typical input. Its scores become integers of up to 3·`bits` bits, and never more
         than 42, which the model shares out between inputs and weights for the least error. With an
-        earlier model's `encoder`, this one scores the rows that were encrypted for that one.
+        earlier model's `encoder`, this one scores the rows that were encrypted for that one, and
+        by default takes as many bits as those rows' precision is worth.
         """
-        bits, fit = check_bits(bits), Fit(estimator, sample, 2, encoder)
+        bits, fit = score_bits(bits, encoder), Fit(estimator, sample, 2, encoder)
         chosen, fields = choose(
             fit.sample, fit.truth.scores, bits, lambda one: iter([Dense(fit.quadratic(one))])
         )
@@ -80,7 +81,7 @@ class QuadraticModel(Model):
         P: Any,
         D: Any,
         sample: Any,
-        bits: int = 12,
+        bits: int = TWELVE,
         *,
         encoder: Encoder | None = None,
         classes: Any = None,
@@ -90,7 +91,7 @@ class QuadraticModel(Model):
         D has a row for each score, or is one vector. With `classes`, `predict` gives labels.
         The other arguments are as for `from_sklearn`.
         """
-        bits, kept, table = check_bits(bits), check_encoder(encoder), read_sample(sample)
+        bits, kept, table = score_bits(bits, encoder), check_encoder(encoder), read_sample(sample)
         (p, _), (d, has_rows) = _factor(P, "P"), _factor(D, "D")
         check_factors(P, D, None)
         if d.shape[1] != (rank := len(p)):

@@ -21,6 +21,10 @@ from .tables import Table
 SomeModel = TypeVar("SomeModel", bound=Model)
 
 
+class Default(int):
+    """Tells a `bits` that was left out from the same number given."""
+
+
 def check_bits(bits: Any) -> int:
     if (number := whole_number(bits, "bits", 2)) > MOST_BITS:
         raise InputError(f"bits is at most {MOST_BITS}")

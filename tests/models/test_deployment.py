@@ -70,6 +70,17 @@ def test_three_folders_and_a_refit(als, python, tmp_path):
         assert np.abs(odds - estimator.predict_proba(rows)).max() < 0.001
 
 
+def test_a_pipeline_with_text_or_missing_cells_has_close_probabilities_by_default():
+    first, second = pipeline().fit(X[:200], RISK[:200] > 0), pipeline().fit(X, RISK > 0)
+    old = from_sklearn(first, X[:200])
+    for model, estimator in ((old, first), (from_sklearn(second, X, encoder=old.encoder), second)):
+        ours = model.predict_proba(model.clear_scores(X))
+        assert np.abs(ours - estimator.predict_proba(X)).max() < 0.001
+    assert from_sklearn(first, X, 8).encoder.bits == from_sklearn(*cancer(200)).encoder.bits == 8
+    far = pipeline(Ridge()).fit(X, RISK + 1e8)
+    assert 8 < from_sklearn(far, X).encoder.bits < old.encoder.bits
+
+
 def cancer(count):
     estimator = make_pipeline(StandardScaler(), LogisticRegression())
     return estimator.fit(CANCER[0][:count], CANCER[1][:count]), CANCER[0][:count]

@@ -97,6 +97,22 @@ def test_more_bits_give_less_error_and_bounds_that_can_still_be_searched(unit):
     assert all(np.ptp(model.bounds) * model.scale < 2**48 for model in models)
 
 
+@pytest.mark.parametrize("bits", [8, 12, 14])
+def test_a_refit_is_by_default_as_precise_as_its_encoder_and_no_slower_than_it_needs(bits):
+    estimator = make_pipeline(PolynomialFeatures(), LinearRegression()).fit(*DIABETES)
+    old = from_sklearn(estimator, DIABETES[0], bits)
+    new = from_sklearn(estimator, DIABETES[0], encoder=old.encoder)
+    assert new.max_error < 1.5 * old.max_error
+    assert new.scale < 16 * old.scale
+
+
+def test_a_refit_with_a_wider_sample_has_a_bound_that_holds_for_it():
+    x, y = DIABETES[0][:, 2:4], DIABETES[1]
+    estimator = make_pipeline(PolynomialFeatures(), LinearRegression()).fit(x, y)
+    new = from_sklearn(estimator, x, encoder=from_sklearn(estimator, x / 30).encoder)
+    assert new.max_error <= new.error_bound
+
+
 def test_a_refit_scores_the_same_ciphertexts(sgp):
     x, y = IRIS
     old = from_sklearn(QuadraticDiscriminantAnalysis().fit(x[::2], y[::2]), x[::2])
