@@ -1,9 +1,11 @@
 """`pfe.Encoder`: the data owner's side of a model."""
 
 import hashlib
+import inspect
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from typing_extensions import override
@@ -13,6 +15,7 @@ from .._base.aliases import Integers
 from .._base.alignment import check_given_names
 from .._base.errors import InputError, MismatchError, ShapeError
 from .._base.limits import whole_number
+from .._base.numbers import check_scale
 from .._base.once import once_property
 from .._format.header import Value
 from .._format.segments import Writer
@@ -26,6 +29,7 @@ from .layout import Input, Layout, Reals
 from .tables import Table
 
 AnyScheme = InnerProductScheme | QuadraticScheme | ClientsProtocol
+Made = TypeVar("Made")
 
 FORMAT, REVISION = "pfe.model", 1
 MOST_BITS = 24
@@ -35,6 +39,14 @@ NO_OWNERS = "to give each client some of the columns, make the model with owners
 def largest(bits: int) -> int:
     """Of the signed integers of so many bits."""
     return (1 << (bits - 1)) - 1
+
+
+def call(method: Callable[..., Made], *arguments: Any, **options: Any) -> Made:
+    """A scheme's `keygen` or `encrypt`. One written for release 1 takes no fingerprint."""
+    known = inspect.signature(method).parameters
+    if "encoded_by" not in known and all(one.kind != one.VAR_KEYWORD for one in known.values()):
+        del options["encoded_by"]
+    return method(*arguments, **options)
 
 
 def _json(value: object) -> bytes:
@@ -176,9 +188,10 @@ class Encoder(Stored):
         """
         own = self._for(key)
         check_given_names([x], None, options.get("ids"))
-        return scheme.encrypt(
-            key, own.encode(x), columns=own.encoded_columns, encoded_by=own.fingerprint, **options
-        )
+        if (scale := options.get("scale")) is not None and check_scale(scale) % 1:
+            raise InputError("an encoder makes integers, which this scale would round; omit scale=")
+        marks = {"columns": own.encoded_columns, "encoded_by": own.fingerprint}
+        return call(scheme.encrypt, key, own.encode(x), **marks, **options)
 
     @override
     def header_fields(self) -> dict[str, Value]:

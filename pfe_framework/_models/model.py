@@ -23,7 +23,7 @@ from .._functional.protocols import DecryptionKey, InnerProductScheme, Quadratic
 from .._functional.setup_keys import MasterKey
 from .._functional.setups import Member
 from .._plugins.stored import Stored
-from .encoder import MOST_BITS, NO_OWNERS, AnyScheme, Encoder, write_json
+from .encoder import MOST_BITS, NO_OWNERS, AnyScheme, Encoder, call, write_json
 from .layout import Category, Layout, Reals
 from .links import probabilities
 
@@ -122,16 +122,17 @@ class Model(Stored):
     ) -> Key:
         """A batch of keys, one for each score. Options are the scheme's, such as `ids`."""
         options = self._key_options(scheme, master, options)
-        return scheme.keygen(master, self._function(), **options)
+        return call(scheme.keygen, master, self._function(), **options)
 
     def encrypt(self, scheme: AnyScheme, master: Any, x: Any, **options: Any) -> Ciphertext:
         """As `encoder.encrypt`, with a master, public or client key."""
         return self.encoder.encrypt(scheme, master, x, **options)
 
-    def _check_keys(self, keys: object) -> None:
-        if not (isinstance(keys, Key) and keys.is_batch) or len(keys) != len(self.weights):
+    def _check_keys(self, keys: Any) -> None:
+        if not getattr(keys, "is_batch", False) or len(keys) != len(self.weights):
             raise MismatchError("expected the model's whole batch of keys, from its keygen")
-        check_same_encoder(self.encoder.fingerprint, keys.encoded_by, ("model", "keys"))
+        theirs = getattr(keys, "encoded_by", None)
+        check_same_encoder(self.encoder.fingerprint, theirs, ("model", "keys"))
         if keys.scale is not None and not math.isclose(keys.scale, self.scale, rel_tol=1e-6):
             raise MismatchError("these keys are another model's; make this one's with its keygen")
 
@@ -196,6 +197,10 @@ class Model(Stored):
         if self._link is None:
             raise InputError(f"this {self._estimator} has no probabilities that follow from scores")
         reals = self._known(scores, "probabilities")
+        if self._one_score and reals.ndim > 1:  # a scheme's own decrypt gives a column
+            if reals.shape[1:] != (1,):
+                raise ShapeError(f"each row has one score, but these have the shape {reals.shape}")
+            reals = reals[:, 0]
         return probabilities(self._link, reals, one_score=self._one_score)
 
     @override

@@ -264,6 +264,45 @@ def test_what_release_1_made_still_works(opt):
     assert replace(model, offsets=model.offsets + 1).encoder != model.encoder
 
 
+def test_a_scheme_written_for_release_1_still_works(opt):
+    class Counting:
+        rows, decrypt = 0, opt.decrypt
+
+        def keygen(self, master, y, *, scale=None, columns=None, ids=None):
+            return opt.keygen(master, y, scale=scale, columns=columns, ids=ids)
+
+        def encrypt(self, key, x, *, scale=None, columns=None, ids=None):
+            self.rows += len(x)
+            return opt.encrypt(key, x, scale=scale, columns=columns, ids=ids)
+
+    (estimator, x), own = cancer(200), Counting()
+    model = from_sklearn(estimator, x)
+    master = opt.setup(model.n)
+    scores = model.decrypt(own, model.keygen(own, master), model.encrypt(own, master, x[:2]))
+    assert (own.rows, scores.tolist()) == (2, model.clear_scores(x[:2]).tolist())
+
+
+def test_a_scale_cannot_round_encoded_rows_again(opt):
+    estimator, x = cancer(200)
+    model = from_sklearn(estimator, x)
+    master = opt.setup(model.n)
+    rows = model.encrypt(opt, master, x[:2], scale=2)
+    assert model.decrypt(opt, model.keygen(opt, master), rows) == pytest.approx(
+        model.clear_scores(x[:2])
+    )
+    with pytest.raises(pfe.InputError, match="omit scale="):
+        model.encrypt(opt, master, x[:2], scale=0.3)
+
+
+def test_probabilities_come_from_a_column_of_scores_but_not_from_rows_of_data():
+    estimator, x = cancer(200)
+    model = from_sklearn(estimator, x)
+    scores = model.clear_scores(x)
+    assert np.array_equal(model.predict_proba(scores[:, None]), model.predict_proba(scores))
+    with pytest.raises(pfe.ShapeError, match="each row has one score"):
+        model.predict_proba(x)
+
+
 @pytest.fixture(scope="module")
 def shared():
     estimator = pipeline().fit(X, np.digitize(RISK, [-1, 1]))
