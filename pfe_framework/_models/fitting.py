@@ -36,7 +36,10 @@ def _copy(
     if frames.is_sparse(table.source):
         return table.source.astype(np.float64, copy=True)
     places = table.find(names) if names and table.names else list(range(table.width))
-    columns = [None if at is None else table.column(at) for at in places]
+    columns = [
+        None if at is None or (not domain.is_used and table.is_nested(at)) else table.column(at)
+        for at, domain in zip(places, domains, strict=True)
+    ]
     are_numbers = not any(domain.categories for domain in domains) and all(
         column is None or column.dtype.kind in NUMERIC for column in columns
     )
@@ -122,10 +125,21 @@ class Fit:
 
     def _unlike(self, name: str) -> InputError:
         shape = "linear" if self._degree == 1 else "quadratic"
-        message = f"the scores of this {name} are not one {shape} function for each class or target"
-        if any(one.may_be_missing for one in self.sample.layout.inputs):
-            message += ", or its pipeline tells None from NaN; an encoder takes both for missing"
-        return InputError(message)
+        return InputError(
+            f"the scores of this {name} are not one {shape} function for each class or target"
+        )
+
+    def _check_blanks(self, wrong: Reals) -> None:
+        """Of rows that score otherwise, if it is because they have the other kind of blank."""
+        layout = self.sample.layout
+        texts = [i for i, one in enumerate(layout.inputs) if one.is_text and one.may_be_missing]
+        blanks = wrong[:, layout.starts[1:][texts] - 1]
+        if blanks.any(axis=1).all():
+            label = layout.inputs[texts[blanks.sum(axis=0).argmax()]].label
+            raise InputError(
+                f"the pipeline tells None from NaN in {label}, and an encoder takes both for "
+                "missing; make them one kind, as fillna(np.nan) does, and fit again"
+            )
 
     def _check(self, encoder: Encoder) -> None:
         """The formulas must give the estimator's own scores on the sample, before any rounding."""
@@ -135,7 +149,8 @@ class Fit:
             z = encoder._scaled(reals)
             ours, sizes = evaluate(weights, z), evaluate(np.abs(weights), np.abs(z) + origin)
             theirs = self.truth.scores[rows].reshape(ours.shape)
-            if not (np.abs(theirs - ours) <= _SLACK * (sizes + 1e-9)).all():
+            if not (right := np.abs(theirs - ours) <= _SLACK * (sizes + 1e-9)).all():
+                self._check_blanks(reals[~right.all(axis=1)])
                 raise self._unlike(self.truth.name)
 
     def linear(self, encoder: Encoder) -> Reals:

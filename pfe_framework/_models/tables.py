@@ -107,6 +107,10 @@ class Table:
         block = self.source[rows]
         return np.asarray(block.toarray() if hasattr(block, "toarray") else block)
 
+    def is_nested(self, at: int) -> bool:
+        """Whether a column holds lists or records, and not cells."""
+        return isinstance(self.source, list) and _array(self.source[at]).ndim != 1
+
     def column(self, at: int) -> NDArray[Any]:
         """Of any table but a sparse one."""
         cells = _array(self.source[at] if isinstance(self.source, list) else self.source[:, at])

@@ -1,5 +1,6 @@
 """Pipelines as people build them, against scikit-learn's own results."""
 
+import datetime
 import warnings
 
 import numpy as np
@@ -197,8 +198,20 @@ def test_a_mark_among_numbers_does_not_widen_their_range():
 def test_a_pipeline_that_tells_none_from_nan_is_refused():
     x = X[["city"]].astype(object)
     x.iloc[:30] = None
-    with pytest.raises(pfe.InputError, match="tells None from NaN"):
+    with pytest.raises(pfe.InputError, match="tells None from NaN in the column 'city'"):
         pfe.LinearModel.from_sklearn(make_pipeline(OneHotEncoder(), Ridge()).fit(x, RISK), x)
+    same = x.fillna(np.nan)
+    follows(make_pipeline(OneHotEncoder(), Ridge()).fit(same, RISK), same, same.iloc[:3])
+    with pytest.raises(pfe.InputError, match=r"for each class or target$"):
+        pfe.LinearModel.from_sklearn(pipeline(linear_model.GammaRegressor()).fit(X, RISK**2), X)
+
+
+@pytest.mark.parametrize(
+    "cell", [[1, 2], ["a"], {"a": 1, "b": "c"}, datetime.date(2020, 1, 1), b"\xff", None]
+)
+def test_a_column_that_the_pipeline_drops_may_hold_anything(cell):
+    x = pl.from_pandas(X).with_columns(other=pl.Series([cell] * len(X)))
+    follows(fitted(pipeline(Ridge()), x, RISK), x)
 
 
 def test_a_column_that_was_empty_is_not_read():
