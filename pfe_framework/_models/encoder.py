@@ -188,7 +188,7 @@ class Encoder(Stored):
         """
         own = self._for(key)
         check_given_names([x], None, options.get("ids"))
-        if (scale := options.get("scale")) is not None and check_scale(scale) % 1:
+        if (check_scale(options.get("scale")) or 1) % 1:
             raise InputError("an encoder makes integers, which this scale would round; omit scale=")
         marks = {"columns": own.encoded_columns, "encoded_by": own.fingerprint}
         return call(scheme.encrypt, key, own.encode(x), **marks, **options)

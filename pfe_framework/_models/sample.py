@@ -122,7 +122,9 @@ class Sample:
             return 0
         sizes = [np.abs(kept._scaled(reals)).max(axis=0, initial=0) for _, reals in self.blocks()]
         if (furthest := np.rint(np.max(sizes, axis=0))).max() >= 2.0**62:
-            raise InputError("the sample lies too far outside the encoder's ranges")
+            raise InputError(
+                "the sample is too far outside the encoder's ranges; make a new encoder"
+            )
         return np.asarray(furthest)
 
     def reaches(self, encoder: Encoder) -> tuple[Reals, Reals]:

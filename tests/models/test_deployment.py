@@ -210,8 +210,9 @@ def test_other_wrong_encoders_and_samples():
     with pytest.raises(pfe.MismatchError, match="none of the sample's rows"), pytest.warns():
         refit(one_hot(FEWER), one_hot(CITIES), CITIES[CITIES.city == "Graz"])
     with pytest.raises(pfe.InputError, match="make a new encoder"):
-        refit((Ridge(), VISITS), (Ridge(), VISITS * 1e16))
-    flat = Ridge().fit(VISITS, 0 * RISK)
+        refit((Ridge(), VISITS), (Ridge(), VISITS * 1e12 + 1e13), VISITS * 1e14)
+    flat = Ridge().fit(VISITS, 0 * RISK + 3)
+    assert set(from_sklearn(flat, VISITS).clear_scores(VISITS * 9)) == {3}
     with pytest.raises(pfe.InputError, match="too far outside the encoder's ranges"):
         from_sklearn(flat, VISITS * 1e18, encoder=from_sklearn(flat, VISITS).encoder)
 

@@ -212,7 +212,7 @@ def test_the_fingerprint_is_as_the_manual_defines_it():
     """Stored ciphertexts carry it, so it must never change."""
     x = pd.DataFrame({"c": ['é"[[[[[\\', "a"], "v": [0, 2]})
     columns = make_column_transformer((OneHotEncoder(), ["c"]), remainder="passthrough")
-    model = pfe.LinearModel.from_sklearn(make_pipeline(columns, Ridge()).fit(x, [0, 1]), x)
+    model = pfe.LinearModel.from_sklearn(make_pipeline(columns, Ridge()).fit(x, [0, 1]), x, 8)
     text = rb'["pfe.model",1,2,null,'
     text += rb'[[0,["a","\u00e9\"[[[[[\\"],"refuse",false],[1,[],"number",false]]]'
     digest = hashlib.sha256(text + struct.pack(">6d", 0, 0, 1, 1, 1, 127)).digest()
