@@ -129,7 +129,9 @@ def from_arrow(array: Any) -> Any:
     if is_list_type(getattr(kind, "storage_type", None)):
         return from_arrow(array.storage)
     if is_number_type(kind) and not array.null_count:
-        return array.to_numpy(zero_copy_only=False)
+        # `to_numpy` would import pandas, which takes a second.
+        is_bits = _arrow(".types").is_boolean(kind)
+        return np.from_dlpack(array.cast("uint8")).view(bool) if is_bits else np.from_dlpack(array)
     if is_list_type(kind) and len(array) and not array.null_count:
         lengths = list_lengths(array)
         if (lengths == lengths[0]).all() and not isinstance(

@@ -104,7 +104,7 @@ class Walk:
 
     def _fits(self, cells: Sequence[Any]) -> bool:
         """Whether it would pass for a row of data."""
-        if len(cells) not in (self._usual, self._extent.cells, self._span.stop):
+        if len(cells) < self._span.stop or not all(map(is_empty, cells[self._span.stop :])):
             return False
         values = [cells[i] for i in self._numeric]
         return all(looks_like_number(c) or is_empty(c) or looks_missing(c) for c in values)

@@ -128,6 +128,7 @@ def test_comments_among_rows():
 def test_a_hash_may_start_a_name_an_id_or_an_error():
     assert read("#,a,b\n#12,1,2\n#tag,3,4\n", id_column="#").ids == ["#12", "#tag"]
     assert warned("read as data", "# 1 2\nthe 3 4\n", id_column="1").ids == ["#", "the"]
+    assert warned("read as data", "id,a,b\n# 5,1,2,\nx,3,4,\n", id_column="id").values == W
     for row in ("#N/A,#N/A", "####,####", "#ERR,#ERR", "#5"):
         refused("row 3, column", f"a,b\n1,2\n{row}\n")
 
