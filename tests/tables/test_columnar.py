@@ -234,6 +234,8 @@ def test_reals_and_shared_ids():
     data = parquet({"day": days, "v": [[0.25, 2], [3, 4]]})
     table = read(data, id_column="day", reals=True, ids_needed_by="x")
     assert (table.ids, table.values) == (["1970-01-01", "1970-01-02"], [[0.25, 2], [3, 4]])
+    data = parquet({"id": [7.0, 7.5], **AB})
+    assert read(data, id_column="id", ids_needed_by="x").ids == ["7", "7.5"]
 
 
 def test_unsigned_integers_are_never_wrapped():
