@@ -105,7 +105,8 @@ def run(kit, path, folder, rehearse):
     suite = *pytest, "-p", "pfe_conformance.options", "--backend", backend
     bench = python, "-m", "pfe_framework", "bench", "--no-peers", "--backend", backend
 
-    report.step("Device", 20, "nvidia-smi")
+    if not rehearse:
+        report.step("Device", 20, "nvidia-smi")
     report.step("Compiler", 20, "nvcc", "--version")
     if not report.step("Dependencies", 60, *install, *kit.glob("*.whl")):
         return report
