@@ -2,13 +2,13 @@
 
 import functools
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self, TypeVar
 
 from . import frames
 from .alignment import holds_rows
 from .errors import InputError, MismatchError
-from .names import check_names, check_same_columns, fold, some_names
+from .names import check_names, check_same_columns, fold, is_integer, some_names
 from .numbers import column_names, shape_of
 
 Columns = tuple[str, ...]
@@ -46,8 +46,10 @@ def find_columns(
     names: Columns, labels: Sequence[str], owner: str, axis: str = "column"
 ) -> list[int]:
     """Where each name is among the labels. Case and spaces count only where they must."""
-    if list(map(fold, names)) == list(map(fold, labels)) and (
-        names == tuple(labels) or sorted(names) != sorted(labels)
+    taken = set(names)
+    if len(names) == len(labels) and all(
+        label == name if label in taken else fold(label) == fold(name)
+        for name, label in zip(names, labels, strict=True)
     ):
         return list(range(len(names)))
     if twice := _repeated(names):
@@ -55,7 +57,7 @@ def find_columns(
             f"several clients have the column {some_names(twice)}, so {owner} cannot be matched by "
             "name; give all clients' columns, in the setup's order"
         )
-    taken, exact = set(names), _places(labels)
+    exact = _places(labels)
     loose = _places("" if label in taken else fold(label) for label in labels)
     found = [exact.get(name) or loose.get(fold(name), []) for name in names]
     if missing := [name for name, at in zip(names, found, strict=True) if not at]:
@@ -78,7 +80,7 @@ def _own_labels(values: Any) -> dict[int, Hashable]:
     if hasattr(values, "iloc"):
         return dict(enumerate(values.axes[-1].tolist()))
     if not frames.is_frame(values):
-        return {}
+        return dict(enumerate(getattr(values, "_fields", ())))  # a named tuple has them
     if hasattr(values, "get_columns"):
         return {i: c for i, c in enumerate(values.columns) if not frames.is_index_name(c)}
     index = frames.index_columns(values.schema)
@@ -86,9 +88,24 @@ def _own_labels(values: Any) -> dict[int, Hashable]:
 
 
 def _take(values: Any, columns: list[int]) -> Any:
+    if isinstance(values, tuple):
+        return [values[column] for column in columns]
     if hasattr(values, "iloc"):
         return values.iloc[columns] if values.ndim == 1 else values.iloc[:, columns]
     return values[:, columns] if hasattr(values, "get_columns") else values.select(columns)
+
+
+def _spare_columns(values: Any, used: set[int]) -> Iterator[list[Any]]:
+    """The cells of each of a table's other columns, and of any index that it stores as one."""
+    for place in range(values.shape[1] if frames.is_frame(values) else 0):
+        if place in used:
+            continue
+        if hasattr(values, "iloc"):
+            yield values.iloc[:, place].tolist()
+        elif hasattr(values, "get_columns"):
+            yield values[:, place].to_list()
+        else:
+            yield values.column(place).to_pylist()
 
 
 def _pick(values: Any, labels: _Labels, places: list[int], name: str) -> Any:
@@ -125,10 +142,23 @@ class Picker:
     def _folded(self) -> set[str]:
         return set(map(fold, self._names))
 
-    def _count(self, labels: Iterable[Hashable], texts: Iterable[str]) -> bool:
-        """Labels that are numbers, or that the caller has renamed, count only if they fit."""
-        is_text = not self._renamed and any(isinstance(label, str) for label in labels)
-        return is_text or self._folded <= set(map(fold, texts))
+    def _fit(self, texts: Iterable[str]) -> bool:
+        return self._folded <= set(map(fold, texts))
+
+    def _count(self, labels: Sequence[Hashable], texts: Sequence[str]) -> bool:
+        """Whether labels must match the setup's names, or else leave their table to go by position.
+
+        Integers, and labels that the caller has renamed, count only if they may be such names.
+        """
+        if self._fit(texts):
+            return True
+        if self._renamed:
+            pairs = zip(map(fold, texts), map(fold, self._names), strict=False)
+            return any(text != name and text in self._folded for text, name in pairs)
+        if not all(map(is_integer, labels)):
+            return True
+        is_default = list(labels) == list(range(len(labels)))
+        return not is_default and any(name.lstrip("-").isdecimal() for name in self._folded)
 
     def _labels(self, values: Any, name: str) -> _Labels | None:
         """A column of vectors has the labels v[0], v[1] and so on."""
@@ -142,8 +172,9 @@ class Picker:
                 texts = [f"{label}[{i}]" for i in range(width)]
             found.texts.extend(texts)
             found.holders.extend([place] * len(texts))
-        is_nameless = len(own) == len(found.texts) == 1 and column_names(values) is None
-        counts = self._count(() if is_nameless else own.values(), found.texts)
+        is_one = len(own) == len(found.texts) == 1 and frames.is_frame(values)
+        is_vectors = is_one and isinstance(label, str) and column_names(values) is None
+        counts = self._count([] if is_vectors else list(own.values()), found.texts)
         return found if counts else None
 
     def _check_clear(self) -> None:
@@ -179,7 +210,10 @@ class Picker:
         return values if found is None else _pick(values, *found, name)
 
     def square(self, values: Any, name: str) -> Any:
-        """A matrix or a list of them. Rows without labels are in the order of the columns."""
+        """A matrix or a list of them.
+
+        An index or a column of text may label the rows. If none does, they follow the columns.
+        """
         if holds_rows(values) and len(shape_of(values, name)) > 2:
             return self._each(values, lambda matrix: self._matrix(matrix, name))
         return self._matrix(values, name)
@@ -198,8 +232,12 @@ class Picker:
             return self._matrix(values.T, name).T
         if (across := self._find(values, name)) is None:
             return values
-        down = find_columns(self._names, texts, name, "row") if has_index else None
         labels, places = across
+        if not has_index:
+            spare = _spare_columns(values, {labels.holders[place] for place in places})
+            worded = (cells for cells in spare if all(isinstance(cell, str) for cell in cells))
+            texts = next(filter(self._fit, worded), [])
+        down = find_columns(self._names, texts, name, "row") if texts else None
         if down is None and len(values) == len(places):
             ranks = {place: rank for rank, place in enumerate(sorted(places))}
             down = [ranks[place] for place in places]

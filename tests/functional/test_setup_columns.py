@@ -60,6 +60,9 @@ def test_other_inputs(als, master):
         (frame, frame.columns),
         (frame.assign(z=0).rename(columns={"z": 7}), None),
         ([frame.iloc[0], frame.iloc[1, ::-1]], None),
+        (list(frame.itertuples()), None),
+        (pd.DataFrame(X, columns=[4, 2, 9]), None),
+        (table(X, "abc").rename(columns={"b": "old"}), NAMES),
     ]:
         rows = als.encrypt(master, x, columns=columns)
         assert (rows.columns, als.decrypt(key, rows).tolist()) == (NAMES, [321, 6540])
@@ -76,6 +79,7 @@ def test_each_block_of_a_stream_is_matched(als, master):
     ("names", "labels"),
     [
         (["a", "A"], ["A", "a"]),
+        (["a", "A"], ["A", "a "]),
         (["1", "0"], [0, 1]),
         (["é", "e"], ["e", "e\u0301"]),
         (["^a$", "*"], ["*", "^a$"]),
@@ -94,6 +98,9 @@ def test_unusual_names(opt, names, labels):
         (table(X, "cza"), None, "lacks the setup's column 'b'"),
         (table(X, "c", pa.table), None, "lacks the setup's column 'a', 'b'"),
         (table(X, "abc")[["a", "b", "c", "b"]], None, "not clear which column of . is 'b'"),
+        (table(X, "cab").rename(columns={"b": "old"}), NAMES, "lacks the setup's column 'b'"),
+        (pd.concat({"group": table(X, "cab")}, axis=1), None, "lacks the setup's column"),
+        (table(X, "cab").rename(columns=str.encode), None, "lacks the setup's column"),
         (X, ["b", "a", "c"], "another order"),
         (X, ["a", "b", "z"], "'z' only in the argument"),
         (X, ["a", "b", "c", "(bias)"], "expected 3 columns"),
@@ -121,6 +128,18 @@ def test_a_stored_index_and_columns_of_vectors(opt, als, master):
             opt.encrypt(own, make({"a": [3] * 6, "v": [[1, 2]] * 5 + [None]}))
         with pytest.raises(pfe.MismatchError, match="part of a vector"):
             opt.encrypt(own, make({"a": [3], "v": [[1, 2, 3]]}))
+
+
+@pytest.mark.parametrize(
+    "labels", [[2021, 2022], [1, 2], [2021.0, 2020.0], pd.to_datetime(["2021", "2020"])]
+)
+def test_labels_that_are_not_text_must_fit_too(opt, labels):
+    master = opt.setup(2, columns=["2020", "2021"])
+    with pytest.raises(pfe.MismatchError, match="lacks the setup's column '2020'"):
+        opt.encrypt(master, pd.DataFrame([[1, 2]], columns=labels))
+    assert (
+        opt.decrypt(opt.keygen(master, [1, 10]), opt.encrypt(master, pd.DataFrame([[1, 2]]))) == 21
+    )
 
 
 def test_one_label_does_not_serve_two_names(opt):
@@ -160,7 +179,9 @@ def forms():
     yield from (F, F.tolist(), labelled, both, labelled.iloc[order, ::-1], wider)
     yield [labelled.iloc[i] for i in range(3)]
     yield both.set_axis(range(3), axis=1)
-    for frame in (both, wider, both.assign(z="text")):
+    crossed = labelled.iloc[order, ::-1]
+    yield from (crossed.reset_index(), pa.Table.from_pandas(crossed))
+    for frame in (both, wider, both.assign(z="text"), crossed.reset_index()):
         yield from (make(frame.to_dict("list")) for make in FRAMES)
 
 
