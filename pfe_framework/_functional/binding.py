@@ -70,7 +70,7 @@ class Binding:
         reader.header.allow(("setup", *setup.parameters.header_fields(), *cls.fields, *named))
         found = cls.read(reader, setup)
         reader.finish(1)
-        if isinstance(found, Named) and found.columns is None:
+        if isinstance(found, Named) and "columns" in reader.header and found.columns is None:
             return replace(found, columns=read_columns(reader.header, found.n))
         return found
 

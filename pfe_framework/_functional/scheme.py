@@ -66,7 +66,7 @@ class FunctionalScheme(Binding, FunctionalProtocol):
         construction = self.construction(self.group, parameters.n)
         seed = choose_rng(rng).read(SEED_BYTES)
         master = self.family.master_key.from_seed(construction, parameters, seed)
-        master = replace(master, columns=names)
+        master = replace(master, columns=names) if names else master
         warn_of_leak(master.setup, None)
         master.expanded()  # now, so that a failure belongs to setup
         return master
