@@ -1,6 +1,7 @@
 """Tables whose columns go by the names in a setup, and where those names come from."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,9 +9,10 @@ from typing import Annotated, NamedTuple
 
 import typer
 
-from .._base.errors import InputError
-from .._base.names import some_names
+from .._base.errors import InputError, MismatchError
+from .._base.names import fold, some_names
 from .._models.model import Model
+from .._tables.mixed import Column, open_mixed
 from .._tables.options import Options
 from .._tables.table import Input, Table, open_input, open_table, read_heading
 from .common import note
@@ -37,10 +39,9 @@ def has_header(given: Input, options: Options, names: Sequence[str]) -> bool:
     return options.header is not False
 
 
-def _note_unused(table: Table, options: Options) -> None:
+def _unused(table: Table, options: Options) -> list[str]:
     used = {*(table.columns or ()), options.id_column, ""}
-    if unused := [name for name in table.names or () if name not in used]:
-        note(f"{table.name}: the setup has no column {some_names(unused)}, so that is left out")
+    return [name for name in table.names or () if name not in used]
 
 
 @contextlib.contextmanager
@@ -54,9 +55,47 @@ def open_named(
             names = None
         with open_table(given, width, options, names) as table:
             summarise(table, quiet)
-            if names and not quiet:
-                _note_unused(table, options)
+            if names and not quiet and (unused := some_names(_unused(table, options))):
+                note(f"{table.name}: the setup has no column {unused}, so that is left out")
             yield table
+
+
+def _labels_disagree(given: Input, options: Options, spare: list[str], order: list[str]) -> bool:
+    """Whether a spare column labels the rows of some F with these names, in another order."""
+    wanted, n = list(map(fold, order)), len(order)
+    kinds = [Column(name, text=True, known=order) for name in spare]
+    with open_mixed(given, kinds, replace(options, columns=(), id_column=None)) as table:
+        found = (
+            [fold(cell or "") for cell in column]
+            for block in table.blocks(n)
+            for column in block.columns
+        )
+        return any(labels != wanted and sorted(labels) == sorted(wanted) for labels in found)
+
+
+def row_order(table: Table, given: Input, options: Options) -> list[int] | slice:
+    """For a table of Fs, whose rows are in the order of the file's columns and move as those do."""
+    if table.columns is None or table.names is None:
+        return slice(None)
+    picked, unused = set(table.columns), _unused(table, options)
+    in_file = [name for name in table.names if name in picked]
+    if options.columns and tuple(in_file) != table.columns:
+        raise InputError(
+            f"{table.name}: --columns would move the columns of F without its rows; "
+            "leave it out, and both are matched by name"
+        )
+    if not options.columns and unused and table.rows == table.width + len(unused):
+        raise InputError(
+            f"{table.name} looks like one F with more columns than the setup has; if every "
+            f"{table.width} rows are one F, say which columns to use with --columns"
+        )
+    spare = [name for name, count in Counter(unused).items() if count == 1]
+    if spare and _labels_disagree(given, options, spare, in_file):
+        raise MismatchError(
+            f"{table.name}: a column labels its rows in another order than its header; "
+            "give the rows and the columns of F one order"
+        )
+    return list(map(in_file.index, table.columns))
 
 
 def read_weights(

@@ -22,7 +22,7 @@ from .._models.model import Model
 from .._tables.options import Options
 from .._tables.table import Input, Table, open_input
 from . import files, outputs
-from .columns import open_named
+from .columns import open_named, row_order
 from .common import AllowMore, Backend, Output, Quiet, Scope, Threads, given
 from .files import Protect
 from .models import model_in
@@ -39,15 +39,6 @@ def _one_id_each(ids: list[str], n: int, table: Table) -> list[str]:
                 f"{ids[i - i % n]!r} and {name!r}"
             )
     return ids[::n]
-
-
-def _row_order(table: Table) -> list[int] | slice:
-    """The rows of an F are in the order of the file's columns, so they move as those do."""
-    if table.columns is None or table.names is None:
-        return slice(None)
-    picked = set(table.columns)
-    in_file = [name for name in table.names if name in picked]
-    return list(map(in_file.index, table.columns))
 
 
 def _factors(
@@ -92,7 +83,7 @@ def _keys_of_table(
         if table.rows % rows:
             raise ShapeError(f"{table.name}: every {n} rows are one F, but it has {table.rows}")
 
-        down = _row_order(table) if dense and wanted and not options.columns else slice(None)
+        down = row_order(table, weights, options) if dense and wanted else slice(None)
 
         def block(ids: list[str] | None, values: Integers) -> stream.Rows:
             if dense:

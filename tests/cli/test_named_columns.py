@@ -110,6 +110,24 @@ def test_quadratic_forms(cli, function):
     assert scores(cli) == [str(321 * 35)]
 
 
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("b,a\n4,3\n2,1\n", "--columns a,b", "without its rows"),
+        ("of,b,a\na,2,1\nb,4,3\n", "", "labels its rows in another order"),
+        ("of,a,b\na,1,2\nb,3,4\nB,3,4\nA,1,2\n", "--columns a,b", "labels its rows"),
+        ("a,b,c,d\n" + "1,2,3,4\n" * 4, "", "looks like one F"),
+    ],
+)
+def test_a_form_whose_rows_are_in_doubt(cli, text, options, message):
+    write(f=text, good="of,b,a,z,z\nb,4,3,0,0\na,2,1,0,0\n", x="a,b\n1,10\n")
+    cli("setup sgp --columns a,b -o master.pfe")
+    cli(f"keygen master.pfe f.csv -o keys.pfe {options}", fails=message)
+    cli("keygen master.pfe good.csv -o keys.pfe")
+    cli("encrypt master.pfe x.csv -o rows.pfe")
+    assert scores(cli) == ["451"]
+
+
 @pytest.fixture
 def owners(cli):
     write(o0="id,income,debt\na,52,10\n", o1="id,claims\na,3\n", w="claims,debt,income\n4,2,-1\n")
