@@ -193,7 +193,7 @@ def decrypt(
                 theirs = job.rows.like.encoded_by
                 check_same_encoder(fitted.encoder.fingerprint, theirs, ("model", "ciphertexts"))
 
-        names = job.names
+        names = predictions.names if predictions else job.names
         has_ids = job.rows.like.ids is not None or (pairwise and job.keys.ids is not None)
         dtype = np.dtype(np.float64 if job.units.scaled else np.int64)
         table = ResultTable(job.rows.count or 0, has_ids, names, dtype)

@@ -19,14 +19,17 @@ class Predictions:
         if probabilities:  # some models have none, and say so
             model.predict_proba(model._shaped(np.zeros((0, len(model.weights)))))
 
-    def table(self, scores: ResultTable) -> ResultTable:
+    @property
+    def names(self) -> list[str]:
+        """Of the scores."""
         classes, count = self._classes, len(self._model.weights)
         word = "prediction" if classes is None else "score"
-        if self._probabilities:
-            names = [f"probability_{label}" for label in classes or ()]
-        else:
-            names = [word] if count == 1 else [f"{word}_{one}" for one in classes or range(count)]
-        return replace(scores, names=names, labels=classes)
+        return [word] if count == 1 else [f"{word}_{one}" for one in classes or range(count)]
+
+    def table(self, scores: ResultTable) -> ResultTable:
+        chances = [f"probability_{label}" for label in self._classes or ()]
+        names = chances if self._probabilities else scores.names
+        return replace(scores, names=names, labels=self._classes)
 
     def writer(self, write: Write) -> Write:
         """Takes scores. A row that lacks one has no label, and no probabilities."""

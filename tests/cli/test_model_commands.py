@@ -293,3 +293,7 @@ def test_dmcfe(cli, shared):
         cli(f"dmcfe approve client{i}.pfe request.pfe --yes -o share{i}.pfe")
     cli("dmcfe combine share0.pfe share1.pfe -o keys.pfe")
     assert_scored(cli, shared)
+
+
+def test_a_miss_names_its_score(ready):
+    ready(f"{DECRYPT} --probabilities --bounds 1000 1001", fails="score_007 on row 1 is not")
