@@ -129,12 +129,16 @@ class Indexer(Stored):
         rows, is_batch = self._reals(vectors)
         return self._rounding(rows) if is_batch else self._rounding(rows)[0]
 
-    def _scheme(self, scheme: object, key: object) -> Binding:
+    def _scheme(self, scheme: object, key: object, vectors: Any) -> Binding:
         own = functional(scheme)
         if own.family.degree != 1 or own.family.joins:
             raise MismatchError(f"an indexer needs an inner-product scheme, not {own.name}")
         if isinstance(key, MasterKey | PublicKey) and key.n != self.n:
             raise MismatchError(f"this indexer needs a setup with n = {self.n}, not {key.n}")
+        if isinstance(key, MasterKey | PublicKey) and key.columns:  # the integers go by position
+            names = key.columns[: self.dimensions]
+            check_same_columns(names, self.columns, ("setup", "sample"))
+            check_same_columns(names, column_names(vectors), ("setup", "vectors"))
         return own
 
     def _rows(self, vectors: Any, ids: Any) -> tuple[Rows, Integers | None]:
@@ -157,7 +161,7 @@ class Indexer(Stored):
         progress: Progress = None,
     ) -> IndexRows:
         """One vector or a table of them, for `Index.add`. Ids are stored in the clear."""
-        job = Encryption.of(self._scheme(scheme, key), key, self.scale, {})
+        job = Encryption.of(self._scheme(scheme, key, vectors), key, self.scale, {})
         rows, homes = self._rows(vectors, ids)
         check_given_names([vectors], None, ids)
         reach = self._rounding.reach(self.metric)
@@ -167,7 +171,7 @@ class Indexer(Stored):
         self, scheme: Scheme, key: object, vectors: Any, ids: Any, progress: Progress
     ) -> Incoming:
         """As `encrypt`, for more ciphertexts than fit in memory."""
-        job = Encryption.of(self._scheme(scheme, key), key, self.scale, {})
+        job = Encryption.of(self._scheme(scheme, key, vectors), key, self.scale, {})
         rows, homes = self._rows(vectors, ids)
         stream = job.stream(rows, None, None, None, progress, None)
         return Incoming(stream, homes, self.fingerprint, self._rounding.reach(self.metric))
@@ -186,7 +190,7 @@ class Indexer(Stored):
 
         Scores are cosines, inner products, squared distances, or counts of the bits that differ.
         """
-        job = KeyGeneration.of(self._scheme(scheme, master), master, self.scale, {})
+        job = KeyGeneration.of(self._scheme(scheme, master, vectors), master, self.scale, {})
         (reals, is_batch), probed = self._reals(vectors), None
         if probes is not None and not self.partitions:
             raise InputError("this indexer has no partitions to probe")

@@ -213,3 +213,14 @@ def test_factors_are_matched(sgp, square):
 def test_forms_that_cannot_be_matched(sgp, square, form, message):
     with pytest.raises(pfe.Error, match=message):
         sgp.keygen(square, form)
+
+
+def test_an_indexer_keeps_to_the_setups_order(als, master):
+    moved = table(X, "cab")
+    for sample, vectors in ((moved, X), (X, moved)):
+        indexer = pfe.Indexer.from_sample(sample, metric="dot")
+        with pytest.raises(pfe.MismatchError, match="another order"):
+            indexer.encrypt(als, master, vectors, ids=[1, 2])
+        with pytest.raises(pfe.MismatchError, match="another order"):
+            indexer.query(als, master, vectors)
+    assert len(indexer.query(als, master, table(X, "abc")).key) == 2
