@@ -9,6 +9,7 @@ import typer
 
 from .._base.errors import InputError
 from .._base.names import check_same_columns
+from .._functional.setups import Member, columns_of
 from .._index import Indexer
 from .._index.metrics import Metric, Reals
 from .._plugins.stored import write
@@ -42,12 +43,14 @@ def _read(path: Path, width: int, options: Options, quiet: bool) -> _Table:
         return _Table(values, ids if table.has_ids else None, table.columns)
 
 
-def _read_for(indexer: Indexer, path: Path, options: Options, quiet: bool) -> _Table:
+def _read_for(indexer: Indexer, key: Member, path: Path, options: Options, quiet: bool) -> _Table:
     if options.scale is not None:
         raise InputError("the indexer has the scale; --scale goes with pfe index fit")
     table = _read(path, indexer.dimensions, options, quiet)
     with files.naming(path):
         check_same_columns(indexer.columns, table.columns, ("sample", "table"))
+        names = columns_of(key)
+        check_same_columns(names and names[: indexer.dimensions], table.columns, ("setup", "table"))
     return table
 
 
@@ -115,7 +118,7 @@ def encrypt(
         raise InputError("the rows of an index need ids; give either --id-column or --first-id")
     fitted: Indexer = files.load(indexer, None, None, Indexer.kind)[1]
     scheme, owner = load_key(key, backend, threads, lambda family: family.encrypts_with)
-    table = _read_for(fitted, vectors, replace(options, ids_needed_by="an index"), quiet)
+    table = _read_for(fitted, owner, vectors, replace(options, ids_needed_by="an index"), quiet)
     ids = table.ids if first_id is None else range(first_id, first_id + len(table.values))
     with files.naming(vectors, sort=InputError):
         rows = fitted._stream(scheme, owner, table.values, ids, not quiet)
@@ -145,6 +148,6 @@ def query(
     outputs.check_output(output, indexer, master, vectors, force=force)
     fitted: Indexer = files.load(indexer, None, None, Indexer.kind)[1]
     scheme, secret = load_key(master, backend, threads, lambda family: [family.master_key])
-    values, ids, _ = _read_for(fitted, vectors, options, quiet)
+    values, ids, _ = _read_for(fitted, secret, vectors, options, quiet)
     made = fitted.query(scheme, secret, values, probes=probes, ids=ids, progress=not quiet)
     _save(made, output, protect=protect, force=force)

@@ -128,6 +128,13 @@ def test_a_form_whose_rows_are_in_doubt(cli, text, options, message):
     assert scores(cli) == ["451"]
 
 
+def test_an_index_keeps_to_the_setups_order(named):
+    write(sample="61,20\n47,35\n", x="dose,age\n20,61\n")
+    named("index fit sample.csv --length 2 -o indexer.pfe")
+    for command in ("encrypt --first-id 0", "query"):
+        named(f"index {command} indexer.pfe master.pfe x.csv -o out.pfe", fails="another order")
+
+
 @pytest.fixture
 def owners(cli):
     write(o0="id,income,debt\na,52,10\n", o1="id,claims\na,3\n", w="claims,debt,income\n4,2,-1\n")
