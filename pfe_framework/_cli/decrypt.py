@@ -66,6 +66,16 @@ def _one_at_a_time(
     return Stream(seen.like, seen.count, seen.is_batch, blocks)
 
 
+def _warn_of_raw_rows(keys: Key, paths: list[Path], batches: Iterable[Ciphertext]) -> None:
+    """They cannot be refused, since rows that were encoded by hand name no encoder either."""
+    raw = [path for path, rows in zip(paths, batches, strict=True) if rows.encoded_by is None]
+    if keys.encoded_by and raw:
+        note(
+            f"warning: the keys are a model's, but {raw[0]} names no encoder; the results are "
+            "wrong if its table was encrypted as it stood, without --encoder"
+        )
+
+
 def _joined(
     start: Callable[[list[Ciphertext]], Decryption],
     paths: list[Path],
@@ -75,6 +85,7 @@ def _joined(
     batches = [files.load(path, *place, Ciphertext.kind)[1] for path in paths]
     with files.naming(*paths, sort=MismatchError):
         job = start(batches)
+    _warn_of_raw_rows(job.keys, paths, batches)
     kept = set(batches[0].ids or ())
     for i, batch in enumerate(batches):
         if extra := [name for name in batch.ids or () if name not in kept]:
@@ -186,6 +197,7 @@ def decrypt(
             else:
                 with files.naming(*rows, sort=MismatchError):
                     job = start(key_stream, sources)
+            _warn_of_raw_rows(job.keys, rows, (source.like for source in sources))
 
         if fitted and model:
             with files.naming(model):

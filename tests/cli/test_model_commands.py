@@ -297,3 +297,17 @@ def test_dmcfe(cli, shared):
 
 def test_a_miss_names_its_score(ready):
     ready(f"{DECRYPT} --probabilities --bounds 1000 1001", fails="score_007 on row 1 is not")
+
+
+def test_rows_that_no_encoder_made_get_a_warning(ready, model):
+    assert "warning" not in ready(DECRYPT).err
+    np.save("raw.npy", model.encode(ROWS))
+    ready("encrypt public.pfe raw.npy -o rows.pfe")
+    assert "rows.pfe names no encoder" in ready(DECRYPT).err
+
+
+def test_a_setup_with_other_names_than_the_encoder(ready, model):
+    names = ",".join(f"c{i}" for i in range(model.n))
+    ready(f"setup als --columns {names} -o master.pfe --public public.pfe --force")
+    for line in (ENCRYPT, "keygen master.pfe model.pfe -o keys.pfe"):
+        ready(line, fails="the setup and the encoder have different columns")

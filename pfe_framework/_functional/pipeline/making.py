@@ -18,7 +18,7 @@ from ..._base.alignment import check_given_names, check_same_order
 from ..._base.caller import warn
 from ..._base.errors import InputError, LeakageWarning, ShapeError
 from ..._base.limits import whole_number
-from ..._base.names import check_ids, check_names
+from ..._base.names import check_ids, check_names, check_same_columns
 from ..._base.numbers import EntryError, Scale, check_scale, column_names
 from ..._base.picking import Columns, Picker, as_names
 from ..._base.progress import Progress, reporting
@@ -96,6 +96,9 @@ class Making(ABC, Generic[Batch]):
         return self.scheme.family.shape(self.cls, self.maker.setup, self._attributes(inputs))
 
     def _by_name(self, rows: Rows, columns: Names, names: Columns, scale: Scale) -> Inputs:
+        if self.encoded_by and isinstance(rows.values[0], np.ndarray):
+            columns = check_names(columns, len(names), "columns")
+            check_same_columns(names, columns, ("setup", "encoder"))
         picked = self._picked(rows.values, Picker.of(names, rows.values[0], columns))
         try:
             inputs = self._convert(picked, scale)
