@@ -133,7 +133,10 @@ class Model(Stored):
             raise MismatchError("expected the model's whole batch of keys, from its keygen")
         theirs = getattr(keys, "encoded_by", None)
         check_same_encoder(self.encoder.fingerprint, theirs, ("model", "keys"))
-        if keys.scale is not None and not math.isclose(keys.scale, self.scale, rel_tol=1e-6):
+        clear = getattr(keys, "functions", None)  # keys that hide their weights show only a scale
+        if (keys.scale is not None and not math.isclose(keys.scale, self.scale, rel_tol=1e-6)) or (
+            clear is not None and not np.array_equal(clear.weights, self.weights)
+        ):
             raise MismatchError("these keys are another model's; make this one's with its keygen")
 
     def _advice(self) -> str:

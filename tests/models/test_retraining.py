@@ -1,6 +1,7 @@
 """Encrypting once and retraining later, by parties who share only files."""
 
 import copy
+import dataclasses
 import pickle
 import shutil
 from dataclasses import replace
@@ -109,6 +110,14 @@ def test_a_refit_or_other_bits_is_refused_unless_it_keeps_the_encoder(opt, count
     assert kept.max_error < 40 / 2 ** min(bits, 12) * 2
     with pytest.raises(pfe.MismatchError, match="another model's"):
         kept.decrypt(opt, old.keygen(opt, master), rows)
+
+
+def test_keys_that_show_other_weights_are_refused_even_at_the_same_scale(als):
+    model = from_sklearn(*cancer(200), 12)
+    mirrored, master = dataclasses.replace(model, weights=-model.weights), als.setup(model.n)
+    rows = model.encrypt(als, master.public_key, CANCER[0][:2])
+    with pytest.raises(pfe.MismatchError, match="another model's"):
+        model.decrypt(als, mirrored.keygen(als, master), rows)
 
 
 def test_a_refit_may_use_other_steps_and_fewer_columns_of_a_wider_range(als):
