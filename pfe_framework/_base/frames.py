@@ -104,7 +104,10 @@ def decoded(array: Any) -> Any:
         chunks = [decoded(chunk) for chunk in array.chunks]
         return _arrow().concat_arrays(chunks) if chunks else _arrow().nulls(0)
     if hasattr(array, "dictionary_decode"):
-        return decoded(array.dictionary_decode())
+        entries, name = array.dictionary, str(array.type.value_type)
+        if name in ("string_view", "binary_view"):  # as Polars has; Arrow cannot pick from those
+            entries = entries.cast("large_" + name.removesuffix("_view"))
+        return decoded(entries.take(array.indices))
     if hasattr(array, "run_ends"):
         return decoded(_arrow(".compute").run_end_decode(array))
     return array

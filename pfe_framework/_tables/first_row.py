@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from .._base.errors import InputError
@@ -14,6 +14,7 @@ from .page import Page
 
 _SAY = "say which it is, with --header or --no-header"
 _COLUMNS_JUDGED = 1000
+_SORTED_BY_DESIGN = 8  # so many numbers are in order by chance once in 20,000 rows
 _YEARS = range(1900, 2101)
 # These may be names, or what someone wrote in place of a number.
 _MAYBE_VALUE = re.compile(
@@ -56,20 +57,41 @@ def _are_years(values: Sequence[float]) -> bool:
     return all(value.is_integer() and int(value) in _YEARS for value in values)
 
 
+def _is_sorted(values: Sequence[float]) -> bool:
+    return _rises(values) or _rises(values[::-1])
+
+
 def _stands_out(first: list[float], rest: list[list[float]]) -> bool:
     """Whether numbers look like labels, such as years, days or wavelengths, above other numbers."""
-    below = [value for row in rest for value in row]
-    if not (below and (_rises(first) or _rises(first[::-1]))):
+    below, width = [value for row in rest for value in row], len(first)
+    if not below or len(set(first)) < width:
         return False
+
+    def few_are(test: Callable[[Sequence[float]], bool]) -> bool:
+        """Some rows of data are so by chance."""
+        return 3 * sum(map(test, rest)) < len(rest)
+
     if _are_years(first):
         return not any(_are_years(row) for row in rest if row)
-    are_whole = all(map(float.is_integer, first))
-    if are_whole and len(first) > 1 and len(below) > 3 and not any(map(float.is_integer, below)):
-        return True
-    if len(first) > 3 and _is_even(first):
-        return not any(map(_is_even, rest))
     is_apart = min(first) > max(below) or max(first) < min(below)
-    return len(first) > 2 and len(rest) > 1 and is_apart and not all(map(_rises, rest))
+    are_whole = all(map(float.is_integer, first))
+    if are_whole and len(below) > 3 and not any(map(float.is_integer, below)):
+        return width > 2 or (width == 2 and is_apart)
+    if not _is_sorted(first):
+        return False
+    if (width > 3 and _is_even(first)) or (first == [1, 2, 3] and len(rest) > 2):
+        return few_are(_is_even)
+    if width >= _SORTED_BY_DESIGN and few_are(_is_sorted):
+        return True
+    has_enough = (width > 2 and len(rest) > 1) or (first == [1, 2] and len(rest) > 3)
+    return has_enough and is_apart and not all(map(_rises, rest))
+
+
+def _heads_groups(names: Sequence[Any], under: Sequence[Any]) -> bool:
+    """pandas writes columns of two levels in two rows, and repeats the upper names."""
+    names = list(map(as_text, names))
+    pairs = set(zip(names, _floats(under), strict=False))
+    return len(set(names)) < len(names) == len(pairs) and all(x.is_integer() for _, x in pairs)
 
 
 def _number_columns(request: Request, start: int, end: int) -> list[int]:
@@ -133,6 +155,12 @@ def is_header(rows: list[Row], start: int, request: Request, page: Page) -> bool
         if are_alike or has_error or all(map(may_be_value, judged)):
             doubt = f"row {number} is taken as the header, but may be data that is missing"
             page.notes.add("header", f"{doubt}; {_SAY}")
+        elif rest and _heads_groups(_pick(cells, columns), _pick(rest[0][1], columns)):
+            page.notes.add(
+                "header",
+                f"row {number} repeats a name, so row {rest[0][0]} may hold more names, but is "
+                f"taken as data; if it holds names, pass --skip-rows {number} --header",
+            )
         return True
     first, columns = _floats(judged[:_COLUMNS_JUDGED]), columns[:_COLUMNS_JUDGED]
     below = [_floats(_pick(later, columns)) for _, later in rest]

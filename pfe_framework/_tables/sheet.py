@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 from typing_extensions import override
 
 from .._base.errors import InputError
@@ -60,6 +61,8 @@ class _Parser:
         self._cell: Attributes = {}
         self._in_data = self._in_value = self._in_sound = self._has_value = False
         self._is_formula = self._has_formula = self._is_hidden = False
+        # An array formula is written in its first cell alone. These are the last rows they fill.
+        self._arrays_end, self._arrays_end_by_column = 0, np.zeros(MAX_SHEET_COLUMNS, np.int32)
 
     def start(self, name: str, attributes: Attributes) -> None:
         name = self._local[name]
@@ -82,10 +85,18 @@ class _Parser:
             self._has_value = True
         elif name == "f":
             self._is_formula = True
+            if attributes.get("t") in ("array", "dataTable") and ":" in attributes.get("ref", ""):
+                self._start_array(attributes["ref"].rpartition(":")[2].replace("$", ""))
         elif name == "row":
             self._start_row(attributes)
         elif name == "rPh":
             self._in_sound = True
+
+    def _start_array(self, last_cell: str) -> None:
+        letters = last_cell.rstrip("0123456789")
+        end = min(int(last_cell[len(letters) :] or MAX_SHEET_ROWS), MAX_SHEET_ROWS)
+        self._arrays_end = max(self._arrays_end, end)
+        self._arrays_end_by_column[self._column : self._columns[letters or "ZZZ"] + 1] = end
 
     def _start_row(self, attributes: Attributes) -> None:
         number = float(attributes.get("r") or self._row + 1)
@@ -106,7 +117,10 @@ class _Parser:
         if name == "c" and self._in_data:
             value: Any = self._pieces.take()
             value = (self._value(value) if isinstance(value, str) else value) if value else None
-            if self._is_formula:
+            if self._is_formula or (
+                self._row <= self._arrays_end
+                and self._row <= self._arrays_end_by_column[self._column]
+            ):
                 is_empty_text = self._has_value and self._cell.get("t") == "str"
                 value = UNCALCULATED if value is None and not is_empty_text else _Formula(value)
                 self._has_formula = True

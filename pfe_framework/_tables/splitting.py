@@ -83,6 +83,8 @@ def find_delimiter(sample: list[str], comments: list[str], request: Request) -> 
         delimiter: [row for row in split(sample, delimiter, strict=False) if row]
         for delimiter in "\t;|" + "," * commas + " "
     }
+    if any(line.startswith('" ') for line in sample):  # in word vectors, a quote is a word
+        rows[" "] = [split_loosely(line, " ", _CELLS_JUDGED) for line in sample if line.strip()]
     scores = {delimiter: _share_of_numbers(some) for delimiter, some in rows.items()}
 
     def fits(delimiter: str) -> bool:

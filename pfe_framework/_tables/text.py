@@ -53,7 +53,8 @@ class Text(Page):
         for line in itertools.islice(lines, _LINES_SEARCHED):
             if len(line) > _SAMPLE_CHARACTERS:
                 line = line[:_SAMPLE_CHARACTERS] + "\n"
-            (comments if line.startswith("#") else sample).append(line)
+            is_comment = line.startswith("#") and not line[1:2].isdigit()  # as the id #12 is not
+            (comments if is_comment else sample).append(line)
             del comments[:-_SAMPLE_LINES]
             if len(sample) == _SAMPLE_LINES:
                 break

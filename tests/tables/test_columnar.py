@@ -240,3 +240,15 @@ def test_reals_and_shared_ids():
 
 def test_unsigned_integers_are_never_wrapped():
     refused("column 2 is outside int64", saved(lambda f: np.save(f, np.uint64([1, 2**63]))))
+
+
+def test_ids_that_polars_stores_as_categories():
+    ids = pa.DictionaryArray.from_arrays([1, 0], pa.array(["x", "y"], pa.string_view()))
+    table = pa.table({"id": ids, "v": W})
+
+    def save(file):
+        with pa.ipc.new_file(file, table.schema) as writer:
+            writer.write(table)
+
+    found = read(saved(save), id_column="id")
+    assert (found.ids, found.values) == (["y", "x"], W)

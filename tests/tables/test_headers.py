@@ -29,8 +29,14 @@ def bold_header(rows):
         ("400.5,402.5,409\n1,7,2\n3,2,4\n", 3),
         (saved(workbook([["7", "5"], *W]).save), 2),
         (bold_header([[7, 5], *W]), 2),
+        ("1,2,3\n5,1,7\n0,0,2\n2,4,6\n9,3,1\n", 3),
+        ("1,2,3,4\n5,1,7,0\n2,3,4,5\n1,1,2,1\n4,1,2,2\n", 4),
+        ("1,2\n50,61\n70,48\n55,90\n81,83\n", 2),
+        ("2021,2019,2020\n1,7,2\n", 3),
+        ("7157,672,1956\n0.5,2.5,1.5\n3.5,0.5,0.5\n", 3),
+        ("1,2,4,8,12,24,48,72\n9,30,2,80,0,5,5,7\n", 8),
     ],
-    ids=range(8),
+    ids=range(14),
 )
 def test_a_header_of_numbers_gets_a_warning(data, width):
     rows = warned("looks like a header of numbers", data, width, scale=2).rows
@@ -51,10 +57,22 @@ def test_another_column_may_give_a_header_of_numbers_away():
         '"1,5","2,5"\n3,4\n',
         "1,2\n3,4\n5,6\n",
         "5,1\n",
+        "1,2,3\n4,5,6\n7,8,9\n1,0,5\n",
+        "0,0,0\n0.5,2.5,1.5\n3.5,0.5,0.5\n",
+        "39,56\n30.5,7.5\n-4.5,50.5\n",
     ],
 )
 def test_ordinary_numbers_get_none(data):
-    assert read(data, scale=2).columns is None
+    assert read(data, None, scale=2).columns is None
+
+
+def test_a_second_row_of_names_gets_a_warning():
+    columns = pd.MultiIndex.from_product([["sales"], [2020, 2021]])
+    assert warned("row 1 is taken as the header", pd.DataFrame(W, None, columns).to_csv()).rows == 3
+    data = "a,a,b\n1,2,1\n5,9,7\n"
+    warned("row 2 may hold more names.*--skip-rows 1 --header", data, 3)
+    assert read(data, 3, skip_rows=1, header=True).values == [[5, 9, 7]]
+    assert read("a,a,b\n5,5,7\n", 3).rows == read(data, 3, header=True).rows - 1
 
 
 @pytest.mark.parametrize(

@@ -160,3 +160,9 @@ def test_the_decimal_mark_is_learnt_from_the_whole_file():
     assert read(start, scale=1000).values[0] == [1234, 500]
     for late in ("1,5", "1.234.567"):
         refused("row 2, column 1 .*ambiguous", start + f"{late}\t1\n", scale=1000)
+
+
+def test_ids_that_are_punctuation_do_not_hide_the_delimiter():
+    assert read("Orders of 2026\n\n#;a;b\n#1;1;2\n#2;3;4\n", id_column="#").values == W
+    words = warned("stray", '" 1 2\n, 3 4\n', header=False, id_column="1")
+    assert (words.ids, words.values) == (['"', ","], W)

@@ -180,3 +180,15 @@ def test_many_names_of_tags_take_no_more_memory(monkeypatch):
     names = package.LocalNames()
     assert [names[f"x:n{i}"] for i in range(9)] == [f"n{i}" for i in range(9)]
     assert len(names) <= 3
+
+
+@pytest.mark.parametrize("ref", ["A1:B2", "$A:$B"])
+def test_an_array_formula_counts_for_all_the_cells_that_it_fills(ref):
+    def book(a, b, c, d, **more):
+        first = f'<c><f t="array" ref="{ref}">X</f><v>{a}</v></c>'
+        return by_hand(row(first, b, 0) + row(c, d, 0), **more)
+
+    options = {"header": False, "columns": ["2"]}
+    refused("row 1, column 2 .*not been calculated", book(0, 0, 0, 0, book=STALE), 1, **options)
+    assert read(book(0, 2, 3, 4), 1, **options).values == [[2], [4]]
+    assert read(book(0, 0, 0, 0, book=STALE), 1, header=False, columns=["3"]).values == [[0], [0]]
