@@ -16,6 +16,7 @@ _SAY = "say which it is, with --header or --no-header"
 _COLUMNS_JUDGED = 1000
 _SORTED_BY_DESIGN = 8  # so many numbers are in order by chance once in 20,000 rows
 _YEARS = range(1900, 2101)
+_OVER_IDS = re.compile(r"|name|key|label|sample|date|time|.*[_. ](?:id|name)")
 # These may be names, or what someone wrote in place of a number.
 _MAYBE_VALUE = re.compile(
     r"""missing | unknown | undefined | error | err | nil | empty | blank | void | tbd
@@ -27,7 +28,7 @@ _MAYBE_VALUE = re.compile(
 
 
 def may_be_value(cell: Any) -> bool:
-    text = as_text(cell)[:100].lower()
+    text = as_text(cell)[-100:].lower()
     return looks_like_number(cell) or looks_missing(cell) or bool(_MAYBE_VALUE.fullmatch(text))
 
 
@@ -171,12 +172,19 @@ def is_header(rows: list[Row], start: int, request: Request, page: Page) -> bool
             _stands_out(first, below)
             or _alone_is_text(rows, columns, page)
             or _has_a_name(rows)
+            or (0 not in columns and not request.texts and _heads_ids(rows))
             or page.is_styled_apart([number for number, _ in rows[:3]], columns)
         )
     ):
         doubt = f"row {number} is taken as data, but looks like a header of numbers"
         page.notes.add("header", f"{doubt}; {_SAY}")
     return False
+
+
+def _heads_ids(rows: list[Row]) -> bool:
+    """Whether the first column starts as one of ids does: with a gap, or a word such as `name`."""
+    corner, *ids = (as_text(_pick(cells, [0])[0]) for _, cells in rows)
+    return bool(_OVER_IDS.fullmatch(corner[-100:].lower())) and all(ids)
 
 
 def _has_a_name(rows: list[Row]) -> bool:

@@ -1,6 +1,7 @@
 """One pass over a page's rows, which gives those of data and checks their lengths."""
 
 import itertools
+import operator
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,6 +10,7 @@ from .._base.errors import InputError, ShapeError
 from .cells import Broken, Row, is_empty, looks_like_number, looks_missing
 from .columns import Choice, Request
 from .extent import Extent
+from .numerals import is_number
 from .page import Page, Spread
 from .splitting import split_loosely
 from .titles import is_set_off, may_be_comment
@@ -109,6 +111,13 @@ class Walk:
         values = [cells[i] for i in self._numeric]
         return all(looks_like_number(c) or is_empty(c) or looks_missing(c) for c in values)
 
+    def _resembles_row(self, cells: Sequence[Any]) -> bool:
+        """Despite a bad cell, or delimiters in its text before or after the numbers."""
+        if (extra := len(cells) - self._span.stop) < 0 or len(self._numeric) < 2:
+            return False
+        counts = (sum(is_number(cells[i + shift]) for i in self._numeric) for shift in {0, extra})
+        return 2 * max(counts) > len(self._numeric)
+
     def _is_comment(self, number: int, cells: Sequence[Any]) -> bool:
         if self._delimiter is None or not may_be_comment(cells, self._delimiter):
             return False
@@ -128,14 +137,19 @@ class Walk:
             return
         lines = list(_own_lines(cells, self._delimiter, max(len(cells), self._span.stop) + 2))
         later = [line for line in lines[1:] if line != [""]]
-        own = sum(map(self._fits, later))
-        if not own or (number >= self._extent.first_row and own + self._fits(lines[0]) < 2):
+        fit = [self._fits(line) for line in (lines[0], *later)]
+        alike = [self._resembles_row(line) for line in (lines[0], *later)]
+
+        def are_rows(marks: list[bool]) -> bool:
+            return any(marks[1:]) and (number < self._extent.first_row or sum(marks) > 1)
+
+        if not are_rows(list(map(operator.or_, fit, alike))):
             return
         doubt = (
             f"row {number} has a quoted cell that takes in the next lines, though they look like "
             "rows; pass --no-multiline if they are, or else --multiline"
         )
-        if own == len(later):
+        if are_rows(fit) and all(fit[1:]):
             raise InputError(doubt)
         self._notes.add("spread", doubt)
 

@@ -45,8 +45,10 @@ def test_a_header_of_numbers_gets_a_warning(data, width):
 
 
 def test_another_column_may_give_a_header_of_numbers_away():
-    for data in ("id,7,5\nx,1,2\n", "patient,7,5\n101,1,2\n"):
+    for data in ("id,7,5\nx,1,2\n", "patient,7,5\n101,1,2\n", "User ID,7,5\nx,1,2\n"):
         warned("header of numbers", data, id_column="1")
+    for corner in ("", "Name"):
+        warned("header of numbers", f"{corner},7,5\nx,1,2\n", columns=["2-"])
 
 
 @pytest.mark.parametrize(
@@ -93,6 +95,7 @@ def test_other_first_rows_that_could_vanish():
     warned("row 1 is empty", ",\n1,2\n")
     warned("row 1 is skipped as a title", "missing,\n1,2\n")
     warned("row 1 is skipped as a title", "x,,\ny,5,6\n", id_column="1")
+    warned("may be data", "1" * 40_000 + "x\n5\n", 1)
     refused("row 1, column 1 is empty", '""\n1\n', 1)
     refused("row 1, column 1 holds a spreadsheet's", saved(workbook([["#REF!"] * 2, *W]).save))
     refused("row 2, .*holds units", "a,b\nkg,m\n1,2\n")

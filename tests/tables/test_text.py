@@ -166,3 +166,21 @@ def test_ids_that_are_punctuation_do_not_hide_the_delimiter():
     assert read("Orders of 2026\n\n#;a;b\n#1;1;2\n#2;3;4\n", id_column="#").values == W
     words = warned("stray", '" 1 2\n, 3 4\n', header=False, id_column="1")
     assert (words.ids, words.values) == (['"', ","], W)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        'a,b,c,note\n1,2,3,"x\n4,oops,6,y"\n',
+        'a,b,c,note\n1,2,3,"x\n4,5,6,big, red"\n',
+        'note,a,b,c\n"big, red, new,1,2,3\ny",4,5,6\n',
+    ],
+)
+def test_swallowed_rows_are_noticed_though_they_have_other_faults(data):
+    warned("takes in", data, 3, columns=["a,b,c"])
+
+
+def test_an_address_of_several_lines_is_no_row():
+    data = 'id,address,a,b\n7,"Flat 2, 12, Main St\nLondon, UK",1,2\n'
+    assert read(data, **BY_NAME).values == W[:1]
+    assert read('a,address\n5,"Flat 2\n12, Main St, London"\n', 1, columns=["a"]).values == [[5]]
