@@ -1,6 +1,5 @@
 """Picks a table's columns by the names that its setup holds."""
 
-import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self, TypeVar
@@ -10,6 +9,7 @@ from .alignment import holds_rows
 from .errors import InputError, MismatchError
 from .names import check_names, check_same_columns, fold, is_integer, some_names
 from .numbers import column_names, shape_of
+from .once import once_property
 
 Columns = tuple[str, ...]
 _Label = TypeVar("_Label")
@@ -138,7 +138,7 @@ class Picker:
         check_same_columns(names, given, ("setup", "argument columns"))
         return cls(names, renamed=True)
 
-    @functools.cached_property
+    @once_property
     def _folded(self) -> set[str]:
         return set(map(fold, self._names))
 

@@ -169,7 +169,7 @@ def _name_test(names: Sequence[Any], data: list[Row], request: Request) -> Calla
     def is_word(i: int) -> bool:
         return i < len(names) and bool(as_text(names[i])) and not may_be_value(names[i])
 
-    @functools.cache
+    @functools.lru_cache(1)
     def words_over_numbers() -> int:
         columns = () if any(map(looks_like_number, names)) else range(_COLUMNS_JUDGED)
         return len({as_text(names[i]) for i in columns if is_word(i) and is_over_numbers(i)})

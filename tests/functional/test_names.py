@@ -1,9 +1,12 @@
 """Column names and ids."""
 
+import io
+
 import pandas as pd
 import pytest
 
 import pfe_framework as pfe
+from pfe_framework.plugin import check_same_columns
 
 
 def test_data_frames_with_other_columns_are_refused(opt):
@@ -36,3 +39,15 @@ def test_names_count_in_forms_second_vectors_and_series(opt, sgp):
         with pytest.raises(pfe.MismatchError, match="another order"):
             call()
     assert len(opt.encrypt(secret, pd.Series([[1, 2], [3, 4], [5, 6]], index=list("xyz")))) == 3
+
+
+def test_a_doubled_name_does_not_stand_for_one():
+    with pytest.raises(pfe.MismatchError, match="2 against 1"):
+        check_same_columns(("a", "a"), ("a",))
+
+
+def test_an_index_that_pandas_read_back_as_a_column_gets_a_warning(opt):
+    frame = pd.read_csv(io.StringIO(pd.DataFrame({"a": [5, 6]}).to_csv()))
+    with pytest.warns(UserWarning, match="looks like a saved index"):
+        opt.encrypt(opt.setup(2), frame)
+    assert opt.encrypt(opt.setup(1, columns=["a"]), frame).columns == ("a",)

@@ -111,3 +111,16 @@ def test_loading_and_saving_keep_secrets_safe(install, cli, monkeypatch):
     cli("copy k.pfe -o other.pfe", fails="where a master key is needed")
     assert pfe.load("k.pfe").setup_id == master.setup_id
     assert Path("k.pfe").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_command_reads_a_table_with_the_usual_flags(install, cli):
+    @commands.reads_table
+    def show(table: Path, options: commands.TableOptions) -> None:
+        values, ids, columns = commands.read_table(table, 2, options)
+        print(values.tolist(), ids, columns)
+
+    install(extra=adding("show", show))
+    Path("t.csv").write_text("id;a;b\nx;1,5;2\n")
+    done = cli("show t.csv --id-column id --columns b,a --scale 10")
+    assert done.out == "[[20, 15]] ['x'] ('b', 'a')\n"
+    assert "with a header" in done.err

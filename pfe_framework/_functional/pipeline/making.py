@@ -39,6 +39,8 @@ from .inputs import VECTOR_NAMES, Inputs, Names, Rows, as_blocks, to_vectors
 from .streams import Blocks, Stream, check_alike
 from .workers import Workers, spread
 
+_SAVED_INDEX = "Unnamed: 0"  # as pandas reads back its own
+
 
 def warn_of_leak(setup: Setup, vectors: Integers | None) -> None:
     if leak := setup.construction.leak(vectors):
@@ -117,6 +119,12 @@ class Making(ABC, Generic[Batch]):
             inputs, columns = self._by_name(rows, columns, names, scale), None
         else:
             inputs = self._convert(rows.values, scale)
+            if columns is None and not self._rows_seen and _SAVED_INDEX in (inputs.columns or ()):
+                warn(
+                    f"the column {_SAVED_INDEX!r} is used as data, but looks like a saved "
+                    "index; drop it, or read the file with index_col=0",
+                    UserWarning,
+                )
         self._rows_seen += inputs.count
         if rows.ids is None and columns is None and inputs.columns is None:
             return inputs
