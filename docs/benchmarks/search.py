@@ -204,13 +204,19 @@ def command(*words):
 
 
 def cold():
-    """Start-up is the same command on an empty index."""
+    """Start-up is the same command on an empty index. Each time is the best of three, in turns."""
     pfe.Index(empty := folder / "empty.db").close()
-    for number in range(3):
-        query, _, warm = warm_search(number)
-        pfe.save(query, path := folder / "query.pfe")
-        start_up = min(command("index", "search", empty, path, "-q") for _ in range(2))
-        seconds = command("index", "search", folder / "real.db", path, "-q")
+    for number in range(options.queries):
+        pfe.save(query := warm_search(number)[0], path := folder / "query.pfe")
+        tries = [
+            [
+                command("index", "search", folder / "real.db", path, "-q"),
+                command("index", "search", empty, path, "-q"),
+                timed(open_index().search, query, K)[1],
+            ]
+            for _ in range(3)
+        ]
+        seconds, start_up, warm = np.min(tries, axis=0)
         print(
             f"cold {seconds:.2f} s, of which start-up {start_up:.2f} s; warm {warm:.2f} s; "
             f"ratio {(seconds - start_up) / warm:.2f}"

@@ -27,7 +27,7 @@ _table_bytes = ContextVar("table_bytes", default=INT64_MAX)
 @contextlib.contextmanager
 def tables_within(memory: int) -> Iterator[None]:
     """This thread's searches grow no table past so many bytes. They use a larger one as it is."""
-    token = _table_bytes.set(memory)
+    token = _table_bytes.set(min(memory, _table_bytes.get()))
     try:
         yield
     finally:

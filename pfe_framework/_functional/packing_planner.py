@@ -28,6 +28,7 @@ _MARGIN = 0.9  # the share of the plain time that packing must beat
 _SAMPLE_ITEMS, _SAMPLE_RESULTS, _REMEMBERED = 4, 8, 512
 _ROUND_ITEMS, _ROUND_GROWTH, _ROUND_TIME = 48, 8, 8e6
 _CALLS_A_ROUND = 4
+_TABLE_BYTES, _TABLE_BYTES_A_PAIR = 16 << 20, 128 << 10
 _FIXED_SUMS = 200  # that a sum with weights of 64 bits takes, however short
 
 
@@ -88,6 +89,11 @@ class Work:
             of_keys,
             all(part.tables is not None for part in paired),
         )
+
+    @property
+    def table_bytes(self) -> int:
+        """The most that packing may give the table of logs, so that memory stays flat."""
+        return max(_TABLE_BYTES, _TABLE_BYTES_A_PAIR * self.pairs)
 
     def _products(self, count: float, *, packed: bool) -> float:
         """For so many items, or lines. Packed keys are new ones, which nobody has prepared."""

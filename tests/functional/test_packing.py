@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import pfe_framework as pfe
 from pfe_framework import stream
+from pfe_framework._algebra import logs
 from pfe_framework._functional.digits import Digits
 from pfe_framework._functional.packing_planner import Packing, Work
 from pfe_framework._functional.pipeline import decrypting, packed
@@ -352,3 +353,13 @@ def test_the_command_packs_and_names_the_same_miss(cli, tmp_path):
         assert cli("decrypt keys.pfe rows.pfe").out.split()[1:] == list(map(str, results))
     assert np.concatenate(seen).sum() > 100
     cli("decrypt keys.pfe rows.pfe --bounds 0 9 -o out.csv", fails="on row 141 is not within")
+
+
+def test_packing_alone_does_not_grow_the_table_past_its_limit(monkeypatch):
+    monkeypatch.setattr(logs, "_accounts", {})
+    monkeypatch.setattr(Work, "table_bytes", 16 << 10)
+    scheme, keys, rows = giving(results := [2000, -2000] * 6)
+    with forcing(2, 12, centre=2048), rounds() as seen:
+        assert scheme.decrypt(keys, rows, bounds=(-2048, 2047)).ravel().tolist() == results
+    assert seen[0].all()
+    assert logs.cached_table_size(scheme.group.generator("gt")) == 1 << 10

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from typing_extensions import override
 
-from ..._algebra.logs import cached_table_size
+from ..._algebra.logs import cached_table_size, tables_within
 from ..._base.aliases import Flags, Integers
 from .. import planner
 from ..codec import Contents
@@ -124,13 +124,17 @@ class _Sheet:
     def _round(self, start: int, advance: _Advance, misses: list[_Place]) -> slice:
         """Decrypts some items from this one on, and says which."""
         work, left = self._work, self._items.count - start
-        size, packing = work.next_round(self.seen, left, self._width, cached_table_size(self._base))
+        with tables_within(work.table_bytes):
+            size, packing = work.next_round(
+                self.seen, left, self._width, cached_table_size(self._base)
+            )
         items = self._items[start : start + size]
         if packing is None:
             self._plainly(items, np.arange(start, start + size), advance, misses)
             return slice(start, start + size)
         packed = Round(self._search, items, self._others, self._linear, work, packing)
-        results, right = packed.run(advance)
+        with tables_within(work.table_bytes):
+            results, right = packed.run(advance)
         done = slice(start, start + len(results))
         self._results[done], self._known[done] = results, right[:, None]
         if self._search.stop_at_miss and (outside := self._turned(self._outside(done))).any():
