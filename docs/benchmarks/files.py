@@ -37,7 +37,7 @@ def run_measured():
         main()
     finally:
         seconds, peak = time.perf_counter() - start, peak_megabytes()
-        print(f"  {sys.argv[1]:8}{seconds:7.1f} s, handling {seconds - spent:5.1f} s, {peak} MB")
+        print(f"  {sys.argv[1]:8}{seconds:7.1f} s, overhead {seconds - spent:5.1f} s, {peak} MB")
 
 
 def pfe(line):
