@@ -1,4 +1,4 @@
-"""`nox` runs every check. `nox -l` lists the sessions, and `nox -s NAME -- ARGS` runs one."""
+"""`nox` runs the usual checks. `nox -l` lists the sessions, and `nox -s NAME -- ARGS` runs one."""
 
 import functools
 import json
@@ -24,8 +24,8 @@ nox.options.reuse_venv = "yes"
 nox.options.sessions = ["everything"]
 # The longest first, so that they end together.
 CHECKS = (
-    *("tests", "cuda", "native", "sanitize", "lowest", "py_ecc", "arm", "clang", "plugins"),
-    *("blst", "wheel", "portable", "tlock", "types", "lint", "docs"),
+    *("tests", "cuda", "native", "sanitize", "lowest", "py_ecc", "plugins", "blst", "wheel"),
+    *("portable", "tlock", "types", "lint", "docs"),
 )
 
 
@@ -76,7 +76,7 @@ def pytest(session: nox.Session, *arguments: str | Path) -> None:
 
 @nox.session(venv_backend="none")
 def everything(session: nox.Session) -> None:
-    """All but fuzz, two at a time, since each leaves cores idle while it installs and links."""
+    """All but arm, clang and fuzz. Two run at a time, since each leaves cores idle at times."""
     env = os.environ | {"PFE_TEST_WHEEL": built_wheel()}
 
     def result(name: str) -> str:
@@ -255,7 +255,7 @@ def sanitize(session: nox.Session) -> None:
     pytest(session, *(TESTS / f"{name}.py" for name in names))
 
 
-@nox.session
+@nox.session(default=False)
 def clang(session: nox.Session) -> None:
     """Builds both native backends with clang, and checks their kernels and the known answers."""
     needs(session, "clang", "clang++")
@@ -266,7 +266,7 @@ def clang(session: nox.Session) -> None:
     pytest(session, TESTS / "backends" / "test_lane_kernels.py")
 
 
-@nox.session
+@nox.session(default=False)
 def arm(session: nox.Session) -> None:
     """Cross-compiles both native backends for 64-bit Arm, and runs the known answers in qemu."""
     compilers = {"CC": "aarch64-linux-gnu-gcc", "CXX": "aarch64-linux-gnu-g++"}
