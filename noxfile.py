@@ -237,8 +237,9 @@ def lowest(session: nox.Session) -> None:
         *(TESTS / f"{name}.py" for name in names),
         # Old releases use what the newest of their own dependencies deprecate.
         "-Wignore::DeprecationWarning",
-        # The eciespy that goes with the oldest coincurve lacks the options that this test needs.
-        "-k=not both_ways_with_eciespy",
+        # The eciespy that goes with the oldest coincurve lacks the options that one test needs, and
+        # the oldest scikit-learn cannot fit the other's pipeline to a frame of today's Polars.
+        "-k=not both_ways_with_eciespy and not pipeline_drops_may_hold_anything",
         *session.posargs,
     )
 
