@@ -336,8 +336,8 @@ def tlock(session: nox.Session) -> None:
 @nox.session
 def docs(session: nox.Session) -> None:
     """Builds the manual into site/. A broken link fails it."""
-    session.install(*group("docs"))
-    session.run("mkdocs", "build", "--strict")
+    install(session, *group("docs"))
+    session.run("mkdocs", "build", "--strict", "-f", ROOT / "mkdocs.yml")
 
 
 @nox.session
