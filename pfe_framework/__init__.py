@@ -6,7 +6,23 @@
 >>> ipfe.decrypt(ipfe.keygen(master, [1, 2, 3]), ipfe.encrypt(master, [4, -5, 6]))
 12
 
-Authors of schemes and backends also need `pfe_framework.plugin`.
+Start with `scheme`. `pfe_framework.stream` handles data larger than memory, and
+`pfe_framework.dask` uses a cluster. Authors of plugins also need `pfe_framework.plugin`,
+`pfe_framework.commands` and `pfe_framework.benchmarks`.
+
+The public names of these modules are supported in later releases. Names that start with an
+underscore, and the modules of `pfe_backends` and `pfe_schemes`, are not.
+
+These environment variables are read:
+
+- `PFE_BACKEND`: the default backend.
+- `PFE_LANES`: the widest vector instructions to use: `none`, `avx2` or `avx512`. Set it before
+  Python starts.
+- `PFE_LEDGER`: the file in which "mcfe" and "dmcfe" record what has been encrypted and approved.
+- `PFE_PASSPHRASE`: the passphrase for the `pfe` command.
+- `PFE_CUDA_DEVICE`: the number of the GPU to use.
+- `PFE_BLST_SOURCE`, `PFE_CUDA` and `PFE_CUDA_ARCHITECTURES`: options of the build, which are read
+  only when the package is installed.
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""What a plugin's benchmark needs. The built-in ones use nothing else."""
+"""What you need to add a benchmark to `pfe bench` from a plugin."""
 
 from ._bench.measure import Figure, Work, WrongResultError
 from ._bench.peers import Peer

@@ -1,8 +1,8 @@
-"""What a plugin's command needs. The built-in plugins' commands use nothing else.
+"""What you need to add a command to `pfe` from a plugin.
 
-A command is a function for Typer. Results go to standard output, and notes to standard error. If it
-raises `pfe.Error` or `OSError`, `pfe` prints one line and exits with status 1. A path of `-` stands
-for standard input or output.
+A command is a Typer function. Results go to standard output, and notes to standard error. If a
+command raises `pfe.Error` or `OSError`, `pfe` prints one line and exits with status 1. A path of
+`-` stands for standard input or output.
 """
 
 from pathlib import Path
@@ -65,22 +65,35 @@ __all__ = [
 def load(
     path: Path, kind: str, *kinds: str, backend: str | None = None, threads: int | None = None
 ) -> tuple[Any, Any]:
-    """The scheme and the object of a file, which must be of one of these kinds.
+    """Loads a pfe file, and asks for its passphrase if it has one and `PFE_PASSPHRASE` is not set.
 
-    A passphrase comes from `PFE_PASSPHRASE`, or else from a prompt.
+    Args:
+        path: The file, or `-` for standard input.
+        kind: The kind of object that the file must hold, such as "master-key" or "ciphertext".
+        *kinds: Other kinds that are accepted too.
+        backend: The value of the command's `--backend`.
+        threads: The value of the command's `--threads`.
+
+    Returns:
+        The file's scheme, and the object.
+
+    Raises:
+        MismatchError: The file holds another kind of object.
     """
     return files.load(path, backend, threads, kind, *kinds)
 
 
 def load_material(argument: str, kind: str, *kinds: str, backend: str | None = None) -> Any:
-    """A key or signature in any form: a file of one of these kinds, another file, or hex.
+    """Loads a key or a signature from an argument that is either a file's name or hex.
 
-    Gives the object of one of our files, the text of a text file, and otherwise bytes.
+    Returns:
+        The object, for a pfe file, which must be of one of the given kinds. For any other file, its
+            text if it is text, and otherwise its bytes. For hex, the bytes.
     """
     return messages.material(argument, backend, kind, *kinds)
 
 
 def save(obj: Stored, path: Path, *, force: bool = False) -> None:
-    """As `pfe.save`, but it replaces a master or secret key only with `force`."""
+    """Saves an object as `pfe.save` does, but replaces a master or secret key only with `force`."""
     with open_output(path, secret=obj.secret, force=force) as file:
         write(obj, file)

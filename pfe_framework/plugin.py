@@ -1,4 +1,7 @@
-"""What the author of a scheme or a backend needs. The built-in ones use nothing else."""
+"""What you need to write a scheme, a family of schemes or a backend as a plugin.
+
+The built-in schemes and backends use only these names and those of `pfe_framework`.
+"""
 
 from ._algebra.arrays import Array
 from ._algebra.basis import Basis

@@ -1,6 +1,13 @@
-"""Encrypts and decrypts more than fits in memory: blocks of rows go in, and blocks come out.
+"""Encrypts and decrypts data that does not fit in memory, a block of rows at a time.
 
-The schemes' own methods, the commands and `pfe_framework.dask` all run on this pipeline.
+```python
+blocks = pandas.read_csv("rows.csv", chunksize=10_000)
+stream.encrypt(ipfe, master, blocks).save("rows.pfe")
+
+with stream.open("rows.pfe") as rows:
+    for results in stream.decrypt(ipfe, keys, rows):
+        print(results.values)
+```
 """
 
 import contextlib
@@ -42,11 +49,24 @@ def encrypt(
     workers: Workers | None = None,
     **options: object,
 ) -> Stream[Ciphertext]:
-    """The ciphertexts of all blocks, which are read and encrypted only as the stream is used.
+    """Returns a stream of ciphertexts. Blocks are read and encrypted as you consume the stream.
 
-    A block is whatever the scheme's `encrypt` takes as x, or `Rows(x, y, ids=ids)`. All must have
-    the same columns, and all or none must have ids. `count`, the number of rows in all, gives
-    `progress` its total. Further options are the family's.
+    Args:
+        scheme: The scheme, from `pfe.scheme`.
+        key: The master key, public key or client key that encrypts.
+        blocks: An iterable of blocks. A block is any table that the scheme's `encrypt` takes, or a
+            `Rows` to add ids. All blocks must have the same columns, and either all have ids or
+            none.
+        scale: As for the scheme's `encrypt`.
+        columns: As for the scheme's `encrypt`.
+        encoded_by: The fingerprint of an `Encoder`. Models and encoders set this for you.
+        count: The total number of rows, if you know it. `progress` uses it.
+        rng: Leave this out to use the operating system's randomness. A `SeededRng` is for tests
+            only.
+        progress: `True` draws a progress bar. A function is called with (done, total).
+        workers: A `dask.Cluster` on which to encrypt. The workers see the plaintexts, and the key
+            unless the scheme has a public key.
+        **options: Further options of the scheme's `encrypt`, such as `scope`.
     """
     job = Encryption.of(functional(scheme), key, scale, {**options, "encoded_by": encoded_by})
     return job.stream(blocks, columns, count, rng, progress, workers)
@@ -65,7 +85,12 @@ def keygen(
     progress: Progress = None,
     **options: object,
 ) -> Stream[Key]:
-    """As `encrypt`, for blocks of what the scheme's `keygen` takes."""
+    """Returns a stream of keys. Blocks are read and turned into keys as you consume the stream.
+
+    A block is anything that the scheme's `keygen` takes, or a `Rows` to add ids. The other
+    arguments are as for `stream.encrypt`. Under "mcfe", all the blocks together count as one
+    function of the scope.
+    """
     job = KeyGeneration.of(functional(scheme), master, scale, {**options, "encoded_by": encoded_by})
     return job.stream(blocks, columns, count, rng, progress, None)
 
@@ -81,10 +106,20 @@ def decrypt(
     progress: Progress = None,
     workers: Workers | None = None,
 ) -> Generator[Results, None, None]:
-    """The results for a stream, a batch, or any iterable of them, a block at a time.
+    """Decrypts a block at a time, and yields the `Results` of each block.
 
-    Options are those of the scheme's `decrypt`. The keys are prepared once. With `pairwise` they
-    stream too. The first miss raises `OutOfRangeError` at once, unless `errors="mask"`.
+    Args:
+        scheme: The scheme, from `pfe.scheme`.
+        key: A key or a batch of keys, which are prepared once. With `pairwise`, it may be a stream.
+        ciphertexts: A stream, a batch, or an iterable of streams and batches.
+        bounds: As for the scheme's `decrypt`.
+        pairwise: As for the scheme's `decrypt`.
+        errors: With "mask", a result outside the bounds is masked, and decryption goes on.
+        progress: `True` draws a progress bar. A function is called with (done, total).
+        workers: A `dask.Cluster` on which to decrypt. The workers see the keys and the results.
+
+    Raises:
+        OutOfRangeError: As soon as one result is outside the bounds, unless `errors="mask"`.
     """
     try:
         job = Decryption(functional(scheme), key, ciphertexts, bounds, pairwise, errors)
@@ -101,9 +136,10 @@ def open(
     backend: str | None = None,
     threads: int | None = None,
 ) -> Iterator[Stream[Any]]:
-    """A file of keys or of ciphertexts, as a stream. Options are those of `pfe.load`.
+    """Opens a file of keys or ciphertexts as a `Stream`. Use it in a `with` statement.
 
-    Each block is checked before it is used, and the file's end is checked last.
+    The arguments are those of `pfe.load`. Each block is checked before it is used, so damage late
+    in the file raises `FormatError` only when the stream reaches it.
     """
     with open_reader(path, passphrase) as reader:
         cls = Key if reader.header.text("kind") == Key.kind else Ciphertext

@@ -24,7 +24,9 @@ from .protocol import Flags, Integers, LogTable, PairingGroup
 from .tiling import Tiling
 
 Purpose = Literal["pairing", "multiples"]
+"""What points are being prepared for."""
 Term = tuple[Array, Array]
+"""One argument of `PairingGroup.pair`: rows of G1, and the rows of G2 to pair them with."""
 
 RANDOM_BYTES = 48  # for each scalar
 MANY_USES = 1 << 30
@@ -36,19 +38,23 @@ _INT64 = np.dtype(np.int64)
 
 @documented(PairingGroup)
 class BatchGroup(ABC):
-    """A `PairingGroup`, given its kernels.
+    """The base class of a fast backend. You write the kernels, and it provides a `PairingGroup`.
 
-    A kernel fills `out`. Its operands have been checked, and broadcast to one shape: that of `out`,
-    or for a kernel that sums along rows, that of `out` and one more axis.
+    A kernel does one operation on whole arrays, and writes the result into `out`. Its operands have
+    been checked, and broadcast to the shape of `out`. For a kernel that sums along rows, the
+    operands have one more axis.
     """
 
     name: str
+    """The backend's name."""
     code_path: str = ""
     """Which of its implementations runs on this machine, if it has several, for `pfe bench`."""
     max_log_table = LOG_TABLE_ENTRIES
+    """The most entries that a table of discrete logarithms may have."""
     log_kinds: tuple[Kind, ...] = ("gt",)
     """What `table_kernel` and `search_kernel` take. Other logs go through the pairing."""
     tiling = Tiling()
+    """How much work to give the backend at a time."""
 
     def __init__(self, curve: Curve, threads: int) -> None:
         self.curve = curve
@@ -61,60 +67,90 @@ class BatchGroup(ABC):
 
     @abstractmethod
     def allocate(self, kind: Kind, count: int) -> Any:
-        """A buffer for so many elements."""
+        """Returns a buffer for `count` elements of this kind."""
 
     @abstractmethod
-    def integers_kernel(self, out: Array, values: Integers) -> None: ...
+    def integers_kernel(self, out: Array, values: Integers) -> None:
+        """Converts int64 values to scalars."""
+
     @abstractmethod
-    def random_kernel(self, out: Array, data: bytes) -> None: ...
+    def random_kernel(self, out: Array, data: bytes) -> None:
+        """Reduces each 48 little-endian bytes of `data` to a scalar."""
+
     @abstractmethod
-    def generator_kernel(self, out: Array) -> None: ...
+    def generator_kernel(self, out: Array) -> None:
+        """Writes the generator of the group of `out`."""
+
     @abstractmethod
-    def copy_kernel(self, out: Array, a: Array) -> None: ...
+    def copy_kernel(self, out: Array, a: Array) -> None:
+        """Copies `a`."""
+
     @abstractmethod
-    def add_kernel(self, out: Array, a: Array, b: Array) -> None: ...
+    def add_kernel(self, out: Array, a: Array, b: Array) -> None:
+        """Computes a + b."""
+
     @abstractmethod
-    def negate_kernel(self, out: Array, a: Array) -> None: ...
+    def negate_kernel(self, out: Array, a: Array) -> None:
+        """Computes −a."""
+
     @abstractmethod
-    def multiply_kernel(self, out: Array, a: Array, s: Array) -> None: ...
+    def multiply_kernel(self, out: Array, a: Array, s: Array) -> None:
+        """Computes s·a. The scalars `s` may be secret."""
+
     @abstractmethod
-    def invert_kernel(self, out: Array, s: Array) -> None: ...
+    def invert_kernel(self, out: Array, s: Array) -> None:
+        """Computes 1/s."""
+
     @abstractmethod
-    def dot_kernel(self, out: Array, s: Array, t: Array) -> None: ...
+    def dot_kernel(self, out: Array, s: Array, t: Array) -> None:
+        """Computes the dot products of rows of scalars."""
+
     @abstractmethod
-    def combine_kernel(self, out: Array, a: Array, weights: Integers) -> None: ...
+    def combine_kernel(self, out: Array, a: Array, weights: Integers) -> None:
+        """Computes Σ weight·a along each row, for public weights."""
+
     @abstractmethod
-    def basis_kernel(self, out: Array, v: Array, lu: Array, inverses: Array | None) -> None: ...
+    def basis_kernel(self, out: Array, v: Array, lu: Array, inverses: Array | None) -> None:
+        """Computes `PairingGroup.basis_product`."""
+
     @abstractmethod
-    def pair_kernel(self, out: Array, terms: Sequence[Term]) -> None: ...
+    def pair_kernel(self, out: Array, terms: Sequence[Term]) -> None:
+        """Computes the sum of the pairings along each row of all the terms."""
+
     @abstractmethod
-    def identity_kernel(self, out: Flags, a: Array) -> None: ...
+    def identity_kernel(self, out: Flags, a: Array) -> None:
+        """Says which elements are their group's zero."""
+
     @abstractmethod
-    def encode_kernel(self, a: Array) -> bytes: ...
+    def encode_kernel(self, a: Array) -> bytes:
+        """Returns the elements' bytes, end to end in row order."""
+
     @abstractmethod
-    def decode_kernel(self, out: Array, data: bytes) -> None: ...
+    def decode_kernel(self, out: Array, data: bytes) -> None:
+        """Reverses `encode_kernel`. Raises `FormatError` for an invalid element."""
+
     @abstractmethod
     def prepare_kernel(self, a: Array, purpose: Purpose, uses: int, budget: int) -> Array:
-        """`a` itself, or a copy with tables."""
+        """Returns a copy of `a` with tables that suit the purpose, or else `a` itself."""
 
     @abstractmethod
     def table_kernel(self, base: Array, size: int, smaller: LogTable | None) -> Any:
-        """The entries of a table."""
+        """Returns the entries of a `LogTable`."""
 
     @abstractmethod
     def search_kernel(
         self, table: LogTable, values: Array, logs: Integers, found: Flags, span: Sequence[int]
     ) -> int:
-        """`span` is (low, high, skip)."""
+        """Computes `PairingGroup.log_search`. `span` is (low, high, skip)."""
 
     @abstractmethod
     def each_kernel(
         self, values: Array, bases: Array, logs: Integers, found: Flags, span: Sequence[int]
     ) -> None:
-        """`span` is (low, high)."""
+        """Computes `PairingGroup.log_each`. `span` is (low, high)."""
 
     def hash_kernel(self, messages: Sequence[bytes], domain: bytes) -> Array:
-        """A backend that cannot hash to the curve borrows that from one that can."""
+        """Hashes messages to G1. By default, another backend is used for this."""
         return self.adopt(lending.hashing_group().hash_to_g1(messages, domain))
 
     def _shares_memory(self, a: Array) -> bool:

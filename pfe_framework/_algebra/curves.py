@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal["scalar", "g1", "g2", "gt"]
+"""What an array holds: integers modulo the group order, or elements of G1, G2 or GT."""
 GROUP_KINDS: tuple[Kind, ...] = ("g1", "g2", "gt")
 
 
@@ -12,8 +13,11 @@ class Curve:
     """A pairing-friendly curve: the order of its groups, and the size of a field element."""
 
     name: str
+    """The name that `curve=` takes."""
     order: int
+    """The prime number of elements in each of G1, G2 and GT."""
     field_bytes: int
+    """The size in bytes of one coordinate of a point of G1."""
 
     def encoded_size(self, kind: Kind) -> int:
         """The length in bytes of an element's encoding."""

@@ -24,16 +24,21 @@ class Law(ABC, Generic[E]):
     """One group, written additively, on elements of any Python type."""
 
     identity: E
+    """The group's zero."""
     generator: E
+    """The group's standard generator."""
 
     @abstractmethod
-    def add(self, a: E, b: E) -> E: ...
+    def add(self, a: E, b: E) -> E:
+        """Returns a + b."""
 
     @abstractmethod
-    def negate(self, a: E) -> E: ...
+    def negate(self, a: E) -> E:
+        """Returns −a."""
 
     @abstractmethod
-    def encode(self, a: E) -> bytes: ...
+    def encode(self, a: E) -> bytes:
+        """Returns the canonical bytes of an element."""
 
     @abstractmethod
     def decode(self, data: bytes) -> E:
@@ -110,9 +115,9 @@ def _dot(s: Iterable[int], t: Iterable[int]) -> int:
 
 
 class ElementwiseGroup(BatchGroup):
-    """The base class of a short backend: give it a `name`, three `Law`s and a pairing.
+    """The base class of a simple backend. You give it a `name`, three `Law`s and a pairing.
 
-    Its time depends on secrets, and it runs on one thread.
+    It runs on one thread, and its running time depends on secret values.
     """
 
     max_log_table = 1 << 21

@@ -143,11 +143,14 @@ def _search_rings(
 def discrete_logs(
     values: Array, bases: Array, low: int, high: int, *, reused: bool = True
 ) -> tuple[Integers, Flags]:
-    """The log of each value that has one in [low, high], and which do. The search starts nearest 0.
+    """Finds, for each value, the integer s in [low, high] for which value = s·base.
 
-    `bases` broadcasts against `values`. With `reused`, and one base for all, its table is cached.
-    Both are in G1, G2 or GT. Points cost a pairing each, unless they have such a table and their
-    backend can search their own group.
+    The search starts nearest to 0. `bases` broadcasts against `values`, and both are in G1, G2 or
+    GT. With `reused` and one base for all values, the look-up table is cached. A point of G1 or G2
+    costs a pairing, unless there is such a table and the backend can search that group directly.
+
+    Returns:
+        The integers, and an array of booleans that says which were found.
     """
     if values.kind != bases.kind:
         raise MismatchError(f"values of kind {values.kind} need such bases, not {bases.kind}")

@@ -16,10 +16,16 @@ Scope = str | bytes | int
 
 
 class ClientsProtocol(Scheme, Protocol):
-    """What the schemes with several clients have in common."""
+    """The methods that "mcfe" and "dmcfe" share.
+
+    A client is one data owner. There can be 65,536 clients, each with up to 2²⁰ columns, and 2²⁴
+    columns in all.
+    """
 
     backend: str
+    """The name of the backend that does the arithmetic."""
     group: PairingGroup
+    """The backend's low-level arithmetic."""
 
     def encrypt(
         self,
@@ -34,12 +40,35 @@ class ClientsProtocol(Scheme, Protocol):
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:
-        """One client's row, of shape (width,), or a batch of its rows, under its client key.
+        """Encrypts one client's rows. Each client calls this on its own data.
 
-        Each row needs an id, and only rows with one id and scope combine. Ids that are numbers
-        become decimal text. A different row under an id that the client has used in this scope
-        raises `PolicyError`. All clients need one `scale`. Nothing is random, so `rng` is not read.
-        `encoded_by` is an encoder's fingerprint: a key that has another refuses these rows.
+        Decryption combines the rows of different clients that have the same id and scope. A client
+        may encrypt only one row under each id and scope, because two would reveal their difference.
+        The scheme's ledger file enforces this, and a refused call records nothing. A stream is
+        checked and recorded a block at a time, so the blocks before a refused one stay recorded.
+
+        Args:
+            key: The client's key, from `client_key`.
+            x: One row of shape (width,), or a table of shape (m, width).
+            ids: An id for each row. This is required, and is stored unencrypted. Ids are text, and
+                a number becomes its decimal text: `7`, `7.0` and `"7"` are one id, and `"007"` is
+                another.
+            scope: The name of this round of data, such as "2027-01". A key decrypts only the rows
+                of its own scope.
+            scale: Multiply the values by this and round them. All clients must use the same scale.
+            columns: Names for the columns, stored unencrypted. The default is a data frame's column
+                names.
+            encoded_by: The fingerprint of an `Encoder`. Models and encoders set this for you.
+            rng: Ignored, since this encryption uses no randomness.
+            progress: `True` draws a progress bar. A function is called with (done, total).
+
+        Returns:
+            A ciphertext or a batch. It also has `client`, the client's number, and `scope`.
+
+        Raises:
+            PolicyError: This client has already encrypted a different row under one of these ids in
+                this scope, or the ledger cannot be used.
+            ShapeError: The rows do not have the client's width.
         """
 
     def decrypt(
@@ -52,24 +81,51 @@ class ClientsProtocol(Scheme, Protocol):
         errors: Errors = "raise",
         progress: Progress = None,
     ) -> Any:
-        """The results for the ids of the first batch, from one batch of each client with a weight.
+        """Combines the clients' encrypted rows, and computes the key's function for each id.
 
-        Batches and their rows may come in any order. For m ids, a `Sum` gives (m, width), a y gives
-        (m,), and k of them give (m, k). If the first is a single row, the first axis is dropped.
-        An id that a needed client lacks raises `MismatchError`, and a result outside `bounds` (by
-        default ±2³² in integer units) raises `OutOfRangeError`. `errors="mask"` masks both.
-        Ids that the first batch lacks are then left out, as they are if its client has no weight.
+        All the batches are held in memory and decoded in the calling process, even with Dask.
+
+        Args:
+            key: A key or a batch of keys for the rows' scope.
+            ciphertext: A list with one batch from each client that has a nonzero weight. The
+                batches, and the rows in them, may come in any order. Results follow the ids of the
+                first batch. If the first batch is from a client with no weight, it only chooses the
+                ids.
+            bounds: The lowest and the highest result to look for, both included, in the units of
+                the result. The default is ±2³² divided by the scales.
+            pairwise: Apply the first key to the first id only, the second to the second, and so on.
+            errors: With "mask", a result is masked instead of raising an error if it is outside the
+                bounds or if some client lacks its id. Ids that the first batch lacks are left out.
+            progress: `True` draws a progress bar. A function is called with (done, total).
+
+        Returns:
+            For m ids, an array of shape (m, width) for a `Sum`, (m,) for one vector of weights, and
+                (m, k) for k vectors. If the first batch is a single row, the first axis is dropped.
+
+        Raises:
+            MismatchError: A client's batch is missing or given twice, which is an error even with
+                "mask"; or one client lacks an id that another has; or the setups or scopes differ.
+                The error's `inputs` holds the positions of the batches at fault.
+            OutOfRangeError: A result is outside the bounds.
         """
 
     def prepare(self, key: Preparable, *, uses: int | None = None) -> Preparable:
-        """The same key. Those of these schemes are in their fastest form already."""
+        """Returns the key as it is, since these schemes' keys need no preparation."""
 
     def build_table(self, size: int, *, key: Key | None = None) -> None:
-        """Builds the table of discrete logs ahead. Results within ±size then take one look-up."""
+        """Builds the look-up table in advance, so that results within ±size take one look-up."""
 
 
 class MultiClientScheme(ClientsProtocol, Protocol):
-    """Clients encrypt rows under keys of their own. An authority, who can read all, makes keys."""
+    """The scheme "mcfe": sums and scores over several clients' rows, with keys from an authority.
+
+    The authority calls `setup`, gives each client its `client_key`, and calls `keygen`. Each client
+    calls `encrypt`. Whoever holds a key calls `decrypt`. The authority can read every row. If no
+    one should be able to, use `DecentralisedScheme`.
+
+    The scheme follows Chotard et al. Our extensions to it, such as scopes and rows of several
+    columns, rest on our own security arguments, which nobody has reviewed.
+    """
 
     def setup(
         self,
@@ -78,14 +134,34 @@ class MultiClientScheme(ClientsProtocol, Protocol):
         columns: Iterable[str] | Iterable[Iterable[str]] | None = None,
         rng: SeededRng | SystemRng | None = None,
     ) -> MasterKey:
-        """A new master key. `n` lists each client's width: the length of its rows.
+        """Makes the authority's master key.
 
-        `columns` is a list of names for each client; or all names, end to end; or one list that
-        all clients share. `encrypt` and `keygen` then pick a data frame's columns by name.
+        Args:
+            n: The width of each client, which is the number of columns in its rows.
+            columns: Names for the columns: a list for each client, or all names end to end, or one
+                list that all clients share. `encrypt` and `keygen` then pick a data frame's columns
+                by name.
+            rng: Leave this out to use the operating system's randomness. A `SeededRng` is for tests
+                only.
+
+        Returns:
+            The master key. It also has `widths`, `columns`, `clients` (their number) and
+                `fingerprint` (the setup's 32-byte identifier). The setup's keys and ciphertexts
+                have the last two as well.
         """
 
     def client_key(self, master: MasterKey, client: int) -> Any:
-        """The key with which this client encrypts, for it alone. Clients are numbered from 0."""
+        """Makes the key with which one client encrypts.
+
+        Send it to that client alone, since it can also decrypt all of that client's rows.
+
+        Args:
+            master: The master key.
+            client: The client's number, counted from 0 in the order of the widths given to `setup`.
+
+        Returns:
+            The client's key. It has `client`, `width` and `columns`.
+        """
 
     def keygen(
         self,
@@ -102,17 +178,54 @@ class MultiClientScheme(ClientsProtocol, Protocol):
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Key:
-        """A key that opens one function of the rows of every id in the scope.
+        """Makes a key that reveals one function of the clients' rows, for every id in a scope.
 
-        `y` is a `Sum`; or the weights of all clients' columns, end to end; or a batch of those.
-        A second function in a scope raises `PolicyError` unless `allow_more`, since two keys that
-        differ in one client open that client; a batch counts once. So does a function that gives a
-        weight to fewer than `min_clients` clients, which is 2 by default for a `Sum`.
+        Args:
+            master: The master key.
+            y: The function to compute. `Sum()` adds the clients' rows column by column, and
+                `Sum(w)` gives each client one weight. A vector of weights for all clients' columns,
+                end to end, gives one score for each id. A table of k such vectors gives k scores.
+            scope: The name of this round of data, such as "2027-01". A key decrypts only the rows
+                of its own scope.
+            scale: Multiply the weights by this and round them. Needed if they are not whole
+                numbers.
+            columns: Names for the weights' columns.
+            ids: A name for each function of a batch.
+            encoded_by: The fingerprint of an `Encoder`. Models and encoders set this for you.
+            allow_more: Allow a second function in this scope. This is refused by default, because
+                subtracting two results can reveal one client's values. A batch counts as one
+                function.
+            min_clients: Refuse a function that gives a nonzero weight to fewer clients than this.
+                The default is 2 for a `Sum`.
+            rng: Ignored, since these keys use no randomness.
+            progress: `True` draws a progress bar. A function is called with (done, total).
+
+        Returns:
+            A key or a batch. It also has `scope`, `weights` (which are not hidden), `support` (the
+                clients with a nonzero weight), `form` ("columns" for a `Sum`, otherwise "total")
+                and `outputs` (the width of a `Sum`).
+
+        Raises:
+            PolicyError: The scope already has another function, too few clients have a weight, or
+                the ledger cannot be used. A refused call records nothing.
         """
 
 
 class DecentralisedScheme(ClientsProtocol, Protocol):
-    """Clients encrypt rows under keys of their own, and make each key together, from shares."""
+    """The scheme "dmcfe": sums and scores over several clients' rows, with no authority.
+
+    - Once: each client calls `join` and publishes its card. Anyone collects the cards with
+      `roster`. Each client then calls `client_key`.
+    - For each round of data: each client calls `encrypt`.
+    - For each function: the analyst sends out a `request`, and each client approves it with
+      `share`. The analyst calls `combine` to get the key, and then `decrypt`.
+
+    Rosters, client keys, ciphertexts, requests, shares and keys all have `fingerprint` (the
+    roster's 32-byte identifier) and `clients` (their number).
+
+    The scheme builds on work by Chotard et al. Our extensions, such as scopes, signers and rows of
+    several columns, rest on our own security arguments, which nobody has reviewed.
+    """
 
     def join(
         self,
@@ -122,21 +235,49 @@ class DecentralisedScheme(ClientsProtocol, Protocol):
         columns: Iterable[str] | None = None,
         rng: SeededRng | SystemRng | None = None,
     ) -> Any:
-        """A new client's secret, for rows of this length. Its `card` is public, names included.
+        """Makes a new client's secret. Each client calls this once.
 
-        With `columns`, its `encrypt` picks a data frame's columns by name, and it refuses a request
-        that names them otherwise. If all clients give theirs, `request` picks by name too.
+        Args:
+            width: The number of columns in this client's rows.
+            name: A public name by which the other clients know this one.
+            columns: Public names for the columns. `encrypt` then picks a data frame's columns by
+                name, and the client refuses a request that names them differently. If all clients
+                name their columns, `request` picks by name too.
+            rng: Leave this out to use the operating system's randomness. A `SeededRng` is for tests
+                only.
+
+        Returns:
+            The secret, which the client keeps. Its `card` is public, and goes to whoever makes the
+                roster. Both have `width`, `name` and `columns`, and the card has a 32-byte public
+                `key`.
         """
 
     def roster(self, cards: Iterable[Any], title: str | bytes = "") -> Any:
-        """The list of two or more clients, who are numbered from 0 in this order.
+        """Makes the public list of clients from their cards.
 
-        Whoever swaps or invents cards can read rows, so compare its `fingerprint` with the other
-        clients by another channel.
+        Someone who swaps or invents cards can read the clients' rows. So before encrypting, each
+        client must compare the roster's `fingerprint` with the other clients over another channel.
+
+        Args:
+            cards: The cards of two or more clients. Clients are numbered from 0 in this order.
+            title: A public name for the group.
+
+        Returns:
+            The roster. It has `title`, `cards`, `widths` and `names`, and `columns` if every card
+                names its columns.
         """
 
     def client_key(self, secret: Any, roster: Any) -> Any:
-        """The key with which a client of the roster encrypts, and makes shares."""
+        """Makes the key with which a client encrypts rows and approves requests.
+
+        Args:
+            secret: The client's secret, from `join`.
+            roster: A roster that includes this client's card.
+
+        Returns:
+            The client's key, which must stay secret. It has `client` (the client's number),
+                `width`, `columns` and `roster`.
+        """
 
     def request(
         self,
@@ -150,11 +291,28 @@ class DecentralisedScheme(ClientsProtocol, Protocol):
         ids: Iterable[str] | None = None,
         encoded_by: bytes | None = None,
     ) -> Any:
-        """What the signers are asked to make a key for, as a public object to send to them.
+        """Describes a function for the clients to approve. This needs no secret.
 
-        `y` is a `Sum`; or the weights of all clients' columns, end to end; or a batch of those.
-        `signers` are the numbers of two or more clients, among them all that have a weight. They
-        default to the whole roster.
+        Args:
+            roster: The roster.
+            y: The function to compute. `Sum()` adds the clients' rows column by column, and
+                `Sum(w)` gives each client one weight. A vector of weights for all clients' columns,
+                end to end, gives one score for each id. A table of k such vectors gives k scores.
+            scope: The name of this round of data, such as "2027-01". A key decrypts only the rows
+                of its own scope.
+            signers: The numbers of the clients who must approve: two or more, including every
+                client with a nonzero weight. The default is the whole roster.
+            scale: Multiply the weights by this and round them. Needed if they are not whole
+                numbers.
+            columns: Names for the weights' columns.
+            ids: A name for each function of a batch.
+            encoded_by: The fingerprint of an `Encoder`. Models and encoders set this for you.
+
+        Returns:
+            A public request to send to each signer. It holds up to 2²⁶ weights. It has `scope`,
+                `form` ("columns" for a `Sum`, otherwise "total"), `signers`, `weights`, `scale`,
+                `columns`, `ids` and `encoded_by`. `support(roster)` gives the clients with a
+                nonzero weight.
         """
 
     def share(
@@ -171,18 +329,56 @@ class DecentralisedScheme(ClientsProtocol, Protocol):
         allow_more: bool = False,
         min_clients: int | None = None,
     ) -> Any:
-        """One signer's share of a key. `y` is a request, or is with its options as for `request`.
+        """Approves a request, and returns this client's share of the key.
 
-        Read the weights first: (1, 2²⁰, 2⁴⁰) opens each client. `PolicyError` is raised for other
-        signers than those of the client's first share in the scope; for a second function there,
-        unless `allow_more`; and for one that gives a weight to fewer than `min_clients` clients,
-        which is 2 by default for a `Sum`.
+        Read the request's `weights` first, because some weights reveal single clients. For example,
+        a sum with the weights (1, 2²⁰, 2⁴⁰) shows all three clients' values side by side.
+
+        Args:
+            client: The client's key, from `client_key`.
+            y: The request. You may instead give the function itself, with the options of `request`.
+            scope: As for `request`, if `y` is not a request.
+            signers: As for `request`, if `y` is not a request.
+            scale: As for `request`, if `y` is not a request.
+            columns: As for `request`, if `y` is not a request.
+            ids: As for `request`, if `y` is not a request.
+            encoded_by: As for `request`, if `y` is not a request.
+            allow_more: Allow a second function in this scope. This is refused by default, because
+                subtracting two results can reveal one client's values. A batch counts as one
+                function.
+            min_clients: Refuse a function that gives a nonzero weight to fewer clients than this.
+                The default is 2 for a `Sum`.
+
+        Returns:
+            The share, to send to the analyst. It has `client` and `elements()`, and the attributes
+                of a request, with this client's `weights` only.
+
+        Raises:
+            PolicyError: The client has already approved another function or other signers in this
+                scope, too few clients have a weight, or the ledger cannot be used. A refused call
+                records nothing.
+            MismatchError: The request is for another roster, or names the client's columns
+                differently.
         """
 
     def check(
         self, client: Any, request: Any, *, allow_more: bool = False, min_clients: int | None = None
     ) -> None:
-        """Raises if the request is not one that `share` would now sign. It records nothing."""
+        """Raises the error that `share` would raise for this request, if any.
+
+        It makes no share, and records nothing in the ledger. The arguments are those of `share`.
+        """
 
     def combine(self, shares: Iterable[Any]) -> Key:
-        """The key, from one share of each signer of one request, in any order."""
+        """Makes the key from the signers' shares.
+
+        Args:
+            shares: One share from each signer of the same request, in any order.
+
+        Returns:
+            The key for `decrypt`. It also has `scope`, `form`, `weights`, `support` (the clients
+                with a nonzero weight) and `outputs` (the width of a `Sum`).
+
+        Raises:
+            MismatchError: A share is missing, is given twice, or belongs to another request.
+        """

@@ -81,5 +81,30 @@ def scheme(
     threads: int | None = None,
     **options: Any,
 ) -> Any:
-    """A scheme by name. `backend`, `curve` and `threads` are as for `group`."""
+    """Returns a scheme: the object on which you call `setup`, `keygen`, `encrypt` and `decrypt`.
+
+    Which methods it has depends on the name:
+
+    - "opt" (recommended), "kim", "lin", "tao", "bjk", "kks" and "als": `InnerProductScheme`.
+    - "sgp" (recommended) and "bcfg": `QuadraticScheme`.
+    - "mcfe": `MultiClientScheme`. "dmcfe": `DecentralisedScheme`.
+    - "swe": `WitnessScheme`. "timelock": `TimelockScheme`. "ecies": `EciesScheme`.
+
+    Args:
+        name: One of the names above, or the name of a plugin's scheme. `schemes()` lists them all.
+        backend: Which implementation does the arithmetic, such as "blst" or "cuda". `backends()`
+            lists them. The default is the environment variable `PFE_BACKEND`, or else the fastest
+            CPU backend that is available. A backend that you ask for is never replaced by another.
+        curve: The elliptic curve. The default is "bls12-381". Most schemes also run on "bn254",
+            which is weaker. "ecies" has curves of its own.
+        threads: The number of threads to use. The default is all cores.
+        **options: Options of this particular scheme. "mcfe" and "dmcfe" take `ledger`, the path of
+            the file in which they record what has been encrypted and approved. Its default is
+            `PFE_LEDGER`, or else a file in your state folder, and a pickled or copied scheme keeps
+            its ledger. The options of "ecies" are listed under `EciesScheme`.
+
+    Raises:
+        PluginError: The scheme, backend or curve is unknown or not available.
+        InputError: The scheme does not take one of the options.
+    """
     return create_scheme(name, backend, curve, threads, **options)

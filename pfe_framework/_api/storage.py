@@ -46,7 +46,10 @@ def stream_of(
 
 
 def dumps(obj: object, *, passphrase: Passphrase = None) -> bytes:
-    """The bytes of a key, a ciphertext or a batch. They are the same on every backend."""
+    """Returns the bytes that `save` would write for an object.
+
+    The bytes are the same on every backend. With a `passphrase`, they are encrypted.
+    """
     return to_bytes(_storable(obj), passphrase)
 
 
@@ -58,7 +61,10 @@ def loads(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Any:
-    """The object in these bytes, with every element checked."""
+    """Loads an object from the bytes that `dumps` returned.
+
+    The other arguments and the errors are the same as for `load`.
+    """
     if not isinstance(data, bytes | bytearray | memoryview):
         raise InputError(f"loads takes bytes, not {type(data).__name__}; load takes a path")
     reader = Reader(io.BytesIO(bytes(data)), passphrase)
@@ -66,9 +72,22 @@ def loads(
 
 
 def save(obj: object, path: File, *, passphrase: Passphrase = None, overwrite: bool = True) -> None:
-    """Writes to a path or a binary file, whole or not at all. A key's file has mode 0600.
+    """Writes a key, a ciphertext, a batch or another of this package's objects to a file.
 
-    With `overwrite=False`, a file at the path stays, and `FileExistsError` is raised.
+    The file is written completely or not at all. A file that holds a secret can be read by its
+    owner only (mode 0600).
+
+    Args:
+        obj: What to store. Besides keys and ciphertexts, this may be a model, an encoder, an
+            indexer with its rows and queries, or a card, roster, request or share.
+        path: A path, or a binary file, which is written at its current position.
+        passphrase: Encrypt the content with this passphrase. `load` then needs it too.
+        overwrite: Whether to replace an existing file. Pass `False` when you store a new master
+            key, so that you cannot lose an old one.
+
+    Raises:
+        FileExistsError: The file exists, and `overwrite` is `False`.
+        MismatchError: The object is not of a kind that can be stored.
     """
     stored = _storable(obj)
     with writing(path, secret=stored.secret, overwrite=overwrite) as file:
@@ -83,10 +102,26 @@ def load(
     threads: int | None = None,
     progress: Progress = None,
 ) -> Any:
-    """The object at a path or in a binary file, with every element checked.
+    """Reads an object that `save` or a `pfe` command wrote, and checks that it is valid.
 
-    A binary file is read from its current position. If it can seek, it is left after the object,
-    so objects that were saved one after another load one after another.
+    Loading never runs code from the file.
+
+    Args:
+        path: A path, or a binary file. A binary file is read from its current position. If it is
+            seekable, it is left just after the object, so you can load several objects in turn.
+        passphrase: The passphrase, if the file was saved with one.
+        backend: The backend to load onto, as for `scheme`. It need not be the one that made the
+            object.
+        threads: The number of threads to use. The default is all cores.
+        progress: `True` draws a progress bar. A function is called with (done, total).
+
+    Returns:
+        An object of the same kind as the one that was saved.
+
+    Raises:
+        FormatError: The file is damaged, is not a pfe file, or was written by a newer version.
+        DecryptionError: The passphrase is missing or wrong.
+        PluginError: The file's scheme is not installed.
     """
     with open_reader(path, passphrase) as reader:
         return scheme_of(reader, backend, threads).restore(reader, progress)

@@ -5,4 +5,6 @@ from numpy.typing import NDArray
 
 Shape = tuple[int, ...]
 Integers = NDArray[np.int64]
+"""A NumPy array of int64."""
 Flags = NDArray[np.bool_]
+"""A NumPy array of booleans."""

@@ -82,7 +82,10 @@ def check_aligned(inputs: Mapping[str, object]) -> None:
 
 
 def check_given_names(inputs: Sequence[object], columns: Labels, ids: Any) -> None:
-    """`columns=` and `ids=` name what is there. They never pick from it, or reorder it."""
+    """Refuses `columns=` or `ids=` that list a data frame's own labels in another order.
+
+    These arguments only name the input. They never pick from it or reorder it.
+    """
     for values in inputs:
         for labels in _columns(values) if columns else ():
             check_same_order(columns, labels, ("argument columns", "table"))

@@ -8,7 +8,7 @@ Class = TypeVar("Class", bound=type)
 
 
 def documented(protocol: type) -> Callable[[Class], Class]:
-    """Decorates a class: `help()` then shows the Protocol's text for what has none of its own."""
+    """A class decorator that copies a Protocol's docstrings to the methods that have none."""
 
     def decorate(cls: Class) -> Class:
         for name, method in vars(cls).items():

@@ -6,32 +6,40 @@ import numpy as np
 
 
 class Error(Exception):
-    """The base of all errors."""
+    """The base class of this package's errors. File system failures remain `OSError`s."""
 
 
 class InputError(Error, ValueError):
-    """An argument that cannot be used as it is, or that passes a limit."""
+    """An unusable argument, such as NaN, a fraction without a scale, or a size over a limit."""
 
 
 class ShapeError(InputError):
-    """An input of the wrong length, or with ragged rows."""
+    """An input has the wrong length, or has rows of different lengths."""
 
 
 class MismatchError(Error, ValueError):
-    """Objects that do not belong together, or an object of the wrong kind."""
+    """Objects do not belong together, or an object is of the wrong kind.
+
+    For example, a key and a ciphertext come from different setups, or have different column names.
+    """
 
     inputs: tuple[int, ...] = ()
-    """Where a call takes a list of several parties' objects, the places in it of those at fault."""
+    """If the call took a list, such as one batch from each client, the positions at fault."""
 
 
 class PolicyError(Error):
-    """A call that would give data away, or whose record of earlier calls cannot be kept."""
+    """A call to "mcfe" or "dmcfe" was refused, because it could reveal a client's data.
+
+    It is also raised if the ledger, the file that records earlier calls, cannot be used.
+    """
 
 
 class OutOfRangeError(Error, ValueError):
-    """A decryption has no result within the bounds.
+    """A result of decryption is outside the bounds that were searched.
 
-    `results` is what `errors="mask"` would have returned, and `bounds` is in the caller's units.
+    Attributes:
+        bounds: The bounds, in the units of the result.
+        results: What `errors="mask"` would have returned, so that the other results are not lost.
     """
 
     def __init__(
@@ -46,27 +54,27 @@ class OutOfRangeError(Error, ValueError):
 
     @property
     def positions(self) -> list[tuple[int, ...]]:
-        """The index in `results` of each miss. A single pair has the empty index."""
+        """The index in `results` of each missing result. For a single result this is `[()]`."""
         if self.results is None:
             return [()]
         return [tuple(index) for index in np.argwhere(np.ma.getmaskarray(self.results)).tolist()]
 
 
 class FormatError(Error, ValueError):
-    """Bytes that are damaged, cut short, of a newer version, or not members of their group."""
+    """Stored data is damaged, cut short or invalid, or was written by a newer version."""
 
 
 class DecryptionError(Error, ValueError):
-    """Something sealed cannot be opened with what was given."""
+    """The key, signatures, beacon or passphrase given do not open the ciphertext or file."""
 
 
 class PluginError(Error):
-    """A scheme or backend that is unknown, unavailable, duplicated or broken."""
+    """A scheme, backend or optional package is unknown, unavailable, duplicated or broken."""
 
 
 class ClusterError(Error, ConnectionError):
-    """A cluster has lost its scheduler, or all of its workers."""
+    """A Dask cluster has lost its scheduler, or all of its workers."""
 
 
 class LeakageWarning(UserWarning):
-    """The scheme works on this input, but does not hide it."""
+    """The call succeeded, but its output does not hide the input as you might expect."""

@@ -6,7 +6,10 @@ from .errors import InputError
 
 
 def to_raw(value: object, what: str) -> bytes | None:
-    """The bytes, or None for another type. Hex may have `0x` before it, and spaces around it."""
+    """Returns bytes from bytes or hex text, and None for any other type.
+
+    Hex may start with `0x`, and may have spaces around it.
+    """
     if isinstance(value, bytes | bytearray | memoryview):
         return bytes(value)
     if not isinstance(value, str):

@@ -19,7 +19,7 @@ TILE_ELEMENTS = 1 << 19
 
 
 def whole_number(value: Any, name: str, least: int = 1) -> int:
-    """Checks an argument that counts something."""
+    """Returns an argument as an int, or raises `InputError` unless it is `least` or more."""
     try:
         number = operator.index(value)
     except TypeError:

@@ -71,7 +71,10 @@ def check_same_columns(
     second: tuple[str, ...] | None,
     owners: tuple[str, str] = ("keys", "ciphertexts"),
 ) -> None:
-    """Refuses two things that both name their columns, and differently."""
+    """Raises `MismatchError` if both sides name their columns, and the names differ.
+
+    `owners` says what to call the two sides in the message.
+    """
     if first is None or second is None or first == second:
         return
     folded = list(map(fold, first)), list(map(fold, second))

@@ -19,6 +19,7 @@ from .errors import InputError, ShapeError
 from .limits import INT64_MAX, INT64_MIN
 
 Scale = int | float | None
+"""The factor by which values were multiplied before rounding, or None."""
 Position = tuple[int, ...]
 
 _EXACT = 2.0**53  # floats below this hold every integer
@@ -41,7 +42,7 @@ class EntryError(InputError):
 
 
 def check_scale(scale: Any) -> Scale:
-    """A scale as objects remember it: an int if it is whole, and otherwise a float."""
+    """Checks a `scale=` argument. Returns an int if it is whole, and otherwise a float or None."""
     if scale is None:
         return None
     if isinstance(scale, np.generic):

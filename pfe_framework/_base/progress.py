@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from .errors import InputError
 
 Progress = Callable[[int, int], object] | bool | None
+"""The type of `progress=`: True for a progress bar, or a function of (done, total)."""
 
 
 @contextlib.contextmanager
@@ -30,9 +31,10 @@ _SILENT: Reporting = contextlib.nullcontext(lambda amount: None)
 
 
 def reporting(progress: Progress, label: str, total: int) -> Reporting:
-    """For a `progress=` argument, a function to call with each amount of work that is done.
+    """A context manager that serves a `progress=` argument.
 
-    A total of 0 stands for one that is not known, and is reported as what is done so far.
+    It gives a function to call with each amount of work that is done. Pass a `total` of 0 if it is
+    not known.
     """
     return _SILENT if progress is None else _reporting(progress, label, total)
 

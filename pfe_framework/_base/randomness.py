@@ -14,17 +14,19 @@ from .once import once
 class Rng(Protocol):
     """A source of random bytes."""
 
-    def read(self, size: int, /) -> bytes: ...
+    def read(self, size: int, /) -> bytes:
+        """Returns `size` random bytes."""
 
 
 class SystemRng:
-    """Real randomness, from the operating system: what `PairingGroup.random` needs for secrets.
+    """Secure randomness from the operating system. Schemes use it by default.
 
-    It keeps no state, so threads, forks and copies never repeat its values.
+    Pass one to `PairingGroup.random` to draw secrets. It keeps no state, so threads, forks and
+    copies never repeat its values.
     """
 
     def read(self, size: int, /) -> bytes:
-        """So many new random bytes."""
+        """Returns `size` new random bytes."""
         return os.urandom(size)
 
 
@@ -39,9 +41,11 @@ def _start_cryptography() -> None:
 
 
 class SeededRng:
-    """The ChaCha20 keystream under SHA-256(seed), for reproducible tests.
+    """Repeatable randomness from a seed, for tests only. Pass it as `rng=`.
 
-    Repeated randomness exposes plaintexts, so it cannot be pickled, copied or used after a fork.
+    The same seed gives the same keys and ciphertexts on every backend. The bytes are the ChaCha20
+    keystream under SHA-256(seed). Reusing randomness exposes plaintexts, so the object cannot be
+    pickled, copied or used after a fork.
     """
 
     def __init__(self, seed: bytes) -> None:
@@ -53,7 +57,7 @@ class SeededRng:
         self._lock = threading.Lock()
 
     def read(self, size: int, /) -> bytes:
-        """The next `size` bytes."""
+        """Returns the next `size` bytes."""
         if os.getpid() != self._process:
             raise InputError(
                 "a SeededRng cannot be used after a fork, since both processes would draw the "
@@ -70,7 +74,7 @@ class SeededRng:
 
 
 def choose_rng(rng: SeededRng | SystemRng | None) -> Rng:
-    """The generator that an `rng=` argument stands for."""
+    """Checks an `rng=` argument, and returns the generator to use: a `SystemRng` for None."""
     if rng is None:
         return SystemRng()
     if not isinstance(rng, SeededRng | SystemRng):

@@ -43,9 +43,9 @@ def _first_vanished(values: Any, integers: Integers, name: str) -> int | None:
 def warn_of_vanishing(
     values: Any, integers: Integers, scale: Scale, name: str, start: int = 0
 ) -> bool:
-    """Warns if the scale has left only zeros of an item that had more, and says whether it did.
+    """Warns if a scale has rounded a whole nonzero row to zeros. Returns whether it warned.
 
-    `integers` has an entry on its first axis for each item, and `start` counts earlier items.
+    `integers` has an entry on its first axis for each row, and `start` counts the earlier rows.
     """
     if scale is None or (row := _first_vanished(values, integers, name)) is None:
         return False

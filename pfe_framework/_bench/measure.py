@@ -21,17 +21,26 @@ _NOT_ZERO = -3, -2, -1, 1, 2, 3
 
 @dataclass(frozen=True)
 class Figure:
-    """Milliseconds an item: ours, and those of each peer for the same group operations."""
+    """One row of the report: the time of one operation, ours and other libraries'."""
 
     scheme: str
+    """The scheme's name."""
     backend: str
+    """The backend's name."""
     curve: str
+    """The curve's name."""
     n: int
+    """The length of the vectors."""
     batch: int
+    """The number of items in each call."""
     threads: int
+    """The number of threads."""
     operation: str
+    """What was timed, such as "encrypt"."""
     ms: float
+    """Our time, in milliseconds for each item."""
     peers_ms: dict[str, float] = field(default_factory=dict)
+    """Each other library's time for the same work, by the library's name."""
     code_path: str = ""
     """Which of the backend's implementations ran, if it has several."""
 
@@ -43,11 +52,14 @@ def code_path_of(group: object) -> str:
 
 @dataclass(frozen=True)
 class Work:
-    """One item's job, as plain group operations: multiples in G1 and G2, and pairs in a product."""
+    """The group operations that one item needs, so that other libraries can be timed on them."""
 
     g1: int = 0
+    """The number of scalar multiplications in G1."""
     g2: int = 0
+    """The number of scalar multiplications in G2."""
     pairs: int = 0
+    """The number of pairings in one product."""
 
     def _calls(self, peer: Peer) -> list[tuple[Call, float]]:
         """What to time, and how often each counts."""

@@ -17,11 +17,13 @@ class WrongResultError(Error):
 
 
 class Peer(Protocol):
-    """Group operations on BLS12-381. Each method returns the call to time."""
+    """Another library's arithmetic on BLS12-381, to be timed beside ours."""
 
-    def pairing(self, pairs: int) -> Call: ...
+    def pairing(self, pairs: int) -> Call:
+        """Returns a function that computes a product of this many pairings."""
 
-    def multiple(self, degree: int) -> Call: ...
+    def multiple(self, degree: int) -> Call:
+        """Returns a function that does one scalar multiplication, in G1 or G2 by `degree`."""
 
 
 class Arkworks:

@@ -12,11 +12,14 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Bench:
-    """One benchmark's turn with one scheme, which is on the backend and threads asked for."""
+    """What a plugin's benchmark is called with: one scheme, the sizes to try, and a timer."""
 
     scheme: Any
+    """The scheme, on the backend and with the threads that the user asked for."""
     lengths: tuple[int, ...]
+    """The vector lengths that the user asked for."""
     batches: tuple[int, ...]
+    """The batch sizes that the user asked for."""
     with_peers: bool
     """Whether the user wants other libraries timed too."""
     _stopwatch: Stopwatch

@@ -28,6 +28,7 @@ Sources = Annotated[
         "which gives the length.",
     ),
 ]
+"""The annotation for a `--from` option, which may be repeated."""
 
 
 def has_header(given: Input, options: Options, names: Sequence[str]) -> bool:
@@ -101,7 +102,10 @@ def row_order(table: Table, given: Input, options: Options) -> list[int] | slice
 def read_weights(
     path: Path, width: int, options: Options, names: Sequence[str] | None, *, quiet: bool = False
 ) -> Numbers | Model:
-    """As `read_table`, with the columns picked by any `names` of the setup; or a model's file."""
+    """Reads weights from a table, as `read_table` does, or returns the model in a model's file.
+
+    If the setup has column `names`, the table's columns are picked by those names.
+    """
     with open_input(path) as given:
         if model := model_in(path, given, options):
             return model
@@ -140,9 +144,10 @@ def read_shape(
     clients: bool = True,
     quiet: bool = False,
 ) -> Shape:
-    """From a command's `--length`, `--columns` and `--from`. Each source is one client's.
+    """Works out a setup's `length` and `columns` from `--length`, `--columns` and `--from`.
 
-    If the scheme has `clients`, an encoder for several owners gives the width of each.
+    Each source is one client's file. If the scheme has `clients`, an encoder for several owners
+    gives the width of each.
     """
     if options.scale is not None:
         raise InputError("a setup has no scale; give --scale when you encrypt, or make keys")

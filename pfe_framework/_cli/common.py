@@ -25,17 +25,22 @@ Backend = Annotated[
         "--backend", metavar="NAME", help="See pfe backends. Default: PFE_BACKEND, or the fastest."
     ),
 ]
+"""The annotation for a `--backend` option."""
 CurveName = Annotated[
     str | None, typer.Option("--curve", metavar="NAME", help="bls12-381 (the default) or bn254.")
 ]
+"""The annotation for a `--curve` option."""
 Threads = Annotated[
     int | None, typer.Option("--threads", min=1, metavar="N", help="Default: all cores.")
 ]
+"""The annotation for a `--threads` option."""
 Output = Annotated[
     Path,
     typer.Option("--output", "-o", metavar="FILE", parser=file_path, help="The file to write."),
 ]
+"""The annotation for an `--output` option."""
 Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="No progress, and no notes.")]
+"""The annotation for a `--quiet` option."""
 Scope = Annotated[
     str | None,
     typer.Option(
@@ -44,6 +49,7 @@ Scope = Annotated[
         help="With several owners: the round. A key opens the rows of its own scope alone.",
     ),
 ]
+"""The annotation for a `--scope` option."""
 AllowMore = Annotated[
     bool,
     typer.Option(
@@ -52,6 +58,7 @@ AllowMore = Annotated[
         "together may show one owner's values.",
     ),
 ]
+"""The annotation for an `--allow-more` option."""
 
 
 def given(**options: object) -> dict[str, Any]:
@@ -84,11 +91,12 @@ def printable(text: str) -> str:
 
 
 def note(message: str) -> None:
+    """Prints a line on standard error, with control characters escaped."""
     print(printable(message), file=sys.stderr)
 
 
 def print_table(rows: Sequence[Sequence[str]], right: int = 0) -> None:
-    """Aligned columns, of which the last `right` are aligned to the right."""
+    """Prints rows in aligned columns. The last `right` columns are aligned to the right."""
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     sides = "<" * (len(widths) - right) + ">" * right

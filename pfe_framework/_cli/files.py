@@ -28,6 +28,7 @@ Protect = Annotated[
         "--protect", help="Seal the output with a passphrase: PFE_PASSPHRASE, or a prompt."
     ),
 ]
+"""The annotation for a `--protect` option."""
 
 
 def passphrase_variable() -> str | None:
@@ -35,7 +36,7 @@ def passphrase_variable() -> str | None:
 
 
 def ask_passphrase(path: Path, *, new: bool = False) -> str:
-    """For a file: `PFE_PASSPHRASE`, or else what is typed at a prompt; twice, if it is `new`."""
+    """Returns `PFE_PASSPHRASE`, or else prompts for a file's passphrase: twice, if it is `new`."""
     if given := passphrase_variable():
         return given
     if not (sys.stdin.isatty() or sys.stderr.isatty()):
@@ -52,13 +53,16 @@ def ask_passphrase(path: Path, *, new: bool = False) -> str:
 
 
 def new_passphrase(path: Path) -> str:
-    """For an output: `PFE_PASSPHRASE`, or else what is typed twice at a prompt."""
+    """Returns `PFE_PASSPHRASE`, or else prompts twice for an output's new passphrase."""
     return ask_passphrase(path, new=True)
 
 
 @contextlib.contextmanager
 def naming(*paths: Path, sort: type[Error] = Error) -> Iterator[None]:
-    """Says which file an error is about. Of several, a `MismatchError`'s `inputs` choose."""
+    """A context manager that puts a file's name before the message of any error of class `sort`.
+
+    With several paths, it names those that a `MismatchError`'s `inputs` point to.
+    """
     try:
         yield
     except sort as error:
@@ -128,6 +132,6 @@ def load(
 
 
 def load_empty(path: Path) -> Any:
-    """A batch like a file's ciphertexts, with no rows. Only the file's header is read."""
+    """Reads only the header of a file of ciphertexts, and returns a matching batch with no rows."""
     with open_reader(path, Ciphertext.kind) as reader, naming(path):
         return stream_of(reader, Ciphertext, None, None)[1].like

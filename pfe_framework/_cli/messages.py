@@ -17,16 +17,19 @@ from .._plugins.stored import Stored, write
 from . import files, outputs
 
 Source = Annotated[Path, typer.Argument(metavar="FILE", help="- for standard input.")]
+"""The annotation for an input file argument, which may be `-`."""
 Public = Annotated[
     Path | None, typer.Option("--public", metavar="FILE", help="Also write the public key.")
 ]
+"""The annotation for a `--public` option, which names a file for the public key."""
 _MOST_KEY_BYTES = 1 << 16
 
 
 def ends(source: Path, output: Path, *keys: str, force: bool, binary: bool) -> tuple[File, File]:
-    """What to read and what to write, once it is clear that nothing will be lost.
+    """Checks a command's input and output, and returns them for `reading` and `writing`.
 
-    Pass the second on as it is: it tells `writing` to keep a key that appears there meanwhile.
+    Pass the output on unchanged, since it tells `writing` not to replace a key that appears there
+    later.
     """
     outputs.check_output(output, source, *map(Path, filter(os.path.exists, keys)), force=force)
     return files.source(source), outputs.destination(

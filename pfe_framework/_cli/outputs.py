@@ -19,6 +19,7 @@ from .._format.segments import MAGIC, SEGMENT_BYTES, Reader
 from .files import STANDARD
 
 Force = Annotated[bool, typer.Option("--force", help="Overwrite even a master or secret key.")]
+"""The annotation for a `--force` option."""
 
 
 def _status(path: Path, standard: TextIO) -> os.stat_result | None:
@@ -144,9 +145,10 @@ def open_outputs(
 def open_output(
     path: Path | None, *, secret: bool = False, binary: bool = True, force: bool = False
 ) -> Iterator[BinaryIO]:
-    """A file, or standard output, that gets nothing unless the block ends well.
+    """A context manager for an output file or `-`. Nothing is written unless the block succeeds.
 
-    Without `force` it never replaces an irreplaceable key, not even one that appears meanwhile.
+    Without `force` it never replaces a master or secret key, even one that appears during the
+    block.
     """
     with open_outputs(Target(path, secret, binary), force=force) as (file,):
         yield file

@@ -103,7 +103,10 @@ def _table_options(
 
 
 def reads_table(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives a command the usual options for a table, in place of its parameter `options`."""
+    """A decorator that gives a command the usual options for reading a table.
+
+    The command must have a parameter `options`, in which it gets their values as `TableOptions`.
+    """
     flags = inspect.signature(_table_options).parameters
     parameters = [
         parameter.replace(kind=parameter.KEYWORD_ONLY)
@@ -171,7 +174,22 @@ class Numbers(NamedTuple):
 
 
 def read_table(path: Path, width: int, options: Options, *, quiet: bool = False) -> Numbers:
-    """A table of `width` numbers a row, read and checked as `pfe encrypt` does it."""
+    """Reads a whole table of numbers into memory, with the same checks as `pfe encrypt`.
+
+    Args:
+        path: A CSV or other text table, an .xlsx, Parquet or .npy file, or `-` for standard input.
+        width: How many numbers each row must have, not counting its id.
+        options: How to read the table, from `reads_table`.
+        quiet: Do not print the note that says how the table was read.
+
+    Returns:
+        A named tuple of `values` (int64, already scaled and rounded), `ids` and `columns`. The last
+            two are None if the table has none.
+
+    Raises:
+        InputError: The table has the wrong width, or a cell that cannot be used. The message says
+            where.
+    """
     with open_table(path, width, options) as table:
         summarise(table, quiet)
         ids, values = whole(table)

@@ -17,6 +17,7 @@ from .drafts import Draft, Guard, blaming, keep_any, publish
 
 PathLike = str | os.PathLike[str]
 File = PathLike | BinaryIO
+"""A path, or an open binary file."""
 
 _COPIED_AT_ONCE = 1 << 20
 
@@ -94,11 +95,11 @@ def writing_all(*destinations: Destination) -> Iterator[list[BinaryIO]]:
 def writing(
     destination: File, *, secret: bool = False, overwrite: bool = True
 ) -> Iterator[BinaryIO]:
-    """A seekable file, whose content reaches the path or stream only if the block ends well.
+    """A context manager that gives a seekable file, and commits it only if the block succeeds.
 
-    A secret file has mode 0600. Without `overwrite`, a file at the path is a `FileExistsError`,
-    even one that appears meanwhile. A pipe, a device or a name such as /dev/stdout is written to,
-    and never replaced.
+    With `secret`, the file has mode 0600. Without `overwrite`, an existing file raises
+    `FileExistsError`, even if it appears during the block. A pipe, a device or a name such as
+    /dev/stdout is written to, and never replaced.
     """
     with writing_all(Destination(destination, secret, overwrite)) as (file,):
         yield file
@@ -119,7 +120,10 @@ def seekable(source: BinaryIO) -> Iterator[BinaryIO]:
 
 @contextlib.contextmanager
 def reading(source: File, destination: File | None = None) -> Iterator[BinaryIO]:
-    """A seekable file, from a path or a stream. It must not be the destination too."""
+    """A context manager that opens a path or a stream as a seekable binary file.
+
+    It refuses a source that is the same file as `destination`.
+    """
     with contextlib.ExitStack() as stack:
         if isinstance(source, str | os.PathLike):
             is_path = isinstance(destination, str | os.PathLike) and os.path.isfile(destination)

@@ -42,10 +42,11 @@ def _checksum(file: BinaryIO, start: int, size: int) -> int:
 
 @contextlib.contextmanager
 def unchanged(file: BinaryIO) -> Iterator[int]:
-    """For a block that reads all the rest of a seekable file. Gives the number of those bytes.
+    """A context manager that checks that a file does not change while you read the rest of it.
 
-    Raises `InputError` at the end if the file shrank, grew or was written to meanwhile. As in
-    tar, a new name or mode counts too. Put it inside `writing`, so that the output gets nothing.
+    It gives the number of bytes left to read. At the end it raises `InputError` if the file shrank,
+    grew or was written to. As in tar, a new name or mode counts too. Put it inside `writing`, so
+    that nothing is written in that case.
     """
     times, start, size = _times(file), file.tell(), remaining_bytes(file)
     checksum = _checksum(file, start, size) if any(map(_is_fresh, times)) else None

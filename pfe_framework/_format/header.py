@@ -9,6 +9,7 @@ from .._base.aliases import Integers
 from .._base.errors import FormatError, InputError
 
 Value = str | int | float | bytes | Sequence[str] | None
+"""What a header field can hold. A field whose value is None is left out."""
 MAX_HEADER_BYTES = 64 << 20
 COMMON_FIELDS = ("scheme", "revision", "curve", "kind", "salt")
 IRREPLACEABLE_KINDS = ("master-key", "secret-key")
@@ -30,10 +31,12 @@ def unpack_text(data: bytes) -> str:
 
 
 def pack_integers(values: Integers) -> bytes:
+    """Returns integers as bytes: 8 each, big-endian and signed."""
     return values.astype(">i8").tobytes()
 
 
 def unpack_integers(data: bytes, *shape: int) -> Integers:
+    """Reverses `pack_integers`, and returns an array of this shape."""
     return np.frombuffer(data, ">i8").astype(np.int64).reshape(shape)
 
 
@@ -74,7 +77,7 @@ def pack_header(fields: Mapping[str, Value]) -> bytes:
 
 
 class Header:
-    """The fields of a header that was read. Asking for one that is not there is an error."""
+    """The fields of a file's header. Reading a missing or malformed field raises `FormatError`."""
 
     def __init__(self, data: bytes) -> None:
         pieces = _split(data)
@@ -100,6 +103,7 @@ class Header:
                 )
 
     def check_revision(self, revision: int) -> None:
+        """Refuses a file that another revision of the scheme wrote."""
         if (found := self.integer("revision")) != revision:
             raise FormatError(
                 f"the file is of revision {found} of {self.text('scheme')}, and this release has "
@@ -107,24 +111,30 @@ class Header:
             )
 
     def raw(self, name: str, size: int | None = None) -> bytes:
+        """Reads a field as bytes, of exactly `size` if that is given."""
         data = self._fields.get(name)
         if data is None or size not in (None, len(data)):
             raise FormatError(f"the file is damaged: its header has no valid {name}")
         return data
 
     def text(self, name: str) -> str:
+        """Reads a field as text."""
         return unpack_text(self.raw(name))
 
     def texts(self, name: str) -> tuple[str, ...]:
+        """Reads a field as a list of texts."""
         return tuple(map(unpack_text, _split(self.raw(name))))
 
     def integer(self, name: str) -> int:
+        """Reads a field as an integer."""
         return int.from_bytes(self.raw(name, 8))
 
     def real(self, name: str) -> float:
+        """Reads a field as a float."""
         return float(struct.unpack(">d", self.raw(name, 8))[0])
 
     def flag(self, name: str) -> bool:
+        """Returns whether a field that has no value is present."""
         return name in self and not self.raw(name, 0)
 
 

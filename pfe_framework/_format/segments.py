@@ -65,6 +65,7 @@ class Writer:
         self._file.writelines((prefix, payload, self._checksum))
 
     def write(self, data: bytes) -> None:
+        """Appends bytes to the file's body."""
         rest = memoryview(data)
         while len(rest) >= (room := SEGMENT_BYTES - len(self._pending)):
             self._segment(_BODY, b"".join((self._pending, rest[:room])))
@@ -72,7 +73,7 @@ class Writer:
         self._pending += rest
 
     def finish(self, count: int) -> None:
-        """Ends the file, which holds so many items."""
+        """Ends the file, and records that it holds `count` items."""
         if self._pending:
             self._segment(_BODY, bytes(self._pending))
         self._segment(_END, count.to_bytes(8))

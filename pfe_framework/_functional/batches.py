@@ -29,8 +29,10 @@ class Items(Member):
     """One key or ciphertext, or a batch of them."""
 
     description: Description
+    """The facts that hold for the whole batch, for plugins."""
     _contents: Contents
     is_batch: bool
+    """Whether this is a batch, as opposed to a single key or ciphertext."""
     fields = ("batch", "scale", "columns", "ids", "encoder")
 
     @property
@@ -40,30 +42,34 @@ class Items(Member):
 
     @property
     def scale(self) -> Scale:
+        """The scale by which the values were multiplied before rounding, or None."""
         return self.description.scale
 
     @property
     def columns(self) -> tuple[str, ...] | None:
-        """The names of the vectors' entries. They are stored in the clear."""
+        """The names of the vectors' entries, or None. They are stored unencrypted."""
         return self.description.columns
 
     @property
     def encoded_by(self) -> bytes | None:
-        """The fingerprint of the encoder that made the rows, or whose rows the keys score."""
+        """The fingerprint of the `Encoder` that this belongs with, or None."""
         return self.description.encoded_by
 
     @property
     def ids(self) -> tuple[str, ...] | None:
-        """One for each item. They are stored in the clear."""
+        """The name of each item, or None. They are stored unencrypted."""
         return self._contents.ids
 
     @property
     def parts(self) -> Parts:
-        """Its arrays, as the scheme's layout lists them, with a row for each item."""
+        """The arrays of group elements, for plugins. Each has a row for each item."""
         return self._contents.parts
 
     def elements(self) -> dict[str, list[bytes]]:
-        """The encodings in "g1", "g2" and "gt", and in "scalar" if it has any, item after item."""
+        """Returns the bytes of each group element, in lists under "g1", "g2" and "gt".
+
+        There is also a list under "scalar" if the items hold any. A batch lists item after item.
+        """
         return encodings(self._contents.parts)
 
     def _with(self, contents: Contents, *, is_batch: bool = True) -> Self:
@@ -106,9 +112,9 @@ class Items(Member):
         return self._with(self._contents[i % count : i % count + 1], is_batch=False)
 
     def select(self, ids: Iterable[str | int] | str | int) -> Self:
-        """The items with these ids, in this order. An id that is missing or doubled is refused.
+        """Returns the items with these ids, in this order. One id alone gives a single item.
 
-        A lone id gives a single item.
+        An id that no item has, or that several items have, is an error.
         """
         chosen = self._contents.take(positions_of(to_ids(ids), self.ids))
         return self._with(chosen, is_batch=not is_one_id(ids))
@@ -137,19 +143,28 @@ class Items(Member):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Ciphertext(Items):
-    """One encrypted input, or a batch of them."""
+    """One encrypted row, or a batch of them, as `encrypt` returns it.
+
+    A batch has a `len`, and can be indexed by a position, a slice, a list of positions or a mask of
+    booleans. Ciphertexts can be compared with `==`, hashed, pickled, and stored with `save`.
+    """
 
     kind = "ciphertext"
 
     def derived(self, description: Description, parts: Parts, ids: Iterable[str] | None) -> Self:
-        """For a family that joins batches: a new one, of the same setup."""
+        """Makes a new batch of the same setup. This is for plugins whose family joins batches."""
         contents = Contents(parts, None, check_names(ids, len(parts[0]), "ids"))
         return type(self)(self.setup, description, contents, self.is_batch or contents.count != 1)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Key(Items):
-    """Opens one function of every ciphertext of its setup; or a batch of such keys."""
+    """A decryption key, or a batch of them, as `keygen` returns it.
+
+    A key reveals one function of every ciphertext of its setup, including later ones, and cannot be
+    revoked. A batch has a `len`, and can be indexed by a position, a slice, a list of positions or
+    a mask of booleans. Keys can be compared with `==`, hashed, pickled, and stored with `save`.
+    """
 
     kind = "key"
     secret = True
@@ -165,21 +180,21 @@ class Key(Items):
         *,
         is_batch: bool,
     ) -> Self:
-        """For a family whose keys do not come from a master key. Each part has a row for each."""
+        """Builds keys from their arrays. This is for plugins whose keys need no master key."""
         return cls(setup, description, Contents(parts, functions, ids), is_batch)
 
     @property
     def functions(self) -> Clear | None:
-        """What the keys carry in the clear, with a row for each, unless their family hides it."""
+        """The unencrypted weights of each key, or None if the scheme hides them."""
         return self._contents.clear
 
     @property
     def outputs(self) -> int | None:
-        """If each key opens a row of results from a ciphertext, and not one, that row's length."""
+        """How many results a key gives for each id if it is for a `Sum`, and otherwise None."""
         return None
 
     def matches(self, ciphertext: Ciphertext) -> bool:
-        """Whether the ciphertext is of this key's setup, and has no other columns or encoder."""
+        """Returns whether the key and the ciphertext agree in setup, columns and encoder."""
         try:
             check_pair(self, ciphertext)
         except MismatchError:

@@ -32,7 +32,7 @@ class Binding:
         self._subclasses: dict[type[Items], type[Any]] = {}
 
     def own(self, obj: object, *kinds: type[Owned]) -> Owned:
-        """Checks that an argument is of this scheme and of such a kind, and brings it here."""
+        """Checks an argument's scheme and kind, and returns it on this scheme's backend."""
         if not isinstance(obj, kinds):
             wanted = " or a ".join(cls.kind.replace("-", " ") for cls in kinds)
             given = repr(obj) if isinstance(obj, Member) else type(obj).__name__

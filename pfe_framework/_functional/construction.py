@@ -16,17 +16,23 @@ from .._base.randomness import Rng
 
 Secret = TypeVar("Secret")
 Parts = tuple[Array, ...]
+"""The arrays that make up a key or a ciphertext. Each has a row for each item of a batch."""
 PartSizes = Sequence[tuple[Kind, int]]
+"""The kind and the length of each part, such as `[("g1", n), ("g2", 1)]`."""
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The kind and the length of each part of an object, and the rows of the largest basis."""
+    """The sizes of a construction's objects, which its `layout` method returns."""
 
     key: PartSizes
+    """The kind and the length of each part of a key."""
     ciphertext: PartSizes
+    """The kind and the length of each part of a ciphertext."""
     public_key: PartSizes = ()
+    """The kind and the length of each part of the public key, if there is one."""
     basis_rows: int = 0
+    """The number of rows in the largest `Basis` that `setup` draws."""
 
 
 @dataclass(frozen=True)
@@ -38,14 +44,18 @@ class Linear:
     """
 
     key: Sequence[int] = ()
+    """The positions of the key's linear parts."""
     ciphertext: Sequence[int] = ()
+    """The positions of the ciphertext's linear parts."""
 
 
 class Logarithm(NamedTuple):
-    """A result, as the discrete log of `value` to `base`, which defaults to its group's [1]."""
+    """What a construction's `decrypt` returns. The result is the s for which value = s·base."""
 
     value: Array
+    """The group element that holds the result."""
     base: Array | None = None
+    """The base. The default is the group's generator."""
 
 
 class Draw:
@@ -55,9 +65,11 @@ class Draw:
         self._group, self._rng = group, rng
 
     def scalars(self, *shape: int) -> Array:
+        """Draws an array of random scalars."""
         return self._group.random(self._rng, shape)
 
     def basis(self, rows: int) -> Basis:
+        """Draws a random invertible matrix with this many rows."""
         return Basis(self.scalars(rows, rows))
 
 
@@ -83,23 +95,28 @@ class Fresh:
 
 
 class Construction(ABC, Generic[Secret]):
-    """A scheme for vectors of length `n`, over the group `G`.
+    """The base class of a scheme's algorithms, for vectors of length `n` over the group `G`.
 
-    Its methods work on batches: inputs and parts have one row for each item. In `decrypt` the rows
-    of keys and of ciphertexts broadcast against each other, so it reads as if for one pair.
+    Subclass `InnerProduct`, `PublicInnerProduct` or `Quadratic`, and register the class with
+    `functional_scheme`. The methods work on batches: inputs and parts have one row for each item.
+    In `decrypt`, the rows of keys and ciphertexts broadcast against each other, so you can write it
+    as if for one key and one ciphertext.
     """
 
     name: ClassVar[str]
+    """The name that `pfe.scheme` takes."""
     summary: ClassVar[str]
+    """One line for `pfe schemes`."""
     revision: ClassVar[int] = 1
-    """Raise it with any change to the draws, which changes every key."""
+    """Raise this whenever the random draws change, since that changes every key."""
     base_varies: ClassVar[bool] = False
     """Whether the base of the discrete log depends on the ciphertext, so that no table is kept."""
     log_group: ClassVar[Kind] = "gt"
     """The group in which `decrypt` gives its values."""
     linear: ClassVar[Linear] = Linear()
-    """What may be packed. A subclass with a `decrypt` of its own must say so again."""
+    """Which parts may be packed. A subclass that overrides `decrypt` must set this again."""
     max_length: ClassVar[int] = MAX_LENGTH
+    """The largest n that the scheme accepts."""
     for_long_vectors: ClassVar[str] = "a scheme without a basis"
     """What to recommend when n is too large for this scheme's basis."""
 
@@ -117,18 +134,23 @@ class Construction(ABC, Generic[Secret]):
             )
 
     @abstractmethod
-    def layout(self) -> Layout: ...
+    def layout(self) -> Layout:
+        """Returns the sizes of keys and ciphertexts for this n."""
 
     @abstractmethod
     def setup(self, draw: Draw) -> Secret:
-        """The master secret, in any form. It is never stored: its seed is."""
+        """Draws the master secret, in any form. Only the seed of `draw` is stored."""
 
     def log_base(self, key: Parts) -> Array | None:
         """The base of the discrete logs under these keys, if they carry one."""
         return None
 
     def leak(self, vectors: Integers | None) -> str | None:
-        """What the scheme fails to hide of these inputs, or at this length for None."""
+        """Describes what the scheme fails to hide about these inputs, for a `LeakageWarning`.
+
+        With None for `vectors`, it describes what leaks at this length. It returns None if nothing
+        does.
+        """
         return None
 
 
@@ -136,7 +158,8 @@ class PublicKeyConstruction(Construction[Secret]):
     """A construction under which anyone can encrypt."""
 
     @abstractmethod
-    def public_key(self, msk: Secret) -> Parts: ...
+    def public_key(self, msk: Secret) -> Parts:
+        """Computes the public key from the master secret."""
 
 
 def checked_parts(made: Parts, sizes: PartSizes, lead: tuple[int, ...], name: str) -> Parts:

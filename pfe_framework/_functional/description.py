@@ -10,6 +10,7 @@ from .._format.header import Header, Value
 from .setups import damaged
 
 Attributes = Mapping[str, bytes]
+"""A family's own facts about a batch, by name. They are stored unencrypted in its header."""
 FINGERPRINT_BYTES = 16
 
 
@@ -20,13 +21,16 @@ class Description:
     n: int
     """The length of its vectors."""
     scale: Scale
+    """The factor by which the values were multiplied before rounding, or None."""
     columns: tuple[str, ...] | None
+    """The names of the vectors' entries, or None."""
     attributes: Attributes
-    """Those of the family's own, such as which client encrypted it."""
+    """The family's own facts, such as which client encrypted the batch."""
     encoded_by: bytes | None = None
     """The fingerprint of the encoder that made the rows' integers, or that the keys expect."""
 
     def header_fields(self) -> dict[str, Value]:
+        """Returns these facts as fields of a file's header."""
         scale = None if self.scale is None else float(self.scale)
         own = {"scale": scale, "columns": self.columns, "encoder": self.encoded_by}
         return {**own, **self.attributes}
@@ -59,7 +63,7 @@ def check_fingerprint(given: object) -> bytes | None:
 def check_same_encoder(
     first: bytes | None, second: bytes | None, owners: tuple[str, str] = ("keys", "ciphertexts")
 ) -> None:
-    """Refuses two things that both name their encoder, and differently."""
+    """Raises `MismatchError` if both sides have an encoder's fingerprint, and the two differ."""
     if first is not None and second is not None and first != second:
         raise MismatchError(
             f"the {owners[0]} (encoder {first.hex()}) and the {owners[1]} (encoder {second.hex()}) "

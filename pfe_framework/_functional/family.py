@@ -31,7 +31,9 @@ class Functions(NamedTuple, Generic[Function]):
     batch: Function
     """One entry on the first axis for each key."""
     is_batch: bool
+    """Whether the caller gave a batch, as opposed to one function."""
     columns: tuple[str, ...] | None
+    """The column names that the argument had, or None."""
     attributes: Attributes = MappingProxyType({})
     """Any that the keys get from their functions, beside those from `new_attributes`."""
 
@@ -41,43 +43,55 @@ class Plaintexts:
     """Checked rows to encrypt."""
 
     vectors: tuple[Integers, ...]
-    """As many arrays of the shape (rows, n) as the family's degree."""
+    """One array of shape (rows, n) for each vector of a ciphertext."""
     ids: Ids
+    """The rows' ids, if the family needs them."""
     attributes: Attributes
+    """The batch's attributes."""
 
 
 class Tile(NamedTuple, Generic[Function]):
-    """Keys and ciphertexts on two leading axes, which broadcast. The ciphertexts run down."""
+    """Keys and ciphertexts to decrypt together.
+
+    Their two leading axes broadcast: ciphertexts run along the first, and keys along the second.
+    """
 
     key: Parts
+    """The keys' parts."""
     ciphertext: Parts
+    """The ciphertexts' parts."""
     function: Function | None
-    """What the keys carry, unless the family hides it."""
+    """The keys' functions, or None if the family hides them."""
     ids: Ids
-    """The ciphertexts', if the family binds them."""
+    """The ciphertexts' ids, if the family has `binds_ids`."""
     attributes: Attributes
-    """The ciphertexts'."""
+    """The ciphertexts' attributes."""
     setup: Setup
+    """The setup of the keys and ciphertexts."""
 
 
 class Family(ABC, Generic[Algorithms, Function, Encrypter]):
-    """What its schemes have in common, and how to call one of their constructions.
+    """The base class of a new kind of functional scheme: its inputs, files and checks.
 
-    The type arguments are the constructions' base class, the function of a key, and the kind of
+    A family connects the framework's batches, streams and files to its constructions. The type
+    arguments are the constructions' base class, the type of a key's function, and the kind of
     object that encrypts.
     """
 
     name: str
+    """The family's name in `pfe schemes`."""
     parameters: type[Parameters] = Parameters
+    """The class that checks and stores the argument of `setup`."""
     master_key: type[MasterKey] = MasterKey
+    """The class of the family's master keys."""
     kinds: Sequence[type[Member]] = (MasterKey, Key, Ciphertext)
     """Every kind of object that its files hold. It may subclass `Key` and `Ciphertext`."""
     encrypts_with: Sequence[type[Member]] = (MasterKey,)
     """The kinds that `encrypt` takes."""
     degree = 1
-    """How many vectors a ciphertext holds. Its scale enters a result as many times."""
+    """How many vectors a ciphertext holds. A result is divided by their scale this many times."""
     hides_functions = False
-    """If not, keys carry their functions in the clear."""
+    """Whether keys hide their functions. If not, they store them unencrypted."""
     binds_ids = False
     """Whether ids enter the encryption. Rows then need them, and workers get them."""
     joins = False
@@ -103,15 +117,18 @@ class Family(ABC, Generic[Algorithms, Function, Encrypter]):
         functions: Function,
         attributes: Attributes,
         fresh: Fresh,
-    ) -> Parts: ...
+    ) -> Parts:
+        """Calls the construction to make a block of keys."""
 
     @abstractmethod
     def encrypt(
         self, construction: Algorithms, key: Encrypter, rows: Plaintexts, fresh: Fresh
-    ) -> Parts: ...
+    ) -> Parts:
+        """Calls the construction to encrypt a block of rows."""
 
     @abstractmethod
-    def decrypt(self, construction: Algorithms, tile: Tile[Function]) -> Logarithm: ...
+    def decrypt(self, construction: Algorithms, tile: Tile[Function]) -> Logarithm:
+        """Calls the construction to decrypt a tile of keys and ciphertexts."""
 
     def picked(self, given: object, picker: Picker) -> object:
         """The argument of `keygen` with its columns in the setup's order, if that names them."""
@@ -122,13 +139,13 @@ class Family(ABC, Generic[Algorithms, Function, Encrypter]):
         return None
 
     def encrypter(self, key: Member) -> Encrypter:
-        """The least that can encrypt in this key's place. It is all that workers get."""
+        """Returns the least powerful key that can encrypt in this key's place. Workers get that."""
         return cast(Encrypter, key)
 
     def new_attributes(
         self, kind: type[Items], maker: Member, options: Mapping[str, object]
     ) -> Attributes:
-        """Those of a new batch, from who makes it and from the caller's further options."""
+        """Returns a new batch's attributes, from the key that makes it and the call's options."""
         if options:
             raise InputError(f"{maker.scheme} does not take the options {list(options)}")
         return {}
@@ -152,7 +169,7 @@ class Family(ABC, Generic[Algorithms, Function, Encrypter]):
     def function_guard(
         self, master: MasterKey, options: Mapping[str, object]
     ) -> Callable[[Function, Attributes], None]:
-        """What admits all the blocks of one call, in turn. It may depend on the call's options."""
+        """Returns the function that checks each block of one `keygen` call, given its options."""
         return functools.partial(self.admit_functions, master)
 
     def row_ids(self, given: object) -> object:

@@ -14,24 +14,30 @@ from .._format.header import Value, pack_integers
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LowRank:
-    """The forms F = Pᵀ·diag(d)·Q, one for each row d of D. Q defaults to P.
+    """A quadratic function given by its factors, to pass to `keygen` in place of the matrix F.
 
-    A key carries the factors, and F is never multiplied out. A scale applies to D alone.
+    It stands for F = Pᵀ·diag(d)·Q, with one key for each row d of D. With Q left out, the result
+    for x is the sum of `d[j] * (P[j] @ x) ** 2`. F is never multiplied out, which is much faster
+    when the rank r is far below the length n. A `scale` applies to D only.
     """
 
     P: Any
+    """Whole numbers, of shape (r, n)."""
     D: Any
+    """Shape (r,) for one key, or (k, r) for a batch of k keys."""
     Q: Any = None
+    """Whole numbers, of shape (r, n). The default is P."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sum:
     """The function that adds several clients' rows, column by column.
 
-    `weights` has one number for each client, and defaults to all ones. A zero leaves a client out.
+    Pass it as `y` to "mcfe" or "dmcfe". The clients that it adds must have the same width.
     """
 
     weights: Any = None
+    """One multiplier for each client. The default is all ones. A zero leaves a client out."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -15,29 +15,37 @@ Preparable = TypeVar("Preparable", Key, PublicKey)
 
 @runtime_checkable
 class DecryptionKey(Protocol):
-    """Opens one function of every ciphertext of its setup; or a batch of such keys."""
+    """The type of the `key` argument of `decrypt`, for annotations.
+
+    A `Key` satisfies this Protocol. Master keys, public keys and ciphertexts do not.
+    """
 
     @property
-    def n(self) -> int: ...
+    def n(self) -> int:
+        """The length of the vectors."""
 
     @property
-    def scale(self) -> float | None: ...
+    def scale(self) -> float | None:
+        """The scale that was given to `keygen`, or None."""
 
     @property
-    def setup_id(self) -> bytes: ...
+    def setup_id(self) -> bytes:
+        """Identifies the master key that made this key."""
 
     def elements(self) -> dict[str, list[bytes]]:
-        """The encodings in "g1", "g2" and "gt"."""
+        """Returns the bytes of each group element, in lists under "g1", "g2" and "gt"."""
 
     def matches(self, ciphertext: Ciphertext) -> bool:
-        """Whether the ciphertext is of this key's setup, and has no other columns or encoder."""
+        """Returns whether the key and the ciphertext agree in setup, columns and encoder."""
 
 
 class FunctionalProtocol(Scheme, Protocol):
-    """What the schemes of all functional families have."""
+    """The methods that inner-product schemes and quadratic schemes share."""
 
     backend: str
+    """The name of the backend that does the arithmetic."""
     group: PairingGroup
+    """The backend's low-level arithmetic."""
 
     def setup(
         self,
@@ -46,10 +54,24 @@ class FunctionalProtocol(Scheme, Protocol):
         columns: Iterable[str] | None = None,
         rng: SeededRng | SystemRng | None = None,
     ) -> MasterKey:
-        """A new master key, for vectors of length n.
+        """Makes a new master key for vectors of one length.
 
-        `columns` names their entries. `keygen` and `encrypt` then pick a data frame's columns by
-        name, and ignore any others. The names are in the master and public keys, in the clear.
+        Whoever holds the master key can make any key, and so can read everything that is encrypted
+        under it. Keys and ciphertexts work together only if they come from the same setup.
+
+        Args:
+            n: The length of the vectors, up to 2²⁰.
+            columns: A name for each of the n entries. `keygen` and `encrypt` then pick a data
+                frame's columns by name, in any order, and ignore its other columns. The names are
+                stored unencrypted in the master key and the public key.
+            rng: Leave this out to use the operating system's randomness. A `SeededRng` is for tests
+                only.
+
+        Returns:
+            The master key. Under a public-key scheme, give its `public_key` to those who encrypt.
+
+        Raises:
+            InputError: `n` is not a positive whole number, or is too large for this scheme.
         """
 
     def decrypt(
@@ -62,27 +84,76 @@ class FunctionalProtocol(Scheme, Protocol):
         errors: Literal["raise", "mask"] = "raise",
         progress: Progress = None,
     ) -> Any:
-        """The results of k keys on m ciphertexts, as an (m, k) array.
+        """Computes each key's function of each encrypted row. The rows themselves stay hidden.
 
-        A single item drops its axis, and two give a number. `pairwise` takes two batches of one
-        length, and gives (m,). Results are floats if either side has a scale, and `bounds`, which
-        include both ends, are then in those units. They default to ±2³² in integer units. A result
-        outside them raises `OutOfRangeError`, or with `errors="mask"` is masked. A list of batches
-        counts as one batch, of all their rows in order.
+        The last step of decryption is a search for the result, which is why it has bounds. The
+        search starts near zero, and its time grows with the square root of the result. Wide bounds
+        cost nothing unless a result is large or lies outside them.
+
+        Args:
+            key: One key, or a batch of k keys.
+            ciphertext: One ciphertext, or a batch of m. A list of batches is treated as one batch.
+            bounds: The lowest and the highest result to look for, both included. If there are
+                scales, give the bounds in the units of the result. The default is ±2³² divided by
+                the scales.
+            pairwise: Apply the first key to the first ciphertext only, the second to the second,
+                and so on. The two batches must have the same length.
+            errors: What to do about a result outside the bounds. "raise" raises an error. "mask"
+                returns a NumPy masked array with that result masked, or None for a single result.
+            progress: `True` draws a progress bar. A function is called with (done, total).
+
+        Returns:
+            An array of shape (m, k), with a row for each ciphertext and a column for each key. A
+                single key or ciphertext has no axis, so one of each gives a number. With `pairwise`
+                the shape is (m,). Results are floats if either side has a scale, and otherwise
+                integers.
+
+        Raises:
+            OutOfRangeError: A result is outside the bounds. The error holds the other results.
+            MismatchError: The keys and ciphertexts come from different setups, or have different
+                column names or encoders.
         """
 
     def prepare(self, key: Preparable, *, uses: int | None = None) -> Preparable:
-        """The same key or public key, in the fastest form for so many uses."""
+        """Returns a copy of a key or a public key that is faster to use repeatedly.
+
+        The copy takes more memory, and works wherever the original does. A call on a batch prepares
+        its keys by itself, so you need this only if you use one key in many separate calls.
+
+        Args:
+            key: A key, a batch of keys, or a public key.
+            uses: About how many times you will use the key. The default assumes many times.
+        """
 
     def build_table(self, size: int, *, key: Key | None = None) -> None:
-        """Builds the table of discrete logs ahead. Results within ±size then take one look-up.
+        """Builds the look-up table that decryption uses to find results.
 
-        `size` is in integer units. A scheme whose keys carry the table's base needs one of them.
+        This is optional, since `decrypt` grows the table as needed. Call it at start-up to make the
+        first decryptions as fast as later ones.
+
+        Args:
+            size: Results from -size to size will take one look-up. It counts integers, so multiply
+                your largest result by the scales. Each entry takes 16 bytes.
+            key: Any key of the setup. Only "tao" needs this.
+
+        Raises:
+            InputError: The scheme cannot keep a table ("bjk" and "kim"), or needs `key`.
         """
 
 
 class InnerProductScheme(FunctionalProtocol, Protocol):
-    """A key for y opens a ciphertext of x to x·y."""
+    """A scheme in which a key for the vector y decrypts a ciphertext of x to the dot product x·y.
+
+    Under "als", anyone with the public key can encrypt, and a key shows its y. Under the other
+    built-in schemes, encrypting needs the master key, and a key is meant to hide its y.
+
+    ```python
+    ipfe = pfe.scheme("opt")
+    master = ipfe.setup(3)
+    key = ipfe.keygen(master, [1, 2, 3])
+    ipfe.decrypt(key, ipfe.encrypt(master, [4, -5, 6]))  # 12
+    ```
+    """
 
     def keygen(
         self,
@@ -96,11 +167,29 @@ class InnerProductScheme(FunctionalProtocol, Protocol):
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Key:
-        """A key for y, of shape (n,), or a batch of keys for (k, n).
+        """Makes a key that reveals x·y for every vector x that is encrypted under this setup.
 
-        `scale` multiplies and rounds. `columns` and `ids` name the entries and the items, in the
-        clear; a data frame's column names are the default. `encoded_by` is an encoder's
-        fingerprint: keys and ciphertexts that have different ones do not decrypt.
+        Args:
+            master: The master key from `setup`.
+            y: The weights, as a list, an array or a data frame. Shape (n,) makes one key, and shape
+                (k, n) makes a batch of k keys.
+            scale: Multiply the weights by this and round them. Needed if they are not whole
+                numbers. `decrypt` divides the result by the scale again.
+            columns: Names for the n entries. The default is a data frame's column names. They are
+                stored unencrypted, and `decrypt` checks them against the ciphertexts' names.
+            ids: A name for each key, stored unencrypted.
+            encoded_by: The 16-byte fingerprint of the `Encoder` that produced the integers. Models
+                and encoders set this for you. `decrypt` refuses keys and ciphertexts with different
+                fingerprints, but either side may have none.
+            rng: Leave this out to use the operating system's randomness. A `SeededRng` is for tests
+                only.
+            progress: `True` draws a progress bar. A function is called with (done, total).
+
+        Raises:
+            ShapeError: `y` has the wrong length.
+            InputError: A weight is NaN, does not fit in int64, or is a fraction without a `scale`.
+            MismatchError: The master key is of another scheme, or `y` lacks a column that the setup
+                names.
         """
 
     def encrypt(
@@ -115,14 +204,43 @@ class InnerProductScheme(FunctionalProtocol, Protocol):
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:
-        """A ciphertext of x, of shape (n,), or a batch for (m, n). Options are as for `keygen`.
+        """Encrypts one vector, or each row of a table.
 
-        `key` is the master key, or the public key of a scheme that has one.
+        Args:
+            key: The master key, or the public key if the scheme has one.
+            x: The values, as a list, an array or a data frame. Shape (n,) makes one ciphertext, and
+                shape (m, n) makes a batch of m.
+            scale: Multiply the values by this and round them. Needed if they are not whole numbers.
+                `decrypt` divides the result by the scale again.
+            columns: Names for the n entries. The default is a data frame's column names. They are
+                stored unencrypted.
+            ids: A name for each row, stored unencrypted. An integer becomes its decimal text.
+            encoded_by: The fingerprint of an `Encoder`. Models and encoders set this for you.
+            rng: Leave this out to use the operating system's randomness. A `SeededRng` is for tests
+                only.
+            progress: `True` draws a progress bar. A function is called with (done, total).
+
+        Raises:
+            ShapeError: `x` has the wrong length.
+            InputError: A value is NaN, does not fit in int64, or is a fraction without a `scale`.
+            MismatchError: The key is of another scheme, or `x` lacks a column that the setup names.
         """
 
 
 class QuadraticScheme(FunctionalProtocol, Protocol):
-    """A key for F opens a ciphertext of (x, y) to x·F·yᵀ."""
+    """A scheme in which a key for the matrix F decrypts a ciphertext of (x, y) to x·F·yᵀ.
+
+    That is the sum of `F[i][j] * x[i] * y[j]` over all i and j. Usually y is x, which gives any
+    polynomial of degree 2 if one entry of x is a constant 1. Anyone with the public key can
+    encrypt, and a key shows its F.
+
+    ```python
+    qfe = pfe.scheme("sgp")
+    master = qfe.setup(2)
+    key = qfe.keygen(master, [[1, 2], [0, -1]])
+    qfe.decrypt(key, qfe.encrypt(master.public_key, [3, 4]))  # 17
+    ```
+    """
 
     def keygen(
         self,
@@ -136,11 +254,26 @@ class QuadraticScheme(FunctionalProtocol, Protocol):
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Key:
-        """A key for F, of shape (n, n), or a batch of keys for (k, n, n); or for a `LowRank`.
+        """Makes a key that reveals x·F·yᵀ for everything that is encrypted under this setup.
 
-        Keys carry F in the clear. `scale` multiplies and rounds. `columns` and `ids` name the
-        entries of x and the keys. `encoded_by` is an encoder's fingerprint: keys and ciphertexts
-        that have different ones do not decrypt.
+        Args:
+            master: The master key from `setup`.
+            F: Shape (n, n) makes one key, and shape (k, n, n) makes a batch of k keys. For large n,
+                give a `LowRank`. Whoever holds the key can read F.
+            scale: Multiply F by this and round it. Needed if its entries are not whole numbers.
+                `decrypt` divides the result by the scale again.
+            columns: Names for the n entries of x, stored unencrypted.
+            ids: A name for each key, stored unencrypted.
+            encoded_by: The 16-byte fingerprint of the `Encoder` that produced the integers. Models
+                and encoders set this for you. `decrypt` refuses keys and ciphertexts with different
+                fingerprints, but either side may have none.
+            rng: Leave this out to use the operating system's randomness. A `SeededRng` is for tests
+                only.
+            progress: `True` draws a progress bar. A function is called with (done, total).
+
+        Raises:
+            ShapeError: `F` has the wrong shape.
+            InputError: An entry is NaN, does not fit in int64, or is a fraction without a `scale`.
         """
 
     def encrypt(
@@ -156,7 +289,24 @@ class QuadraticScheme(FunctionalProtocol, Protocol):
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
     ) -> Ciphertext:
-        """A ciphertext of (x, y), each of shape (n,), or a batch for (m, n). y defaults to x.
+        """Encrypts a pair of vectors (x, y), or a batch of pairs.
 
-        `scale` applies to both. `columns`, `ids` and `encoded_by` are stored in the clear.
+        Args:
+            key: The public key, or the master key.
+            x: The values, as a list, an array or a data frame. Shape (n,) makes one ciphertext, and
+                shape (m, n) makes a batch of m.
+            y: The second vector, of the same shape. The default is x.
+            scale: Multiply both x and y by this and round them. Needed if they are not whole
+                numbers.
+            columns: Names for the n entries, stored unencrypted. The default is a data frame's
+                column names.
+            ids: A name for each row, stored unencrypted. An integer becomes its decimal text.
+            encoded_by: The fingerprint of an `Encoder`. Models and encoders set this for you.
+            rng: Leave this out to use the operating system's randomness. A `SeededRng` is for tests
+                only.
+            progress: `True` draws a progress bar. A function is called with (done, total).
+
+        Raises:
+            ShapeError: `x` or `y` has the wrong shape.
+            InputError: A value is NaN, does not fit in int64, or is a fraction without a `scale`.
         """

@@ -35,7 +35,9 @@ class FunctionalScheme(Binding, FunctionalProtocol):
     """A construction on one backend, with its checks, scales, batches and storage."""
 
     keygen: Callable[..., Key]
+    """Each family's subclass defines this, and calls `make_keys`."""
     encrypt: Callable[..., Ciphertext]
+    """Each family's subclass defines this, and calls `make_ciphertexts`."""
     has_trial = True
     """Whether `trial` can drive it. If not, its plugin must bring its checks and benchmarks."""
 
@@ -81,7 +83,7 @@ class FunctionalScheme(Binding, FunctionalProtocol):
         progress: Progress = None,
         **options: object,
     ) -> Key:
-        """What a family's `keygen` calls. Options but `encoded_by` go to its `new_attributes`."""
+        """Does the work of `keygen`. Options other than `encoded_by` go to `new_attributes`."""
         return KeyGeneration.of(self, master, scale, options).whole(rows, columns, rng, progress)
 
     def make_ciphertexts(
@@ -94,7 +96,7 @@ class FunctionalScheme(Binding, FunctionalProtocol):
         progress: Progress = None,
         **options: object,
     ) -> Ciphertext:
-        """What a family's `encrypt` calls. Options but `encoded_by` go to its `new_attributes`."""
+        """Does the work of `encrypt`. Options other than `encoded_by` go to `new_attributes`."""
         return Encryption.of(self, key, scale, options).whole(rows, columns, rng, progress)
 
     @override

@@ -25,11 +25,16 @@ class _NoPublicKey(MismatchError, AttributeError):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PublicKey(Named):
-    """Encrypts, under a public-key scheme."""
+    """The key with which anyone can encrypt, under a public-key scheme.
+
+    Get it from `master.public_key`. It can be compared with `==`, hashed, pickled, and stored with
+    `save`.
+    """
 
     _parts: Parts
     kind = "public-key"
     scale = None
+    """Always None. Only keys and ciphertexts have a scale."""
 
     @classmethod
     @override
@@ -40,11 +45,14 @@ class PublicKey(Named):
 
     @property
     def parts(self) -> Parts:
-        """Its arrays, as the scheme's layout lists them."""
+        """The arrays of group elements, for plugins."""
         return self._parts
 
     def elements(self) -> dict[str, list[bytes]]:
-        """The encodings in "g1", "g2" and "gt", and in "scalar" if it has any."""
+        """Returns the bytes of each group element, in lists under "g1", "g2" and "gt".
+
+        There is also a list under "scalar" if the key holds any.
+        """
         return encodings(self._parts)
 
     @override
@@ -70,18 +78,24 @@ def _domain(construction: Construction[object], parameters: Parameters, purpose:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MasterKey(Named):
-    """Makes keys, and encrypts. All of it follows from a 32-byte seed."""
+    """The secret from `setup`, which makes keys and can also encrypt.
+
+    Whoever holds it can read everything that is encrypted under its setup, and a lost one cannot be
+    replaced. Store it with `save`, which takes a passphrase. It can also be compared with `==`,
+    hashed and pickled, but a pickle is not protected.
+    """
 
     _seed: bytes
     kind = "master-key"
     scale = None
+    """Always None. Only keys and ciphertexts have a scale."""
     secret = irreplaceable = True
 
     @classmethod
     def from_seed(
         cls, construction: Construction[object], parameters: Parameters, seed: bytes
     ) -> Self:
-        """Derives the setup's identifier. A family may do that in its own way."""
+        """Builds a master key from its 32-byte seed. A plugin's family may override this."""
         digest = hmac.digest(seed, _domain(construction, parameters, "id/"), "sha256")
         return cls(Setup(construction, parameters, digest[:SETUP_ID_BYTES]), seed)
 
@@ -94,7 +108,7 @@ class MasterKey(Named):
         return master
 
     def expanded(self) -> object:
-        """For a family: what the construction's `setup` draws from the seed."""
+        """Returns the secret that the construction's `setup` derives from the seed, for plugins."""
         return self._msk
 
     @once_property
@@ -113,7 +127,7 @@ class MasterKey(Named):
 
     @once_property
     def public_key(self) -> PublicKey:
-        """For a public-key scheme."""
+        """The key to give to those who encrypt. Only public-key schemes have one."""
         construction = self.setup.construction
         if not isinstance(construction, PublicKeyConstruction):
             raise _NoPublicKey(f"{self.scheme} has no public key; its master key encrypts")

@@ -18,6 +18,7 @@ SETUP_ID_BYTES = 16
 
 
 def damaged(what: str) -> FormatError:
+    """Returns a `FormatError` that says that the file is damaged, and how."""
     return FormatError(f"the file is damaged: {what}")
 
 
@@ -26,15 +27,16 @@ class Parameters:
     """What `setup` takes. A family that needs more than the vectors' length extends it."""
 
     n: int
+    """The length of the vectors."""
 
     @classmethod
     def check(cls, given: object) -> Self:
-        """From the argument of `setup`."""
+        """Checks the argument of `setup`, and returns it as parameters."""
         return cls(whole_number(given, "n"))
 
     @classmethod
     def parse(cls, text: str) -> object:
-        """The argument of `setup`, from the `--length` of `pfe setup`."""
+        """Converts the `--length` of `pfe setup` to the argument of `setup`."""
         try:
             return int(text)
         except ValueError:
@@ -42,7 +44,7 @@ class Parameters:
 
     @classmethod
     def read(cls, header: Header) -> Self:
-        """The reverse of `header_fields`."""
+        """Reads the parameters from the fields that `header_fields` wrote."""
         if (n := header.integer("n")) < 1:
             raise damaged("its length n is zero")
         return cls(n)
@@ -52,7 +54,7 @@ class Parameters:
         return check_columns(given, self.n)
 
     def header_fields(self) -> dict[str, Value]:
-        """Every file of the setup has these."""
+        """Returns the header fields that every file of the setup has."""
         return {"n": self.n}
 
 
@@ -61,8 +63,11 @@ class Setup:
     """The public facts of one setup, with its construction on one backend."""
 
     construction: Construction[object]
+    """The scheme's algorithms, on one backend."""
     parameters: Parameters
+    """The parameters that were given to `setup`."""
     id: bytes
+    """The setup's public 16-byte identifier."""
 
     def on(self, group: PairingGroup) -> Self:
         """The same setup on another backend."""
@@ -74,44 +79,49 @@ class Member(Stored):
     """An object that belongs to one setup. Each kind of object is a subclass."""
 
     setup: Setup
+    """The public facts of the setup that the object belongs to, for plugins."""
     kind: ClassVar[str]
-    """Its name in files."""
+    """The name of this kind of object in files."""
     fields: ClassVar[tuple[str, ...]] = ()
     """The header fields that this kind adds."""
 
     @classmethod
     def read(cls, reader: Reader, setup: Setup) -> Self:
-        """The reverse of `header_fields` and `write_body`, for a kind that is not a batch."""
+        """Reads what `header_fields` and `write_body` wrote. Batches do not use this."""
         raise FormatError(f"{setup.construction.name} cannot read a {cls.kind}")
 
     @property
     def scheme(self) -> str:
+        """The name of the scheme."""
         return self.setup.construction.name
 
     @property
     def curve(self) -> str:
+        """The name of the elliptic curve."""
         return self.setup.construction.G.curve.name
 
     @property
     @override
     def backend(self) -> str:
+        """The name of the backend that holds the object."""
         return self.setup.construction.G.name
 
     @property
     def n(self) -> int:
-        """The length of its vectors."""
+        """The length of the vectors."""
         return self.setup.parameters.n
 
     @property
     def setup_id(self) -> bytes:
+        """A public identifier, shared by all objects that come from the same `setup`."""
         return self.setup.id
 
     def on(self, group: PairingGroup) -> Self:
-        """The same object on another backend. A kind that holds arrays must adopt them."""
+        """Returns the same object on another backend. A subclass must adopt its arrays."""
         return replace(self, setup=self.setup.on(group))
 
     def scheme_options(self) -> dict[str, Any]:
-        """Those of `pfe.scheme` that a call needs if it makes a scheme from this object alone."""
+        """Returns the options for `pfe.scheme`, for a call that makes a scheme from this object."""
         return {}
 
     def _prepared(self, uses: int) -> Self:
@@ -144,7 +154,7 @@ class Named(Member):
     """A key that makes keys or ciphertexts, and may know the names of its vectors' entries."""
 
     columns: Columns | None = field(default=None, kw_only=True)
-    """If it has them, a table's columns are picked by these names. They are stored in the clear."""
+    """The column names that were given to `setup`, or None. They are stored unencrypted."""
 
     @override
     def header_fields(self) -> dict[str, Value]:

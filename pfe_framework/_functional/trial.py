@@ -70,6 +70,7 @@ class Trial:
         return y
 
     def key(self, y: Any, **options: Any) -> Key:
+        """Makes the key, or the batch of keys, that reveals x·y."""
         return self.scheme.keygen(self.master, self.function(y), **options)
 
     def encrypt(self, x: Any, *others: Any, **options: Any) -> Ciphertext:
@@ -80,7 +81,7 @@ class Trial:
 
     @property
     def function_shape(self) -> tuple[int, ...]:
-        """That of the most general argument of `keygen`, for one key."""
+        """The shape of the most general argument of `keygen`, for one key."""
         return (self.n,)
 
     def evaluate(self, function: NDArray[Any], x: NDArray[Any], *others: NDArray[Any]) -> Any:

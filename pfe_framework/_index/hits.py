@@ -10,14 +10,16 @@ from numpy.typing import NDArray
 
 @dataclass(frozen=True, eq=False)
 class Hits:
-    """The best rows for one key, best first. As a sequence, it gives pairs of an id and a score.
+    """The result of a search: the best rows, best first.
 
-    For a batch of keys, `ids` and `scores` have a row for each key, and the sequence gives each
-    key's own `Hits`. If some keys find fewer rows than others, their last scores are masked.
+    For one query, iterating or indexing gives (id, score) pairs. For a batch of queries, it gives
+    each query's own `Hits`.
     """
 
     ids: tuple[Any, ...]
+    """The ids of the rows. For a batch, there is a tuple of ids for each query."""
     scores: NDArray[Any]
+    """The scores. For a batch there is a row for each query, masked where it has fewer hits."""
 
     @classmethod
     def _of(cls, found: Sequence[Sequence[tuple[str, Any]]], dtype: np.dtype[Any]) -> Self:

@@ -42,12 +42,23 @@ Addable = Ciphertext | IndexRows | Stream[Ciphertext]
 
 
 class Index:
-    """Ciphertexts by id, in one SQLite file, which a key ranks. It holds no secret.
+    """The server's side of encrypted search: stores encrypted rows, and ranks them for a query.
 
-    The file is made if it is missing, unless `create=False`. Each change is one transaction, and a
-    search sees the file as it was when the search began. Threads and processes may share a file.
-    `memory` is the most bytes to keep between searches. A quarter of it, or at least 8 MiB, is for
-    the table that finds scores. The rest holds decoded rows, and other rows are read each time.
+    An index is one SQLite file, and holds no secret. The server does learn the ids, and every score
+    that it computes. Each change is one transaction, and a search sees the file as it was when the
+    search began. Threads and processes may share a file.
+
+    `len(index)` counts the rows, `id in index` tests for one, and iterating gives the ids in sorted
+    order. Use the index in a `with` statement, or call `close`.
+
+    Args:
+        path: The index's file. Keep it on a local disk.
+        backend: The backend that computes the scores, as for `scheme`.
+        threads: The number of threads to use. The default is all cores.
+        memory: The most bytes to keep between searches. A quarter of this, or at least 8 MiB, is
+            for the look-up table that finds scores. The rest caches rows, and rows that do not fit
+            are read again for each search.
+        create: Whether to create the file if it does not exist.
     """
 
     def __init__(
@@ -82,7 +93,7 @@ class Index:
         raise InputError("an open index cannot be pickled or copied; open its path again")
 
     def close(self) -> None:
-        """Frees the decoded rows. Every change is on the disk already."""
+        """Frees the cached rows. Nothing needs saving, since every change is on disk already."""
         self._closed = True
         self._cache.keep_only(())
 
@@ -126,11 +137,22 @@ class Index:
         bounds: tuple[float, float] | None = None,
         progress: Progress = None,
     ) -> None:
-        """Adds a batch, a stream, an `Indexer`'s rows, or a list of them: all, or none.
+        """Adds encrypted rows. If any row is refused, none is added.
 
-        Rows need ids, and must have one setup, scale and columns. An id that the index has already
-        is refused, unless `replace`. `partitions` has a number for each row of one batch. `bounds`
-        are as for `pack`. An `Indexer`'s rows bring both.
+        Args:
+            ciphertexts: The rows from `Indexer.encrypt`, a batch of ciphertexts, a stream, or a
+                list of these. Every row needs an id. All rows of an index must have the same setup,
+                scale and column names.
+            replace: Replace a row whose id is already in the index, instead of refusing it.
+            partitions: For one plain batch, the number of each row's partition. An indexer's rows
+                already have this.
+            bounds: For plain ciphertexts, the scores to expect, as for `pack`. An indexer's rows
+                already have this.
+            progress: `True` draws a progress bar. A function is called with (done, total).
+
+        Raises:
+            InputError: A row has no id, or its id is taken.
+            MismatchError: The rows do not belong with those already in the index.
         """
         with self._changing(progress) as change:
             for rows in incoming(ciphertexts, partitions):
@@ -140,16 +162,21 @@ class Index:
                 change.pack(bounds, again=False)
 
     def remove(self, ids: Iterable[str | int] | str | int, *, progress: Progress = None) -> None:
-        """Removes the rows with these ids. If one is missing, none is removed."""
+        """Removes the rows with these ids. If any id is missing, it raises and removes none."""
         names = to_ids(ids)
         with self._changing(progress) as change:
             change.remove(names)
 
     def pack(self, bounds: tuple[float, float] | None, *, progress: Progress = None) -> None:
-        """Stores all rows, and later ones, in a second form that is quicker to load and to search.
+        """Speeds up searches, by also storing the rows packed two to four in one ciphertext.
 
-        `bounds` are the scores to expect from a key that has the rows' scale. A score outside them
-        takes longer, and is still right. None, or bounds too wide to help, drop that form.
+        Rows that are added later are packed too. An indexer's rows are packed without this call.
+
+        Args:
+            bounds: The lowest and the highest score to expect from a key with the same scale as the
+                rows. A score outside them is still correct, but takes longer. None, or bounds that
+                are too wide to help, remove the packed rows.
+            progress: `True` draws a progress bar. A function is called with (done, total).
         """
         with self._changing(progress) as change:
             change.pack(bounds, again=True)
@@ -166,12 +193,28 @@ class Index:
         progress: Progress = None,
         workers: Workers | None = None,
     ) -> Hits:
-        """The k rows with the largest scores, or the `smallest`. Equal scores go by id.
+        """Scores the rows against a query, and returns the best k.
 
-        `key` is a key, a batch of keys, or an `Indexer`'s query, which brings its own `bounds`,
-        `smallest` and `partitions`. Scores and `bounds` are as for `decrypt`; with `errors="mask"`
-        a row outside the bounds is left out. `partitions` names those to search, for all keys or
-        in a row for each. Rows of no partition are always searched. `workers` is a `dask.Cluster`.
+        Args:
+            key: A query from `Indexer.query`, which brings its own `bounds`, `smallest` and
+                `partitions`. It may also be a plain key or a batch of keys, whose scores are the
+                results of `decrypt`.
+            k: How many rows to return for each query.
+            bounds: The lowest and the highest score to look for, as for `decrypt`.
+            smallest: Rank the smallest scores first, as for distances.
+            partitions: The numbers of the partitions to search: one list for all keys, or a list
+                for each key. Rows that are in no partition are always searched.
+            errors: With "mask", a row whose score is outside the bounds is left out.
+            progress: `True` draws a progress bar. A function is called with (done, total).
+            workers: A `dask.Cluster` on which to compute the scores.
+
+        Returns:
+            The ids and scores, best first. Equal scores are ordered by id.
+
+        Raises:
+            MismatchError: The query was made with another master key or indexer than the rows.
+            OutOfRangeError: A score is outside the bounds.
+            FormatError: A stored row is damaged.
         """
         k, query = whole_number(k, "k"), to_query(key, partitions)
         check_errors(errors)

@@ -36,17 +36,28 @@ FINGERPRINT_BYTES = 16
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Indexer(Stored):
-    """Turns real vectors into the rows and the queries of an `Index`. Make one with `from_sample`.
+    """The data owner's side of encrypted search: turns vectors into encrypted rows and queries.
 
-    Keep it from the server: it holds averages of the sample's vectors.
+    Make one with `from_sample`, store it with `save`, and use the same one for all rows and queries
+    of an `Index`. Do not give it to the server, since it holds averages of the sample's vectors.
+
+    ```python
+    indexer = pfe.Indexer.from_sample(vectors, "cosine")
+    ipfe = pfe.scheme("opt")
+    master = ipfe.setup(indexer.n)
+    rows = indexer.encrypt(ipfe, master, vectors, ids=ids)
+    query = indexer.query(ipfe, master, vectors[0])
+    ```
     """
 
     metric: Metric
+    """How vectors are compared: "cosine", "dot", "euclidean" or "hamming"."""
     recall: float
     """The share of the sample's 10 nearest neighbours that are still found after rounding."""
     probes: int | None
-    """How many partitions a query searches, by default."""
+    """How many partitions a query searches by default, or None if there are no partitions."""
     columns: tuple[str, ...] | None
+    """The sample's column names, or None."""
     _rounding: Rounding
     _centres: Reals
     kind: ClassVar[str] = "indexer"
@@ -62,11 +73,22 @@ class Indexer(Stored):
         scale: float | None = None,
         recall: float = 0.9,
     ) -> Self:
-        """For vectors like the sample's, compared by "cosine", "dot", "euclidean" or "hamming".
+        """Makes an indexer, and chooses how to round vectors that are like the sample's.
 
-        The `scale`, and the number of `partitions` to probe, are the quickest that keep this
-        `recall` of the sample's 10 nearest neighbours, with a margin for other queries. Partitions
-        need scikit-learn, and show the server which rows are alike.
+        Args:
+            sample: A table of typical vectors, one in each row. Give all your vectors if you can.
+            metric: "cosine" or "dot", where the largest score is best; or "euclidean" (the squared
+                distance) or "hamming" (for vectors of 0 and 1), where the smallest is best.
+            partitions: Cluster the vectors into this many groups, so that a query searches only a
+                few. This is faster, but shows the server which rows are alike. It needs the
+                `search` extra.
+            scale: Multiply the vectors by this before rounding. The default is the smallest scale
+                that reaches `recall`, since small integers are searched faster.
+            recall: The share of a query's 10 true nearest neighbours that a search should find. It
+                is measured on the sample, with a margin, and decides the scale and `probes`.
+
+        Raises:
+            InputError: The sample is not a table of numbers that suit the metric.
         """
         if not isinstance(metric, str) or metric not in METRICS:
             raise InputError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}")
@@ -97,27 +119,28 @@ class Indexer(Stored):
 
     @property
     def n(self) -> int:
-        """The length to give to `setup`. A distance needs one or two more entries."""
+        """The length to give to `setup`. For a distance, it is `dimensions` plus one or two."""
         return self.dimensions + {"euclidean": 2, "hamming": 1}.get(self.metric, 0)
 
     @property
     def scale(self) -> Scale:
+        """The factor by which vectors are multiplied before rounding, or None for "hamming"."""
         return None if self.metric == "hamming" else self._rounding.scale
 
     @property
     def bounds(self) -> tuple[float, float]:
-        """These hold all scores between vectors that reach no further than the sample's."""
+        """The range of scores between vectors that are no longer than the sample's."""
         units, (low, high) = Units(self.scale, self.scale), self._rounding.reach(self.metric)
         return units.number(low), units.number(high)
 
     @property
     def partitions(self) -> int | None:
-        """How many there are."""
+        """The number of partitions, or None."""
         return len(self._centres) or None
 
     @once_property
     def fingerprint(self) -> bytes:
-        """Its rows and queries carry this, so that an index can refuse another indexer's."""
+        """Identifies this indexer, so that an index can refuse another one's rows and queries."""
         return hashlib.sha256(to_bytes(self)).digest()[:FINGERPRINT_BYTES]
 
     def _reals(self, vectors: Any) -> tuple[Reals, bool]:
@@ -125,7 +148,7 @@ class Indexer(Stored):
         return to_reals(vectors, "vectors", self.metric, self.dimensions)
 
     def integers(self, vectors: Any) -> Integers:
-        """The vectors as they are compared: normalised or centred, and then scaled and rounded."""
+        """Returns the unencrypted integers that stand for these vectors, after rounding."""
         rows, is_batch = self._reals(vectors)
         return self._rounding(rows) if is_batch else self._rounding(rows)[0]
 
@@ -160,7 +183,19 @@ class Indexer(Stored):
         ids: Iterable[str | int] | str | int,
         progress: Progress = None,
     ) -> IndexRows:
-        """One vector or a table of them, for `Index.add`. Ids are stored in the clear."""
+        """Encrypts vectors, for the server to pass to `Index.add`.
+
+        Args:
+            scheme: An inner-product scheme. Use one that hides its keys' weights, such as "opt", or
+                the server can read the queries.
+            key: The master key from `scheme.setup(indexer.n)`, or its public key if it has one.
+            vectors: One vector, or a table with one in each row.
+            ids: An id for each vector. The server can read them.
+            progress: `True` draws a progress bar. A function is called with (done, total).
+
+        Raises:
+            MismatchError: The scheme is not for inner products, or the setup's length is not `n`.
+        """
         job = Encryption.of(self._scheme(scheme, key, vectors), key, self.scale, {})
         rows, homes = self._rows(vectors, ids)
         check_given_names([vectors], None, ids)
@@ -186,9 +221,22 @@ class Indexer(Stored):
         ids: Iterable[str | int] | None = None,
         progress: Progress = None,
     ) -> Query:
-        """One vector or a table of them, for `Index.search`. More `probes` find more, more slowly.
+        """Encrypts a query, for the server to pass to `Index.search`.
 
-        Scores are cosines, inner products, squared distances, or counts of the bits that differ.
+        The scores will be cosines, dot products, squared distances or counts of differing bits,
+        according to the metric.
+
+        Args:
+            scheme: The scheme that encrypted the rows.
+            master: The master key of the rows' setup.
+            vectors: One vector, or a table of them for a batch of queries.
+            probes: How many partitions to search. More partitions find more neighbours, but take
+                longer.
+            ids: A name for each query. The server can read them.
+            progress: `True` draws a progress bar. A function is called with (done, total).
+
+        Raises:
+            MismatchError: The scheme is not for inner products, or the setup's length is not `n`.
         """
         job = KeyGeneration.of(self._scheme(scheme, master, vectors), master, self.scale, {})
         (reals, is_batch), probed = self._reals(vectors), None

@@ -44,13 +44,17 @@ def _fields(kind: str, batch: Items, fingerprint: bytes, reach: Reach) -> dict[s
 
 @dataclass(frozen=True, eq=False, repr=False)
 class IndexRows(Stored):
-    """From `Indexer.encrypt`, for `Index.add`."""
+    """Encrypted vectors from `Indexer.encrypt`, to send to the server for `Index.add`.
+
+    Like a batch, it has a `len` and can be indexed. Store it with `save`.
+    """
 
     ciphertexts: Ciphertext
+    """The encrypted vectors, with their ids."""
     partitions: Integers | None
-    """Each row's number, if the indexer has partitions. They are stored in the clear."""
+    """The number of each row's partition, or None. These are stored unencrypted."""
     fingerprint: bytes
-    """The indexer's."""
+    """The fingerprint of the indexer that made the rows."""
     _reach: Reach
     kind: ClassVar[str] = "index-batch"
 
@@ -71,7 +75,7 @@ class IndexRows(Stored):
         return self._take(positions([index] if is_integer(index) else index, len(self)))
 
     def select(self, ids: Iterable[str | int] | str | int) -> Self:
-        """Those with these ids, in this order. An id that is missing or doubled is refused."""
+        """Returns the rows with these ids, in this order. A missing or ambiguous id is an error."""
         return self._take(positions_of(to_ids(ids), self.ciphertexts.ids))
 
     def _take(self, rows: Integers) -> Self:
@@ -97,15 +101,19 @@ class IndexRows(Stored):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Query(Stored):
-    """From `Indexer.query`, for `Index.search`."""
+    """An encrypted query from `Indexer.query`, to send to the server for `Index.search`.
+
+    It may hold a batch of queries. Store it with `save`.
+    """
 
     key: Key
+    """The key, or the batch of keys, that scores the rows."""
     partitions: Integers | None
-    """Those to search, with a row for each key; or None for all. They are stored in the clear."""
+    """The partitions to search for each key, or None for all. These are stored unencrypted."""
     smallest: bool
     """Whether the best scores are the smallest."""
     fingerprint: bytes
-    """The indexer's."""
+    """The fingerprint of the indexer that made the query."""
     _reach: Reach
     kind: ClassVar[str] = "query"
     secret = True

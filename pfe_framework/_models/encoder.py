@@ -60,13 +60,15 @@ def write_json(writer: Writer, value: object) -> None:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Encoder(Stored):
-    """Turns rows of data into the integers that a model's keys score. Take it from `model.encoder`.
+    """The data owner's part of a model: turns rows of data into the integers that are encrypted.
 
-    It holds no weights, and needs no scikit-learn. It shows its sample's ranges and categories.
+    Take it from `model.encoder`, and send it with `save` and `load`. It holds no weights, and does
+    not need scikit-learn. It does show which columns the model uses, with their ranges and
+    categories in the sample.
     """
 
     bits: int
-    """Numbers in the sample's range become signed integers of so many bits."""
+    """The precision: numbers in the sample's range become signed integers of this many bits."""
     _layout: Layout
     _offsets: Reals
     _scales: Reals
@@ -84,37 +86,37 @@ class Encoder(Stored):
 
     @property
     def n(self) -> int:
-        """How many integers a row becomes: the length to give `setup`."""
+        """How many integers a row becomes, which is the length to give to `setup`."""
         return self._layout.n
 
     @property
     def inputs(self) -> tuple[Input, ...]:
-        """The columns it reads, each with `name`, `position`, `categories` and `may_be_missing`."""
+        """The input columns. Each has `name`, `position`, `categories` and `may_be_missing`."""
         return self._layout.inputs
 
     @property
     def columns(self) -> tuple[str, ...] | None:
-        """The names of the columns that it reads, if its model was fitted with names."""
+        """The names of the input columns, or None if the model was fitted without names."""
         return self._layout.columns
 
     @property
     def width(self) -> int:
-        """How many columns a table without names must have."""
+        """How many columns a table must have if they have no names."""
         return self._layout.width
 
     @property
     def encoded_columns(self) -> tuple[str, ...] | None:
-        """The names of the integers, which keys and ciphertexts carry."""
+        """The names of the encoded integers. Keys and ciphertexts store them unencrypted."""
         return self._layout.encoded_columns
 
     @property
     def widths(self) -> tuple[int, ...] | None:
-        """If its columns have several owners, how many integers each encrypts."""
+        """For a model made with `owners`, how many integers each owner encrypts; otherwise None."""
         return self._layout.widths
 
     @once_property
     def fingerprint(self) -> bytes:
-        """Keys and ciphertexts carry this, so that `decrypt` can refuse another encoder's."""
+        """16 bytes that identify this encoder, so that `decrypt` can refuse another one's rows."""
         if self._part_of is not None:
             return self._part_of[0]
         # Names are left out: they change no integer, and are compared by themselves.
@@ -129,7 +131,11 @@ class Encoder(Stored):
         return values.astype(">f8").tobytes()
 
     def part(self, owner: int) -> Self:
-        """The encoder of one owner's columns, which shows nothing of the others'."""
+        """Returns the encoder for one owner's columns, which shows nothing about the others'.
+
+        Args:
+            owner: The owner's position, from 0, in the `owners` that the model was made with.
+        """
         if self._layout.owners is None:
             raise InputError(f"this encoder has no parts; {NO_OWNERS}")
         if (owner := whole_number(owner, "owner", 0)) >= (count := len(self._layout.owners)):
@@ -170,10 +176,19 @@ class Encoder(Stored):
         return scaled.astype(np.int64)
 
     def encode(self, x: Any) -> Integers:
-        """The integers that stand for these inputs. Nothing is clipped.
+        """Returns the unencrypted integers that stand for these rows.
 
-        `x` is a data frame, an array, a sparse matrix, a mapping from names to columns, or one row.
-        Columns that have names are found by name. None and NaN are missing cells.
+        Args:
+            x: A data frame, an array, a sparse matrix, a mapping from names to columns, a list of
+                records, or one row. Named columns are found by name, and other columns are ignored.
+                None and NaN are missing cells. Values outside the sample's range are not clipped.
+
+        Returns:
+            An array of shape (m, n) for m rows, or (n,) for one row.
+
+        Raises:
+            InputError: A cell cannot be encoded, such as an unknown category that the pipeline
+                would refuse.
         """
         cells = Cells(table := Table.of(x, "x"), self._layout)
         out = np.empty((table.count, self.n), np.int64)
@@ -182,9 +197,18 @@ class Encoder(Stored):
         return out if table.is_batch else out[0]
 
     def encrypt(self, scheme: AnyScheme, key: Any, x: Any, **options: Any) -> Ciphertext:
-        """Encrypts `encode(x)`. Options are those of the scheme's `encrypt`, such as `ids`.
+        """Encodes rows and encrypts them, so that the model's keys can score them.
 
-        With a client's key, `x` needs only that owner's columns.
+        Args:
+            scheme: The scheme, from `pfe.scheme`.
+            key: The public key, master key or client key that encrypts.
+            x: The rows, in any form that `encode` takes. With a client key, only that owner's
+                columns are needed.
+            **options: Options of the scheme's `encrypt`, such as `ids` or `scope`.
+
+        Raises:
+            ShapeError: The key's length is not the encoder's `n`.
+            InputError: A cell cannot be encoded.
         """
         own = self._for(key)
         check_given_names([x], None, options.get("ids"))

@@ -77,11 +77,23 @@ def _usual_bits(fit: Fit) -> int:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LinearModel(Model):
-    """A linear classifier or regressor in integers. Make one with `from_sklearn`.
+    """A linear classifier or regressor, converted to integers so that it can score encrypted rows.
 
-    Its `encoder` makes numbers and flags x of a row, and then round((x − offsets)·input_scales),
-    followed by a 1 for the bias. The scores are the products with the rows of `weights`, over
-    `scale`. `bounds` holds them for numbers up to four times as far from centre as the sample's.
+    Make one with `from_sklearn`, and store it with `save`. Using a model does not need
+    scikit-learn.
+
+    ```python
+    model = pfe.LinearModel.from_sklearn(pipeline, x_train)
+    als = pfe.scheme("als")
+    master = als.setup(model.n)
+    rows = model.encoder.encrypt(als, master.public_key, x_new)  # the data owner does this
+    labels = model.predict(model.decrypt(als, model.keygen(als, master), rows))
+    ```
+
+    The encoder turns a row into numbers and 0-or-1 flags x, computes `round((x - offsets) *
+    input_scales)`, and appends a 1 for the bias. A score is the dot product of that with a row of
+    `weights`, divided by `scale`. `bounds` allows for numbers up to four times as far from the
+    centre of their range as the sample's.
     """
 
     kind: ClassVar[str] = "linear-model"
@@ -97,15 +109,28 @@ class LinearModel(Model):
         encoder: Encoder | None = None,
         owners: Iterable[Iterable[str | int]] | None = None,
     ) -> Self:
-        """Quantises a fitted estimator, with any pipeline before it and any search around it.
+        """Converts a fitted scikit-learn model. This needs the `models` extra.
 
-        `sample` is typical input, such as the training data. Numbers in its range, and their
-        weights, become signed integers of `bits` bits. If that is left out and the pipeline takes
-        categories or missing cells, it is 14.
+        Check the result's `max_error` and `agreement` to see what rounding has cost.
 
-        With an earlier model's `encoder`, this one scores the rows that were encrypted for that
-        one. `bits` is then the weights' alone, and defaults to the encoder's. `owners` lists each
-        client's columns, by name or position, for a scheme in which several clients encrypt.
+        Args:
+            estimator: A fitted linear model, or a pipeline or a search such as `GridSearchCV` that
+                ends in one. A pipeline may impute, encode categories, scale, and select or project
+                columns.
+            sample: Typical input, such as the training data. It sets the range of each column.
+            bits: The precision of inputs and weights. Each further bit halves the error, and
+                doubles the search for a result. Labels need about 8 bits, and probabilities 14 or
+                more. The default is 14 if the pipeline takes categories or missing cells, and
+                otherwise 8.
+            encoder: An earlier model's encoder, so that this model can score the rows that were
+                encrypted for that one. `bits` then applies to the weights only, and defaults to the
+                encoder's.
+            owners: For "mcfe" and "dmcfe", a list of each client's columns, by name or position.
+
+        Raises:
+            InputError: A step of the pipeline is not supported, or `bits` makes the scores too
+                large to decrypt.
+            MismatchError: The estimator needs something that `encoder` does not encode.
         """
         asked = check_bits(bits)
         fit = Fit(estimator, sample, 1, encoder, owners)
@@ -133,9 +158,14 @@ class LinearModel(Model):
         return rows @ self.weights.T
 
     def request(self, scheme: DecentralisedScheme, roster: Any, **options: Any) -> Any:
-        """In place of `keygen`, where clients make keys: what to ask them to sign.
+        """Makes the request that the clients must approve. Under "dmcfe", this replaces `keygen`.
 
-        Options are those of the scheme's `request`, such as `scope`.
+        The clients can read the model's weights in the request.
+
+        Args:
+            scheme: The scheme "dmcfe".
+            roster: The roster, whose clients have the encoder's `widths`.
+            **options: Options of the scheme's `request`, such as `scope`.
         """
         options = self._key_options(scheme, roster, options)
         return scheme.request(roster, self._function(), **options)

@@ -32,23 +32,29 @@ TOO_FAR = "an input lies so far outside the sample that its scores pass int64"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Stored):
-    """An encoder, and integer weights for what it makes. Release 1's pickles lack the defaults."""
+    """What linear and quadratic models share: an encoder, and integer weights for its output."""
 
     weights: Integers
+    """The model's weights as integers, with an entry on the first axis for each score."""
     scale: float
+    """The factor by which integer scores are divided to give real ones."""
     offsets: Reals
+    """What is subtracted from each encoded feature before it is scaled."""
     input_scales: Reals
+    """The factor by which each encoded feature is multiplied before rounding."""
     bounds: tuple[float, float]
-    """Hold the scores of inputs like the sample's, with room to spare."""
+    """The bounds that `decrypt` uses. They hold the scores of rows like the sample's, and more."""
     classes: NDArray[Any] | None
+    """A classifier's labels, or None for a regressor."""
     features: tuple[str, ...] | None
+    """The names of the input columns, or None."""
     max_error: float
-    """The largest difference from the estimator's own scores, over the sample."""
+    """The largest difference between this model's scores and the estimator's, on the sample."""
     agreement: float | None
-    """For a classifier, the share of the sample that it labels as the estimator does."""
+    """For a classifier, the share of the sample's rows that get the estimator's own label."""
     _one_score: bool
     error_bound: float | None = None
-    """No score differs by more, for any input within the ranges of the encoder or the sample."""
+    """The most that a score can differ, for any row in the ranges of the encoder or the sample."""
     _layout: Layout | None = None
     """Unless the inputs are plain numbers."""
     _bits: int | None = None
@@ -68,7 +74,7 @@ class Model(Stored):
 
     @once_property
     def encoder(self) -> Encoder:
-        """For whoever encrypts, and for the next model that is to score the same ciphertexts."""
+        """The part of the model that the data owner needs for encrypting. It has no weights."""
         offsets, scales = (np.array(v, np.float64) for v in (self.offsets, self.input_scales))
         layout = self._layout or Layout.plain(len(offsets), self.features)
         bits = self._bits or int(np.abs(self.weights[:, :-1]).max()).bit_length() + 1
@@ -76,7 +82,7 @@ class Model(Stored):
 
     @property
     def n(self) -> int:
-        """The length to give `setup`: the encoded features, and the bias."""
+        """The length to give to `setup`: the number of encoded features, plus one for the bias."""
         return len(self.offsets) + 1
 
     @override
@@ -111,7 +117,7 @@ class Model(Stored):
         return dict(**own, encoded_by=encoder.fingerprint, **options)
 
     def encode(self, x: Any) -> Integers:
-        """The integers that stand for these inputs. Nothing is clipped."""
+        """Returns the unencrypted integers that stand for these rows, as `Encoder.encode` does."""
         return self.encoder.encode(x)
 
     def keygen(
@@ -120,12 +126,27 @@ class Model(Stored):
         master: MasterKey,
         **options: Any,
     ) -> Key:
-        """A batch of keys, one for each score. Options are the scheme's, such as `ids`."""
+        """Makes the keys that reveal this model's scores: a batch, with one key for each score.
+
+        Args:
+            scheme: An inner-product scheme or "mcfe" for a `LinearModel`, or a quadratic scheme for
+                a `QuadraticModel`.
+            master: The master key from `scheme.setup(model.n)`. Under "mcfe", give `setup` the
+                encoder's `widths` instead.
+            **options: Options of the scheme's `keygen`, such as `ids` or `scope`.
+
+        Raises:
+            MismatchError: The scheme is of the wrong family, or the clients' widths are wrong.
+            ShapeError: The setup's length is not `n`.
+        """
         options = self._key_options(scheme, master, options)
         return call(scheme.keygen, master, self._function(), **options)
 
     def encrypt(self, scheme: AnyScheme, master: Any, x: Any, **options: Any) -> Ciphertext:
-        """As `encoder.encrypt`, with a master, public or client key."""
+        """Encodes and encrypts rows, as `Encoder.encrypt` does.
+
+        `master` may be a master key, a public key or a client key.
+        """
         return self.encoder.encrypt(scheme, master, x, **options)
 
     def _check_keys(self, keys: Any) -> None:
@@ -155,7 +176,24 @@ class Model(Stored):
         ciphertexts: Ciphertext | list[Ciphertext],
         **options: Any,
     ) -> Any:
-        """Scores, shaped as the estimator's. Options are those of the scheme's `decrypt`."""
+        """Computes the model's scores for encrypted rows.
+
+        Args:
+            scheme: The scheme that made the keys.
+            keys: The whole batch from this model's `keygen`.
+            ciphertexts: Rows that this model's encoder encrypted. With several owners, a list with
+                each owner's batch.
+            **options: Options of the scheme's `decrypt`. `bounds` defaults to the model's.
+
+        Returns:
+            The scores, shaped like the estimator's `decision_function`, or a regressor's `predict`.
+                Pass them to `predict` or `predict_proba`.
+
+        Raises:
+            MismatchError: The keys are another model's, or the rows are another encoder's.
+            OutOfRangeError: A row is so far outside the sample that its score is outside the
+                bounds.
+        """
         self._check_keys(keys)
         for rows in ciphertexts if isinstance(ciphertexts, list | tuple) else [ciphertexts]:
             theirs = getattr(rows, "encoded_by", None)
@@ -168,7 +206,7 @@ class Model(Stored):
             raise
 
     def clear_scores(self, x: Any) -> Any:
-        """What `decrypt` gives for these inputs, to the bit, computed without encryption."""
+        """Returns exactly the scores that `decrypt` would give, but without encryption."""
         return self._scores(self.encode(x))
 
     def _scores(self, rows: Integers) -> Any:
@@ -189,14 +227,19 @@ class Model(Stored):
         return reals
 
     def predict(self, scores: Any) -> Any:
-        """The labels that these scores stand for; for a regressor, the scores themselves."""
+        """Turns scores from `decrypt` into labels. A regressor's scores are returned unchanged."""
         if self.classes is None:
             return scores
         reals = self._known(scores, "labels")
         return self.classes[(reals > 0).astype(int) if self._one_score else reals.argmax(axis=-1)]
 
     def predict_proba(self, scores: Any) -> Reals:
-        """The probability of each of `classes`, as the estimator derives it from these scores."""
+        """Turns scores from `decrypt` into the probability of each of `classes`.
+
+        Raises:
+            InputError: The estimator's probabilities do not follow from its scores, or a score is
+                masked.
+        """
         if self._link is None:
             raise InputError(f"this {self._estimator} has no probabilities that follow from scores")
         reals = self._known(scores, "probabilities")

@@ -48,13 +48,17 @@ def _labels(given: Any, scores: Reals) -> tuple[Any, Any]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class QuadraticModel(Model):
-    """A model of degree 2 in integers. Make one with `from_sklearn` or `from_factors`.
+    """A model of degree 2, converted to integers so that it can score encrypted rows.
 
-    For an encoded row z, its scores are z·F·zᵀ for each matrix F of `weights`, over `scale`. With a
-    `projection` P they are d·(P·z)², squared entry by entry, for each row d of `weights`.
+    Make one with `from_sklearn` or `from_factors`. Use it as you would a `LinearModel`, but with a
+    quadratic scheme such as "sgp".
+
+    For an encoded row z, each matrix F of `weights` gives the score z·F·zᵀ, divided by `scale`. If
+    the model has a `projection` P, each row d of `weights` gives `d @ (P @ z) ** 2` instead.
     """
 
     projection: Integers | None = None
+    """The integer matrix P of a model from `from_factors`, and otherwise None."""
     kind: ClassVar[str] = "quadratic-model"
     _degree: ClassVar[int] = 2
 
@@ -62,12 +66,21 @@ class QuadraticModel(Model):
     def from_sklearn(
         cls, estimator: Any, sample: Any, bits: int = TWELVE, *, encoder: Encoder | None = None
     ) -> Self:
-        """Quantises a fitted QDA, or a pipeline with `PolynomialFeatures(2)` and a linear model.
+        """Converts a fitted scikit-learn model of degree 2. This needs the `models` extra.
 
-        `sample` is typical input. Its scores become integers of up to 3·`bits` bits, and never more
-        than 42, which the model shares out between inputs and weights for the least error. With an
-        earlier model's `encoder`, this one scores the rows that were encrypted for that one, and
-        by default takes as many bits as those rows' precision is worth.
+        Args:
+            estimator: A fitted `QuadraticDiscriminantAnalysis`, or a pipeline with
+                `PolynomialFeatures(2)` before a linear model.
+            sample: Typical input, such as the training data. It sets the range of each column.
+            bits: The precision. Scores become integers of up to 3 × `bits` bits, and at most 42,
+                which are divided between inputs and weights to give the least error. Each further
+                bit makes the search for a result almost three times as long.
+            encoder: An earlier model's encoder, so that this model can score the rows that were
+                encrypted for that one. `bits` then defaults to what suits that encoder's precision.
+
+        Raises:
+            InputError: A step of the pipeline is not supported.
+            MismatchError: The estimator needs something that `encoder` does not encode.
         """
         bits, fit = score_bits(bits, encoder), Fit(estimator, sample, 2, encoder)
         chosen, fields = choose(
@@ -86,10 +99,18 @@ class QuadraticModel(Model):
         encoder: Encoder | None = None,
         classes: Any = None,
     ) -> Self:
-        """For the scores D·(P·x)², squared entry by entry, with real P and D. Keys stay low-rank.
+        """Converts a model whose scores are `D @ (P @ x) ** 2`.
 
-        D has a row for each score, or is one vector. With `classes`, `predict` gives labels.
-        The other arguments are as for `from_sklearn`.
+        That is a neural network with one hidden layer, whose activation is squaring. The keys keep
+        this low-rank form, which is much faster for long rows.
+
+        Args:
+            P: The hidden layer's weights, as real numbers of shape (r, features).
+            D: The output weights, of shape (k, r) for k scores, or (r,) for one.
+            sample: Typical input, such as the training data.
+            bits: The precision, as for `from_sklearn`.
+            encoder: An earlier model's encoder, as for `from_sklearn`.
+            classes: Labels for `predict`: one for each row of D, or two if there is a single score.
         """
         bits, kept, table = score_bits(bits, encoder), check_encoder(encoder), read_sample(sample)
         (p, _), (d, has_rows) = _factor(P, "P"), _factor(D, "D")

@@ -21,13 +21,18 @@ _warned: set[str] = set()
 
 @dataclass(frozen=True)
 class BackendInfo:
-    """A registered backend. `reason` says why it is not available, and is otherwise None."""
+    """One entry of the list that `backends()` returns."""
 
     name: str
+    """The name to give as `backend=`."""
     summary: str
+    """A description in one line."""
     curves: tuple[str, ...]
+    """The elliptic curves that the backend supports."""
     available: bool
+    """Whether the backend can run on this machine."""
     reason: str | None
+    """Why the backend is not available, or None if it is."""
 
 
 def _obstacle(plugin: BackendPlugin) -> str | None:
@@ -44,7 +49,11 @@ def backend_info(plugin: BackendPlugin) -> BackendInfo:
 
 
 def backends() -> list[BackendInfo]:
-    """Every registered backend, whether it can run here or not."""
+    """Lists the installed backends, including those that cannot run on this machine.
+
+    A backend is an implementation of the arithmetic. Every backend gives the same results, and an
+    object made on one works on any other.
+    """
     return list(map(backend_info, registry().backends.records.values()))
 
 
@@ -107,11 +116,17 @@ def is_group(backend: object) -> TypeGuard[PairingGroup]:
 def group(
     backend: str | PairingGroup | None = None, curve: str | None = None, threads: int | None = None
 ) -> PairingGroup:
-    """The pairing layer alone.
+    """Returns a backend's low-level arithmetic, for building a scheme of your own.
 
-    The backend is the argument, else `PFE_BACKEND`, else the fastest that is available for the
-    curve. One that was asked for is never replaced by another. A group of your own serves too, and
-    then decides the curve.
+    Args:
+        backend: The backend's name. The default is the environment variable `PFE_BACKEND`, or else
+            the fastest CPU backend that is available for the curve. A backend that you ask for is
+            never replaced by another. A `PairingGroup` of your own is returned as it is.
+        curve: "bls12-381" (the default) or "bn254".
+        threads: The number of threads to use. The default is all cores.
+
+    Raises:
+        PluginError: The backend or the curve is unknown or not available.
     """
     if curve is not None and (not isinstance(curve, str) or curve not in CURVES):
         raise PluginError(f"there is no curve {curve!r}; there are {', '.join(CURVES)}")

@@ -15,20 +15,26 @@ INTERFACE = 1
 """A plugin's module sets `PFE_INTERFACE` to the version that it was written for."""
 
 hookimpl = pluggy.HookimplMarker(PROJECT)
+"""The decorator that marks a plugin's `pfe_register_...` functions."""
 _hookspec = pluggy.HookspecMarker(PROJECT)
 
 
 @dataclass(frozen=True)
 class BackendPlugin:
-    """`create(curve, threads)` makes the group. `obstacle()` says why it cannot, if it cannot."""
+    """Registers a backend. Return a list of these from `pfe_register_backends`."""
 
     name: str
+    """The name that `backend=` takes."""
     summary: str
+    """One line for `pfe backends`."""
     curves: tuple[str, ...]
+    """The names of the curves that the backend supports."""
     create: Callable[[Curve, int], PairingGroup]
+    """`create(curve, threads)` makes the group."""
     obstacle: Callable[[], str | None] | None = None
+    """Returns the reason why the backend cannot run here, or None if it can."""
     priority: int | None = None
-    """The default backend is the available one with the highest. With None, it must be named."""
+    """The available backend with the highest is the default. With None, users must name it."""
     caution: str | None = None
     """A warning for when it is the default: it completes "the backend, which ..."."""
     hashes: bool = False
@@ -36,23 +42,28 @@ class BackendPlugin:
     peers: Callable[[], Mapping[str, Any]] | None = None
     """Gives other libraries for `pfe bench` to time, as `benchmarks.Peer`s by name."""
     probe: Callable[[], str | None] | None = None
-    """Stands in for `obstacle` in listings, if asking that would change the process."""
+    """Replaces `obstacle` in listings, if calling that has side effects such as starting a GPU."""
     most_processes: int | None = None
     """How many processes should use it at once. `pfe conformance` starts no more by default."""
 
 
 @dataclass(frozen=True)
 class SchemePlugin:
-    """`create(curve, get_group, **options)` makes the scheme. The first curve is the default.
-
-    `get_group()` gives the `PairingGroup` that the user chose, for a scheme that needs one.
-    """
+    """Registers a scheme. Return a list of these from `pfe_register_schemes`."""
 
     name: str
+    """The name that `pfe.scheme` takes."""
     family: str
+    """The kind of scheme, such as "inner-product"."""
     summary: str
+    """One line for `pfe schemes`."""
     curves: tuple[str, ...]
+    """The names of the curves that the scheme runs on. The first is the default."""
     create: Callable[..., Scheme]
+    """`create(curve, get_group, **options)` makes the scheme.
+
+    `get_group()` returns the `PairingGroup` that the user chose, for a scheme that needs one.
+    """
     recommended: bool = False
     """Whether it is a good first choice in its family. `pfe schemes` says so."""
     infers_curve: bool = False
@@ -61,30 +72,40 @@ class SchemePlugin:
 
 @dataclass(frozen=True)
 class CommandPlugin:
-    """`pfe NAME`. `command` is a function for Typer, or a `typer.Typer` with several.
-
-    Give it as "module:attribute", and it is imported only when it is run.
-    """
+    """Registers a command, `pfe NAME`. Return a list of these from `pfe_register_commands`."""
 
     name: str
+    """The word after `pfe`."""
     summary: str
+    """One line for `pfe --help`."""
     command: str | Callable[..., object]
+    """A Typer function, or a `typer.Typer` with several.
+
+    Give it as "module:attribute" to have it imported only when it runs.
+    """
     inspect: str | Callable[..., object] | None = None
-    """For a command whose files are in another format than ours. It is given a binary file, and
-    returns None, or if it knows the format, the names and values that `pfe inspect` shows."""
+    """Recognises the command's files, if they are not in the pfe format.
+
+    It is called with a binary file. If it knows the format, it returns the (name, value) pairs that
+    `pfe inspect` shows, and otherwise None.
+    """
 
 
 @dataclass(frozen=True)
 class BenchmarkPlugin:
-    """`pfe bench` calls `run` with a `benchmarks.Bench` for each of these schemes and families.
-
-    Give it as "module:attribute", and it is imported only when it is run.
-    """
+    """Registers a benchmark. Return a list of these from `pfe_register_benchmarks`."""
 
     name: str
+    """The benchmark's name."""
     run: str | Callable[[Any], object]
+    """The function that `pfe bench` calls with a `benchmarks.Bench`, once for each scheme.
+
+    Give it as "module:attribute" to have it imported only when it runs.
+    """
     schemes: tuple[str, ...] = ()
+    """The names of the schemes to run it for."""
     families: tuple[str, ...] = ()
+    """The families for all of whose schemes to run it."""
     threaded: bool = True
     """Whether to run it for each number of threads, or for the first alone."""
     note: str | None = None
@@ -97,10 +118,12 @@ class BenchmarkPlugin:
 
 @dataclass(frozen=True)
 class ConformancePlugin:
-    """`pfe conformance` runs the pytest tests in `module`, with the suite's fixtures."""
+    """Registers tests for `pfe conformance`. Return these from `pfe_register_conformance`."""
 
     name: str
+    """The name of this set of tests."""
     module: str
+    """The name of a module of pytest tests, which may use the suite's fixtures."""
 
 
 class Hooks(Protocol):

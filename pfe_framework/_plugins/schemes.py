@@ -16,16 +16,20 @@ from .registry import describe, registry
 
 @dataclass(frozen=True)
 class SchemeInfo:
-    """A registered scheme."""
+    """One entry of the list that `schemes()` returns."""
 
     name: str
+    """The name that `scheme` takes."""
     family: str
+    """The kind of scheme, such as "inner-product". Schemes of one family are used alike."""
     summary: str
+    """A description in one line."""
     curves: tuple[str, ...]
+    """The elliptic curves that the scheme runs on. The first is the default."""
 
 
 def schemes() -> list[SchemeInfo]:
-    """Every registered scheme."""
+    """Lists the installed schemes, including those of plugins."""
     plugins = registry().schemes.records.values()
     return [SchemeInfo(p.name, p.family, p.summary, tuple(p.curves)) for p in plugins]
 

@@ -20,21 +20,21 @@ class Stored(ABC):
     """An object that `dumps` and `save` take. Its scheme's `restore` reads it back."""
 
     secret: ClassVar[bool] = False
-    """Whether its file is for its owner alone."""
+    """Whether the object's file should be readable by its owner only (mode 0600)."""
     irreplaceable: ClassVar[bool] = False
-    """Whether it cannot be made again. The commands then never overwrite its file unasked."""
+    """Whether the object cannot be made again. Commands then need `--force` to overwrite it."""
 
     @abstractmethod
     def header_fields(self) -> Mapping[str, Value]:
-        """At least scheme, revision, curve and kind."""
+        """Returns the fields of the file's header: at least scheme, revision, curve and kind."""
 
     @abstractmethod
     def write_body(self, writer: Writer) -> int:
-        """Returns the number of items written."""
+        """Writes the file's body, and returns the number of items written."""
 
     @property
     def backend(self) -> str | None:
-        """The backend that holds its elements, if it has any."""
+        """The name of the backend that holds the object's group elements, if it has any."""
         return None
 
     def __eq__(self, other: object) -> bool:

@@ -8,23 +8,33 @@ from .._base.numbers import Scale
 
 @dataclass(frozen=True)
 class Options:
-    """What the command line can say about a table."""
+    """How to read a table: the values of the options that `reads_table` adds to a command."""
 
     header: bool | None = None
+    """Whether the first row is a header. With None, this is detected."""
     id_column: str | None = None
+    """The name or position of the column of ids."""
     columns: Sequence[str] = ()
+    """The values of `--columns`. If there are none, all columns are used."""
     decimal: str | None = None
+    """The decimal mark. With None, it is detected."""
     delimiter: str | None = None
+    """The character between cells. With None, it is detected."""
     encoding: str | None = None
+    """The text encoding. With None, it is detected."""
     sheet: str | None = None
+    """The sheet of an .xlsx file."""
     skip_rows: int = 0
+    """How many rows to ignore at the top."""
     scale: Scale = None
+    """The factor by which to multiply numbers before rounding."""
     if_fraction: str = "give --scale to use fractions"
+    """The advice in the error for a fraction without a scale."""
     matrices: bool = False
     """Whether a .npy file may have a third axis."""
     ids_needed_by: str | None = None
-    """If given, who needs each row to have an id of its own."""
+    """If set, each row must have a unique id, and errors name this as what needs them."""
     reals: bool = False
-    """Whether its numbers are given out as floats, and not scaled."""
+    """Whether to return the numbers as floats, without scaling."""
     multiline: bool | None = None
     """Whether a quoted cell may go on over several lines. By default, unless that is doubtful."""

@@ -1,7 +1,7 @@
-"""Decryption, encryption and search, spread over a Dask cluster. It needs the `dask` extra.
+"""Decryption, encryption and search on a Dask cluster. This needs the `dask` extra.
 
-Workers must have pfe-framework too. They, and the network between them, see the keys and the
-results.
+The workers must have pfe-framework installed. The workers, the scheduler and the network between
+them see the keys and the results, so use Dask's TLS on a network that you do not trust.
 """
 
 import contextlib
@@ -46,10 +46,24 @@ def decrypt(
     threads: int = 1,
     wait: float | None = None,
 ) -> Any:
-    """What the scheme's `decrypt` gives, computed on the workers of a `distributed.Client`.
+    """Decrypts on a cluster, and returns what the scheme's `decrypt` would return.
 
-    `ciphertext` may be the path of a file, which then streams, and is decoded on the workers.
-    `backend`, `threads` and `wait` are as for `Cluster`.
+    Args:
+        client: A `distributed.Client`.
+        key: A key or a batch of keys.
+        ciphertext: A batch, the path of a file, or a list of batches and paths. A file is read here
+            a block at a time, so the workers need no access to it.
+        bounds: As for the scheme's `decrypt`.
+        pairwise: As for the scheme's `decrypt`.
+        errors: As for the scheme's `decrypt`.
+        progress: `True` draws a progress bar. A function is called with (done, total).
+        backend: The backend that the workers use.
+        threads: The number of threads for each task.
+        wait: Seconds to wait for a cluster that is not working, as for `Cluster`.
+
+    Raises:
+        ClusterError: The scheduler or all of the workers are lost.
+        OutOfRangeError: A result is outside the bounds.
     """
     workers, scheme = Cluster(client, backend, threads, wait), functional(_scheme_of(key))
     with contextlib.ExitStack() as stack:
@@ -81,12 +95,33 @@ def encrypt(
     scheme: Scheme | None = None,
     **options: Any,
 ) -> None:
-    """Encrypts a batch on the workers, into the file at `path`.
+    """Encrypts a table on a cluster, and writes the ciphertexts to a file on this machine.
 
-    **The workers get the plaintexts, and under a secret-key scheme the master key.** Under a
-    public-key scheme they get the public key alone. With `overwrite=False`, a file at the path
-    stays, and `FileExistsError` is raised. Give `scheme` if yours has options, such as a ledger of
-    its own. Further options are those of `stream.encrypt`.
+    **The workers see the plaintexts, and under a secret-key scheme they get the master key.** Under
+    a public-key scheme they get the public key only.
+
+    Args:
+        client: A `distributed.Client`.
+        key: The master key, public key or client key that encrypts.
+        x: The table to encrypt.
+        y: The second table, for a quadratic scheme.
+        path: The file to write.
+        scale: As for the scheme's `encrypt`.
+        columns: As for the scheme's `encrypt`.
+        ids: As for the scheme's `encrypt`.
+        progress: `True` draws a progress bar. A function is called with (done, total).
+        backend: The backend that the workers use.
+        threads: The number of threads for each task.
+        overwrite: Whether to replace an existing file.
+        wait: Seconds to wait for a cluster that is not working, as for `Cluster`.
+        scheme: Your scheme, if you made it with options such as `ledger`. By default, a client key
+            uses the ledger of the scheme that last made or used it. A key that was just loaded uses
+            the default ledger.
+        **options: Further options of `stream.encrypt`, such as `scope`.
+
+    Raises:
+        ClusterError: The scheduler or all of the workers are lost.
+        FileExistsError: The file exists, and `overwrite` is `False`.
     """
     workers, rows = Cluster(client, backend, threads, wait), stream.Rows(x, y, ids=ids)
     options |= {"scale": scale, "columns": columns, "progress": progress, "workers": workers}
@@ -104,9 +139,22 @@ def search(
     wait: float | None = None,
     **options: Any,
 ) -> Hits:
-    """What `Index.search` gives, with its options, computed on the workers.
+    """Searches an index on a cluster, and returns what `Index.search` would return.
 
-    The file is read here, so workers need not reach it. They get the keys and the rows, but no ids.
+    The workers get the keys and the encrypted rows, and see the scores. They do not get the ids.
+
+    Args:
+        client: A `distributed.Client`.
+        index: An `Index` or its path. The file is read here, so the workers need no access to it.
+        key: A query, a key, or a batch of keys.
+        k: How many rows to return for each query.
+        backend: The backend that the workers use.
+        threads: The number of threads for each task.
+        wait: Seconds to wait for a cluster that is not working, as for `Cluster`.
+        **options: Further options of `Index.search`.
+
+    Raises:
+        ClusterError: The scheduler or all of the workers are lost.
     """
     workers = Cluster(client, backend, threads, wait)
     opened = index if isinstance(index, Index) else Index(index, create=False)

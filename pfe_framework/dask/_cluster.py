@@ -60,11 +60,16 @@ def _distributed() -> Any:
 
 
 class Cluster:
-    """The workers of a `distributed.Client`, for the `workers=` of `pfe_framework.stream`.
+    """A Dask cluster, to pass as `workers=` to the `stream` functions or to `Index.search`.
 
-    `backend` and `threads` are the workers', for each task. `wait` is how many seconds to bear a
-    cluster with no workers, or a scheduler that does not answer, before raising `ClusterError`.
-    By default that is one minute, or 15 for a cluster that has yet to start its first worker.
+    Args:
+        client: A `distributed.Client`.
+        backend: The backend that the workers use.
+        threads: The number of threads for each task. One is usually right, since a worker runs
+            several tasks at once.
+        wait: How many seconds to wait while the cluster has no workers, or its scheduler does not
+            answer, before raising `ClusterError`. The default is one minute, or 15 minutes if the
+            first worker has not started yet.
     """
 
     def __init__(
@@ -80,7 +85,7 @@ class Cluster:
     def map(
         self, build: Callable[[], Callable[[Task], Done]], tasks: Iterable[Task]
     ) -> Generator[Done, None, None]:
-        """`build()(task)` for each task: in order, and few at a time."""
+        """Yields `build()(task)` for each task, in order, with a few tasks in flight at a time."""
         client, waiting = self._client, collections.deque[Any]()
         with self._watching():
             window = _TASKS_A_THREAD * max(self._worker_threads(), 1)

@@ -29,26 +29,32 @@ class InnerProduct(Construction[Secret]):
     """A secret-key scheme in which a key for y opens a ciphertext of x to x·y."""
 
     @abstractmethod
-    def keygen(self, msk: Secret, y: Array, fresh: Fresh) -> Parts: ...
+    def keygen(self, msk: Secret, y: Array, fresh: Fresh) -> Parts:
+        """Computes a key for each row of the scalars `y`."""
 
     @abstractmethod
-    def encrypt(self, msk: Secret, x: Array, fresh: Fresh) -> Parts: ...
+    def encrypt(self, msk: Secret, x: Array, fresh: Fresh) -> Parts:
+        """Computes a ciphertext for each row of the scalars `x`."""
 
     @abstractmethod
-    def decrypt(self, key: Parts, ciphertext: Parts) -> Logarithm: ...
+    def decrypt(self, key: Parts, ciphertext: Parts) -> Logarithm:
+        """Computes the group element whose discrete logarithm is x·y."""
 
 
 class PublicInnerProduct(PublicKeyConstruction[Secret]):
     """A public-key scheme for x·y. Its keys carry y in the clear."""
 
     @abstractmethod
-    def keygen(self, msk: Secret, y: Array, fresh: Fresh) -> Parts: ...
+    def keygen(self, msk: Secret, y: Array, fresh: Fresh) -> Parts:
+        """Computes a key for each row of the scalars `y`."""
 
     @abstractmethod
-    def encrypt(self, pk: Parts, x: Array, fresh: Fresh) -> Parts: ...
+    def encrypt(self, pk: Parts, x: Array, fresh: Fresh) -> Parts:
+        """Computes a ciphertext for each row of the scalars `x`."""
 
     @abstractmethod
-    def decrypt(self, key: Parts, ciphertext: Parts, y: Vector) -> Logarithm: ...
+    def decrypt(self, key: Parts, ciphertext: Parts, y: Vector) -> Logarithm:
+        """Computes the group element whose discrete logarithm is x·y."""
 
 
 class VectorFamily(Family[Algorithms, Vector, Encrypter]):

@@ -33,13 +33,16 @@ class Quadratic(PublicKeyConstruction[Secret]):
     """A public-key scheme in which a key for F opens a ciphertext of (x, y) to x·F·yᵀ."""
 
     @abstractmethod
-    def keygen(self, msk: Secret, F: Form, fresh: Fresh) -> Parts: ...
+    def keygen(self, msk: Secret, F: Form, fresh: Fresh) -> Parts:
+        """Computes a key for each matrix of `F`."""
 
     @abstractmethod
-    def encrypt(self, pk: Parts, x: Array, y: Array, fresh: Fresh) -> Parts: ...
+    def encrypt(self, pk: Parts, x: Array, y: Array, fresh: Fresh) -> Parts:
+        """Computes a ciphertext for each row of the scalars `x` and `y`."""
 
     @abstractmethod
-    def decrypt(self, key: Parts, ciphertext: Parts, F: Form) -> Logarithm: ...
+    def decrypt(self, key: Parts, ciphertext: Parts, F: Form) -> Logarithm:
+        """Computes the group element whose discrete logarithm is x·F·yᵀ."""
 
 
 class QuadraticForms(PublicKeyFamily[Quadratic[object], Form]):

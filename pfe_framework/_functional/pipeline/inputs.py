@@ -21,9 +21,12 @@ VECTOR_NAMES = "xyzw"
 
 
 class Rows:
-    """One block of input: the arguments of `encrypt` or `keygen` after the key, and any ids.
+    """One block of input for a stream, with ids or a second vector.
 
-    With `scaled`, the values are integers to which the stream's scale has been applied already.
+    Args:
+        *values: What you would pass to `encrypt` or `keygen` after the key: `x`, or `x, y`.
+        ids: An id for each row.
+        scaled: Whether the values have already been multiplied by the stream's scale and rounded.
     """
 
     def __init__(self, *values: object, ids: GivenIds = None, scaled: bool = False) -> None:
@@ -65,7 +68,7 @@ class Inputs:
 def to_vectors(
     values: Sequence[object], n: int, scale: Scale, names: str = VECTOR_NAMES
 ) -> tuple[list[Integers], bool]:
-    """Rows of integers for each of these tables or vectors, and whether they are batches."""
+    """Checks, scales and rounds inputs. Returns integer rows, and whether they are batches."""
     x: Any = values[0]
     is_plain = type(x) is np.ndarray and x.dtype.kind == "i" and x.shape[-1:] == (n,)
     if is_plain and x.ndim <= 2 and len(values) == 1 and scale is None:

@@ -18,14 +18,14 @@ Errors = Literal["raise", "mask"]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Results:
-    """The results of one block of ciphertexts."""
+    """The results for one block of ciphertexts, as `stream.decrypt` yields them."""
 
     start: int
-    """How many rows came before these."""
+    """The number of rows that came before this block."""
     ids: tuple[str, ...] | None
-    """The rows' ids; or if there are none and each row has its own key, the keys'."""
+    """The rows' ids, or None. With `pairwise`, the keys' ids stand in if the rows have none."""
     values: NDArray[Any]
-    """What `decrypt` gives for these rows as a batch."""
+    """The array that `decrypt` would return for this block."""
 
 
 class FirstMiss(OutOfRangeError):

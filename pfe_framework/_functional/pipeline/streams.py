@@ -23,9 +23,10 @@ Blocks = Generator[Block, None, None]
 
 
 class Stream(Generic[Batch]):
-    """Keys or ciphertexts that come a block at a time. It can be used once.
+    """Keys or ciphertexts that are produced a block at a time, so that they need not fit in memory.
 
-    Iterate over it for batches, or call `save` or `whole`, or give it to `stream.decrypt`.
+    A stream does its work as you consume it, and can be consumed only once. Iterate over it to get
+    batches, or call `save` or `whole`, or pass it to `stream.decrypt` or `Index.add`.
     """
 
     def __init__(
@@ -67,12 +68,15 @@ class Stream(Generic[Batch]):
         writer.finish(count)
 
     def save(self, path: File, *, passphrase: Passphrase = None, overwrite: bool = True) -> None:
-        """As `pfe.save` would save the whole batch."""
+        """Writes the whole stream to one file, with the same options and result as `pfe.save`.
+
+        If a block fails, no file is left behind.
+        """
         with writing(path, secret=self.like.secret, overwrite=overwrite) as file:
             self._write(file, passphrase)
 
     def whole(self, progress: Progress = None) -> Batch:
-        """All items in memory."""
+        """Reads the whole stream into memory, and returns it as one batch."""
         like = self.like._contents
         with self._blocks() as blocks:
             held = list(blocks) if self.count is None else None
@@ -174,10 +178,17 @@ def _without_encoder(items: Batch) -> Batch:
 
 
 def concatenate(batches: Iterable[Batch]) -> Batch:
-    """One batch of all these keys or ciphertexts, in order, on the first one's backend.
+    """Joins keys, or ciphertexts, into one batch.
 
-    Each may be a batch or a single item. They must have one setup, one scale, the same columns and
-    the same encoder or none, and all or none must have ids.
+    Args:
+        batches: Batches or single items. They must have the same setup, scale, column names and
+            encoder. Either all of them have ids, or none.
+
+    Returns:
+        A batch of all the items in order, on the backend of the first.
+
+    Raises:
+        MismatchError: The batches do not belong together.
     """
     if isinstance(batches, Items | str | bytes) or not isinstance(batches, Iterable):
         raise InputError(f"concatenate takes a list of batches, not {type(batches).__name__}")

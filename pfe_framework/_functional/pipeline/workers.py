@@ -11,18 +11,23 @@ Kept = TypeVar("Kept")
 
 
 class Workers(Protocol):
-    """Other processes, which have pfe-framework too. `pfe_framework.dask.Cluster` is one kind."""
+    """What `workers=` takes: other processes that compute blocks, such as a `dask.Cluster`.
+
+    Each worker must have pfe-framework installed.
+    """
 
     backend: str | None
+    """The backend that the workers use, or None for their default."""
     threads: int
-    """For each task."""
+    """The number of threads for each task."""
 
     def map(
         self, build: Callable[[], Callable[[Task], Done]], tasks: Iterable[Task]
     ) -> Generator[Done, None, None]:
-        """`build()(task)` for each task, in order. A worker should call `build` only once.
+        """Yields `build()(task)` for each task, in order.
 
-        Both can be pickled, and both may hold secrets.
+        A worker should call `build` only once. `build` and the tasks can be pickled, and may hold
+        secrets.
         """
 
 

@@ -38,12 +38,14 @@ class _Key(Stored):
 
     @property
     def curve(self) -> str:
+        """The name of the elliptic curve."""
         return self._curve.name
 
     def __bytes__(self) -> bytes:
         return self._data
 
     def hex(self) -> str:
+        """Returns the key as hex, which other ECIES libraries take."""
         return self._data.hex()
 
     def __repr__(self) -> str:
@@ -59,16 +61,21 @@ class _Key(Stored):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PublicKey(_Key):
+    """The key with which anyone can encrypt to its owner."""
+
     kind = "public-key"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SecretKey(_Key):
+    """The key that decrypts."""
+
     kind = "secret-key"
     secret = irreplaceable = True
 
     @once_property
     def public_key(self) -> PublicKey:
+        """The key to give to senders."""
         return PublicKey(self._curve, self._curve.public(self._data))
 
 

@@ -23,6 +23,7 @@ def read_only(values: Integers) -> Integers:
 class _Scoped(OfClients, plugin.Items):
     @property
     def scope(self) -> bytes:
+        """The name of the round of data. A key decrypts only the rows of its own scope."""
         return self.description.attributes["scope"]
 
     def _scope_shown(self) -> str:
@@ -35,7 +36,7 @@ class Ciphertext(_Scoped, pfe.Ciphertext):
 
     @property
     def client(self) -> int | None:
-        """Its number. Only the rows that `decrypt` joins for its own use have none."""
+        """The client's number. It is None only for the rows that `decrypt` joins internally."""
         number = self.description.attributes.get("client")
         return None if number is None else int.from_bytes(number)
 
@@ -62,17 +63,17 @@ class Key(_Scoped, pfe.Key):
 
     @property
     def form(self) -> Form:
-        """For a `Sum` it is "columns", and otherwise it is "total"."""
+        """How the key combines rows: "columns" for a `Sum`, and otherwise "total"."""
         return self.functions.form
 
     @property
     def weights(self) -> Integers:
-        """Scaled and rounded, with a row for each key."""
+        """The weights, scaled and rounded, with a row for each key."""
         return read_only(self.functions.weights)
 
     @property
     def support(self) -> tuple[int, ...]:
-        """The clients whose rows it needs."""
+        """The numbers of the clients with a nonzero weight, whose rows `decrypt` needs."""
         return tuple(self.functions.support()[:, 0].tolist())
 
     def check_source(self, rows: Ciphertext) -> None:

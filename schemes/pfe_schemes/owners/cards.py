@@ -37,8 +37,11 @@ class Joining(plugin.Stored):
 
     _data: bytes
     width: int
+    """The number of columns in the client's rows."""
     name: str
+    """The client's public name, which may be empty."""
     columns: tuple[str, ...] | None = None
+    """The public names of the client's columns, or None."""
     kind: ClassVar[str]
     scheme, curve = Dmcfe.name, "bls12-381"
 
@@ -85,12 +88,14 @@ class Card(Joining):
 
     @property
     def key(self) -> bytes:
+        """The client's 32-byte public key."""
         return self._data
 
     def __bytes__(self) -> bytes:
         return self._data
 
     def hex(self) -> str:
+        """Returns the public key as hex."""
         return self._data.hex()
 
     @classmethod
@@ -102,14 +107,14 @@ class Card(Joining):
 
 
 class Secret(Joining):
-    """A client's seed. With a roster, it opens all the client's rows under that roster."""
+    """A client's secret, from `join`. With a roster, it can decrypt all of the client's rows."""
 
     kind = "secret-key"
     secret = irreplaceable = True
 
     @property
     def card(self) -> Card:
-        """What the client publishes."""
+        """The public card, which goes to whoever makes the roster."""
         return Card(masks.card_of(self._data), self.width, self.name, self.columns)
 
     public_key = card

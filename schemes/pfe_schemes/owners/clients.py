@@ -136,21 +136,23 @@ class OfClients(plugin.Member):
 
     @property
     def fingerprint(self) -> bytes:
-        """The whole 32-byte identifier of its setup or roster."""
+        """The 32-byte identifier of the setup or roster."""
         return clients_of(self.setup).id
 
     @property
     def clients(self) -> int:
-        """How many clients its setup or roster has."""
+        """The number of clients in the setup or roster."""
         return clients_of(self.setup).count
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ClientKey(OfClients, plugin.Named):
-    """Encrypts one client's rows. It also opens all of them, past and future."""
+    """The key with which one client encrypts. It can also decrypt all of that client's rows."""
 
     client: int
+    """The client's number, from 0."""
     width: int
+    """The number of columns in the client's rows."""
     _seed: bytes
     _ledger: list[Ledger] = field(default_factory=list, kw_only=True)
     """That of the scheme that last made or used it, if any has. It is not stored."""
@@ -224,6 +226,7 @@ class MasterKey(OfClients, pfe.MasterKey):
 
     @property
     def widths(self) -> tuple[int, ...]:
+        """The number of columns of each client."""
         return tuple(places_of(self.setup)[:, 2].tolist())
 
     def client_key(self, client: int) -> ClientKey:

@@ -91,6 +91,7 @@ class Termed(OfClients):
     terms: Terms
     _weights: Integers
     columns: Names
+    """The names of the weights' columns, or None."""
     fields: ClassVar[tuple[str, ...]] = (
         "scope",
         "signers",
@@ -104,24 +105,27 @@ class Termed(OfClients):
 
     @property
     def scope(self) -> bytes:
+        """The name of the round of data that the key will decrypt."""
         return self.terms.scope
 
     @property
     def signers(self) -> tuple[int, ...]:
+        """The numbers of the clients who must approve."""
         return tuple(self.terms.signers().tolist())
 
     @property
     def form(self) -> Form:
-        """For a `Sum` it is "columns", and otherwise it is "total"."""
+        """How the key will combine rows: "columns" for a `Sum`, and otherwise "total"."""
         return form_of(self.terms.outputs)
 
     @property
     def weights(self) -> Integers:
-        """Scaled and rounded, with a row for each function. A share has only its client's."""
+        """The rounded weights, with a row for each function. A share has only its client's."""
         return read_only(self._weights)
 
     @property
     def scale(self) -> plugin.Scale:
+        """The factor by which the weights were multiplied before rounding, or None."""
         return self.terms.scale
 
     @property
@@ -136,6 +140,7 @@ class Termed(OfClients):
 
     @property
     def is_batch(self) -> bool:
+        """Whether the key will be a batch."""
         return self.terms.is_batch
 
     @override
@@ -245,7 +250,7 @@ class Request(Termed):
         return functions
 
     def support(self, roster: Roster) -> tuple[int, ...]:
-        """The clients that have a weight."""
+        """Returns the numbers of the clients with a nonzero weight."""
         return tuple(self.functions(roster).support()[:, 0].tolist())
 
     @override

@@ -42,10 +42,12 @@ def _read_columns(header: Header, widths: Sequence[int]) -> list[tuple[str, ...]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Roster(OfClients):
-    """The clients, in order. All must see the same `fingerprint`, which covers everything here."""
+    """The public list of clients. All of them must check that they see the same `fingerprint`."""
 
     title: bytes
+    """The group's public name."""
     cards: tuple[Card, ...]
+    """The clients' cards, in order."""
     kind, scale = "roster", None
     fields = "title", "names", "all-columns"
 
@@ -69,11 +71,12 @@ class Roster(OfClients):
 
     @property
     def widths(self) -> tuple[int, ...]:
+        """The number of columns of each client."""
         return tuple(card.width for card in self.cards)
 
     @plugin.once_property
     def names(self) -> tuple[str, ...]:
-        """One for each client, which is empty if it has none."""
+        """The name of each client, which is empty if it has none."""
         return tuple(card.name for card in self.cards)
 
     @plugin.once_property
@@ -159,9 +162,10 @@ class Roster(OfClients):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RosterKey(ClientKey):
-    """Encrypts one client's rows, and makes its shares. It also opens all its rows."""
+    """The key with which one client encrypts and makes shares. It can also decrypt its rows."""
 
     roster: Roster
+    """The roster that the client belongs to."""
     fields = *ClientKey.fields, *Roster.fields
 
     def links(self, signers: Sequence[int]) -> dict[int, bytes]:

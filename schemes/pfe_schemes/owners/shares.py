@@ -32,9 +32,11 @@ class Share(Termed):
     """One signer's share of the key for one request. All signers' shares add up to that key."""
 
     client: int
+    """The signer's number."""
     start: int
     """The place of the client's first column among those of all clients."""
     width: int
+    """The number of columns in the signer's rows."""
     digests: tuple[bytes, ...]
     """R, for each function."""
     _D: Array

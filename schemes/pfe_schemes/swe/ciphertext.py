@@ -72,33 +72,39 @@ class Ciphertext(Member):
 
     @property
     def keys(self) -> tuple[bytes, ...]:
+        """The bytes of each signer's public key."""
         return self._terms.keys
 
     @property
     def threshold(self) -> int:
+        """How many of the signers must sign."""
         return self._terms.threshold
 
     @property
     def tag(self) -> bytes | tuple[bytes, ...]:
-        """One tag, or one for each chunk."""
+        """What the signers must sign: one tag, or a tuple with one for each chunk."""
         return self._terms.tags[0] if len(self._terms.tags) == 1 else self._terms.tags
 
     @property
     def length(self) -> int:
+        """The length of the message in bytes."""
         return self._terms.length
 
     @property
     def chunk_bits(self) -> int | None:
+        """The size of a chunk in the McFly paper's form, or None in the default form."""
         return self._terms.chunk_bits
 
     @property
     def label(self) -> str | None:
+        """Public text that says what the ciphertext is for, or None."""
         return self._terms.label
 
     def __repr__(self) -> str:
         return f"<swe ciphertext of {self.length} bytes, for {self.threshold} of {len(self.keys)}>"
 
     def elements(self) -> dict[str, list[bytes]]:
+        """Returns the bytes of each group element, in lists under "g1", "g2" and "gt"."""
         out: dict[str, list[bytes]] = {"g1": [], "g2": [], "gt": []}
         for part in (*self._lock, *self._rest):
             out[part.kind] += map(self._group.encode, part)

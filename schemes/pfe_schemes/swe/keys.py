@@ -55,11 +55,12 @@ class Member(Stored):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PublicKey(Member):
-    """vk = [x]₂. `bytes(key)` is its encoding. One that has a `proof` has had it checked."""
+    """A signer's public key, vk = [x]₂. `bytes(key)` gives its 96 bytes."""
 
     _point: Array
     _data: bytes
     proof: bytes | None
+    """The verified proof that the signer knows the secret key, or None if the key has none."""
     kind = "public-key"
 
     @classmethod
@@ -81,6 +82,7 @@ class PublicKey(Member):
         return f"<swe public key {self._data.hex()[:12]}>"
 
     def elements(self) -> dict[str, list[bytes]]:
+        """Returns the key's bytes, in a list under "g2"."""
         return {"g1": [], "g2": [self._data], "gt": []}
 
     def header_fields(self) -> dict[str, HeaderValue]:
@@ -102,7 +104,7 @@ def as_public_key(G: PairingGroup, key: object) -> PublicKey:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SecretKey(Member):
-    """x, and the nonce of its proof, follow from a 32-byte seed."""
+    """A signer's secret key. x, and the nonce of its proof, follow from a 32-byte seed."""
 
     _seed: bytes
     kind = "secret-key"
@@ -113,6 +115,7 @@ class SecretKey(Member):
 
     @once_property
     def public_key(self) -> PublicKey:
+        """The public key, with a proof that the signer knows the secret key."""
         G = self._group
         x, nonce = scalars = self._scalars(G)
         point, commitment = G.lift("g2", scalars)
@@ -127,11 +130,13 @@ class SecretKey(Member):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Signature(Member):
-    """σ = x·H(tag), which names its `key` and `tag`. `bytes(signature)` is σ's encoding."""
+    """A signature on a tag, σ = x·H(tag). `bytes(signature)` gives its 48 bytes."""
 
     _point: Array
     key: bytes
+    """The bytes of the signer's public key."""
     tag: bytes
+    """What was signed."""
     kind = "signature"
 
     def __bytes__(self) -> bytes:

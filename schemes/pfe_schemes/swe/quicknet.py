@@ -22,6 +22,7 @@ class Round:
     """A round of quicknet. Its beacon is the JSON, with its signature, that drand publishes."""
 
     number: int
+    """The round's number, counted from 1."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.number <= LAST_ROUND:

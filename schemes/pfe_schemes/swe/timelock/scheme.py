@@ -187,4 +187,5 @@ class Timelock:
             self._decrypt(beacon, file, out, progress)
 
     def restore(self, reader: Reader, progress: Progress = None) -> NoReturn:
+        """Always raises `FormatError`. Pass a timelocked file to `decrypt`, and not to `load`."""
         raise FormatError("timelock has no objects of its own: it stores ciphertexts of swe")
