@@ -91,7 +91,7 @@ class Database:
             raise InputError(f"{self.name} is not a regular file, so it cannot be an index")
         try:
             uri = f"{self.path.as_uri()}?{options}"
-            opened = sqlite3.connect(uri, _RETRY, isolation_level=None, uri=True)
+            opened = sqlite3.connect(uri, timeout=_RETRY, isolation_level=None, uri=True)
             with contextlib.closing(opened) as connection:  # which undoes what was not committed
                 connection.text_factory = bytes
                 yield connection

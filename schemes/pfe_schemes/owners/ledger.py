@@ -97,7 +97,7 @@ class Ledger:
             self.path.touch(0o600)
         if not self.path.is_file():  # a device might take what is written, and forget it
             raise self._unusable("is not a regular file")
-        return contextlib.closing(sqlite3.connect(self.path, _RETRY, isolation_level=None))
+        return contextlib.closing(sqlite3.connect(self.path, timeout=_RETRY, isolation_level=None))
 
     def _check_schema(self, database: sqlite3.Connection) -> None:
         queries = (
