@@ -58,7 +58,7 @@ from ._plugins.backends import BackendInfo, backends, group
 from ._plugins.protocol import Scheme
 from ._plugins.schemes import SchemeInfo, schemes
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "BackendInfo",
