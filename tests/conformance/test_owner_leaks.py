@@ -18,7 +18,7 @@ from pfe_schemes.owners.requests import Terms
 from pfe_schemes.owners.shares import Share
 
 points, secret = Mcfe.points, Mcfe.secret
-links, masked, digests, share = masks.links, masks.masked, Terms.digests, Share.of
+links, masked, digests, share = masks.links, masks.masked, Terms.digests, Share._of
 HASHES = "hashes"
 
 
@@ -71,18 +71,18 @@ def masking_without(**fixed):
 
     def faulty(key, request, functions):
         twin = dataclasses.replace(request)
-        vars(twin)["digests"] = digests(
-            dataclasses.replace(request.terms, **fixed), request.fingerprint, request.weights
+        vars(twin)["_digests"] = digests(
+            dataclasses.replace(request._terms, **fixed), request.fingerprint, request.weights
         )
-        return dataclasses.replace(share(key, twin, functions), digests=request.digests)
+        return dataclasses.replace(share(key, twin, functions), _digests=request._digests)
 
-    return Share, "of", faulty
+    return Share, "_of", faulty
 
 
 def linear_masks(key, request, functions):
     G, y = key.setup.construction.G, request.weights
     terms = [functions.part(key, functions.places[key.client], request.scope)]
-    for j, link in key.links(request.signers).items():
+    for j, link in key._links(request.signers).items():
         V = G.random(pfe.SeededRng(mac(link, request.scope)), (y.shape[1], terms[0].shape[1]))
         terms.append(G.scalars(y if j > key.client else -y) @ V)
     D = functools.reduce(operator.add, terms)
@@ -110,7 +110,7 @@ OF_SHARES = {
         (masks, "masked", lambda G, P, i, L, R: masked(G, P, i, L, b"")),
         "missing shares",
     ),
-    "masks linear in y": ((Share, "of", linear_masks), "missing shares"),
+    "masks linear in y": ((Share, "_of", linear_masks), "missing shares"),
     "one mask for all scopes": (masking_without(scope=b""), "shares of other scopes"),
     "one mask for all signers": (masking_without(signed=b"\xff"), "shares for other signers"),
     "one link for all pairs": ((masks, "links", one_link), "corrupt clients"),

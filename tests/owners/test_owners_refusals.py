@@ -170,7 +170,7 @@ def test_a_swapped_repeated_or_forged_card(dm):
         scheme.client_key(dm.secrets[1], scheme.roster([a, replace(b, width=3)]))
     with pytest.raises(pfe.InputError, match="card of client 1 is forged"):
         scheme.roster([a, weak := Card(bytes(32), 2, "")])
-    unchecked = type(dm.roster).of(scheme.group, [a, weak], b"")
+    unchecked = type(dm.roster)._of(scheme.group, [a, weak], b"")
     with pytest.raises(pfe.InputError, match="card of client 1 is forged"):
         scheme.client_key(dm.secrets[0], pfe.loads(pfe.dumps(unchecked)))
     twin = pow(int.from_bytes(a.key, "little"), -1, 2**255 - 19)  # it differs by a point of order 2

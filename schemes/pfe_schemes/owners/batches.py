@@ -76,7 +76,7 @@ class Key(_Scoped, pfe.Key):
         """The numbers of the clients with a nonzero weight, whose rows `decrypt` needs."""
         return tuple(self.functions.support()[:, 0].tolist())
 
-    def check_source(self, rows: Ciphertext) -> None:
+    def _check_source(self, rows: Ciphertext) -> None:
         """Refuses rows that are not one client's, in this key's setup and scope."""
         who = f"the rows of client {rows.client}"
         if (rows.scheme, rows.setup.parameters) != (self.scheme, self.setup.parameters):
@@ -92,7 +92,7 @@ class Key(_Scoped, pfe.Key):
                 f"{who} are in {in_scope(rows.scope)}, but the key is for {in_scope(self.scope)}"
             )
 
-    def check_columns(self, rows: Ciphertext, place: Integers) -> None:
+    def _check_columns(self, rows: Ciphertext, place: Integers) -> None:
         """For the rows of a client that has a weight, and its row of `places`."""
         client, start, width = place.tolist()
         owners = "key", f"rows of client {client}"
@@ -113,9 +113,9 @@ class Key(_Scoped, pfe.Key):
             return False
         support = self.functions.support()
         try:
-            self.check_source(ciphertext)
+            self._check_source(ciphertext)
             for place in support[np.equal(support[:, 0], ciphertext.client or 0)]:
-                self.check_columns(ciphertext, place)
+                self._check_columns(ciphertext, place)
         except pfe.Error:
             return False
         return True

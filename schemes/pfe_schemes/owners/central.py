@@ -28,7 +28,7 @@ class McfeScheme(ClientsScheme):
         own, number = self.own(master, MasterKey), plugin.whole_number(client, "client", 0)
         if number >= own.clients:
             raise pfe.InputError(f"there is no client {number}: they are 0 to {own.clients - 1}")
-        return own.client_key(number).used_with(self.ledger)
+        return own._client_key(number)._used_with(self.ledger)
 
     def keygen(
         self,

@@ -165,11 +165,11 @@ class ClientKey(OfClients, plugin.Named):
     def n(self) -> int:
         return self.width
 
-    def secret_in(self, scope: bytes) -> Array:
+    def _secret_in(self, scope: bytes) -> Array:
         """Sᵢ."""
         return construction_of(self.setup).secret(self._seed, self.fingerprint, scope, self.width)
 
-    def used_with(self, ledger: Ledger) -> Self:
+    def _used_with(self, ledger: Ledger) -> Self:
         """Keeps a call that makes its own scheme, as Dask's do, from turning to another ledger."""
         self._ledger[:] = [ledger]
         return self
@@ -229,7 +229,7 @@ class MasterKey(OfClients, pfe.MasterKey):
         """The number of columns of each client."""
         return tuple(places_of(self.setup)[:, 2].tolist())
 
-    def client_key(self, client: int) -> ClientKey:
+    def _client_key(self, client: int) -> ClientKey:
         seed = mac(self._seed, "pfe/1/mcfe/client", self.fingerprint, client)  # kᵢ
         _, start, width = places_of(self.setup)[client].tolist()
         columns = self.columns and self.columns[start : start + width]

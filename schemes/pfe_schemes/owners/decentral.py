@@ -42,8 +42,8 @@ def _listed(given: object, cls: type[Listed]) -> list[Listed]:
 
 
 def _signable(key: RosterKey, request: Request) -> Weights:
-    functions = request.functions(key.roster)
-    if key.client not in request.terms.signers():
+    functions = request._functions(key.roster)
+    if key.client not in request._terms.signers():
         raise pfe.InputError(f"client {key.client} is not among the request's signers")
     return functions
 
@@ -74,15 +74,15 @@ class DmcfeScheme(ClientsScheme):
         return Secret(plugin.choose_rng(rng).read(SEED_BYTES), width, name, names)
 
     def roster(self, cards: Iterable[Card], title: str | bytes = "") -> Roster:
-        roster = Roster.of(self.group, _listed(cards, Card), to_bytes(title, "a title"))
-        roster.check_cards()
+        roster = Roster._of(self.group, _listed(cards, Card), to_bytes(title, "a title"))
+        roster._check_cards()
         return roster
 
     def client_key(self, secret: Secret, roster: Roster) -> RosterKey:
         if not isinstance(secret, Secret):
             given = repr(secret) if isinstance(secret, plugin.Stored) else type(secret).__name__
             raise pfe.MismatchError(f"expected the secret from join, not {given}")
-        return self.own(roster, Roster).key_of(secret).used_with(self.ledger)
+        return self.own(roster, Roster)._key_of(secret)._used_with(self.ledger)
 
     def request(
         self,
@@ -97,7 +97,7 @@ class DmcfeScheme(ClientsScheme):
         encoded_by: bytes | None = None,
     ) -> Request:
         own = self.own(roster, Roster)
-        return Request.of(own, y, scope, signers, scale, columns, ids, encoded_by)
+        return Request._of(own, y, scope, signers, scale, columns, ids, encoded_by)
 
     def check(
         self,
@@ -109,7 +109,7 @@ class DmcfeScheme(ClientsScheme):
     ) -> None:
         key, asked = self.own(client, RosterKey), self.own(request, Request)
         guard = rules.FunctionGuard(self.ledger, key, rules.Policy.check(allow_more, min_clients))
-        guard.admit(_signable(key, asked), asked.scope, asked.terms.signers(), keep=False)
+        guard.admit(_signable(key, asked), asked.scope, asked._terms.signers(), keep=False)
 
     def share(
         self,
@@ -128,7 +128,7 @@ class DmcfeScheme(ClientsScheme):
         key, options = self.own(client, RosterKey), (signers, scale, columns, ids, encoded_by)
         guard = rules.FunctionGuard(self.ledger, key, rules.Policy.check(allow_more, min_clients))
         if not isinstance(y, plugin.Stored):
-            request = Request.of(key.roster, y, "" if scope is None else scope, *options)
+            request = Request._of(key.roster, y, "" if scope is None else scope, *options)
         elif any(option is not None for option in (scope, *options)):
             raise pfe.InputError(
                 "a request has its own scope, signers, scale, columns, ids and encoder"
@@ -136,8 +136,8 @@ class DmcfeScheme(ClientsScheme):
         else:
             request = self.own(y, Request)
         # The share comes first, so that a failure in making it uses nothing up.
-        share = Share.of(key, request, functions := _signable(key, request))
-        guard.admit(functions, request.scope, request.terms.signers())
+        share = Share._of(key, request, functions := _signable(key, request))
+        guard.admit(functions, request.scope, request._terms.signers())
         return share
 
     def combine(self, shares: Iterable[Share]) -> Key:

@@ -68,7 +68,7 @@ class MultiClient(plugin.Family[Mcfe, Weights, ClientKey]):
 
     @override
     def encrypter(self, key: plugin.Member) -> ClientKey:
-        return cast(ClientKey, key).used_with(self.ledger)
+        return cast(ClientKey, key)._used_with(self.ledger)
 
     @override
     def new_attributes(
@@ -126,7 +126,7 @@ class MultiClient(plugin.Family[Mcfe, Weights, ClientKey]):
     ) -> Parts:
         assert isinstance(master, MasterKey)
         parts = (
-            functions.part(master.client_key(int(place[0])), place, attributes["scope"])
+            functions.part(master._client_key(int(place[0])), place, attributes["scope"])
             for place in functions.support()
         )
         zero = construction.G.zeros(len(functions.weights), 2 * (functions.outputs or 1))
@@ -138,11 +138,11 @@ class MultiClient(plugin.Family[Mcfe, Weights, ClientKey]):
     ) -> Parts:
         scope, x = rows.attributes["scope"], construction.G.scalars(rows.vectors[0])
         U = construction.points(key.fingerprint, scope, rows.ids or ())
-        return (construction.encrypt(key.secret_in(scope), U, x),)
+        return (construction.encrypt(key._secret_in(scope), U, x),)
 
     @override
     def check_joinable(self, keys: pfe.Key, batch: pfe.Ciphertext) -> None:
-        cast(Key, keys).check_source(cast(Ciphertext, batch))
+        cast(Key, keys)._check_source(cast(Ciphertext, batch))
 
     @override
     def join(

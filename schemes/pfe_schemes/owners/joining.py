@@ -59,7 +59,7 @@ def _agreed(
             )
         blamed: tuple[int, ...] = (at,)
         try:
-            keys.check_columns(rows, place)
+            keys._check_columns(rows, place)
             if keys.outputs:
                 blamed = coded_at, at
                 plugin.check_same_encoder(coded.encoded_by, rows.encoded_by, _owners(coded, rows))

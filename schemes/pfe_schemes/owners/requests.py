@@ -88,7 +88,7 @@ def read_names(header: Header, field: str, count: int | None = None) -> Names:
 class Termed(OfClients):
     """A request, or a share of one."""
 
-    terms: Terms
+    _terms: Terms
     _weights: Integers
     columns: Names
     """The names of the weights' columns, or None."""
@@ -106,17 +106,17 @@ class Termed(OfClients):
     @property
     def scope(self) -> bytes:
         """The name of the round of data that the key will decrypt."""
-        return self.terms.scope
+        return self._terms.scope
 
     @property
     def signers(self) -> tuple[int, ...]:
         """The numbers of the clients who must approve."""
-        return tuple(self.terms.signers().tolist())
+        return tuple(self._terms.signers().tolist())
 
     @property
     def form(self) -> Form:
         """How the key will combine rows: "columns" for a `Sum`, and otherwise "total"."""
-        return form_of(self.terms.outputs)
+        return form_of(self._terms.outputs)
 
     @property
     def weights(self) -> Integers:
@@ -126,31 +126,31 @@ class Termed(OfClients):
     @property
     def scale(self) -> plugin.Scale:
         """The factor by which the weights were multiplied before rounding, or None."""
-        return self.terms.scale
+        return self._terms.scale
 
     @property
     def ids(self) -> Names:
         """The functions' names."""
-        return self.terms.ids
+        return self._terms.ids
 
     @property
     def encoded_by(self) -> bytes | None:
         """The fingerprint of the encoder whose rows its key will score."""
-        return self.terms.encoded_by
+        return self._terms.encoded_by
 
     @property
     def is_batch(self) -> bool:
         """Whether the key will be a batch."""
-        return self.terms.is_batch
+        return self._terms.is_batch
 
     @override
     def header_fields(self) -> dict[str, HeaderValue]:
-        return {**super().header_fields(), **self.terms.header_fields(), "columns": self.columns}
+        return {**super().header_fields(), **self._terms.header_fields(), "columns": self.columns}
 
     @override
     def _summary(self) -> str:
         scope = f", scope {quoted(self.scope)}" if self.scope else ""
-        return f"{self.kind}{', Sum' * bool(self.terms.outputs)}{scope}"
+        return f"{self.kind}{', Sum' * bool(self._terms.outputs)}{scope}"
 
 
 def _to_signers(given: object, clients: int) -> bytes:
@@ -177,7 +177,7 @@ class Request(Termed):
     kind = "request"
 
     @classmethod
-    def of(
+    def _of(
         cls,
         roster: Roster,
         y: object,
@@ -217,32 +217,32 @@ class Request(Termed):
             plugin.check_fingerprint(encoded_by),
         )
         request = cls(roster.setup, terms, functions.weights, names)
-        request.functions(roster)
+        request._functions(roster)
         return request
 
     @plugin.once_property
-    def digests(self) -> tuple[bytes, ...]:
+    def _digests(self) -> tuple[bytes, ...]:
         """R, for each function. It is never read from a file: each signer computes it."""
-        return self.terms.digests(self.fingerprint, self._weights)
+        return self._terms.digests(self.fingerprint, self._weights)
 
-    def functions(self, roster: Roster) -> Weights:
+    def _functions(self, roster: Roster) -> Weights:
         """Its weights, once they have been checked against this roster."""
         if roster.setup.parameters != self.setup.parameters:
             raise pfe.MismatchError(
                 f"the request is for another roster ({self.setup_id.hex()}) than this client's "
                 f"({roster.setup_id.hex()})"
             )
-        functions = Weights(self._weights, places_of(roster.setup), self.terms.outputs)
+        functions = Weights(self._weights, places_of(roster.setup), self._terms.outputs)
         support = functions.support()
-        if self.terms.outputs and (support[:, 2] != self.terms.outputs).any():
+        if self._terms.outputs and (support[:, 2] != self._terms.outputs).any():
             raise plugin.damaged("its request adds up rows of different widths")
         for client, start, width in support.tolist() if self.columns else ():
             own = (
-                self.columns if self.terms.outputs else (self.columns or ())[start : start + width]
+                self.columns if self._terms.outputs else (self.columns or ())[start : start + width]
             )
             owners = "request", f"card of client {client}"
             plugin.check_same_columns(own, roster.cards[client].columns, owners)
-        if left_out := np.setdiff1d(support[:, 0], self.terms.signers(), True).tolist():
+        if left_out := np.setdiff1d(support[:, 0], self._terms.signers(), True).tolist():
             raise pfe.InputError(
                 f"the signers must include every client that has a weight, but lack "
                 f"{some_clients(left_out)}; a client that does not sign needs the weight 0"
@@ -251,7 +251,7 @@ class Request(Termed):
 
     def support(self, roster: Roster) -> tuple[int, ...]:
         """Returns the numbers of the clients with a nonzero weight."""
-        return tuple(self.functions(roster).support()[:, 0].tolist())
+        return tuple(self._functions(roster).support()[:, 0].tolist())
 
     @override
     def write_body(self, writer: Writer) -> int:

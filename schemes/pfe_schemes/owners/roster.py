@@ -52,7 +52,7 @@ class Roster(OfClients):
     fields = "title", "names", "all-columns"
 
     @classmethod
-    def of(cls, G: pfe.PairingGroup, cards: Sequence[Card], title: bytes) -> Self:
+    def _of(cls, G: pfe.PairingGroup, cards: Sequence[Card], title: bytes) -> Self:
         if len(cards) < 2:
             raise pfe.InputError(f"a roster needs two or more cards, not {len(cards)}")
         if b"\0" in title:
@@ -94,11 +94,11 @@ class Roster(OfClients):
         _check_distinct(masks.exchanges(bytes(SEED_BYTES), dict(enumerate(keys))).values(), "card")
         return {key: i for i, key in enumerate(keys)}
 
-    def check_cards(self) -> None:
-        """Refuses a card that hides nothing, or is another in disguise. `key_of` does that too."""
+    def _check_cards(self) -> None:
+        """Refuses a card that hides nothing, or is another in disguise. `_key_of` does that too."""
         self._numbers  # noqa: B018
 
-    def key_of(self, secret: Secret) -> "RosterKey":
+    def _key_of(self, secret: Secret) -> "RosterKey":
         """A client finds its number by its card."""
         own = secret.card
         if (i := self._numbers.get(own.key)) is None:
@@ -118,7 +118,7 @@ class Roster(OfClients):
             )
         return RosterKey(self.setup, i, own.width, secret._data, self, columns=own.columns)
 
-    def own_fields(self) -> dict[str, HeaderValue]:
+    def _own_fields(self) -> dict[str, HeaderValue]:
         return {
             "title": self.title or None,
             "names": self.names if any(self.names) else None,
@@ -127,7 +127,7 @@ class Roster(OfClients):
 
     @override
     def header_fields(self) -> dict[str, HeaderValue]:
-        return {**super().header_fields(), **self.own_fields()}
+        return {**super().header_fields(), **self._own_fields()}
 
     @override
     def write_body(self, writer: Writer) -> int:
@@ -148,7 +148,7 @@ class Roster(OfClients):
         cards, title = list(map(Card, keys, widths, names, _read_columns(header, widths))), b""
         try:
             title = header.raw("title") if "title" in header else title
-            roster = cls.of(setup.construction.G, cards, title)
+            roster = cls._of(setup.construction.G, cards, title)
         except (pfe.InputError, pfe.MismatchError) as error:
             raise plugin.damaged(str(error)) from None
         if roster.setup.parameters != setup.parameters:
@@ -168,14 +168,14 @@ class RosterKey(ClientKey):
     """The roster that the client belongs to."""
     fields = *ClientKey.fields, *Roster.fields
 
-    def links(self, signers: Sequence[int]) -> dict[int, bytes]:
+    def _links(self, signers: Sequence[int]) -> dict[int, bytes]:
         """Lᵢⱼ, for each other signer j."""
         cards = {j: self.roster.cards[j].key for j in signers if j != self.client}
         return masks.links(self._seed, self.fingerprint, self.client, cards)
 
     @override
     def header_fields(self) -> dict[str, HeaderValue]:
-        return {**super().header_fields(), **self.roster.own_fields()}
+        return {**super().header_fields(), **self.roster._own_fields()}
 
     @override
     def write_body(self, writer: Writer) -> int:

@@ -33,30 +33,32 @@ class Share(Termed):
 
     client: int
     """The signer's number."""
-    start: int
+    _start: int
     """The place of the client's first column among those of all clients."""
     width: int
     """The number of columns in the signer's rows."""
-    digests: tuple[bytes, ...]
+    _digests: tuple[bytes, ...]
     """R, for each function."""
     _D: Array
     kind, secret = "share", True
     fields = *Termed.fields, "client", "start", "width"
 
     @classmethod
-    def of(cls, key: RosterKey, request: Request, functions: Weights) -> Self:
+    def _of(cls, key: RosterKey, request: Request, functions: Weights) -> Self:
         G, i = key.setup.construction.G, key.client
-        place, L = functions.places[i], key.links(request.signers)
+        place, L = functions.places[i], key._links(request.signers)
         P = functions.part(key, place, request.scope)
         D = G.empty("scalar", P.shape)
-        for row, R in enumerate(request.digests):
+        for row, R in enumerate(request._digests):
             G.fill(D[row], masks.masked(G, P[row], i, L, R))
         span, names = functions.span(place), request.columns
         own = (
             functions.weights[:, span].copy(),
             names if functions.outputs else names and names[span],
         )
-        return cls(key.setup, request.terms, *own, i, int(place[1]), key.width, request.digests, D)
+        return cls(
+            key.setup, request._terms, *own, i, int(place[1]), key.width, request._digests, D
+        )
 
     def elements(self) -> dict[str, list[bytes]]:
         """The encodings in "scalar", function after function. It has no points."""
@@ -75,12 +77,12 @@ class Share(Termed):
 
     @override
     def header_fields(self) -> dict[str, HeaderValue]:
-        own = {"client": self.client, "start": self.start, "width": self.width}
+        own = {"client": self.client, "start": self._start, "width": self.width}
         return {**super().header_fields(), **own}
 
     @override
     def write_body(self, writer: Writer) -> int:
-        writer.write(b"".join(self.digests) + plugin.pack_integers(self._weights))
+        writer.write(b"".join(self._digests) + plugin.pack_integers(self._weights))
         writer.write(self._D.group.encode(self._D))
         return 1
 
@@ -103,7 +105,7 @@ class Share(Termed):
 
 def _difference(share: Share, first: Share) -> str | None:
     """How two shares' requests differ, if they do."""
-    a, b = share.terms, first.terms
+    a, b = share._terms, first._terms
     if share.setup.parameters != first.setup.parameters:
         return f"another roster ({share.setup_id.hex()} against {first.setup_id.hex()})"
     if a.scope != b.scope:
@@ -112,7 +114,7 @@ def _difference(share: Share, first: Share) -> str | None:
         return f"the scale {a.scale} against {b.scale}"
     if a.signed != b.signed:
         return "other signers"
-    if (share.digests, a.outputs, a.is_batch) != (first.digests, b.outputs, b.is_batch):
+    if (share._digests, a.outputs, a.is_batch) != (first._digests, b.outputs, b.is_batch):
         return "other weights"
     if (a.ids, a.encoded_by) != (b.ids, b.encoded_by):
         return "other ids for its functions" if a.ids != b.ids else "another encoder"
@@ -145,8 +147,8 @@ def _one_each(shares: Sequence[Share]) -> list[Share]:
 def combined(given: Sequence[Share]) -> Key:
     """D = Σ Dᵢ."""
     shares = _one_each(given)
-    setup, terms, m = shares[0].setup, shares[0].terms, shares[0].terms.outputs
-    clients, places = clients_of(setup), np.array([(s.client, s.start, s.width) for s in shares])
+    setup, terms, m = shares[0].setup, shares[0]._terms, shares[0]._terms.outputs
+    clients, places = clients_of(setup), np.array([(s.client, s._start, s.width) for s in shares])
     functions = Weights(
         np.zeros((terms.count, clients.count if m else clients.n), np.int64), places, m
     )
@@ -156,7 +158,7 @@ def combined(given: Sequence[Share]) -> Key:
         if columns and not m:
             columns[functions.span(place)] = share.columns or ()
     sound = are_places(places, setup) and functions.is_sound()
-    if not sound or terms.digests(clients.id, functions.weights) != shares[0].digests:
+    if not sound or terms.digests(clients.id, functions.weights) != shares[0]._digests:
         raise pfe.FormatError("a share has been altered: their weights are not their request's")
     description = terms.description(clients.n, tuple(columns) if columns else None)
     D = functools.reduce(operator.add, (share._D for share in shares))

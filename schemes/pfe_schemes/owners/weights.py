@@ -72,7 +72,7 @@ class Weights(plugin.Clear):
         if not own.any():
             return construction.G.zeros(len(own), 2 * (self.outputs or 1))
         part = construction.part_of_columns if self.outputs else construction.part_of_total
-        return part(key.secret_in(scope), construction.G.scalars(own))
+        return part(key._secret_in(scope), construction.G.scalars(own))
 
     @override
     def header_fields(self) -> dict[str, HeaderValue]:

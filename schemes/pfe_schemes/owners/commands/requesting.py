@@ -41,8 +41,8 @@ def _arrived(roster: Roster, path: Path) -> Ciphertext:
 
 def _blank_key(request: Request, roster: Roster) -> Key:
     """It takes and refuses the same rows as the request's key will, but opens none."""
-    functions, m = request.functions(roster), request.terms.outputs
-    description = request.terms.description(roster.n, request.columns)
+    functions, m = request._functions(roster), request._terms.outputs
+    description = request._terms.description(roster.n, request.columns)
     D = roster.setup.construction.G.zeros(len(request.weights), 2 * (m or 1))
     return Key.assembled(roster.setup, description, (D,), functions, None, is_batch=True)
 
@@ -62,7 +62,7 @@ def _request(
         columns=function.columns,
         ids=function.ids,
     )
-    return replace(request, terms=replace(request.terms, scale=function.scale))
+    return replace(request, _terms=replace(request._terms, scale=function.scale))
 
 
 def build_request(

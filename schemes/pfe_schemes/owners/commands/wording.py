@@ -104,7 +104,7 @@ def _dangers(request: Request, roster: Roster) -> Iterator[str]:
 
 def request_lines(request: Request, roster: Roster, you: int | None) -> Iterator[str]:
     """Every weight is shown, and the warnings come last, beside the question."""
-    request.functions(roster)  # refuses one for another roster
+    request._functions(roster)  # refuses one for another roster
     yield f"{_heading(roster)}, fingerprint {fingerprint_of(roster)}"
     yield f"This request is for a key to all rows in {in_scope(request.scope)}, past and future."
     yield from (_sum_lines if request.form == "columns" else _score_lines)(request, roster, you)
