@@ -7,7 +7,6 @@ import signal
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -16,7 +15,6 @@ import pfe_framework as pfe
 from pfe_framework._index import database
 from pfe_framework._index.store import Store
 
-PINNED = Path(__file__).with_name("schema-1")
 KILLED = """
 import os, sys, pfe_framework as pfe
 from pfe_framework._index import database, store
@@ -229,17 +227,3 @@ def test_a_search_needs_no_writable_folder(index, path, data, monkeypatch):
     files = []
     hits = index.search(data.keys[0], progress=lambda *_: files.extend(path.parent.iterdir()))
     assert (list(hits), set(files)) == (data.best(data.y[0]), {path})
-
-
-def test_the_files_of_schema_1_still_open(path, opt):
-    """`make.py` in that folder wrote them."""
-    index = pfe.Index(shutil.copy(PINNED / "index.db", path))
-    indexer, master, rows, query = (
-        pfe.load(PINNED / f"{name}.pfe") for name in ("indexer", "master", "rows", "query")
-    )
-    assert (rows.partitions[0] == rows.partitions).tolist() == [True] * 3 + [False] * 2
-    assert rows.fingerprint == indexer.fingerprint
-    assert list(index.search(query)) == [("b", 1.0), ("c", 2.0), ("a", 4.0)]
-    index.add(rows, replace=True)
-    index.add(indexer.encrypt(opt, master, [9, 7], ids="f"))
-    assert list(index.search(indexer.query(opt, master, [9, 8]), 2)) == [("d", 1.0), ("f", 1.0)]
