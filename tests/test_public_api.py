@@ -4,76 +4,16 @@ The file only grows: `python tests/test_public_api.py` appends what is new. When
 optional parameter it gets a second line, and its first still holds.
 """
 
-import dataclasses
-import inspect
 from importlib.resources import files
 from pathlib import Path
 
 import pytest
-import typer
 
-import pfe_framework
-from pfe_framework import benchmarks, dask, plugin, stream
-from pfe_framework import commands as toolkit
+import pfe_framework as pfe
 from pfe_framework._cli import app
+from public_surface import surface
 
 PINNED = Path(__file__).with_name("public_api.txt")
-
-
-def signature(function):
-    """Names, order and defaults, without annotations."""
-    bare = [p.replace(annotation=p.empty) for p in inspect.signature(function).parameters.values()]
-    return str(inspect.Signature(bare))
-
-
-def members(name, cls):
-    fields = (
-        [field.name for field in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
-    )
-    ours = [base for base in cls.__mro__ if base.__module__.startswith("pfe_")]
-    for member in sorted({*fields, *(m for base in ours for m in vars(base))}):
-        if not member.startswith("_"):
-            value = getattr(cls, member, None)
-            yield f"{name}.{member}{signature(value) if callable(value) else ''}"
-
-
-def describe(name, value):
-    if inspect.isfunction(value):
-        yield name + signature(value)
-    elif inspect.isclass(value) and value.__module__.startswith("pfe_"):
-        made_by_users = inspect.isfunction(vars(value).get("__init__"))
-        made_by_users = made_by_users and "_" not in (
-            p[0] for p in inspect.signature(value).parameters
-        )
-        is_protocol = getattr(value, "_is_protocol", False)
-        yield name + (signature(value) if made_by_users and not is_protocol else "")
-        yield from members(name, value)
-    else:
-        yield name
-
-
-def commands(name, command):
-    for parameter in command.params:
-        spellings = "|".join([*parameter.opts, *parameter.secondary_opts])
-        yield f"{name} {spellings}" + ("" if parameter.required else f" = {parameter.default!r}")
-    yield name
-    for word, inner in getattr(command, "commands", {}).items():
-        yield from commands(f"{name} {word}", inner)
-
-
-def surface():
-    for module in (pfe_framework, plugin, dask, stream, toolkit, benchmarks):
-        for name in module.__all__:
-            yield from describe(f"{module.__name__}.{name}", getattr(module, name))
-    swe, ecies = pfe_framework.scheme("swe"), pfe_framework.scheme("ecies")
-    signer, key = swe.keygen(), ecies.keygen()
-    locked = swe.encrypt([signer.public_key], b"", tag=b"", threshold=1)
-    for obj in (signer, signer.public_key, swe.sign(signer, b""), locked, key, key.public_key):
-        yield from members(f"{obj.scheme} {obj.kind}", type(obj))
-    yield from members(
-        "timelock round", type(pfe_framework.scheme("timelock").round_at("2030-01-01T00:00Z"))
-    )
-    yield from commands("pfe", typer.main.get_command(app))
 
 
 def parameters(line):
@@ -83,7 +23,12 @@ def parameters(line):
 
 
 def extends(new, old):
-    """Whether it is the same function, with further optional parameters at most."""
+    """Whether it is the same function or command, with further optional parameters at most."""
+    if " takes, in order:" in old:
+        return f"{new} ".startswith(f"{old} ")
+    if " needs at most:" in old:
+        (command, _, needed), (same, _, allowed) = new.partition(":"), old.partition(":")
+        return command == same and {*needed.split()} <= {*allowed.split()}
     if old.startswith("pfe "):  # an option that was required may get a default
         return new == old or new.startswith(f"{old} = ")
     if "(" not in old or not new.startswith(old.partition("(")[0] + "("):
@@ -94,14 +39,32 @@ def extends(new, old):
     return kept and all("=" in parameter or parameter.startswith("**") for parameter in added)
 
 
+def broken():
+    current = surface()
+    changed = set(PINNED.read_text().splitlines()) - set(current)
+    return sorted(old for old in changed if not any(extends(new, old) for new in current))
+
+
 def test_all_that_is_pinned_still_holds():
-    current = set(surface())
-    changed = set(PINNED.read_text().splitlines()) - current
-    assert [old for old in changed if not any(extends(new, old) for new in current)] == []
+    assert broken() == []
 
 
 def test_all_that_is_public_is_pinned():
     assert set(surface()) - set(PINNED.read_text().splitlines()) == set()
+
+
+def test_a_removal_or_another_default_is_noticed(monkeypatch):
+    monkeypatch.delattr(pfe.Index, "__contains__")
+    monkeypatch.delattr(type(pfe.scheme("dmcfe")), "check")
+    monkeypatch.setitem(type(pfe.scheme("timelock")).encrypt.__kwdefaults__, "format", "pfe")
+    others = [c for c in app.registered_commands if c.callback.__name__ != "inspect"]
+    monkeypatch.setattr(app, "registered_commands", others)
+    assert {line.partition("(")[0] for line in broken()} >= {
+        "pfe_framework.Index.__contains__",
+        "scheme dmcfe.check",
+        "scheme timelock.encrypt",
+        "pfe inspect",
+    }
 
 
 @pytest.mark.parametrize(
@@ -118,6 +81,23 @@ def test_all_that_is_public_is_pinned():
 )
 def test_only_a_further_optional_parameter_is_no_break(new, holds):
     assert extends(new, "f(a, b=1, *, c=2)") == holds
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "holds"),
+    [
+        ("--top", "--top = 10", True),
+        ("--top = 10", "--top = 100", False),
+        ("takes, in order: a b", "takes, in order: a b c", True),
+        ("takes, in order: a b", "takes, in order: b a", False),
+        ("takes, in order: a b", "takes, in order: a bc", False),
+        ("needs at most: a --b", "needs at most: a", True),
+        ("needs at most: a --b", "needs at most: a --b --c", False),
+        ("needs at most: a --b", "inner needs at most: a", False),
+    ],
+)
+def test_a_command_may_only_ask_for_less(old, new, holds):
+    assert extends(f"pfe run {new}", f"pfe run {old}") == holds
 
 
 def test_types_ship():
