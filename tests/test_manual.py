@@ -1,9 +1,7 @@
 """Every example in the README and the manual runs, and gives what it says."""
 
-import os
 import re
 import runpy
-import subprocess
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,18 +9,21 @@ from types import SimpleNamespace
 import pytest
 from sklearn.feature_extraction.text import HashingVectorizer
 
+from run_examples import BLOCK, run
+
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+WITH_ITS_OWN_TEST = ROOT / "docs" / "deploying-a-model.md"
+PAGES = sorted({ROOT / "README.md", *(ROOT / "docs").glob("*.md")} - {WITH_ITS_OWN_TEST})
 EXAMPLES = ROOT / "docs" / "examples"
 WITH_A_MODEL = EXAMPLES / "semantic_search.py"
 RUNNER = ROOT / "tests" / "run_examples.py"
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if "```python" in p.read_text("utf-8")], ids=lambda p: p.name
+    "page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=lambda p: p.name
 )
 def test_page(python, page):
-    assert python(RUNNER, page).returncode == 0
+    assert python(RUNNER, page, env={"PFE_PASSPHRASE": None}).returncode == 0
 
 
 @pytest.mark.parametrize(
@@ -43,24 +44,38 @@ def test_semantic_search_with_counts_of_words_in_place_of_the_model(monkeypatch,
     assert re.search(r"  0\.\d\d  gzip: ", capsys.readouterr().out)
 
 
-@pytest.mark.parametrize(("page", "outputs"), [("many-owners.md", 3), ("search.md", 1)])
-def test_the_commands_of_a_page(tmp_path, page, outputs):
-    """A line that starts with #> is what the commands print."""
-    text = (ROOT / "docs" / page).read_text("utf-8")
-    script = "".join(re.findall(r"^```sh\n(.*?)^```", text, re.DOTALL | re.MULTILINE))
-    shell = ["bash", "-ec", f'pfe() {{ "$0" -m pfe_framework "$@"; }}\n{script}', sys.executable]
-    env = {name: value for name, value in os.environ.items() if name != "PFE_PASSPHRASE"}
-    done = subprocess.run(shell, cwd=tmp_path, env=env, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    claims = re.findall(r"(?:^#> .*\n)+", script, re.MULTILINE)
-    assert len(claims) == outputs
-    for claim in claims:
-        assert claim.replace("#> ", "") in done.stdout
+@pytest.mark.parametrize(
+    ("page", "complaint"),
+    [
+        ("```python\n1 + 1  # -> 3\n```\n", "the page says 3"),
+        ("```sh\necho 12\n#> 2\n```\n", "the page says\n2"),
+        ("```sh\necho a; echo b\n#> b\n#> a\n```\n", "the page says\nb"),
+        ("```sh\nfalse | cat\necho on\n```\n", "this failed"),
+        ("<!-- not run -->\n```sh\n: A\n```\n\n```sh\nfalse B\n```\n", "this failed:\nfalse B"),
+    ],
+)
+def test_a_wrong_page_is_caught(tmp_path, page, complaint):
+    (path := tmp_path / "page.md").write_text(page)
+    with pytest.raises(AssertionError, match=complaint):
+        run(path)
 
 
-def test_a_wrong_claim_is_caught(python, tmp_path):
-    (tmp_path / "page.md").write_text("```python\n1 + 1  # -> 3\n```\n")
-    assert "the page says 3" in python(RUNNER, "page.md", check=False).stderr
+def test_one_shell_runs_all_of_a_page_but_what_is_marked(tmp_path):
+    blocks = f"cd '{tmp_path}'; name=made", "false", "echo 0.25 | tee $name\n#> 0.2…"
+    first, skipped, last = (f"```sh\n{block}\n```\n" for block in blocks)
+    (path := tmp_path / "page.md").write_text(f"{first}<!-- not run -->\n{skipped}{last}", "utf-8")
+    run(path)
+    assert (tmp_path / "made").read_text() == "0.25\n"
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("*.md")), ids=lambda p: p.name)
+def test_the_links_of_a_page_outside_the_manual(page):
+    """MkDocs checks those of the others."""
+    links = re.findall(r"\]\((?!https:)([^)#]+)#?([^)]*)\)", page.read_text("utf-8"))
+    assert links
+    for name, anchor in links:
+        headings = re.findall(r"^#+ (.*)", (ROOT / name).read_text("utf-8"), re.MULTILINE)
+        assert not anchor or anchor in [h.lower().replace(" ", "-") for h in headings], name
 
 
 def test_the_demo(python):

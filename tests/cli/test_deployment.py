@@ -1,10 +1,7 @@
 """A model is deployed among parties who share only files, and retrained."""
 
 import os
-import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +10,7 @@ import pytest
 from fitted import patients, pipeline
 
 import pfe_framework as pfe
-from run_examples import run_block
+from run_examples import run
 
 GUIDE = Path(__file__).parents[2] / "docs" / "deploying-a-model.md"
 ABSENT = ("sklearn", "pandas", "scipy", "pyarrow", "polars")
@@ -80,19 +77,8 @@ def test_three_folders(cli, python, bare, tmp_path, monkeypatch):
 
 
 def test_the_guide(bare, tmp_path, monkeypatch):
-    """Its blocks run in order. A line that starts with #> is what the commands print."""
+    """None of its commands may need a library for data."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PFE_PASSPHRASE", raising=False)
-    namespace, claims = {}, 0
-    for kind, code in re.findall(r"^```(\w+)\n(.*?)^```", GUIDE.read_text("utf-8"), re.S | re.M):
-        if kind == "python":
-            run_block(code, str(GUIDE), namespace)
-            continue
-        script = f'pfe() {{ "$0" -m pfe_framework "$@"; }}\n{code}'
-        shell = ["bash", "-ec", script, sys.executable]
-        done = subprocess.run(shell, env=os.environ | bare, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        for claim in re.findall(r"^#> (.*)", code, re.M):
-            assert re.search(r"\d*".join(map(re.escape, claim.split("…"))) + "\n", done.stdout)
-            claims += 1
-    assert claims > 6
+    run(GUIDE, os.environ | bare)
+    assert (tmp_path / "analyst" / "newer-keys.pfe").is_file()
