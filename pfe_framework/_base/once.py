@@ -100,7 +100,8 @@ class _OnceProperty(functools.cached_property[Any]):
 
 
 if TYPE_CHECKING:  # type checkers know this one to be a property
-    from functools import cached_property as once_property
+    once_property = functools.cached_property
+    """A property that is computed once for each object, safely under threads and forks."""
 else:
     once_property = _OnceProperty
 
