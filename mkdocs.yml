@@ -28,6 +28,8 @@ plugins:
             show_root_toc_entry: false
             show_if_no_docstring: true
             show_bases: false
+            show_labels: false
+            show_overloads: false
             show_source: false
             docstring_section_style: list
 nav:
