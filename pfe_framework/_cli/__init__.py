@@ -17,7 +17,8 @@ from .streams import standard_streams
 
 app = typer.Typer(
     cls=WithPlugins,
-    help="Functional encryption: a key opens one function of encrypted data, and nothing else.",
+    help="Functional encryption: a key reveals one function of encrypted data, and nothing else. "
+    "The usual order is setup, encrypt, keygen, decrypt. To see it work, run pfe demo.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, which hold secrets
@@ -66,7 +67,10 @@ def _describe(error: BaseException) -> str:
     if isinstance(error, PolicyError):  # its advice, at the end, names keyword arguments
         problem, mark, advice = str(error).rpartition(";")
         return problem + mark + re.sub(r"(?<= )([a-z]+)_([a-z]+)(?= )", r"--\1-\2", advice)
-    return str(error) or "there is not enough memory"
+    # Advice names flags here, and not the keyword arguments that it names in Python.
+    text = re.sub(r"""(?<= )[a-z_]+=[\w"]*, or (?=--)""", "", str(error))
+    text = re.sub(r"(?<=Giving )bounds=\((\S+), (\S+)\)", r"--bounds \1 \2", text)
+    return text or "there is not enough memory"
 
 
 def main() -> None:

@@ -17,32 +17,60 @@ from .common import Backend, CurveName, note, print_table
 
 def bench(
     scheme: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="May be repeated. Default: all.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A scheme to time. May be repeated. Default: all."),
     ] = None,
     length: Annotated[
         list[int] | None,
-        typer.Option(min=1, metavar="N", help="May be repeated. Default: 10 and 100."),
+        typer.Option(
+            min=1,
+            metavar="N",
+            help="A vector length to time. May be repeated. Default: 10 and 100.",
+        ),
     ] = None,
     batch: Annotated[
         list[int] | None,
-        typer.Option(min=1, metavar="M", help="Ciphertexts a call. May be repeated. Default: 1."),
+        typer.Option(
+            min=1,
+            metavar="M",
+            help="How many ciphertexts each call handles. May be repeated. Default: 1.",
+        ),
     ] = None,
     threads: Annotated[
-        list[int] | None, typer.Option(min=1, metavar="N", help="May be repeated. Default: 1.")
+        list[int] | None,
+        typer.Option(
+            min=1, metavar="N", help="How many threads to use. May be repeated. Default: 1."
+        ),
     ] = None,
     backend: Backend = None,
     curve: CurveName = None,
     seconds: Annotated[
         float, typer.Option(min=0, max=3600, help="How long to repeat each measurement.")
     ] = 0.5,
-    peers: Annotated[bool, typer.Option(help="Also time other libraries that are here.")] = True,
+    peers: Annotated[
+        bool, typer.Option(help="Whether to also time other libraries that are installed.")
+    ] = True,
     json: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also write JSON; - prints it alone.")
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Also write the times to this JSON file. With -, print JSON instead of the table.",
+        ),
     ] = None,
-    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Also draw a plot.")] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also draw a plot, in this .png, .svg or .pdf file."),
+    ] = None,
     force: outputs.Force = False,
 ) -> None:
-    """Time the schemes beside other libraries. Every result is checked."""
+    """Time the schemes on this machine, beside other libraries.
+
+    It prints a table of times. Every result is also checked for correctness.
+
+    \b
+    Example:
+      pfe bench --scheme opt --length 100 --batch 1000
+    """
     run, alone = Run(note), json is not None and outputs.is_standard_output(json)
     run.choose(scheme or (), backend, curve, threads or [1])
     canvas = report.canvas(plot) if plot else None

@@ -12,7 +12,12 @@ from .._base.extras import require
 
 Scheduler = Annotated[
     str | None,
-    typer.Option("--scheduler", metavar="ADDRESS", help="Spread the work over a Dask cluster."),
+    typer.Option(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="Run on the Dask cluster whose scheduler has this address. Its workers see the keys "
+        "and the results.",
+    ),
 ]
 _CLOSING_SECONDS = 2
 

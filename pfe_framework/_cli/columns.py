@@ -24,8 +24,8 @@ Sources = Annotated[
     typer.Option(
         "--from",
         metavar="FILE",
-        help="A table, which gives the length and the columns' names; or an encoder or a model, "
-        "which gives the length.",
+        help="Take the length and the column names from this table, or the length from this "
+        "encoder or model.",
     ),
 ]
 """The annotation for a `--from` option, which may be repeated."""

@@ -22,16 +22,27 @@ def file_path(text: str) -> Path:
 Backend = Annotated[
     str | None,
     typer.Option(
-        "--backend", metavar="NAME", help="See pfe backends. Default: PFE_BACKEND, or the fastest."
+        "--backend",
+        metavar="NAME",
+        help="Which implementation does the arithmetic; see pfe backends. Default: PFE_BACKEND, "
+        "or else the fastest on the CPU.",
     ),
 ]
 """The annotation for a `--backend` option."""
 CurveName = Annotated[
-    str | None, typer.Option("--curve", metavar="NAME", help="bls12-381 (the default) or bn254.")
+    str | None,
+    typer.Option(
+        "--curve",
+        metavar="NAME",
+        help="The elliptic curve: bls12-381 (the default), or the weaker bn254.",
+    ),
 ]
 """The annotation for a `--curve` option."""
 Threads = Annotated[
-    int | None, typer.Option("--threads", min=1, metavar="N", help="Default: all cores.")
+    int | None,
+    typer.Option(
+        "--threads", min=1, metavar="N", help="How many threads to use. Default: all cores."
+    ),
 ]
 """The annotation for a `--threads` option."""
 Output = Annotated[
@@ -39,14 +50,20 @@ Output = Annotated[
     typer.Option("--output", "-o", metavar="FILE", parser=file_path, help="The file to write."),
 ]
 """The annotation for an `--output` option."""
-Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="No progress, and no notes.")]
+Quiet = Annotated[
+    bool,
+    typer.Option(
+        "--quiet", "-q", help="Print no progress bars or notes. Warnings are still printed."
+    ),
+]
 """The annotation for a `--quiet` option."""
 Scope = Annotated[
     str | None,
     typer.Option(
         "--scope",
         metavar="NAME",
-        help="With several owners: the round. A key opens the rows of its own scope alone.",
+        help="With several owners: a name for this round of data, such as 2027-01. A key decrypts "
+        "only the rows of its own scope.",
     ),
 ]
 """The annotation for a `--scope` option."""
@@ -54,8 +71,8 @@ AllowMore = Annotated[
     bool,
     typer.Option(
         "--allow-more",
-        help="With several owners: allow a further function in the scope. Two results "
-        "together may show one owner's values.",
+        help="With several owners: allow a second function in the same scope. Comparing two "
+        "results can reveal one owner's values.",
     ),
 ]
 """The annotation for an `--allow-more` option."""

@@ -27,16 +27,31 @@ def _default_workers(names: list[str] | None) -> str:
 def conformance(
     backend: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="May be repeated; exponents is the leak test's."),
+        typer.Option(
+            metavar="NAME",
+            help="A backend to check. May be repeated. Default: all. The name exponents selects "
+            "the test for leaks.",
+        ),
     ] = None,
     scheme: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="A scheme to check. May be repeated. Default: all."),
     ] = None,
     workers: Annotated[
-        int | None, typer.Option("--workers", "-n", min=0, help="Default: one for each core.")
+        int | None,
+        typer.Option(
+            "--workers",
+            "-n",
+            min=0,
+            help="How many processes to run the checks in. Default: one for each core.",
+        ),
     ] = None,
 ) -> None:
-    """Check every scheme on every backend and curve, bit for bit. It ends with a table."""
+    """Check that the schemes and backends give correct results.
+
+    Run this to test an installation or a plugin. It checks every scheme on every backend and curve,
+    bit for bit, and ends with a table of the outcomes. It needs the conformance extra.
+    """
     for module in ("pytest", "xdist"):
         require(module, "conformance", "pfe conformance")
     options = [f"--backend={name}" for name in backend or ()]

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
@@ -107,11 +106,10 @@ def _write_all(blocks: Iterable[Results], write: Write, names: Sequence[str]) ->
             done, misses = done + len(values), misses + int(values.mask.sum())
     except FirstMiss as miss:
         low, high = miss.bounds
-        advice = re.sub(r"bounds=\((\S+), (\S+)\)", r"--bounds \1 \2", miss.advice)
         row = f"row {miss.row + 1}" + ("" if miss.id is None else f" ({miss.id!r})")
         raise OutOfRangeError(
             f"{names[miss.column]} on {row} is not within the bounds [{low}, {high}]; "
-            f"widen --bounds, or pass --allow-misses for empty cells. {advice}"
+            f"widen --bounds, or pass --allow-misses for empty cells. {miss.advice}"
         ) from None
     except FormatError as error:
         raise FormatError(f"after {done} rows: {error}") from None
@@ -119,10 +117,12 @@ def _write_all(blocks: Iterable[Results], write: Write, names: Sequence[str]) ->
 
 
 def decrypt(
-    keys: Annotated[Path, typer.Argument(help="From pfe keygen.")],
+    keys: Annotated[Path, typer.Argument(help="The file of keys, from pfe keygen.")],
     rows: Annotated[
         list[Path],
-        typer.Argument(help="Files from pfe encrypt: any number, or one from each client."),
+        typer.Argument(
+            help="One or more files from pfe encrypt. With several owners, give one file from each."
+        ),
     ],
     output: Annotated[
         Path | None,
@@ -130,25 +130,44 @@ def decrypt(
             "--output",
             "-o",
             metavar="FILE",
-            help=".csv, .tsv, .npy or .parquet. Default: print CSV.",
+            help="Write the results to this .csv, .tsv, .npy or .parquet file. Default: print CSV.",
         ),
     ] = None,
     bounds: Annotated[
         tuple[str, str] | None,
-        typer.Option(metavar="LO HI", help="In the results' units. Default: 2^32 steps each way."),
+        typer.Option(
+            metavar="LO HI",
+            help="The lowest and the highest result to look for. Default: plus or minus 2^32, "
+            "divided by the scales.",
+        ),
     ] = None,
     model: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="The keys' model, which gives the bounds and labels."),
+        typer.Option(
+            metavar="FILE",
+            help="The model that the keys were made from. It sets the bounds, and adds a "
+            "classifier's labels.",
+        ),
     ] = None,
     probabilities: Annotated[
-        bool, typer.Option("--probabilities", help="With --model: give these in place of scores.")
+        bool,
+        typer.Option(
+            "--probabilities", help="With --model: write class probabilities instead of scores."
+        ),
     ] = False,
-    pairwise: Annotated[bool, typer.Option("--pairwise", help="Use key i on row i alone.")] = False,
+    pairwise: Annotated[
+        bool,
+        typer.Option(
+            "--pairwise",
+            help="Apply the first key to the first row only, the second to the second, and so on.",
+        ),
+    ] = False,
     allow_misses: Annotated[
         bool,
         typer.Option(
-            "--allow-misses", help="Leave a cell empty if it is out of bounds, or lacks a row."
+            "--allow-misses",
+            help="Leave a result empty, instead of failing, if it is outside the bounds or an "
+            "owner has no row with its id.",
         ),
     ] = False,
     top: Annotated[
@@ -162,7 +181,15 @@ def decrypt(
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Compute each key's result on each encrypted row."""
+    """Compute each key's result for each encrypted row.
+
+    Whoever was given the keys runs this. The output has a row for each encrypted row, and a column
+    for each key. Results are found by a search between --bounds, so large results take longer.
+
+    \b
+    Example:
+      pfe decrypt keys.pfe rows.pfe -o scores.csv
+    """
     outputs.check_output(output, keys, *rows, model, force=force)
     if smallest and not top:
         raise InputError("--smallest goes with --top")

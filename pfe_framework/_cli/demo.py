@@ -21,7 +21,11 @@ _HELD_OUT = 300
 def demo(
     images: Annotated[
         int | None,
-        typer.Option(min=1, max=_HELD_OUT, help="Default: 300, or 1 on a backend in plain Python."),
+        typer.Option(
+            min=1,
+            max=_HELD_OUT,
+            help="How many images to classify. Default: 300, or 1 on a backend in plain Python.",
+        ),
     ] = None,
     backend: Backend = None,
     threads: Threads = None,
@@ -31,11 +35,16 @@ def demo(
             min=2,
             max=100,
             metavar="N",
-            help="Instead, let N clinics pool their statistics, with no authority.",
+            help="Run the other demo, in which N clinics add up their statistics without showing "
+            "them to anyone.",
         ),
     ] = None,
 ) -> None:
-    """Classify encrypted digits with an encrypted model, or add up several owners' data."""
+    """Run a short demonstration. It needs the demo extra.
+
+    By default it classifies encrypted images of digits with an encrypted model. With --owners it
+    adds up several owners' data instead.
+    """
     if owners is None:
         _classify(images, backend, threads)
         note("For several owners with no authority, try pfe demo --owners 5")

@@ -24,18 +24,32 @@ from .tables import blocks_of, load_key, reads_table, whole
 
 @reads_table
 def encrypt(
-    key: Annotated[Path, typer.Argument(help="The master key, a public key or a client's key.")],
+    key: Annotated[
+        Path,
+        typer.Argument(help="The key that encrypts: a public key, a client key or the master key."),
+    ],
     rows: Annotated[
-        Path, typer.Argument(help="CSV, TSV, .npy, Parquet or .xlsx; - for standard input.")
+        Path,
+        typer.Argument(
+            help="A table of numbers: CSV, TSV, .npy, Parquet or .xlsx. Use - for standard input."
+        ),
     ],
     output: Output,
     second: Annotated[
-        Path | None, typer.Argument(help="For a quadratic scheme, the rows of y. Default: y = x.")
+        Path | None,
+        typer.Argument(
+            help="For a quadratic scheme only: a second table, with the vectors y. Default: the "
+            "first table again."
+        ),
     ] = None,
     *,
     encoder: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="A model's encoder, which reads text and empty cells."),
+        typer.Option(
+            metavar="FILE",
+            help="A model's encoder. It turns each row, including text and empty cells, into the "
+            "numbers that the model scores.",
+        ),
     ] = None,
     options: Options,
     scope: Scope = None,
@@ -44,7 +58,16 @@ def encrypt(
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Encrypt each row of a table."""
+    """Encrypt each row of a table.
+
+    The data owner runs this, and sends the output to whoever will decrypt. Use the public key or
+    your client key if the scheme has one. Other schemes need the master key. Column names and ids
+    are not encrypted.
+
+    \b
+    Example:
+      pfe encrypt public.pfe patients.csv --id-column id -o rows.pfe
+    """
     outputs.check_output(output, key, rows, second, encoder, force=force)
     scheme, owner = load_key(key, backend, threads, lambda family: family.encrypts_with)
     if second and scheme.family.degree < 2:

@@ -25,7 +25,9 @@ STANDARD = Path("-")
 Protect = Annotated[
     bool,
     typer.Option(
-        "--protect", help="Seal the output with a passphrase: PFE_PASSPHRASE, or a prompt."
+        "--protect",
+        help="Encrypt the output with a passphrase, which is taken from PFE_PASSPHRASE or asked "
+        "for.",
     ),
 ]
 """The annotation for a `--protect` option."""
@@ -111,7 +113,9 @@ def open_reader(path: Path, *kinds: str, opened: BinaryIO | None = None) -> Iter
     with reading(opened or source(path)) as file:
         with naming(path):
             if foreign := recognise(file):
-                raise FormatError(f"this is not a pfe file; see pfe {foreign.command} --help")
+                name, kind = next(iter(foreign.rows), ("", ""))
+                what = f", but {_named(kind)}" * (name == "kind")
+                raise FormatError(f"this is not a pfe file{what}; see pfe {foreign.command} --help")
             reader = Reader(file)
             if kinds:
                 unlock(reader, path, *kinds)

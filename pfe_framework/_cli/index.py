@@ -30,13 +30,17 @@ from .top import Smallest
 
 _ROW_KINDS = IndexRows.kind, Ciphertext.kind
 
-IndexFile = Annotated[Path, typer.Argument(parser=file_path, metavar="INDEX", help="Its file.")]
+IndexFile = Annotated[
+    Path, typer.Argument(parser=file_path, metavar="INDEX", help="The index's file.")
+]
 Expected = Annotated[
     tuple[str, str] | None,
     typer.Option(
         "--bounds",
         metavar="LO HI",
-        help="The scores to expect from a key with the rows' scale. Others only take longer.",
+        help="The lowest and the highest score to expect from a key with the same scale as the "
+        "rows. Narrow bounds speed up searches. A score outside them is still found, more "
+        "slowly.",
     ),
 ]
 
@@ -61,16 +65,29 @@ def _rows(
 
 def add(
     index: IndexFile,
-    rows: Annotated[list[Path], typer.Argument(help="From pfe index encrypt, or pfe encrypt.")],
+    rows: Annotated[
+        list[Path],
+        typer.Argument(help="One or more files from pfe index encrypt, or from pfe encrypt."),
+    ],
     replace: Annotated[
-        bool, typer.Option("--replace", help="A row replaces one that has its id.")
+        bool,
+        typer.Option(
+            "--replace", help="Replace a row whose id is already in the index, instead of failing."
+        ),
     ] = False,
     bounds: Expected = None,
     backend: Backend = None,
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Server: add rows, all of them or none. The index is made if it is missing."""
+    """Server: add encrypted rows to an index.
+
+    The index's file is created if it does not exist. If any row is refused, none is added.
+
+    \b
+    Example:
+      pfe index add vectors.db rows.pfe
+    """
     outputs.check_output(index, *rows, force=True)
     for path in rows:  # before an index is made for them; but a pipe opens only once
         if path != files.STANDARD and stat.S_ISREG(path.stat().st_mode):
@@ -88,12 +105,20 @@ def add(
 
 def remove(
     index: IndexFile,
-    ids: Annotated[list[str], typer.Argument(help="Put -- before any that start with a dash.")],
+    ids: Annotated[
+        list[str],
+        typer.Argument(
+            help="The ids of the rows to remove. If one starts with a dash, put -- before the ids."
+        ),
+    ],
     backend: Backend = None,
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Server: remove rows by id. If one is missing, none is removed."""
+    """Server: remove rows by id.
+
+    If any id is not in the index, no row is removed.
+    """
     with Index(index, backend=backend, threads=threads, create=False) as opened:
         opened.remove(ids, progress=not quiet)
         if not quiet:
@@ -103,12 +128,17 @@ def remove(
 def pack(
     index: IndexFile,
     bounds: Expected = None,
-    drop: Annotated[bool, typer.Option("--drop", help="Drop that form instead.")] = False,
+    drop: Annotated[
+        bool, typer.Option("--drop", help="Remove the packed copy of the rows instead.")
+    ] = False,
     backend: Backend = None,
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Server: also store the rows in a form that is quicker to search."""
+    """Server: store a packed copy of the rows, for faster searches.
+
+    Rows from pfe index encrypt are packed already. Use this for rows from pfe encrypt.
+    """
     if drop == (bounds is not None):
         raise InputError("give either --bounds or --drop")
     with Index(index, backend=backend, threads=threads, create=False) as opened:
@@ -120,26 +150,47 @@ def pack(
 
 def search(
     index: IndexFile,
-    query: Annotated[Path, typer.Argument(help="From pfe index query, or pfe keygen.")],
+    query: Annotated[
+        Path, typer.Argument(help="The queries, from pfe index query; or keys, from pfe keygen.")
+    ],
     top: Annotated[
-        int, typer.Option("--top", "-k", min=1, metavar="K", help="How many rows for each key.")
+        int,
+        typer.Option(
+            "--top", "-k", min=1, metavar="K", help="How many rows to list for each query."
+        ),
     ] = 10,
     output: Annotated[
         Path | None,
         typer.Option(
-            "--output", "-o", metavar="FILE", help=".csv, .tsv or .parquet. Default: print CSV."
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write the results to this .csv, .tsv or .parquet file. Default: print CSV.",
         ),
     ] = None,
     smallest: Smallest = False,
     bounds: Annotated[
         tuple[str, str] | None,
-        typer.Option(metavar="LO HI", help="In the scores' units. Default: 2^32 steps each way."),
+        typer.Option(
+            metavar="LO HI",
+            help="The lowest and the highest score to look for. Default: plus or minus 2^32, "
+            "divided by the scales, or wider if the query needs it.",
+        ),
     ] = None,
     allow_misses: Annotated[
-        bool, typer.Option("--allow-misses", help="Leave out the rows that are out of bounds.")
+        bool,
+        typer.Option(
+            "--allow-misses",
+            help="Leave out rows whose scores are outside the bounds, instead of failing.",
+        ),
     ] = False,
     memory: Annotated[
-        int, typer.Option(min=0, metavar="MIB", help="The most to hold for rows and look-ups.")
+        int,
+        typer.Option(
+            min=0,
+            metavar="MIB",
+            help="The most memory to use for cached rows and the look-up table, in MiB.",
+        ),
     ] = MEMORY >> 20,
     scheduler: Scheduler = None,
     force: Force = False,
@@ -147,7 +198,14 @@ def search(
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Server: list the best rows for each query."""
+    """Server: list the best rows for each query.
+
+    The output has the rank, id and score of each row found.
+
+    \b
+    Example:
+      pfe index search vectors.db query.pfe --top 5
+    """
     outputs.check_output(output, index, query, force=force)
     here, suffix = None if scheduler else backend, output.suffix if output else ""
     asked = files.load(query, here, threads, Query.kind, Key.kind)[1]
@@ -175,7 +233,7 @@ def search(
 
 
 def info(index: IndexFile) -> None:
-    """Say what an index holds, and check its checksums."""
+    """Show what an index holds, and check it for damage."""
     with Index(index, create=False) as opened, opened._reading() as store:
         blocks = list(store.blocks.values()) if store else []
         rows = [("kind", "index"), ("rows", str(sum(block.size for block in blocks)))]
@@ -198,7 +256,9 @@ def info(index: IndexFile) -> None:
 
 
 app = typer.Typer(
-    help="Rank encrypted vectors on a server that can read neither them nor the query.",
+    help="Search encrypted vectors on an untrusted server. The data owner runs fit, encrypt and "
+    "query. The server runs the other commands. It cannot read the vectors or the queries, "
+    "but it learns every score.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )

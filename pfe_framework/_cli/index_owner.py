@@ -21,9 +21,12 @@ from .files import Protect
 from .outputs import Force
 from .tables import load_key, reads_table, summarise
 
-IndexerFile = Annotated[Path, typer.Argument(help="From pfe index fit.")]
+IndexerFile = Annotated[Path, typer.Argument(help="The indexer, from pfe index fit.")]
 Vectors = Annotated[
-    Path, typer.Argument(help="CSV, TSV, .npy, Parquet or .xlsx; - for standard input.")
+    Path,
+    typer.Argument(
+        help="A table of numbers: CSV, TSV, .npy, Parquet or .xlsx. Use - for standard input."
+    ),
 ]
 
 
@@ -64,16 +67,25 @@ def _save(obj: Any, output: Path, *, protect: bool, force: bool) -> None:
 def fit(
     sample: Vectors,
     output: Output,
-    length: Annotated[int, typer.Option(min=1, metavar="N", help="The length of the vectors.")],
+    length: Annotated[
+        int, typer.Option(min=1, metavar="N", help="How many numbers each vector has.")
+    ],
     metric: Annotated[Metric, typer.Option(help="How vectors are compared.")] = "cosine",
     partitions: Annotated[
         int | None,
         typer.Option(
-            min=1, metavar="N", help="Search less than all. The server learns which rows are alike."
+            min=1,
+            metavar="N",
+            help="Cluster the vectors into this many groups, so that a query searches only a few. "
+            "This is faster, but the server learns which rows are alike.",
         ),
     ] = None,
     recall: Annotated[
-        float, typer.Option(metavar="R", help="The share of true neighbours to find.")
+        float,
+        typer.Option(
+            metavar="R",
+            help="The share of a query's 10 true nearest neighbours that a search should find.",
+        ),
     ] = 0.9,
     *,
     options: Options,
@@ -81,7 +93,15 @@ def fit(
     force: Force = False,
     quiet: Quiet = False,
 ) -> None:
-    """Owner: make an indexer from a sample of the vectors."""
+    """Owner: make an indexer from a sample of the vectors.
+
+    The indexer decides how vectors are rounded. Make it once, and do not give it to the server. The
+    command prints the length to give to pfe setup.
+
+    \b
+    Example:
+      pfe index fit vectors.npy --length 384 -o indexer.pfe
+    """
     outputs.check_output(output, sample, force=force)
     table = _read(sample, length, options, quiet)
     with files.naming(sample):
@@ -105,14 +125,26 @@ def encrypt(
     *,
     options: Options,
     first_id: Annotated[
-        int | None, typer.Option(metavar="N", help="For a table with no ids: N, N + 1, and so on.")
+        int | None,
+        typer.Option(
+            metavar="N", help="For a table without ids: number its rows N, N + 1, and so on."
+        ),
     ] = None,
     force: Force = False,
     backend: Backend = None,
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Owner: encrypt vectors, for pfe index add."""
+    """Owner: encrypt vectors for the server to store.
+
+    Send the output to the server, for pfe index add. Each vector needs an id, which the server can
+    read.
+
+    \b
+    Example:
+      pfe index encrypt indexer.pfe master.pfe vectors.npy \\
+          --first-id 0 -o rows.pfe
+    """
     outputs.check_output(output, indexer, key, vectors, force=force)
     if (first_id is None) == (options.id_column is None):
         raise InputError("the rows of an index need ids; give either --id-column or --first-id")
@@ -129,14 +161,19 @@ def encrypt(
 @reads_table
 def query(
     indexer: IndexerFile,
-    master: Annotated[Path, typer.Argument(help="The master key.")],
+    master: Annotated[Path, typer.Argument(help="The master key, from pfe setup.")],
     vectors: Vectors,
     output: Output,
     *,
     options: Options,
     probes: Annotated[
         int | None,
-        typer.Option(min=1, metavar="N", help="Partitions to search. Default: the indexer's."),
+        typer.Option(
+            min=1,
+            metavar="N",
+            help="How many partitions to search. More find more neighbours, but take longer. "
+            "Default: the number that pfe index fit chose.",
+        ),
     ] = None,
     protect: Protect = False,
     force: Force = False,
@@ -144,7 +181,14 @@ def query(
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Owner: turn each vector into a query, for pfe index search."""
+    """Owner: turn each vector into an encrypted query.
+
+    Send the output to the server, for pfe index search.
+
+    \b
+    Example:
+      pfe index query indexer.pfe master.pfe question.npy -o query.pfe
+    """
     outputs.check_output(output, indexer, master, vectors, force=force)
     fitted: Indexer = files.load(indexer, None, None, Indexer.kind)[1]
     scheme, secret = load_key(master, backend, threads, lambda family: [family.master_key])

@@ -23,7 +23,10 @@ def _every_field(header: Header) -> Iterator[tuple[str, str]]:
 
 
 def inspect(file: Annotated[Path, typer.Argument(help="Any file that pfe wrote.")]) -> None:
-    """Say what a file holds, and check its checksums. No passphrase is needed."""
+    """Show what a file holds, and check it for damage.
+
+    Anyone can run this. It needs no key or passphrase, and prints no secret.
+    """
     if is_index(file):
         index.info(file)
         return

@@ -117,20 +117,32 @@ def _keys_of_model(
 
 @reads_table
 def keygen(
-    master: Annotated[Path, typer.Argument(help="The master key.")],
+    master: Annotated[Path, typer.Argument(help="The master key, from pfe setup.")],
     weights: Annotated[
         Path,
-        typer.Argument(help="CSV, TSV, .npy, Parquet, .xlsx or a model; - for standard input."),
+        typer.Argument(
+            help="A table with one row of weights for each key (CSV, TSV, .npy, Parquet or "
+            ".xlsx), or a saved model. Use - for standard input."
+        ),
     ],
     output: Output,
     *,
     options: Options,
     projection: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="P, for low-rank forms: WEIGHTS then holds D."),
+        typer.Option(
+            metavar="FILE",
+            help="For a quadratic scheme: a table with a matrix P. Each row d of the weights then "
+            "makes a key for the sum of d[j] * (P[j] . x)^2.",
+        ),
     ] = None,
     right_projection: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Another right-hand P.")
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="With --projection: a second matrix Q, to get the sum of d[j] * (P[j] . x) * "
+            "(Q[j] . y).",
+        ),
     ] = None,
     scope: Scope = None,
     allow_more: AllowMore = False,
@@ -140,9 +152,16 @@ def keygen(
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Make a key for each row of weights, or a model's keys.
+    """Make decryption keys from weights or from a model.
 
-    For a quadratic scheme, every n rows of weights are one F.
+    The holder of the master key runs this, and gives the keys to whoever may learn the results.
+    Each row of weights makes one key, which reveals the weighted sum of every encrypted row. For a
+    quadratic scheme with rows of length n, every n rows of weights are one matrix F, and make one
+    key.
+
+    \b
+    Example:
+      pfe keygen master.pfe weights.csv --scale 100 -o keys.pfe
     """
     outputs.check_output(output, master, weights, projection, right_projection, force=force)
     scheme, secret = load_key(master, backend, threads, lambda family: [family.master_key])

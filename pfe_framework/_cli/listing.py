@@ -13,7 +13,11 @@ def _report_problems() -> None:
 
 
 def schemes() -> None:
-    """List the schemes."""
+    """List the installed schemes.
+
+    "Elements" is the size of the ciphertext of a row of n numbers. On the default curve, each
+    element takes 48 or 96 bytes.
+    """
     marks = dict.fromkeys(recommended(), " (recommended)")
     rows = [(s.name, s.family, s.summary + marks.get(s.name, "")) for s in list_schemes()]
     print_table([("scheme", "family", "summary"), *rows])
@@ -21,7 +25,11 @@ def schemes() -> None:
 
 
 def backends() -> None:
-    """List the backends, and say why any is not available."""
+    """List the backends, and whether each can run here.
+
+    A backend is an implementation of the arithmetic. All of them give the same results, at
+    different speeds.
+    """
     rows = [
         (
             b.name,

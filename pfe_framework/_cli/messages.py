@@ -16,10 +16,13 @@ from .._format.segments import MAGIC
 from .._plugins.stored import Stored, write
 from . import files, outputs
 
-Source = Annotated[Path, typer.Argument(metavar="FILE", help="- for standard input.")]
+Source = Annotated[
+    Path, typer.Argument(metavar="FILE", help="The file to read. Use - for standard input.")
+]
 """The annotation for an input file argument, which may be `-`."""
 Public = Annotated[
-    Path | None, typer.Option("--public", metavar="FILE", help="Also write the public key.")
+    Path | None,
+    typer.Option("--public", metavar="FILE", help="Also write the public key to this file."),
 ]
 """The annotation for a `--public` option, which names a file for the public key."""
 _MOST_KEY_BYTES = 1 << 16

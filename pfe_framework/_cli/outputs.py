@@ -18,7 +18,12 @@ from .._format.header import IRREPLACEABLE, IRREPLACEABLE_KINDS, pack_text
 from .._format.segments import MAGIC, SEGMENT_BYTES, Reader
 from .files import STANDARD
 
-Force = Annotated[bool, typer.Option("--force", help="Overwrite even a master or secret key.")]
+Force = Annotated[
+    bool,
+    typer.Option(
+        "--force", help="Overwrite the output even if it holds a master key or a secret key."
+    ),
+]
 """The annotation for a `--force` option."""
 
 

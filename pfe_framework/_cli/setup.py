@@ -21,12 +21,21 @@ from .tables import reads_table
 
 @reads_table
 def setup(
-    scheme: Annotated[str, typer.Argument(help="See pfe schemes, which marks good choices.")],
+    scheme: Annotated[
+        str,
+        typer.Argument(
+            help="The scheme's name. pfe schemes lists them, and marks the recommended ones."
+        ),
+    ],
     output: Output,
     length: Annotated[
         str | None,
         typer.Option(
-            "--length", "-n", metavar="N", help="Of the vectors; or each client's, as 3,3,2."
+            "--length",
+            "-n",
+            metavar="N",
+            help="How many numbers each row has. With several clients, give one length for each, "
+            "such as 3,3,2.",
         ),
     ] = None,
     sources: Sources = None,
@@ -40,10 +49,19 @@ def setup(
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Make a master key. If PFE_PASSPHRASE is set, it protects the file.
+    """Make a master key.
 
-    If the columns have names, from --columns or a table, keygen and encrypt pick them by name.
-    With several clients, repeat --from for each.
+    Run this once, as the authority that issues keys. Keep the file secret, since its holder can
+    read everything that is encrypted under it. If PFE_PASSPHRASE is set, the file is encrypted with
+    that passphrase.
+
+    Give the length of the rows with --length, --columns or --from. If the columns have names,
+    keygen and encrypt pick them from a table by name. With several clients, repeat --from for each.
+    The options for reading a table apply to the file after --from.
+
+    \b
+    Example:
+      pfe setup als --length 3 -o master.pfe --public public.pfe
     """
     for path in filter(None, (output, public)) if sources else ():
         check_output(path, *sources or (), force=force)

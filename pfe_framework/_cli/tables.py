@@ -26,12 +26,19 @@ from .common import note, number
 
 Scale = Annotated[
     str | None,
-    typer.Option("--scale", metavar="S", help="Multiply by S and round. Needed for fractions."),
+    typer.Option(
+        "--scale",
+        metavar="S",
+        help="Multiply the table's numbers by S and round them. Needed if they are not whole "
+        "numbers.",
+    ),
 ]
 IdColumn = Annotated[
     str | None,
     typer.Option(
-        "--id-column", metavar="NAME", help="A column of ids, or its position. Stored in the clear."
+        "--id-column",
+        metavar="NAME",
+        help="The name or position of the column that holds each row's id. Ids are not encrypted.",
     ),
 ]
 Columns = Annotated[
@@ -45,7 +52,9 @@ Columns = Annotated[
 Header = Annotated[
     bool | None,
     typer.Option(
-        "--header/--no-header", help="Default: the first row is a header if no cell is a number."
+        "--header/--no-header",
+        help="Whether the first row holds column names. Default: yes, if none of its cells is a "
+        "number.",
     ),
 ]
 DecimalMark = Annotated[
@@ -53,14 +62,24 @@ DecimalMark = Annotated[
     typer.Option("--decimal", help="The decimal mark, for a table in which 1,234 is ambiguous."),
 ]
 Delimiter = Annotated[
-    str | None, typer.Option("--delimiter", metavar="C", help="Or tab. Default: detected.")
+    str | None,
+    typer.Option(
+        "--delimiter",
+        metavar="C",
+        help="The character between cells, or the word tab. Default: detected.",
+    ),
 ]
 Encoding = Annotated[
     str | None,
-    typer.Option("--encoding", metavar="NAME", help="Default: UTF-8, UTF-16 or Windows-1252."),
+    typer.Option(
+        "--encoding",
+        metavar="NAME",
+        help="The table's text encoding. Default: UTF-8, UTF-16 or Windows-1252, detected.",
+    ),
 ]
 Sheet = Annotated[
-    str | None, typer.Option("--sheet", metavar="NAME", help="The sheet of an .xlsx file.")
+    str | None,
+    typer.Option("--sheet", metavar="NAME", help="Which sheet of an .xlsx file to read."),
 ]
 SkipRows = Annotated[
     int, typer.Option("--skip-rows", min=0, metavar="N", help="Ignore the first N rows of a file.")
@@ -69,7 +88,8 @@ Multiline = Annotated[
     bool | None,
     typer.Option(
         "--multiline/--no-multiline",
-        help="Whether a quoted cell may hold line breaks. Default: yes, unless in doubt.",
+        help="Whether a quoted cell may hold line breaks. Default: yes, unless the quotes look "
+        "like a mistake.",
     ),
 ]
 

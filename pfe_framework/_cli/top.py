@@ -10,7 +10,7 @@ from .._base.ranking import Ranking
 from .._tables.results import ResultTable, Write, ranking_writer
 
 Smallest = Annotated[
-    bool, typer.Option("--smallest", help="The best results are the smallest, as distances are.")
+    bool, typer.Option("--smallest", help="Rank the smallest results first, as for distances.")
 ]
 
 

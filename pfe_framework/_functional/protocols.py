@@ -145,7 +145,8 @@ class InnerProductScheme(FunctionalProtocol, Protocol):
     """A scheme in which a key for the vector y decrypts a ciphertext of x to the dot product x·y.
 
     Under "als", anyone with the public key can encrypt, and a key shows its y. Under the other
-    built-in schemes, encrypting needs the master key, and a key is meant to hide its y.
+    built-in schemes, encrypting needs the master key, and a key is meant to hide its y. "kks" is
+    our unreviewed variant of a published scheme, and we make no security claim for it.
 
     ```python
     ipfe = pfe.scheme("opt")

@@ -42,7 +42,7 @@ def pfe_register_schemes() -> list[SchemePlugin]:
 
 @hookimpl
 def pfe_register_commands() -> list[CommandPlugin]:
-    package, summary = f"{owners.__name__}.commands", "Sums and scores over several owners' tables"
+    package, summary = f"{owners.__name__}.commands", "Sums and scores over many owners"
     return [
         CommandPlugin("mcfe", f"{summary}, with an authority.", f"{package}.central:app"),
         CommandPlugin("dmcfe", f"{summary}, with no authority.", f"{package}.decentral:app"),

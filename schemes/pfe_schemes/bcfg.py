@@ -7,7 +7,7 @@ Secret = tuple[Array, Array, Array]
 
 class Bcfg(Quadratic[Secret]):
     name = "bcfg"
-    summary = "Public-key, adaptive, in the generic group model; 4n + 2 elements"
+    summary = "Public-key, in the generic group model; 4n + 2 elements"
 
     def layout(self) -> Layout:
         n = self.n

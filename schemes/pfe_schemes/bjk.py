@@ -7,7 +7,7 @@ Secret = tuple[Basis, Basis]
 
 class Bjk(InnerProduct[Secret]):
     name = "bjk"
-    summary = "Weakly function-hiding, from SXDH; 2n + 6 elements"
+    summary = "Hides keys' weights in a weaker sense, assuming SXDH; 2n + 6 elements"
     for_long_vectors = "opt"
     base_varies = True
 

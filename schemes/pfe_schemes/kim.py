@@ -17,7 +17,7 @@ Secret = tuple[Basis, Array]
 
 class Kim(InnerProduct[Secret]):
     name = "kim"
-    summary = "Simulation-secure, in the generic group model; n + 1 elements"
+    summary = "Hides keys' weights, in the generic group model; n + 1 elements"
     for_long_vectors = "opt"
     base_varies = True
 

@@ -1,10 +1,10 @@
-"""After Kim, Kim and Seo, Theoretical Computer Science, 2019.
+"""Our unreviewed variant of Kim, Kim and Seo's scheme (Theoretical Computer Science, 2019).
 
 This departs from RustPFE and LibPFE. They run these two layers twice, side by side, on length n,
 with one u and v for both. Pairing a ciphertext's second half with a key's first then gives a linear
 function of y in GT, which shows zero keys, equal keys and linear relations among keys. Here the
-layers run once, on a padded vector: the same lift to full function hiding as lin's, at the
-published size. It has not been compared with the paper.
+layers run once, on a vector that is padded as in lin, at the published size. The variant has not
+been compared with the paper, and we make no security claim for it.
 """
 
 from pfe_framework.plugin import Array, Draw, Fresh, InnerProduct, Layout, Linear, Logarithm, Parts
@@ -14,7 +14,7 @@ Secret = tuple[Array, Array, Array, Array, Array, Array]
 
 class Kks(InnerProduct[Secret]):
     name = "kks"
-    summary = "Fully function-hiding, from SXDH; 2n + 8 elements"
+    summary = "Our unreviewed variant, with no security claim; 2n + 8 elements"
     linear = Linear(key=(0,), ciphertext=(0,))
 
     def layout(self) -> Layout:

@@ -7,7 +7,7 @@ Secret = tuple[Array, Array]
 
 class Lin(InnerProduct[Secret]):
     name = "lin"
-    summary = "Fully function-hiding, from SXDH; 2n + 2 elements"
+    summary = "Hides keys' weights fully, assuming SXDH; 2n + 2 elements"
     linear = Linear(key=(0,), ciphertext=(0,))
 
     def layout(self) -> Layout:

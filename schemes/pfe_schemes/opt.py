@@ -17,7 +17,7 @@ Secret = tuple[Array, Basis]
 
 class Opt(InnerProduct[Secret]):
     name = "opt"
-    summary = "Simulation-secure, in the generic group model; n + 4 elements; recommended"
+    summary = "Hides keys' weights, in the generic group model; n + 4 elements"
     linear = Linear(key=(0, 1), ciphertext=(0, 1))
 
     def layout(self) -> Layout:

@@ -17,7 +17,7 @@ Secret = tuple[Array, Array]
 
 class Sgp(Quadratic[Secret]):
     name = "sgp"
-    summary = "Public-key, in the generic group model; 4n + 1 elements, and keys of one"
+    summary = "Public-key, in the generic group model; 4n + 1 elements"
 
     def layout(self) -> Layout:
         n = self.n

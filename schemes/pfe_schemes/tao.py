@@ -17,7 +17,7 @@ Secret = tuple[Array, Basis, Array]
 
 class Tao(InnerProduct[Secret]):
     name = "tao"
-    summary = "Fully function-hiding, from XDLIN; 2n + 5 elements"
+    summary = "Hides keys' weights fully, assuming XDLIN; 2n + 5 elements"
     for_long_vectors = "opt"
     linear = Linear(key=(0,), ciphertext=(0,))
 

@@ -36,7 +36,7 @@ def _create(
 @hookimpl
 def pfe_register_schemes() -> list[SchemePlugin]:
     summary, curves = (
-        "Public-key encryption of bytes, as in eciespy",
+        "Public-key encryption of bytes, compatible with eciespy",
         ("secp256k1", "x25519", "ed25519"),
     )
     return [SchemePlugin("ecies", "ecies", summary, curves, _create, infers_curve=True)]
@@ -44,7 +44,7 @@ def pfe_register_schemes() -> list[SchemePlugin]:
 
 @hookimpl
 def pfe_register_commands() -> list[CommandPlugin]:
-    summary = "Public-key encryption of files, as in eciespy."
+    summary = "Encrypt files to a public key, in the format of eciespy."
     return [CommandPlugin("ecies", summary, f"{__name__}.commands:app")]
 
 

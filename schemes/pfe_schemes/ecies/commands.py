@@ -32,21 +32,42 @@ CurveName = Annotated[
     typer.Option(
         "--curve",
         metavar="NAME",
-        help="secp256k1, x25519 or ed25519. Default: the key file's, or else secp256k1.",
+        help="The elliptic curve: secp256k1, x25519 or ed25519. Default: the curve of the key "
+        "file, or else secp256k1.",
     ),
 ]
-CipherName = Annotated[str, typer.Option("--cipher", metavar="NAME", help="Or xchacha20.")]
+CipherName = Annotated[
+    str, typer.Option("--cipher", metavar="NAME", help="The cipher: aes-256-gcm or xchacha20.")
+]
 NonceLength = Annotated[
-    int | None, typer.Option("--nonce-length", metavar="N", help="For AES: 16, or 12.")
+    int | None,
+    typer.Option(
+        "--nonce-length",
+        metavar="N",
+        help="The length of the AES nonce in bytes: 16 (the default) or 12.",
+    ),
 ]
 CompressEphemeral = Annotated[
-    bool, typer.Option("--compress-ephemeral", help="The ciphertext's point has 33 bytes.")
+    bool,
+    typer.Option(
+        "--compress-ephemeral",
+        help="Store the sender's one-time public key in 33 bytes instead of 65. Both sides must "
+        "agree on this.",
+    ),
 ]
-CompressHkdf = Annotated[bool, typer.Option("--compress-hkdf", help="So do the points in HKDF.")]
+CompressHkdf = Annotated[
+    bool,
+    typer.Option(
+        "--compress-hkdf",
+        help="Derive the cipher's key from 33-byte points instead of 65-byte ones. Both sides "
+        "must agree on this.",
+    ),
+]
 SecretFile = Annotated[
     str,
     typer.Argument(
-        help="A file with the secret key: ours, PEM, DER, OpenSSH, an Ethereum keystore, or hex."
+        help="A file with the secret key: from pfe ecies keygen, or PEM, DER, OpenSSH, an "
+        "Ethereum keystore or hex."
     ),
 ]
 
@@ -104,7 +125,12 @@ def keygen(
     protect: Protect = False,
     force: Force = False,
 ) -> None:
-    """Make a secret key, and print its public key as hex."""
+    """Recipient: make a secret key, and print its public key as hex.
+
+    \b
+    Example:
+      pfe ecies keygen -o secret.pfe --public public.pfe
+    """
     secret = scheme("ecies", curve=curve).keygen()
     write_secret(secret, output, public, protect, force, show=lambda key: key.public_key.hex())
 
@@ -113,12 +139,18 @@ def keygen(
 def public(
     key: SecretFile,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: print bare hex.")
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="The file to write. Default: print hex."
+        ),
     ] = None,
     curve: CurveName = None,
     force: Force = False,
 ) -> None:
-    """Give the public key of a secret key, such as that of an Ethereum keystore."""
+    """Recipient: print or write the public key of a secret key.
+
+    This also works for keys from other software, such as an Ethereum keystore.
+    """
     _check_exists(key)
     check_output(output, Path(key), force=force)
     found = _secret_key(scheme("ecies", curve=curve), key).public_key
@@ -132,7 +164,10 @@ def public(
 def encrypt(
     key: Annotated[
         str,
-        typer.Argument(help="The public key: ours, PEM, DER, a certificate or OpenSSH's; or hex."),
+        typer.Argument(
+            help="The recipient's public key: hex, or a file from pfe ecies keygen, or a PEM, "
+            "DER, certificate or OpenSSH file."
+        ),
     ],
     file: Source,
     output: Output,
@@ -144,7 +179,12 @@ def encrypt(
     force: Force = False,
     quiet: Quiet = False,
 ) -> None:
-    """Encrypt a file to a public key."""
+    """Sender: encrypt a file to the recipient's public key.
+
+    \b
+    Example:
+      pfe ecies encrypt public.pfe report.pdf -o report.bin
+    """
     source, destination = ends(file, output, key, force=force, binary=True)
     ecies = _scheme(curve, cipher, nonce_length, compress_ephemeral, compress_hkdf)
     ecies.encrypt_file(_public_key(ecies, key), source, destination, progress=not quiet)
@@ -163,7 +203,14 @@ def decrypt(
     force: Force = False,
     quiet: Quiet = False,
 ) -> None:
-    """Decrypt a file. The options must be those that it was encrypted with."""
+    """Recipient: decrypt a file with your secret key.
+
+    The options for the cipher and the curve must be the same as the sender's.
+
+    \b
+    Example:
+      pfe ecies decrypt secret.pfe report.bin -o report.pdf
+    """
     _check_exists(key)
     source, destination = ends(file, output, key, force=force, binary=False)
     ecies = _scheme(curve, cipher, nonce_length, compress_ephemeral, compress_hkdf)

@@ -18,7 +18,7 @@ MAX_COLUMNS = 1 << 24  # of all clients together
 
 class Mcfe(Construction[None]):
     name = "mcfe"
-    summary = "Several owners encrypt, and an authority makes keys (Chotard et al.)"
+    summary = "Many owners, with an authority; our extensions are unreviewed"
     log_group = "g1"
     max_length = MAX_COLUMNS
 
@@ -64,4 +64,4 @@ class Dmcfe(Mcfe):
     """The same under other domains, with no authority. `masks` says how its keys are made."""
 
     name = "dmcfe"
-    summary = "Several owners encrypt, and make keys together: no authority (Chotard et al.)"
+    summary = "Many owners, with no authority; our extensions are unreviewed"

@@ -33,8 +33,8 @@ def _create_timelock(curve: str, get_group: Callable[[], PairingGroup]) -> Schem
 
 @hookimpl
 def pfe_register_schemes() -> list[SchemePlugin]:
-    witness, curves = "Any t of n BLS signatures on a tag decrypt", (Swe.curve,)
-    timelock = "Locks bytes until a time, with drand's quicknet"
+    witness, curves = "Locks bytes until enough signers have signed a tag", (Swe.curve,)
+    timelock = "Locks bytes until a chosen time, using the drand network"
     return [
         SchemePlugin("swe", "witness", witness, curves, lambda _, group: Swe(group())),
         SchemePlugin("timelock", "timelock", timelock, curves, _create_timelock),
@@ -43,8 +43,8 @@ def pfe_register_schemes() -> list[SchemePlugin]:
 
 @hookimpl
 def pfe_register_commands() -> list[CommandPlugin]:
-    witness = "Witness encryption: any t of n signatures on a tag decrypt."
-    timelock = "Lock a file until a time, with drand's quicknet."
+    witness = "Lock a file until enough signers have signed a tag."
+    timelock = "Lock a file until a chosen time, using the drand network."
     return [
         CommandPlugin("swe", witness, f"{__name__}.commands:app"),
         CommandPlugin(

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from pfe_framework import InputError, scheme
+from pfe_framework import FormatError, InputError, scheme
 from pfe_framework.commands import (
     Backend,
     Force,
@@ -23,13 +23,22 @@ from pfe_framework.commands import (
     save,
     write_secret,
 )
-from pfe_framework.plugin import to_raw
+from pfe_framework.plugin import reading, to_raw
+
+from .timelock import age
 
 app = typer.Typer(no_args_is_help=True)
+SecretFile = Annotated[Path, typer.Argument(help="The signer's secret key, from pfe swe keygen.")]
 TagText = Annotated[
-    list[str] | None, typer.Option("--tag", metavar="TEXT", help="The tag, as UTF-8.")
+    list[str] | None,
+    typer.Option(
+        "--tag", metavar="TEXT", help='The text that the signers sign, such as "block 900".'
+    ),
 ]
-TagHex = Annotated[list[str] | None, typer.Option("--tag-hex", metavar="HEX", help="Or as hex.")]
+TagHex = Annotated[
+    list[str] | None,
+    typer.Option("--tag-hex", metavar="HEX", help="The tag as hex, instead of --tag."),
+]
 
 
 def _tags(texts: list[str] | None, hexes: list[str] | None) -> list[Any]:
@@ -46,29 +55,45 @@ def keygen(
     force: Force = False,
     backend: Backend = None,
 ) -> None:
-    """Make a signer's secret key. Its public key comes with a proof of possession."""
+    """Signer: make a secret key.
+
+    Give its public key to senders. The public key includes a proof that you know the secret key.
+    """
     write_secret(scheme("swe", backend).keygen(), output, public, protect, force)
 
 
 @app.command()
-def public(secret: Path, output: Output, force: Force = False, backend: Backend = None) -> None:
-    """Write the public key of a secret key."""
+def public(
+    secret: SecretFile, output: Output, force: Force = False, backend: Backend = None
+) -> None:
+    """Signer: write the public key of a secret key."""
     check_output(output, secret, force=force)
     save(load(secret, "secret-key", backend=backend)[1].public_key, output, force=force)
 
 
 @app.command()
 def sign(
-    secret: Annotated[Path, typer.Argument(help="From pfe swe keygen.")],
+    secret: SecretFile,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: print bare hex.")
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE", help="The file to write. Default: print hex."
+        ),
     ] = None,
     tag: TagText = None,
     tag_hex: TagHex = None,
     force: Force = False,
     backend: Backend = None,
 ) -> None:
-    """Sign a tag. The signature helps to open everything that is locked to this key and tag."""
+    """Signer: sign a tag.
+
+    The signature counts towards opening every file that is locked to this key and tag, including
+    later ones.
+
+    \b
+    Example:
+      pfe swe sign a.key --tag "block 900" -o a.sig
+    """
     check_output(output, secret, force=force)
     if len(tags := _tags(tag, tag_hex)) > 1:
         raise InputError("a signature is on one tag")
@@ -83,23 +108,50 @@ def sign(
 def encrypt(
     file: Source,
     output: Output,
-    key: Annotated[list[str], typer.Option(metavar="FILE|HEX", help="A public key. Repeat it.")],
-    threshold: Annotated[int, typer.Option(metavar="T", help="How many signatures will open it.")],
+    key: Annotated[
+        list[str],
+        typer.Option(
+            metavar="FILE|HEX", help="A signer's public key. Repeat this option for each signer."
+        ),
+    ],
+    threshold: Annotated[
+        int,
+        typer.Option(
+            metavar="T", help="How many of the signers must sign before the file can be decrypted."
+        ),
+    ],
     tag: TagText = None,
     tag_hex: TagHex = None,
     chunk_bits: Annotated[
         int | None,
-        typer.Option(metavar="8|16|24", help="Use the paper's form, which may have a tag a chunk."),
+        typer.Option(
+            metavar="8|16|24",
+            help="Use the McFly paper's form, which allows a tag for each chunk. It is far "
+            "larger, and does not detect tampering.",
+        ),
     ] = None,
     allow_unproven: Annotated[
-        bool, typer.Option("--allow-unproven", help="Trust keys without a proof of possession.")
+        bool,
+        typer.Option(
+            "--allow-unproven",
+            help="Accept keys that lack a proof that their owner knows the secret key. Such a key "
+            "could be crafted to open the file alone.",
+        ),
     ] = False,
     force: Force = False,
     backend: Backend = None,
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Lock a file to signers' keys and a tag."""
+    """Sender: lock a file to signers' public keys and a tag.
+
+    Anyone who collects enough of their signatures on the tag can decrypt it.
+
+    \b
+    Example:
+      pfe swe encrypt bid.txt -o bid.pfe --tag "block 900" \\
+          --key a.pub --key b.pub --key c.pub --threshold 2
+    """
     source, destination = ends(file, output, *key, force=force, binary=True)
     scheme("swe", backend, threads=threads).encrypt_file(
         [load_material(one, "public-key", backend=backend) for one in key],
@@ -117,14 +169,31 @@ def encrypt(
 def decrypt(
     file: Source,
     output: Output,
-    signature: Annotated[list[str], typer.Option(metavar="FILE|HEX", help="Repeat it.")],
+    signature: Annotated[
+        list[str],
+        typer.Option(
+            metavar="FILE|HEX",
+            help="A signature on the file's tag. Repeat this option for each signature.",
+        ),
+    ],
     force: Force = False,
     backend: Backend = None,
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Open a file with enough signatures on its tag."""
+    """Anyone: open a file with enough signatures on its tag.
+
+    \b
+    Example:
+      pfe swe decrypt bid.pfe -o bid.txt --signature a.sig --signature c.sig
+    """
     source, destination = ends(file, output, *signature, force=force, binary=False)
     signatures = [load_material(one, "signature", backend=backend) for one in signature]
     swe = scheme("swe", backend, threads=threads)
-    swe.decrypt_file(signatures, source, destination, progress=not quiet)
+    with reading(source, destination) as opened:
+        if age.recognises(opened):
+            raise FormatError(
+                "this is an age file, not a ciphertext of swe; if it is timelocked, open it with "
+                "pfe timelock decrypt"
+            )
+        swe.decrypt_file(signatures, opened, destination, progress=not quiet)

@@ -35,7 +35,7 @@ app = typer.Typer(
 5. analyst     pfe decrypt key.pfe rows-*.pfe""",
 )
 
-Master = Annotated[Path, typer.Argument(help="From pfe setup mcfe.")]
+Master = Annotated[Path, typer.Argument(help="The master key, from pfe setup mcfe.")]
 
 
 @app.command()
@@ -46,7 +46,10 @@ def client_key(
     protect: Protect = False,
     force: Force = False,
 ) -> None:
-    """Issue one client's key, with which it encrypts."""
+    """Authority: make the key with which one owner encrypts.
+
+    Send it to that owner alone, since it can also decrypt all of that owner's rows.
+    """
     check_output(output, master, force=force)
     scheme, secret = load_own("mcfe", master, "master-key")
     write_secret(scheme.client_key(secret, client), output, None, protect, force)
@@ -71,7 +74,15 @@ def keygen(
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Make the key for a sum, a weighted sum or a linear model."""
+    """Authority: make the key for a sum or a linear model.
+
+    Give one of --sum, --weights and --model. Send the key to the analyst, for pfe decrypt. The
+    options for reading a table apply to the file after --model.
+
+    \b
+    Example:
+      pfe mcfe keygen master.pfe --sum --scope 2027-01 -o key.pfe
+    """
     check_output(output, master, model, force=force)
     scheme, secret = load_own("mcfe", master, "master-key", backend=backend, threads=threads)
     function = choose_function(summed, weights, model, secret, options, quiet)

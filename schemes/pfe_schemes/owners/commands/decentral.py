@@ -39,25 +39,30 @@ app = typer.Typer(
     help="""Sums and scores over several owners' tables, with no authority.
 
 \b
-1. each owner  pfe dmcfe join --length 3 --name north -o secret.pfe --card card.pfe
+1. each owner  pfe dmcfe join --length 3 -o secret.pfe --card card.pfe
 2. anyone      pfe dmcfe roster card-*.pfe -o roster.pfe
 3. each owner  pfe dmcfe client-key secret.pfe roster.pfe -o client.pfe
-4. each owner  pfe encrypt client.pfe table.csv --id-column id --scope may -o rows.pfe
+4. each owner  pfe encrypt client.pfe table.csv --id-column id -o rows.pfe
 5. analyst     pfe dmcfe request roster.pfe rows-*.pfe --sum -o request.pfe
 6. each owner  pfe dmcfe approve client.pfe request.pfe -o share.pfe
 7. analyst     pfe dmcfe combine share-*.pfe -o key.pfe
 8. analyst     pfe decrypt key.pfe rows-*.pfe""",
 )
 
-RosterFile = Annotated[Path, typer.Argument(metavar="ROSTER", help="From pfe dmcfe roster.")]
+RosterFile = Annotated[
+    Path, typer.Argument(metavar="ROSTER", help="The roster, from pfe dmcfe roster.")
+]
 RosterOrKey = Annotated[Path, typer.Argument(metavar="FILE", help="The roster, or a client's key.")]
-RequestFile = Annotated[Path, typer.Argument(metavar="REQUEST", help="From pfe dmcfe request.")]
+RequestFile = Annotated[
+    Path, typer.Argument(metavar="REQUEST", help="The request, from pfe dmcfe request.")
+]
 Expected = Annotated[
     str | None,
     typer.Option(
         "--fingerprint",
         metavar="HEX",
-        help="The one that the other owners see. Fail if the roster has another.",
+        help="The roster's fingerprint, as the other owners told it to you. The command fails if "
+        "your copy has a different one.",
     ),
 ]
 
@@ -102,20 +107,36 @@ def join(
     output: Output,
     card: Annotated[Path, typer.Option(metavar="FILE", help="Where to write your public card.")],
     length: Annotated[
-        int | None, typer.Option("--length", "-n", min=1, metavar="N", help="Your table's columns.")
+        int | None,
+        typer.Option(
+            "--length",
+            "-n",
+            min=1,
+            metavar="N",
+            help="How many columns your table has, not counting the ids.",
+        ),
     ] = None,
     sources: Sources = None,
-    name: Annotated[str, typer.Option("--name", metavar="NAME", help="Shown to the others.")] = "",
+    name: Annotated[
+        str,
+        typer.Option(
+            "--name", metavar="NAME", help="A public name by which the other owners know you."
+        ),
+    ] = "",
     *,
     options: TableOptions,
     protect: Protect = False,
     force: Force = False,
     quiet: Quiet = False,
 ) -> None:
-    """Make your secret, and the card that you send in for the roster.
+    """Owner: make your secret and your public card.
 
-    If your columns have names, from --columns or a table, the card shows them, and encrypt picks
-    them by name.
+    Keep the secret, and send the card to whoever makes the roster. If you name your columns, with
+    --columns or --from, the card shows the names, and pfe encrypt picks the columns by name.
+
+    \b
+    Example:
+      pfe dmcfe join --length 3 --name north -o secret.pfe --card card.pfe
     """
     for path in (output, card):
         check_output(path, *sources or (), force=force)
@@ -129,14 +150,24 @@ def join(
 @app.command()
 def roster(
     cards: Annotated[
-        list[Path], typer.Argument(help="Each owner's, in the order of their numbers.")
+        list[Path],
+        typer.Argument(
+            help="Every owner's card, from pfe dmcfe join. Clients are numbered from 0 in this "
+            "order."
+        ),
     ],
     output: Output,
-    title: Annotated[str, typer.Option(metavar="TEXT", help="What the roster is for.")] = "",
+    title: Annotated[
+        str, typer.Option(metavar="TEXT", help="A public title that says what the roster is for.")
+    ] = "",
     force: Force = False,
     quiet: Quiet = False,
 ) -> None:
-    """Put the owners' cards together, and show the fingerprint that they must compare."""
+    """Anyone: collect the owners' cards into a roster.
+
+    Send the roster to every owner. The command shows its fingerprint, which the owners must compare
+    with each other over another channel. Someone who swaps a card could otherwise read their rows.
+    """
     check_output(output, *cards, force=force)
     loaded = [_load(path, "card")[1] for path in cards]
     with naming(*cards):
@@ -147,7 +178,10 @@ def roster(
 
 @app.command()
 def fingerprint(file: RosterOrKey, expected: Expected = None, quiet: Quiet = False) -> None:
-    """Show a roster's clients, and print its fingerprint or compare it."""
+    """Owner: show a roster's clients and its fingerprint.
+
+    With --fingerprint, check it against the one that the other owners have.
+    """
     found, you = _roster_and_reader(file)
     if expected is not None:
         _compare(found, expected, file)
@@ -157,7 +191,7 @@ def fingerprint(file: RosterOrKey, expected: Expected = None, quiet: Quiet = Fal
 
 @app.command()
 def client_key(
-    secret: Annotated[Path, typer.Argument(help="From pfe dmcfe join.")],
+    secret: Annotated[Path, typer.Argument(help="Your secret, from pfe dmcfe join.")],
     roster: RosterFile,
     output: Output,
     expected: Expected = None,
@@ -165,7 +199,10 @@ def client_key(
     force: Force = False,
     quiet: Quiet = False,
 ) -> None:
-    """Accept the roster, and make the key with which you encrypt and approve."""
+    """Owner: accept the roster, and make your client key.
+
+    You use this key to encrypt your rows and to approve requests. Keep it secret.
+    """
     check_output(output, secret, roster, force=force)
     (scheme, own), (_, found) = _load(secret, "secret-key"), _load(roster, "roster")
     if expected is not None:
@@ -188,7 +225,10 @@ def request(
     output: Output,
     rows: Annotated[
         list[Path] | None,
-        typer.Argument(help="The rows that have arrived. They give the signers and the scope."),
+        typer.Argument(
+            help="The owners' files from pfe encrypt. If you give them, they set the scope and "
+            "which owners must approve."
+        ),
     ] = None,
     summed: Summed = False,
     weights: Weights = None,
@@ -196,14 +236,26 @@ def request(
     scope: Scope = None,
     signers: Annotated[
         str | None,
-        typer.Option(metavar="A,B,...", help="Numbers or names. Default: all, or those of ROWS."),
+        typer.Option(
+            metavar="A,B,...",
+            help="The numbers or names of the owners who must approve. Default: the owners of the "
+            "files given, or else all.",
+        ),
     ] = None,
     *,
     options: TableOptions,
     force: Force = False,
     quiet: Quiet = False,
 ) -> None:
-    """Ask the owners for the key to a sum, a weighted sum or a linear model."""
+    """Analyst: ask the owners for the key to a sum or a model.
+
+    Give one of --sum, --weights and --model. Send the request to each owner, for pfe dmcfe approve.
+    The options for reading a table apply to the file after --model.
+
+    \b
+    Example:
+      pfe dmcfe request roster.pfe rows-*.pfe --sum -o request.pfe
+    """
     check_output(output, roster, model, *rows or (), force=force)
     scheme, found = _load(roster, "roster")
     function = choose_function(summed, weights, model, found, options, quiet)
@@ -214,7 +266,7 @@ def request(
 
 @app.command()
 def read(file: RosterOrKey, request: RequestFile) -> None:
-    """Say in plain words what a request would open."""
+    """Owner: show what a request would reveal, without approving."""
     (found, you), (_, asked) = _roster_and_reader(file), _load(request, "request")
     with naming(request):
         print("\n".join(request_lines(asked, found, you)))
@@ -222,7 +274,7 @@ def read(file: RosterOrKey, request: RequestFile) -> None:
 
 @app.command()
 def approve(
-    key: Annotated[Path, typer.Argument(help="From pfe dmcfe client-key.")],
+    key: Annotated[Path, typer.Argument(help="Your client key, from pfe dmcfe client-key.")],
     request: RequestFile,
     output: Output,
     yes: Annotated[bool, typer.Option("--yes", help="Approve it without being asked.")] = False,
@@ -234,7 +286,15 @@ def approve(
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Read a request, and if you agree, make your share of its key."""
+    """Owner: review a request, and make your share of its key.
+
+    The command shows the request's weights, and asks whether you agree. Read them, since some
+    weights reveal a single owner's values. Send the share to the analyst.
+
+    \b
+    Example:
+      pfe dmcfe approve client.pfe request.pfe -o share.pfe
+    """
     check_output(output, key, request, force=force)
     scheme, client = _load(key, "client-key", backend=backend, threads=threads)
     _, asked = _load(request, "request", backend=backend, threads=threads)
@@ -249,14 +309,22 @@ def approve(
 
 @app.command()
 def combine(
-    shares: Annotated[list[Path], typer.Argument(help="One from each signer, in any order.")],
+    shares: Annotated[
+        list[Path],
+        typer.Argument(
+            help="The files from pfe dmcfe approve: one from each signer, in any order."
+        ),
+    ],
     output: Output,
     protect: Protect = False,
     force: Force = False,
     backend: Backend = None,
     threads: Threads = None,
 ) -> None:
-    """Add the signers' shares up to the key."""
+    """Analyst: combine the owners' shares into the key.
+
+    Use the key with pfe decrypt.
+    """
     check_output(output, *shares, force=force)
     loaded = [_load(path, "share", backend=backend, threads=threads) for path in shares]
     with naming(*shares):

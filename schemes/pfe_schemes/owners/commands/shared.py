@@ -14,17 +14,24 @@ from pfe_framework.plugin import Scale, Stored
 from ..clients import MasterKey
 from ..roster import Roster
 
-Summed = Annotated[bool, typer.Option("--sum", help="The sum of each column over the clients.")]
+Summed = Annotated[
+    bool, typer.Option("--sum", help="Compute the sum of each column over all the clients.")
+]
 Weights = Annotated[
     str | None,
-    typer.Option("--weights", metavar="A,B,...", help="A weighted sum: a number for each client."),
+    typer.Option(
+        "--weights",
+        metavar="A,B,...",
+        help="Compute a weighted sum of each column, with one weight for each client.",
+    ),
 ]
 Model = Annotated[
     Path | None,
     typer.Option(
         "--model",
         metavar="FILE",
-        help="Scores: a model's file, or a table whose rows have a weight for every column.",
+        help="Compute scores, from a saved linear model, or from a table in which each row has a "
+        "weight for every column of every client.",
     ),
 ]
 MinClients = Annotated[
@@ -33,7 +40,8 @@ MinClients = Annotated[
         "--min-clients",
         min=1,
         metavar="N",
-        help="Refuse a function of fewer clients. Default: 2 for a sum, and 1 for a score.",
+        help="Refuse a function that uses fewer clients than this. Default: 2 for a sum, and 1 "
+        "for a score.",
     ),
 ]
 

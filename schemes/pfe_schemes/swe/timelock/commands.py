@@ -25,35 +25,53 @@ _MOST_BEACON_BYTES = 1 << 20
 def encrypt(
     file: Source,
     output: Output,
-    number: Annotated[int | None, typer.Option("--round", metavar="N", help="The round.")] = None,
+    number: Annotated[
+        int | None,
+        typer.Option("--round", metavar="N", help="Lock until the drand round with this number."),
+    ] = None,
     at: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Or a time with its zone, rounded up.")
+        str | None,
+        typer.Option(
+            metavar="TIME",
+            help="Lock until this time, such as 2030-01-01T00:00Z. It needs a time zone.",
+        ),
     ] = None,
     duration: Annotated[
         str | None,
         typer.Option(
             "--in",
             metavar="DURATION",
-            help="Or so long from now, such as 30d: s, m (minutes), h, d, w, M (months), y.",
+            help="Lock for this long from now, such as 30d. The units are s, m (minutes), h, d, "
+            "w, M (months) and y.",
         ),
     ] = None,
     format: Annotated[
         str | None,
         typer.Option(
             metavar="tlock|pfe",
-            help="tle and tlock-js open only tlock. Default: tlock for an output named .age or "
-            ".tle, and otherwise pfe.",
+            help="The output's format. drand's tle and tlock-js can open tlock, but not pfe. "
+            "Default: tlock if the output is named .age or .tle, and otherwise pfe.",
         ),
     ] = None,
     armor: Annotated[
-        bool, typer.Option("--armor", "--armour", "-a", help="Write the tlock format, as text.")
+        bool,
+        typer.Option("--armor", "--armour", "-a", help="Write the tlock format as ASCII text."),
     ] = False,
     force: Force = False,
     backend: Backend = None,
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Lock a file until a round's signature is published."""
+    """Lock a file until a chosen time.
+
+    Give one of --in, --at and --round. Nobody can open the file before then, not even you. After
+    that, anyone who has the file can open it with the beacon, a signature that the drand network
+    publishes for that moment, or round.
+
+    \b
+    Example:
+      pfe timelock encrypt will.pdf -o will.age --in 30d
+    """
     if [number, at, duration].count(None) != 2:
         raise InputError("give either --round, --at or --in")
     if format is None:
@@ -96,17 +114,33 @@ def _advice(timelock: Any, file: Path) -> str:
 def decrypt(
     file: Source,
     output: Output,
-    signature: Annotated[str | None, typer.Option(metavar="HEX", help="The round's.")] = None,
+    signature: Annotated[
+        str | None,
+        typer.Option(
+            metavar="HEX", help="Only the beacon's signature, as hex, instead of --beacon."
+        ),
+    ] = None,
     beacon: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Or the round, as drand's JSON. - for standard input."),
+        typer.Option(
+            metavar="FILE",
+            help="The JSON file that you downloaded from the round's URL. Use - for standard "
+            "input.",
+        ),
     ] = None,
     force: Force = False,
     backend: Backend = None,
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Open a file, in either format, with its round's signature. pfe inspect shows the round."""
+    """Open a timelocked file, once its time has come.
+
+    pfe makes no network calls, so download the beacon yourself. pfe inspect shows its URL.
+
+    \b
+    Example:
+      pfe timelock decrypt will.age -o will.pdf --beacon round.json
+    """
     timelock = scheme("timelock", backend, threads=threads)
     if (signature is None) == (beacon is None):
         raise InputError(f"give either --signature or --beacon{_advice(timelock, file)}")
