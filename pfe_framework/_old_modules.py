@@ -30,7 +30,9 @@ _MOVED = (
 )
 
 
-@deprecated("only pickles of release 1 name it; call pickle.loads", category=None)
+@deprecated(
+    "it exists only so that pickles of release 1 can be loaded with pickle.loads", category=None
+)
 def unpickle(data: bytes, backend: str | None) -> object:
     return stored.unpickle(data, backend)
 

@@ -119,7 +119,7 @@ def test_a_device_with_wrong_answers_is_refused():
 
     curve = pfe.group().curve
     Sound(curve, 1)
-    with pytest.raises(pfe.PluginError, match="wrong known answers"):
+    with pytest.raises(pfe.PluginError, match="wrong answers in its self-test"):
         Faulty(curve, 1)
 
 

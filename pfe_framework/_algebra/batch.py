@@ -160,7 +160,9 @@ class BatchGroup(ABC):
         if not isinstance(a, Array):
             raise MismatchError(f"expected an array from a pairing group, not {type(a).__name__}")
         if a.group is not self and not self._shares_memory(a):
-            raise MismatchError(f"{a!r} does not belong to {self!r}; adopt it first")
+            raise MismatchError(
+                f"{a!r} does not belong to {self!r}; convert it with the group's adopt method first"
+            )
         if kind is not None and a.kind != kind:
             raise MismatchError(f"expected an array of kind {kind}, not {a.kind}")
         if len(a.shape) < axes:
@@ -392,8 +394,8 @@ class BatchGroup(ABC):
         size = whole_number(size, "a table's size")
         if size > self.max_log_table:
             raise InputError(
-                f"a table on {self.name} has at most {self.max_log_table:,} entries, not {size:,}; "
-                "a smaller one serves any bounds, with more steps"
+                f"a table on {self.name} has at most {self.max_log_table:,} entries, not "
+                f"{size:,}; use a smaller table, which still finds every result, only more slowly"
             )
         base = self.copy(base.reshape())
         if self.is_identity(base):

@@ -24,7 +24,7 @@ def dense(shape: Shape) -> Layout:
     """In row order, with no gaps."""
     lengths = tuple(map(operator.index, shape))
     if min(lengths, default=0) < 0:
-        raise ShapeError(f"a shape has no negative lengths, unlike {shape}")
+        raise ShapeError(f"a shape cannot have negative lengths, but this one is {shape}")
     if len(lengths) > MAX_AXES:
         raise ShapeError(f"an array has at most {MAX_AXES} axes, not {len(lengths)}")
     strides = tuple(math.prod(lengths[axis + 1 :]) for axis in range(len(lengths)))

@@ -153,7 +153,9 @@ def discrete_logs(
         The integers, and an array of booleans that says which were found.
     """
     if values.kind != bases.kind:
-        raise MismatchError(f"values of kind {values.kind} need such bases, not {bases.kind}")
+        raise MismatchError(
+            f"values of kind {values.kind} need bases of the same kind, not {bases.kind}"
+        )
     if low < INT64_MIN or high > INT64_MAX or high - low > MAX_BOUNDS_WIDTH:
         raise InputError("a search must stay within int64, and be at most 2^48 wide")
     group = values.group

@@ -59,7 +59,7 @@ def _check_same_rows(first: Any, second: Any, owners: tuple[str, str]) -> None:
     if a != b and Counter(a) == Counter(b):
         raise MismatchError(
             f"the rows of {owners[0]} and of {owners[1]} have the same index in different orders, "
-            "and they are matched by position; give both one order, or reset an index"
+            "but rows are matched by position; sort both the same way, or reset an index"
         )
 
 

@@ -53,7 +53,7 @@ class Units:
     def widest(self) -> str:
         """For a message: the widest bounds that can be searched, rounded down."""
         reach = Context(2, ROUND_DOWN).create_decimal(self.number(MAX_BOUNDS_WIDTH // 2))
-        where = "At these scales they" if self.scaled else "They"
+        where = "At these scales the bounds" if self.scaled else "The bounds"
         return f"{where} can be as wide as ({-float(reach):g}, {float(reach):g})"
 
     def _least_above(self, bound: Any, *, or_equal: bool) -> int:
@@ -102,7 +102,9 @@ class Units:
             if not isinstance(end, numbers.Real | Decimal) or end != end:  # noqa: PLR0124
                 raise InputError("bounds must be a pair of numbers, (least, most), and not NaN")
         if least > most:
-            raise InputError(f"the bounds ({least}, {most}) are reversed; give the least first")
+            raise InputError(
+                f"the bounds ({least}, {most}) are reversed; give the lower bound first"
+            )
         low = self._least_above(least, or_equal=True)
         high = self._least_above(most, or_equal=False) - 1
         if high - low > MAX_BOUNDS_WIDTH:

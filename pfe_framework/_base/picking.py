@@ -21,7 +21,7 @@ def check_columns(given: object, count: int) -> Columns | None:
     if names and not all(map(fold, names)):
         raise InputError("a column's name cannot be blank")
     if twice := _repeated(names or ()):
-        raise InputError(f"each column needs a name of its own, but {some_names(twice)} repeats")
+        raise InputError(f"each column needs a different name, but {some_names(twice)} repeats")
     return names
 
 
@@ -180,8 +180,9 @@ class Picker:
     def _check_clear(self) -> None:
         if self._reordered and self._unlabelled and not self._renamed:
             raise MismatchError(
-                f"{self._reordered} has its columns in another order than the setup, and "
-                f"{self._unlabelled} has some without names, which might follow either; name them"
+                f"{self._reordered} has its columns in a different order from the setup, and "
+                f"{self._unlabelled} has some without names, which could be in either order; name "
+                "them"
             )
 
     def _find(self, values: Any, name: str) -> tuple[_Labels, list[int]] | None:

@@ -48,7 +48,7 @@ class Mcl:
     longest_product = 8  # each pair costs the same
     note = (
         "pymcl has no product of pairings, so mcl's time is for separate pairings, each with its "
-        "own final exponentiation. Its multiples are not constant-time."
+        "own final exponentiation. Its multiplications are not constant-time."
     )
 
     def __init__(self) -> None:

@@ -44,9 +44,10 @@ def table(figures: Sequence[Figure]) -> list[list[str]]:
 
 
 def legend(figures: Sequence[Figure]) -> str:
-    times = f"The best times on {processor()}, in milliseconds an item."
+    times = f"The best times on {processor()}, in milliseconds per item."
     ratios = (
-        " A ratio is our time over the peer's for the same multiples or pairings, on one thread."
+        " A ratio is our time divided by the other library's, for the same multiplications or "
+        "pairings on one thread."
     )
     return times + ratios if any(figure.peers_ms for figure in figures) else times
 
@@ -92,7 +93,7 @@ def plot(figures: Sequence[Figure], blank: Any, suffix: str, file: BinaryIO) -> 
     shared, lines = _lines(figures)
     blank.set_size_inches(7.5, min(1.6 + 0.22 * len(lines), _MOST_INCHES))
     panel = blank.subplots()
-    panel.set(xscale="log", xlabel="milliseconds an item (further left is faster)")
+    panel.set(xscale="log", xlabel="milliseconds per item (further left is faster)")
     panel.set_title(f"{processor()}\n{', '.join(shared)}", size="medium", parse_math=False)
     panel.xaxis.set_major_formatter("{x:,.10g}")
     panel.xaxis.set_minor_formatter("")

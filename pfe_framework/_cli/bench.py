@@ -85,7 +85,10 @@ def bench(
         for problem in plugin_problems():
             note(f"warning: {problem}")
         if not run.figures:
-            raise PluginError("; ".join(run.failures) or "no benchmark had anything to time")
+            raise PluginError(
+                "; ".join(run.failures)
+                or "no benchmark had anything to time; choose another --scheme or --backend"
+            )
 
         if not alone:
             print_table(rows := report.table(run.figures), right=len(rows[0]) - 4)

@@ -93,8 +93,8 @@ def row_order(table: Table, given: Input, options: Options) -> list[int] | slice
     spare = [name for name, count in Counter(unused).items() if count == 1]
     if spare and _labels_disagree(given, options, spare, in_file):
         raise MismatchError(
-            f"{table.name}: a column labels its rows in another order than its header; "
-            "give the rows and the columns of F one order"
+            f"{table.name}: a column labels its rows in another order than its header; give the "
+            "rows and the columns of F the same order"
         )
     return list(map(in_file.index, table.columns))
 
@@ -127,7 +127,10 @@ def _shape_of(path: Path, options: Options, clients: bool) -> Shape:
     with open_input(path) as given:
         if holds_model(given):
             if options != Options():
-                raise InputError(f"{given.name} is not a table, so it takes no option for one")
+                raise InputError(
+                    f"{given.name} is not a table, so it takes no option for reading one, such as "
+                    "--columns"
+                )
             encoder = load_encoder(path, given)
             return Shape(",".join(map(str, (clients and encoder.widths) or [encoder.n])), None)
         heading = read_heading(given, options)
@@ -153,13 +156,13 @@ def read_shape(
         raise InputError("a setup has no scale; give --scale when you encrypt, or make keys")
     if not sources:
         if replace(options, columns=()) != Options():
-            raise InputError("the options for a table go with --from")
+            raise InputError("the options for reading a table can only be used with --from")
         names = tuple(name.strip() for text in options.columns for name in text.split(","))
         if length is None and not names:
             raise InputError("give --length, --columns or --from")
         return Shape(str(len(names)) if length is None else length, names or None)
     if length is not None:
-        raise InputError("--from gives the length, so it does not go with --length")
+        raise InputError("--from gives the length, so it cannot be used with --length")
     shapes = [_shape_of(path, options, clients) for path in sources]
     if len({shape.columns is None for shape in shapes}) > 1:
         raise InputError("all the files after --from must name their columns, or none")

@@ -70,8 +70,8 @@ def _warn_of_raw_rows(keys: Key, paths: list[Path], batches: Iterable[Ciphertext
     raw = [path for path, rows in zip(paths, batches, strict=True) if rows.encoded_by is None]
     if keys.encoded_by and raw:
         note(
-            f"warning: the keys are a model's, but {raw[0]} names no encoder; the results are "
-            "wrong if its table was encrypted as it stood, without --encoder"
+            f"warning: the keys were made from a model, but {raw[0]} names no encoder; if its "
+            "table was encrypted without --encoder, the results are wrong"
         )
 
 
@@ -192,11 +192,14 @@ def decrypt(
     """
     outputs.check_output(output, keys, *rows, model, force=force)
     if smallest and not top:
-        raise InputError("--smallest goes with --top")
+        raise InputError("--smallest can only be used with --top")
     if probabilities and not model:
-        raise InputError("--probabilities goes with --model")
+        raise InputError("--probabilities can only be used with --model")
     if pairwise and model:
-        raise InputError("all of a model's keys score each row, so --model is not --pairwise")
+        raise InputError(
+            "--model applies all of the model's keys to each row, so it cannot be used with "
+            "--pairwise"
+        )
     fitted = load_model(model) if model else None
     predictions = Predictions(fitted, probabilities=probabilities) if fitted else None
     limits = (

@@ -89,9 +89,11 @@ def open_encoded(
 ) -> Iterator[EncodedTable]:
     """By name, if the encoder and the table both have names. Otherwise as the model was fitted."""
     if options.scale is not None:
-        raise InputError("an encoder has its own scales, so it does not go with --scale")
+        raise InputError("an encoder has its own scales, so it cannot be used with --scale")
     if options.columns and encoder.columns:
-        raise InputError("this encoder picks its columns by name, so it does not go with --columns")
+        raise InputError(
+            "this encoder picks its columns by name, so it cannot be used with --columns"
+        )
     with open_input(path) as given:
         if by_name := bool(encoder.columns and has_header(given, options, encoder.columns)):
             kinds = [_kind(one, one.name) for one in encoder.inputs]

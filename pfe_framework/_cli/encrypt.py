@@ -76,7 +76,7 @@ def encrypt(
             "and an encoder goes after --encoder"
         )
     if second and encoder:
-        raise InputError("an encoder takes one table, so it does not go with a second")
+        raise InputError("an encoder takes one table; leave out the second")
     coder = load_encoder(encoder) if encoder else None
     with files.naming(encoder or key):
         coder = coder and coder._for(owner)
@@ -108,7 +108,8 @@ def encrypt(
                 ids, values = zip(*some, strict=True)
                 if ids[0] != ids[-1]:
                     raise MismatchError(
-                        f"{x.name} and {y.name} have different ids, or orders of ids"
+                        f"{x.name} and {y.name} have different ids, or list them in different "
+                        "orders"
                     )
                 yield stream.Rows(*values, ids=ids[0], scaled=True)
 

@@ -145,7 +145,10 @@ def pack(
         opened.pack(_bounds(bounds), progress=not quiet)
         with opened._reading() as store:
             if bounds and not (store and store.head.digits):
-                note("warning: nothing is packed: the bounds are too wide, or the scheme cannot")
+                note(
+                    "warning: nothing is packed: the bounds are too wide, or this scheme's rows "
+                    "cannot be packed"
+                )
 
 
 def search(

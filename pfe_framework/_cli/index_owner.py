@@ -48,7 +48,7 @@ def _read(path: Path, width: int, options: Options, quiet: bool) -> _Table:
 
 def _read_for(indexer: Indexer, key: Member, path: Path, options: Options, quiet: bool) -> _Table:
     if options.scale is not None:
-        raise InputError("the indexer has the scale; --scale goes with pfe index fit")
+        raise InputError("the indexer has the scale already; give --scale only to pfe index fit")
     table = _read(path, indexer.dimensions, options, quiet)
     with files.naming(path):
         check_same_columns(indexer.columns, table.columns, ("sample", "table"))

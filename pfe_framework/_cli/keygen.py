@@ -45,7 +45,13 @@ def _factors(
     paths: list[Path], master: MasterKey, options: Options, quiet: bool
 ) -> tuple[list[Any], tuple[str, ...] | None]:
     """P and any Q, and their column names."""
-    plain = replace(options, id_column=None, scale=None, if_fraction="--scale is for D alone")
+    plain = replace(
+        options,
+        id_column=None,
+        scale=None,
+        if_fraction="--scale is for D alone, which is the table of weights; round the projection "
+        "yourself",
+    )
     factors, names = [], None
     for path in paths:
         with open_named(path, master.n, plain, master.columns, quiet) as table, files.naming(path):
@@ -166,12 +172,12 @@ def keygen(
     outputs.check_output(output, master, weights, projection, right_projection, force=force)
     scheme, secret = load_key(master, backend, threads, lambda family: [family.master_key])
     if right_projection and not projection:
-        raise InputError("--right-projection goes with --projection")
+        raise InputError("--right-projection can only be used with --projection")
     projections = [path for path in (projection, right_projection) if path]
     more = given(scope=scope, allow_more=allow_more)
     with open_input(weights) as source:
         if (model := model_in(weights, source, options)) and projections:
-            raise InputError("a model has its own factors, so it does not go with --projection")
+            raise InputError("a model has its own factors, so it cannot be used with --projection")
         with (
             _keys_of_model(scheme, secret, model, quiet, more)
             if model

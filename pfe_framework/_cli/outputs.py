@@ -67,8 +67,8 @@ def _keep_keys(path: str) -> None:
         with open(path, "rb") as file:
             if _is_irreplaceable(file):
                 raise InputError(
-                    f"{path} is a master or secret key, and all that was made with it depends on "
-                    "it; choose another path, or pass --force"
+                    f"{path} is a master or secret key, and what was encrypted for it would be "
+                    "lost if it were overwritten; choose another path, or pass --force"
                 )
             if _is_our_database(file):
                 raise InputError(
@@ -93,7 +93,9 @@ def check_output(path: Path | None, *others: Path | None, force: bool = False) -
         check_descriptor(str(other), write=False)
     path = path or STANDARD
     if any(_same_file(path, other, sys.stdin) for other in inputs):
-        raise InputError(f"{_output_name(path)} is also an input of this command")
+        raise InputError(
+            f"{_output_name(path)} is also an input of this command; choose another output"
+        )
     check_descriptor(str(path), write=True)
     if force:
         return
@@ -142,7 +144,10 @@ def open_outputs(
         if is_standard_output(first) and is_standard_output(second):
             raise InputError("only one of the two outputs can go to standard output")
         if _same_file(first, second, sys.stdout):
-            raise InputError(f"{_output_name(first)} is this command's output and its other output")
+            raise InputError(
+                f"{_output_name(first)} is given for both of this command's outputs; choose a "
+                "different path for each"
+            )
     return writing_all(*(Destination(destination(t, force=force), t.secret) for t in targets))
 
 

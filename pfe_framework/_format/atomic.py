@@ -128,7 +128,9 @@ def reading(source: File, destination: File | None = None) -> Iterator[BinaryIO]
         if isinstance(source, str | os.PathLike):
             is_path = isinstance(destination, str | os.PathLike) and os.path.isfile(destination)
             if is_path and os.path.samefile(source, cast(PathLike, destination)):
-                raise InputError(f"{os.fspath(source)} is both the input and the output")
+                raise InputError(
+                    f"{os.fspath(source)} is both the input and the output; choose another output"
+                )
             source = stack.enter_context(open(source, "rb"))
         elif not hasattr(source, "seekable") or isinstance(source, io.TextIOBase):
             raise InputError(f"expected a path or a binary file, not {type(source).__name__}")

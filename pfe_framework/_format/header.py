@@ -98,8 +98,8 @@ class Header:
         for name in self._fields:
             if name not in known and not name.endswith("?"):
                 raise FormatError(
-                    f"the file has the field {name[:40]!r}, which this version does not know "
-                    "here; upgrade pfe-framework"
+                    f"the file has the field {name[:40]!r}, which this version does not know in "
+                    "such a file; upgrade pfe-framework"
                 )
 
     def check_revision(self, revision: int) -> None:

@@ -94,7 +94,9 @@ class Items(Member):
 
     def __len__(self) -> int:
         if not self.is_batch:
-            raise TypeError(f"a single {self.kind} is not a batch")
+            raise TypeError(
+                f"a single {self.kind} is not a batch, so it has no length and cannot be indexed"
+            )
         return self._contents.count
 
     def __iter__(self) -> Iterator[Self]:

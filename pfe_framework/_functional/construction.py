@@ -123,7 +123,8 @@ class Construction(ABC, Generic[Secret]):
     def __init__(self, group: PairingGroup, n: int) -> None:
         if n > self.max_length:
             raise InputError(
-                f"n is at most {self.max_length:,}, not {n:,}; split longer vectors among setups"
+                f"n is at most {self.max_length:,}, not {n:,}; split longer vectors into parts, "
+                "with a setup for each"
             )
         self.G, self.n = group, n
         self.sizes = self.layout()

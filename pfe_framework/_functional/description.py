@@ -66,9 +66,10 @@ def check_same_encoder(
     """Raises `MismatchError` if both sides have an encoder's fingerprint, and the two differ."""
     if first is not None and second is not None and first != second:
         raise MismatchError(
-            f"the {owners[0]} (encoder {first.hex()}) and the {owners[1]} (encoder {second.hex()}) "
-            "come from different encoders, so their results would be wrong. Encrypt with one "
-            "encoder, and make each model that is to score its rows with that same encoder"
+            f"the {owners[0]} (encoder {first.hex()}) and the {owners[1]} (encoder "
+            f"{second.hex()}) come from different encoders, so their results would be wrong. Use "
+            "one encoder for the rows and the model; to keep it for a retrained model, pass it to "
+            "from_sklearn"
         )
 
 

@@ -36,7 +36,10 @@ class Change:
         head.template = head.template or to_bytes(like)
         template = self._template()
         if template.scheme.family.joins:
-            raise MismatchError(f"an index cannot hold the rows of {like.scheme}'s several owners")
+            raise MismatchError(
+                f"an index cannot hold rows of {like.scheme}, which are split among several "
+                "owners; use a scheme in which one ciphertext holds a whole row"
+            )
         if like.ids is None:
             raise InputError("the rows of an index need ids; encrypt with ids=, or --id-column")
         check_alike(template.like, like, ("index's rows", "new ones"))
@@ -79,7 +82,10 @@ class Change:
     def pack(self, bounds: object, *, again: bool) -> None:
         """`again` renews even packs that suit these bounds."""
         if not self._store.head.template:
-            raise InputError("the index has never had rows; give the bounds when you add some")
+            raise InputError(
+                "the index has never had rows, so there is nothing to pack; give the bounds when "
+                "you add rows"
+            )
         template = self._template()
         scale, degree = template.like.scale, template.scheme.family.degree
         self._pack(template, Units(*[scale] * (degree + 1)).bounds(bounds), again=again)

@@ -43,7 +43,7 @@ def choose_rounding(trial: Trial, scale: object, aim: float) -> Rounding:
     centre = sample.mean(axis=0) if metric == "euclidean" else np.zeros(sample.shape[1])
     if metric == "hamming":
         if scale is not None:
-            raise InputError("bits need no scale")
+            raise InputError("bits need no scale; leave it out for the hamming metric")
         return Rounding(1, centre, float(np.sqrt(len(centre))), len(centre))
     is_whole = metric != "cosine" and np.array_equal(sample, np.rint(sample))
     centre = np.rint(centre) if is_whole else centre
@@ -67,7 +67,9 @@ def cluster(trial: Trial, count: int) -> Reals:
     """
     sample = trial.sample
     if count > len(sample):
-        raise InputError(f"{count} partitions need a sample of as many rows, not {len(sample)}")
+        raise InputError(
+            f"{count} partitions need a sample of at least as many rows, not {len(sample)}"
+        )
     if len(sample) >= max(2 * len(trial.queries), count + len(trial.queries)):
         sample = np.delete(sample, trial.queries, axis=0)
     k_means = require("sklearn.cluster", "search", "partitioning").KMeans

@@ -208,7 +208,9 @@ def incoming(given: object, partitions: object) -> Iterator[Incoming]:
     if partitions is None:
         return iter([_one(given)])
     if not isinstance(given, Ciphertext | Stream) or (rows := _one(given)).stream.count is None:
-        raise InputError("partitions= goes with one plain batch, or a stream that has a count")
+        raise InputError(
+            "partitions= can only be used with one plain batch, or with a stream that has a count"
+        )
     numbers = _partitions(partitions)
     if numbers.shape != (rows.stream.count,):
         raise ShapeError(

@@ -63,7 +63,11 @@ def to_reals(given: Any, name: str, metric: Metric, length: int | None) -> tuple
         _refuse((values != 0) & (values != 1), name, "is not a bit; numpy.unpackbits splits bytes")
     rows = values.reshape(-1, array.shape[-1])
     if metric == "cosine":
-        _refuse(~rows.any(axis=1), name, "is all zeros, and so has no direction")
+        _refuse(
+            ~rows.any(axis=1),
+            name,
+            "is all zeros, and so has no direction for the cosine metric to compare",
+        )
         rows /= abs(rows).max(axis=1, keepdims=True)  # or tiny squares would vanish
         rows /= np.linalg.norm(rows, axis=1, keepdims=True)
     return rows, array.ndim == 2

@@ -58,7 +58,10 @@ class Rounding:
         scaled = (vectors - self.centre) * self.scale
         lengths = np.sqrt(squares(scaled))
         if (too_long := lengths > 2.0**30).any():
-            raise InputError(f"vector {too_long.argmax()} is far too long for the sample's scale")
+            raise InputError(
+                f"vector {too_long.argmax()} is far too long for the sample's scale; make the "
+                "indexer from a sample that includes such vectors"
+            )
         rounded = np.rint(scaled)
         over = np.flatnonzero(lengths <= self.scale * self.radius * (1 + 1e-9))
         while len(over := over[squares(rounded[over]) > self.limit]):

@@ -40,7 +40,8 @@ def _unscaled(step: Any, term: Term) -> Single:
     if not isinstance(term, Single) or (term.slope and not term.is_raw):
         raise InputError(
             f"this {type(step).__name__} looks for values among numbers that were scaled or "
-            "mixed, which cannot be expressed; put it before that step"
+            "mixed, which an encoder cannot reproduce; put it before the step that scales or "
+            "mixes them"
         )
     return term
 

@@ -137,8 +137,9 @@ class Fit:
         if blanks.any(axis=1).all():
             label = layout.inputs[texts[blanks.sum(axis=0).argmax()]].label
             raise InputError(
-                f"the pipeline tells None from NaN in {label}, and an encoder takes both for "
-                "missing; make them one kind, as fillna(np.nan) does, and fit again"
+                f"the pipeline treats None and NaN differently in {label}, but an encoder treats "
+                "both as missing; replace one with the other, as fillna(np.nan) does, and fit "
+                "again"
             )
 
     def _check(self, encoder: Encoder) -> None:

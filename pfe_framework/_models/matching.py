@@ -124,5 +124,8 @@ def shared_out(layout: Layout, owners: Owners) -> Layout:
             raise InputError(f"owner {owner} has no column that the estimator uses")
     ordered = tuple(inputs.pop(at) for columns in owners for at in columns if at in inputs)
     if inputs:
-        raise InputError(f"owners gives {next(iter(inputs.values())).label} to nobody")
+        raise InputError(
+            f"owners gives {next(iter(inputs.values())).label} to nobody; every column that the "
+            "estimator uses needs an owner"
+        )
     return replace(layout, inputs=ordered, owners=owners)

@@ -27,7 +27,7 @@ from .encoder import MOST_BITS, NO_OWNERS, AnyScheme, Encoder, call, write_json
 from .layout import Category, Layout, Reals
 from .links import probabilities
 
-TOO_FAR = "an input lies so far outside the sample that its scores pass int64"
+TOO_FAR = "an input lies so far outside the sample that its scores overflow int64"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -158,15 +158,18 @@ class Model(Stored):
         if (keys.scale is not None and not math.isclose(keys.scale, self.scale, rel_tol=1e-6)) or (
             clear is not None and not np.array_equal(clear.weights, self.weights)
         ):
-            raise MismatchError("these keys are another model's; make this one's with its keygen")
+            raise MismatchError(
+                "these keys are another model's; make keys for this model with its keygen"
+            )
 
     def _advice(self) -> str:
         """To follow the advice of any miss, which names bounds that would do."""
         (low, high), times = self.bounds, 2 if self._degree == 1 else 8
         return (
-            f"The model's own bounds, ({low:.4g}, {high:.4g}), miss only rows far outside its "
-            "sample. To search further, make it again with fewer bits and the same encoder=: each "
-            f"bit less reaches {times} times as far, on the same ciphertexts"
+            f"The model's own bounds, ({low:.4g}, {high:.4g}), exclude only rows far outside its "
+            "sample. To search further, make the model again with fewer bits and the same "
+            f"encoder=, so that the ciphertexts still work. Each bit less reaches {times} times "
+            "as far"
         )
 
     def decrypt(
@@ -241,7 +244,10 @@ class Model(Stored):
                 masked.
         """
         if self._link is None:
-            raise InputError(f"this {self._estimator} has no probabilities that follow from scores")
+            raise InputError(
+                f"this {self._estimator} has no probabilities that can be computed from its "
+                "scores; use predict"
+            )
         reals = self._known(scores, "probabilities")
         if self._one_score and reals.ndim > 1:  # a scheme's own decrypt gives a column
             if reals.shape[1:] != (1,):

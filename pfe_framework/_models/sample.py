@@ -91,7 +91,9 @@ class Sample:
             count += len(reals)
             yield rows.start + np.flatnonzero(sound), reals
         if not count:
-            raise MismatchError("the encoder takes none of the sample's rows")
+            raise MismatchError(
+                "the encoder takes none of the sample's rows; check that it was made for this data"
+            )
 
     @once_property
     def ranges(self) -> tuple[Reals, Reals, Flags]:
@@ -170,7 +172,7 @@ def warn_of_lost_scores(reals: Reals, rounded: Any) -> None:
     """Each has a row of weights for each score. All scores share one scale, set by the largest."""
     if len(lost := np.flatnonzero(reals.any(axis=1) & ~rounded.any(axis=1))):
         warn(
-            f"the scale rounds every weight of score {lost[0]} to zero, since other scores are far "
-            "larger; use more bits, or a model of its own",
+            f"the scale rounds every weight of score {lost[0]} to zero, since other scores are "
+            "far larger; use more bits, or make a separate model for that score",
             UserWarning,
         )

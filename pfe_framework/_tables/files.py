@@ -119,7 +119,8 @@ class Folder:
                 )
             if "_temporary" in folders:
                 raise InputError(
-                    f"{self.name}: it holds _temporary, so its writer has not finished"
+                    f"{self.name}: it holds _temporary, so the program that writes it has not "
+                    "finished"
                 )
             folders[:] = (name for name in folders if name[0] not in "_." or "=" in name)
             for path in (Path(root, name) for name in files if not _NO_PART.match(name)):

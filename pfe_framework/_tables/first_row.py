@@ -135,8 +135,8 @@ def is_header(rows: list[Row], start: int, request: Request, page: Page) -> bool
         if any(map(looks_like_number, cells)):
             page.notes.add(
                 "header",
-                "the header holds numbers, and names are stored in the clear; "
-                "if it is a header, --header says so",
+                "the header holds numbers, and names are stored in the clear; if it really is a "
+                "header, pass --header",
             )
         return True
     if request.texts and not columns:

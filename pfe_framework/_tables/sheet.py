@@ -257,11 +257,11 @@ def choose_sheet(book: Workbook, request: Request) -> Sheet:
             chosen[0].notes.add(
                 "sheet",
                 f"the sheet {chosen[0].entry.title!r} is read, since no other has rows of "
-                f"{needed} numbers; --sheet names one",
+                f"{needed} numbers; to choose another, pass --sheet",
             )
     if len(chosen) != 1:
         listed = ", ".join(map(repr, titles[:_SHEETS_LISTED])) + ", ..." * (
             len(titles) > _SHEETS_LISTED
         )
-        raise InputError(f"it has the sheets {listed}; choose one with data, by --sheet")
+        raise InputError(f"it has the sheets {listed}; choose one that has data, with --sheet")
     return chosen[0]

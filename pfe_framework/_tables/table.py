@@ -91,8 +91,8 @@ class Table(Grid):
                 check_same_order(labels, names, ("index", "header"))
             except MismatchError:
                 raise MismatchError(
-                    f"{self.name}: its index lists its columns' names in another order; "
-                    "give the rows and the columns of F one order"
+                    f"{self.name}: its index lists its columns' names in another order; give the "
+                    "rows and the columns of F the same order"
                 ) from None
 
     def _numbers(self, cells: Any) -> Any:

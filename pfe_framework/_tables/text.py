@@ -38,7 +38,11 @@ class Text(Page):
             raise InputError("a delimiter is one character, and not a quote")
         self._may_miss_names = self._text.is_guess and not "".join(request.items()).isascii()
         if self._text.has_nuls:
-            self.notes.add("NUL", "it holds NUL bytes, which may stand where a crash lost rows")
+            self.notes.add(
+                "NUL",
+                "it holds NUL bytes, which can mean that rows were lost in a crash; export it "
+                "again",
+            )
         self._is_loose, self._has_spread_rows = options.multiline is False, False
         if self._text.has_quotes and not self._is_loose:
             self._survey_quotes(may_loosen=options.multiline is None)
@@ -73,8 +77,8 @@ class Text(Page):
             self._is_loose, self._has_spread_rows, self._stray = True, False, str(error)
             self.notes.add(
                 "quote",
-                f"{error}, so each line is read as one row, and such quotes as plain text; "
-                "if that is right, --no-multiline says so",
+                f"{error}, so each line is read as one row, and such quotes as plain text; if "
+                "that is right, pass --no-multiline",
             )
 
     def _blocks(self) -> Iterator[tuple[int, list[str]]]:

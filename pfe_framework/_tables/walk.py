@@ -71,7 +71,11 @@ class Walk:
         return numbers, rows
 
     def _note_gap(self, number: int) -> None:
-        self._notes.add("gap", f"row {number} is empty and is skipped, so later results move up")
+        self._notes.add(
+            "gap",
+            f"row {number} is empty and is skipped, so later results are one row higher than in "
+            "the file",
+        )
 
     def _is_data(self, number: int, cells: Sequence[Any]) -> bool:
         if all(map(is_empty, cells)):

@@ -52,5 +52,8 @@ class Kim(InnerProduct[Secret]):
         if vectors is None:
             return "kim hides nothing at n = 1; use opt" if self.n == 1 else None
         if not vectors.any(axis=-1).all():
-            return "kim shows a zero vector as identity points; use opt to hide it"
+            return (
+                "kim shows a zero vector as identity points, so anyone can see that it is all "
+                "zeros; use opt to hide it"
+            )
         return None

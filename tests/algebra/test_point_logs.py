@@ -78,7 +78,7 @@ def test_a_table_built_ahead_is_the_one_that_is_used():
 def test_wrong_kinds_and_the_identity_are_refused(backend):
     G = pfe.group(backend)
     point, one = G.generator("g1"), G.scalars(1)
-    with pytest.raises(pfe.MismatchError, match="need such bases"):
+    with pytest.raises(pfe.MismatchError, match="need bases of the same kind"):
         discrete_logs(point, G.generator("gt"), 0, 9)
     with pytest.raises(pfe.MismatchError, match="kind gt"):
         discrete_logs(one, one, 0, 9)

@@ -3,10 +3,12 @@
 from pathlib import Path
 
 import numpy as np
+import typer
 from running import write
 
 import pfe_framework as pfe
 from forging import rewrite
+from pfe_framework._cli import app
 from pfe_framework._plugins.registry import registry
 
 
@@ -23,6 +25,24 @@ def test_listings(cli):
     assert "quadratic" in cli("schemes").out
     assert "bn254" in cli("backends").out
     assert pfe.__version__ in cli("--version").out
+
+
+def test_the_list_says_which_schemes_are_unreviewed(cli):
+    lines = cli("schemes").out.splitlines()
+    assert {line.split()[0] for line in lines if "unreviewed" in line} == {"kks", "mcfe", "dmcfe"}
+
+
+def test_every_command_has_help_for_all_its_parameters_in_80_columns(cli, monkeypatch):
+    def walk(words, command):
+        yield words, command
+        for word, inner in getattr(command, "commands", {}).items():
+            yield from walk([*words, word], inner)
+
+    monkeypatch.setenv("COLUMNS", "80")
+    for words, command in walk([], typer.main.get_command(app)):
+        assert command.help, words
+        assert [p.name for p in command.params if not p.help] == [], words
+        assert max(map(len, cli("", *words, "--help").out.splitlines())) <= 80, words
 
 
 def test_the_demo_reports_a_wrong_score(cli, monkeypatch):

@@ -130,7 +130,7 @@ def test_a_damaged_or_protected_key_is_a_key_and_a_column_name_is_not(ready, opt
         ("opt -n 2 -o m.pfe --public p.pfe", "no public key"),
         ("opt -n 0 -o m.pfe", "1 or more"),
         ("sgp -n 2 -o m.pfe --public nowhere/p.pfe", "No such file"),
-        ("sgp -n 2 -o m.pfe --public m.pfe", "its other output"),
+        ("sgp -n 2 -o m.pfe --public m.pfe", "both of this command's outputs"),
         ("sgp -n 2 -o - --public /dev/stdout", "only one of the two"),
     ],
 )

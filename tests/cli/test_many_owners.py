@@ -95,7 +95,7 @@ def test_an_authority_makes_sums_and_scores(mc):
         ("mcfe keygen master.pfe --weights 1,1", "3 weights"),
         ("mcfe keygen master.pfe --weights 1,0,0", "--min-clients sets"),
         ("mcfe keygen master.pfe --sum --min-clients 4", "at least 4"),
-        ("mcfe keygen master.pfe --sum --columns a", "go with --model"),
+        ("mcfe keygen master.pfe --sum --columns a", "only be used with --model"),
         ("mcfe keygen master.pfe --model empty.csv", "no row of weights"),
         ("mcfe keygen opt.pfe --sum", "opt.pfe is a file of opt"),
         ("mcfe client-key master.pfe 3", "no client 3"),
@@ -246,7 +246,7 @@ def test_a_request_in_plain_words(dm):
     dm("dmcfe request roster.pfe r0.pfe r2.pfe --weights 0.5,0,-200 --scale 2 -o request.pfe")
     assert dm("dmcfe read c2.pfe request.pfe").out.splitlines()[1:] == [
         "This request is for a key to all rows in the scope 'q1', past and future.",
-        "For each id, it opens the sum of each column over the clients, with these weights:",
+        "For each id, it reveals the sum of each column over the clients, with these weights:",
         "  client 0 'north': 1",
         "  client 1 'south': 0, left out",
         "  client 2 (you) 'west': -400",
@@ -267,7 +267,7 @@ def test_a_models_weights_are_all_shown_and_its_text_is_inert(dm):
     assert all(line.isprintable() for line in shown.split("\n"))
     assert "\nSigners: none" not in shown
     assert "'north': column 1 'a' × 1, column 2 'b' × 20\n  client 1 'south': 0, left out" in shown
-    assert "The names are the requester's" in shown
+    assert "The column names come from the requester" in shown
     assert "one client alone" in shown
     assert "solved together" in shown
 

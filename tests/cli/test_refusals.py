@@ -15,13 +15,16 @@ from forging import rewrite
     [
         ("setup opt --length 2 -o master.pfe", "--force"),
         ("setup sgp --length 2 -o m.pfe --public master.pfe", "--force"),
-        ("setup sgp --length 2 -o m.pfe --public ./m.pfe", "its other output"),
+        ("setup sgp --length 2 -o m.pfe --public ./m.pfe", "both of this command's outputs"),
         ("setup sgp --length 2 -o no/m.pfe --public p.pfe", "no/m.pfe: No such file"),
         ("setup opt --length 2 -o m.pfe --public p.pfe", "no public key"),
         ("setup sgp --length 2 -o - --public -", "only one of the two"),
         ("setup opt --length 2 -o folder/", "not of a folder"),
         ("setup swe --length 2 -o m.pfe", "has no setup"),
-        ("keygen master.pfe w.csv --right-projection w.csv -o k.pfe", "goes with --projection"),
+        (
+            "keygen master.pfe w.csv --right-projection w.csv -o k.pfe",
+            "only be used with --projection",
+        ),
         ("decrypt keys.pfe rows.pfe --scheduler nonsense://127.0.0.1:1", "no Dask scheduler"),
         ("timelock decrypt rows.pfe -o out", "either --signature or --beacon"),
         ("timelock decrypt rows.pfe -o out --signature 00", "expected a ciphertext of swe"),

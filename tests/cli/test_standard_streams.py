@@ -50,7 +50,7 @@ def test_a_log_is_added_to(shell, output):
         ("encrypt master.pfe w.csv -o - >> master.pfe", "also an input"),
         ("decrypt keys.pfe rows.pfe >> master.pfe", "--force"),
         ("setup opt -n 2 -o /dev/stdout 1<> master.pfe", "--force"),
-        ("setup sgp -n 2 --public - -o w.csv >> w.csv", "its other output"),
+        ("setup sgp -n 2 --public - -o w.csv >> w.csv", "both of this command's outputs"),
         ("encrypt master.pfe w.csv -o /dev/fd/3 3>&-", "not open for writing"),
     ],
 )

@@ -43,7 +43,7 @@ def test_a_miss_is_never_ranked_in_silence(ready):
 
 def test_what_top_refuses(ready):
     ready("decrypt keys.pfe rows.pfe --top 0", fails="--top")
-    ready("decrypt keys.pfe rows.pfe --smallest", fails="goes with --top")
+    ready("decrypt keys.pfe rows.pfe --smallest", fails="only be used with --top")
     ready("decrypt keys.pfe rows.pfe --top 1 -o best.npy", fails="cannot be a .npy")
 
 

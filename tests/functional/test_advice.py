@@ -106,7 +106,7 @@ def test_the_bounds_that_a_miss_names_would_do(name):
     for given in (rows, [rows[:1], rows[1:]]):
         bounds, message = missed(scheme.decrypt, keys, given, bounds=(0, 9))
         assert bounds == (-10, 10_000)
-        assert "would hold them all" in message
+        assert "would include them all" in message
         assert "5000" not in message
     assert scheme.decrypt(keys, rows, bounds=bounds).tolist() == x.tolist()
     assert missed(scheme.decrypt, keys, rows[1:], bounds=(0, 9), pairwise=True)[0] == (0, 10_000)
@@ -150,7 +150,7 @@ def test_bounds_far_from_zero(opt, master):
 def test_no_more_is_claimed_than_was_found(opt, master, clock):
     clock.monotonic = iter(range(100)).__next__
     key, rows = opt.keygen(master, [1, 0], scale=10), opt.encrypt(master, [[20, 0], [1 << 50, 0]])
-    assert "would hold 1 of them" in missed(opt.decrypt, key, rows, bounds=(0, 9))[1]
+    assert "would include 1 of them" in missed(opt.decrypt, key, rows, bounds=(0, 9))[1]
     bounds, message = missed(opt.decrypt, key, rows[1], bounds=(0, 9))
     assert bounds is None
     assert "as wide as (-1.4e+13, 1.4e+13); larger results need smaller scales" in message
@@ -174,5 +174,5 @@ def test_bounds_that_are_too_wide(opt, master, scale, end, advice):
 def test_the_command_names_its_option(opt, master, cli):
     pfe.save(opt.keygen(master, [1, 0]), "k.pfe")
     pfe.save(opt.encrypt(master, [-345, 0]), "c.pfe")
-    cli("decrypt k.pfe c.pfe --bounds 0 9", fails="Giving --bounds -1000 9 would hold it")
+    cli("decrypt k.pfe c.pfe --bounds 0 9", fails="Giving --bounds -1000 9 would include it")
     assert "-345" in cli("decrypt k.pfe c.pfe --bounds -1000 9").out

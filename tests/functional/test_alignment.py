@@ -76,7 +76,7 @@ def test_pairwise_warns_of_ids_in_another_order(opt):
     keys, rows = (make(master, [[1], [2]], ids=["a", "b"]) for make in (opt.keygen, opt.encrypt))
     assert opt.decrypt(keys, rows, pairwise=True).tolist() == [1, 4]
     for given in (rows[::-1], [rows[::-1]]):
-        with pytest.warns(UserWarning, match="goes by order") as caught:
+        with pytest.warns(UserWarning, match="by position and not by id") as caught:
             assert opt.decrypt(keys, given, pairwise=True).tolist() == [2, 2]
         assert caught[0].filename == __file__
 

@@ -104,7 +104,7 @@ def test_unusual_names(opt, names, labels):
         (X, ["b", "a", "c"], "another order"),
         (X, ["a", "b", "z"], "'z' only in the argument"),
         (X, ["a", "b", "c", "(bias)"], "expected 3 columns"),
-        ([table(X, "cba").iloc[0], [1, 2, 3]], None, "might follow either"),
+        ([table(X, "cba").iloc[0], [1, 2, 3]], None, "could be in either order"),
         (table(X, "cba").assign(a=[1, None]), None, r"\[1, 'a'\] is missing"),
         ([[1, 2, 3], [None, 5, 6]], None, r"\[1, 0\] is missing"),
     ],
@@ -206,7 +206,7 @@ def test_factors_are_matched(sgp, square):
         (table(X, "cab"), "must have the shape"),
         (table(X, "cab").iloc[0], "must have the shape"),
         ([table(F, "cab").iloc[i] for i in range(3)], "as one table"),
-        (pfe.LowRank(table(Y, "cab"), [1, 1], X), "might follow either"),
+        (pfe.LowRank(table(Y, "cab"), [1, 1], X), "could be in either order"),
         (pfe.LowRank(table(Y, "cab"), [1, 0.5]), r"D\[1\] is not a whole"),
     ],
 )

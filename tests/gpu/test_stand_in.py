@@ -19,7 +19,10 @@ def test_a_wrong_carry_is_caught(stand_in, script, tmp_path):
     others = [path for path in stand_in.glob("*.o") if path.name != faulty.name]
     link([stand_in.parent / "runtime.o", faulty, *others], tmp_path)
     code = "pfe.group('cuda', 'bn254'), pfe.group('cuda', 'bls12-381')"
-    assert "wrong known answers" in script(code, check=False, LD_LIBRARY_PATH=tmp_path).stderr
+    assert (
+        "wrong answers in its self-test"
+        in script(code, check=False, LD_LIBRARY_PATH=tmp_path).stderr
+    )
 
 
 @pytest.mark.usefixtures("stand_in")

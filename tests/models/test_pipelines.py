@@ -198,7 +198,9 @@ def test_a_mark_among_numbers_does_not_widen_their_range():
 def test_a_pipeline_that_tells_none_from_nan_is_refused():
     x = X[["city"]].astype(object)
     x.iloc[:30] = None
-    with pytest.raises(pfe.InputError, match="tells None from NaN in the column 'city'"):
+    with pytest.raises(
+        pfe.InputError, match="treats None and NaN differently in the column 'city'"
+    ):
         pfe.LinearModel.from_sklearn(make_pipeline(OneHotEncoder(), Ridge()).fit(x, RISK), x)
     same = x.fillna(np.nan)
     follows(make_pipeline(OneHotEncoder(), Ridge()).fit(same, RISK), same, same.iloc[:3])

@@ -77,7 +77,7 @@ def test_a_command_describes_files_of_another_format(install, cli):
     )
     Path("dot").write_text("P1\x1b")
     assert cli("inspect dot").out == "kind  picture\nrest  \\x1b\n"
-    cli("decrypt dot dot", fails="dot: this is not a pfe file; see pfe draw --help")
+    cli("decrypt dot dot", fails="dot: this is not a pfe file, but a picture; see pfe draw --help")
     cli("inspect -", stdin=b"P2", fails="standard input: this is not a pfe file\n")
     cli("odd", fails="needs a summary, and a function")
 

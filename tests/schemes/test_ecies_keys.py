@@ -218,7 +218,7 @@ STRANGERS = {
     "P-256 secret": (read("p256.pem"), "a P-256 key (secp256r1), and the format of eciespy has"),
     "P-256 certificate": (read("p256.certificate.pem"), "a P-256 key"),
     "P-256 point": (der("p256.pem")[-65:].hex().encode(), "a P-256 key, and"),
-    "32 bytes": (b"ab" * 32, "a secret key, or on x25519 or ed25519"),
+    "32 bytes": (b"ab" * 32, "a secret key, or a key on x25519 or ed25519"),
     "P-256 SSH": (read("id_ecdsa.pub"), "a P-256 key for SSH"),
     "brainpool": (pem(ec.generate_private_key(ec.BrainpoolP256R1())), "a key on brainpoolP256r1"),
     "RSA": (pem(RSA), "an RSA key"),

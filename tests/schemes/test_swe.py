@@ -192,6 +192,8 @@ def test_the_command_line(cli):
     cli("swe encrypt bid -o a.pub --key a.pub --tag t --threshold 1", fails="also an input")
     cli("swe encrypt bid -o x --key a.key --tag t --threshold 1", fails="a public key is needed")
     cli("swe sign a.key", fails="--tag")
+    unproven = f"--key a.pub --key {bytes(pfe.load('b.pub')).hex()}"
+    cli(f"swe encrypt bid -o x {unproven} --tag t --threshold 1", fails="pass --allow-unproven\n")
     cli("encrypt a.pub bid -o x", fails="pfe swe --help")
     cli("decrypt a.sig bid.pfe", fails="where a key is needed")
 
@@ -203,7 +205,11 @@ def test_other_refusals():
         (pfe.MismatchError, "secret key", lambda: swe.sign(KEYS[0], b"T")),
         (pfe.MismatchError, "a signature", lambda: swe.decrypt([KEYS[0]], ciphertext)),
         (pfe.MismatchError, "a ciphertext", lambda: swe.decrypt(SIGNATURES, b"bytes")),
-        (pfe.DecryptionError, "not this key's", lambda: swe.verify(KEYS[0], b"T", SIGNATURES[1])),
+        (
+            pfe.DecryptionError,
+            "not valid for this key and tag",
+            lambda: swe.verify(KEYS[0], b"T", SIGNATURES[1]),
+        ),
         (pfe.MismatchError, "name their keys", lambda: swe.aggregate([bytes(other)])),
         (pfe.InputError, "one tag", lambda: swe.aggregate([SIGNATURES[0], other])),
         (pfe.InputError, "nothing", lambda: swe.aggregate([])),

@@ -276,7 +276,11 @@ def test_the_commands(cli):
         (f"timelock decrypt a.age -o b --beacon {URL}/123", "no network call"),
         (f"timelock decrypt a.age -o b --signature {STRANGER}", "for round 123 of"),
         ("timelock decrypt a.age -o round.json --beacon round.json", "also an input"),
-        ("decrypt a.age a.age", "a.age: this is not a pfe file; see pfe timelock --help"),
+        (
+            "decrypt a.age a.age",
+            "a.age: this is not a pfe file, but a timelocked file; see pfe timelock --help",
+        ),
+        (f"swe decrypt a.age -o b --signature {STRANGER}", "open it with pfe timelock decrypt"),
     ):
         cli(line, fails=words)
 

@@ -49,8 +49,9 @@ class CudaGroup(NativeGroup):
             right = False
         if not right:
             raise PluginError(
-                f"the backend {self.name} gives wrong known answers on this device, so it is "
-                "refused; use another, and please report the GPU, the driver and nvcc's version"
+                f"the backend {self.name} gives wrong answers in its self-test on this device, so "
+                "it is refused; use another, and please report the GPU, the driver and nvcc's "
+                "version"
             )
 
 

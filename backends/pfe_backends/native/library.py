@@ -45,11 +45,14 @@ def library_path(backend: str) -> str:
     library, note = _FOLDER.joinpath(f"libpfe_{backend}.so"), _FOLDER.joinpath("not-built.txt")
     if not is_built(backend):
         if backend == "cuda":
-            raise PluginError("it was not built; with nvcc, install again with PFE_CUDA=1 set")
+            raise PluginError(
+                "it was not built; install nvcc, and then install pfe-framework again with "
+                "PFE_CUDA=1 set"
+            )
         why = note.read_text(encoding="utf-8") if note.is_file() else "its library is missing"
         raise PluginError(
-            f"{why}; with a compiler at hand, install it again with "
-            "pip install --no-cache-dir --force-reinstall"
+            f"{why}; install a C and C++ compiler, and then install pfe-framework again with pip "
+            "install --no-cache-dir --force-reinstall"
         )
     return str(library)
 

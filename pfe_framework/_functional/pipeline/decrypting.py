@@ -60,7 +60,11 @@ def _check_pairwise(keys: int | None, ciphertexts: int | None, are_batches: bool
 
 def _warn_of_order(keys: Ids, rows: Ids) -> bool:
     if keys and rows and keys != rows and not set(keys).isdisjoint(rows):
-        warn("keys and rows share ids, but pairwise decryption goes by order", UserWarning)
+        warn(
+            "keys and rows share ids, but pairwise decryption matches them by position and not by "
+            "id",
+            UserWarning,
+        )
         return True
     return False
 

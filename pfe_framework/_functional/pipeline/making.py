@@ -208,7 +208,7 @@ class Making(ABC, Generic[Batch]):
     ) -> Stream[Batch]:
         """The first block is checked now, and the others as the stream reaches them."""
         if rng is not None and workers is not None:
-            raise InputError("workers draw their own randomness, so they take no rng")
+            raise InputError("workers draw their own randomness, so they take no rng; leave it out")
         source, (rest, is_one) = choose_rng(rng), as_blocks(blocks)
         columns = as_names(columns)
         first = self.check(next(rest, None) or self._no_rows(), columns)
@@ -226,11 +226,15 @@ class Making(ABC, Generic[Batch]):
             for inputs in itertools.chain([first], later):
                 check_alike(like, self._like(inputs))
                 if count is not None and (seen := seen + inputs.count) > count:
-                    raise ShapeError(f"there are more rows than the count of {count}")
+                    raise ShapeError(
+                        f"there are more rows than the count of {count} that was given"
+                    )
                 self._admit(inputs)
                 yield from (inputs[i : i + step] for i in range(0, inputs.count, step))
             if count is not None and seen < count:
-                raise ShapeError(f"there are {seen} rows, and not the count of {count}")
+                raise ShapeError(
+                    f"there are {seen} rows, and not the count of {count} that was given"
+                )
 
         def made(_: int) -> Blocks:
             uses = MANY_USES if count is None else count

@@ -102,8 +102,8 @@ class Misses:
         units, searched = self._units, (self._bounds.low, self._bounds.high)
         if not (found := self._find()):
             return (
-                f"It is not known which bounds would do. {units.widest()}; larger results need "
-                f"smaller {'scales' if units.scaled else 'values'}"
+                f"It is not known which bounds would be wide enough. {units.widest()}; larger "
+                f"results need smaller {'scales' if units.scaled else 'values'}"
             )
         low, high = self._holding(min(found), max(found))
         which = "it" if total in (1, None) else "them all"
@@ -111,7 +111,7 @@ class Misses:
             which += ", though later rows may need more"
         elif len(found) < total:
             which = f"{len(found)} of them, though the others may need more"
-        advice = f"Giving bounds=({low}, {high}) would hold {which}"
+        advice = f"Giving bounds=({low}, {high}) would include {which}"
         if units.scaled and searched == (-DEFAULT_REACH, DEFAULT_REACH):
             times = _round_up(max(map(abs, found)) / DEFAULT_REACH)
             advice += f"; scales whose product is {times:,} times smaller would do the same"

@@ -140,7 +140,10 @@ class Secp256k1(Curve):
         if (len(data), data[:1]) not in ((33, b"\2"), (33, b"\3"), (65, b"\4")):
             raise FormatError(
                 "a point of secp256k1 has 33 bytes from 02 or 03, 64, or 65 from 04"
-                + "; with 32, this is a secret key, or on x25519 or ed25519, which must be named"
+                + (
+                    "; with 32 bytes, this is either a secret key, or a key on x25519 or ed25519, "
+                    "for which you must name the curve"
+                )
                 * (len(data) == SECRET_BYTES)
             )
         try:
@@ -248,6 +251,7 @@ class Curves:
             return self.default
         if self._is_named:
             raise UnusableKey(
-                f"the key is on {name}, not on {self.names}; name no curve, and the key's is used"
+                f"the key is on {name}, not on {self.names}; leave out the curve to use the key's "
+                "own"
             )
         return curve_named(name)

@@ -111,8 +111,8 @@ def _der(data: bytes, secret: bool, passphrase: Passphrase) -> Any:
 def _check_ssh_type(name: bytes) -> None:
     if name.startswith(b"sk-"):
         raise UnusableKey(
-            "this SSH key is kept in a hardware token, which can sign but not decrypt; "
-            "ssh-keygen -t ed25519 makes one that will do"
+            "this SSH key is kept in a hardware token, which can sign but not decrypt; ssh-keygen "
+            "-t ed25519 makes a key that works"
         )
     if not name.startswith(b"ssh-ed25519"):
         bits = re.search(r"nistp([0-9]+)", name.decode())

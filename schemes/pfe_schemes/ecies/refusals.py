@@ -13,7 +13,7 @@ _NIST_NAMES = {f"secp{bits}r1": f"P-{bits}" for bits in (192, 224, 256, 384, 521
 ADDRESS_BYTES = 20
 ADDRESS = (
     "this has 20 bytes, so it looks like an Ethereum address. That is a hash of a public key, and "
-    "no key can be got back from it; the owner can print the public key with pfe ecies public"
+    "the key cannot be recovered from it; the owner can print the public key with pfe ecies public"
 )
 _OTHER_FORMATS = {
     rb"\A\s*0[xX][0-9a-fA-F]{40}\s*\Z": ADDRESS,

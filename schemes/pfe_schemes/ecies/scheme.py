@@ -131,7 +131,7 @@ class Ecies:
                 symmetric, nonce = self._key(point, secret, point), source.read(self._nonce_length)
                 if self._cipher.open(symmetric, nonce, source, out, advance):
                     return
-                problem = "its tag is wrong"
+                problem = "its authentication tag is wrong"
         raise DecryptionError(
             f"the ciphertext does not open: {problem}. It may be damaged, for another key, or made "
             f"with other options than {self._describe(curve)}"

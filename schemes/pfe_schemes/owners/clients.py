@@ -25,7 +25,8 @@ SHORT_ID_BYTES = 16
 def check_width(width: object, name: str = "a width") -> int:
     if (number := plugin.whole_number(width, name)) > MAX_WIDTH:
         raise pfe.InputError(
-            f"{name} is at most {MAX_WIDTH:,}, not {number:,}; fold a long vector into several rows"
+            f"{name} is at most {MAX_WIDTH:,}, not {number:,}; split a long vector into several "
+            "rows, each with its own id"
         )
     return number
 
@@ -56,8 +57,8 @@ class Clients(plugin.Parameters):
         widths = np.array([check_width(w, f"client {i}'s width") for i, w in enumerate(listed)])
         if (n := int(widths.sum())) > MAX_COLUMNS:
             raise pfe.InputError(
-                f"the widths add up to {n:,}, and the limit is {MAX_COLUMNS:,}; "
-                "fold long vectors into several rows"
+                f"the widths add up to {n:,}, and the limit is {MAX_COLUMNS:,}; split long "
+                "vectors into several rows, each with its own id"
             )
         places = np.column_stack([np.arange(len(widths)), widths.cumsum() - widths, widths])
         places.flags.writeable = False

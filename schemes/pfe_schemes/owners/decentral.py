@@ -56,11 +56,16 @@ class DmcfeScheme(ClientsScheme):
     @override
     def setup(self, n: object, *, columns: object = None, rng: Generator = None) -> NoReturn:
         """There is no master key: see `join`."""
-        raise pfe.InputError("dmcfe has no setup: each client joins, and their cards make a roster")
+        raise pfe.InputError(
+            "dmcfe has no setup: each client calls join, and roster collects their cards"
+        )
 
     def keygen(self, *arguments: object, **options: object) -> NoReturn:
         """There is no master key: see `share`."""
-        raise pfe.InputError("dmcfe has no keygen: each signer makes a share, and those combine")
+        raise pfe.InputError(
+            "dmcfe has no keygen: each signer calls share, and combine turns the shares into the "
+            "key"
+        )
 
     def join(
         self, width: int, *, name: str = "", columns: Names = None, rng: Generator = None
@@ -131,7 +136,8 @@ class DmcfeScheme(ClientsScheme):
             request = Request._of(key.roster, y, "" if scope is None else scope, *options)
         elif any(option is not None for option in (scope, *options)):
             raise pfe.InputError(
-                "a request has its own scope, signers, scale, columns, ids and encoder"
+                "a request has its own scope, signers, scale, columns, ids and encoder; leave "
+                "these options out"
             )
         else:
             request = self.own(y, Request)

@@ -52,8 +52,8 @@ def _agreed(
         if (rows.scale or 1) != (first.scale or 1):
             raise mismatch(
                 f"client {first.client} has the scale {first.scale or 1} and client {rows.client} "
-                f"has {rows.scale or 1}; all must use one, and a row can be sent only once, so "
-                "encrypt again in a new scope",
+                f"has {rows.scale or 1}; all clients must use the same scale, and a row can be "
+                "encrypted only once, so encrypt again in a new scope",
                 first_at,
                 at,
             )
@@ -66,7 +66,7 @@ def _agreed(
                 blamed = named_at, at
                 plugin.check_same_columns(named.columns, rows.columns, _owners(named, rows))
         except pfe.MismatchError as error:
-            again = "; a row can be sent only once, so encrypt any new ones in a new scope"
+            again = "; a row can be encrypted only once, so encrypt any new ones in a new scope"
             raise mismatch(f"{error}{again}", *blamed) from None
     scale = next((rows.scale for _, rows in used if rows.scale), first.scale)
     return scale, named.columns if keys.outputs else None

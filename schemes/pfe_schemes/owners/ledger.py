@@ -82,9 +82,9 @@ class Ledger:
 
     def _unusable(self, problem: str) -> pfe.PolicyError:
         return pfe.PolicyError(
-            f"nothing was made, since the ledger {self.path} {problem}. It records what each key "
-            "has encrypted and approved: mend it, or name another in PFE_LEDGER and from then on "
-            "use only new scopes"
+            f"nothing was made, since the ledger {self.path} {problem}. The ledger records what "
+            "each key has encrypted and approved. Repair it, or set PFE_LEDGER to a new file and "
+            "from then on use only new scopes"
         )
 
     def _connect(self) -> contextlib.AbstractContextManager[sqlite3.Connection]:

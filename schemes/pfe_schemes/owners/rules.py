@@ -39,7 +39,8 @@ def admit_rows(
         if rows.setdefault(slot, digest := mac(secret, name, row)) != digest:
             raise pfe.PolicyError(
                 f"client {key.client} has two different rows with the id {quoted(name)}, and "
-                "anyone could read their difference; give each row an id of its own"
+                "anyone could read the difference between the two rows; give each row an id of "
+                "its own"
             )
     with ledger.transaction() as entries:
         found = entries.find(slots)
@@ -47,8 +48,8 @@ def admit_rows(
             if slot in found and found[slot] != {rows[slot]}:
                 raise pfe.PolicyError(
                     f"client {key.client} has already encrypted another row with the id "
-                    f"{quoted(name)} in {in_scope(scope)}, and anyone could read their difference; "
-                    "use a new id, or a new scope"
+                    f"{quoted(name)} in {in_scope(scope)}, and anyone could read the difference "
+                    "between the two rows; use a new id, or a new scope"
                 )
         entries.add(rows.items())
 
@@ -77,7 +78,7 @@ class Policy:
             which = "the function" if len(uses) == 1 else f"function {i} of the batch"
             raise pfe.PolicyError(
                 f"{which} gives a weight to {who}, and a result must be hidden among at least "
-                f"{least} clients; min_clients sets that number"
+                f"{least} clients; use min_clients to change that number"
             )
 
 
@@ -111,15 +112,15 @@ class FunctionGuard:
                 if found.get(signers_slot, {fixed}) != {fixed}:
                     raise pfe.PolicyError(
                         f"{self._who} has already made a share with other signers in "
-                        f"{in_scope(scope)}, and two keys by different signers could open a "
-                        "client's rows; use those signers, or a new scope"
+                        f"{in_scope(scope)}, and two keys from different signers could reveal a "
+                        "client's rows; use the same signers, or a new scope"
                     )
                 entries.add([(signers_slot, fixed)])
             if slot in found and not {digest for _, digest in new} <= found[slot]:
                 raise pfe.PolicyError(
                     f"{self._who} has already approved another function in {in_scope(scope)}, and "
-                    "two that differ in one client open that client's rows; use a new scope, or "
-                    "set allow_more if both are safe together"
+                    "two functions that differ in one client reveal that client's rows; use a new "
+                    "scope, or set allow_more if both are safe together"
                 )
             entries.add(new)
         self._began_scope |= bool(new) and slot not in found

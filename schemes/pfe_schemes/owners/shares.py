@@ -159,7 +159,9 @@ def combined(given: Sequence[Share]) -> Key:
             columns[functions.span(place)] = share.columns or ()
     sound = are_places(places, setup) and functions.is_sound()
     if not sound or terms.digests(clients.id, functions.weights) != shares[0]._digests:
-        raise pfe.FormatError("a share has been altered: their weights are not their request's")
+        raise pfe.FormatError(
+            "a share has been altered: the shares' weights do not match their request"
+        )
     description = terms.description(clients.n, tuple(columns) if columns else None)
     D = functools.reduce(operator.add, (share._D for share in shares))
     return Key.assembled(setup, description, (D,), functions, terms.ids, is_batch=terms.is_batch)

@@ -58,7 +58,10 @@ def pfe_register_commands() -> list[CommandPlugin]:
 
 @hookimpl
 def pfe_register_benchmarks() -> list[BenchmarkPlugin]:
-    run, note = f"{__name__}.benchmarks:run", "For swe, the peer's time is of one multiple in G1."
+    run, note = (
+        f"{__name__}.benchmarks:run",
+        "For swe, the other library's time is for one multiplication in G1.",
+    )
     return [BenchmarkPlugin("witness", run, families=("witness",), ratio_note=note)]
 
 

@@ -36,7 +36,7 @@ class Terms:
         if not 1 <= len(self.keys) <= MAX_KEYS:
             raise InputError(f"there must be from 1 to {MAX_KEYS:,} keys, not {len(self.keys):,}")
         if len(set(self.keys)) < len(self.keys):
-            raise InputError("a key is there twice, and would count as two signers")
+            raise InputError("a key is listed twice, and would count as two signers")
         if type(self.threshold) is not int or not 1 <= self.threshold <= len(self.keys):
             raise InputError(f"the threshold must be a whole number from 1 to {len(self.keys)}")
         if self.chunk_bits is not None:

@@ -96,7 +96,7 @@ def sign(
     """
     check_output(output, secret, force=force)
     if len(tags := _tags(tag, tag_hex)) > 1:
-        raise InputError("a signature is on one tag")
+        raise InputError("a signature is on one tag; give --tag or --tag-hex only once")
     signature = scheme("swe", backend).sign(load(secret, "secret-key", backend=backend)[1], *tags)
     if output is None:
         print(bytes(signature).hex())

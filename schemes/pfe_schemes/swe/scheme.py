@@ -55,7 +55,7 @@ Opened = TypeVar("Opened")
 
 def _several(items: Any, name: str) -> list[Any]:
     if isinstance(items, bytes | str) or not isinstance(items, Iterable):
-        raise InputError(f"{name} must be a list, even of one")
+        raise InputError(f"{name} must be a list, even if there is only one")
     return list(items)
 
 
@@ -92,7 +92,7 @@ class Swe:
         G = self.group
         vk, hashed = G.adopt(as_public_key(G, key)._point), hash_tags(G, [check_tag(tag)])
         if not construction.are_valid(signature_point(G, signature), hashed, vk):
-            raise DecryptionError("the signature is not this key's on this tag")
+            raise DecryptionError("the signature is not valid for this key and tag")
         return True
 
     def aggregate_keys(self, keys: Iterable[Any]) -> PublicKey:
@@ -146,8 +146,9 @@ class Swe:
         unproven = [j for j, key in enumerate(members) if key.proof is None]
         if unproven and len(members) > 1 and not allow_unproven:
             raise InputError(
-                f"key {unproven[0]} has no proof of possession, so it may have been made from the "
-                "others' to open the ciphertext alone; if you trust it, pass allow_unproven=True"
+                f"key {unproven[0]} has no proof of possession, so it may have been crafted from "
+                "the other keys to open the ciphertext alone; if you trust it, pass "
+                "allow_unproven=True, or --allow-unproven"
             )
         vk, hashed = stack(G, [key._point for key in members]), hash_tags(G, tags)
         lock, masks, f0, r = construction.lock(
@@ -227,7 +228,7 @@ class Swe:
                     "or its sender made it wrongly"
                 )
         if signers.faults:
-            warnings.warn(f"passed over: {signers.faults}", stacklevel=4)
+            warnings.warn(f"passed over bad signatures: {signers.faults}", stacklevel=4)
         return opened
 
     def _decrypt(self, signatures: Any, ciphertext: Ciphertext, read: Read) -> Iterator[bytes]:

@@ -95,7 +95,7 @@ def _compare(roster: Roster, expected: str, path: Path) -> None:
 
 def _ask(question: str, otherwise: str) -> None:
     if not sys.stdin.isatty():
-        raise InputError(f"there is no terminal to ask on; {otherwise}")
+        raise InputError(f"there is no terminal on which to ask for confirmation; {otherwise}")
     note(f"{question} Type yes or no:")
     if sys.stdin.readline().strip().lower() not in ("y", "yes"):
         raise InputError("the answer was not yes, so nothing was written")

@@ -78,12 +78,15 @@ def choose_function(
         if isinstance(numbers, LinearModel):
             return numbers
         if not isinstance(numbers, tuple):
-            raise MismatchError(f"{model} is not a linear model, which several owners need")
+            raise MismatchError(
+                f"{model} is not a linear model, and only linear models can score several owners' "
+                "rows"
+            )
         if not len(numbers.values):
             raise InputError(f"{model} has no row of weights")
         return Function(numbers.values, table.scale, numbers.ids, numbers.columns)
     if replace(table, scale=None) != TableOptions():
-        raise InputError("the options for a table go with --model")
+        raise InputError("the options for reading a table can only be used with --model")
     listed = None if weights is None else list(map(_number, weights.split(",")))
     return Function(Sum(listed), table.scale)
 

@@ -54,20 +54,23 @@ def _spans(request: Request, roster: Roster) -> list[tuple[int, int]]:
 
 
 def _sum_lines(request: Request, roster: Roster, you: int | None) -> Iterator[str]:
-    yield "For each id, it opens the sum of each column over the clients, with these weights:"
+    yield "For each id, it reveals the sum of each column over the clients, with these weights:"
     for i, weight in enumerate(request.weights[0].tolist()):
         yield f"  {_client(roster, i, you)}: {weight or '0, left out'}"
 
 
 def _score_lines(request: Request, roster: Roster, you: int | None) -> Iterator[str]:
     yield (
-        f"For each id, it opens {counted(len(request.weights), 'score')}: the sum of every "
+        f"For each id, it reveals {counted(len(request.weights), 'score')}: the sum of every "
         "client's values, each times its weight."
     )
     spans = _spans(request, roster)
     names = [f" {quoted(name)}" for name in request.columns or ()] or [""] * roster.n
     if request.columns and not roster.columns:
-        yield "The names are the requester's. Weights apply to columns in the order of your table."
+        yield (
+            "The column names come from the requester. The weights apply to your table's columns "
+            "by position."
+        )
     for k, row in enumerate(request.weights.tolist()):
         yield f"Score {quoted(request.ids[k]) if request.ids else k + 1} has these weights:"
         for i, (start, end) in enumerate(spans):

@@ -73,7 +73,7 @@ def encrypt(
       pfe timelock encrypt will.pdf -o will.age --in 30d
     """
     if [number, at, duration].count(None) != 2:
-        raise InputError("give either --round, --at or --in")
+        raise InputError("give either --round, --at or --in, to say when the file may be opened")
     if format is None:
         format = "tlock" if armor or output.name.lower().endswith(_TLOCK_SUFFIXES) else "pfe"
     with warnings.catch_warnings(action="always", category=LeakageWarning):
@@ -97,7 +97,10 @@ def _read_beacon(path: Path) -> bytes:
     if path == _STANDARD and not path.exists():
         return sys.stdin.buffer.read(_MOST_BEACON_BYTES)
     if str(path).startswith(("http:", "https:")) and not path.exists():
-        raise InputError("pfe makes no network call; fetch the beacon, and give its file, or -")
+        raise InputError(
+            "pfe makes no network call; download the beacon, and give its file, or - for standard "
+            "input"
+        )
     with path.open("rb") as file:
         return file.read(_MOST_BEACON_BYTES)
 
