@@ -15,7 +15,7 @@ from .._models.model import Model
 from .._tables.mixed import Column, open_mixed
 from .._tables.options import Options
 from .._tables.table import Input, Table, open_input, open_table, read_heading
-from .common import note
+from .common import counted, note
 from .models import holds_model, load_encoder, model_in
 from .tables import Numbers, summarise, whole
 
@@ -57,7 +57,7 @@ def open_named(
         with open_table(given, width, options, names) as table:
             summarise(table, quiet)
             if names and not quiet and (unused := some_names(_unused(table, options))):
-                note(f"{table.name}: the setup has no column {unused}, so that is left out")
+                note(f"{table.name}: ignoring columns that the setup does not name: {unused}")
             yield table
 
 
@@ -168,5 +168,5 @@ def read_shape(
         raise InputError("all the files after --from must name their columns, or none")
     names = tuple(name for shape in shapes for name in shape.columns or ())
     if names and not quiet:
-        note(f"{len(names)} columns: {some_names(list(names))}")
+        note(f"{counted(len(names), 'column')}: {some_names(list(names))}")
     return Shape(",".join(shape.length for shape in shapes), names or None)

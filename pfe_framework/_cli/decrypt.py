@@ -259,6 +259,7 @@ def decrypt(
         blocks = stack.enter_context(contextlib.closing(job.results(not quiet, workers)))
         misses = _write_all(blocks, write, names)
     if misses:
-        lacking = " or lack a row" * scheme.family.joins
+        lacking = " (or missing an owner's row)" * scheme.family.joins
         fate = "left out of the ranking" if top else "left empty"
-        note(f"warning: {misses} results are not within the bounds{lacking}, and were {fate}")
+        which = "1 result is" if misses == 1 else f"{misses} results are"
+        note(f"warning: {which} not within the bounds{lacking}, and so {fate}")

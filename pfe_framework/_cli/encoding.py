@@ -18,7 +18,7 @@ from .._tables.mixed import Block, Column, MixedTable, open_mixed
 from .._tables.options import Options
 from .._tables.table import open_input
 from .columns import has_header
-from .common import note
+from .common import counted, note
 
 
 def _is_plain(category: object) -> bool:
@@ -103,5 +103,6 @@ def open_encoded(
         with open_mixed(given, kinds, options) as table:
             if not quiet:
                 order = "by name" if by_name else "in their order"
-                note(f"{table.name}: {table.rows} rows, {table.summary}; columns are taken {order}")
+                rows = counted(table.rows, "row")
+                note(f"{table.name}: {rows}, {table.summary}; columns are taken {order}")
             yield EncodedTable(table, encoder, by_name=by_name)

@@ -15,7 +15,7 @@ from .._functional.setups import columns_of
 from .._tables.options import Options
 from . import files, outputs
 from .columns import open_named
-from .common import Backend, Output, Quiet, Scope, Threads, given
+from .common import Backend, Output, Quiet, Scope, Threads, counted, given
 from .encoding import open_encoded
 from .models import load_encoder
 from .outputs import Force
@@ -98,7 +98,7 @@ def encrypt(
         ]
         x, y = tables[0], tables[-1]
         if x.rows != y.rows:
-            raise ShapeError(f"{x.name} has {x.rows} rows, but {y.name} has {y.rows}")
+            raise ShapeError(f"{x.name} has {counted(x.rows, 'row')}, but {y.name} has {y.rows}")
         check_same_order(x.columns, y.columns, ("first table", "second"))
 
         def blocks() -> Iterator[stream.Rows]:

@@ -24,7 +24,7 @@ from .._tables.results import ResultTable, ranking_writer
 from ..dask import Cluster
 from . import files, index_owner, outputs
 from .cluster import Scheduler, connect
-from .common import Backend, Quiet, Threads, file_path, note, number, print_table
+from .common import Backend, Quiet, Threads, counted, file_path, note, number, print_table
 from .outputs import Force
 from .top import Smallest
 
@@ -100,7 +100,7 @@ def add(
     ):
         opened.add(sources, replace=replace, bounds=limits, progress=not quiet)
         if not quiet:
-            note(f"{index} has {len(opened)} rows")
+            note(f"{index} has {counted(len(opened), 'row')}")
 
 
 def remove(
@@ -122,7 +122,7 @@ def remove(
     with Index(index, backend=backend, threads=threads, create=False) as opened:
         opened.remove(ids, progress=not quiet)
         if not quiet:
-            note(f"{index} has {len(opened)} rows")
+            note(f"{index} has {counted(len(opened), 'row')}")
 
 
 def pack(

@@ -12,6 +12,7 @@ from .._base.names import check_same_columns
 from .._functional.setups import Member, columns_of
 from .._index import Indexer
 from .._index.metrics import Metric, Reals
+from .._plugins.schemes import recommended
 from .._plugins.stored import write
 from .._tables.options import Options
 from .._tables.table import open_table
@@ -110,10 +111,11 @@ def fit(
         )
     _save(replace(indexer, columns=table.columns), output, protect=protect, force=force)
     if not quiet:
-        note(f"rounding leaves a recall at 10 of {indexer.recall:.2f}")
+        note(f"after rounding, searches find {indexer.recall:.0%} of the 10 nearest neighbours")
         if indexer.probes:
             note(f"a query will search {indexer.probes} of the {indexer.partitions} partitions")
-        note(f"make the master key with: pfe setup SCHEME --length {indexer.n} -o master.pfe")
+        scheme = next(iter(recommended("inner-product")), "SCHEME")
+        note(f"make the master key with: pfe setup {scheme} --length {indexer.n} -o master.pfe")
 
 
 @reads_table

@@ -63,6 +63,10 @@ def _expects(column: Column) -> str:
 def describe(found: Encoder | Model) -> Iterator[tuple[str, str]]:
     """What `pfe inspect` shows beside the header: above all, what a data owner's table needs."""
     encoder = found if isinstance(found, Encoder) else found.encoder
+    if found is encoder:
+        yield "use", "after --encoder in pfe encrypt, with a table that has the columns below"
+    else:
+        yield "use", "as the weights in pfe keygen, and after --model in pfe decrypt"
     if encoder.widths:
         yield "widths", ",".join(map(str, encoder.widths))
     for column in encoder.inputs[:_SHOWN_COLUMNS]:

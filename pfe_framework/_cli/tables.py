@@ -22,7 +22,7 @@ from .._tables.grid import Grid
 from .._tables.options import Options
 from .._tables.table import Table, open_table
 from . import files
-from .common import note, number
+from .common import counted, note, number
 
 Scale = Annotated[
     str | None,
@@ -147,7 +147,7 @@ def reads_table(command: Callable[..., None]) -> Callable[..., None]:
 def summarise(table: Grid, quiet: bool) -> None:
     """Says how a table was read, since a header or a title is partly a guess."""
     if not quiet:
-        note(f"{table.name}: {table.rows} rows of numbers, {table.summary}")
+        note(f"{table.name}: {counted(table.rows, 'row')} of numbers, {table.summary}")
 
 
 def load_key(

@@ -19,7 +19,7 @@ def indexed(cli):
     fitted = cli(
         "index fit x.csv --length 2 --id-column id --metric euclidean --partitions 2 -o indexer.pfe"
     )
-    cli(re.search("pfe (setup .*)", fitted.err)[1].replace("SCHEME", "opt"))
+    cli(re.search("pfe (setup .*)", fitted.err)[1])
     cli("index encrypt indexer.pfe master.pfe x.csv --id-column id -o rows.pfe")
     cli("index query indexer.pfe master.pfe q.csv --id-column id --probes 1 -o query.pfe")
     assert "x.db has 5 rows" in cli("index add x.db rows.pfe").err

@@ -233,6 +233,7 @@ def test_inspect(ready, model, monkeypatch):
     assert model.encoder.fingerprint.hex() in shown
     assert "'NA', 'St. Ives, Cornwall', 'York', 'Zürich'; may be empty\n" in shown
     assert "labels" not in shown
+    assert "after --encoder in pfe encrypt" in shown
     assert "'007', '=1+1'" in ready("inspect model.pfe").out
     pfe.save(model, "model.pfe", passphrase="secret")
     assert "007" not in ready("inspect model.pfe").out

@@ -74,7 +74,7 @@ def test_quadratic_forms(cli, scheme):
     cli("keygen pk.pfe x.csv -o k.pfe", fails="pk.pfe: it holds a public key, where a master key")
     write(f="k,a,b\nf,1,2\ng,0,-1\n", y="1,2\n3,4\n")
     cli("keygen m.pfe f.csv -o k.pfe --id-column k", fails="ids 'f' and 'g'")
-    cli("encrypt pk.pfe x.csv y.csv -o xy.pfe", fails="x.csv has 1 rows, but y.csv has 2")
+    cli("encrypt pk.pfe x.csv y.csv -o xy.pfe", fails="x.csv has 1 row, but y.csv has 2")
 
 
 def test_pieces_change_no_result(cli, monkeypatch):
@@ -95,7 +95,7 @@ def test_output_formats_and_misses(ready):
     ready("decrypt keys.pfe rows.pfe --bounds -1 10", fails="key_0 on row 3 ('r3') is not within")
     line = "decrypt keys.pfe rows.pfe --bounds -1 10 --allow-misses"
     assert ready(line).out == "id,key_0,key_1\nr1,3,-1\nr2,7,-1\nr3,,-1\n"
-    assert "1 results are not within" in ready(line, "-o", "s.parquet").err
+    assert "1 result is not within" in ready(line, "-o", "s.parquet").err
     table = parquet.read_table("s.parquet").to_pydict()
     assert table == {"id": ["r1", "r2", "r3"], "key_0": [3, 7, None], "key_1": [-1] * 3}
     assert "no room for the ids" in ready(line, "-o", "s.npy").err
