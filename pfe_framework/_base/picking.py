@@ -180,7 +180,7 @@ class Picker:
     def _check_clear(self) -> None:
         if self._reordered and self._unlabelled and not self._renamed:
             raise MismatchError(
-                f"{self._reordered} has its columns in a different order from the setup, and "
+                f"{self._reordered} has its columns in another order than the setup, and "
                 f"{self._unlabelled} has some without names, which could be in either order; name "
                 "them"
             )

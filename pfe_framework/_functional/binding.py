@@ -87,7 +87,7 @@ class Binding:
         n, sizes = family.shape(cls, setup, attributes)
         description = Description.read(header, n, attributes)
         if not header.flag("batch") and reader.count != 1:
-            raise damaged("its header says that it holds one item, but it does not")
+            raise damaged("it is not a batch, so it should hold exactly one item, but it does not")
         clear = family.read_functions(setup, reader) if carries else None
         header.allow((*known, *(() if clear is None else clear.header_fields())))
         ids = () if header.flag("ids") else None

@@ -13,7 +13,7 @@ def named(cli):
     write(first="id,age,dose\np1,61,20\n", w="dose,note,age\n-1,text,2\n")
     made = cli("setup als --from first.csv --id-column id -o master.pfe --public public.pfe")
     assert "2 columns: 'age', 'dose'" in made.err
-    assert "no column 'note'" in cli("keygen master.pfe w.csv -o keys.pfe").err
+    assert "setup does not name: 'note'" in cli("keygen master.pfe w.csv -o keys.pfe").err
     return cli
 
 
