@@ -91,7 +91,7 @@ def test_what_is_refused_changes_no_file(indexed):
     for line, message in (
         ("index add x.db rows.pfe", "rows.pfe: the index has the id '=p' already"),
         ("index add x.db rows.pfe", "to replace its row, pass --replace\n"),
-        ("index search x.db query.pfe --bounds 0 1", "out with --allow-misses. Giving --bounds "),
+        ("index search x.db query.pfe --bounds 0 1", "rows out with --allow-misses\n"),
         ("index add new.db query.pfe", "where an index batch or a ciphertext is needed"),
         ("index add new.db none.pfe", "none.pfe: No such file"),
         ("index add master.pfe rows.pfe", "master.pfe is not an index"),

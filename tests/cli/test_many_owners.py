@@ -93,7 +93,7 @@ def test_an_authority_makes_sums_and_scores(mc):
         ("mcfe keygen master.pfe --sum --weights 1,1,1", "give one of --sum"),
         ("mcfe keygen master.pfe --weights 1,x,1", "not 'x'"),
         ("mcfe keygen master.pfe --weights 1,1", "3 weights"),
-        ("mcfe keygen master.pfe --weights 1,0,0", "--min-clients sets"),
+        ("mcfe keygen master.pfe --weights 1,0,0", "use --min-clients to change"),
         ("mcfe keygen master.pfe --sum --min-clients 4", "at least 4"),
         ("mcfe keygen master.pfe --sum --columns a", "only be used with --model"),
         ("mcfe keygen master.pfe --model empty.csv", "no row of weights"),
