@@ -150,7 +150,7 @@ def test_a_wrong_sum_stops_the_benchmark(failing, monkeypatch):
 def test_without_peers_nothing_mentions_them(cli):
     done = cli("bench --scheme kim --scheme swe --length 2 --seconds 0 --no-peers")
     assert "milliseconds per item" in done.err
-    assert not any(word in done.out + done.err for word in ("PyMIFE", "ratio ", "peer"))
+    assert not any(word in done.out + done.err for word in ("PyMIFE", "ratio ", "peer", "library"))
 
 
 def test_a_plugin_adds_figures(install, cli):
