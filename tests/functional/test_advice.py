@@ -162,7 +162,7 @@ def test_no_more_is_claimed_than_was_found(opt, master, clock):
     [
         (10**12, 1000, r"product is 8 times smaller. At these scales .* \(-140, 140\)"),
         (10, np.inf, "smaller scales"),
-        (None, 1 << 50, r"smaller values. They can be as wide as \(-1.4e\+14"),
+        (None, 1 << 50, r"smaller values. The bounds can be as wide as \(-1.4e\+14"),
     ],
 )
 def test_bounds_that_are_too_wide(opt, master, scale, end, advice):
