@@ -78,3 +78,8 @@ class ClusterError(Error, ConnectionError):
 
 class LeakageWarning(UserWarning):
     """The call succeeded, but its output does not hide the input as you might expect."""
+
+
+def counted(count: int, noun: str) -> str:
+    """For messages: "1 row", or "2 rows"."""
+    return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -9,13 +9,13 @@ from typing import Annotated, NamedTuple
 
 import typer
 
-from .._base.errors import InputError, MismatchError
+from .._base.errors import InputError, MismatchError, counted
 from .._base.names import fold, some_names
 from .._models.model import Model
 from .._tables.mixed import Column, open_mixed
 from .._tables.options import Options
 from .._tables.table import Input, Table, open_input, open_table, read_heading
-from .common import counted, note
+from .common import note
 from .models import holds_model, load_encoder, model_in
 from .tables import Numbers, summarise, whole
 

@@ -107,10 +107,6 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
-
-
 def note(message: str) -> None:
     """Prints a line on standard error, with control characters escaped."""
     print(printable(message), file=sys.stderr)

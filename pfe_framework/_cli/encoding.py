@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base.aliases import Integers
-from .._base.errors import InputError
+from .._base.errors import InputError, counted
 from .._models import Encoder
 from .._models.cells import CellError
 from .._models.layout import Input
@@ -18,7 +18,7 @@ from .._tables.mixed import Block, Column, MixedTable, open_mixed
 from .._tables.options import Options
 from .._tables.table import open_input
 from .columns import has_header
-from .common import counted, note
+from .common import note
 
 
 def _is_plain(category: object) -> bool:

@@ -10,12 +10,12 @@ import typer
 
 from .. import stream
 from .._base.alignment import check_same_order
-from .._base.errors import InputError, MismatchError, PolicyError, ShapeError
+from .._base.errors import InputError, MismatchError, PolicyError, ShapeError, counted
 from .._functional.setups import columns_of
 from .._tables.options import Options
 from . import files, outputs
 from .columns import open_named
-from .common import Backend, Output, Quiet, Scope, Threads, counted, given
+from .common import Backend, Output, Quiet, Scope, Threads, given
 from .encoding import open_encoded
 from .models import load_encoder
 from .outputs import Force

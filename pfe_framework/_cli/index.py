@@ -11,7 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from .._api.storage import stream_of
-from .._base.errors import InputError
+from .._base.errors import InputError, counted
 from .._functional.batches import Ciphertext, Key
 from .._index import Index, IndexRows, Query
 from .._index.database import VERSION
@@ -24,7 +24,7 @@ from .._tables.results import ResultTable, ranking_writer
 from ..dask import Cluster
 from . import files, index_owner, outputs
 from .cluster import Scheduler, connect
-from .common import Backend, Quiet, Threads, counted, file_path, note, number, print_table
+from .common import Backend, Quiet, Threads, file_path, note, number, print_table
 from .outputs import Force
 from .top import Smallest
 

@@ -1,6 +1,7 @@
 """The `pfe index` commands of whoever holds the master key."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
@@ -118,7 +119,7 @@ def fit(
         note(f"make the master key with: pfe setup {scheme} --length {indexer.n} -o master.pfe")
 
 
-@reads_table
+@partial(reads_table, takes_scale=False)
 def encrypt(
     indexer: IndexerFile,
     key: Annotated[Path, typer.Argument(help="The master key, or a public key.")],
@@ -160,7 +161,7 @@ def encrypt(
         rows.write(file)
 
 
-@reads_table
+@partial(reads_table, takes_scale=False)
 def query(
     indexer: IndexerFile,
     master: Annotated[Path, typer.Argument(help="The master key, from pfe setup.")],

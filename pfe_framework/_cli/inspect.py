@@ -22,7 +22,7 @@ def _every_field(header: Header) -> Iterator[tuple[str, str]]:
     return show_fields(header, (name for name in header if name not in COMMON_FIELDS))
 
 
-def inspect(file: Annotated[Path, typer.Argument(help="Any file that pfe wrote.")]) -> None:
+def inspect(file: Annotated[Path, typer.Argument(help="A .pfe or timelocked file.")]) -> None:
     """Show what a file holds, and check it for damage.
 
     Anyone can run this. It needs no key or passphrase, and prints no secret.

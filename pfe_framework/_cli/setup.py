@@ -1,6 +1,7 @@
 """`pfe setup`."""
 
 import sys
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -19,7 +20,7 @@ from .outputs import Force, check_output
 from .tables import reads_table
 
 
-@reads_table
+@partial(reads_table, takes_scale=False)
 def setup(
     scheme: Annotated[
         str,

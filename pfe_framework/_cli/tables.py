@@ -11,7 +11,7 @@ import typer
 
 from .._algebra.protocol import PairingGroup
 from .._base.aliases import Integers
-from .._base.errors import MismatchError
+from .._base.errors import MismatchError, counted
 from .._base.numbers import check_scale
 from .._functional import planner
 from .._functional.family import SomeFamily
@@ -22,7 +22,7 @@ from .._tables.grid import Grid
 from .._tables.options import Options
 from .._tables.table import Table, open_table
 from . import files
-from .common import counted, note, number
+from .common import note, number
 
 Scale = Annotated[
     str | None,
@@ -33,6 +33,7 @@ Scale = Annotated[
         "numbers.",
     ),
 ]
+_HiddenScale = Annotated[str | None, typer.Option("--scale", hidden=True)]
 IdColumn = Annotated[
     str | None,
     typer.Option(
@@ -122,12 +123,16 @@ def _table_options(
     )
 
 
-def reads_table(command: Callable[..., None]) -> Callable[..., None]:
+def reads_table(command: Callable[..., None], *, takes_scale: bool = True) -> Callable[..., None]:
     """A decorator that gives a command the usual options for reading a table.
 
     The command must have a parameter `options`, in which it gets their values as `TableOptions`.
+    With `takes_scale=False`, `--scale` is left out of the help. The command still gets its value,
+    so that it can say why it has no use for one.
     """
-    flags = inspect.signature(_table_options).parameters
+    flags = dict(inspect.signature(_table_options).parameters)
+    if not takes_scale:
+        flags["scale"] = flags["scale"].replace(annotation=_HiddenScale)
     parameters = [
         parameter.replace(kind=parameter.KEYWORD_ONLY)
         for own in inspect.signature(command, eval_str=True).parameters.values()

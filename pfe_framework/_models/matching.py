@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from .._base.caller import warn
-from .._base.errors import InputError, MismatchError
+from .._base.errors import InputError, MismatchError, counted
 from .._base.names import fold, is_integer, some_names
 from .encoder import Encoder
 from .layout import Input, Layout, Owners
@@ -69,7 +69,8 @@ def places_in(encoder: Encoder, layout: Layout, domains: Sequence[Domain]) -> di
     by_name = encoder.columns is not None and layout.columns is not None
     if not by_name and encoder.width != layout.width:
         raise MismatchError(
-            f"the encoder is for {encoder.width} columns, and the estimator for {layout.width}"
+            f"the encoder is for {counted(encoder.width, 'column')}, "
+            f"and the estimator for {layout.width}"
         )
     exact = {one.name if by_name else one.position: i for i, one in enumerate(encoder.inputs)}
     loose = {fold(name): i for i, name in enumerate(encoder.columns or ())}

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import override
 
-from .._base.errors import InputError
+from .._base.errors import InputError, counted
 from .._base.extras import require
 from .columns import Choice, Header, Request
 from .files import File
@@ -27,7 +27,8 @@ class _Matrix(Source):
     def __init__(self, rows: int, width: int, request: Request) -> None:
         check_size(rows, width)
         if request.width not in (None, width) and not request.items():
-            raise InputError(f"it has {width} columns, but {request.width} are needed")
+            needed = f"{request.width} {'is' if request.width == 1 else 'are'} needed"
+            raise InputError(f"it has {counted(width, 'column')}, but {needed}")
         self.header, self.notes = Header(range(width)), Notes()
         self._step = max(CELLS_AT_ONCE // max(width, 1), 1)
 

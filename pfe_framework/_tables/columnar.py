@@ -13,7 +13,7 @@ from typing_extensions import override
 
 from .._base import frames
 from .._base.aliases import Shape
-from .._base.errors import InputError, ShapeError
+from .._base.errors import InputError, ShapeError, counted
 from .arrow_files import ArrowFile, IpcFile, arrow, opener_of, stored_type
 from .cells import Broken
 from .columns import Choice, Header, Request
@@ -215,7 +215,7 @@ class Columnar(Source):
             place = self.header.place(first + i, column)
             if lengths[i] < 0:
                 raise InputError(f"{place} is empty")
-            raise ShapeError(f"{place} has {lengths[i]} numbers, but row 1 has {length}")
+            raise ShapeError(f"{place} has {counted(lengths[i], 'number')}, but row 1 has {length}")
         entries = frames.from_arrow(array.flatten())
         return np.asarray(entries, object if isinstance(entries, list) else None).reshape(
             -1, length

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.errors import InputError, ShapeError
+from .._base.errors import InputError, ShapeError, counted
 from .._base.frames import spread_names
 from .cells import Broken, as_shared_id, as_text, is_wordy
 from .columns import Request, choose
@@ -53,8 +53,9 @@ class Selection:
             self.width = sum(sizes)
             if request.width not in (None, self.width):
                 raise ShapeError(
-                    f"row {source.header_row} has {self.width} columns{source.header.listed(used)}"
-                    f"{self._beside}, but {request.width} are needed; "
+                    f"row {source.header_row} has {counted(self.width, 'column')}"
+                    f"{source.header.listed(used)}{self._beside}, but {request.width} "
+                    f"{'is' if request.width == 1 else 'are'} needed; "
                     "see --columns, --id-column, --skip-rows and --delimiter"
                 )
             self._in_file: list[int] = np.repeat(used, sizes).tolist()

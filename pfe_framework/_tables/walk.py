@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .._base.errors import InputError, ShapeError
+from .._base.errors import InputError, ShapeError, counted
 from .cells import Broken, Row, is_empty, looks_like_number, looks_missing
 from .columns import Choice, Request
 from .extent import Extent
@@ -171,8 +171,8 @@ class Walk:
             )
         elif len(cells) < span.stop:
             raise ShapeError(
-                f"{place(number, len(cells))} is missing: the row has {len(cells)} cells, "
-                f"and the table {span.stop}"
+                f"{place(number, len(cells))} is missing: the row has "
+                f"{counted(len(cells), 'cell')}, and the table {span.stop}"
             )
         else:
             self._usual = usual

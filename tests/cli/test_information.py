@@ -41,8 +41,15 @@ def test_every_command_has_help_for_all_its_parameters_in_80_columns(cli, monkey
     monkeypatch.setenv("COLUMNS", "80")
     for words, command in walk([], typer.main.get_command(app)):
         assert command.help, words
-        assert [p.name for p in command.params if not p.help] == [], words
+        assert [p.name for p in command.params if not p.help and not p.hidden] == [], words
         assert max(map(len, cli("", *words, "--help").out.splitlines())) <= 80, words
+
+
+def test_the_help_offers_a_scale_only_where_one_is_taken(cli):
+    for command in "keygen", "encrypt", "index fit", "dmcfe request":
+        assert "--scale S" in cli(f"{command} --help").out
+    for command in "setup", "index encrypt", "index query", "dmcfe join":
+        assert "--scale" not in cli(f"{command} --help").out
 
 
 def test_the_demo_reports_a_wrong_score(cli, monkeypatch):

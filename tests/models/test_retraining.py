@@ -173,7 +173,7 @@ FEWER, VISITS = CITIES[CITIES.city != "Graz"], X[["visits"]]
         (one_hot(VISITS, "ignore"), (Ridge(), VISITS), "reads it as numbers"),
         ((Ridge(), VISITS), one_hot(VISITS), "any numbers in the column 'visits'"),
         ((Ridge(), VISITS), (Ridge(), X[["visits", "member"]]), "uses the column 'member'"),
-        ((Ridge(), VISITS.to_numpy()), (Ridge(), X[["visits", "member"]]), "for 1 columns"),
+        ((Ridge(), VISITS.to_numpy()), (Ridge(), X[["visits", "member"]]), "for 1 column,"),
     ],
     ids=lambda _: "",
 )

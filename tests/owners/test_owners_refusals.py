@@ -356,7 +356,7 @@ def test_forged_files_that_show_only_in_use(dm):
     with pytest.raises(pfe.FormatError, match="no client"):
         mc.decrypt(total, [pfe.loads(pfe.dumps(joined(total, rows, masking=False)))])
     narrow = mc.scheme.encrypt(replace(mc.clients[0], width=1), [1], ids="z")
-    with mismatch("client 0 have 1 columns, but the key expects 2", 0):
+    with mismatch("client 0 have width 1, but the key expects 2", 0):
         mc.decrypt(total, [narrow, *rows[1:]])
     request = forged(dm.scheme.request(dm.roster, pfe.Sum()), outputs=1)
     with pytest.raises(pfe.FormatError, match="different widths"):

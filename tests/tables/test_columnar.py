@@ -62,7 +62,7 @@ def test_vectors_in_other_forms():
         ([[1, 2], None], r"row 2, column 1 \('v'\) is empty"),
         ([None, [1, 2]], "row 1, column 1 .* is empty"),
         ([[1, 2], [3, None]], "row 2, column 1 .* is empty"),
-        ([[1, 2], [3], [4, 5, 6]], "row 2, column 1 .* has 1 numbers, but row 1 has 2"),
+        ([[1, 2], [3], [4, 5, 6]], "row 2, column 1 .* has 1 number, but row 1 has 2"),
         ([[1, 2, 3]], "3 columns .*but 2 are needed"),
     ],
 )

@@ -84,7 +84,7 @@ def test_large_integers_never_pass_through_floats(scale):
         ("a,2\n3,4\n", "row 1, column 1 is not a number.*--header"),
         ("1,2\n3\n5,6\n", "row 2, column 2 is missing"),
         ("1,2\n3,4,5\n", "row 2, column 3 is outside"),
-        ("7\n1,2\n3,4\n", "row 1 has 1 columns"),
+        ("7\n1,2\n3,4\n", "row 1 has 1 column,"),
         ("1,2\n3,0.5\n", "row 2, column 2 is not a whole number; give --scale"),
         ("1,1.0000000000000000001\n", "not a whole"),
         ("1,1_000\n", "not a number"),

@@ -99,7 +99,7 @@ class Key(_Scoped, pfe.Key):
         plugin.check_same_encoder(self.encoded_by, rows.encoded_by, owners)
         if rows.n != width:
             raise pfe.MismatchError(
-                f"the rows of client {client} have {rows.n} columns, but the key expects {width}"
+                f"the rows of client {client} have width {rows.n}, but the key expects {width}"
             )
         names = (
             self.columns if self.outputs else self.columns and self.columns[start : start + width]

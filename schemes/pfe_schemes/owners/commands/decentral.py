@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -102,7 +103,7 @@ def _ask(question: str, otherwise: str) -> None:
 
 
 @app.command()
-@reads_table
+@partial(reads_table, takes_scale=False)
 def join(
     output: Output,
     card: Annotated[Path, typer.Option(metavar="FILE", help="Where to write your public card.")],
