@@ -66,7 +66,9 @@ def _classify(images: int | None, backend: str | None, threads: int | None) -> N
     order = np.random.default_rng(0).permutation(len(digits))
     unseen, seen = order[:images], order[_HELD_OUT:]
     note(f"Fitting a linear classifier to {len(seen)} of scikit-learn's 8 x 8 digits")
-    classifier = linear.LogisticRegression(C=0.01, solver="newton-cg")
+    classifier = linear.LogisticRegression(solver="newton-cg")
+    has_alpha = "alpha" in classifier.get_params()  # which replaces C from scikit-learn 1.10
+    classifier.set_params(**({"alpha": 100} if has_alpha else {"C": 0.01}))
     classifier.fit(pixels[seen], digits[seen])
     model = LinearModel.from_sklearn(classifier, pixels[seen], bits=8)
 

@@ -47,7 +47,7 @@ def test_a_row_becomes_values_and_flags():
 
 
 def test_it_is_the_same_whatever_the_weights():
-    steps = pipeline(strategy="mean", drop="first")[0], SelectKBest(k=2), LogisticRegression(C=0.1)
+    steps = pipeline(strategy="mean", drop="first")[0], SelectKBest(k=2), LogisticRegression()
     other = pfe.LinearModel.from_sklearn(make_pipeline(*steps).fit(X, X.visits % 3), X, 12)
     assert pfe.dumps(other.encoder) == pfe.dumps(ENCODER)
 
