@@ -25,7 +25,7 @@ def _run(*command):
 def compile_module(ptx, target):
     source = target.with_suffix(".c")
     source.write_text(translate(ptx))
-    options = "-Og", "-fPIC", "-fwrapv", "-fno-strict-aliasing", "-w", f"-I{HERE}"
+    options = "-O0", "-fPIC", "-fwrapv", "-fno-strict-aliasing", "-w", f"-I{HERE}"
     _run("cc", *options, "-c", source, "-o", target)
 
 

@@ -18,6 +18,10 @@ HEAD = re.compile(r"\.(func|entry)\s+(\([^)]*\))?\s*([\w$]+)\s*\(([^)]*)\)([^{;]
 TOKEN = re.compile(r"\s*(?:([{}])|([\w$]+):(?!:)|([^;]*);)")
 CALL = re.compile(r"call(?:\.uni)?\s*(?:\((\w+)\),)?\s*([\w$]+),\s*\(([^)]*)\)")
 
+# The long multiplications are a twentieth of the code and most of the work. To optimise the rest
+# would take longer than to run it as it is.
+OPTIMISED = '__attribute__((optimize("O2,wrapv,no-strict-aliasing"))) '
+
 
 def _size(variable):
     return int(variable["bits"]) // 8 * int(variable["count"] or 1)
@@ -91,8 +95,9 @@ def translate(ptx):
         kind, result, name, parameters, directives, end = head.groups()
         parameters = list(VARIABLE.finditer((result or "") + parameters))
         signature = ",".join(f"u8*{c_name(p['name'])}" for p in parameters)
-        out.append(f"static void {c_name(name)}({signature})")
-        out += [";"] if end == ";" else _body(text, head.end())
+        body = [";"] if end == ";" else list(_body(text, head.end()))
+        multiplies = end == "{" and "madc" in text[head.end() : text.find("\n}\n", head.end())]
+        out += [f"{OPTIMISED * multiplies}static void {c_name(name)}({signature})", *body]
         if kind == "entry":
             out += _registration(name, parameters, directives)
     return "\n".join(out)
