@@ -1,11 +1,13 @@
 """Shared keys and tables under threads, fork and spawn; and memory that does not grow."""
 
+import ctypes
 import multiprocessing
 import os
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from unittest import mock
 
+import numpy as np
 import pytest
 
 import pfe_framework as pfe
@@ -27,7 +29,7 @@ def test_threads_share_a_master_key_a_prepared_key_and_a_growing_table(backend, 
 
 
 @BACKENDS
-@pytest.mark.parametrize("method", ["fork", "spawn"])
+@pytest.mark.parametrize("method", ["fork", "forkserver", "spawn"])
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_worker_processes(backend, method):
     opt = pfe.scheme("opt", backend=backend, threads=3)
@@ -111,17 +113,29 @@ def test_a_child_works_whatever_another_thread_was_making(name, kernel, monkeypa
     assert first.result()
 
 
-def test_ten_thousand_round_trips_do_not_grow_memory(python):
+@pytest.mark.skipif(not hasattr(ctypes.CDLL(None), "mallinfo2"), reason="it asks glibc")
+def test_round_trips_do_not_grow_memory(python):
+    """With PYTHONMALLOC=malloc, glibc counts every byte in use, Python's and the kernels'."""
     code = """if True:
+        import ctypes, gc
         import pfe_framework as pfe
+        class Heap(ctypes.Structure):
+            _fields_ = [("figures", ctypes.c_size_t * 10)]
+        (mallinfo := ctypes.CDLL(None).mallinfo2).restype = Heap
         opt = pfe.scheme("opt", backend="blst", threads=1)
-        def resident_pages_after(trips):
-            for i in range(trips):
+        for _ in range(6):
+            for i in range(200):
                 master = opt.setup(1)
                 key = opt.keygen(master, [3])
                 key = opt.prepare(pfe.loads(pfe.dumps(key))) if i % 20 == 0 else key
                 assert opt.decrypt(key, opt.encrypt(master, [i % 99])) == i % 99 * 3
-            return int(open("/proc/self/statm").read().split()[1])
-        print(-resident_pages_after(200) + resident_pages_after(10_000))
+            gc.collect()
+            mapped, _, _, small = mallinfo().figures[4:8]
+            with open("/proc/self/statm") as sizes:
+                print(mapped + small, sizes.read().split()[1])
     """
-    assert int(python("-c", code).stdout) < 100  # the smallest block, once a trip, would be 300
+    out = python("-c", code, env={"PYTHONMALLOC": "malloc"}).stdout
+    # A leak shows in every 200 trips, and a cache that fills only in some.
+    heap_bytes, pages = np.median(np.diff(np.loadtxt(out.splitlines()), axis=0), axis=0)
+    assert heap_bytes < 5000  # the smallest block, once a trip, would be 6,400
+    assert pages < 100  # and the smallest mapping 200

@@ -1,5 +1,6 @@
 """Each fast path against its plain twin, at sizes around the boundaries of its pieces."""
 
+import functools
 import random
 
 import numpy as np
@@ -87,6 +88,11 @@ def test_sums_of_many_points(G, kind):
     assert_plain_multiples(G.lift(kind, G.scalars(a)) + G.lift(kind, G.scalars(b)), a + b)
 
 
+@functools.cache
+def plain_product(p, q):
+    return PLAIN.encode(PLAIN.pair((PLAIN.decode("g1", p), PLAIN.decode("g2", q))))
+
+
 @pytest.mark.parametrize("form", PAIRING_FORMS)
 @pytest.mark.parametrize("pairs", [1, 9, 10, 11, 64, 65, 256, 257, 530])
 def test_one_product(G, form, pairs):
@@ -95,7 +101,7 @@ def test_one_product(G, form, pairs):
     q = G.prepare_pairing(G.lift("g2", G.scalars(b)), uses)
     assert (q.tables and q.tables.form) == code
     p = G.lift("g1", G.scalars(a))
-    assert G.encode(G.pair((p, q))) == PLAIN.encode(PLAIN.pair((PLAIN.adopt(p), PLAIN.adopt(q))))
+    assert G.encode(G.pair((p, q))) == plain_product(G.encode(p), G.encode(q))
 
 
 @pytest.mark.parametrize("form", PAIRING_FORMS)

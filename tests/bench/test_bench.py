@@ -39,13 +39,13 @@ def texts(svg):
 
 
 def test_table_json_and_plot(python, tmp_path):
-    options = "--scheme kim --scheme sgp --length 2 --batch 3 --threads 2 --seconds 0"
+    options = "--scheme kim --scheme sgp --length 1 --batch 3 --threads 2 --seconds 0"
     out = python("-m", "pfe_framework", "bench", *options.split(), "--json=t.json", "--plot=t.svg")
     figures = json.loads((tmp_path / "t.json").read_text())["figures"]
     assert len(out.stdout.splitlines()) == len(figures) + 1
     ours = [figure for figure in figures if figure["backend"] == "blst"]
     assert len(ours) == 5 + 6
-    assert {(f["n"], f["batch"], f["threads"]) for f in ours} == {(2, 3, 2)}
+    assert {(f["n"], f["batch"], f["threads"]) for f in ours} == {(1, 3, 2)}
     assert set(ours[3]["peers_ms"]) == PEERS
     assert [figure["backend"] for figure in figures].count("PyMIFE") == 4
     assert {"decrypt, prepared", "as in the heading", *PEERS} <= texts(tmp_path / "t.svg")
@@ -114,7 +114,7 @@ def test_the_schemes_on_bytes(cli):
         "figures"
     ]
     assert [figure["scheme"] for figure in figures] == ["swe"] * 36 + ["ecies"] * 4
-    assert set(figures[-1]["peers_ms"]) == {"eciespy"}
+    assert set(figures[-1]["peers_ms"]) == ({"eciespy"} if find_spec("ecies") else set())
 
 
 def test_pymife_is_checked_too_and_left_out_when_long(cli, failing, monkeypatch):

@@ -1,24 +1,25 @@
 """Each party is a process with its own folder and ledger, and they share only files."""
 
+import multiprocessing
 import shutil
-import subprocess
+from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
-from running import cells
+from running import cells, run_in
 
 DICE = np.random.default_rng(11)
 
 
 class Party:
-    def __init__(self, python, folder):
-        self.python, self.folder, self.name = python, folder, folder.name
+    def __init__(self, folder):
+        self.folder, self.name = folder, folder.name
         folder.mkdir()
+        self.process = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
 
-    def run(self, line, *more, check=True):
-        env = {"PFE_LEDGER": str(self.folder / "ledger.sqlite"), "PFE_PASSPHRASE": None}
-        options = {"cwd": self.folder, "env": env, "stdin": subprocess.DEVNULL, "check": check}
-        return self.python("-m", "pfe_framework", *line.split(), *more, **options)
+    def run(self, line, *more):
+        """Gives what the command printed."""
+        return self.process.submit(run_in, self.folder, *line.split(), *more).result()
 
     def send(self, name, *others):
         """Gives the name under which they get the file."""
@@ -32,15 +33,19 @@ class Party:
         (self.folder / name).write_text("\n".join([",".join(["id", *columns]), *lines]))
 
     def decrypt(self, *files):
-        header, *rows = cells(self.run("decrypt", *files).stdout)
+        header, *rows = cells(self.run("decrypt", *files))
         return header[1:], {name: list(map(int, row)) for name, *row in rows}
 
 
 @pytest.fixture
-def parties(python, tmp_path):
-    """An analyst, and so many owners."""
-    names = "analyst", "north", "south", "east", "west", "centre"
-    return lambda owners: [Party(python, tmp_path / name) for name in names[: 1 + owners]]
+def parties(tmp_path, monkeypatch):
+    """An authority, an analyst and five owners. Each one's process starts at its first command."""
+    monkeypatch.setenv("PFE_LEDGER", "ledger.sqlite")
+    monkeypatch.delenv("PFE_PASSPHRASE", raising=False)
+    names = "authority", "analyst", "north", "south", "east", "west", "centre"
+    yield (everyone := [Party(tmp_path / name) for name in names])
+    for party in everyone:
+        party.process.shutdown()
 
 
 def enrol(analyst, owners, widths):
@@ -48,7 +53,7 @@ def enrol(analyst, owners, widths):
         owner.run(f"dmcfe join -n {width} --name {owner.name} -o secret.pfe --card card.pfe")
     analyst.run("dmcfe roster -o roster.pfe", *(o.send("card.pfe", analyst) for o in owners))
     roster = analyst.send("roster.pfe", *owners)
-    agreed = owners[0].run("dmcfe fingerprint", roster).stdout
+    agreed = owners[0].run("dmcfe fingerprint", roster)
     for owner in owners:
         owner.run(f"dmcfe client-key secret.pfe {roster} -o client.pfe --fingerprint", agreed)
 
@@ -68,8 +73,8 @@ def by_id(ids, values):
     return dict(zip(ids, values.tolist(), strict=True))
 
 
-def test_five_owners_get_column_sums_even_if_one_sends_nothing(parties):
-    (analyst, *owners), columns, ids = parties(5), ["a", "b", "c"], ["jan", "feb", "007", "7"]
+def test_five_owners_get_column_sums_even_if_one_sends_nothing(parties, python):
+    (_, analyst, *owners), columns, ids = parties, ["a", "b", "c"], ["jan", "feb", "007", "7"]
     enrol(analyst, owners, [3] * 5)
     for scope, present in (("first", owners), ("second", owners[:2] + owners[3:])):
         x = DICE.integers(-9999, 9999, (len(present), 4, 3))
@@ -77,15 +82,16 @@ def test_five_owners_get_column_sums_even_if_one_sends_nothing(parties):
             owner.write("table.csv", columns, ids, values)
         assert one_round(analyst, present, scope, "--sum") == (columns, by_id(ids, x.sum(axis=0)))
 
-    # Each process finds in its ledger what an earlier one did.
+    # A new process finds in its ledger what an earlier one did.
     analyst.run("dmcfe request roster.pfe --sum --scope second --signers north,south -o less.pfe")
     request = analyst.send("less.pfe", owners[0])
-    assert owners[0].run("dmcfe approve client.pfe --yes -o s.pfe", request, check=False).returncode
+    line = f"-m pfe_framework dmcfe approve client.pfe --yes -o s.pfe {request}"
+    assert python(*line.split(), cwd=owners[0].folder, check=False).returncode
     assert not (owners[0].folder / "s.pfe").exists()
 
 
 def test_three_owners_of_different_columns_get_a_models_scores(parties):
-    (analyst, *owners), columns, ids = parties(3), list("abcdef"), [f"p{i}" for i in range(7)]
+    (analyst, *owners), columns, ids = parties[1:5], list("abcdef"), [f"p{i}" for i in range(7)]
     x, y = DICE.integers(-99, 99, (7, 6)), DICE.integers(-99, 99, (1, 6))
     enrol(analyst, owners, [2, 1, 3])
     for owner, own in zip(owners, (slice(0, 2), slice(2, 3), slice(3, 6)), strict=True):
@@ -95,8 +101,8 @@ def test_three_owners_of_different_columns_get_a_models_scores(parties):
     assert scores == (["risk"], by_id(ids, x @ y.T))
 
 
-def test_five_owners_with_a_public_key_get_their_rows_scored(parties, python, tmp_path):
-    (analyst, *owners), authority = parties(5), Party(python, tmp_path / "authority")
+def test_five_owners_with_a_public_key_get_their_rows_scored(parties):
+    authority, analyst, *owners = parties
     x, y = DICE.integers(-99, 99, (5, 2, 3)), DICE.integers(-99, 99, (1, 3))
     ids = [[f"{owner.name}{i}" for i in range(2)] for owner in owners]
     authority.run("setup als -n 3 -o master.pfe --public public.pfe")

@@ -35,7 +35,7 @@ LEAKS = {
 
 
 def try_every_world(name, side):
-    for case in WORLDS:
+    for case in reversed(WORLDS):  # the smallest first
         TESTS[side](name, case)
 
 

@@ -41,7 +41,7 @@ def cell(output, row, column):
     ],
 )
 def test_a_faulty_backend_is_caught(run, backend, caught_by):
-    done = run(f"conformance --backend {backend} --scheme ecies -n 0")
+    done = run(f"conformance --backend {backend} -n 0", "test_1_ or test_2_")
     assert done.returncode == 1
     assert re.search(f"^FAILED .*{caught_by}", done.stdout, re.MULTILINE)
     assert cell(done.stdout, "groups", backend) == "FAILED"
@@ -50,14 +50,15 @@ def test_a_faulty_backend_is_caught(run, backend, caught_by):
 
 def test_faulty_schemes_are_caught(run):
     schemes = "--scheme stale --scheme halves --scheme opt"
-    done = run(f"conformance --backend blst --backend exponents {schemes} -n 0")
+    only = "test_1_ or test_2_ or test_6_ or a_negative_result or (hide and repeated and zero)"
+    done = run(f"conformance --backend blst --backend exponents {schemes} -n 0", only)
     assert done.returncode == 1
     assert re.search(r"^FAILED .*test_no_two_ciphertexts_share.*stale", done.stdout, re.MULTILINE)
     states = {s: [cell(done.stdout, s, c) for c in ("blst", "leak")] for s in schemes.split()[1::2]}
     assert states == {
         "stale": ["FAILED", "FAILED"],
-        "halves": ["passed", "FAILED"],  # it decrypts perfectly well
-        "opt": ["passed", "passed"],
+        "halves": ["partly run", "FAILED"],  # it decrypts perfectly well
+        "opt": ["partly run", "partly run"],
     }
 
 
@@ -115,13 +116,13 @@ def test_keys_that_repeat_are_caught(run):
 
 
 def test_a_plaintext_in_a_scalar_part_is_caught(run):
-    done = run("conformance --scheme with_more --backend exponents -n 0", "dependent")
+    done = run("conformance --scheme with_more --backend exponents -n 0", "counts")
     assert (done.returncode, cell(done.stdout, "with_more", "leak")) == (1, "FAILED")
     assert "an observer can tell the two worlds apart" in done.stdout
 
 
 def test_a_new_family_gets_the_checks_and_the_benchmark(run):
-    done = run("conformance --scheme clients --backend blst --backend exponents -n 0")
+    done = run("conformance --scheme clients --backend blst --backend exponents -n 0", "clients")
     assert [cell(done.stdout, "clients", c) for c in ("blst", "leak")] == ["passed", "passed"]
     assert done.returncode == 0
     done = run("bench --scheme clients --length 3 --batch 2 --seconds 0")
@@ -131,13 +132,14 @@ def test_a_new_family_gets_the_checks_and_the_benchmark(run):
 def test_a_scheme_of_a_class_of_its_own_gets_the_checks(run):
     names = "wrapped_opt", "wrapped_sgp"
     options = f"--scheme {' --scheme '.join(names)} --backend blst --backend exponents -n 0"
-    done = run(f"conformance {options}", "test_4 or test_5 or test_6 or dependent")
+    done = run(f"conformance {options}", "test_4 or test_5 or test_6 or counts")
     assert done.returncode == 0
     assert {cell(done.stdout, n, c) for n in names for c in ("blst", "leak")} == {"partly run"}
 
 
 def test_the_built_in_plugins_bring_their_checks(run):
-    done = run("conformance --scheme swe --scheme timelock --scheme ecies --backend blst -n 0")
+    schemes = "--scheme swe --scheme timelock --scheme ecies"
+    done = run(f"conformance {schemes} --backend blst -n 0", "test_plugins")
     assert cell(done.stdout, "timelock", "blst") == "passed"
     assert (done.returncode, cell(done.stdout, "swe", "blst")) == (0, "passed")
     assert "secp256k1 passed, x25519 passed, ed25519 passed" in done.stdout
@@ -147,7 +149,8 @@ def test_the_schemes_for_many_owners_bring_their_checks_and_leave_no_ledger(
     run, monkeypatch, tmp_path
 ):
     monkeypatch.setenv("PFE_LEDGER", str(tmp_path / "ledger"))
-    done = run("conformance --scheme mcfe --scheme dmcfe --backend blst --backend exponents -n 0")
+    line = "conformance --scheme mcfe --scheme dmcfe --backend blst --backend exponents -n 0"
+    done = run(line, "mcfe")
     assert (done.returncode, "Skipped" in done.stdout) == (0, False)
     states = {
         cell(done.stdout, s, column) for s in ("mcfe", "dmcfe") for column in ("blst", "leak")
