@@ -8,16 +8,17 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
-import ecies as eciespy
 import pytest
-from coincurve import _libsecp256k1 as private
 from cryptography.hazmat.primitives import serialization as s
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, x25519
-from ecies.config import Config
 
 import pfe_framework as pfe
 from forging import rewrite
 from pfe_schemes.ecies import ciphers, curves
+
+eciespy = pytest.importorskip("ecies")  # it needs coincurve, which the newest Pythons may lack
+Config = pytest.importorskip("ecies.config").Config
+private = pytest.importorskip("coincurve._libsecp256k1")
 
 CURVES = "secp256k1", "x25519", "ed25519"
 CIPHERS = ("aes-256-gcm", 16), ("aes-256-gcm", 12), ("xchacha20", None)
