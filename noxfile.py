@@ -17,20 +17,55 @@ import nox
 ROOT = Path(__file__).parent
 TESTS = ROOT / "tests"
 PROJECT = nox.project.load_toml(ROOT / "pyproject.toml")
-KNOWN_ANSWERS = "-p", "pfe_conformance.options", "--pyargs", "pfe_conformance", "-kknown_answers"
+KNOWN_ANSWERS = (
+    *("-p", "pfe_conformance.options", "--pyargs", "pfe_conformance"),
+    "-k=test_known_answers or test_2_encodings",
+)
 CLANG = {"CC": "clang", "CXX": "clang++"}
 NATIVE_BACKENDS = "--backend=blst", "--backend=portable"
+UNITY = "-Ccmake.define.CMAKE_UNITY_BUILD=ON"  # one file for each backend takes half the time
+WITHOUT_PYMCL = 3, 13  # from this Python on; coincurve ends one later
+BUILDS = ROOT / ".nox" / "builds"
+nox.options.default_venv_backend = "uv|virtualenv"
+nox.options.download_python = "never"
 nox.options.reuse_venv = "yes"
 nox.options.sessions = ["everything"]
 # The longest first, so that they end together.
 CHECKS = (
-    *("tests", "cuda", "native", "sanitize", "lowest", "py_ecc", "plugins", "blst", "wheel"),
-    *("portable", "tlock", "types", "lint", "docs"),
+    *("tests", "cuda", "sanitize", "native", "arm", "lowest", "py_ecc", "clang", "newest"),
+    *("free_threaded", "plugins", "blst", "wheel", "portable", "types", "tlock", "docs", "lint"),
 )
+
+# Otherwise each of hundreds of processes would compile all that it imports.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+# And each would start threads for NumPy and scikit-learn, which spin while they wait.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
 
 
 def group(name: str) -> tuple[str, ...]:
     return nox.project.dependency_groups(PROJECT, name)
+
+
+def shared_objects() -> dict[str, str]:
+    """With these variables and ccache, the builds in BUILDS compile each file only once."""
+    env = {"CFLAGS": "-g1", "CXXFLAGS": "-g1"}  # line numbers for valgrind; a wheel is stripped
+    env |= {"CC": os.environ.get("CC", "cc"), "CXX": os.environ.get("CXX", "c++")}
+    if shutil.which("ccache"):
+        env |= {f"CMAKE_{language}_COMPILER_LAUNCHER": "ccache" for language in ("C", "CXX")}
+        env |= {"CCACHE_DIR": str(ROOT / ".nox" / "ccache"), "CCACHE_BASEDIR": str(ROOT)}
+        env["CCACHE_NOHASHDIR"] = "1"
+    return env
+
+
+def emptied(folder: Path) -> Path:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder.resolve()
+
+
+def enter_empty_folder(session: nox.Session) -> Path:
+    session.chdir(folder := emptied(Path(session.create_tmp())))
+    return folder
 
 
 @functools.cache
@@ -38,9 +73,10 @@ def built_wheel() -> str:
     """Made once a run, so that all sessions share one new wheel."""
     if given := os.environ.get("PFE_TEST_WHEEL"):
         return given
-    shutil.rmtree(folder := ROOT / ".nox" / "dist", ignore_errors=True)
-    options = "-q", "--no-deps", "-w", folder
-    subprocess.run([sys.executable, "-m", "pip", "wheel", *options, ROOT], check=True)
+    folder = emptied(ROOT / ".nox" / "dist")
+    options = "-q", "--no-deps", "-w", folder, f"-Cbuild-dir={emptied(BUILDS / 'wheel')}"
+    command = sys.executable, "-m", "pip", "wheel", *options, ROOT
+    subprocess.run(command, env=os.environ | shared_objects(), check=True)
     (built,) = folder.glob("*.whl")
     return str(built)
 
@@ -52,7 +88,14 @@ def install(session: nox.Session, *others: str) -> None:
     built = built_wheel()
     session.install(built, *others)
     session.install("--force-reinstall", "--no-deps", built)
-    session.chdir(session.create_tmp())
+    enter_empty_folder(session)
+
+
+def install_own_build(session: nox.Session, env: dict[str, str]) -> None:
+    """As `install`, with pytest, for a session that has its own compiler or options."""
+    session.install(*group("pytest"), *PROJECT["project"]["dependencies"])
+    session.install("--force-reinstall", "--no-deps", UNITY, str(ROOT), env=env)
+    enter_empty_folder(session)
 
 
 def lacks(session: nox.Session, what: str) -> None:
@@ -76,8 +119,10 @@ def pytest(session: nox.Session, *arguments: str | Path) -> None:
 
 @nox.session(venv_backend="none")
 def everything(session: nox.Session) -> None:
-    """All but arm, clang and fuzz. Two run at a time, since each leaves cores idle at times."""
+    """All but fuzz. Two run at a time, each on half of the cores."""
+    half = (os.cpu_count() or 1) // 2
     env = os.environ | {"PFE_TEST_WHEEL": built_wheel()}
+    env["PYTEST_XDIST_AUTO_NUM_WORKERS"] = str(half if half > 1 else 0)  # 0 is pytest by itself
 
     def result(name: str) -> str:
         report, start = Path(session.cache_dir, f"{name}.json"), time.monotonic()
@@ -159,15 +204,13 @@ def cuda(session: nox.Session) -> None:
     if not known or not (has_gpu or "sm_110" in known):  # which came with CUDA 13
         lacks(session, "nvcc, from CUDA 13 or later")
     session.install(*group("cuda"), *PROJECT["project"]["dependencies"])
-    shutil.rmtree(session.create_tmp())
-    session.chdir(folder := Path(session.create_tmp()).resolve())
-    options = {"PFE_CUDA": "1", "PFE_CHECKING": "1"}
-    if not has_gpu:  # CUDA and AddressSanitizer cannot share a process
-        (folder / "kept").mkdir()
-        options |= {"PFE_SANITIZE": "checking", "PFE_CUDA_ARCHITECTURES": "90;120-virtual"}
-        options["CUDAFLAGS"] = f"--keep --keep-dir={shlex.quote(str(folder / 'kept'))}"
+    folder = enter_empty_folder(session)
+    options = shared_objects() | {"PFE_CUDA": "1"}
+    if not has_gpu:
+        options["PFE_CUDA_ARCHITECTURES"] = "90;120-virtual"
+        options["CUDAFLAGS"] = f"--keep --keep-dir={shlex.quote(str(emptied(folder / 'kept')))}"
     build = "python", "-m", "pip", "install", "-v", "--force-reinstall", "--no-deps", ROOT
-    log = session.run(*build, f"-Cbuild-dir={folder / 'build'}", env=options, silent=True)
+    log = session.run(*build, f"-Cbuild-dir={emptied(BUILDS / 'cuda')}", env=options, silent=True)
     if not has_gpu:
         session.warn("There is no GPU, so the CUDA backend runs on the stand-in.")
         (folder / "build.log").write_text(str(log))
@@ -175,31 +218,40 @@ def cuda(session: nox.Session) -> None:
         use_stand_in(session, folder)
         session.run("python", TESTS / "gpu" / "counts.py")
     conformance(session, "cuda")
+    pytest(session, TESTS / "test_shared_kernels.py", "-k", "cuda")
+    if not has_gpu:  # CUDA and AddressSanitizer cannot share a process
+        preload_sanitizers(session)
     alone = ["-n", "0"] if has_gpu else []  # one test reads how much of the GPU is in use
-    pytest(session, TESTS / "test_shared_kernels.py", TESTS / "gpu", *alone)
+    pytest(session, TESTS / "gpu", *alone)
 
 
 def use_stand_in(session: nox.Session, folder: Path) -> None:
     """Puts it in the CUDA runtime's place, for sm_90.
 
-    Before that, its sm_120 and the checking engine must give the known answers.
+    Before that, its sm_120 must give the known answers.
     """
     out, tools = folder / "stand-in", {"PYTHONPATH": str(TESTS / "gpu")}
-    session.run("python", "-m", "ptx.build", "build", "kept", out, env=tools)
-    preload_sanitizers(session)
+    session.run("python", "-m", "ptx.build", BUILDS / "cuda", "kept", out, env=tools)
     pytest(session, TESTS / "test_shared_kernels.py", "-k", "without_a_device")
     (installed,) = Path(session.virtualenv.location).glob("lib/*/*/pfe_backends/native")
     shutil.copy(out / "libpfe_cuda.so", installed)
     session.env["LD_LIBRARY_PATH"] = str(out / "sm_120")
-    pytest(session, *KNOWN_ANSWERS, "--backend=cuda", "--backend=checking")
+    pytest(session, *KNOWN_ANSWERS, "--backend=cuda")
     session.env["LD_LIBRARY_PATH"] = session.env["PFE_STAND_IN"] = str(out / "sm_90")
 
 
-@nox.session
+@nox.session(python=os.environ.get("PFE_COVERAGE_PYTHON"))
 def tests(session: nox.Session) -> None:
     """The project's tests and the manual's examples, which must cover the core and the schemes."""
     install(session, *group("test"))
-    cover = "--cov", f"--cov-config={ROOT / 'pyproject.toml'}"
+    cover = ["--cov", f"--cov-config={ROOT / 'pyproject.toml'}"]
+    minor = "import sys; print(sys.version_info.minor)"
+    version = 3, int(str(session.run("python", "-c", minor, silent=True, log=False)))
+    if version >= (3, 12):
+        session.env["COVERAGE_CORE"] = "sysmon"  # which, unlike tracing, costs next to nothing
+    if version >= WITHOUT_PYMCL:
+        session.warn("Some libraries have no build for this Python, so some lines will not run.")
+        cover.append("--cov-fail-under=0")
     # The conformance suite's share of the coverage comes from the run of it in test_suite.py.
     pytest(session, TESTS, "-m", "not native", *(session.posargs or cover))
 
@@ -244,43 +296,70 @@ def lowest(session: nox.Session) -> None:
     )
 
 
+def check_another_python(session: nox.Session) -> None:
+    """The known answers, and what leans on the interpreter: threads, processes, files, names."""
+    install(session, *group("pytest"), *PROJECT["project"]["optional-dependencies"]["ecies"])
+    pytest(session, *KNOWN_ANSWERS, *NATIVE_BACKENDS)
+    names = (
+        *("algebra/test_concurrency", "api/test_release_1_pickles", "api/test_storage"),
+        *("base/test_once", "cli/test_information", "format/test_format_1"),
+        *("format/test_release_2", "owners/test_owners_rules", "test_free_threading"),
+        "test_public_api",
+    )
+    pytest(session, *(TESTS / f"{name}.py" for name in names), "-k=not grow_memory and not demo")
+    session.run("python", TESTS / "run_examples.py", ROOT / "README.md")
+
+
+@nox.session(python="3.15")
+def newest(session: nox.Session) -> None:
+    """A short run on the newest Python."""
+    check_another_python(session)
+
+
+@nox.session(python="3.14t")
+def free_threaded(session: nox.Session) -> None:
+    """A short run on a Python without the global interpreter lock."""
+    session.run("python", "-c", "import sys; sys.exit(sys._is_gil_enabled())")
+    check_another_python(session)
+
+
 @nox.session
 def sanitize(session: nox.Session) -> None:
-    """The native code under AddressSanitizer and UBSan. The cuda session does the GPU's."""
-    session.install(*group("pytest"), *PROJECT["project"]["dependencies"])
-    session.install("--force-reinstall", "--no-deps", str(ROOT), env={"PFE_SANITIZE": "1"})
-    session.chdir(session.create_tmp())
+    """The native code, and the GPU's on the checking engine, under AddressSanitizer and UBSan."""
+    install_own_build(session, {"PFE_SANITIZE": "1", "PFE_CHECKING": "1"})
     preload_sanitizers(session)
+    pytest(session, *KNOWN_ANSWERS, "--backend=checking")
     names = ["backends/test_blst_kernels", "backends/test_lane_kernels", "test_shared_kernels"]
     names += ["backends/test_subgroup_sums", "functional/test_properties"]
-    pytest(session, *(TESTS / f"{name}.py" for name in names))
+    # The sanitizers slow the lanes twentyfold. So leave out there two lengths that are boundaries
+    # only without lanes, and run the longest tests on only the widest lanes.
+    repeats = "test_one_product and (256 or 530) and not none"
+    repeats += " or test_blst_kernels and avx2 and (product or pieces or search or log)"
+    pytest(session, *(TESTS / f"{name}.py" for name in names), f"-k=not ({repeats})")
 
 
-@nox.session(default=False)
+@nox.session
 def clang(session: nox.Session) -> None:
     """Builds both native backends with clang, and checks their kernels and the known answers."""
     needs(session, "clang", "clang++")
-    session.install(*group("pytest"), *PROJECT["project"]["dependencies"])
-    session.install("--force-reinstall", "--no-deps", str(ROOT), env=CLANG)
-    session.chdir(session.create_tmp())
+    install_own_build(session, CLANG)
     pytest(session, *KNOWN_ANSWERS, *NATIVE_BACKENDS)
     pytest(session, TESTS / "backends" / "test_lane_kernels.py")
 
 
-@nox.session(default=False)
+@nox.session(venv_backend="virtualenv")
 def arm(session: nox.Session) -> None:
     """Cross-compiles both native backends for 64-bit Arm, and runs the known answers in qemu."""
     compilers = {"CC": "aarch64-linux-gnu-gcc", "CXX": "aarch64-linux-gnu-g++"}
     needs(session, *compilers.values(), "qemu-aarch64", "apt-get")
-    shutil.rmtree(session.create_tmp())
-    session.chdir(root := Path(session.create_tmp()).resolve())
+    root = enter_empty_folder(session)
     session.run("python", TESTS / "arm.py", root, "pytest", *PROJECT["project"]["dependencies"])
     cross = (
         "-Ccmake.define.CMAKE_SYSTEM_NAME=Linux",
         "-Ccmake.define.CMAKE_SYSTEM_PROCESSOR=aarch64",
     )
     target = "--no-deps", "--upgrade", f"--target={root / 'site'}"
-    session.install(*target, *cross, str(ROOT), env=compilers)
+    session.install(*target, *cross, UNITY, str(ROOT), env=compilers)
     python = "qemu-aarch64", "-L", root, root / "usr" / "bin" / "python3"
     tests = "-m", "pytest", "-q", "-c", os.devnull, *KNOWN_ANSWERS, *NATIVE_BACKENDS
     session.run(*python, *tests, external=True, env={"PYTHONPATH": str(root / "site")})
@@ -308,6 +387,8 @@ def fuzz(session: nox.Session) -> None:
 @nox.session(reuse_venv=False)
 def plugins(session: nox.Session) -> None:
     """The manual's plugins, and release 1's als, installed into a clean environment."""
+    if sys.version_info >= WITHOUT_PYMCL:
+        lacks(session, "pymcl, which has no build for this Python")
     install(session, *group("pytest"))
     folders = [ROOT / "docs" / "plugins" / name for name in ("abdp", "mcl", "distance")]
     for folder in (*folders, TESTS / "release-1-plugins" / "als"):
@@ -344,14 +425,17 @@ def docs(session: nox.Session) -> None:
 def native(session: nox.Session) -> None:
     """The native code under valgrind, its fields, and its proofs."""
     needs(session, "valgrind")
-    install(session, *group("native"))
-    session.run("pytest", ROOT / "tests" / "native", "-q", *session.posargs)
+    # The machine's own CMake built the wheel, and another would word its commands differently.
+    install(session, *group("pytest"), *(n for n in ("cmake", "ninja") if not shutil.which(n)))
+    env = shared_objects() | {"PFE_TEST_BUILD": str(emptied(BUILDS / "native"))}
+    session.run("pytest", TESTS / "native", "-q", *session.posargs, env=env)
 
 
-@nox.session(reuse_venv=False)
+@nox.session(reuse_venv=False, venv_backend="virtualenv")
 def wheel(session: nox.Session) -> None:
     """A new user's install, with a compiler and without one."""
     readme = ROOT / "tests" / "run_examples.py", ROOT / "README.md"
+    session.env["PIP_COMPILE"] = "false"
     install(session)
     session.run("python", *readme, env={"PFE_BACKEND": "blst"})
     session.install(*PROJECT["project"]["optional-dependencies"]["demo"])
@@ -359,6 +443,7 @@ def wheel(session: nox.Session) -> None:
 
     no_compiler = {"CC": "false", "CXX": "false"}
     session.install("--force-reinstall", "--no-deps", str(ROOT), env=no_compiler)
+    session.chdir(emptied(Path("again")))  # the README's commands replace no key
     output = session.run("python", *readme, silent=True)
     if "using the py_ecc backend" not in str(output) or "no C and C++ compiler" not in str(output):
         session.error(f"an install without a compiler did not say so:\n{output}")

@@ -27,9 +27,11 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 find_package(Threads REQUIRED)
 
-# For tests: PFE_SANITIZE is 1, or the name of one backend. The process that loads such a build must
-# preload the sanitizer's runtime.
-set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -g1)
+# For tests: the process that loads a build with PFE_SANITIZE must preload the sanitizer's runtime.
+# With all these checks in the code, -O2 would take four times as long to compile.
+set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -g1 -Og)
+# With CMAKE_UNITY_BUILD, each backend is one file, but for those with options of their own.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # Builds libpfe_NAME.so from sources. PFE_TEST_PROGRAM, a source of the tests', is linked as test_NAME
 # with the very objects that the library is made of.
@@ -40,7 +42,7 @@ function(add_backend name)
   target_include_directories(${name}_kernels PUBLIC "${PROJECT_SOURCE_DIR}/native"
                                                     "${PROJECT_SOURCE_DIR}/pfe_backends/native")
   set(options -O2 -Wall -Wextra -fno-strict-aliasing)
-  if(("$ENV{PFE_SANITIZE}" OR "$ENV{PFE_SANITIZE}" STREQUAL name) AND NOT name STREQUAL "cuda")
+  if("$ENV{PFE_SANITIZE}" AND NOT name STREQUAL "cuda")
     list(APPEND options ${sanitizers})
     target_link_options(${name}_kernels PUBLIC ${sanitizers})
   endif()

@@ -17,7 +17,7 @@ CURVES = pytest.mark.parametrize("curve", ["bls12-381", "bn254"])
 OURS = pytest.mark.parametrize(
     "name", [n for n in ("portable", "checking", "cuda") if n in AVAILABLE]
 )
-checking = pytest.mark.skipif(not is_built("checking"), reason="built by nox -s cuda")
+checking = pytest.mark.skipif(not is_built("checking"), reason="built by nox -s sanitize")
 
 
 def edge_work(G):

@@ -14,15 +14,21 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        session: [lint, types, blst, py_ecc, portable, tests, lowest, sanitize, plugins, docs, native, wheel, tlock, clang]
+        session: [lint, types, blst, py_ecc, portable, tests, lowest, sanitize, plugins, docs, native, wheel, tlock, clang, arm, newest, free_threaded]
+        include:
+          - { session: tests, python: "3.12" } # where coverage costs next to nothing
+          - { session: newest, python: "3.15" }
+          - { session: free_threaded, python: "3.14t" }
+          - { session: native, packages: valgrind }
+          - { session: arm, packages: g++-aarch64-linux-gnu qemu-user }
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
-      - if: matrix.session == 'native'
-        run: sudo apt-get update && sudo apt-get install -y valgrind
-      - run: pip install nox && nox -s ${{ matrix.session }}
+          python-version: ${{ matrix.python || '3.11' }}
+      - if: matrix.packages
+        run: sudo apt-get update && sudo apt-get install -y ${{ matrix.packages }}
+      - run: pip install "nox[uv]" && nox -s ${{ matrix.session }}
 
   cuda:
     runs-on: ubuntu-24.04
