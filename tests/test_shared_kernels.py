@@ -1,6 +1,7 @@
 """The kernels that the portable, CUDA and checking backends share, against the other backends."""
 
 import ctypes
+import functools
 import gc
 
 import numpy as np
@@ -98,10 +99,15 @@ def planned_work(G):
     return [G.encode(a) for a in made], G.is_identity(G.scalars(weights)).tolist()
 
 
+@functools.cache
+def expected_plans(curve):
+    return planned_work(pfe.group({"bls12-381": "blst", "bn254": "portable"}[curve], curve))
+
+
 @OURS
-@pytest.mark.parametrize("threads", [1, 5])
-def test_long_work_equals_blst(name, threads):
-    assert planned_work(pfe.group(name, threads=threads)) == planned_work(pfe.group("blst"))
+def test_long_work_equals_blst(name):
+    for threads in (1, 5) if name == "portable" else (1,):  # the other engines start no threads
+        assert planned_work(pfe.group(name, threads=threads)) == expected_plans("bls12-381")
 
 
 @CURVES
@@ -158,7 +164,7 @@ def configure():
 def test_every_plan_and_tiling_gives_the_same(configure, curve, width, scratch):
     G = pfe.group("checking", curve)
     configure(width, scratch)
-    assert planned_work(G) == planned_work(pfe.group("portable", curve))
+    assert planned_work(G) == expected_plans(curve)
 
 
 @checking

@@ -115,27 +115,29 @@ def test_a_child_works_whatever_another_thread_was_making(name, kernel, monkeypa
 
 @pytest.mark.skipif(not hasattr(ctypes.CDLL(None), "mallinfo2"), reason="it asks glibc")
 def test_round_trips_do_not_grow_memory(python):
-    """With PYTHONMALLOC=malloc, glibc counts every byte in use, Python's and the kernels'."""
+    """With these variables glibc counts the very bytes in use, Python's and the kernels'."""
     code = """if True:
-        import ctypes, gc
+        import ctypes, gc, sys
         import pfe_framework as pfe
         class Heap(ctypes.Structure):
             _fields_ = [("figures", ctypes.c_size_t * 10)]
         (mallinfo := ctypes.CDLL(None).mallinfo2).restype = Heap
         opt = pfe.scheme("opt", backend="blst", threads=1)
-        for _ in range(6):
-            for i in range(200):
+        for _ in range(7):
+            for i in range(100):
                 master = opt.setup(1)
                 key = opt.keygen(master, [3])
                 key = opt.prepare(pfe.loads(pfe.dumps(key))) if i % 20 == 0 else key
                 assert opt.decrypt(key, opt.encrypt(master, [i % 99])) == i % 99 * 3
             gc.collect()
+            (getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache)()
             mapped, _, _, small = mallinfo().figures[4:8]
             with open("/proc/self/statm") as sizes:
                 print(mapped + small, sizes.read().split()[1])
     """
-    out = python("-c", code, env={"PYTHONMALLOC": "malloc"}).stdout
-    # A leak shows in every 200 trips, and a cache that fills only in some.
+    env = {"PYTHONMALLOC": "malloc", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+    out = python("-c", code, env=env).stdout
+    # A leak shows in every 100 trips, and a cache that fills only in some.
     heap_bytes, pages = np.median(np.diff(np.loadtxt(out.splitlines()), axis=0), axis=0)
-    assert heap_bytes < 5000  # the smallest block, once a trip, would be 6,400
-    assert pages < 100  # and the smallest mapping 200
+    assert heap_bytes < 1000  # the smallest block, once a trip, would be 3,200
+    assert pages < 50  # and the smallest mapping 100
