@@ -171,8 +171,13 @@ def blst(session: nox.Session) -> None:
 
 @nox.session
 def py_ecc(session: nox.Session) -> None:
-    """Conformance on py_ecc."""
+    """Conformance on py_ecc. `-- --scheme NAME` runs all of it, for that scheme."""
     install(session, *group("pytest"))
+    if not session.posargs:
+        # These ask of a backend only what kim, opt and sgp do, in twice the pairings. Here they
+        # give their known answers, and the other backends run the rest of their checks.
+        slow = "(bjk- or tao- or lin- or kks- or bcfg-) and not test_3_known_answers"
+        session.env["PYTEST_ADDOPTS"] = f"-k 'not ({slow})'"
     conformance(session, "py_ecc")
 
 
