@@ -303,7 +303,7 @@ def lowest(session: nox.Session) -> None:
 
 def check_another_python(session: nox.Session) -> None:
     """The known answers, and what leans on the interpreter: threads, processes, files, names."""
-    install(session, *group("pytest"), *PROJECT["project"]["optional-dependencies"]["ecies"])
+    install(session, *group("pytest"), "bcrypt", "pynacl")  # pycryptodome would be compiled
     pytest(session, *KNOWN_ANSWERS, *NATIVE_BACKENDS)
     names = (
         *("algebra/test_concurrency", "api/test_release_1_pickles", "api/test_storage"),
