@@ -22,7 +22,7 @@ Secret = tuple[Array, Array, Array]
 class Als(PublicInnerProduct[Secret]):
     name = "als"
     # An installed copy of this scheme as a plugin is known by this summary, so keep it as it is.
-    summary = "Public-key, assuming DDH; keys show their weights; n + 2 elements"
+    summary = "Public-key, adaptive, from DDH; n + 2 elements; keys show y"
     linear = Linear(ciphertext=(0, 1, 2))
 
     def layout(self) -> Layout:

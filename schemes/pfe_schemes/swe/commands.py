@@ -25,8 +25,6 @@ from pfe_framework.commands import (
 )
 from pfe_framework.plugin import reading, to_raw
 
-from .timelock import age
-
 app = typer.Typer(no_args_is_help=True)
 SecretFile = Annotated[Path, typer.Argument(help="The signer's secret key, from pfe swe keygen.")]
 TagText = Annotated[
@@ -190,6 +188,8 @@ def decrypt(
     source, destination = ends(file, output, *signature, force=force, binary=False)
     signatures = [load_material(one, "signature", backend=backend) for one in signature]
     swe = scheme("swe", backend, threads=threads)
+    from .timelock import age  # here, so that the other commands do not wait for it
+
     with reading(source, destination) as opened:
         if age.recognises(opened):
             raise FormatError(
