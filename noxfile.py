@@ -296,7 +296,9 @@ def lowest(session: nox.Session) -> None:
         "-Wignore::DeprecationWarning",
         # The eciespy that goes with the oldest coincurve lacks the options that one test needs, and
         # the oldest scikit-learn cannot fit the other's pipeline to a frame of today's Polars.
-        "-k=not both_ways_with_eciespy and not pipeline_drops_may_hold_anything",
+        # The oldest Typer loses the help of arguments under today's Click.
+        "-k=not both_ways_with_eciespy and not pipeline_drops_may_hold_anything "
+        "and not help_for_all_its_parameters",
         *session.posargs,
     )
 
