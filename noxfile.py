@@ -171,13 +171,8 @@ def blst(session: nox.Session) -> None:
 
 @nox.session
 def py_ecc(session: nox.Session) -> None:
-    """Conformance on py_ecc. `-- --scheme NAME` runs all of it, for that scheme."""
+    """Conformance on py_ecc."""
     install(session, *group("pytest"))
-    if not session.posargs:
-        # These ask of a backend only what kim, opt and sgp do, in twice the pairings. Here they
-        # give their known answers, and the other backends run the rest of their checks.
-        slow = "(bjk- or tao- or lin- or kks- or bcfg-) and not test_3_known_answers"
-        session.env["PYTEST_ADDOPTS"] = f"-k 'not ({slow})'"
     conformance(session, "py_ecc")
 
 
@@ -338,11 +333,9 @@ def sanitize(session: nox.Session) -> None:
     pytest(session, *KNOWN_ANSWERS, "--backend=checking")
     names = ["backends/test_blst_kernels", "backends/test_lane_kernels", "test_shared_kernels"]
     names += ["backends/test_subgroup_sums", "functional/test_properties"]
-    # The sanitizers slow the lanes twentyfold. So leave out there two lengths that are boundaries
-    # only without lanes, and run the longest tests on only the widest lanes.
-    repeats = "test_one_product and (256 or 530) and not none"
-    repeats += " or test_blst_kernels and avx2 and (product or pieces or search or log)"
-    pytest(session, *(TESTS / f"{name}.py" for name in names), f"-k=not ({repeats})")
+    # The sanitizers slow the lanes twentyfold, and these lengths are boundaries only without lanes.
+    fewer = "-k=not (test_one_product and (256 or 530) and not none)"
+    pytest(session, *(TESTS / f"{name}.py" for name in names), fewer)
 
 
 @nox.session
