@@ -25,8 +25,9 @@ struct Avx2 {
     // Only the low half of this one counts, so its factors may have any size.
     static Vector multiply_low(Vector a, Vector b) { return multiply(a, b); }
 
+    // Puts the value in a vector register, and hides from the optimiser where it came from.
     // Without this, GCC 12 reorders a long sum of products, and spills them all.
-    static void pin(Vector &sum) { __asm__("" : "+x"(sum)); }
+    static void pin(Vector &value) { __asm__("" : "+x"(value)); }
 
     static Vector when_zero(Vector a) { return Vector(a == 0); }
 

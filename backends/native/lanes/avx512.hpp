@@ -23,7 +23,7 @@ struct Avx512 {
     }
 
     static Vector multiply_low(Vector a, Vector b) { return multiply(a, b); }
-    static void pin(Vector &sum) { __asm__("" : "+v"(sum)); }
+    static void pin(Vector &value) { __asm__("" : "+v"(value)); }
     static Vector when_zero(Vector a) { return Vector(a == 0); }
 
     template <int A, int B, int C, int D>

@@ -88,7 +88,12 @@ struct Real : F::Lane::Bound {
 
     Vector operator[](int k) const { return words[k]; }
     Bound operator[](BoundIndex) const { return *this; }
-    void set(int k, Vector word) { words[k] = word; }
+    // The pin holds the word in a vector register. Without it, GCC 12 turns a copy in AVX2 into a
+    // memcpy that passes secrets through rax, which tests/native/lane_trace.cpp takes for a leak.
+    void set(int k, Vector word) {
+        F::Lane::pin(word);
+        words[k] = word;
+    }
     void set(BoundIndex, const Bound &bound) { Bound::operator=(bound); }
 };
 
