@@ -178,11 +178,12 @@ def py_ecc(session: nox.Session) -> None:
 
 @nox.session
 def portable(session: nox.Session) -> None:
-    """Conformance on portable."""
+    """Conformance on portable, and both native backends' known answers on the narrower paths."""
     install(session, *group("pytest"))
     conformance(session, "portable")
-    session.env["PFE_LANES"] = "none"  # on BN254 too, it then runs the GPU's kernels
-    pytest(session, *KNOWN_ANSWERS, *NATIVE_BACKENDS)
+    for lanes in ("avx2", "none"):  # with none, BN254 too runs the GPU's kernels
+        session.env["PFE_LANES"] = lanes
+        pytest(session, *KNOWN_ANSWERS, *NATIVE_BACKENDS)
 
 
 def preload_sanitizers(session: nox.Session) -> None:

@@ -3,7 +3,7 @@
  * Here a value's bound is an exact polynomial in unknowns of bound 1, so that Karatsuba's
  * cancellations count. The kernels never branch on an element, so one run of each path covers all
  * inputs. It prints the largest bounds met, or fails. An argument plants a formula that is too
- * large.
+ * large. LANE_COUNT and LANE_REGISTERS are those of the real lane.
  */
 #include "lanes/all.hpp"
 
@@ -84,9 +84,9 @@ class Polynomial {
 // Its words mean nothing.
 struct Proving {
     static constexpr const char *NAME = "proving";
-    static constexpr int COUNT = 4, REGISTERS = 16;
+    static constexpr int COUNT = LANE_COUNT, REGISTERS = LANE_REGISTERS;
     using Bound = Polynomial;
-    typedef uint64_t Vector __attribute__((vector_size(32)));
+    typedef uint64_t Vector __attribute__((vector_size(8 * COUNT)));
 
     static constexpr Vector all(int64_t) { return Vector{}; }
     static Vector multiply(Vector a, Vector) { return a; }
@@ -121,12 +121,12 @@ void run(const std::string &fault) {
     std::vector<char> memory(kernels.merged_size);
     void *any = memory.data();
     for (const bool complete : {false, true})
-        for (const size_t count : {1, 12}) {
+        for (const size_t count : {1, 3 * Proving::COUNT}) {
             const std::vector<Sum> sums(count, {any, any, any, complete});
             kernels.add_in_g1(sums.data(), count);
             kernels.add_in_g2(sums.data(), count);
         }
-    const std::vector<Preparation> points(9, {any, any});
+    const std::vector<Preparation> points(2 * Proving::COUNT + 1, {any, any});
     kernels.prepare(points.data(), points.size(), false);
     kernels.prepare(points.data(), 1, true);
     const std::vector<Operands> pairs(3, {any, any, any});
@@ -139,7 +139,7 @@ void run(const std::string &fault) {
     if (kernels.square_compressed)
         kernels.square_compressed(any, 3);
     kernels.inverse_roots(any, 1);
-    uint64_t fingerprints[48];
+    uint64_t fingerprints[12 * Proving::COUNT];
     kernels.walk(fingerprints, std::size(fingerprints), any, any);
     std::printf("limbs %ld, columns %ld\n", largest[Radix<C>::MOST_LIMB_BOUND],
                 largest[Radix<C>::MOST_COLUMN_BOUND]);

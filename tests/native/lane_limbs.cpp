@@ -1,6 +1,7 @@
 /* Proves that the functions of lanes/limbs.hpp never overflow, by running them on intervals.
  *
  * It prints "proved", or what failed. An argument raises that limit beyond what holds.
+ * LANE_REGISTERS is that of the real lane, since it decides how a product is split.
  */
 #include "lanes/limbs.hpp"
 
@@ -48,7 +49,7 @@ struct Interval {
 };
 
 struct Intervals {
-    static constexpr int REGISTERS = 16;
+    static constexpr int REGISTERS = LANE_REGISTERS;
     using Vector = Interval;
 
     static constexpr Interval all(int64_t value) { return {value, value}; }

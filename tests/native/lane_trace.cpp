@@ -1,7 +1,10 @@
-/* Sums of secret points, one instruction at a time, for lanes that valgrind cannot run.
+/* Sums of secret points, one instruction at a time, in the lanes that PFE_LANES chooses.
+ *
+ *     (test_blst | test_portable) [branch | address]
  *
  * For each of several inputs it prints the count of instructions and a hash of all general
  * registers and flags after each. Equal lines show that no secret reached a branch or an address.
+ * A mere copy through a general register also makes them differ, so the lanes must make none.
  * The host's inversion is passed over, since memcheck covers it. An argument plants a leak. Linux
  * on x86-64.
  */
@@ -11,6 +14,7 @@
 #include <cstdio>
 #include <cstring>
 #include <random>
+#include <string_view>
 #include <sys/wait.h>
 #include <ucontext.h>
 #include <unistd.h>
@@ -30,7 +34,11 @@ constexpr size_t FIELD_WORDS = 4;
 uint64_t points[3][COUNT][WORDS], hash, steps;
 Sum sums[COUNT];
 greg_t host_stack = 1; // the registers are first cleared as if the host had just returned
-volatile int input, planted;
+volatile int input;
+
+enum class Leak { NONE, BRANCH, ADDRESS };
+volatile Leak planted = Leak::NONE;
+volatile uint8_t table[256];
 
 void after_step(int, siginfo_t *, void *context) {
     greg_t *registers = static_cast<ucontext_t *>(context)->uc_mcontext.gregs;
@@ -71,8 +79,10 @@ void after_step(int, siginfo_t *, void *context) {
 
 [[gnu::noinline]] void add(size_t degree) {
     (degree == 1 ? chosen->add_in_g1 : chosen->add_in_g2)(sums, COUNT);
-    if (planted && points[0][0][0] % 2)
-        planted = 2;
+    if (planted == Leak::BRANCH && points[0][0][0] % 2)
+        table[0] = 1;
+    if (planted == Leak::ADDRESS)
+        table[points[0][0][0] % 256] = 1;
 }
 
 volatile size_t degree;
@@ -89,8 +99,10 @@ volatile size_t degree;
 
 } // namespace
 
-int main(int count, char **) {
-    planted = count > 1;
+int main(int count, char **arguments) {
+    if (count > 1)
+        planted = std::string_view(arguments[1]) == "branch" ? Leak::BRANCH : Leak::ADDRESS;
+    const size_t last_degree = planted == Leak::NONE ? 2 : 1; // each step costs a signal
     struct sigaction action = {};
     action.sa_sigaction = after_step;
     action.sa_flags = SA_SIGINFO;
@@ -102,7 +114,7 @@ int main(int count, char **) {
     wait(nullptr);
     for (input = 0; input < 3; input = input + 1) {
         if (fork() == 0) { // so that each starts with the same heap
-            for (degree = 1; degree <= 2; degree = degree + 1) {
+            for (degree = 1; degree <= last_degree; degree = degree + 1) {
                 draw(degree);
                 trace();
             }

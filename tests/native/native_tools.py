@@ -1,5 +1,6 @@
 import platform
 import subprocess
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,24 @@ FLAGS = Path("/proc/cpuinfo").read_text().split() if platform.system() == "Linux
 
 def needs(flag):
     return pytest.mark.skipif(flag not in FLAGS, reason=f"this processor has no {flag}")
+
+
+@dataclass(frozen=True)
+class Lane:
+    setting: str  # of PFE_LANES, and the name of its header
+    name: str
+    flag: str  # in /proc/cpuinfo, and for the compiler
+    count: int
+    registers: int
+
+
+LANES = [
+    Lane(setting="avx2", name="AVX2 lanes", flag="avx2", count=4, registers=16),
+    Lane(setting="avx512", name="AVX-512 lanes", flag="avx512f", count=8, registers=32),
+]
+# A proof runs on any processor, but a lane's own instructions do not.
+PROVABLE_LANES = [pytest.param(lane, id=lane.setting) for lane in LANES]
+RUNNABLE_LANES = [pytest.param(lane, id=lane.setting, marks=needs(lane.flag)) for lane in LANES]
 
 
 def compile_alone(folder, source, *options):

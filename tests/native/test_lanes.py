@@ -7,7 +7,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from native_tools import FLAGS, compile_alone, needs
+from native_tools import PROVABLE_LANES, RUNNABLE_LANES, compile_alone, needs
 
 from pfe_backends.py_ecc.curves import PARAMETERS
 
@@ -16,7 +16,6 @@ CURVES = pytest.mark.parametrize("curve", PARAMETERS)
 BACKENDS = pytest.mark.parametrize("backend", ["blst", "portable"])
 # The bits of a limb, their count, and the largest bounds of limbs and of columns.
 RADIX = {"bls12-381": (28, 14, 15, 36), "bn254": (27, 10, 31, 224)}
-LANES = [pytest.param(4, marks=needs("avx2")), pytest.param(8, marks=needs("avx512f"))]
 
 
 def run(*command):
@@ -24,14 +23,19 @@ def run(*command):
     return done.returncode, done.stdout
 
 
-@pytest.fixture(scope="module")
-def limbs_proof(tmp_path_factory):
-    return compile_alone(tmp_path_factory.mktemp("limbs"), "lane_limbs.cpp", "-O0")
+def compile_proof(folder, source, lane):
+    shape = f"-DLANE_COUNT={lane.count}", f"-DLANE_REGISTERS={lane.registers}"
+    return compile_alone(folder, source, "-O0", *shape)
 
 
-@pytest.fixture(scope="module")
-def formulas_proof(tmp_path_factory):
-    return compile_alone(tmp_path_factory.mktemp("formulas"), "lane_formulas.cpp", "-O0")
+@pytest.fixture(scope="module", params=PROVABLE_LANES)
+def limbs_proof(request, tmp_path_factory):
+    return compile_proof(tmp_path_factory.mktemp("limbs"), "lane_limbs.cpp", request.param)
+
+
+@pytest.fixture(scope="module", params=PROVABLE_LANES)
+def formulas_proof(request, tmp_path_factory):
+    return compile_proof(tmp_path_factory.mktemp("formulas"), "lane_formulas.cpp", request.param)
 
 
 @CURVES
@@ -54,12 +58,13 @@ def test_every_formula_keeps_within_the_limits(formulas_proof, curve):
         assert run(formulas_proof, curve, fault) == (1, refusal)
 
 
-@pytest.fixture(scope="module", params=LANES)
+@pytest.fixture(scope="module", params=RUNNABLE_LANES)
 def operations(request, tmp_path_factory):
-    name, flag = {4: ("Avx2", "-mavx2"), 8: ("Avx512", "-mavx512f")}[request.param]
-    options = "-O2", "-shared", flag, f"-DLANE={name}", f'-DLANE_FILE="lanes/{name.lower()}.hpp"'
+    lane = request.param
+    options = "-O2", "-shared", f"-m{lane.flag}"
+    options += f"-DLANE={lane.setting.capitalize()}", f'-DLANE_FILE="lanes/{lane.setting}.hpp"'
     path = compile_alone(tmp_path_factory.mktemp("lanes"), "lane_operations.cpp", *options)
-    return ctypes.CDLL(path).lane_operations, request.param
+    return ctypes.CDLL(path).lane_operations, lane.count
 
 
 def convolve(a, b):
@@ -120,16 +125,41 @@ def test_extreme_limbs_give_the_right_numbers(operations, curve):
             assert value(words % 2**64, 64) == value(a) * pow(extra, -1, p) % p
 
 
-@needs("avx2")
+@pytest.fixture(params=RUNNABLE_LANES)
+def trace(request, build, monkeypatch):
+    """Runs on three secrets, and gives the distinct counts of steps and hashes of registers."""
+    lane = request.param
+    monkeypatch.setenv("PFE_LANES", lane.setting)
+
+    def run_traced(backend, *leak):
+        code, out = run(build("lane_trace.cpp") / f"test_{backend}", *leak)
+        name, *lines = out.splitlines()
+        assert (code, name, len(lines)) == (0, lane.name, 3)
+        rows = [line.split() for line in lines]
+        return {int(count) for count, _ in rows}, {digest for _, digest in rows}
+
+    return run_traced
+
+
 @BACKENDS
-def test_no_secret_reaches_a_general_register(build, backend, monkeypatch):
-    program = build("lane_trace.cpp") / f"test_{backend}"
-    monkeypatch.delenv("PFE_LANES", raising=False)
-    name, *traces = run(program)[1].splitlines()
-    widest = "AVX-512" if "avx512f" in FLAGS else "AVX2"
-    assert (name, len(traces), len(set(traces))) == (f"{widest} lanes", 3, 1)
-    assert int(traces[0].split()[0]) > 30_000
-    assert len(set(run(program, "leak")[1].splitlines()[1:])) > 1
+def test_no_secret_reaches_a_general_register(trace, backend):
+    counts, hashes = trace(backend)
+    assert (len(counts), len(hashes)) == (1, 1)
+    assert min(counts) > 30_000
+
+
+@BACKENDS
+def test_the_trace_catches_a_planted_branch(trace, backend):
+    counts, hashes = trace(backend, "branch")
+    assert len(counts) > 1
+    assert len(hashes) > 1
+
+
+@BACKENDS
+def test_the_trace_catches_a_planted_address(trace, backend):
+    counts, hashes = trace(backend, "address")
+    assert len(counts) == 1  # so no branch gave it away
+    assert len(hashes) > 1
 
 
 @needs("avx2")

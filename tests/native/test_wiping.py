@@ -3,12 +3,14 @@
 import subprocess
 
 import pytest
+from native_tools import LANES, needs
 
 pytestmark = pytest.mark.native
+SETTINGS = ["none", *(pytest.param(lane.setting, marks=needs(lane.flag)) for lane in LANES)]
 
 
 @pytest.mark.parametrize("backend", ["blst", "portable"])
-@pytest.mark.parametrize("lanes", ["none", "avx2", "avx512"])
+@pytest.mark.parametrize("lanes", SETTINGS)
 def test_no_freed_block_holds_a_secret(build, backend, lanes, monkeypatch):
     monkeypatch.setenv("PFE_LANES", lanes)
     program = build("wiping.cpp") / f"test_{backend}"
