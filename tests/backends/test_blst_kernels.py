@@ -17,7 +17,9 @@ POINTS = pytest.mark.parametrize("kind", ["g1", "g2"])
 PAIRING_FORMS = {"fresh": (1, None), "lines": (2, 1), "merged": (100, 2)}
 
 
-@pytest.fixture(params=["as chosen, 1 thread", "none, 3 threads", "avx2, 3 threads"])
+@pytest.fixture(
+    params=["as chosen, 1 thread", "none, 3 threads", "avx2, 3 threads", "avx512, 3 threads"]
+)
 def G(request):
     lanes = request.param.split(",")[0]
     return pfe.group("blst", threads=1) if lanes == "as chosen" else group_with(lanes, threads=3)

@@ -114,8 +114,9 @@ def test_lanes_equal_their_twin(name, curve, lanes):
 
 @pytest.mark.parametrize("curve", BACKENDS)
 @pytest.mark.parametrize("name", ["one_product, merged", "several_products, fresh", "mixed_forms"])
-def test_threads_share_the_lanes_work(name, curve):
-    assert results(name, "avx2", curve, 3) == results(name, "none", curve)
+@pytest.mark.parametrize("lanes", ["avx2", "avx512"])
+def test_threads_share_the_lanes_work(name, curve, lanes):
+    assert results(name, lanes, curve, 3) == results(name, "none", curve)
 
 
 def test_a_misspelt_choice_of_lanes_is_refused(python):

@@ -69,17 +69,19 @@ def test_parts_outside_are_refused_even_if_they_cancel(lanes, curve, degree, par
     assert_refused(G, degree, spoilt(G, degree, np.full(COUNT, 5), parts), min(parts))
 
 
-def test_a_part_of_order_3_never_gets_through():
+@LANES
+def test_a_part_of_order_3_never_gets_through(lanes):
     """If only two rounds counted, one of these tries would pass, but for a chance of 1 in 1,000."""
-    G = pfe.group("blst", threads=1)
+    G = group_with(lanes)
     data = spoilt(G, 1, np.arange(1, COUNT + 1), {0: 1, 1: -1})
     for _ in range(60):
         assert_refused(G, 1, data, 0)
 
 
 @GROUPS
-def test_one_among_thousands_is_named(curve, degree):
-    G = pfe.group(curve=curve, threads=3)
+@LANES
+def test_one_among_thousands_is_named(curve, degree, lanes):
+    G = group_with(lanes, curve, threads=3)
     assert_refused(G, degree, spoilt(G, degree, np.arange(3000), {1010: 1, 2002: 1}), 1010)
 
 
