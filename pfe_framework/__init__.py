@@ -18,7 +18,7 @@ These environment variables are read:
 - `PFE_BACKEND`: the default backend.
 - `PFE_LANES`: the widest vector instructions to use: `none`, `avx2` or `avx512`. Set it before
   Python starts.
-- `PFE_LEDGER`: the file in which "mcfe" and "dmcfe" record what has been encrypted and approved.
+- `PFE_LEDGER`: the file that records what has been encrypted, approved and issued.
 - `PFE_PASSPHRASE`: the passphrase for the `pfe` command.
 - `PFE_CUDA_DEVICE`: the number of the GPU to use.
 - `PFE_BLST_SOURCE`, `PFE_CUDA` and `PFE_CUDA_ARCHITECTURES`: options of the build, which are read
@@ -53,7 +53,7 @@ from ._functional.pipeline.streams import concatenate
 from ._functional.protocols import DecryptionKey, InnerProductScheme, QuadraticScheme
 from ._functional.setup_keys import MasterKey, PublicKey
 from ._index import Hits, Index, Indexer, IndexRows, Query
-from ._models import Encoder, LinearModel, QuadraticModel
+from ._models import Disclosure, Encoder, LinearModel, QuadraticModel
 from ._plugins.backends import BackendInfo, backends, group
 from ._plugins.protocol import Scheme
 from ._plugins.schemes import SchemeInfo, schemes
@@ -67,6 +67,7 @@ __all__ = [
     "DecentralisedScheme",
     "DecryptionError",
     "DecryptionKey",
+    "Disclosure",
     "EciesScheme",
     "Encoder",
     "Error",

@@ -11,6 +11,7 @@ from typing import Any
 from ._cli import files, messages
 from ._cli.columns import Sources, read_shape, read_weights
 from ._cli.common import (
+    AllowDisclosure,
     AllowMore,
     Backend,
     CurveName,
@@ -29,6 +30,7 @@ from ._plugins.stored import Stored, write
 from ._tables.options import Options as TableOptions
 
 __all__ = [
+    "AllowDisclosure",
     "AllowMore",
     "Backend",
     "CurveName",

@@ -27,6 +27,7 @@ from ._format.atomic import File, reading, writing
 from ._format.changes import unchanged
 from ._format.header import Header, pack_integers, show_fields, unpack_integers
 from ._format.header import Value as HeaderValue
+from ._format.ledger import Ledger, choose_ledger
 from ._format.segments import Reader, Writer
 from ._format.sizes import remaining_bytes
 from ._functional.batches import Items
@@ -40,7 +41,13 @@ from ._functional.construction import (
     Parts,
     PartSizes,
 )
-from ._functional.description import Attributes, Description, check_fingerprint, check_same_encoder
+from ._functional.description import (
+    Attributes,
+    Description,
+    check_fingerprint,
+    check_rows_encoder,
+    check_same_encoder,
+)
 from ._functional.families.inner_product import InnerProduct, PublicInnerProduct, VectorFamily
 from ._functional.families.quadratic import Quadratic
 from ._functional.family import Family, Functions, Plaintexts, Tile
@@ -91,6 +98,7 @@ __all__ = [
     "Kind",
     "Law",
     "Layout",
+    "Ledger",
     "Linear",
     "LogTable",
     "Logarithm",
@@ -123,9 +131,11 @@ __all__ = [
     "check_fingerprint",
     "check_given_names",
     "check_names",
+    "check_rows_encoder",
     "check_same_columns",
     "check_same_encoder",
     "check_scale",
+    "choose_ledger",
     "choose_rng",
     "column_names",
     "conformance_plugins",

@@ -1,7 +1,7 @@
-"""Public names, signatures and options are supported for good. `public_api.txt` pins them.
+"""`public_api.txt` pins the public names, signatures and options, so that none changes by accident.
 
-The file only grows: `python tests/test_public_api.py` appends what is new. When a function gains an
-optional parameter it gets a second line, and its first still holds.
+`python tests/test_public_api.py` writes it anew. If a line that it loses is a break, the changelog
+needs the upgrade step.
 """
 
 from importlib.resources import files
@@ -106,5 +106,6 @@ def test_types_ship():
 
 
 if __name__ == "__main__":
-    lines = dict.fromkeys([*PINNED.read_text().splitlines(), *surface()])
-    PINNED.write_text("".join(line + "\n" for line in lines))
+    current = surface()
+    kept = [line for line in PINNED.read_text().splitlines() if line in current]
+    PINNED.write_text("".join(line + "\n" for line in dict.fromkeys([*kept, *current])))

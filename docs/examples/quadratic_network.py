@@ -1,7 +1,7 @@
 """A neural network with one hidden layer of squares, run on encrypted images.
 
-Its scores are D·(P·x)², squared entry by entry: one low-rank quadratic form for each class. Anyone
-can encrypt an image with the public key. The holder of the keys learns the ten scores, and no more.
+Its scores are D·(P·x)², squared entry by entry: one quadratic form for each class. Anyone can
+encrypt an image with the public key. The holder of the keys learns ten scores, each with its noise.
 """
 
 import numpy as np

@@ -290,6 +290,7 @@ class DecentralisedScheme(ClientsProtocol, Protocol):
         columns: Iterable[str] | None = None,
         ids: Iterable[str] | None = None,
         encoded_by: bytes | None = None,
+        disclosure: Any = None,
     ) -> Any:
         """Describes a function for the clients to approve. This needs no secret.
 
@@ -307,12 +308,13 @@ class DecentralisedScheme(ClientsProtocol, Protocol):
             columns: Names for the weights' columns.
             ids: A name for each function of a batch.
             encoded_by: The fingerprint of an `Encoder`. Models and encoders set this for you.
+            disclosure: A model's `Disclosure`, for the signers to read. Models set this for you.
 
         Returns:
             A public request to send to each signer. It holds up to 2²⁶ weights. It has `scope`,
                 `form` ("columns" for a `Sum`, otherwise "total"), `signers`, `weights`, `scale`,
-                `columns`, `ids` and `encoded_by`. `support(roster)` gives the clients with a
-                nonzero weight.
+                `columns`, `ids`, `encoded_by` and `disclosure`. `support(roster)` gives the clients
+                with a nonzero weight.
         """
 
     def share(

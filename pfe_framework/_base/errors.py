@@ -28,7 +28,7 @@ class MismatchError(Error, ValueError):
 
 
 class PolicyError(Error):
-    """A call to "mcfe" or "dmcfe" was refused, because it could reveal a client's data.
+    """A call was refused, because it could reveal a data owner's rows.
 
     It is also raised if the ledger, the file that records earlier calls, cannot be used.
     """

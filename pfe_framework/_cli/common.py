@@ -76,6 +76,14 @@ AllowMore = Annotated[
     ),
 ]
 """The annotation for an `--allow-more` option."""
+AllowDisclosure = Annotated[
+    bool,
+    typer.Option(
+        "--allow-disclosure",
+        help="Go on, even if the results would let someone work out a data owner's rows.",
+    ),
+]
+"""The annotation for an `--allow-disclosure` option."""
 
 
 def given(**options: object) -> dict[str, Any]:

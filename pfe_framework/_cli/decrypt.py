@@ -13,7 +13,6 @@ from .._api.storage import stream_of
 from .._base.errors import FormatError, InputError, MismatchError, OutOfRangeError
 from .._functional.batches import Ciphertext, Key
 from .._functional.binding import Batch, Binding
-from .._functional.description import check_same_encoder
 from .._functional.pipeline.decrypting import Decryption
 from .._functional.pipeline.results import Errors, FirstMiss, Results
 from .._functional.pipeline.streams import Blocks, Stream
@@ -65,26 +64,16 @@ def _one_at_a_time(
     return Stream(seen.like, seen.count, seen.is_batch, blocks)
 
 
-def _warn_of_raw_rows(keys: Key, paths: list[Path], batches: Iterable[Ciphertext]) -> None:
-    """They cannot be refused, since rows that were encoded by hand name no encoder either."""
-    raw = [path for path, rows in zip(paths, batches, strict=True) if rows.encoded_by is None]
-    if keys.encoded_by and raw:
-        note(
-            f"warning: the keys were made from a model, but {raw[0]} names no encoder; if its "
-            "table was encrypted without --encoder, the results are wrong"
-        )
-
-
 def _joined(
     start: Callable[[list[Ciphertext]], Decryption],
     paths: list[Path],
     place: tuple[str | None, int | None],
+    assumed: bytes | None,
 ) -> Decryption:
     """For a family that joins the files' rows. There may be more files than can be open at once."""
-    batches = [files.load(path, *place, Ciphertext.kind)[1] for path in paths]
+    batches = [files.load(path, *place, Ciphertext.kind)[1]._named(assumed) for path in paths]
     with files.naming(*paths, sort=MismatchError):
         job = start(batches)
-    _warn_of_raw_rows(job.keys, paths, batches)
     kept = set(batches[0].ids or ())
     for i, batch in enumerate(batches):
         if extra := [name for name in batch.ids or () if name not in kept]:
@@ -155,6 +144,14 @@ def decrypt(
             "--probabilities", help="With --model: write class probabilities instead of scores."
         ),
     ] = False,
+    assume_fit: Annotated[
+        bool,
+        typer.Option(
+            "--assume-fit",
+            help="Take rows that name no encoder, and keys that do not name the model. If they do "
+            "not fit after all, the results are wrong.",
+        ),
+    ] = False,
     pairwise: Annotated[
         bool,
         typer.Option(
@@ -210,30 +207,31 @@ def decrypt(
         scheme, key_stream = stack.enter_context(
             _open(keys, Key, *place, decode=not (pairwise and scheduler))
         )
+        if fitted:
+            key_stream = key_stream._named(fitted.encoder.fingerprint)
+        assumed = key_stream.like.encoded_by if assume_fit else None
         errors: Errors = "mask" if allow_misses else "raise"
         start = functools.partial(
             Decryption, scheme, bounds=limits, pairwise=pairwise, errors=errors
         )
         if scheme.family.joins:
-            job = _joined(functools.partial(start, key_stream.whole()), rows, place)
+            job = _joined(functools.partial(start, key_stream.whole()), rows, place, assumed)
         else:
             sources = [
                 stack.enter_context(_open(path, Ciphertext, *place, decode=not scheduler))[1]
                 for path in rows[:_KEPT_OPEN]
             ]
             sources += [_one_at_a_time(stack, p, place, not scheduler) for p in rows[_KEPT_OPEN:]]
+            sources = [source._named(assumed) for source in sources]
             if len(sources) == 1:
                 job = start(key_stream, sources[0])
             else:
                 with files.naming(*rows, sort=MismatchError):
                     job = start(key_stream, sources)
-            _warn_of_raw_rows(job.keys, rows, (source.like for source in sources))
 
         if fitted and model:
             with files.naming(model):
-                fitted._check_keys(job.keys)
-                theirs = job.rows.like.encoded_by
-                check_same_encoder(fitted.encoder.fingerprint, theirs, ("model", "ciphertexts"))
+                fitted._check_keys(job.keys, assume_fit=assume_fit)
 
         names = predictions.names if predictions else job.names
         has_ids = job.rows.like.ids is not None or (pairwise and job.keys.ids is not None)

@@ -16,6 +16,7 @@ from .common import Backend, Threads, note
 from .demo_owners import pool_statistics
 
 _HELD_OUT = 300
+_TOLERANCE = 1.0
 
 
 def demo(
@@ -70,7 +71,8 @@ def _classify(images: int | None, backend: str | None, threads: int | None) -> N
     has_alpha = "alpha" in classifier.get_params()  # which replaces C from scikit-learn 1.10
     classifier.set_params(**({"alpha": 100} if has_alpha else {"C": 0.01}))
     classifier.fit(pixels[seen], digits[seen])
-    model = LinearModel.from_sklearn(classifier, pixels[seen], bits=8)
+    # The images have one owner, so no noise is needed; and labels need only coarse scores.
+    model = LinearModel.from_sklearn(classifier, pixels[seen], tolerance=_TOLERANCE, noise=False)
 
     master = ipfe.setup(model.n)
     keys = model.keygen(ipfe, master, progress=True)

@@ -1,7 +1,7 @@
 """`pfe encrypt --encoder`: a table of numbers, text and empty cells, as a model's integers."""
 
 import contextlib
-import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from .._base.aliases import Integers
 from .._base.errors import InputError, counted
+from .._functional.setups import Member
 from .._models import Encoder
-from .._models.cells import CellError
+from .._models.cells import AMBIGUOUS, CellError
 from .._models.layout import Input
+from .._tables.limits import MAX_COLUMNS
 from .._tables.mixed import Block, Column, MixedTable, open_mixed
 from .._tables.options import Options
 from .._tables.table import open_input
@@ -32,41 +34,42 @@ def _kind(one: Input, name: str | None) -> Column:
     return Column(name, is_text, known)
 
 
-def _respelled(cells: NDArray[Any], one: Input) -> NDArray[Any]:
-    """Some systems store an accent apart from its letter. Such text is still the same category."""
-    known = [name.strip() for name in one.categories if isinstance(name, str)]
-    if not (unseen := set(cells) - {*known, None} if known else ()):
-        return cells
-    by_form = {unicodedata.normalize("NFC", name): name for name in known}
-    same = {cell: by_form.get(unicodedata.normalize("NFC", cell), cell) for cell in unseen}
-    return np.array([same.get(cell, cell) for cell in cells], object)
+def _twins(one: Input) -> set[str]:
+    """The categories that are one and the same, once a table's reader has trimmed their spaces."""
+    counts = Counter(name.strip() for name in one.categories if isinstance(name, str))
+    return {name for name, count in counts.items() if count > 1}
 
 
 class EncodedTable:
     """Making one encodes every cell, so that a fault is found before any work is done."""
 
-    def __init__(self, table: MixedTable, encoder: Encoder, *, by_name: bool) -> None:
+    def __init__(self, table: MixedTable, encoder: Encoder, key: Member, *, by_name: bool) -> None:
         self.name, self.rows, self.has_ids = table.name, table.rows, table.has_ids
         self.width, self.columns = encoder.n, encoder.encoded_columns
         self.rows_at_once = max(table.rows_at_once * table.width // encoder.n, 1)
-        self._table, self._encoder, self._by_name = table, encoder, by_name
+        self._table, self._encoder, self._key, self._by_name = table, encoder, key, by_name
         self._places = [i if by_name else one.position for i, one in enumerate(encoder.inputs)]
+        self._twins = dict(zip(self._places, map(_twins, encoder.inputs), strict=True))
         unseen: dict[int, tuple[str, int]] = {}
         for block in table.blocks(self.rows_at_once):
-            for at, rows in self._unseen(block, self._encode(block)):
+            self._check_twins(block)
+            for at, rows in self._unseen(block, self._without_noise(block)):
                 first, count = unseen.get(at) or (block.place(rows[0], at), 0)
                 unseen[at] = first, count + len(rows)
         for first, count in unseen.values():
-            more = f", as do {count - 1:,} more cells of that column" * (count > 1)
+            more = f", as do {count - 1:,} more cells of that column" if count > 1 else ""
             note(f"warning: {first} holds a category that the model ignores as unseen{more}")
 
-    def _encode(self, block: Block) -> Integers:
+    def _check_twins(self, block: Block) -> None:
+        for at, twins in self._twins.items():
+            if twins and (rows := [i for i, cell in enumerate(block.columns[at]) if cell in twins]):
+                raise InputError(f"{block.place(rows[0], at)} {AMBIGUOUS}")
+
+    def _without_noise(self, block: Block) -> Integers:
         names = self._encoder.columns if self._by_name else None
-        keys, columns = names or range(len(block.columns)), list(block.columns)
-        for one, at in zip(self._encoder.inputs, self._places, strict=True):
-            columns[at] = _respelled(columns[at], one)
+        table = dict(zip(names or range(len(block.columns)), block.columns, strict=True))
         try:
-            return self._encoder.encode(dict(zip(keys, columns, strict=True)))
+            return self._encoder._without_noise(table)
         except CellError as error:
             raise InputError(f"{block.place(*error.position)} {error.problem}") from None
 
@@ -80,12 +83,14 @@ class EncodedTable:
                     yield at, rows
 
     def blocks(self, rows: int) -> Iterator[tuple[list[str] | None, Integers]]:
-        return ((block.ids, self._encode(block)) for block in self._table.blocks(rows))
+        for block in self._table.blocks(rows):
+            data = self._without_noise(block)
+            yield block.ids, self._encoder._with_noise(data, self._key, block.ids, None)
 
 
 @contextlib.contextmanager
 def open_encoded(
-    path: Path, encoder: Encoder, options: Options, quiet: bool
+    path: Path, encoder: Encoder, key: Member, options: Options, quiet: bool
 ) -> Iterator[EncodedTable]:
     """By name, if the encoder and the table both have names. Otherwise as the model was fitted."""
     if options.scale is not None:
@@ -97,6 +102,11 @@ def open_encoded(
     with open_input(path) as given:
         if by_name := bool(encoder.columns and has_header(given, options, encoder.columns)):
             kinds = [_kind(one, one.name) for one in encoder.inputs]
+        elif encoder.width > MAX_COLUMNS:
+            raise InputError(
+                f"this encoder is for a table of {encoder.width:,} columns, and a table may have "
+                f"at most {MAX_COLUMNS:,}"
+            )
         else:
             read = {one.position: _kind(one, None) for one in encoder.inputs}
             kinds = [read.get(at, Column(None, text=True)) for at in range(encoder.width)]
@@ -105,4 +115,4 @@ def open_encoded(
                 order = "by name" if by_name else "in their order"
                 rows = counted(table.rows, "row")
                 note(f"{table.name}: {rows}, {table.summary}; columns are taken {order}")
-            yield EncodedTable(table, encoder, by_name=by_name)
+            yield EncodedTable(table, encoder, key, by_name=by_name)

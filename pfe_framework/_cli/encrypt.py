@@ -89,7 +89,7 @@ def encrypt(
     with contextlib.ExitStack() as stack:
         tables: list[Any] = [
             stack.enter_context(
-                open_encoded(p, coder, options, quiet)
+                open_encoded(p, coder, owner, options, quiet)
                 if coder
                 else open_named(p, owner.n, options, columns_of(owner), quiet)
             )

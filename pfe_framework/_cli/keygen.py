@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -18,12 +18,12 @@ from .._functional.families.form_inputs import check_dense, check_rank
 from .._functional.forms import LowRank
 from .._functional.scheme import FunctionalScheme
 from .._functional.setup_keys import MasterKey
-from .._models.model import Model
+from .._plugins.stored import write
 from .._tables.options import Options
 from .._tables.table import Input, Table, open_input
 from . import files, outputs
 from .columns import open_named, row_order
-from .common import AllowMore, Backend, Output, Quiet, Scope, Threads, given
+from .common import AllowDisclosure, AllowMore, Backend, Output, Quiet, Scope, Threads, given
 from .files import Protect
 from .models import model_in
 from .outputs import Force
@@ -111,16 +111,6 @@ def _keys_of_table(
         )
 
 
-@contextlib.contextmanager
-def _keys_of_model(
-    scheme: FunctionalScheme, secret: MasterKey, model: Model, quiet: bool, more: dict[str, Any]
-) -> Iterator[stream.Stream[Key]]:
-    """As a stream, so that no scope is used up before the output is open."""
-    terms = model._key_options(scheme, secret, more)
-    rows = stream.Rows(model._function(), ids=terms.pop("ids", None))
-    yield stream.keygen(scheme, secret, rows, progress=not quiet, **terms)
-
-
 @reads_table
 def keygen(
     master: Annotated[Path, typer.Argument(help="The master key, from pfe setup.")],
@@ -152,6 +142,7 @@ def keygen(
     ] = None,
     scope: Scope = None,
     allow_more: AllowMore = False,
+    allow_disclosure: AllowDisclosure = False,
     protect: Protect = False,
     force: Force = False,
     backend: Backend = None,
@@ -176,13 +167,16 @@ def keygen(
     projections = [path for path in (projection, right_projection) if path]
     more = given(scope=scope, allow_more=allow_more)
     with open_input(weights) as source:
-        if (model := model_in(weights, source, options)) and projections:
-            raise InputError("a model has its own factors, so it cannot be used with --projection")
-        with (
-            _keys_of_model(scheme, secret, model, quiet, more)
-            if model
-            else _keys_of_table(scheme, secret, source, projections, options, quiet, more)
-        ) as keys:
-            passphrase = files.new_passphrase(output) if protect else None
-            destination = outputs.destination(outputs.Target(output), force=force)
-            keys.save(destination, passphrase=passphrase)
+        if (model := model_in(weights, source, options)) is None:
+            with _keys_of_table(scheme, secret, source, projections, options, quiet, more) as keys:
+                passphrase = files.new_passphrase(output) if protect else None
+                destination = outputs.destination(outputs.Target(output), force=force)
+                keys.save(destination, passphrase=passphrase)
+            return
+    if projections:
+        raise InputError("a model has its own factors, so it cannot be used with --projection")
+    # The output is opened first, since making the keys is recorded in the ledger.
+    with outputs.open_output(output, secret=True, force=force) as file:
+        passphrase = files.new_passphrase(output) if protect else None
+        more |= {"allow_disclosure": allow_disclosure, "progress": not quiet}
+        write(model.keygen(cast(Any, scheme), secret, **more), file, passphrase)

@@ -9,6 +9,7 @@ from .._base.errors import Error, InputError
 from .._base.names import some_names
 from .._format.segments import Reader
 from .._models import Encoder, LinearModel, QuadraticModel
+from .._models.curves import AS_IT_IS
 from .._models.encoder import FORMAT
 from .._models.layout import Input as Column
 from .._models.model import Model
@@ -53,11 +54,35 @@ def model_in(path: Path, given: Input, options: Options) -> Model | None:
     return model
 
 
-def _expects(column: Column) -> str:
+def _expects(column: Column, ends: tuple[float, float] | None, *, whole: bool) -> str:
     listed = some_names(list(column.categories))  # type: ignore[arg-type]
-    wanted = {"number": "numbers", "refuse": listed, "ignore": f"{listed}, or any other"}
-    special = f", or {listed}" if column.is_number and listed else ""
-    return wanted[column.others] + special + "; may be empty" * column.may_be_missing
+    if column.is_number:
+        wanted = "whole numbers" if whole else "numbers"
+        if ends is not None:
+            wanted += " from {:.15g} to {:.15g}".format(*ends)
+        if listed:
+            wanted += f", or {listed}"
+    else:
+        wanted = listed if column.others == "refuse" else f"{listed}, or any other"
+    return f"{wanted}; may be empty" if column.may_be_missing else wanted
+
+
+def _describe_scores(model: Model) -> Iterator[tuple[str, str]]:
+    if model.classes is not None:
+        yield "labels", some_names(list(dict.fromkeys(model.classes.ravel().tolist())))
+    yield "bounds", "{:g} to {:g}".format(*model.bounds)
+    if model.tolerance is None:
+        yield "error", f"at most {model.max_error:.3g} on its sample"
+    else:
+        where = "for every row" if model.is_guaranteed else "as measured on its sample"
+        noise = f"up to {model.noise:.3g} of that is noise" if model.noise else "there is no noise"
+        yield "tolerance", f"{model.tolerance:.3g}, {where}; {noise}"
+        yield "version", str(len(model._versions))
+    if model.disclosure is None:
+        yield "disclosure", "not known, so its keys need --allow-disclosure"
+    else:
+        verdict = "too much" if model.disclosure.is_too_much else "within the limits"
+        yield "disclosure", f"{verdict}: {model.disclosure}"
 
 
 def describe(found: Encoder | Model) -> Iterator[tuple[str, str]]:
@@ -69,13 +94,14 @@ def describe(found: Encoder | Model) -> Iterator[tuple[str, str]]:
         yield "use", "as the weights in pfe keygen, and after --model in pfe decrypt"
     if encoder.widths:
         yield "widths", ",".join(map(str, encoder.widths))
-    for column in encoder.inputs[:_SHOWN_COLUMNS]:
+    ranges, limits = encoder.ranges, encoder._limits
+    for column, start in zip(encoder.inputs[:_SHOWN_COLUMNS], encoder._layout.starts, strict=False):
         name = column.position + 1 if column.name is None else repr(column.name)
-        yield f"column {name}", _expects(column)
+        whole = False
+        if limits is not None and column.key in ranges:
+            whole = limits.whole[start + column.values.index(AS_IT_IS)]
+        yield f"column {name}", _expects(column, ranges.get(column.key), whole=whole)
     if (more := len(encoder.inputs) - _SHOWN_COLUMNS) > 0:
         yield "columns", f"{more:,} more"
     if isinstance(found, Model):
-        if found.classes is not None:
-            yield "labels", some_names(found.classes.tolist())
-        yield "bounds", "{:g} to {:g}".format(*found.bounds)
-        yield "error", f"at most {found.max_error:.3g} on its sample"
+        yield from _describe_scores(found)

@@ -15,35 +15,40 @@ class Predictions:
 
     def __init__(self, model: Model, *, probabilities: bool) -> None:
         self._model, self._probabilities = model, probabilities
-        self._classes = None if model.classes is None else model.classes.tolist()
+        # A classifier with several outputs has no one label. The sign of each score gives its own.
+        has_label = model.classes is not None and model.classes.ndim == 1
+        self._labels = np.asarray(model.classes).tolist() if has_label else None
         if probabilities:  # some models have none, and say so
             model.predict_proba(model._shaped(np.zeros((0, len(model.weights)))))
 
     @property
     def names(self) -> list[str]:
         """Of the scores."""
-        classes, count = self._classes, len(self._model.weights)
-        word = "prediction" if classes is None else "score"
-        return [word] if count == 1 else [f"{word}_{one}" for one in classes or range(count)]
+        word = "prediction" if self._model.classes is None else "score"
+        return [word] if len(self._model.weights) == 1 else self._each(word)
+
+    def _each(self, word: str) -> list[str]:
+        return [f"{word}_{one}" for one in self._labels or range(len(self._model.weights))]
 
     def table(self, scores: ResultTable) -> ResultTable:
-        chances = [f"probability_{label}" for label in self._classes or ()]
-        names = chances if self._probabilities else scores.names
-        return replace(scores, names=names, labels=self._classes)
+        names = self._each("probability") if self._probabilities else scores.names
+        return replace(scores, names=names, labels=self._labels)
 
     def writer(self, write: Write) -> Write:
         """Takes scores. A row that lacks one has no label, and no probabilities."""
-        model, classes = self._model, self._classes
-        if classes is None:
-            return write
+        model = self._model
 
-        def predicting(ids: Sequence[str], results: Any, labels: Sequence[object] = ()) -> None:
+        def regressing(ids: Sequence[str], results: Any, labels: Sequence[object] = ()) -> None:
+            write(ids, model.predict(results))
+
+        def classifying(ids: Sequence[str], results: Any, labels: Sequence[object] = ()) -> None:
             lacking = np.asarray(np.ma.getmaskarray(results).any(axis=1))
             scores = model._shaped(results.filled(0))
             predicted = zip(model.predict(scores).tolist(), lacking, strict=True)
             if self._probabilities:
-                mask = lacking[:, None].repeat(len(classes), axis=1)
-                results = np.ma.MaskedArray(model.predict_proba(scores), mask, fill_value=np.nan)
+                chances = model.predict_proba(scores)
+                mask = lacking[:, None].repeat(chances.shape[1], axis=1)
+                results = np.ma.MaskedArray(chances, mask, fill_value=np.nan)
             write(ids, results, [None if is_lacking else one for one, is_lacking in predicted])
 
-        return predicting
+        return regressing if model.classes is None else classifying

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Self, SupportsIndex
+from typing import Any, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +19,7 @@ from .._format.segments import SEGMENT_BYTES, Writer
 from . import planner
 from .codec import Contents, cut, encodings
 from .construction import Parts
-from .description import Description, check_same_encoder
+from .description import Description, check_rows_encoder
 from .forms import Clear
 from .setups import Member, Setup
 
@@ -74,6 +74,14 @@ class Items(Member):
 
     def _with(self, contents: Contents, *, is_batch: bool = True) -> Self:
         return type(self)(self.setup, self.description, contents, is_batch)
+
+    def _described(self, **facts: Any) -> Self:
+        """The same items, with these fields of their description replaced."""
+        return replace(self, description=replace(self.description, **facts))
+
+    def _named(self, encoder: bytes | None) -> Self:
+        """The same items, which name this encoder unless they have one already."""
+        return self if self.encoded_by else self._described(encoded_by=encoder)
 
     def _empty(self) -> Self:
         """A batch like this one, with no items."""
@@ -226,5 +234,5 @@ def check_pair(keys: Key, ciphertexts: Ciphertext) -> None:
     if not isinstance(ciphertexts, Ciphertext):
         raise MismatchError(f"expected a ciphertext, not {type(ciphertexts).__name__}")
     check_same_setup(keys, ciphertexts, ("keys", "ciphertexts"))
-    check_same_encoder(keys.encoded_by, ciphertexts.encoded_by)
+    check_rows_encoder(keys.encoded_by, ciphertexts.encoded_by)
     check_same_columns(keys.columns, ciphertexts.columns)

@@ -12,6 +12,7 @@ from .setups import damaged
 Attributes = Mapping[str, bytes]
 """A family's own facts about a batch, by name. They are stored unencrypted in its header."""
 FINGERPRINT_BYTES = 16
+_MODEL = "model?"
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,14 @@ class Description:
     """The family's own facts, such as which client encrypted the batch."""
     encoded_by: bytes | None = None
     """The fingerprint of the encoder that made the rows' integers, or that the keys expect."""
+    model: bytes | None = None
+    """For a model's keys, a digest of that model and of the keys' ids in their order."""
 
     def header_fields(self) -> dict[str, Value]:
         """Returns these facts as fields of a file's header."""
         scale = None if self.scale is None else float(self.scale)
         own = {"scale": scale, "columns": self.columns, "encoder": self.encoded_by}
-        return {**own, **self.attributes}
+        return {**own, _MODEL: self.model, **self.attributes}
 
     @classmethod
     def read(cls, header: Header, n: int, attributes: Attributes) -> Self:
@@ -43,7 +46,8 @@ class Description:
         except InputError:
             raise damaged("its scale is not valid") from None
         encoded_by = header.raw("encoder", FINGERPRINT_BYTES) if "encoder" in header else None
-        return cls(n, scale, read_columns(header, n), attributes, encoded_by)
+        model = header.raw(_MODEL, FINGERPRINT_BYTES) if _MODEL in header else None
+        return cls(n, scale, read_columns(header, n), attributes, encoded_by, model)
 
 
 def read_columns(header: Header, n: int) -> tuple[str, ...] | None:
@@ -68,9 +72,23 @@ def check_same_encoder(
         raise MismatchError(
             f"the {owners[0]} (encoder {first.hex()}) and the {owners[1]} (encoder "
             f"{second.hex()}) come from different encoders, so their results would be wrong. Use "
-            "one encoder for the rows and the model; to keep it for a retrained model, pass it to "
-            "from_sklearn"
+            "one encoder for the rows and the model; to keep it for a retrained model, make that "
+            "model with after="
         )
+
+
+def check_rows_encoder(
+    keys: bytes | None, rows: bytes | None, owners: tuple[str, str] = ("keys", "ciphertexts")
+) -> None:
+    """Raises `MismatchError` if keys expect an encoder, and the rows name another or none."""
+    if keys is not None and rows is None:
+        raise MismatchError(
+            f"the {owners[1]} name no encoder, but the encoder {keys.hex()} is expected by the "
+            f"{owners[0]}, so the results could be wrong. Encrypt the rows with that encoder. If "
+            "it did make their integers, pass assume_fit=True to the model's decrypt, or "
+            "--assume-fit to pfe decrypt"
+        )
+    check_same_encoder(keys, rows, owners)
 
 
 def read_attributes(header: Header, names: Iterable[str]) -> Attributes:

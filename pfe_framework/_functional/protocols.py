@@ -180,8 +180,8 @@ class InnerProductScheme(FunctionalProtocol, Protocol):
                 stored unencrypted, and `decrypt` checks them against the ciphertexts' names.
             ids: A name for each key, stored unencrypted.
             encoded_by: The 16-byte fingerprint of the `Encoder` that produced the integers. Models
-                and encoders set this for you. `decrypt` refuses keys and ciphertexts with different
-                fingerprints, but either side may have none.
+                and encoders set this for you. `decrypt` then refuses ciphertexts that have another
+                fingerprint, or none.
             rng: Leave this out to use the operating system's randomness. A `SeededRng` is for tests
                 only.
             progress: `True` draws a progress bar. A function is called with (done, total).
@@ -266,8 +266,8 @@ class QuadraticScheme(FunctionalProtocol, Protocol):
             columns: Names for the n entries of x, stored unencrypted.
             ids: A name for each key, stored unencrypted.
             encoded_by: The 16-byte fingerprint of the `Encoder` that produced the integers. Models
-                and encoders set this for you. `decrypt` refuses keys and ciphertexts with different
-                fingerprints, but either side may have none.
+                and encoders set this for you. `decrypt` then refuses ciphertexts that have another
+                fingerprint, or none.
             rng: Leave this out to use the operating system's randomness. A `SeededRng` is for tests
                 only.
             progress: `True` draws a progress bar. A function is called with (done, total).

@@ -107,6 +107,10 @@ class MasterKey(Named):
             raise damaged("its seed does not match its setup identifier")
         return master
 
+    @override
+    def derived_secret(self, purpose: str) -> bytes:
+        return hmac.digest(self._seed, f"pfe/1/derived/{purpose}".encode(), "sha256")
+
     def expanded(self) -> object:
         """Returns the secret that the construction's `setup` derives from the seed, for plugins."""
         return self._msk

@@ -124,6 +124,10 @@ class Member(Stored):
         """Returns the options for `pfe.scheme`, for a call that makes a scheme from this object."""
         return {}
 
+    def derived_secret(self, purpose: str) -> bytes | None:
+        """Returns 32 secret bytes for a purpose, or None if this object holds no secret."""
+        return None
+
     def _prepared(self, uses: int) -> Self:
         return self
 

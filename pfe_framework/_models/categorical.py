@@ -7,9 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from .._base.aliases import Reals
 from .._base.errors import InputError
 from .._base.extras import require
-from .layout import Category, Reals, is_null
+from .layout import Category, is_null
+from .shaping import is_binned, remapped
 from .terms import NAN, ONE, Domain, Single, Term, scaled
 
 _UNKNOWN = "\0a category that no pipeline knows"
@@ -19,11 +21,13 @@ def _key(value: Any) -> Hashable:
     """A value as the tables of terms list it."""
     if is_null(value):
         return None if value is None else NAN
+    if type(value).__name__ == "Interval":  # as pandas.cut makes them, and to_csv writes them
+        return str(value)
     plain = value.item() if isinstance(value, np.generic) and value.dtype.kind != "M" else value
     if not isinstance(plain, Category) or plain in (math.inf, -math.inf):
         raise InputError(
-            f"categories must be text, finite numbers or booleans, not {type(value).__name__}; "
-            "turn that column into text"
+            f"categories must be text, finite numbers, booleans or intervals, not "
+            f"{type(value).__name__}; turn that column into text"
         )
     return plain
 
@@ -37,7 +41,7 @@ def _learn(domain: Domain, cell: Any) -> None:
 
 def _unscaled(step: Any, term: Term) -> Single:
     """Only a cell as it came, or a code for it, can be compared with a given value."""
-    if not isinstance(term, Single) or (term.slope and not term.is_raw):
+    if not isinstance(term, Single) or (term.slopes and not term.is_raw):
         raise InputError(
             f"this {type(step).__name__} looks for values among numbers that were scaled or "
             "mixed, which an encoder cannot reproduce; put it before the step that scales or "
@@ -77,8 +81,8 @@ def indicators(
             yield scaled(ONE, 0)
             continue
         table = {cell: float(_key(value) in marks) for cell, value in term.table.items()}
-        rest = not term.slope and _key(term.shift) in marks
-        yield Single(term.source, table, 0, float(rest), False)
+        rest = not term.slopes and _key(term.shift) in marks
+        yield Single(term.source, table, {}, float(rest), False)
 
 
 def imputed(step: Any, terms: Sequence[Term], domains: Sequence[Domain]) -> Iterator[Term]:
@@ -91,7 +95,7 @@ def imputed(step: Any, terms: Sequence[Term], domains: Sequence[Domain]) -> Iter
             yield given
             continue
         table = {cell: fill if _key(v) in marks else v for cell, v in term.table.items()}
-        is_filled = not term.slope and _key(term.shift) in marks
+        is_filled = not term.slopes and _key(term.shift) in marks
         yield replace(term, table=table, shift=float(fill) if is_filled else term.shift)
     if step.add_indicator:
         yield from indicators(step.indicator_, terms, domains, step)
@@ -136,11 +140,19 @@ def _outputs(step: Any, *, strict: bool) -> Iterator[Iterator[Reals]]:
         yield (matrix[:, at].toarray()[: size + 1, 0] for at in range(start, end))
 
 
+def _of_bins(term: Single, places: dict[Hashable, int], output: Reals) -> Single:
+    """One output of an encoder whose categories are the numbers of a column's bins."""
+    return remapped(term, lambda value: float(output[places.get(_key(value), len(places))]))
+
+
 def encoded(step: Any, terms: Sequence[Term], domains: Sequence[Domain]) -> Iterator[Term]:
     """Of a one-hot, ordinal or target encoder."""
     strict = getattr(step, "handle_unknown", None) == "error"
     tables = [{_key(value): at for at, value in enumerate(known)} for known in step.categories_]
     for given, places, outputs in zip(terms, tables, _outputs(step, strict=strict), strict=True):
+        if isinstance(given, Single) and is_binned(given):
+            yield from (_of_bins(given, places, output) for output in outputs)
+            continue
         term, unknown = _unscaled(step, given), len(places)
         domain, values = domains[term.source], {cell: _key(v) for cell, v in term.table.items()}
         if term.is_raw:
@@ -159,4 +171,4 @@ def encoded(step: Any, terms: Sequence[Term], domains: Sequence[Domain]) -> Iter
         for output in outputs:
             shift = 0.0 if strict and rest == unknown else float(output[rest])
             table = {cells[i]: output[rows[i]] for i in np.flatnonzero(output[rows] != shift)}
-            yield Single(term.source, table, 0, shift, False)
+            yield Single(term.source, table, {}, shift, False)

@@ -1,6 +1,8 @@
 """Cells as numbers and flags, before any scaling."""
 
 import math
+import re
+import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
 from numbers import Real
@@ -10,22 +12,30 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import override
 
-from .._base.aliases import Flags, Integers
+from .._base.aliases import Flags, Integers, Reals
 from .._base.numbers import EntryError, Position
-from .layout import Category, Input, Layout, Reals, is_null
+from .curves import apply
+from .layout import Category, Input, Layout, is_null
 from .tables import NUMERIC, Table
 
 _BLOCK_ENTRIES = 1 << 19
 _SHORT_ENTRIES = 1 << 15
 _SHOWN = 40
 _TRUTH = {"true": True, "false": False}
+_INTERVAL = re.compile(r"([(\[])([^,]+),([^,]+)([)\]])")
 
 # A cell's code is the number of its flag, or one of these. All but the first are faults.
-_NO_FLAG, _UNSEEN, _MISSING, _NO_NUMBER, _INFINITE = -1, -2, -3, -4, -5
+_NO_FLAG, _UNSEEN, _MISSING, _NO_NUMBER, _INFINITE, _UNDEFINED, _AMBIGUOUS = range(-1, -8, -1)
+AMBIGUOUS = (
+    "could be either of two categories that differ only in spaces or in how they are written; "
+    "merge those in the training data, and make the model again"
+)
 _PROBLEMS = {
     _MISSING: "is missing or NaN, and this column may have no missing cells",
     _NO_NUMBER: "is not a number",
     _INFINITE: "is not finite",
+    _UNDEFINED: "is a number whose logarithm or root the model needs, but it has none",
+    _AMBIGUOUS: AMBIGUOUS,
 }
 
 
@@ -69,6 +79,22 @@ def _as_printed(number: float) -> float:
     return float(str(short)) if float(short) == number else number
 
 
+def spelling(text: str) -> str:
+    """The same for all the ways in which programs write one category.
+
+    They may add spaces, store an accent apart from its letter, change the case of a truth value,
+    or give an interval's ends as floats.
+    """
+    text = unicodedata.normalize("NFC", text.strip())
+    if text.lower() in _TRUTH:
+        return text.lower()
+    if interval := _INTERVAL.fullmatch(text):
+        opening, low, high, closing = interval.groups()
+        if None not in (ends := (to_number(low), to_number(high))):
+            return f"{opening}{ends[0]}, {ends[1]}{closing}"
+    return text
+
+
 class _Coder:
     """Finds the flags and the numbers of one input's cells."""
 
@@ -78,7 +104,8 @@ class _Coder:
         self._loose: dict[Category, int] = {}
         for category, at in self._exact.items():
             if isinstance(category, str):
-                self._loose.setdefault(category.strip(), at)
+                form = spelling(category)
+                self._loose[form] = _AMBIGUOUS if form in self._loose else at
             elif isinstance(category, float):
                 self._loose.setdefault(_as_printed(category), at)
         self._missing = len(one.categories) if one.may_be_missing else _MISSING
@@ -88,11 +115,11 @@ class _Coder:
         if (at := self._exact.get(cell)) is not None:
             return at
         if isinstance(cell, str | Decimal):
-            forms = [text := str(cell).strip(), _meaning(text)]
+            forms = [spelling(str(cell)), _meaning(str(cell).strip())]
         else:
             is_whole = isinstance(cell, float) and cell.is_integer()
-            forms = [cell, str(cell), *([str(int(cell))] if is_whole else [])]
-        found = (self._exact.get(form, self._loose.get(form)) for form in forms)
+            forms = [cell, spelling(str(cell)), *([str(int(cell))] if is_whole else [])]
+        found = (self._loose.get(form, self._exact.get(form)) for form in forms)
         return next((at for at in found if at is not None), None)
 
     def _cell(self, cell: Any) -> tuple[int, float]:
@@ -104,7 +131,9 @@ class _Coder:
             return self._missing, math.nan
         if not self._input.is_number:
             return _NO_FLAG if self._input.others == "ignore" else _UNSEEN, math.nan
-        number = to_number(cell)
+        number = to_number(
+            _TRUTH.get(cell.strip().lower(), cell) if isinstance(cell, str) else cell
+        )
         if number is None or math.isinf(number):
             return _NO_NUMBER if number is None else _INFINITE, math.nan
         return self._missing if math.isnan(number) else _NO_FLAG, number
@@ -177,10 +206,12 @@ class Cells:
         for i, coder in self._coders.items():
             cells = self._columns[i][rows] if matrix is None else matrix[:, self._positions[i]]
             codes[:, i], numbers = coder.read(cells)
-            start, flagged = layout.starts[i], np.flatnonzero(codes[:, i] >= 0)
-            if is_number := layout.inputs[i].is_number:
-                reals[:, start] = numbers
-            reals[flagged, start + is_number + codes[flagged, i]] = 1
+            start, curves = layout.starts[i], layout.inputs[i].values
+            for at, curve in enumerate(curves, start):
+                reals[:, at] = apply(curve, numbers)
+                codes[np.isnan(reals[:, at]) & (codes[:, i] == _NO_FLAG), i] = _UNDEFINED
+            flagged = np.flatnonzero(codes[:, i] >= 0)
+            reals[flagged, start + len(curves) + codes[flagged, i]] = 1
         return reals, codes
 
     def blocks(

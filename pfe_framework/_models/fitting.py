@@ -1,28 +1,37 @@
 """A fitted estimator and its sample, made ready to be rounded."""
 
+import functools
 import importlib.util
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .._base import frames
+from .._base.aliases import Reals
 from .._base.errors import InputError
 from .._base.extras import require
 from .._base.limits import MAX_LENGTH
 from .._functional.families.form_inputs import check_dense
+from .curves import is_spline
 from .encoder import Encoder
 from .folding import Folding
-from .layout import Layout, Reals, is_null
-from .links import find_link
+from .forms import Dense, Forms, Linear
+from .layout import Layout, is_null
 from .matching import check_owners, places_in, shared_out
-from .sample import Sample, Truth, check_encoder, read_sample
+from .options import Options
+from .sample import Sample, Source, read_sample
 from .tables import NUMERIC, Table
 from .terms import NAN, Domain
-from .tracing import Trace, input_names, unwrapped
+from .tracing import Trace, input_names
+from .verifying import Scores, truth_of
 
-_SLACK = 1e-5  # an estimator may work in float32
+Names = tuple[str, ...] | None
+
+_KNOT_DIGITS = range(2, 9)
+_KNOTS_SHARE = 0.02  # of the tolerance, for the rounding of splines' knots
 
 
 def _has_pandas() -> bool:
@@ -60,109 +69,88 @@ def _copy(
     return importlib.import_module("pandas").DataFrame(array, columns=list(names), dtype=kind)
 
 
-class Fit:
-    """Making one reads the estimator, and checks the sample and any earlier encoder against it."""
+class _Reading:
+    """An estimator's formulas, and the layout that they need."""
 
-    def __init__(
-        self, estimator: Any, sample: Any, degree: int, encoder: object, owners: object = None
-    ) -> None:
-        require("sklearn.preprocessing", "models", "from_sklearn")
-        kept, table, fitted = check_encoder(encoder), read_sample(sample), input_names(estimator)
-        self._degree, features = degree, fitted or table.names
-        width = len(features) if features else table.width
-        with warnings.catch_warnings(action="ignore"):
-            self._trace = trace = Trace(estimator, width, degree)
+    def __init__(self, trace: Trace, features: Names, degree: int, owners: object) -> None:
+        self.trace, self._degree = trace, degree
         inputs = (
             domain.to_input(features[at] if features else None, at)
             for at, domain in enumerate(trace.domains)
             if domain.is_used
         )
-        layout = Layout(tuple(one for one in inputs if one.is_number or one.flags), width)
+        layout = Layout(tuple(one for one in inputs if one.size), len(trace.domains))
         if not layout.inputs or layout.n > MAX_LENGTH:
             raise InputError(f"a model needs from 1 to 2^20 encoded columns, not {layout.n - 1:,}")
         if degree == 2:
-            check_dense(layout.n if kept is None else kept.n, "QuadraticModel.from_factors")
+            check_dense(layout.n, "QuadraticModel.from_factors")
         if owners is not None:
-            layout = shared_out(layout, check_owners(owners, features, width))
-        self.sample = Sample(table, layout)
-        any_encoder = self.sample.encoder(2)  # names a bad cell, before the estimator meets it
-        self._places = {one.position: which for which, one in enumerate(layout.inputs)}
-        self.truth = self._ask(
-            estimator, lambda: _copy(sample, table, fitted, trace.domains), features
-        )
-        self._check(any_encoder)
-        if kept is not None:
-            self._places = places_in(kept, layout, trace.domains)
-            self.sample = Sample.under(kept, table, layout, self._places)
+            layout = shared_out(layout, check_owners(owners, features, layout.width))
+        self.layout = layout
+        self.places = {one.position: which for which, one in enumerate(layout.inputs)}
 
-    def _ask(
-        self, estimator: Any, rows: Callable[[], Any], features: tuple[str, ...] | None
-    ) -> Truth:
-        whole, last = unwrapped(estimator), self._trace.last
-        classes = np.array(last.classes_) if hasattr(last, "classes_") else None
-        name, labels, link = type(last).__name__, None, None
+    def fold(self, layout: Layout, places: Mapping[int, int], offsets: Reals) -> Forms:
+        folding = Folding(layout, offsets, self.trace.domains, places)
+        if self._degree == 1:
+            return Linear(folding.linear(self.trace.scores))
+        return Dense(folding.quadratic(self.trace.scores))
+
+    def scores(self, sample: Sample) -> Scores:
+        """Those of the formulas, before any rounding."""
+        offsets = np.where(self.layout.is_flag, 0, sample.seen.offsets())
+        forms, origin = self.fold(self.layout, self.places, offsets), np.append(offsets, 0)
+        values, sizes, blanks = [], [], []
+        inputs = enumerate(self.layout.inputs)
+        texts = [i for i, one in inputs if one.is_text and one.may_be_missing]
+        for _, reals in sample.blocks():
+            z = self.layout.scaled(reals, offsets, 1)
+            values.append(forms.scores(z))
+            sizes.append(forms.sizes().scores(np.abs(z) + np.abs(origin)))
+            blanks.append(reals[:, self.layout.starts[1:][texts] - 1] > 0)
+        labels = [self.layout.inputs[i].label for i in texts]
+        missing = dict(zip(labels, np.concatenate(blanks).T, strict=True))
+        return Scores(np.concatenate(values), np.concatenate(sizes), missing, self._degree)
+
+    def fits(self, kept: Encoder | None) -> bool:
+        """Whether an earlier encoder has all of the splines that it needs."""
+        splines = {curve for curve in self.layout.curves if curve and is_spline(curve)}
+        return kept is None or splines <= set(kept._layout.curves)
+
+
+def read_estimator(
+    estimator: Any, given: Any, degree: int, options: Options, owners: object = None
+) -> Source:
+    """Reads a fitted estimator, and checks the sample and any earlier encoder against it."""
+    require("sklearn.preprocessing", "models", "from_sklearn")
+    table, fitted, kept = read_sample(given), input_names(estimator), options.kept
+    features = fitted or table.names
+    width = len(features) if features else table.width
+
+    def read(knot_digits: int | None) -> _Reading:
         with warnings.catch_warnings(action="ignore"):
-            try:
-                scores = (whole.predict if classes is None else whole.decision_function)(rows())
-                if classes is not None:
-                    labels = np.asarray(whole.predict(rows()))
-                odds = whole.predict_proba(rows()) if hasattr(whole, "predict_proba") else None
-            except (ValueError, TypeError) as error:
-                raise InputError(
-                    f"the estimator cannot score this sample, and raises {type(error).__name__}; "
-                    "give rows of the kind that it was fitted to"
-                ) from error
-        scores, count = np.asarray(scores, np.float64), len(self._trace.scores)
-        if (
-            scores.size != len(scores) * count
-            or (labels is not None and labels.ndim != 1)
-            or (getattr(last, "decision_function_shape", None) == "ovo" and count > 1)
-        ):
-            raise self._unlike(name)
-        if odds is not None and labels is not None:
-            link = find_link(last, scores, np.asarray(odds))
-        return Truth(scores, labels, classes, features, name, link)
+            trace = Trace(estimator, width, degree, knot_digits)
+        return _Reading(trace, features, degree, owners)
 
-    def _unlike(self, name: str) -> InputError:
-        shape = "linear" if self._degree == 1 else "quadratic"
-        return InputError(
-            f"the scores of this {name} are not one {shape} function for each class or target"
-        )
+    def gap_of(scores: Scores) -> float:
+        return float(np.abs(scores.values - truth.scores.reshape(scores.values.shape)).max())
 
-    def _check_blanks(self, wrong: Reals) -> None:
-        """Of rows that score otherwise, if it is because they have the other kind of blank."""
-        layout = self.sample.layout
-        texts = [i for i, one in enumerate(layout.inputs) if one.is_text and one.may_be_missing]
-        blanks = wrong[:, layout.starts[1:][texts] - 1]
-        if blanks.any(axis=1).all():
-            label = layout.inputs[texts[blanks.sum(axis=0).argmax()]].label
-            raise InputError(
-                f"the pipeline treats None and NaN differently in {label}, but an encoder treats "
-                "both as missing; replace one with the other, as fillna(np.nan) does, and fit "
-                "again"
-            )
-
-    def _check(self, encoder: Encoder) -> None:
-        """The formulas must give the estimator's own scores on the sample, before any rounding."""
-        weights = self.linear(encoder) if self._degree == 1 else self.quadratic(encoder)
-        origin = np.abs(np.append(encoder._offsets * encoder._scales, 0))
-        for rows, reals in self.sample.blocks():
-            z = encoder._scaled(reals)
-            ours, sizes = evaluate(weights, z), evaluate(np.abs(weights), np.abs(z) + origin)
-            theirs = self.truth.scores[rows].reshape(ours.shape)
-            if not (right := np.abs(theirs - ours) <= _SLACK * (sizes + 1e-9)).all():
-                self._check_blanks(reals[~right.all(axis=1)])
-                raise self._unlike(self.truth.name)
-
-    def linear(self, encoder: Encoder) -> Reals:
-        return Folding(encoder, self._trace.domains, self._places).linear(self._trace.scores)
-
-    def quadratic(self, encoder: Encoder) -> Reals:
-        return Folding(encoder, self._trace.domains, self._places).quadratic(self._trace.scores)
-
-
-def evaluate(weights: Any, z: Any) -> Any:
-    """Each vector or matrix of weights, on each row."""
-    if weights.ndim == 2:
-        return z @ weights.T
-    return np.stack([((z @ form) * z).sum(axis=-1) for form in weights], axis=-1)
+    exact = reading = read(None)
+    scores = exact.scores(sample := Sample(table, exact.layout))
+    truth = truth_of(
+        estimator, exact.trace, lambda: _copy(given, table, fitted, exact.trace.domains), scores
+    )
+    truth = replace(truth, features=features)
+    if any(curve and is_spline(curve) for curve in exact.layout.curves):
+        most_gap = _KNOTS_SHARE * options.wanted_tolerance(truth)
+        for rounded in map(read, _KNOT_DIGITS):
+            its_sample = Sample(table, rounded.layout)
+            its_scores = rounded.scores(its_sample)
+            if rounded.fits(kept) and (kept is not None or gap_of(its_scores) <= most_gap):
+                reading, sample, scores = rounded, its_sample, its_scores
+                break
+    places = reading.places
+    if kept is not None:
+        places = places_in(kept, reading.layout, reading.trace.domains)
+        sample = Sample.under(kept, table, reading.layout, places)
+    fold = functools.partial(reading.fold, sample.layout, places)
+    return Source(sample, truth, fold, Linear if degree == 1 else Dense, gap_of(scores))

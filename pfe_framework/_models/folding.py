@@ -1,27 +1,30 @@
-"""A pipeline's formulas, as real weights on the integers of an encoder."""
+"""A pipeline's formulas, as real weights on a layout's values and flags."""
 
 import math
 from collections.abc import Hashable, Mapping, Sequence
 
 import numpy as np
 
-from .encoder import Encoder
-from .layout import Reals
+from .._base.aliases import Reals
+from .layout import Layout
 from .terms import Domain, Product, Single, Term, flattened
 
 
 class Folding:
-    """`places` has the number of the encoder's input for each column that the pipeline uses."""
+    """Weights for rows from which `offsets` have been subtracted, and which are not yet scaled.
+
+    `places` has the number of the layout's input for each column that the pipeline uses.
+    """
 
     def __init__(
-        self, encoder: Encoder, domains: Sequence[Domain], places: Mapping[int, int]
+        self, layout: Layout, offsets: Reals, domains: Sequence[Domain], places: Mapping[int, int]
     ) -> None:
-        self._encoder, self._places = encoder, places
+        self._layout, self._offsets, self._places = layout, offsets, places
         self._flags: dict[int, list[tuple[Hashable, int]]] = {}
         for source, which in places.items():
-            one = encoder.inputs[which]
+            one = layout.inputs[which]
             cells = [*one.categories, *[domains[source].blank] * one.may_be_missing]
-            first = int(encoder._layout.starts[which]) + one.is_number
+            first = int(layout.starts[which]) + len(one.values)
             self._flags[source] = [(cell, first + i) for i, cell in enumerate(cells)]
         self._lookup: dict[int, dict[Hashable, list[int]]] = {}
 
@@ -37,13 +40,14 @@ class Folding:
         if (which := self._places.get(term.source)) is None:  # it is the same for every cell
             out[:, -1] += weights * term.shift
             return
-        encoder, flags = self._encoder, self._flags[term.source]
-        start, base = encoder._layout.starts[which], term.shift
-        if not term.slope and math.isfinite(base):
+        one, flags, base = self._layout.inputs[which], self._flags[term.source], term.shift
+        if not term.slopes and math.isfinite(base):
             flags = self._listed(term)
-        elif encoder.inputs[which].is_number:
-            base += term.slope * encoder._offsets[start]
-            out[:, start] += weights * (term.slope / encoder._scales[start])
+        elif one.is_number:
+            for curve, slope in term.slopes.items():
+                at = self._layout.starts[which] + one.curves.index(curve)
+                base += slope * self._offsets[at]
+                out[:, at] += weights * slope
         else:  # every row sets a flag, so any base will do
             base = term.at(flags[0][0])
         out[:, -1] += weights * base
@@ -53,7 +57,7 @@ class Folding:
     def _split(self, terms: Sequence[Term]) -> tuple[Reals, list[Product], Reals]:
         """The linear part of each term; and the products in them, with their weights."""
         parts, weights, shifts = flattened(terms, np.eye(len(terms)))
-        out = np.zeros((len(terms), self._encoder.n))
+        out = np.zeros((len(terms), self._layout.n))
         out[:, -1] = shifts
         for part, column in zip(parts, weights.T, strict=True):
             if isinstance(part, Single):

@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .._base.aliases import Flags, Integers
+from .._base.aliases import Flags, Integers, Reals
 from .._base.names import fold
 from .._base.once import once_property
+from .curves import AS_IT_IS, Curve, is_step
 
-Reals = NDArray[np.float64]
 Category = str | int | float | bool
 Others = Literal["number", "ignore", "refuse"]
 Owners = tuple[tuple[int, ...], ...]
@@ -30,9 +29,10 @@ def is_null(value: Any) -> bool:
 class Input:
     """A column that an encoder reads.
 
-    It becomes its value if it holds numbers, then a flag for each category, then one for a missing
-    cell if it may have any. At most one flag is 1, and the value is then 0. Whatever a pipeline
-    does with a category or a missing cell is thus a weight, and no part of the encoding.
+    If it holds numbers, it becomes a value for each of its curves. Then come a flag for each
+    category, and one for a missing cell if it may have any. At most one flag is 1, and the values
+    are then 0. Whatever a pipeline does with a category or a missing cell is thus a weight, and no
+    part of the encoding.
     """
 
     name: str | None
@@ -42,6 +42,18 @@ class Input:
     others: Others = "number"
     """What becomes of a cell that is none of the categories. One that is ignored sets no flag."""
     may_be_missing: bool = False
+    curves: tuple[Curve, ...] = (AS_IT_IS,)
+    """The functions of its number that the model needs, such as its logarithm."""
+
+    @property
+    def key(self) -> str | int:
+        """Its name, or else its position."""
+        return self.position if self.name is None else self.name
+
+    @property
+    def values(self) -> tuple[Curve, ...]:
+        """The curve of each integer that stands for its number."""
+        return self.curves if self.is_number else ()
 
     @property
     def is_number(self) -> bool:
@@ -57,14 +69,21 @@ class Input:
         return len(self.categories) + self.may_be_missing
 
     @property
+    def size(self) -> int:
+        """How many integers it becomes."""
+        return len(self.values) + self.flags
+
+    @property
     def label(self) -> str:
         """For messages."""
         return f"column {self.position}" if self.name is None else f"the column {self.name!r}"
 
     def encoded_names(self) -> Iterator[str]:
-        yield from [str(self.name)] * self.is_number
+        for i, curve in enumerate(self.values):
+            yield str(self.name) if curve == AS_IT_IS else f"{self.name} (curve {i})"
         yield from (f"{self.name}={category}" for category in self.categories)
-        yield from [f"{self.name} (missing)"] * self.may_be_missing
+        if self.may_be_missing:
+            yield f"{self.name} (missing)"
 
 
 @dataclass(frozen=True)
@@ -86,7 +105,7 @@ class Layout:
     @once_property
     def starts(self) -> Integers:
         """Where each input's integers start, and then where the last one's end."""
-        return np.cumsum([0, *(one.is_number + one.flags for one in self.inputs)])
+        return np.cumsum([0, *(one.size for one in self.inputs)])
 
     @property
     def n(self) -> int:
@@ -99,14 +118,25 @@ class Layout:
     @once_property
     def is_plain(self) -> Flags:
         """For each input, whether it is a number and no more."""
-        return np.array([one.is_number and not one.flags for one in self.inputs])
+        return np.array([one.values == (AS_IT_IS,) and not one.flags for one in self.inputs])
 
     @once_property
-    def numbers(self) -> Flags:
-        """Which integers are values, and not flags. The bias is left out."""
-        mask = np.zeros(self.starts[-1], np.bool_)
-        mask[self.starts[:-1]] = [one.is_number for one in self.inputs]
-        return mask
+    def curves(self) -> list[Curve | None]:
+        """For each integer but the bias, its curve; or None for a category or a missing cell."""
+        return [curve for one in self.inputs for curve in (*one.values, *[None] * one.flags)]
+
+    @once_property
+    def is_flag(self) -> Flags:
+        """For each integer but the bias, whether it is always 0 or 1."""
+        return np.array([curve is None or is_step(curve) for curve in self.curves])
+
+    def scaled(self, reals: Reals, offsets: Reals, scales: Reals | float) -> Reals:
+        """A block of values and flags on a grid, with the bias. A value that is NaN becomes 0."""
+        out = np.ones((len(reals), self.n))
+        with np.errstate(over="ignore"):
+            out[:, : reals.shape[1]] = (reals - offsets) * scales
+        out[np.isnan(out)] = 0
+        return out
 
     @once_property
     def columns(self) -> tuple[str, ...] | None:
@@ -121,7 +151,7 @@ class Layout:
         names += [_BIAS_COLUMN] * self.has_bias
         # Categories such as "a" and "A" must not give flags that look like one column.
         taken = {fold(name) for name in self.columns}
-        for at in np.flatnonzero(~self.numbers):
+        for at in (at for at, curve in enumerate(self.curves) if curve != AS_IT_IS):
             while fold(names[at]) in taken:
                 names[at] += f" #{at}"
             taken.add(fold(names[at]))
@@ -132,7 +162,7 @@ class Layout:
         """How many integers each owner has. The last one's include the bias."""
         if self.owners is None:
             return None
-        sizes = {one.position: one.is_number + one.flags for one in self.inputs}
+        sizes = {one.position: one.size for one in self.inputs}
         *others, last = (sum(sizes.get(at, 0) for at in columns) for columns in self.owners)
         return *others, last + 1
 

@@ -1,6 +1,6 @@
 """Fitted linear models, as integers that an inner-product scheme can score."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -9,70 +9,12 @@ from typing_extensions import override
 
 from .._api.owners import DecentralisedScheme
 from .._base.aliases import Integers
-from .._base.bounds import Units
-from .._base.errors import InputError
-from .._base.limits import MAX_BOUNDS_WIDTH
-from .encoder import Encoder, largest
-from .fitting import Fit
-from .layout import Reals
-from .model import TOO_FAR, Model
-from .sample import Default, check_bits, warn_of_lost_scores
-
-_HEADROOM = 4  # the bounds allow numbers this many times as far from centre as the sample's
-_QUICK = 2.0**40  # scores of up to so many steps are found in a moment
-_EIGHT, _FINE_BITS = Default(8), 14
-
-
-def _extremes(encoder: Encoder, weights: Reals) -> tuple[float, float]:
-    """The least and the greatest score of any row whose numbers are within the headroom."""
-    numbers, starts = encoder._layout.numbers, encoder._layout.starts[:-1]
-    reach = np.abs(weights[:, :-1]) @ numbers * largest(encoder.bits) * _HEADROOM
-    flags = np.where(numbers, 0, weights[:, :-1])  # a column sets one of its flags at most
-    low = np.minimum.reduceat(flags, starts, axis=1).clip(max=0).sum(axis=1) - reach
-    high = np.maximum.reduceat(flags, starts, axis=1).clip(min=0).sum(axis=1) + reach
-    return (weights[:, -1] + low).min(), (weights[:, -1] + high).max()
-
-
-def _scale(fit: Fit, encoder: Encoder, reals: Reals, bits: int) -> float:
-    """Gives the steepest weight so many bits, or more if the sample passes the encoder's ranges."""
-    slopes, reach = np.abs(reals[:, :-1]), fit.sample.reaches(encoder)[0][:-1]
-    top = largest(encoder.bits)
-    if not slopes.any():
-        return float(largest(bits) / (np.abs(reals[:, -1]).max() or 1.0))
-    # A flag is 0 or 1, so its weight may take the bits of an input too, and be all but exact.
-    usual = largest(bits) / (slopes * np.minimum(reach / top, 1)).max()
-    # A weight's rounding is multiplied by its integer, so a column that has grown needs finer ones.
-    if (widest := reach[slopes.any(axis=0)].max()) <= top:
-        return float(usual)
-    finer = largest(bits) * widest / (slopes * reach).max()
-    return float(max(usual, min(finer, _QUICK / (np.abs(fit.truth.scores).max() or 1.0))))
-
-
-def _rounded(fit: Fit, bits: int) -> dict[str, Any] | None:
-    """A model's own fields at so many bits, unless its scores could not be searched for."""
-    encoder = fit.sample.encoder(bits)
-    reals, (reach, rounding) = fit.linear(encoder), fit.sample.reaches(encoder)
-    scale = _scale(fit, encoder, reals, bits)
-    weights = np.rint(reals * scale)
-    error = float((np.abs(weights / scale - reals) @ reach + np.abs(reals) @ rounding).max())
-    low, high = _extremes(encoder, weights)
-    if fit.sample.kept is not None:  # this sample may reach further than the encoder's did
-        spare = _HEADROOM * error * scale + (high - low) / _HEADROOM
-        low = min(low, fit.truth.scores.min() * scale - spare)
-        high = max(high, fit.truth.scores.max() * scale + spare)
-    if not (high - low <= MAX_BOUNDS_WIDTH and max(-low, high) <= 4 * MAX_BOUNDS_WIDTH):
-        return None
-    integers, units = weights.astype(np.int64), Units(scale)
-    bounds = units.number(int(low)), units.number(int(high))
-    return {"weights": integers, "scale": scale, "bounds": bounds, "error_bound": error}
-
-
-def _usual_bits(fit: Fit) -> int:
-    """Plain numbers keep release 1's default, so that its calls encode as they did."""
-    if fit.sample.kept is not None:
-        return fit.sample.kept.bits
-    finer = () if fit.sample.layout.is_plain.all() else range(_FINE_BITS, _EIGHT, -1)
-    return next((bits for bits in finer if _rounded(fit, bits)), int(_EIGHT))
+from .building import build
+from .encoder import Encoder
+from .fitting import read_estimator
+from .forms import Version
+from .model import Model
+from .options import Options
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,9 +33,8 @@ class LinearModel(Model):
     ```
 
     The encoder turns a row into numbers and 0-or-1 flags x, computes `round((x - offsets) *
-    input_scales)`, and appends a 1 for the bias. A score is the dot product of that with a row of
-    `weights`, divided by `scale`. `bounds` allows for numbers up to four times as far from the
-    centre of their range as the sample's.
+    input_scales)`, and appends a 1 for the bias, and its noise columns. A score is the dot product
+    of that with a row of `weights`, divided by `scale`.
     """
 
     kind: ClassVar[str] = "linear-model"
@@ -104,68 +45,97 @@ class LinearModel(Model):
         cls,
         estimator: Any,
         sample: Any,
-        bits: int = _EIGHT,
+        bits: int | None = None,
         *,
-        encoder: Encoder | None = None,
+        tolerance: float | None = None,
+        ranges: Mapping[Any, tuple[float, float]] | None = None,
+        after: Self | None = None,
+        versions: int | None = None,
+        noise: bool | None = None,
         owners: Iterable[Iterable[str | int]] | None = None,
     ) -> Self:
         """Converts a fitted scikit-learn model. This needs the `models` extra.
 
-        Check the result's `max_error` and `agreement` to see what rounding has cost.
-
         Args:
             estimator: A fitted linear model, or a pipeline or a search such as `GridSearchCV` that
-                ends in one. A pipeline may impute, encode categories, scale, and select or project
-                columns.
-            sample: Typical input, such as the training data. It sets the range of each column.
-            bits: The precision of inputs and weights. Each further bit halves the error, and
-                doubles the search for a result. Labels need about 8 bits, and probabilities 14 or
-                more. The default is 14 if the pipeline takes categories or missing cells, and
-                otherwise 8.
-            encoder: An earlier model's encoder, so that this model can score the rows that were
-                encrypted for that one. `bits` then applies to the weights only, and defaults to the
-                encoder's.
+                ends in one. A pipeline may impute, encode categories, scale, apply bins, splines or
+                logarithms, and select or project columns.
+            sample: Typical input, such as the training data. It sets the range of each column, and
+                is the basis of `disclosure`.
+            bits: Lowers the default tolerance to one part in 2^(bits − 1) of the range of the
+                sample's scores, or as near to that as fits.
+            tolerance: The most that a decrypted score may differ from the estimator's. Noise takes
+                three quarters of it, so a larger one hides the rows better. The default is 0.02 for
+                a logit, and otherwise a fiftieth of the standard deviation of the sample's scores.
+            ranges: For any column of numbers, by name or position, the least and the greatest value
+                that the encoder must take. It always takes somewhat more than the sample's range.
+            after: The previous version of this model. The new one keeps its encoder, and so can
+                score the rows that are already encrypted.
+            versions: How many versions the encoder has noise for, this one included. The default
+                is 4, which is no promise that so many are safe.
+            noise: False makes an encoder without noise, whose scores are as exact as rounding
+                allows. That suits rows that the analyst is allowed to see.
             owners: For "mcfe" and "dmcfe", a list of each client's columns, by name or position.
 
         Raises:
-            InputError: A step of the pipeline is not supported, or `bits` makes the scores too
-                large to decrypt.
-            MismatchError: The estimator needs something that `encoder` does not encode.
+            InputError: A step of the pipeline is not supported, or the scores cannot be kept within
+                the tolerance.
+            MismatchError: The estimator needs something that the encoder of `after` lacks.
+            PolicyError: The encoder of `after` has no noise left for another version.
         """
-        asked = check_bits(bits)
-        fit = Fit(estimator, sample, 1, encoder, owners)
-        asked = _usual_bits(fit) if bits is _EIGHT else asked
-        if (fields := _rounded(fit, asked)) is None:
-            most = next((fewer for fewer in range(asked - 1, 1, -1) if _rounded(fit, fewer)), None)
-            raise InputError(
-                f"at {asked} bits the scores span more than 2^48 steps; use {most} bits or fewer"
-                if most
-                else "the scores lie too far from zero to be searched for; centre the model's "
-                "targets, or make a new encoder if the sample has left the old one's ranges"
-            )
-        chosen = fit.sample.encoder(asked)
-        warn_of_lost_scores(fit.linear(chosen)[:, :-1], fields["weights"][:, :-1])
-        return fit.sample.model(cls, chosen, fit.truth, **fields)
+        options = Options.check(
+            cls,
+            bits=bits,
+            tolerance=tolerance,
+            ranges=ranges,
+            after=after,
+            versions=versions,
+            noise=noise,
+        )
+        return build(cls, read_estimator(estimator, sample, 1, options, owners), options)
+
+    @classmethod
+    @override
+    def _whole_rows(cls, version: Version, encoder: Encoder, noise: Integers) -> dict[str, Any]:
+        weights = np.zeros((len(version.weights), encoder.n), np.int64)
+        weights[:, encoder._data_places] = version.weights
+        for key, places in enumerate(noise.T):
+            weights[key, places] = 1
+        return {"weights": weights}
+
+    @property
+    @override
+    def _version(self) -> Version:
+        return Version(self.weights[:, self.encoder._data_places], self.scale)
 
     @override
     def _function(self) -> object:
         return self.weights / self.scale  # the scale brings back these very integers
 
-    @override
-    def _integer_scores(self, rows: Integers) -> Integers:
-        if (np.abs(rows, dtype=np.float64) @ np.abs(self.weights.T) >= 2.0**62).any():
-            raise InputError(TOO_FAR)
-        return rows @ self.weights.T
-
-    def request(self, scheme: DecentralisedScheme, roster: Any, **options: Any) -> Any:
+    def request(
+        self,
+        scheme: DecentralisedScheme,
+        roster: Any,
+        *,
+        allow_disclosure: bool = False,
+        **options: Any,
+    ) -> Any:
         """Makes the request that the clients must approve. Under "dmcfe", this replaces `keygen`.
 
-        The clients can read the model's weights in the request.
+        The clients can read the model's weights in the request, and the figures of `disclosure`.
 
         Args:
             scheme: The scheme "dmcfe".
             roster: The roster, whose clients have the encoder's `widths`.
+            allow_disclosure: Make the request even if its key would give the rows away.
             **options: Options of the scheme's `request`, such as `scope`.
+
+        Raises:
+            PolicyError: As for `keygen`.
         """
         options = self._key_options(scheme, roster, options)
-        return scheme.request(roster, self._function(), **options)
+
+        def make() -> Any:
+            return scheme.request(roster, self._function(), disclosure=self.disclosure, **options)
+
+        return self._guarded(scheme, roster, allow_disclosure, make)

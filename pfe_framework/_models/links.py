@@ -1,11 +1,12 @@
-"""The ways in which classifiers turn scores into probabilities."""
+"""The ways in which scores become a classifier's probabilities, or a regressor's predictions."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .layout import Reals
+from .._base.aliases import Reals
 
 _TOLERANCE = 1e-4  # an estimator may work in float32
 _ROUNDING = 1e-6
@@ -35,11 +36,37 @@ LINKS: dict[str, Callable[[Reals], Reals]] = {
     "softmax": _softmax,
     "modified-huber": _huber,
 }
+PREDICTIONS: dict[str, Callable[[Any], Any]] = {
+    "log": np.exp,
+    "log1p": np.expm1,
+    "sqrt": np.square,
+    "logit": lambda scores: (1 + np.tanh(scores / 2)) / 2,
+}
+"""For a regressor whose score is this function of its prediction, the inverse of the function."""
+TARGET_LINKS = {None, *PREDICTIONS}
 
 
-def probabilities(link: str, scores: Reals, *, one_score: bool) -> Reals:
-    """A lone score s stands for the pair (−s, s)."""
-    return LINKS[link](np.stack([-scores, scores], axis=-1) if one_score else scores)
+def is_logit(link: str | None) -> bool:
+    return link in ("one-vs-rest", "softmax", "logit")
+
+
+def labels_of(classes: NDArray[Any], scores: Reals, *, one_score: bool) -> NDArray[Any]:
+    """`classes` lists the labels; or if each score decides its own output, a pair for each."""
+    if classes.ndim == 2:
+        return np.where(scores > 0, classes[:, 1], classes[:, 0])
+    chosen: NDArray[Any] = classes[(scores > 0).astype(int) if one_score else scores.argmax(-1)]
+    return chosen
+
+
+def probabilities(link: str, classes: NDArray[Any], scores: Reals, *, one_score: bool) -> Reals:
+    """Of each class; or with several outputs, of each one's second class.
+
+    A score s that decides between two classes stands for the pair (−s, s).
+    """
+    if classes.ndim == 1 and not one_score:
+        return LINKS[link](scores)
+    pairs = LINKS[link](np.stack([-scores, scores], axis=-1))
+    return pairs if classes.ndim == 1 else pairs[..., 1]
 
 
 def _likely(last: Any, scores: Reals) -> str:
@@ -50,13 +77,15 @@ def _likely(last: Any, scores: Reals) -> str:
     return "one-vs-rest" if is_apart or getattr(last, "solver", "") == "liblinear" else "softmax"
 
 
-def find_link(last: Any, scores: Reals, theirs: Reals) -> str | None:
+def find_link(last: Any, classes: NDArray[Any], scores: Reals, theirs: Reals) -> str | None:
     """The one that takes an estimator's own scores to its own probabilities, if any does.
 
     Several do if the sample's classes lie far apart. The kind of estimator then decides.
     """
     errors = {
-        link: np.abs(probabilities(link, scores, one_score=scores.ndim == 1) - theirs).max()
+        link: np.abs(
+            probabilities(link, classes, scores, one_score=scores.ndim == 1) - theirs
+        ).max()
         for link in LINKS
     }
     errors[_likely(last, scores)] -= _ROUNDING

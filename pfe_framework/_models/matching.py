@@ -12,7 +12,7 @@ from .encoder import Encoder
 from .layout import Input, Layout, Owners
 from .terms import Domain
 
-_START_AGAIN = "make the model without encoder= and encrypt again"
+_START_AGAIN = "make the model without after=, and encrypt again under a new setup"
 
 
 def _listed(categories: Sequence[Any]) -> str:
@@ -27,6 +27,11 @@ def _compare(old: Input, new: Input, domain: Domain) -> None:
         now = "reads it as numbers" if new.is_number else now
         raise MismatchError(
             f"the encoder takes any {was} in {old.label}, but the estimator {now}; {_START_AGAIN}"
+        )
+    if old.is_number and not set(new.values) <= set(old.values):
+        raise MismatchError(
+            f"the estimator needs bins, splines or another function of {old.label} that the "
+            f"encoder does not apply; keep the first model's fitted step, or {_START_AGAIN}"
         )
     if old.may_be_missing and not new.may_be_missing:
         raise MismatchError(

@@ -1,48 +1,30 @@
-"""A model's sample: the ranges that make an encoder, and the check of the finished model."""
+"""A model's sample: typical rows, and what the model must give on them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.aliases import Flags, Integers
-from .._base.caller import warn
+from .._base.aliases import Integers, Reals
 from .._base.errors import InputError, MismatchError
-from .._base.limits import whole_number
 from .._base.once import once_property
 from .cells import Cells
-from .encoder import MOST_BITS, Encoder, largest
-from .layout import Layout, Reals
-from .model import Model
+from .encoder import Encoder
+from .forms import Forms
+from .layout import Layout
+from .ranges import Limits
 from .tables import Table
 
-SomeModel = TypeVar("SomeModel", bound=Model)
-
-
-class Default(int):
-    """Tells a `bits` that was left out from the same number given."""
-
-
-def check_bits(bits: Any) -> int:
-    if (number := whole_number(bits, "bits", 2)) > MOST_BITS:
-        raise InputError(f"bits is at most {MOST_BITS}")
-    return int(number)
+_MOST_ENTRIES = 1 << 22
+_FEWEST_ROWS = 64
 
 
 def read_sample(given: Any) -> Table:
     if not (table := Table.of(given, "sample")).count:
         raise InputError("the sample has no rows")
     return table
-
-
-def check_encoder(given: object) -> Encoder | None:
-    if given is not None and not isinstance(given, Encoder):
-        raise InputError(f"encoder must be a model's encoder, not {type(given).__name__}")
-    if given is not None and given._part_of is not None:
-        raise MismatchError("a model needs the whole encoder, not one owner's part of it")
-    return given
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,13 +63,23 @@ class Sample:
         sample.layout, sample.kept = kept._layout, kept
         return sample
 
+    def with_all_inputs(self) -> Self:
+        """The same rows, with those of a kept encoder's inputs that the estimator does not use."""
+        if len(self._into) == self.layout.n - 1:
+            return self
+        sample = type(self)(self._cells.table, self.layout)
+        sample.kept = self.kept
+        return sample
+
     def blocks(self) -> Iterator[tuple[Integers, Reals]]:
         """Rows' positions, and their numbers and flags; less any that a kept encoder refuses."""
         count = 0
         for rows, reals, sound in self._cells.blocks(skip=self.kept is not None):
             if self.kept is not None:
-                reals, own = np.full((sound.sum(), self.layout.n - 1), np.nan), reals[sound]
+                own, reals = reals, np.full((len(reals), self.layout.n - 1), np.nan)
                 reals[:, self._into] = own
+                sound &= ~self.kept._refused(reals).any(axis=1)
+                reals = reals[sound]
             count += len(reals)
             yield rows.start + np.flatnonzero(sound), reals
         if not count:
@@ -95,84 +87,40 @@ class Sample:
                 "the encoder takes none of the sample's rows; check that it was made for this data"
             )
 
+    def some_rows(self, most: int, fewest: int = _FEWEST_ROWS) -> Reals:
+        """The numbers and flags of rows from all through the sample; fewer, if they are long."""
+        most = max(min(most, _MOST_ENTRIES // self.layout.n), fewest)
+        count = self._cells.table.count
+        if self.kept is not None:
+            count = sum(len(rows) for rows, _ in self.blocks())
+        chosen = np.random.default_rng(0).permutation(count) < most
+        parts, start = [], 0
+        for _, reals in self.blocks():
+            parts.append(reals[chosen[start : start + len(reals)]])
+            start += len(reals)
+        return np.concatenate(parts)
+
     @once_property
-    def ranges(self) -> tuple[Reals, Reals, Flags]:
-        """Each integer's least and greatest number before scaling, and whether all are whole."""
+    def seen(self) -> Limits:
+        """Each integer's least and greatest value before scaling, and whether all are whole."""
         size = self.layout.n - 1
         low, high, whole = np.full(size, np.nan), np.full(size, np.nan), np.ones(size, np.bool_)
         for _, reals in self.blocks():
-            low, high = np.fmin(low, np.fmin.reduce(reals)), np.fmax(high, np.fmax.reduce(reals))
+            low = np.fmin(low, np.fmin.reduce(reals, initial=np.nan))
+            high = np.fmax(high, np.fmax.reduce(reals, initial=np.nan))
             whole &= ((reals == np.rint(reals)) | np.isnan(reals)).all(axis=0)
-        return np.nan_to_num(low), np.nan_to_num(high), whole
-
-    def encoder(self, bits: int) -> Encoder:
-        """It spreads each number's range over so many bits, and keeps whole numbers exact."""
-        if self.kept is not None:
-            return self.kept
-        (low, high, whole), numbers = self.ranges, self.layout.numbers
-        offsets = np.where(whole, np.rint((low + high) / 2), (low + high) / 2)
-        reach = np.maximum(high - offsets, offsets - low)
-        scales = largest(bits) / np.where(reach > 0, reach, 1)
-        scales = np.where(whole & (scales >= 1), np.floor(scales), scales)
-        grid = np.where(numbers, offsets, 0), np.where(numbers, scales, 1)
-        return Encoder(bits, self.layout, *grid)
-
-    @once_property
-    def _furthest(self) -> Reals | float:
-        """How large each integer gets under a kept encoder, whose ranges this sample may pass."""
-        if (kept := self.kept) is None:
-            return 0
-        sizes = [np.abs(kept._scaled(reals)).max(axis=0, initial=0) for _, reals in self.blocks()]
-        if (furthest := np.rint(np.max(sizes, axis=0))).max() >= 2.0**62:
-            raise InputError(
-                "the sample is too far outside the encoder's ranges; make a new encoder"
-            )
-        return np.asarray(furthest)
-
-    def reaches(self, encoder: Encoder) -> tuple[Reals, Reals]:
-        """How large each integer is in its ranges or in this sample, and how far it is rounded."""
-        numbers = np.append(encoder._layout.numbers, False)
-        reach = np.maximum(np.where(numbers, largest(encoder.bits), 1.0), self._furthest)
-        return reach, np.where(numbers, 0.5, 0.0)
-
-    def model(
-        self, cls: type[SomeModel], encoder: Encoder, truth: Truth, **fields: Any
-    ) -> SomeModel:
-        """With these weights, scale, bounds and bound on its error; and the error it has here."""
-        # As in release 1, `features` alone then names the columns, and may be replaced.
-        is_plain = self.layout == Layout.plain(
-            len(truth.features or encoder.inputs), truth.features
-        )
-        model = cls(
-            offsets=encoder._offsets.copy(),
-            input_scales=encoder._scales.copy(),
-            classes=truth.classes,
-            features=truth.features,
-            max_error=0,
-            agreement=None,
-            _one_score=truth.scores.ndim == 1,
-            _layout=None if is_plain else self.layout,
-            _bits=encoder.bits,
-            _link=truth.link,
-            _estimator=truth.name,
-            **fields,
-        )
-        error, same, count = 0.0, 0, 0
-        for rows, reals in self.blocks():
-            scores = model._scores(np.rint(encoder._scaled(reals)).astype(np.int64))
-            error = np.abs(scores - truth.scores[rows]).max(initial=error)
-            count += len(rows)
-            if truth.labels is not None:
-                same += int(np.count_nonzero(model.predict(scores) == truth.labels[rows]))
-        agreement = None if truth.labels is None else same / count
-        return replace(model, max_error=float(error), agreement=agreement)
+        return Limits(np.nan_to_num(low), np.nan_to_num(high), whole)
 
 
-def warn_of_lost_scores(reals: Reals, rounded: Any) -> None:
-    """Each has a row of weights for each score. All scores share one scale, set by the largest."""
-    if len(lost := np.flatnonzero(reals.any(axis=1) & ~rounded.any(axis=1))):
-        warn(
-            f"the scale rounds every weight of score {lost[0]} to zero, since other scores are "
-            "far larger; use more bits, or make a separate model for that score",
-            UserWarning,
-        )
+@dataclass(frozen=True, eq=False, repr=False)
+class Source:
+    """All that a model is made from."""
+
+    sample: Sample
+    truth: Truth
+    fold: Callable[[Reals], Forms]
+    """Gives the exact weights for rows from which these offsets have been subtracted."""
+    shape: type[Forms]
+    """The kind of weights that `fold` gives."""
+    gap: float = 0
+    """The most by which the scores of those weights differ from the truth's on the sample."""

@@ -7,8 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from .._base.aliases import Reals
 from .cells import to_number
-from .layout import Category, Input, Others, Reals
+from .curves import AS_IT_IS, Curve, apply
+from .layout import Category, Input, Others
 
 NAN = object()
 """Stands for NaN among the keys of a table, since NaN equals nothing. None stands for itself."""
@@ -21,28 +23,34 @@ def as_number(value: Any) -> float:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Single:
-    """A function of one input column: `table` for the cells that it lists, and else a line."""
+    """A function of one input column.
+
+    It is `table` for the cells listed there, and otherwise `shift` plus a weighted sum of curves.
+    """
 
     source: int
     table: dict[Hashable, Any]
-    slope: float = 1
+    slopes: dict[Curve, float]
+    """The weight of each curve. The curves of bins are in the order of their edges."""
     shift: float = 0
     is_raw: bool = True
     """Whether other cells are still as they came, and so may be text."""
 
     @classmethod
     def input(cls, source: int) -> Self:
-        return cls(source, {NAN: math.nan, None: None})
+        return cls(source, {NAN: math.nan, None: None}, {AS_IT_IS: 1})
 
     def at(self, cell: Hashable) -> float:
         """NaN where there is no number."""
         if cell in self.table:
             return as_number(self.table[cell])
-        return self.shift + (self.slope * as_number(cell) if self.slope else 0)
+        values = (slope * apply(curve, as_number(cell)) for curve, slope in self.slopes.items())
+        return float(self.shift + sum(values))
 
     def scaled(self, times: float, plus: float) -> Self:
         table = {cell: as_number(value) * times + plus for cell, value in self.table.items()}
-        return type(self)(self.source, table, self.slope * times, self.shift * times + plus, False)
+        slopes = {curve: slope * times for curve, slope in self.slopes.items() if times}
+        return type(self)(self.source, table, slopes, self.shift * times + plus, False)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -118,7 +126,7 @@ class Domain:
         self.refused.update(cell for cell in term.table if not math.isfinite(term.at(cell)))
         if not math.isfinite(term.shift):
             self.narrow(term.table)
-        elif term.slope:
+        elif term.slopes:
             self.lines.append(term)
 
     def takes(self, cell: Hashable) -> bool:
@@ -136,4 +144,7 @@ class Domain:
     def to_input(self, name: str | None, position: int) -> Input:
         others: Others = "refuse" if self.only is not None else "number" if self.lines else "ignore"
         categories = tuple(filter(self.takes, self.categories))
-        return Input(name, position, categories, others, self.takes(self.blank))
+        curves = tuple(dict.fromkeys(curve for line in self.lines for curve in line.slopes))
+        return Input(
+            name, position, categories, others, self.takes(self.blank), curves or (AS_IT_IS,)
+        )

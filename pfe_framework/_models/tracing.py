@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from .._base.aliases import Reals
 from .._base.errors import InputError, ShapeError
-from . import categorical
-from .layout import Reals
+from . import categorical, probing, shaping
+from .links import TARGET_LINKS
 from .terms import ONE, Domain, Mixed, Product, Single, Term, flattened, is_linear, scaled
 
 _STEPS = {
     "preprocessing": (
         *("StandardScaler", "MinMaxScaler", "MaxAbsScaler", "RobustScaler", "PolynomialFeatures"),
         *("OneHotEncoder", "OrdinalEncoder", "TargetEncoder"),
+        *("KBinsDiscretizer", "Binarizer", "SplineTransformer", "FunctionTransformer"),
     ),
     "impute": ("SimpleImputer", "MissingIndicator"),
     "decomposition": ("PCA", "IncrementalPCA", "TruncatedSVD"),
@@ -51,7 +53,15 @@ def input_names(estimator: Any) -> tuple[str, ...] | None:
     if hasattr(step, "steps"):
         return next((input_names(one) for _, one in step.steps if not _is_idle(one)), None)
     names = getattr(step, "feature_names_in_", None)
+    if names is None and hasattr(step, "regressor_"):
+        return input_names(step.regressor_)
     return None if names is None else tuple(map(str, names))
+
+
+def _has_plain_weights(step: Any) -> bool:
+    """Whether `coef_` and `intercept_` apply to the columns as they are, and not centred."""
+    centres = _is(step, "cross_decomposition", "PLSRegression", "PLSCanonical", "CCA")
+    return hasattr(step, "coef_") and hasattr(step, "intercept_") and not centres
 
 
 def _line(step: Any) -> tuple[Any, Any] | None:
@@ -98,9 +108,15 @@ def _chosen(step: Any, columns: Any, width: int) -> list[int]:
 
 
 class Trace:
-    """`scores` has a term for each of the estimator's scores, and `domains` the cells it takes."""
+    """`scores` has a term for each of the estimator's scores, and `domains` the cells it takes.
 
-    def __init__(self, estimator: Any, width: int, degree: int) -> None:
+    The knots of splines are rounded to `knot_digits` digits of their range, if that is given.
+    """
+
+    def __init__(self, estimator: Any, width: int, degree: int, knot_digits: int | None) -> None:
+        self._knot_digits = knot_digits
+        self.link: str | None = None
+        """What a step applies to a regressor's targets, if it is not linear."""
         self.domains, self._degree = [Domain() for _ in range(width)], degree
         self._inputs: list[Term] = [Single.input(source) for source in range(width)]
         self._unselected: list[Term] = []
@@ -147,23 +163,59 @@ class Trace:
         if _is(step, "feature_selection", "RFE"):
             kept = self._transform(step, terms)
             return self._score(step.estimator_, kept)
-        if _is(step, "multiclass", "OneVsRestClassifier") or _is(
-            step, "multioutput", "MultiOutputRegressor"
+        if _is(step, "compose", "TransformedTargetRegressor"):
+            self._check_fit(step, terms)
+            scores = self._untransformed(step, self._score(step.regressor_, terms))
+        elif _is(step, "calibration", "CalibratedClassifierCV"):
+            self._check_fit(step, terms)
+            scores = self._calibrated(step, terms)
+        elif _is(step, "multiclass", "OneVsRestClassifier") or _is(
+            step, "multioutput", "MultiOutputRegressor", "MultiOutputClassifier"
         ):
             self._check_fit(step, terms)
             scores = [score for one in step.estimators_ for score in self._score(one, terms)]
         elif _is(step, "discriminant_analysis", "QuadraticDiscriminantAnalysis"):
             scores = self._discriminants(step, terms)
-        elif hasattr(step, "coef_") and hasattr(step, "intercept_"):
+        elif _has_plain_weights(step):
             weights = np.atleast_2d(_dense(step.coef_))
             self._check_fit(step, terms, weights.shape[1])
             scores = self._mixed(terms, weights, _dense(step.intercept_).reshape(-1))
         else:
-            raise InputError(
-                f"{type(step).__name__} has no coef_ and intercept_; give a fitted linear model"
-            )
+            self._check_fit(step, terms)
+            scores = self._mixed(terms, *probing.weights_of(step, len(terms)))
         self.last = step
         return scores
+
+    def _untransformed(self, step: Any, scores: list[Term]) -> list[Term]:
+        """Undoes the rescaling of the targets, and notes any function that was applied first."""
+        found = probing.functions_of(step.transformer_.transform, len(scores))
+        if found is None or len(names := {one.name for one in found}) > 1 or names - TARGET_LINKS:
+            raise InputError(
+                f"this {type(step).__name__} transforms its targets in a way that a model cannot "
+                "undo; use a scaler, a logarithm, a square root or a logit"
+            )
+        self.link = found[0].name or self.link
+        pairs = zip(scores, found, strict=True)
+        return [scaled(score, 1 / one.times, -one.plus / one.times) for score, one in pairs]
+
+    def _calibrated(self, step: Any, terms: list[Term]) -> list[Term]:
+        """The logits of the calibrated probabilities."""
+        (first, *others), name = step.calibrated_classifiers_, type(step).__name__
+        if others:
+            raise InputError(
+                f"this {name} averages the probabilities of {len(others) + 1} models, which no "
+                "linear function does; fit it with ensemble=False"
+            )
+        if step.method not in ("sigmoid", "temperature"):
+            raise InputError(
+                f"this {name} uses the method {step.method!r}, which is no known link; "
+                'use "sigmoid"'
+            )
+        scores = self._score(first.estimator, terms)
+        if step.method == "temperature":
+            return [scaled(score, float(first.calibrators[0].beta_)) for score in scores]
+        pairs = zip(scores, first.calibrators, strict=True)
+        return [scaled(score, -float(one.a_), -float(one.b_)) for score, one in pairs]
 
     def _discriminants(self, step: Any, terms: list[Term]) -> list[Term]:
         """For each class, log prior − ½·log det Σ − ½·(the squared distance from its mean)."""
@@ -220,6 +272,8 @@ class Trace:
                 f"the step {name} cannot be expressed as weights on encoded columns; "
                 "apply it to the data yourself, before the pipeline"
             )
+        if _is(step, "preprocessing", "FunctionTransformer"):
+            return shaping.functions(step, terms)
         self._check_fit(step, terms)
         if getattr(step, "clip", False):
             raise InputError(f"a {name} with clip=True is not linear; fit it with clip=False")
@@ -235,6 +289,12 @@ class Trace:
             return [terms[at] for at in np.flatnonzero(kept)]
         if _is(step, "preprocessing", "PolynomialFeatures"):
             return list(self._products(step, terms))
+        if _is(step, "preprocessing", "KBinsDiscretizer"):
+            return list(shaping.bins(step, terms))
+        if _is(step, "preprocessing", "Binarizer"):
+            return shaping.binarized(step, terms)
+        if _is(step, "preprocessing", "SplineTransformer"):
+            return list(shaping.splines(step, terms, self._knot_digits))
         if _is(step, "impute", "MissingIndicator"):
             return list(categorical.indicators(step, terms, self.domains))
         if _is(step, "impute", "SimpleImputer"):

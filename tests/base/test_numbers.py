@@ -173,7 +173,7 @@ def test_every_call_converts_in_pieces(opt, sgp, call):
     x[-1, -1] = 1e300  # ends the call when all but this has been converted
     master, quadratic = opt.setup(100), sgp.setup(100)
     sample = np.random.default_rng(0).random((5, 100))
-    model = pfe.LinearModel.from_sklearn(Ridge().fit(sample, range(5)), sample)
+    model = pfe.LinearModel.from_sklearn(Ridge().fit(sample, range(5)), sample, noise=False)
     calls = {
         "encrypt": lambda: opt.encrypt(master, x, scale=100),
         "keygen": lambda: opt.keygen(master, x, scale=100),
@@ -183,7 +183,7 @@ def test_every_call_converts_in_pieces(opt, sgp, call):
     }
 
     def refused():
-        with pytest.raises(pfe.InputError, match=r"\[(9999|99, 99), 99\] is outside int64"):
+        with pytest.raises(pfe.InputError, match=r"\[(9999|99, 99), 99\] is outside"):
             calls[call]()
 
     assert peak_bytes(refused) < 1.4 * x.nbytes

@@ -39,10 +39,10 @@ def test_three_folders(cli, python, bare, tmp_path, monkeypatch):
         pfe.save(model, authority / "model.pfe")
         return estimator, model
 
-    def score(estimator, **outcome):
+    def score(estimator, options="", **outcome):
         """The authority sends the keys and the model to the analyst, who scores the rows."""
         monkeypatch.chdir(authority)
-        cli("keygen master.pfe model.pfe -o keys.pfe")
+        cli(f"keygen master.pfe model.pfe -o keys.pfe {options}")
         for name in ("keys.pfe", "model.pfe"):
             shutil.copy(name, analyst)
         monkeypatch.chdir(analyst)
@@ -51,12 +51,13 @@ def test_three_folders(cli, python, bare, tmp_path, monkeypatch):
             return None
         out = pd.read_csv("out.csv", index_col="id")
         assert out.index.tolist() == private.index.tolist()
-        assert out.pop("label").tolist() == estimator.predict(private).tolist()
+        is_sure = np.abs(estimator.decision_function(private)) > 0.02
+        assert (out.pop("label") == estimator.predict(private))[is_sure].all()
         assert out.columns.tolist() == ["probability_ill", "probability_well"]
-        assert np.abs(out.to_numpy() - estimator.predict_proba(private)).max() < 0.001
+        assert np.abs(out.to_numpy() - estimator.predict_proba(private)).max() <= 0.005
         return out.to_numpy()
 
-    estimator, model = train(100, bits=14)
+    estimator, model = train(200)
     monkeypatch.chdir(authority)
     pfe.save(model.encoder, "encoder.pfe")
     cli("setup als --from encoder.pfe -o master.pfe --public public.pfe")
@@ -71,9 +72,9 @@ def test_three_folders(cli, python, bare, tmp_path, monkeypatch):
     shutil.copy(owner / "rows.pfe", analyst)
 
     before = score(estimator)
-    after = score(train(400, encoder=pfe.load(authority / "encoder.pfe"))[0])
+    after = score(train(400, after=pfe.load(authority / "model.pfe"))[0])
     assert np.abs(after - before).max() > 0.05
-    score(train(400, bits=15)[0], fails="different encoders")
+    score(train(400, tolerance=0.2)[0], "--allow-disclosure", fails="different encoders")
 
 
 def test_the_guide(bare, tmp_path, monkeypatch):

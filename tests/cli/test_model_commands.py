@@ -1,6 +1,7 @@
 """The commands take the files of encoders and models."""
 
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,21 +11,33 @@ import pytest
 from fitted import patients, pipeline
 from running import cells, write
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
-from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.linear_model import (
+    LinearRegression,
+    LogisticRegression,
+    PoissonRegressor,
+    Ridge,
+    RidgeClassifier,
+)
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import PolynomialFeatures
+from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures
 
 import pfe_framework as pfe
 
 X, RISK = patients(120)
 ROWS, NUMBERS = X[:6], X[["age", "ward"]]
 LABELS = np.array(["=1+1", "007", 'a,"b"'])[np.digitize(RISK, [-0.5, 1])]
+STORED = Path(__file__).parents[1] / "release-2"
 ENCRYPT = "encrypt public.pfe x.csv --encoder encoder.pfe -o rows.pfe"
 DECRYPT = "decrypt keys.pfe rows.pfe --model model.pfe"
 
 
+NOISY = {"noise": True, "tolerance": 0.5}
+
+
 def linear(estimator, y, x=X, **options):
-    return pfe.LinearModel.from_sklearn(estimator.fit(x, y), x, bits=10, **options)
+    """Without noise unless it is asked for, so that outputs can be compared exactly."""
+    return pfe.LinearModel.from_sklearn(estimator.fit(x, y), x, **{"noise": False} | options)
 
 
 @pytest.fixture(scope="module")
@@ -37,7 +50,7 @@ def deploy(cli, model, rows=ROWS, scheme="als", **how):
     pfe.save(model.encoder, "encoder.pfe")
     pd.DataFrame(rows).to_csv("x.csv", index=False, **how)
     cli(f"setup {scheme} --from model.pfe -o master.pfe --public public.pfe")
-    cli("keygen master.pfe - -o keys.pfe", stdin=Path("model.pfe").read_bytes())
+    cli("keygen master.pfe - --allow-disclosure -o keys.pfe", stdin=Path("model.pfe").read_bytes())
     cli(ENCRYPT)
 
 
@@ -74,15 +87,16 @@ def test_probabilities_in_other_outputs(ready, model):
     assert best[:3] == ["probability_007", "1", str(expected[:, 0].argmax() + 1)]
 
 
-def test_a_row_that_misses_the_models_bounds_has_no_label(ready):
-    ROWS[:2].assign(age=[5000, 50]).to_csv("x.csv", index=False)
+def test_a_row_that_misses_the_bounds_has_no_label(ready):
+    ROWS[:2].assign(age=[150, 50]).to_csv("x.csv", index=False)
     ready(ENCRYPT)
-    ready(DECRYPT, fails="on row 1 is not within the bounds")
-    _, far, near = cells(ready(f"{DECRYPT} --probabilities --allow-misses").out)
+    narrow = f"{DECRYPT} --bounds -4 4"
+    ready(narrow, fails="on row 1 is not within the bounds")
+    _, far, near = cells(ready(f"{narrow} --probabilities --allow-misses").out)
     assert (far, all(near)) == ([""] * 4, True)
-    ready(f"{DECRYPT} --allow-misses -o out.parquet")
+    ready(f"{narrow} --allow-misses -o out.parquet")
     assert pq.read_table("out.parquet")["label"].null_count == 1
-    assert all(cells(ready(f"{DECRYPT} --bounds -1e5 1e5").out)[1])
+    assert all(cells(ready(DECRYPT).out)[1])
 
 
 @pytest.mark.parametrize("y", [np.where(RISK > 0, 1, -1), RISK > 0])
@@ -116,7 +130,8 @@ def test_regressors(cli, y, header):
 )
 def test_quadratic_models(cli, scheme, make):
     given, cls = make(), pfe.QuadraticModel
-    model = (cls.from_sklearn if len(given) == 1 else cls.from_factors)(*given, NUMBERS, bits=8)
+    convert = cls.from_sklearn if len(given) == 1 else cls.from_factors
+    model = convert(*given, NUMBERS, tolerance=1, noise=False)
     deploy(cli, model, scheme=scheme)
     scores = model.clear_scores(ROWS).reshape(len(ROWS), -1)
     assert numbers(cli(DECRYPT).out, model.classes is not None) == scores.tolist()
@@ -179,7 +194,7 @@ def test_a_first_row_without_numbers_is_not_lost(cli):
         ("3,York,30,50", "row 3, column 1 ('ward') is the unseen category"),
         (",York,30,50", "row 3, column 1 ('ward') is missing"),
         ("7,York,much,50", "row 3, column 3 ('dose') is not a number"),
-        ("7,York,30,1e30", "row 3, column 4 ('age') is outside int64"),
+        ("7,York,30,1e30", "row 3, column 4 ('age') is outside the range from -"),
     ],
 )
 def test_a_bad_cell_is_named(ready, row, message):
@@ -224,7 +239,7 @@ def test_refusals(ready, line, message):
 
 
 def test_another_model_gives_no_labels(ready, model):
-    pfe.save(linear(pipeline(), LABELS[::-1], encoder=model.encoder), "model.pfe")
+    pfe.save(linear(pipeline(), LABELS[::-1], after=model), "model.pfe")
     ready(DECRYPT, fails="model.pfe: these keys are another model's")
 
 
@@ -238,7 +253,7 @@ def test_inspect(ready, model, monkeypatch):
     pfe.save(model, "model.pfe", passphrase="secret")
     assert "007" not in ready("inspect model.pfe").out
     monkeypatch.setenv("PFE_PASSPHRASE", "secret")
-    ready("keygen master.pfe model.pfe -o keys.pfe")
+    ready("keygen master.pfe model.pfe --allow-disclosure -o keys.pfe")
     wide = np.random.default_rng(0).normal(size=(3, 103))
     pfe.save(linear(Ridge(), [1, 2, 3], wide), "wide.pfe")
     assert " 3 more\n" in ready("inspect wide.pfe").out
@@ -248,7 +263,7 @@ def test_inspect(ready, model, monkeypatch):
 def shared(cli):
     """A model whose columns have two owners, each with its table and its part of the encoder."""
     owners = [["town", "age"], ["dose", "ward"]]
-    pfe.save(model := linear(pipeline(), LABELS, owners=owners), "model.pfe")
+    pfe.save(model := linear(pipeline(), LABELS, owners=owners, **NOISY), "model.pfe")
     for i, columns in enumerate(owners):
         pfe.save(model.encoder.part(i), f"part{i}.pfe")
         ROWS[columns][:: (-1) ** i].to_csv(f"own{i}.csv", index_label="id")
@@ -263,7 +278,8 @@ def encrypt_own(cli, i, encoder, **outcome):
 
 def assert_scored(cli, model):
     out = cli("decrypt keys.pfe rows0.pfe rows1.pfe --model model.pfe --probabilities").out
-    assert numbers(out, 2) == model.predict_proba(model.clear_scores(ROWS)).tolist()
+    errors = np.abs(numbers(out, 2) - model.predict_proba(model.clear_scores(ROWS)))
+    assert 0 < errors.max() <= model.noise / 2
 
 
 @pytest.mark.parametrize("keygen", ["mcfe keygen master.pfe --model", "keygen master.pfe"])
@@ -287,11 +303,15 @@ def test_dmcfe(cli, shared):
         encrypt_own(cli, i, f"part{i}.pfe")
     request = "dmcfe request roster.pfe rows0.pfe rows1.pfe -o request.pfe --model"
     owners = [["town", "age"], ["dose", "ward"]]
-    pfe.save(linear(pipeline(), LABELS[60:], X[60:], owners=owners), "other.pfe")
+    pfe.save(linear(pipeline(), LABELS[60:], X[60:], owners=owners, noise=True), "other.pfe")
     cli(f"{request} other.pfe", fails="different encoders")
     assert shared.encoder.fingerprint.hex() in cli(f"{request} model.pfe").err
     for i in range(2):
-        cli(f"dmcfe approve client{i}.pfe request.pfe --yes -o share{i}.pfe")
+        prompt = cli(f"dmcfe approve client{i}.pfe request.pfe --yes -o share{i}.pfe").err
+        assert f"By the requester's estimate, the model's {shared.disclosure}" in prompt
+        assert "×" not in prompt
+    assert "'age' ×" in cli("dmcfe read roster.pfe request.pfe").out
+    assert f"{shared.disclosure.candidates:.2g}" in cli("inspect request.pfe").out
     cli("dmcfe combine share0.pfe share1.pfe -o keys.pfe")
     assert_scored(cli, shared)
 
@@ -300,15 +320,97 @@ def test_a_miss_names_its_score(ready):
     ready(f"{DECRYPT} --probabilities --bounds 1000 1001", fails="score_007 on row 1 is not")
 
 
-def test_rows_that_no_encoder_made_get_a_warning(ready, model):
-    assert "warning" not in ready(DECRYPT).err
+def test_rows_that_name_no_encoder_are_refused_unless_they_are_said_to_fit(ready, model):
     np.save("raw.npy", model.encode(ROWS))
-    ready("encrypt public.pfe raw.npy -o rows.pfe")
-    assert "rows.pfe names no encoder" in ready(DECRYPT).err
+    ready("encrypt public.pfe raw.npy -o raw.pfe")
+    for line in ("decrypt keys.pfe raw.pfe --model model.pfe", "decrypt keys.pfe raw.pfe raw.pfe"):
+        ready(line, fails="--assume-fit")
+        last = cells(ready(f"{line} --assume-fit").out)[-1]
+        assert list(map(float, last[-3:])) == model.clear_scores(ROWS)[-1].tolist()
+
+
+def test_keys_that_would_give_the_rows_away_are_refused(cli):
+    pfe.save(linear(pipeline(), LABELS, noise=True, tolerance=0.001), "model.pfe")
+    assert "too much: scores narrow a row down to about" in cli("inspect model.pfe").out
+    cli("setup als --from model.pfe -o master.pfe")
+    cli("keygen master.pfe model.pfe -o keys.pfe", fails="--allow-disclosure")
+    cli("keygen master.pfe model.pfe -o keys.pfe --allow-disclosure")
+    assert "not known, so its keys need" in cli("inspect", STORED / "linear.model.pfe").out
+
+
+def test_a_request_that_would_give_the_rows_away_is_refused_and_else_marked(cli):
+    owners = [["town", "age"], ["dose", "ward"]]
+    pfe.save(model := linear(pipeline(), LABELS, owners=owners), "model.pfe")
+    dmcfe = pfe.scheme("dmcfe")
+    pfe.save(dmcfe.roster([dmcfe.join(n).card for n in model.encoder.widths]), "roster.pfe")
+    line = "dmcfe request roster.pfe --model model.pfe -o request.pfe"
+    cli(line, fails="--allow-disclosure")
+    assert "warning: by the requester's own estimate" in cli(f"{line} --allow-disclosure").err
+
+
+def test_rows_with_ids_get_the_same_scores_each_time(cli):
+    deploy(cli, linear(pipeline(), LABELS, **NOISY))
+    ROWS.to_csv("x.csv", index_label="id")
+    outputs = []
+    for options in ("--id-column id", "--id-column id", "", ""):
+        cli(f"{ENCRYPT} {options}")
+        outputs.append(cli(DECRYPT).out)
+    assert outputs[0] == outputs[1]
+    assert outputs[2] != outputs[3]
+
+
+def test_a_regressor_with_a_link_writes_its_predictions(cli):
+    deploy(cli, linear(estimator := pipeline(PoissonRegressor()), np.exp(RISK), tolerance=0.001))
+    assert np.ravel(numbers(cli(DECRYPT).out)) == pytest.approx(estimator.predict(ROWS), rel=0.002)
+
+
+def test_a_classifier_with_several_outputs(cli):
+    estimator = pipeline(OneVsRestClassifier(LogisticRegression()))
+    deploy(cli, linear(estimator, np.c_[RISK > 0, X.age > 40]))
+    assert cli(DECRYPT).out.startswith("score_0,score_1\n")
+    out = cli(f"{DECRYPT} --probabilities").out
+    assert out.startswith("probability_0,probability_1\n")
+    assert np.abs(numbers(out) - estimator.predict_proba(ROWS)).max() <= 0.005
+
+
+@pytest.mark.parametrize("save", ["to_csv", "to_excel"])
+@pytest.mark.parametrize(
+    ("fitted", "written"),
+    [
+        (["false", "true"], [False, True]),
+        (["false", "true"], ["FALSE", "TRUE"]),
+        ([False, True], ["FALSE", "TRUE"]),
+        (pd.cut([5, 40], [0, 30, 60]),) * 2,
+    ],
+    ids=["typed truths", "text truths", "truths", "intervals"],
+)
+def test_truth_values_and_intervals_as_they_are_saved(cli, fitted, written, save):
+    x = pd.DataFrame({"member": fitted, "visits": [3, 3]})
+    hot = make_pipeline(OneHotEncoder(handle_unknown="ignore"), LinearRegression())
+    deploy(cli, linear(hot, [10, 20], x), x)
+    getattr(x.assign(member=written), save)(
+        "t.xlsx" if save == "to_excel" else "t.csv", index=False
+    )
+    assert not cli(ENCRYPT.replace("x.csv", str(next(Path().glob("t.*")))), "-q").err
+    assert np.ravel(numbers(cli(DECRYPT).out)) == pytest.approx([10, 20], abs=0.1)
+
+
+def test_categories_that_differ_only_in_spaces_are_not_guessed(cli):
+    x = pd.DataFrame({"city": ["Lima", "Oslo", "Oslo "], "visits": 3})
+    deploy(cli, linear(make_pipeline(OneHotEncoder(), Ridge()), [1, 2, 3], x), x[:1])
+    x.to_csv("x.csv", index=False, quoting=2)
+    cli(ENCRYPT, fails="row 3, column 1 ('city') could be either of two categories")
+
+
+def test_an_encoder_for_a_table_that_is_too_wide_is_refused_at_once(cli):
+    deploy(cli, model := linear(Ridge(), [1, 2], [[0], [1]]), [[1]], header=False)
+    wide = replace(model.encoder, _layout=replace(model.encoder._layout, width=2**32 - 1))
+    pfe.save(wide, "encoder.pfe")
+    cli(ENCRYPT, fails="a table of 4,294,967,295 columns")
 
 
 def test_a_setup_with_other_names_than_the_encoder(ready, model):
     names = ",".join(f"c{i}" for i in range(model.n))
     ready(f"setup als --columns {names} -o master.pfe --public public.pfe --force")
-    for line in (ENCRYPT, "keygen master.pfe model.pfe -o keys.pfe"):
+    for line in (ENCRYPT, "keygen master.pfe model.pfe --allow-disclosure -o keys.pfe"):
         ready(line, fails="the setup and the encoder have different columns")

@@ -20,7 +20,8 @@ from pfe_framework.plugin import BatchGroup, Tiling
 
 def test_three_parties_score_digits(python, tmp_path):
     pixels, labels = load_digits(return_X_y=True)
-    model = pfe.LinearModel.from_sklearn(RidgeClassifier().fit(pixels, labels), pixels)
+    classifier = RidgeClassifier().fit(pixels, labels)
+    model = pfe.LinearModel.from_sklearn(classifier, pixels, tolerance=0.05, noise=False)
     issuer, owner, scorer = folders = [tmp_path / name for name in ("issuer", "owner", "scorer")]
     for folder in folders:
         folder.mkdir()

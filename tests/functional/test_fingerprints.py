@@ -40,11 +40,19 @@ def refused():
     return pytest.raises(pfe.MismatchError, match="different encoders")
 
 
-@pytest.mark.parametrize(("ours", "theirs"), [(A, A), (A, None), (None, A), (None, None)])
+@pytest.mark.parametrize(("ours", "theirs"), [(A, A), (None, A), (None, None)])
 def test_the_same_encoder_or_none_decrypts(case, ours, theirs):
     keys, rows = case.keys(ours), case.rows(theirs)
     assert (keys.encoded_by, rows.encoded_by, keys.matches(rows)) == (ours, theirs, True)
     assert case.decrypt(keys, rows) == case.results
+
+
+def test_keys_for_an_encoder_refuse_rows_that_name_none(case):
+    keys, rows = case.keys(A), case.rows(None)
+    assert not keys.matches(rows)
+    for given in (rows, [case.rows(A), rows]):
+        with pytest.raises(pfe.MismatchError, match="name no encoder"):
+            case.decrypt(keys, given)
 
 
 def test_different_encoders_do_not(case):
@@ -82,13 +90,13 @@ def test_concatenating_hides_no_difference(case, names):
 
 def test_each_batch_of_a_list_is_held_against_the_keys(case):
     none, a, b = map(case.rows, (None, A, B))
-    assert case.decrypt(case.keys(A), [none, a, none]) == case.results * 3
-    for name, places in ((A, (2,)), (None, (1, 2))):
+    assert case.decrypt(case.keys(None), [none, a, none]) == case.results * 3
+    for name, first, places in ((A, a, (2,)), (None, none, (1, 2))):
         with refused() as caught:
-            case.decrypt(case.keys(name), [none, a, b])
+            case.decrypt(case.keys(name), [first, a, b])
         assert caught.value.inputs == places
     with refused():
-        list(stream.decrypt(case.scheme, case.keys(A), iter([none, b]), bounds=BOUNDS))
+        list(stream.decrypt(case.scheme, case.keys(A), iter([a, b]), bounds=BOUNDS))
 
 
 @pytest.mark.parametrize("given", [b"", b"a" * 32, "a" * 16, 7])

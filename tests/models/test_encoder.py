@@ -19,37 +19,59 @@ from sklearn.compose import make_column_transformer
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, SplineTransformer
 
 import pfe_framework as pfe
 from forging import rewrite
 
 X, RISK = people()
-MODEL = pfe.LinearModel.from_sklearn(pipeline().fit(X, RISK > 0), X, 12)
+MODEL = pfe.LinearModel.from_sklearn(pipeline().fit(X, RISK > 0), X, noise=False)
 ENCODER = MODEL.encoder
 ROW = {"age": 30, "city": "Lima", "income": None, "plan": "plus", "visits": 2}
 
 
 def one_hot(x, **options):
     estimator = make_pipeline(OneHotEncoder(**options), Ridge()).fit(x, range(len(x)))
-    return pfe.LinearModel.from_sklearn(estimator, x).encoder
+    return pfe.LinearModel.from_sklearn(estimator, x, noise=False).encoder
 
 
 def test_a_row_becomes_values_and_flags():
     named = dict(zip(ENCODER.encoded_columns, ENCODER.encode(ROW).tolist(), strict=True))
-    assert named.pop("age") == (30 - 54) * (2047 // 36)
-    assert named.pop("visits") == 0
+    for name, at in (("age", 0), ("visits", -2)):
+        assert named.pop(name) == (ROW[name] - MODEL.offsets[at]) * MODEL.input_scales[at]
     set_flags = {name: value for name, value in named.items() if value}
     assert set_flags == {"city=Lima": 1, "income (missing)": 1, "plan=plus": 1, "(bias)": 1}
     assert ENCODER.columns == ("age", "city", "income", "plan", "visits")
     assert (ENCODER.n, ENCODER.width, ENCODER.widths) == (15, 7, None)
-    assert repr(ENCODER).startswith("<encoder, 5 columns, n=15, 12 bits, ")
+    assert repr(ENCODER).startswith("<encoder, 5 columns, n=15, ")
 
 
-def test_it_is_the_same_whatever_the_weights():
+def test_only_its_precision_depends_on_the_weights():
     steps = pipeline(strategy="mean", drop="first")[0], SelectKBest(k=2), LogisticRegression()
-    other = pfe.LinearModel.from_sklearn(make_pipeline(*steps).fit(X, X.visits % 3), X, 12)
-    assert pfe.dumps(other.encoder) == pfe.dumps(ENCODER)
+    other = pfe.LinearModel.from_sklearn(make_pipeline(*steps).fit(X, X.visits % 3), X).encoder
+    assert (other.inputs, other.ranges) == (ENCODER.inputs, ENCODER.ranges)
+
+
+def test_it_shows_round_ranges_and_no_real_value():
+    x = np.round(np.random.default_rng(0).lognormal(10, 0.8, (300, 2)), 2)
+    moved = x.copy()
+    moved[x.argmax(axis=0), [0, 1]] += 123.45
+    moved[x.argmin(axis=0), [0, 1]] -= 12.34
+    estimator = Ridge().fit(x, x.sum(axis=1))
+    first, second = (
+        pfe.LinearModel.from_sklearn(estimator, sample, tolerance=500).encoder
+        for sample in (x, moved)
+    )
+    assert pfe.dumps(first) == pfe.dumps(second)
+    for column, (low, high) in first.ranges.items():
+        assert low < x[:, column].min() < x[:, column].max() < high
+        assert low % 10_000 == high % 10_000 == 0
+
+
+def test_a_column_that_never_varies_does_not_show_its_value():
+    x = np.c_[np.arange(9), np.full(9, 53_211.17)]
+    low, high = pfe.LinearModel.from_sklearn(Ridge().fit(x, range(9)), x).encoder.ranges[1]
+    assert low % 10_000 == high % 10_000 == 0
 
 
 FORMS = {
@@ -85,7 +107,7 @@ def test_one_row_and_none():
 
 def test_a_column_of_vectors():
     x = np.random.default_rng(0).random((9, 3))
-    encoder = pfe.LinearModel.from_sklearn(Ridge().fit(x, range(9)), x).encoder
+    encoder = pfe.LinearModel.from_sklearn(Ridge().fit(x, range(9)), x, noise=False).encoder
     for given in (pd.Series(list(x)), pd.DataFrame({"v": list(x)}), pl.DataFrame({"v": x})):
         assert np.array_equal(encoder.encode(given), encoder.encode(x))
 
@@ -109,6 +131,36 @@ def test_text_matches_the_categories_that_a_reader_would_make_of_it():
     assert all(one.is_text for one in encoder.inputs)
 
 
+@pytest.mark.parametrize(
+    ("categories", "cells"),
+    [
+        (["false", "true"], ["FALSE", "TRUE"]),
+        (["False", "True"], [False, True]),
+        (pd.cut([5, 40], [0, 30, 60]), ["(0, 30]", "(30.0, 60.0]"]),
+        (pd.cut([5, 40], [0, 30.5, np.inf], right=False), ["[0.0, 30.5)", " [30.5,inf)"]),
+        (["(0, 30]", "(30, 60]"], pd.cut([5.5, 40], [0.0, 30.0, 60.0])),
+        (["Bern", "Zürich"], ["Bern", "Zu\u0308rich"]),
+    ],
+    ids=["text truths", "truths", "intervals", "open intervals", "text intervals", "accents"],
+)
+def test_a_category_matches_however_it_is_written(categories, cells):
+    encoder = pfe.loads(pfe.dumps(one_hot(x := pd.DataFrame({"c": categories}))))
+    assert encoder.encode(x)[:, :2].tolist() == [[1, 0], [0, 1]]
+    assert np.array_equal(encoder.encode(pd.DataFrame({"c": cells})), encoder.encode(x))
+
+
+def test_a_column_of_truth_values_that_is_used_as_a_number_may_come_as_text():
+    x = X[["member"]]
+    encoder = pfe.LinearModel.from_sklearn(Ridge().fit(x, RISK), x, noise=False).encoder
+    assert np.array_equal(encoder.encode([["TRUE"], ["False"]]), encoder.encode([[1], [0]]))
+
+
+def test_a_cell_that_could_be_either_of_two_categories_is_refused():
+    encoder = one_hot(pd.DataFrame({"c": ["Oslo", "Oslo "]}), handle_unknown="ignore")
+    with pytest.raises(pfe.InputError, match="either of two categories"):
+        encoder.encode({"c": " Oslo"})
+
+
 def test_categories_that_look_alike_stay_apart(opt):
     encoder = one_hot(x := pd.DataFrame({"c": ["a", "A", " a"]}))
     assert encoder.encode(x)[:, :3].tolist() == [[0, 0, 1], [0, 1, 0], [1, 0, 0]]
@@ -126,7 +178,7 @@ def test_categories_that_look_alike_stay_apart(opt):
         ("income", np.datetime64(1234, "ns"), "is not a number"),
         ("income", np.inf, "is not finite"),
         ("income", 10**400, "is not finite"),
-        ("income", 1.234e300, "is outside int64"),
+        ("income", 1.234e300, "is outside the range from -"),
     ],
     ids=lambda value: str(value)[:12],
 )
@@ -212,11 +264,14 @@ def test_the_fingerprint_is_as_the_manual_defines_it():
     """Stored ciphertexts carry it, so it must never change."""
     x = pd.DataFrame({"c": ['é"[[[[[\\', "a"], "v": [0, 2]})
     columns = make_column_transformer((OneHotEncoder(), ["c"]), remainder="passthrough")
-    model = pfe.LinearModel.from_sklearn(make_pipeline(columns, Ridge()).fit(x, [0, 1]), x, 8)
+    estimator = make_pipeline(columns, Ridge()).fit(x, [0, 1])
+    encoder = pfe.LinearModel.from_sklearn(estimator, x, tolerance=1).encoder
     text = rb'["pfe.model",1,2,null,'
     text += rb'[[0,["a","\u00e9\"[[[[[\\"],"refuse",false],[1,[],"number",false]]]'
-    digest = hashlib.sha256(text + struct.pack(">6d", 0, 0, 1, 1, 1, 127)).digest()
-    assert pfe.loads(pfe.dumps(model.encoder)).fingerprint == digest[:16]
+    grid = struct.pack(">6d", 0, 0, 1, 1, 1, (2 ** (encoder.bits - 1) - 1) // 4)
+    rules = b"[[[[]],[[]]],[0.0,0.0,-3.0],[1.0,1.0,5.0],[true,true,false],4,8]"
+    digest = hashlib.sha256(text + grid + rules).digest()
+    assert pfe.loads(pfe.dumps(encoder)).fingerprint == digest[:16]
 
 
 def test_labels_that_are_not_data_can_be_pickled_but_not_saved():
@@ -227,15 +282,20 @@ def test_labels_that_are_not_data_can_be_pickled_but_not_saved():
 
 
 def sections(body):
-    """Each JSON text of a model's body, with the numbers that follow it."""
-    end = 8 + int.from_bytes(body[:8])
-    second = end + 16 * (SHARED.n - 1)
-    last = second + 8 + int.from_bytes(body[second : second + 8])
-    return [body[8:end], body[end:second], body[second + 8 : last], body[last:]]
+    """The JSON texts of a model's body, with the grid as the third part and the weights last."""
+    parts = []
+    for is_text in (True, True, False, True, True):
+        start, size = (8, int.from_bytes(body[:8])) if is_text else (0, 16 * len(SHARED.offsets))
+        parts.append(body[start : start + size])
+        body = body[start + size :]
+    return [*parts, body]
 
 
-def joined(first, grid, second, weights):
-    return len(first).to_bytes(8) + first + grid + len(second).to_bytes(8) + second + weights
+def joined(layout, rules, grid, model, versions, weights):
+    first, second, third, fourth = (
+        len(t).to_bytes(8) + t for t in (layout, rules, model, versions)
+    )
+    return first + second + grid + third + fourth + weights
 
 
 def variants(value):
@@ -246,14 +306,16 @@ def variants(value):
         yield from ([*value[:i], other, *value[i + 1 :]] for other in variants(part))
 
 
+BENT = make_pipeline(FunctionTransformer(np.log1p), SplineTransformer(2, 1, include_bias=False))
 SMALL = make_pipeline(
-    make_column_transformer((OneHotEncoder(), ["plan"]), ("passthrough", ["visits"])),
+    make_column_transformer((OneHotEncoder(), ["plan"]), (BENT, ["visits"])),
     LogisticRegression(),
 ).fit(X, (RISK > 0).astype(int))
-SHARED = pfe.LinearModel.from_sklearn(SMALL, X, owners=[["visits"], ["plan"]])
+FIRST = pfe.LinearModel.from_sklearn(SMALL, X, owners=[["visits"], ["plan"]])
+SHARED = pfe.LinearModel.from_sklearn(SMALL, X, after=FIRST)
 
 
-@pytest.mark.parametrize("section", [0, 2])
+@pytest.mark.parametrize("section", [0, 1, 3, 4])
 def test_a_forged_file_is_refused_or_works(section):
     held = []
     rewrite(SHARED, lambda body: held.extend(sections(body)) or body)
@@ -266,10 +328,11 @@ def test_a_forged_file_is_refused_or_works(section):
             refused += 1
             continue
         rows = X[:5].to_numpy(object)
-        assert np.array_equal(model.encode(rows), SHARED.encode(rows))
+        assert model.encoder.fingerprint == SHARED.encoder.fingerprint
+        assert str(model.disclosure)
         assert len(model.predict(model.clear_scores(rows))) == 5
         assert pfe.loads(pfe.dumps(model)) == model
-    assert refused > 150
+    assert refused > 100
 
 
 def changed(section, new):
@@ -291,11 +354,14 @@ def changed(section, new):
         (lambda: changed(0, lambda text: text.replace(b"plan", rb"\ud800")), "columns are not"),
         (lambda: changed(0, lambda text: text.replace(b'"plus"', b"NaN")), "columns are not"),
         (lambda: changed(0, lambda text: text.replace(b"plus", b"gold")), "fingerprint is not"),
-        (lambda: changed(1, lambda grid: b"\x40\x10" + grid[2:]), "fingerprint is not valid"),
-        (lambda: changed(1, lambda grid: b"\xff" * len(grid)), "ranges are not valid"),
-        (lambda: changed(3, lambda weights: b"\x80" + weights[1:]), "weights are not valid"),
-        (lambda: changed(3, lambda weights: weights[:-1]), "less than its header says"),
-        (lambda: changed(3, lambda weights: weights + b"0"), "more than its header says"),
+        (
+            lambda: changed(2, lambda grid: grid[:7] + b"\x01" + grid[8:]),
+            "fingerprint is not valid",
+        ),
+        (lambda: changed(2, lambda grid: b"\xff" * len(grid)), "ranges are not valid"),
+        (lambda: changed(5, lambda weights: b"\x80" + weights[1:]), "weights are not valid"),
+        (lambda: changed(5, lambda weights: weights[:-1]), "less than its header says"),
+        (lambda: changed(5, lambda weights: weights + b"0"), "more than its header says"),
         (lambda: rewrite(ENCODER, lambda body: b"\x7f" + body[1:]), "less than its header says"),
         (lambda: rewrite(ENCODER, bits=99), "sizes are not valid"),
         (lambda: rewrite(ENCODER, n=2), "sizes are not valid"),

@@ -31,19 +31,20 @@ DIABETES = datasets.load_diabetes(return_X_y=True, scaled=False)
         (linear_model.LinearRegression(), datasets.load_linnerud(return_X_y=True)),
     ],
 )
-def test_encrypted_scores_equal_the_clear_ones_and_follow_the_estimator(opt, estimator, data):
+def test_encrypted_scores_follow_the_estimator(opt, estimator, data):
     x, _ = data
     estimator.fit(*data)
     theirs = getattr(estimator, "decision_function", estimator.predict)(x)
-    coarse, model = (pfe.LinearModel.from_sklearn(estimator, x, bits) for bits in (6, 12))
-    assert model.max_error == pytest.approx(np.abs(model.clear_scores(x) - theirs).max())
-    assert model.max_error < min(coarse.max_error / 8, 0.005 * np.ptp(theirs))
-    assert max(np.abs(model.weights[:, :-1]).max(), np.abs(model.encode(x)).max()) == 2**11 - 1
+    model = pfe.LinearModel.from_sklearn(estimator, x)
+    rounding = np.abs(model.clear_scores(x) - theirs).max()
+    assert model.max_error == pytest.approx(rounding + model.noise)
+    assert 0.75 * model.tolerance < model.noise < model.max_error <= model.error_bound
+    assert model.error_bound <= model.tolerance
 
     master, some = opt.setup(model.n), x[:: len(x) // 5]
     keys = pfe.loads(pfe.dumps(model.keygen(opt, master)))
     scores = pickle.loads(pickle.dumps(model)).decrypt(opt, keys, model.encrypt(opt, master, some))
-    assert scores.tolist() == model.clear_scores(some).tolist()
+    assert np.abs(scores - theirs[:: len(x) // 5]).max() <= model.max_error
     if model.classes is None:
         assert model.predict(scores).shape == estimator.predict(some).shape
     else:
@@ -60,14 +61,15 @@ def test_one_row_and_rows_far_outside_the_sample(opt):
     assert model.predict(model.decrypt(opt, keys, model.encrypt(opt, master, x[0]))) == "setosa"
     with pytest.raises(pfe.MismatchError):
         model.decrypt(opt, keys[0], model.encrypt(opt, master, x[:2]))
-    with pytest.raises(pfe.OutOfRangeError):
-        model.decrypt(opt, keys, model.encrypt(opt, master, x[0] * 1000))
+    with pytest.raises(pfe.InputError, match="outside the range"):
+        model.encrypt(opt, master, x[0] * 1000)
+    with pytest.raises(pfe.OutOfRangeError, match="The model's own bounds"):
+        model.decrypt(opt, keys, model.encrypt(opt, master, x[0]), bounds=(5, 6))
 
 
 @pytest.mark.parametrize(
     ("estimator", "message"),
     [
-        (linear_model.PoissonRegressor(), "not one linear function"),
         (SVC(kernel="linear"), "not one linear function"),
         (SVC(kernel="linear", decision_function_shape="ovo"), "not one linear function"),
         (SVC(), "no coef_"),
@@ -83,11 +85,11 @@ def test_bad_inputs_are_refused():
     x, y = CANCER
     estimator = linear_model.RidgeClassifier().fit(x, y)
     model = pfe.LinearModel.from_sklearn(estimator, x)
-    assert np.array_equal(model.encode(x.iloc[:, ::-1]), model.encode(x))
+    assert np.array_equal(model.clear_scores(x.iloc[:, ::-1]), model.clear_scores(x))
     for rows in (np.ones(3), np.full(30, np.nan), ["text"] * 30):
         with pytest.raises(pfe.InputError):
             model.encode(rows)
-    for sample, bits in ((x, 1), (x, 24), (x, 25), (x[:0], 8)):
+    for sample, bits in ((x, 1), (x, 25), (x[:0], 8)):
         with pytest.raises(pfe.InputError):
             pfe.LinearModel.from_sklearn(estimator, sample, bits)
 
@@ -102,13 +104,9 @@ def test_what_cannot_be_scored_is_refused():
     x, y = CANCER
     estimator = linear_model.RidgeClassifier().fit(x, y)
     model = pfe.LinearModel.from_sklearn(estimator, x)
-    assert repr(model).startswith("<LinearModel, n=31, 1 keys")
+    assert repr(model).startswith("<LinearModel, n=35, 1 keys")
     for error, message, call in (
-        (
-            pfe.InputError,
-            "int64",
-            lambda: model.clear_scores(model.offsets + 2**61 / model.input_scales),
-        ),
+        (pfe.InputError, "outside the range", lambda: model.clear_scores(x * 100)),
         (pfe.InputError, "NaN", lambda: model.predict([np.nan])),
         (pfe.MismatchError, "several columns", lambda: model.encode(x.iloc[:, [0, *range(30)]])),
     ):

@@ -39,7 +39,7 @@ def fitted(estimator, x, y):
 
 def follows(estimator, sample, *others):
     """The model, which must give the estimator's scores on all of these rows, saved or not."""
-    model = pfe.LinearModel.from_sklearn(estimator, sample, 16)
+    model = pfe.LinearModel.from_sklearn(estimator, sample, tolerance=0.003, noise=False)
     loaded = pfe.loads(pfe.dumps(model))
     for rows in (sample, *others):
         with warnings.catch_warnings(action="ignore"):
@@ -47,7 +47,7 @@ def follows(estimator, sample, *others):
             theirs = theirs(rows)
         assert np.abs(model.clear_scores(rows) - theirs).max() < 0.003
         assert np.array_equal(loaded.clear_scores(rows), model.clear_scores(rows))
-    assert model.max_error <= model.error_bound < 0.02
+    assert model.max_error <= model.error_bound <= 0.003
     return model
 
 
@@ -192,7 +192,7 @@ def test_other_marks_of_a_missing_cell(blank):
 def test_a_mark_among_numbers_does_not_widen_their_range():
     x = X[["age"]].fillna(-9999)
     model = follows(fitted(imputed(Ridge(), missing_values=-9999), x, RISK), x)
-    assert model.input_scales[0] > 2**15 / 40
+    assert model.encoder.ranges["age"][0] > -200
 
 
 def test_a_pipeline_that_tells_none_from_nan_is_refused():
@@ -204,8 +204,6 @@ def test_a_pipeline_that_tells_none_from_nan_is_refused():
         pfe.LinearModel.from_sklearn(make_pipeline(OneHotEncoder(), Ridge()).fit(x, RISK), x)
     same = x.fillna(np.nan)
     follows(make_pipeline(OneHotEncoder(), Ridge()).fit(same, RISK), same, same.iloc[:3])
-    with pytest.raises(pfe.InputError, match=r"for each class or target$"):
-        pfe.LinearModel.from_sklearn(pipeline(linear_model.GammaRegressor()).fit(X, RISK**2), X)
 
 
 @pytest.mark.parametrize(
@@ -244,7 +242,7 @@ def test_a_frame_of_polars_needs_no_pandas(monkeypatch):
     estimator.fit(pl.from_numpy(IRIS[0].copy()), IRIS[1])
     frame = pl.from_numpy(IRIS[0])
     monkeypatch.setattr(fitting, "_has_pandas", lambda: False)
-    assert pfe.LinearModel.from_sklearn(estimator, frame, 16).max_error < 0.001
+    assert pfe.LinearModel.from_sklearn(estimator, frame, tolerance=0.001).max_error < 0.001
     assert np.array_equal(frame.to_numpy(), IRIS[0])
 
 
@@ -284,11 +282,12 @@ def test_sparse_samples(form):
     dense = np.random.default_rng(0).poisson(0.2, (700, 60)) * 0.7
     steps = preprocessing.MaxAbsScaler(copy=False), decomposition.TruncatedSVD(9), Ridge()
     estimator = make_pipeline(*steps).fit(sparse.csr_matrix(dense), dense[:, :9].sum(axis=1))
-    model = pfe.LinearModel.from_sklearn(estimator, x := form(dense), 16)
+    model = pfe.LinearModel.from_sklearn(estimator, x := form(dense), tolerance=0.003, noise=False)
     assert np.array_equal(x.toarray(), dense)
     assert model.max_error < 0.003
     assert np.array_equal(model.encode(x), model.encode(dense))
-    assert model.encoder == pfe.LinearModel.from_sklearn(estimator, dense, 16).encoder
+    same = pfe.LinearModel.from_sklearn(estimator, dense, tolerance=0.003, noise=False)
+    assert model.encoder == same.encoder
 
 
 @pytest.mark.parametrize("form", [np.array, pd.DataFrame, lambda x: x.astype(np.float32)])
@@ -297,7 +296,7 @@ def test_the_sample_is_never_changed(form):
     x[::7, 1] = np.nan
     steps = SimpleImputer(copy=False), StandardScaler(copy=False), LogisticRegression()
     estimator = make_pipeline(*steps).fit(form(x.copy()), y)
-    model = pfe.LinearModel.from_sklearn(estimator, sample := form(x.copy()), 16)
+    model = pfe.LinearModel.from_sklearn(estimator, sample := form(x.copy()), tolerance=0.002)
     assert np.array_equal(sample, form(x), equal_nan=True)
     assert model.max_error < 0.002
     model.predict_proba(model.clear_scores(sample))
@@ -318,7 +317,8 @@ def test_the_sample_is_never_changed(form):
 def test_probabilities_are_the_estimators(last, classes):
     x, y = IRIS[0], np.array(["a", "b", "c"])[IRIS[1] % classes]
     estimator = fitted(make_pipeline(StandardScaler(), last), x, y)
-    model = pfe.loads(pfe.dumps(pfe.LinearModel.from_sklearn(estimator, x, 18)))
+    options = {"tolerance": 0.002, "ranges": dict.fromkeys(range(4), (-2, 8))}
+    model = pfe.loads(pfe.dumps(pfe.LinearModel.from_sklearn(estimator, x, **options)))
     for rows in (x, 6 - x):
         odds = model.predict_proba(model.clear_scores(rows))
         assert np.abs(odds - estimator.predict_proba(rows)).max() < 0.001
@@ -362,7 +362,7 @@ class Odd(StandardScaler):
         ([preprocessing.MinMaxScaler(clip=True)], "MinMaxScaler with clip=True"),
         ([preprocessing.Normalizer()], "step Normalizer"),
         ([preprocessing.PowerTransformer()], "step PowerTransformer"),
-        ([preprocessing.FunctionTransformer(np.log1p)], "step FunctionTransformer"),
+        ([preprocessing.FunctionTransformer(np.sin)], "step FunctionTransformer"),
         ([make_column_transformer((KNNImputer(), [0]))], "step KNNImputer"),
         ([preprocessing.PolynomialFeatures()], "PolynomialFeatures is not linear; use Quadratic"),
         ([StandardScaler(), OneHotEncoder()], "OneHotEncoder looks for values among numbers"),
@@ -380,7 +380,7 @@ def test_other_estimators_that_are_refused():
     days = pd.DataFrame({"day": pd.to_datetime(y, unit="D")})
     strict = make_pipeline(MissingIndicator(), Ridge()).fit(X[NUMBERS], RISK)
     for estimator, sample, message in (
-        (fitted(CalibratedClassifierCV(LinearSVC()), x, y), x, "CalibratedClassifierCV has no"),
+        (fitted(CalibratedClassifierCV(LinearSVC()), x, y), x, "ensemble=False"),
         (GridSearchCV(Ridge(), {}, refit=False).fit(x, y), x, "GridSearchCV has no best_estim"),
         (make_pipeline(OneHotEncoder(), Ridge()).fit(days, y), days, "not datetime64"),
         (Ridge().fit(x, y), x[:, :3], r"the shape \(m, 4\), not"),

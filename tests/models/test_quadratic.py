@@ -15,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 
 import pfe_framework as pfe
+from pfe_framework._models import precision
 
 DIABETES = datasets.load_diabetes(return_X_y=True)
 IRIS = datasets.load_iris(return_X_y=True)
@@ -33,8 +34,8 @@ def encrypted(name, model, x):
     scheme, model = pfe.scheme(name, backend="blst"), pfe.loads(pfe.dumps(model))
     master = scheme.setup(model.n)
     rows = model.encoder.encrypt(scheme, master.public_key, x)
-    scores = model.decrypt(scheme, model.keygen(scheme, master), rows)
-    assert np.array_equal(scores, model.clear_scores(x))
+    scores = model.decrypt(scheme, model.keygen(scheme, master, allow_disclosure=True), rows)
+    assert 0 < np.abs(scores - model.clear_scores(x)).max() <= model.noise * (1 + 1e-9)
     return scores
 
 
@@ -70,73 +71,93 @@ SQUARED = make_pipeline(SimpleImputer(), StandardScaler(), PolynomialFeatures(in
 @pytest.mark.filterwarnings("ignore::UserWarning:sklearn", "ignore::RuntimeWarning:sklearn")
 def test_it_follows_the_estimator_within_the_error_that_it_reports(scheme, estimator, data):
     x = data[0]
-    model = from_sklearn(estimator.fit(*data), x)
-    score = getattr(estimator, "decision_function", None) or estimator.predict
+    score = getattr(estimator.fit(*data), "decision_function", None) or estimator.predict
     theirs = score(x)
-    assert model.max_error == pytest.approx(np.abs(model.clear_scores(x) - theirs).max())
-    assert model.max_error < 0.002 * np.ptp(theirs)
+    model = from_sklearn(estimator, x, tolerance=np.ptp(theirs) / 100)
+    rounding = np.abs(model.clear_scores(x) - theirs).max()
+    assert rounding + model.noise == pytest.approx(model.max_error)
+    assert 0.75 * model.tolerance < model.noise < model.max_error <= model.tolerance
     assert np.abs(encrypted(scheme, model, x[:2]) - theirs[:2]).max() <= model.max_error
     if isinstance(x, np.ndarray):
-        others = model.clear_scores(within(x))
-        assert np.abs(others - score(within(x))).max() <= model.error_bound
-        assert model.bounds[0] <= others.min() <= others.max() <= model.bounds[1]
+        others = np.round(within(x)) if (x % 1 == 0).all() else within(x)
+        sizes = np.abs(score(others)).reshape(len(others), -1).max(axis=1)
+        others = others[sizes < min(np.abs(model.bounds)) - model.tolerance]
+        errors = np.abs(model.clear_scores(others) - score(others)) + model.noise
+        assert errors.max() <= min(model.error_bound, model.tolerance)
     if model.classes is not None:
         odds = model.predict_proba(model.clear_scores(x))
-        assert np.abs(odds - estimator.predict_proba(x)).max() < 0.005
+        assert np.abs(odds - estimator.predict_proba(x)).max() <= rounding / 2
         assert model.agreement > 0.99
 
 
 @pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
-def test_more_bits_give_less_error_and_bounds_that_can_still_be_searched(unit):
+def test_the_default_tolerance_holds_in_any_unit(unit):
     x, y = DIABETES[0][:, 2:6], DIABETES[1] * unit
     estimator = make_pipeline(PolynomialFeatures(), LinearRegression()).fit(x, y)
-    models = [from_sklearn(estimator, x, bits) for bits in (6, 10, 14, 24)]
-    errors = [model.max_error / unit for model in models]
-    assert errors[0] > 8 * errors[1] > 64 * errors[2] == 64 * errors[3]
-    assert errors[3] < 0.05
-    assert all(np.ptp(model.bounds) * model.scale < 2**48 for model in models)
+    model = from_sklearn(estimator, x)
+    assert model.max_error <= model.tolerance == pytest.approx(estimator.predict(x).std() / 50)
+    assert np.ptp(model.bounds) * model.scale < 2**48
 
 
-@pytest.mark.parametrize("bits", [8, 12, 14])
-def test_a_refit_is_by_default_as_precise_as_its_encoder_and_no_slower_than_it_needs(bits):
+def test_a_model_says_whether_its_tolerance_is_proved_or_measured(cli):
     estimator = make_pipeline(PolynomialFeatures(), LinearRegression()).fit(*DIABETES)
-    old = from_sklearn(estimator, DIABETES[0], bits)
-    new = from_sklearn(estimator, DIABETES[0], encoder=old.encoder)
-    assert new.max_error < 1.5 * old.max_error
-    assert new.scale < 16 * old.scale
+    measured, proved = (from_sklearn(estimator, DIABETES[0], tolerance=t) for t in (1, 100))
+    assert (measured.is_guaranteed, proved.is_guaranteed) == (False, True)
+    with pytest.raises(pfe.OutOfRangeError, match="was not measured"):
+        measured.clear_scores(within(DIABETES[0]))
+    for model, words in ((measured, "as measured on its sample"), (proved, "for every row")):
+        pfe.save(model, "model.pfe")
+        assert words in cli("inspect model.pfe").out
 
 
-def test_a_refit_with_a_wider_sample_has_a_bound_that_holds_for_it():
-    x, y = DIABETES[0][:, 2:4], DIABETES[1]
-    estimator = make_pipeline(PolynomialFeatures(), LinearRegression()).fit(x, y)
-    new = from_sklearn(estimator, x, encoder=from_sklearn(estimator, x / 30).encoder)
-    assert new.max_error <= new.error_bound
+def test_a_measured_rounding_is_checked_again_on_the_whole_sample(monkeypatch):
+    estimator = make_pipeline(PolynomialFeatures(), LinearRegression()).fit(*DIABETES)
+    monkeypatch.setattr(precision, "_MARGIN", 0.05)  # as if the trial rows had been lucky
+    with pytest.raises(pfe.InputError, match="one of the sample's rows"):
+        from_sklearn(estimator, DIABETES[0])
 
 
-def test_a_refit_scores_the_same_ciphertexts(sgp):
+def test_later_versions_score_the_same_ciphertexts(sgp):
     x, y = IRIS
-    old = from_sklearn(QuadraticDiscriminantAnalysis().fit(x[::2], y[::2]), x[::2])
+    first = QuadraticDiscriminantAnalysis().fit(x[::2], y[::2])
+    old = from_sklearn(first, x[::2], tolerance=10)
     master, estimator = sgp.setup(old.n), QuadraticDiscriminantAnalysis().fit(x, y)
     rows = old.encrypt(sgp, master.public_key, x[::50])
-    new = from_sklearn(estimator, x, encoder=old.encoder)
-    assert new.predict(new.decrypt(sgp, new.keygen(sgp, master), rows)).tolist() == [0, 1, 2]
-    with pytest.raises(pfe.MismatchError, match="different encoders"):
-        sgp.decrypt(from_sklearn(estimator, x).keygen(sgp, master), rows)
-    factored = from_factors(P, D, x, encoder=old.encoder)
-    scores = factored.decrypt(sgp, factored.keygen(sgp, master), rows)
+    new = pfe.loads(pfe.dumps(from_sklearn(estimator, x, tolerance=10, after=old)))
+    keys = new.keygen(sgp, master, allow_disclosure=True)
+    assert np.abs(new.decrypt(sgp, keys, rows) - estimator.decision_function(x[::50])).max() <= 10
+    factored = from_factors(P, D, x, tolerance=30, after=new)
+    scores = factored.decrypt(sgp, factored.keygen(sgp, master, allow_disclosure=True), rows)
     assert np.abs(scores - (x[::50] @ P.T) ** 2 @ D.T).max() <= factored.max_error
+    assert pfe.loads(pfe.dumps(factored)).disclosure.versions == 3
 
 
 @pytest.mark.parametrize("scheme", ["sgp", "bcfg"])
-def test_real_factors(scheme):
-    model, theirs = from_factors(P, D, SAMPLE, classes=["no", "yes"]), (SAMPLE @ P.T) ** 2 @ D.T
-    assert model.max_error == pytest.approx(np.abs(model.clear_scores(SAMPLE) - theirs).max())
-    assert model.max_error < 0.01 * np.ptp(theirs)
-    assert (model.projection.shape, model.weights.shape) == ((3, 5), (2, 3))
-    labels = model.predict(encrypted(scheme, model, SAMPLE[:2]))
+@pytest.mark.parametrize(("tolerance", "keeps_factors"), [(1, False), (200, True)])
+def test_real_factors(scheme, tolerance, keeps_factors):
+    model = from_factors(P, D, SAMPLE, classes=["no", "yes"], tolerance=tolerance)
+    theirs = (SAMPLE @ P.T) ** 2 @ D.T
+    assert (model.projection is not None) == keeps_factors
+    assert np.abs(encrypted(scheme, model, SAMPLE[:2]) - theirs[:2]).max() <= tolerance
+    labels = model.predict(theirs[:2])
     assert labels.tolist() == [["no", "yes"][i] for i in theirs[:2].argmax(axis=1)]
     others = within(SAMPLE)
-    assert np.abs(model.clear_scores(others) - (others @ P.T) ** 2 @ D.T).max() <= model.error_bound
+    errors = np.abs(model.clear_scores(others) - (others @ P.T) ** 2 @ D.T) + model.noise
+    assert errors.max() <= tolerance
+
+
+@pytest.mark.parametrize("tolerance", [1, 200], ids=["dense", "factored"])
+def test_each_key_adds_a_noise_column_of_its_own(sgp, tolerance):
+    first = from_factors(P, D, SAMPLE, tolerance=tolerance)
+    second = from_factors(P, D[::-1], SAMPLE, tolerance=tolerance, after=first)
+    master, row = sgp.setup(first.n), first.encode(SAMPLE[0])
+    encrypted_row = sgp.encrypt(master, row, encoded_by=first.encoder.fingerprint)
+    added = [
+        model.decrypt(sgp, model.keygen(sgp, master, allow_disclosure=True), encrypted_row)
+        - model.clear_scores(SAMPLE[0])
+        for model in (first, second)
+    ]
+    assert np.rint(np.ravel(added) * first.scale).tolist() == row[5:9].tolist()
 
 
 def test_factors_of_any_size_and_with_names():
@@ -145,18 +166,9 @@ def test_factors_of_any_size_and_with_names():
     d = D[0] / np.where(sizes, sizes, 1) ** 2
     x = pd.DataFrame(SAMPLE, columns=list("abcd"))[list("dcba")]
     model, theirs = from_factors(p, d, x, classes=[False, True]), (SAMPLE @ p.to_numpy().T) ** 2 @ d
-    assert model.max_error < 0.01 * np.ptp(theirs)
+    assert model.max_error <= theirs.std() / 50
     assert abs(encrypted("sgp", model, x.iloc[0]) - theirs[0]) <= model.max_error
-    assert from_factors(P, 0 * D, SAMPLE[0]).max_error == 0
-
-
-def test_a_score_that_is_rounded_away_gets_a_warning():
-    with pytest.warns(UserWarning, match="every weight of score 1 to zero"):
-        from_factors(P, D * [[1], [1e-9]], SAMPLE)
-    estimator = Ridge().fit(IRIS[0], np.outer(IRIS[1], [1e-4, 0, 1]))
-    with pytest.warns(UserWarning, match="every weight of score 0 to zero"):
-        pfe.LinearModel.from_sklearn(estimator, IRIS[0])
-    assert pfe.LinearModel.from_sklearn(estimator, IRIS[0], 18).weights[0, :-1].any()
+    assert from_factors(P, 0 * D, SAMPLE[0], noise=False).max_error == 0
 
 
 def test_what_is_refused(opt, sgp):
@@ -178,8 +190,8 @@ def test_what_is_refused(opt, sgp):
         (lambda: from_factors(P, D, SAMPLE[:, 1:]), r"sample must have the shape \(m, 4\)"),
         (lambda: from_factors(P, D, SAMPLE * 1e200), "too large"),
         (lambda: from_factors(P, D, SAMPLE, classes=range(3)), "must list 2 labels"),
-        (lambda: model.keygen(opt, opt.setup(5)), "needs a quadratic scheme, not opt"),
-        (lambda: model.clear_scores(SAMPLE * 1e9), "int64"),
+        (lambda: model.keygen(opt, opt.setup(model.n)), "needs a quadratic scheme, not opt"),
+        (lambda: model.clear_scores(SAMPLE * 1e9), "outside the range"),
         (lambda: model.predict_proba([1, 2]), "no probabilities"),
     ):
         with pytest.raises(pfe.Error, match=message):

@@ -1,12 +1,13 @@
 """Encrypting once and retraining later, by parties who share only files."""
 
-import copy
 import dataclasses
 import pickle
+import re
 import shutil
-from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from people import NUMBERS, TEXTS, people, pipeline
 from sklearn.compose import make_column_transformer
@@ -21,6 +22,7 @@ import pfe_framework as pfe
 X, RISK = people(600)
 CANCER = load_breast_cancer(return_X_y=True)
 OWNERS = [["plan", "age"], ["note", "visits", "income"], ["city"]]
+STORED = Path(__file__).parents[1] / "release-2"
 from_sklearn = pfe.LinearModel.from_sklearn
 
 
@@ -51,7 +53,7 @@ def test_three_folders_and_a_refit(als, python, tmp_path):
     second = pipeline(strategy="mean").fit(X, RISK > 0)
     imputers = [one[0].named_transformers_["numbers"][0] for one in (first, second)]
     assert (imputers[0].statistics_ != imputers[1].statistics_).all()
-    model = from_sklearn(first, X[:200], bits=12)
+    model = from_sklearn(first, X[:200])
     master, rows = als.setup(model.n), people(40, seed=5)[0]
     assert rows[["age", "income", "city"]].isna().any().all()
 
@@ -61,25 +63,14 @@ def test_three_folders_and_a_refit(als, python, tmp_path):
     python("-c", WITHOUT + OWNER, cwd=owner)
     shutil.copy(owner / "rows.pfe", analyst)
 
-    newer = from_sklearn(second, X, encoder=pfe.load(owner / "encoder.pfe"))
+    newer = from_sklearn(second, X, after=pfe.loads(pfe.dumps(model)))
     for name, one in (("first", model), ("second", newer)):
         pfe.save(one, analyst / f"{name}.pfe")
         pfe.save(one.keygen(als, master), analyst / f"{name}-keys.pfe")
     python("-c", WITHOUT + ANALYST, cwd=analyst)
     for name, estimator in (("first", first), ("second", second)):
         odds = np.load(analyst / f"{name}.npy")
-        assert np.abs(odds - estimator.predict_proba(rows)).max() < 0.001
-
-
-def test_a_pipeline_with_text_or_missing_cells_has_close_probabilities_by_default():
-    first, second = pipeline().fit(X[:200], RISK[:200] > 0), pipeline().fit(X, RISK > 0)
-    old = from_sklearn(first, X[:200])
-    for model, estimator in ((old, first), (from_sklearn(second, X, encoder=old.encoder), second)):
-        ours = model.predict_proba(model.clear_scores(X))
-        assert np.abs(ours - estimator.predict_proba(X)).max() < 0.001
-    assert from_sklearn(first, X, 8).encoder.bits == from_sklearn(*cancer(200)).encoder.bits == 8
-    far = pipeline(Ridge()).fit(X, RISK + 1e8)
-    assert 8 < from_sklearn(far, X).encoder.bits < old.encoder.bits
+        assert np.abs(odds - estimator.predict_proba(rows)).max() <= 0.005
 
 
 def cancer(count):
@@ -87,72 +78,71 @@ def cancer(count):
     return estimator.fit(CANCER[0][:count], CANCER[1][:count]), CANCER[0][:count]
 
 
-@pytest.mark.parametrize(("count", "bits"), [(569, 12), (200, 14), (200, 8)])
-def test_a_refit_or_other_bits_is_refused_unless_it_keeps_the_encoder(opt, count, bits):
-    old, (estimator, sample) = from_sklearn(*cancer(200), 12), cancer(count)
+def test_a_refit_is_refused_unless_it_comes_after_the_first(opt):
+    old, (estimator, sample) = from_sklearn(*cancer(200)), cancer(569)
     master, x = opt.setup(old.n), CANCER[0][:3]
-    rows, new = old.encrypt(opt, master, x), from_sklearn(estimator, sample, bits)
-    keys = new.keygen(opt, master)
+    rows, new = old.encrypt(opt, master, x), from_sklearn(estimator, sample)
+    old_keys, keys = old.keygen(opt, master), new.keygen(opt, master, allow_disclosure=True)
     for call in (
         lambda: opt.decrypt(keys, rows),
         lambda: new.decrypt(opt, keys, rows),
+        lambda: new.decrypt(opt, keys, rows, assume_fit=True),
         lambda: old.decrypt(opt, keys, rows),
-        lambda: new.decrypt(opt, old.keygen(opt, master), rows),
+        lambda: new.decrypt(opt, old_keys, rows),
     ):
         with pytest.raises(pfe.MismatchError, match="different encoders"):
             call()
 
-    kept = from_sklearn(estimator, sample, bits, encoder=old.encoder)
+    kept = from_sklearn(estimator, sample, after=old)
     assert kept.encoder == old.encoder
-    assert np.abs(kept.weights[:, :-1]).max() // (2 ** (bits - 1) - 1) == 1
-    scores = kept.decrypt(opt, kept.keygen(opt, master), rows)
-    assert np.abs(scores - estimator.decision_function(x)).max() <= kept.max_error
-    assert kept.max_error < 40 / 2 ** min(bits, 12) * 2
+    scores = kept.decrypt(opt, kept.keygen(opt, master, allow_disclosure=True), rows)
+    assert np.abs(scores - estimator.decision_function(x)).max() <= kept.max_error <= 0.02
     with pytest.raises(pfe.MismatchError, match="another model's"):
-        kept.decrypt(opt, old.keygen(opt, master), rows)
+        kept.decrypt(opt, old_keys, rows)
 
 
 def test_keys_that_show_other_weights_are_refused_even_at_the_same_scale(als):
-    model = from_sklearn(*cancer(200), 12)
+    model = from_sklearn(*cancer(200))
     mirrored, master = dataclasses.replace(model, weights=-model.weights), als.setup(model.n)
     rows = model.encrypt(als, master.public_key, CANCER[0][:2])
     with pytest.raises(pfe.MismatchError, match="another model's"):
         model.decrypt(als, mirrored.keygen(als, master), rows)
 
 
-def test_a_refit_may_use_other_steps_and_fewer_columns_of_a_wider_range(als):
-    old = from_sklearn(pipeline().fit(X, RISK > 0), X, 14)
-    x = X[["plan", "income"]].assign(income=X.income * 50).rename(columns=str.upper)
-    steps = (OneHotEncoder(drop="first", handle_unknown="ignore"), [0]), (SimpleImputer(), [1])
-    estimator = make_pipeline(make_column_transformer(*steps), Ridge()).fit(x, x.INCOME.fillna(0))
-    new = from_sklearn(estimator, x, encoder=old.encoder)
-    master, some = als.setup(old.n), X.assign(income=X.income * 50).nlargest(2, "income")
-    scores = new.decrypt(als, new.keygen(als, master), old.encrypt(als, master.public_key, some))
-    assert scores == pytest.approx(estimator.predict(x.loc[some.index]), rel=0.01)
-    assert scores.min() > 10 * X.income.max()
+def test_a_refit_may_use_other_steps_and_fewer_columns(als):
+    old = from_sklearn(pipeline().fit(X, RISK > 0), X)
+    x = X.rename(columns=str.upper)
+    hot = OneHotEncoder(drop="first", handle_unknown="ignore")
+    steps = make_column_transformer((hot, ["PLAN"]), (SimpleImputer(), ["INCOME"]))
+    estimator = make_pipeline(steps, Ridge()).fit(x[["PLAN", "INCOME"]], RISK)
+    new = from_sklearn(estimator, x, after=old)
+    master = als.setup(old.n)
+    keys = new.keygen(als, master, allow_disclosure=True)
+    scores = new.decrypt(als, keys, old.encrypt(als, master.public_key, X[:5]))
+    assert np.abs(scores - estimator.predict(x[["PLAN", "INCOME"]][:5])).max() <= new.tolerance
+    assert set(new.disclosure.spread_left) == {*NUMBERS, *TEXTS}
+    assert from_sklearn(estimator, x[["PLAN", "INCOME"]], after=old).disclosure is None
 
 
-@pytest.mark.parametrize("early", [0, 3])
-def test_a_refit_keeps_the_weight_of_a_column_that_has_outgrown_the_encoder(als, early):
-    """In the first rows nobody had gained anything, or much."""
+def test_ranges_leave_room_for_a_column_that_will_grow():
+    """In the first rows nobody had gained anything."""
     dice = np.random.default_rng(0)
     x = np.column_stack([dice.normal(size=600), dice.integers(0, 50_000, 600)])
-    x[:200, 1] = dice.integers(0, early + 1, 200)
+    x[:200, 1] = 0
     y = x[:, 0] + x[:, 1] / 2e4 + dice.normal(size=600) > 0.5
     estimator = make_pipeline(StandardScaler(), LogisticRegression())
-    old = from_sklearn(estimator.fit(x[:200], y[:200]), x[:200], 12)
-    new = from_sklearn(estimator.fit(x, y), x, encoder=old.encoder)
-    assert new.max_error <= new.error_bound < 0.005
-    master = als.setup(old.n)
-    scores = new.decrypt(als, new.keygen(als, master), old.encrypt(als, master.public_key, x[-2:]))
-    assert np.abs(new.predict_proba(scores) - estimator.predict_proba(x[-2:])).max() < 0.001
+    ranges = {1: (0, 60_000)}
+    old = from_sklearn(estimator.fit(x[:200], y[:200]), x[:200], ranges=ranges)
+    new = from_sklearn(estimator.fit(x, y), x, after=old, ranges=ranges, versions=4, noise=True)
+    assert np.abs(new.clear_scores(x) - estimator.decision_function(x)).max() <= 0.02 - new.noise
 
 
 def refit(old, new, sample=None):
     """Each is a pipeline and its rows."""
-    encoder = from_sklearn(old[0].fit(old[1], RISK[: len(old[1])]), old[1], 14).encoder
+    exact = {"tolerance": 1e-6, "noise": False}
+    first = from_sklearn(old[0].fit(old[1], RISK[: len(old[1])]), old[1], **exact)
     estimator = new[0].fit(new[1], RISK[: len(new[1])])
-    return from_sklearn(estimator, new[1] if sample is None else sample, encoder=encoder)
+    return from_sklearn(estimator, new[1] if sample is None else sample, after=first, **exact)
 
 
 def one_hot(x, unknown="error"):
@@ -207,89 +197,89 @@ def test_missing_cells_may_first_appear_in_a_refit():
     assert np.abs(model.clear_scores(new[1]) - new[0].predict(new[1])).max() < 1e-6
 
 
-def test_other_wrong_encoders_and_samples():
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"owners": OWNERS[::-1]}, "keeps the owners"),
+        ({"noise": False}, "leave out noise="),
+        ({"versions": 5}, "leave out versions="),
+        ({"ranges": {"age": (0, 5000)}}, "leave out ranges="),
+    ],
+)
+def test_a_later_version_cannot_change_the_encoder(options, message):
     model = from_sklearn(estimator := pipeline().fit(X, RISK > 0), X, owners=OWNERS)
-    with pytest.raises(pfe.InputError, match="not LinearModel"):
-        from_sklearn(estimator, X, encoder=model)
-    with pytest.raises(pfe.MismatchError, match="the whole encoder"):
-        from_sklearn(estimator, X, encoder=model.encoder.part(0))
-    with pytest.raises(pfe.MismatchError, match="keeps the owners"):
-        from_sklearn(estimator, X, encoder=model.encoder, owners=OWNERS[::-1])
-    assert from_sklearn(estimator, X, encoder=model.encoder, owners=OWNERS).n == model.n
+    assert from_sklearn(estimator, X, after=model, owners=OWNERS).n == model.n
+    with pytest.raises(pfe.MismatchError, match=message):
+        from_sklearn(estimator, X, after=model, **options)
+
+
+def test_after_takes_a_model():
+    model = from_sklearn(*cancer(200))
+    with pytest.raises(pfe.InputError, match="previous LinearModel, not Encoder"):
+        from_sklearn(*cancer(200), after=model.encoder)
+
+
+def test_a_sample_of_which_the_encoder_takes_no_row():
     with pytest.raises(pfe.MismatchError, match="none of the sample's rows"), pytest.warns():
         refit(one_hot(FEWER), one_hot(CITIES), CITIES[CITIES.city == "Graz"])
-    with pytest.raises(pfe.InputError, match="make a new encoder"):
-        refit((Ridge(), VISITS), (Ridge(), VISITS * 1e12 + 1e13), VISITS * 1e14)
-    flat = Ridge().fit(VISITS, 0 * RISK + 3)
-    assert set(from_sklearn(flat, VISITS).clear_scores(VISITS * 9)) == {3}
-    with pytest.raises(pfe.InputError, match="too far outside the encoder's ranges"):
-        from_sklearn(flat, VISITS * 1e18, encoder=from_sklearn(flat, VISITS).encoder)
 
 
-def test_a_miss_says_which_bounds_or_bits_would_do(opt):
+def test_a_refit_that_is_too_steep_for_the_encoder_names_a_tolerance_that_fits():
     estimator, x = cancer(200)
-    model = from_sklearn(estimator, x)
-    master = opt.setup(model.n)
-    keys, rows = model.keygen(opt, master), model.encrypt(opt, master, x[:2] * 40)
-    with pytest.raises(pfe.OutOfRangeError, match="fewer bits and the same encoder") as caught:
-        model.decrypt(opt, keys, rows)
-    bounds = tuple(map(float, str(caught.value).split("bounds=(")[1].split(")")[0].split(",")))
-    assert np.array_equal(
-        model.decrypt(opt, keys, rows, bounds=bounds), model.clear_scores(x[:2] * 40)
-    )
-
-    with pytest.raises(pfe.InputError, match="use 21 bits or fewer"):
-        from_sklearn(estimator, x, 24)
-    assert from_sklearn(estimator, x, 21).max_error < 1e-4
-    with pytest.raises(pfe.InputError, match="at 22 bits"):
-        from_sklearn(estimator, x, 22)
-    far = Ridge().fit(x, x[:, 0])
-    far.intercept_ = 1e30
-    with pytest.raises(pfe.InputError, match="centre the model's targets"):
-        from_sklearn(far, x)
+    old = from_sklearn(estimator, x)
+    estimator[-1].coef_ *= 100
+    with pytest.raises(pfe.InputError, match="encoder of after= rounds too coarsely") as caught:
+        from_sklearn(estimator, x, after=old)
+    least = float(re.search(r"tolerance=([\d.]*\d)", str(caught.value))[1])
+    assert from_sklearn(estimator, x, after=old, tolerance=least).is_guaranteed
 
 
-def test_what_release_1_made_still_works(opt):
+def test_what_release_1_made_still_gives_its_scores(opt):
     """Its pickles hold ten fields, and its keys and ciphertexts have no fingerprint."""
-    estimator, x = cancer(200)
-    model = from_sklearn(estimator, x, 12)
-    names = "weights scale offsets input_scales bounds classes features max_error agreement"
-    fields = {name: getattr(model, name) for name in [*names.split(), "_one_score"]}
+    fields = {
+        "weights": np.array([[127, -40, 500]]),
+        "scale": 100.0,
+        "offsets": np.array([1.0, 2.0]),
+        "input_scales": np.array([10.0, 20.0]),
+        "bounds": (-1000.0, 1000.0),
+        "classes": None,
+        "features": None,
+        "max_error": 0.1,
+        "agreement": None,
+        "_one_score": True,
+    }
     state = pickle.dumps(fields, 2)[2:-1]
     unpickled = pickle.loads(b"\x80\x02cpfe_framework._models\nLinearModel\n)\x81" + state + b"b.")
-    master = opt.setup(model.n)
-    integers = np.column_stack([np.rint((x[:2] - model.offsets) * model.input_scales), [1, 1]])
-    rows = opt.encrypt(master, integers)
-    keys = opt.keygen(master, model.weights / model.scale, scale=model.scale)
-    wanted = model.clear_scores(x[:2]).tolist()
-    for old in (unpickled, pfe.LinearModel(*fields.values()), pfe.loads(pfe.dumps(unpickled))):
-        assert old.encoder == model.encoder
-        assert old.decrypt(opt, keys, rows).tolist() == wanted
-        assert old.decrypt(opt, old.keygen(opt, master), rows).tolist() == wanted
-        assert old.decrypt(opt, keys, old.encrypt(opt, master, x[:2])).tolist() == wanted
-    newer = from_sklearn(*cancer(569), encoder=unpickled.encoder)
-    scores = newer.decrypt(opt, newer.keygen(opt, master), rows)
-    assert scores.tolist() == newer.clear_scores(x[:2]).tolist()
-    assert copy.deepcopy(model).weights is not model.weights
-    assert replace(model, offsets=model.offsets + 1).encoder != model.encoder
+    master, x, wanted = opt.setup(3), [[2, 1], [1, 2]], [25.7, 5]
+    rows = opt.encrypt(master, [[10, -20, 1], [0, 0, 1]])
+    keys = opt.keygen(master, [[1.27, -0.4, 5]], scale=100)
+    assert opt.decrypt(keys, rows).ravel().tolist() == wanted
+    for old in (unpickled, pfe.loads(pfe.dumps(unpickled))):
+        with pytest.raises(pfe.MismatchError, match="assume_fit=True"):
+            old.decrypt(opt, keys, rows)
+        assert old.decrypt(opt, keys, rows, assume_fit=True).tolist() == wanted
+        assert old.decrypt(opt, old.keygen(opt, master), [rows], assume_fit=True).tolist() == wanted
+        assert old.decrypt(opt, keys, old.encrypt(opt, master, x)).tolist() == wanted
+        assert (old.encoder.ranges, old.is_guaranteed) == ({}, False)
+    with pytest.raises(pfe.InputError, match="outside int64 once scaled"):
+        unpickled.encode([1e30, 0])
+    with pytest.raises(pfe.InputError, match="scores overflow int64"):
+        unpickled.clear_scores([1e17, 0])
 
 
-def test_a_scheme_written_for_release_1_still_works(opt):
-    class Counting:
-        rows, decrypt = 0, opt.decrypt
-
-        def keygen(self, master, y, *, scale=None, columns=None, ids=None):
-            return opt.keygen(master, y, scale=scale, columns=columns, ids=ids)
-
-        def encrypt(self, key, x, *, scale=None, columns=None, ids=None):
-            self.rows += len(x)
-            return opt.encrypt(key, x, scale=scale, columns=columns, ids=ids)
-
-    (estimator, x), own = cancer(200), Counting()
-    model = from_sklearn(estimator, x)
-    master = opt.setup(model.n)
-    scores = model.decrypt(own, model.keygen(own, master), model.encrypt(own, master, x[:2]))
-    assert (own.rows, scores.tolist()) == (2, model.clear_scores(x[:2]).tolist())
+def test_a_model_that_release_2_stored_can_have_a_later_version(als):
+    old, master, rows = (pfe.load(STORED / f"linear.{n}.pfe") for n in ("model", "master", "rows"))
+    people = {"age": [25, None, 61], "income": [18.5, 31, 24], "city": ["Oslo", "Lima", "Köln"]}
+    x = pd.DataFrame(people).astype({"age": float})
+    numbers = SimpleImputer(), ["age", "income"]
+    steps = make_column_transformer(numbers, (OneHotEncoder(), ["city"]))
+    estimator = make_pipeline(steps, Ridge()).fit(x, [1, 2, 4])
+    new = pfe.loads(pfe.dumps(from_sklearn(estimator, x, after=old)))
+    assert (new.encoder, new.noise, new.is_guaranteed) == (old.encoder, 0, False)
+    with pytest.raises(pfe.PolicyError, match="with noise, for a new setup"):
+        new.keygen(als, master)
+    scores = new.decrypt(als, new.keygen(als, master, allow_disclosure=True), rows)
+    assert np.abs(scores - estimator.predict(x)).max() <= new.tolerance
 
 
 def test_a_scale_cannot_round_encoded_rows_again(opt):
@@ -297,9 +287,8 @@ def test_a_scale_cannot_round_encoded_rows_again(opt):
     model = from_sklearn(estimator, x)
     master = opt.setup(model.n)
     rows = model.encrypt(opt, master, x[:2], scale=2)
-    assert model.decrypt(opt, model.keygen(opt, master), rows) == pytest.approx(
-        model.clear_scores(x[:2])
-    )
+    scores = model.decrypt(opt, model.keygen(opt, master), rows)
+    assert scores == pytest.approx(model.clear_scores(x[:2]), abs=model.noise)
     with pytest.raises(pfe.InputError, match="omit scale="):
         model.encrypt(opt, master, x[:2], scale=0.3)
 
@@ -316,12 +305,12 @@ def test_probabilities_come_from_a_column_of_scores_but_not_from_rows_of_data():
 @pytest.fixture(scope="module")
 def shared():
     estimator = pipeline().fit(X, np.digitize(RISK, [-1, 1]))
-    return estimator, from_sklearn(estimator, X, 12, owners=OWNERS)
+    return estimator, from_sklearn(estimator, X, tolerance=0.5, owners=OWNERS)
 
 
 def test_several_owners_with_an_authority(shared):
     (estimator, model), mc = shared, pfe.scheme("mcfe")
-    assert model.encoder.widths == (5, 4, 6)
+    assert model.encoder.widths == (5 + 12, 4 + 12, 6 + 12)
     master, x, batches = mc.setup(model.encoder.widths), X[:12], []
     for owner, columns in enumerate(OWNERS):
         data = pfe.dumps(model.encoder.part(owner))
@@ -331,13 +320,13 @@ def test_several_owners_with_an_authority(shared):
         batches.append(pfe.loads(data).encrypt(mc, key, own, ids=own.index, scope="May"))
         assert model.encrypt(mc, key, own.to_numpy(), ids=own.index, scope="May") == batches[-1]
     scores = model.decrypt(mc, model.keygen(mc, master, scope="May"), batches)
-    assert np.array_equal(scores, model.clear_scores(x))
-    assert np.abs(model.predict_proba(scores) - estimator.predict_proba(x)).max() < 0.001
+    assert np.abs(scores - model.clear_scores(x)).max() > model.noise / 3  # more than one part
+    assert np.abs(scores - estimator.decision_function(x)).max() <= model.tolerance
 
-    newer = from_sklearn(pipeline().fit(X[:300], RISK[:300] > 0), X, encoder=model.encoder)
+    newer = from_sklearn(pipeline().fit(X[:300], RISK[:300] > 0), X, tolerance=0.5, after=model)
     keys = newer.keygen(mc, master, scope="May", allow_more=True)
-    assert np.array_equal(newer.decrypt(mc, keys, batches), newer.clear_scores(x))
-    other = from_sklearn(estimator, X, 11, owners=OWNERS)
+    assert np.abs(newer.decrypt(mc, keys, batches) - newer.clear_scores(x)).max() <= newer.noise
+    other = from_sklearn(estimator, X, owners=OWNERS)
     batches[1] = other.encrypt(
         mc, mc.client_key(master, 1), X[20:32], ids=range(20, 32), scope="May"
     )
@@ -358,18 +347,19 @@ def test_several_owners_with_no_authority(shared):
     request = model.request(dm, roster)
     keys = dm.combine([dm.share(client, request) for client in clients])
     assert keys.ids == ("0", "1", "2")
-    assert np.array_equal(model.decrypt(dm, keys, batches), model.clear_scores(X[:4]))
+    assert np.abs(model.decrypt(dm, keys, batches) - model.clear_scores(X[:4])).max() <= model.noise
     assert "encoder of owner 2" in repr(parts[2])
 
 
 def test_owners_by_position_and_a_scheme_of_whole_rows(als):
     x = X[["visits", "member"]].to_numpy(float)
     estimator = Ridge().fit(x, RISK)
-    model = from_sklearn(estimator, x, 12, owners=[[1], range(1)])
+    model = from_sklearn(estimator, x, tolerance=1e-3, owners=[[1], range(1)])
     master = als.setup(model.n)
-    scores = model.decrypt(als, model.keygen(als, master), model.encrypt(als, master, x[:4]))
+    keys = model.keygen(als, master, allow_disclosure=True)
+    scores = model.decrypt(als, keys, model.encrypt(als, master, x[:4]))
     assert scores == pytest.approx(estimator.predict(x[:4]), abs=1e-3)
-    assert model.encoder.part(0).encode([1]).tolist() == [model.encode([0, 1])[0]]
+    assert model.encoder.part(0).encode([1])[0] == model.encode([0, 1])[0]
 
 
 @pytest.mark.parametrize(
@@ -394,16 +384,17 @@ def test_keys_that_do_not_suit_the_model(shared, als, sgp):
     master, small = mc.setup([4, 5, 6]), als.setup(3)
     first, second = mc.client_key(master, 0), mc.client_key(master, 1)
     for call, message in (
-        (lambda: model.keygen(mc, master), r"widths \(5, 4, 6\), not \(4, 5, 6\)"),
+        (lambda: model.keygen(mc, master), r"widths \(17, 16, 18\), not \(4, 5, 6\)"),
         (lambda: whole.keygen(mc, master), "make the model with owners="),
         (lambda: whole.encrypt(mc, first, X), "make the model with owners="),
         (lambda: whole.encoder.part(0), "no parts"),
         (lambda: model.encoder.part(3), "no owner 3"),
-        (lambda: model.encrypt(mc, first, X), "width 5 for client 0, not 4"),
+        (lambda: model.encrypt(mc, first, X), "width 17 for client 0, not 4"),
         (lambda: part.encrypt(mc, second, X), "owner 0's, but the key is client 1's"),
         (lambda: part.encrypt(als, als.setup(5), X), "owner 0's, but the key is no client's"),
-        (lambda: whole.encrypt(als, small, X), "n = 15, not 3"),
-        (lambda: whole.keygen(als, small), "n = 15, not 3"),
+        (lambda: whole.encrypt(als, small, X), "n = 27, not 3"),
+        (lambda: whole.encrypt(als, "public.pfe", X), "the key that encrypts, not str"),
+        (lambda: whole.keygen(als, small), "n = 27, not 3"),
         (lambda: whole.keygen(sgp, sgp.setup(15)), "needs an inner-product scheme, not sgp"),
         (lambda: whole.predict([[1, 2]]), "each row has 3 scores"),
         (lambda: whole.predict_proba("high"), "must be numbers"),

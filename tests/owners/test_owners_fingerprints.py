@@ -19,14 +19,16 @@ def encrypted(run, *names):
     return [pfe.loads(pfe.dumps(run.encrypt(i, X[i], encoded_by=n))) for i, n in enumerate(names)]
 
 
-def test_the_same_encoder_or_none_decrypts(run):
+def test_every_owner_must_name_the_keys_encoder(run):
     key = pfe.loads(pfe.dumps(run.key(Y, encoded_by=A)))
     assert key.encoded_by == A
-    assert run.decrypt(key, encrypted(run, A, None, A)).tolist() == (WIDE @ Y).tolist()
+    assert run.decrypt(key, encrypted(run, A, A, A)).tolist() == (WIDE @ Y).tolist()
+    with pytest.raises(pfe.MismatchError, match="rows of client 1 name no encoder"):
+        run.decrypt(key, encrypted(run, A, None, A))
 
 
 def test_the_owner_with_another_encoder_is_named(run):
-    key, rows = run.key(Y, encoded_by=A), encrypted(run, None, A, B)
+    key, rows = run.key(Y, encoded_by=A), encrypted(run, A, A, B)
     assert [key.matches(batch) for batch in rows] == [True, True, False]
     with pytest.raises(pfe.MismatchError, match=r"client 2 .* different encoders") as caught:
         run.decrypt(key, rows, errors="mask")

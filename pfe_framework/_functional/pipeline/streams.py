@@ -1,6 +1,7 @@
 """Batches too large to hold."""
 
 import contextlib
+import copy
 import itertools
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -17,7 +18,7 @@ from ..._plugins.stored import start_file
 from ..batches import Items, check_same_setup
 from ..binding import Batch, Binding
 from ..codec import Block, Contents, cut, empty_parts, read_blocks
-from ..description import check_same_encoder
+from ..description import check_rows_encoder, check_same_encoder
 
 Blocks = Generator[Block, None, None]
 
@@ -48,6 +49,12 @@ class Stream(Generic[Batch]):
             raise InputError("this stream has been used already; make or open it again")
         rows = rows or SEGMENT_BYTES // self.like._contents.item_bytes + 1
         return contextlib.closing(self._sources.pop()(rows))
+
+    def _named(self, encoder: bytes | None) -> "Stream[Batch]":
+        """A stream in this one's place, which names this encoder unless it has one already."""
+        named = copy.copy(self)
+        named.like = self.like._named(encoder)
+        return named
 
     def __iter__(self) -> Iterator[Batch]:
         with self._blocks() as blocks:
@@ -173,10 +180,6 @@ def _check_follows(first: Items, later: Items, place: int) -> None:
         check_alike(first, later)
 
 
-def _without_encoder(items: Batch) -> Batch:
-    return replace(items, description=replace(items.description, encoded_by=None))
-
-
 def concatenate(batches: Iterable[Batch]) -> Batch:
     """Joins keys, or ciphertexts, into one batch.
 
@@ -210,24 +213,28 @@ def of_several(
 ) -> Stream[Batch] | None:
     """Batches or streams for these keys to decrypt, one after the other; or None if there are none.
 
-    A list is checked at once. Any other iterable is read only as far as is needed. Those that name
-    no encoder may stand among those that do, so each is held against the first one that is named.
+    A list is checked at once. Any other iterable is read only as far as is needed. If the keys
+    expect no encoder, batches may name none, but those that do must name the same one.
     """
     streams = (of_one(scheme, source, cls) for source in sources)
     if (first := next(streams, None)) is None:
         return None
 
-    named: list[tuple[str, bytes, tuple[int, ...]]]
-    named = [("keys", keys.encoded_by, ())] if keys.encoded_by else []
+    unnamed = first.like._described(encoded_by=None)
+    named: tuple[bytes, int] | None = None
 
     def checked(stream: Stream[Batch], place: int) -> Stream[Batch]:
+        nonlocal named
         like = stream.like
-        _check_follows(_without_encoder(first.like), _without_encoder(like), place)
-        if like.encoded_by and not named:
-            named.append((f"first {like.kind}s", like.encoded_by, (place,)))
-        for owner, fingerprint, places in named:
-            with blaming(*places, place):
-                check_same_encoder(fingerprint, like.encoded_by, (owner, f"{like.kind}s"))
+        _check_follows(unnamed, like._described(encoded_by=None), place)
+        with blaming(place):
+            check_rows_encoder(keys.encoded_by, like.encoded_by)
+        if like.encoded_by:
+            named = named or (like.encoded_by, place)
+            fingerprint, first_place = named
+            with blaming(first_place, place):
+                owners = f"first {like.kind}s", f"{like.kind}s"
+                check_same_encoder(fingerprint, like.encoded_by, owners)
         return stream
 
     checked(first, 0)

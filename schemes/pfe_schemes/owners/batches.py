@@ -96,7 +96,7 @@ class Key(_Scoped, pfe.Key):
         """For the rows of a client that has a weight, and its row of `places`."""
         client, start, width = place.tolist()
         owners = "key", f"rows of client {client}"
-        plugin.check_same_encoder(self.encoded_by, rows.encoded_by, owners)
+        plugin.check_rows_encoder(self.encoded_by, rows.encoded_by, owners)
         if rows.n != width:
             raise pfe.MismatchError(
                 f"the rows of client {client} have width {rows.n}, but the key expects {width}"

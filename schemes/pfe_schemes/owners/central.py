@@ -11,14 +11,13 @@ from pfe_framework.stream import Rows
 from .clients import ClientKey, MasterKey
 from .construction import Mcfe
 from .family import MultiClient
-from .ledger import choose_ledger
 from .scheme import ClientsScheme, Generator, Names, Scope
 
 
 @plugin.documented(pfe.MultiClientScheme)
 class McfeScheme(ClientsScheme):
     def __init__(self, group: pfe.PairingGroup, ledger: object = None) -> None:
-        super().__init__(Mcfe, MultiClient(choose_ledger(ledger)), group)
+        super().__init__(Mcfe, MultiClient(plugin.choose_ledger(ledger)), group)
 
     @override
     def setup(self, n: object, *, columns: object = None, rng: Generator = None) -> pfe.MasterKey:

@@ -14,7 +14,6 @@ from pfe_framework.plugin import Array, Header, HeaderValue, Integers, Reader, S
 
 from .construction import MAX_COLUMNS, Mcfe
 from .hashing import DIGEST_BYTES, mac
-from .ledger import Ledger
 
 MAX_CLIENTS = 1 << 16
 MAX_WIDTH = 1 << 20
@@ -155,7 +154,7 @@ class ClientKey(OfClients, plugin.Named):
     width: int
     """The number of columns in the client's rows."""
     _seed: bytes
-    _ledger: list[Ledger] = field(default_factory=list, kw_only=True)
+    _ledger: list[plugin.Ledger] = field(default_factory=list, kw_only=True)
     """That of the scheme that last made or used it, if any has. It is not stored."""
     kind, scale = "client-key", None
     fields: ClassVar[tuple[str, ...]] = "client", "width"
@@ -170,10 +169,14 @@ class ClientKey(OfClients, plugin.Named):
         """Sᵢ."""
         return construction_of(self.setup).secret(self._seed, self.fingerprint, scope, self.width)
 
-    def _used_with(self, ledger: Ledger) -> Self:
+    def _used_with(self, ledger: plugin.Ledger) -> Self:
         """Keeps a call that makes its own scheme, as Dask's do, from turning to another ledger."""
         self._ledger[:] = [ledger]
         return self
+
+    @override
+    def derived_secret(self, purpose: str) -> bytes:
+        return mac(self._seed, "pfe/1/derived", purpose)
 
     @override
     def scheme_options(self) -> dict[str, object]:

@@ -14,7 +14,6 @@ from .cards import MAX_NAME, Card, Secret, is_name
 from .clients import SEED_BYTES, check_width
 from .construction import Dmcfe
 from .family import MultiClient
-from .ledger import choose_ledger
 from .names import mismatch, to_bytes
 from .requests import Request
 from .roster import Roster, RosterKey
@@ -51,7 +50,7 @@ def _signable(key: RosterKey, request: Request) -> Weights:
 @plugin.documented(pfe.DecentralisedScheme)
 class DmcfeScheme(ClientsScheme):
     def __init__(self, group: pfe.PairingGroup, ledger: object = None) -> None:
-        super().__init__(Dmcfe, Decentralised(choose_ledger(ledger)), group)
+        super().__init__(Dmcfe, Decentralised(plugin.choose_ledger(ledger)), group)
 
     @override
     def setup(self, n: object, *, columns: object = None, rng: Generator = None) -> NoReturn:
@@ -100,9 +99,11 @@ class DmcfeScheme(ClientsScheme):
         columns: Names = None,
         ids: Names = None,
         encoded_by: bytes | None = None,
+        disclosure: pfe.Disclosure | None = None,
     ) -> Request:
         own = self.own(roster, Roster)
-        return Request._of(own, y, scope, signers, scale, columns, ids, encoded_by)
+        request = Request._of(own, y, scope, signers, scale, columns, ids, encoded_by)
+        return request if disclosure is None else request._estimated(disclosure)
 
     def check(
         self,
@@ -168,6 +169,8 @@ class DmcfeScheme(ClientsScheme):
             if name == "signers":
                 bits = "".join(f"{byte:08b}" for byte in header.raw(name))
                 shown = ", ".join(str(i) for i, bit in enumerate(bits) if bit == "1")
+            elif name in ("candidates", "spread-left"):
+                shown = f"{header.real(name):.2g}"
             elif name in ("names", "all-columns") or (name == "ids" and header.raw(name)):
                 shown = ", ".join(header.texts(name))
             yield name, shown

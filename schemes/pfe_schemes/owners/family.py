@@ -16,7 +16,6 @@ from .batches import Ciphertext, Key
 from .clients import ClientKey, Clients, MasterKey, clients_of, widest
 from .construction import FAMILY, Mcfe
 from .joining import joined
-from .ledger import Ledger
 from .names import to_bytes, to_ids
 from .weights import Weights, are_places, to_weights
 
@@ -45,7 +44,7 @@ class MultiClient(plugin.Family[Mcfe, Weights, ClientKey]):
     attributes = "client", "width", "scope", "outputs", "joined", "gaps"
     function_fields = ("listed",)
 
-    def __init__(self, ledger: Ledger) -> None:
+    def __init__(self, ledger: plugin.Ledger) -> None:
         self.ledger = ledger
 
     @override

@@ -135,4 +135,5 @@ def joined(keys: Key, batches: Sequence[Ciphertext], *, masking: bool) -> Cipher
     parts: plugin.Parts = (C,)
     if not present.all():
         attributes["gaps"], parts = b"", (C, G.scalars(present))
-    return first.derived(plugin.Description(keys.n, scale, columns, attributes), parts, ids)
+    description = plugin.Description(keys.n, scale, columns, attributes, keys.encoded_by)
+    return first.derived(description, parts, ids)

@@ -1,7 +1,8 @@
 """A request: the key that the signers of `dmcfe` are asked to make."""
 
+import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from .roster import Roster
 from .weights import Form, Weights, form_of, to_weights
 
 Names = tuple[str, ...] | None
+_LONGEST_NAME = 100
 MAX_WEIGHTS = 1 << 26  # so that small, forged shares cannot ask `combine` for any amount of memory
 
 
@@ -174,7 +176,26 @@ def _to_signers(given: object, clients: int) -> bytes:
 class Request(Termed):
     """A scope, the weights of all clients, and the signers. All of it is public."""
 
+    disclosure: pfe.Disclosure | None = None
+    """For a model, the requester's estimate, with only the column that is least well hidden."""
     kind = "request"
+    fields: ClassVar[tuple[str, ...]] = *Termed.fields, "candidates", "spread-left", "weakest"
+
+    def _estimated(self, disclosure: object) -> Self:
+        if not isinstance(disclosure, pfe.Disclosure):
+            raise pfe.InputError("disclosure must be that of a model")
+        column, left = min(disclosure.spread_left.items(), key=lambda item: item[1])
+        weakest: dict[str | int, float] = {str(column)[:_LONGEST_NAME]: left}
+        return replace(self, disclosure=pfe.Disclosure(disclosure.candidates, weakest))
+
+    @override
+    def header_fields(self) -> dict[str, HeaderValue]:
+        fields = super().header_fields()
+        if self.disclosure is not None:
+            ((column, left),) = self.disclosure.spread_left.items()
+            candidates = float(self.disclosure.candidates)
+            fields |= {"candidates": candidates, "spread-left": float(left), "weakest": str(column)}
+        return fields
 
     @classmethod
     def _of(
@@ -265,4 +286,10 @@ class Request(Termed):
         columns = read_names(reader.header, "columns", terms.outputs or clients.n)
         shape = terms.count, clients.count if terms.outputs else clients.n
         weights = plugin.unpack_integers(reader.read(8 * shape[0] * shape[1]), *shape)
-        return cls(setup, terms, weights, columns)
+        request, header = cls(setup, terms, weights, columns), reader.header
+        if "candidates" not in header:
+            return request
+        candidates, left = header.real("candidates"), header.real("spread-left")
+        if not (1 <= candidates < math.inf and 0 <= left <= 1):
+            raise plugin.damaged("its estimate of disclosure is not valid")
+        return request._estimated(pfe.Disclosure(candidates, {header.text("weakest"): left}))

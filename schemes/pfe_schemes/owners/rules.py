@@ -20,7 +20,6 @@ from pfe_framework.plugin import Integers
 
 from .clients import ClientKey, MasterKey
 from .hashing import mac
-from .ledger import Ledger
 from .names import in_scope, quoted, some_clients
 from .weights import Weights
 
@@ -30,7 +29,7 @@ def _secret(key: ClientKey | MasterKey, purpose: str, scope: bytes) -> bytes:
 
 
 def admit_rows(
-    ledger: Ledger, key: ClientKey, scope: bytes, ids: Sequence[str], x: Integers
+    ledger: plugin.Ledger, key: ClientKey, scope: bytes, ids: Sequence[str], x: Integers
 ) -> None:
     """Rule 1. It records all of these rows, or refuses and records none."""
     secret, rows = _secret(key, "rows", scope), dict[bytes, bytes]()
@@ -85,7 +84,7 @@ class Policy:
 class FunctionGuard:
     """Rules 2 to 4, for one call. All its blocks of y are one batch, which counts once."""
 
-    def __init__(self, ledger: Ledger, key: ClientKey | MasterKey, policy: Policy) -> None:
+    def __init__(self, ledger: plugin.Ledger, key: ClientKey | MasterKey, policy: Policy) -> None:
         self._ledger, self._key, self._policy = ledger, key, policy
         self._who = f"client {key.client}" if isinstance(key, ClientKey) else "the master key"
         self._began_scope = False

@@ -7,6 +7,7 @@ import typer
 
 from pfe_framework import LinearModel, stream
 from pfe_framework.commands import (
+    AllowDisclosure,
     AllowMore,
     Backend,
     Force,
@@ -68,6 +69,7 @@ def keygen(
     allow_more: AllowMore = False,
     *,
     options: TableOptions,
+    allow_disclosure: AllowDisclosure = False,
     protect: Protect = False,
     force: Force = False,
     backend: Backend = None,
@@ -90,7 +92,8 @@ def keygen(
 
     def make() -> Any:
         if isinstance(function, LinearModel):
-            return function.keygen(scheme, secret, progress=not quiet, scope=scope or "", **rules)
+            more = {"allow_disclosure": allow_disclosure, **rules}
+            return function.keygen(scheme, secret, progress=not quiet, scope=scope or "", **more)
         return stream.keygen(
             scheme,
             secret,

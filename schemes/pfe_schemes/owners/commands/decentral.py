@@ -11,6 +11,7 @@ import typer
 import pfe_framework as pfe
 from pfe_framework import InputError, MismatchError
 from pfe_framework.commands import (
+    AllowDisclosure,
     AllowMore,
     Backend,
     Force,
@@ -245,6 +246,7 @@ def request(
     ] = None,
     *,
     options: TableOptions,
+    allow_disclosure: AllowDisclosure = False,
     force: Force = False,
     quiet: Quiet = False,
 ) -> None:
@@ -260,7 +262,9 @@ def request(
     check_output(output, roster, model, *rows or (), force=force)
     scheme, found = _load(roster, "roster")
     function = choose_function(summed, weights, model, found, options, quiet)
-    made = build_request(scheme, found, function, scope, signers, rows or [])
+    made = build_request(
+        scheme, found, function, scope, signers, rows or [], allow_disclosure=allow_disclosure
+    )
     save(made, output, force=force)
     _notes(request_lines(made, found, None), quiet)
 
@@ -270,7 +274,7 @@ def read(file: RosterOrKey, request: RequestFile) -> None:
     """Owner: show what a request would reveal, without approving."""
     (found, you), (_, asked) = _roster_and_reader(file), _load(request, "request")
     with naming(request):
-        print("\n".join(request_lines(asked, found, you)))
+        print("\n".join(request_lines(asked, found, you, all_weights=True)))
 
 
 @app.command()
@@ -289,8 +293,8 @@ def approve(
 ) -> None:
     """Owner: review a request, and make your share of its key.
 
-    The command shows the request's weights, and asks whether you agree. Read them, since some
-    weights reveal a single owner's values. Send the share to the analyst.
+    The command shows what the request reveals, and asks whether you agree. Send the share to the
+    analyst.
 
     \b
     Example:

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import pfe_framework as pfe
+from pfe_framework import plugin
 from pfe_framework.commands import load_empty, naming
 
 from ..batches import Ciphertext, Key
@@ -72,6 +73,8 @@ def build_request(
     scope: str | bytes | None,
     signers: str | None,
     paths: list[Path],
+    *,
+    allow_disclosure: bool,
 ) -> Request:
     """Without `scope` or `signers`, they are those of the rows. A plain sum is over the signers."""
     batches = [_arrived(roster, path) for path in paths]
@@ -81,7 +84,13 @@ def build_request(
     if signers is not None:
         signing = [_signer(roster, word.strip()) for word in signers.split(",")]
     if isinstance(function, pfe.LinearModel):
-        request: Request = function.request(scheme, roster, scope=scope, signers=signing)
+        for path, rows in zip(paths, batches, strict=True):  # before the ledger records the model
+            with naming(path):
+                expected, owners = function.encoder.fingerprint, ("model", "rows")
+                plugin.check_rows_encoder(expected, rows.encoded_by, owners)
+        request: Request = function.request(
+            scheme, roster, scope=scope, signers=signing, allow_disclosure=allow_disclosure
+        )
     else:
         request = _request(scheme, roster, function, scope, signing)
     if batches:  # a trial with no rows, since a fault found after the first share loses the round

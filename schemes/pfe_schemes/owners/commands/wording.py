@@ -59,11 +59,18 @@ def _sum_lines(request: Request, roster: Roster, you: int | None) -> Iterator[st
         yield f"  {_client(roster, i, you)}: {weight or '0, left out'}"
 
 
-def _score_lines(request: Request, roster: Roster, you: int | None) -> Iterator[str]:
+def _score_lines(
+    request: Request, roster: Roster, you: int | None, *, all_weights: bool
+) -> Iterator[str]:
     yield (
         f"For each id, it reveals {counted(len(request.weights), 'score')}: the sum of every "
         "client's values, each times its weight."
     )
+    if request.disclosure is not None:
+        yield f"By the requester's estimate, the model's {request.disclosure}."
+        if not all_weights:
+            yield "pfe dmcfe read shows the weights."
+            return
     spans = _spans(request, roster)
     names = [f" {quoted(name)}" for name in request.columns or ()] or [""] * roster.n
     if request.columns and not roster.columns:
@@ -92,6 +99,8 @@ def _dangers(request: Request, roster: Roster) -> Iterator[str]:
     """What shows at a glance. A request without any may still give a client away."""
     spans, weights = _spans(request, roster), request.weights
     sizes = np.maximum.reduceat(np.abs(weights.astype(np.float64)), [s for s, _ in spans], axis=1)
+    if request.disclosure is not None and request.disclosure.is_too_much:
+        yield "by the requester's own estimate, the scores give too much of each row away"
     if len(weights) >= max(min(roster.widths), 2):
         yield "several scores of one row can be solved together for a client's values"
     counts = np.count_nonzero(sizes, axis=1)
@@ -105,12 +114,20 @@ def _dangers(request: Request, roster: Roster) -> Iterator[str]:
         yield "one client's weights lack a factor that all others have, which can show its values"
 
 
-def request_lines(request: Request, roster: Roster, you: int | None) -> Iterator[str]:
-    """Every weight is shown, and the warnings come last, beside the question."""
+def request_lines(
+    request: Request, roster: Roster, you: int | None, *, all_weights: bool = False
+) -> Iterator[str]:
+    """The warnings come last, beside the question.
+
+    Unless `all_weights`, a model's estimate of disclosure stands in the place of its weights.
+    """
     request._functions(roster)  # refuses one for another roster
     yield f"{_heading(roster)}, fingerprint {fingerprint_of(roster)}"
     yield f"This request is for a key to all rows in {in_scope(request.scope)}, past and future."
-    yield from (_sum_lines if request.form == "columns" else _score_lines)(request, roster, you)
+    if request.form == "columns":
+        yield from _sum_lines(request, roster, you)
+    else:
+        yield from _score_lines(request, roster, you, all_weights=all_weights)
     if request.encoded_by:
         yield f"The weights are for rows from the encoder {request.encoded_by.hex()}."
     if request.scale is not None:

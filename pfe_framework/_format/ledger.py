@@ -1,6 +1,7 @@
-"""The record that the rules need: a set of (slot, digest) pairs in a SQLite file.
+"""The ledger, a record of earlier calls: a set of (slot, digest) pairs in a SQLite file.
 
-It is told nothing but keyed digests. If it cannot be read or written, the call that needs it fails.
+It holds keyed digests, and the secret from which a data owner's noise follows. If it cannot be read
+or written, the call that needs it fails.
 """
 
 import contextlib
@@ -13,7 +14,7 @@ import weakref
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import pfe_framework as pfe
+from .._base.errors import InputError, PolicyError
 
 MEMORY = ":memory:"
 VERSION = 1
@@ -72,7 +73,7 @@ def _default_path() -> Path:
 
 
 class Ledger:
-    """A ledger in a file, which is not touched until a rule needs it."""
+    """The file that records earlier calls. It is not touched until a rule needs it."""
 
     def __init__(self, path: Path | None) -> None:
         self.path = path
@@ -80,8 +81,8 @@ class Ledger:
     def __repr__(self) -> str:
         return f"<ledger {self.path or MEMORY}>"
 
-    def _unusable(self, problem: str) -> pfe.PolicyError:
-        return pfe.PolicyError(
+    def _unusable(self, problem: str) -> PolicyError:
+        return PolicyError(
             f"nothing was made, since the ledger {self.path} {problem}. The ledger records what "
             "each key has encrypted and approved. Repair it, or set PFE_LEDGER to a new file and "
             "from then on use only new scopes"
@@ -118,7 +119,10 @@ class Ledger:
 
     @contextlib.contextmanager
     def transaction(self, *, keep: bool = True) -> Iterator[Entries]:
-        """Excludes all others. If it ends well, what it added is on the disk; or else none is."""
+        """Gives an object with `find(slots)` and `add(pairs)`, and excludes all other users.
+
+        What the block adds is stored only if it ends well and `keep` is true.
+        """
         try:
             with _process.lock, self._connect() as database:
                 try:
@@ -180,13 +184,13 @@ def _revived(name: str, entries: list[tuple[bytes, bytes]]) -> MemoryLedger:
 
 
 def choose_ledger(given: object) -> Ledger:
-    """The one that `ledger=` names; or else `PFE_LEDGER`; or else that in the state folder."""
+    """Returns the ledger that `ledger=` names, or else `PFE_LEDGER`, or else the user's own."""
     if isinstance(given, Ledger):
         return given
     if given is None:
         given = os.environ.get("PFE_LEDGER") or _default_path()
     if not isinstance(given, str | os.PathLike) or not (name := os.fsdecode(given)) or "\0" in name:
-        raise pfe.InputError(f'ledger must be the path of a file, or "{MEMORY}" in tests')
+        raise InputError(f'ledger must be the path of a file, or "{MEMORY}" in tests')
     if name == MEMORY:
         return MemoryLedger(uuid.uuid4().hex)
     path = Path(os.path.expanduser(name))
