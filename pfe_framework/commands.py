@@ -19,6 +19,7 @@ from ._cli.common import (
     Quiet,
     Scope,
     Threads,
+    confirm,
     note,
     print_table,
 )
@@ -46,6 +47,7 @@ __all__ = [
     "Threads",
     "ask_passphrase",
     "check_output",
+    "confirm",
     "ends",
     "load",
     "load_empty",

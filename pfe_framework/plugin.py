@@ -15,6 +15,7 @@ from ._base.alignment import check_given_names
 from ._base.docstrings import documented
 from ._base.extras import require
 from ._base.hexadecimal import to_raw
+from ._base.ids import accent_forms, check_ids, spell
 from ._base.limits import whole_number
 from ._base.names import check_names, check_same_columns
 from ._base.numbers import Scale, check_scale, column_names
@@ -22,12 +23,13 @@ from ._base.once import lock_for, once, once_property
 from ._base.picking import Picker, check_columns
 from ._base.progress import Progress, reporting
 from ._base.randomness import Rng, choose_rng
+from ._base.span import Span
 from ._base.vanishing import warn_of_vanishing
 from ._format.atomic import File, reading, writing
 from ._format.changes import unchanged
 from ._format.header import Header, pack_integers, show_fields, unpack_integers
 from ._format.header import Value as HeaderValue
-from ._format.ledger import Ledger, choose_ledger
+from ._format.ledger import Entries, Ledger, choose_ledger
 from ._format.segments import Reader, Writer
 from ._format.sizes import remaining_bytes
 from ._functional.batches import Items
@@ -57,6 +59,7 @@ from ._functional.register import functional_scheme
 from ._functional.scheme import FunctionalScheme
 from ._functional.setups import Member, Named, Parameters, Setup, damaged
 from ._functional.trial import Trial
+from ._models.signing import noise_objection
 from ._plugins.hooks import (
     BackendPlugin,
     BenchmarkPlugin,
@@ -83,6 +86,7 @@ __all__ = [
     "Description",
     "Draw",
     "ElementwiseGroup",
+    "Entries",
     "Family",
     "File",
     "Flags",
@@ -118,6 +122,7 @@ __all__ = [
     "Scale",
     "SchemePlugin",
     "Setup",
+    "Span",
     "Stored",
     "Term",
     "Tile",
@@ -126,10 +131,12 @@ __all__ = [
     "Vector",
     "VectorFamily",
     "Writer",
+    "accent_forms",
     "build_table",
     "check_columns",
     "check_fingerprint",
     "check_given_names",
+    "check_ids",
     "check_names",
     "check_rows_encoder",
     "check_same_columns",
@@ -145,6 +152,7 @@ __all__ = [
     "functional_scheme",
     "hookimpl",
     "lock_for",
+    "noise_objection",
     "once",
     "once_property",
     "pack_integers",
@@ -154,6 +162,7 @@ __all__ = [
     "reporting",
     "require",
     "show_fields",
+    "spell",
     "to_raw",
     "to_vectors",
     "unchanged",

@@ -27,6 +27,18 @@ class ClientsProtocol(Scheme, Protocol):
     group: PairingGroup
     """The backend's low-level arithmetic."""
 
+    def enrol(self, key: Any) -> None:
+        """Lets a client's key work with this scheme's ledger.
+
+        The ledger records what a key has encrypted and approved, so a key works only with a ledger
+        that knows it. `client_key` enrols the key that it makes. Call this for a key that was made
+        on another machine, or by version 0.2.
+
+        Enrol each key in one ledger only. If it has been used with another ledger, or its ledger
+        was lost, use only new scopes from then on. Otherwise two rows under one id could show their
+        difference to anyone, and two keys could show the client's rows.
+        """
+
     def encrypt(
         self,
         key: Any,
@@ -50,9 +62,8 @@ class ClientsProtocol(Scheme, Protocol):
         Args:
             key: The client's key, from `client_key`.
             x: One row of shape (width,), or a table of shape (m, width).
-            ids: An id for each row. This is required, and is stored unencrypted. Ids are text, and
-                a number becomes its decimal text: `7`, `7.0` and `"7"` are one id, and `"007"` is
-                another.
+            ids: An id for each row. This is required, and is stored unencrypted. Ids are text. `7`,
+                `7.0` and `"7"` are one id, and `"007"` is another. A date becomes "2026-01-31".
             scope: The name of this round of data, such as "2027-01". A key decrypts only the rows
                 of its own scope.
             scale: Multiply the values by this and round them. All clients must use the same scale.
@@ -67,7 +78,7 @@ class ClientsProtocol(Scheme, Protocol):
 
         Raises:
             PolicyError: This client has already encrypted a different row under one of these ids in
-                this scope, or the ledger cannot be used.
+                this scope, or the ledger does not know the key, or cannot be used.
             ShapeError: The rows do not have the client's width.
         """
 
@@ -89,8 +100,7 @@ class ClientsProtocol(Scheme, Protocol):
             key: A key or a batch of keys for the rows' scope.
             ciphertext: A list with one batch from each client that has a nonzero weight. The
                 batches, and the rows in them, may come in any order. Results follow the ids of the
-                first batch. If the first batch is from a client with no weight, it only chooses the
-                ids.
+                first batch.
             bounds: The lowest and the highest result to look for, both included, in the units of
                 the result. The default is ±2³² divided by the scales.
             pairwise: Apply the first key to the first id only, the second to the second, and so on.
@@ -153,7 +163,8 @@ class MultiClientScheme(ClientsProtocol, Protocol):
     def client_key(self, master: MasterKey, client: int) -> Any:
         """Makes the key with which one client encrypts.
 
-        Send it to that client alone, since it can also decrypt all of that client's rows.
+        Send it to that client alone, since it can also decrypt all of that client's rows. The
+        client calls `enrol` before it first uses the key.
 
         Args:
             master: The master key.
@@ -168,12 +179,14 @@ class MultiClientScheme(ClientsProtocol, Protocol):
         master: MasterKey,
         y: Any,
         *,
-        scope: Scope = "",
+        scope: Scope,
         scale: float | None = None,
         columns: Iterable[str] | None = None,
         ids: Iterable[str] | None = None,
         encoded_by: bytes | None = None,
+        encoder: Any = None,
         allow_more: bool = False,
+        allow_disclosure: bool = False,
         min_clients: int | None = None,
         rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
@@ -186,17 +199,21 @@ class MultiClientScheme(ClientsProtocol, Protocol):
                 `Sum(w)` gives each client one weight. A vector of weights for all clients' columns,
                 end to end, gives one score for each id. A table of k such vectors gives k scores.
             scope: The name of this round of data, such as "2027-01". A key decrypts only the rows
-                of its own scope.
+                of its own scope. `""` gives a lasting key, for all rows that have no scope.
             scale: Multiply the weights by this and round them. Needed if they are not whole
                 numbers.
             columns: Names for the weights' columns.
             ids: A name for each function of a batch.
             encoded_by: The fingerprint of an `Encoder`. Models and encoders set this for you.
+            encoder: A model's `Encoder`. Models set this for you.
             allow_more: Allow a second function in this scope. This is refused by default, because
                 subtracting two results can reveal one client's values. A batch counts as one
                 function.
+            allow_disclosure: Make the key even if it could show one client's values. That covers a
+                sum with unequal weights or of too few clients, and functions that can be combined
+                into one of a single client. It includes `allow_more`.
             min_clients: Refuse a function that gives a nonzero weight to fewer clients than this.
-                The default is 2 for a `Sum`.
+                The default is 3 for a `Sum`.
             rng: Ignored, since these keys use no randomness.
             progress: `True` draws a progress bar. A function is called with (done, total).
 
@@ -206,8 +223,8 @@ class MultiClientScheme(ClientsProtocol, Protocol):
                 and `outputs` (the width of a `Sum`).
 
         Raises:
-            PolicyError: The scope already has another function, too few clients have a weight, or
-                the ledger cannot be used. A refused call records nothing.
+            PolicyError: The scope already has another function, the key could show one client's
+                values, or the ledger cannot be used. A refused call records nothing.
         """
 
 
@@ -252,31 +269,41 @@ class DecentralisedScheme(ClientsProtocol, Protocol):
                 `key`.
         """
 
-    def roster(self, cards: Iterable[Any], title: str | bytes = "") -> Any:
+    def roster(
+        self, cards: Iterable[Any], title: str | bytes = "", *, min_clients: int | None = None
+    ) -> Any:
         """Makes the public list of clients from their cards.
 
         Someone who swaps or invents cards can read the clients' rows. So before encrypting, each
         client must compare the roster's `fingerprint` with the other clients over another channel.
 
         Args:
-            cards: The cards of two or more clients. Clients are numbered from 0 in this order.
+            cards: The cards of two or more clients. Clients are numbered from 0 in this order. No
+                two may have names that look alike.
             title: A public name for the group.
+            min_clients: The least number of clients in a sum, from 3 up, which every signer then
+                enforces. The fingerprint covers it.
 
         Returns:
-            The roster. It has `title`, `cards`, `widths` and `names`, and `columns` if every card
-                names its columns.
+            The roster. It has `title`, `cards`, `widths`, `names` and `min_clients`, and `columns`
+                if every card names its columns.
         """
 
-    def client_key(self, secret: Any, roster: Any) -> Any:
-        """Makes the key with which a client encrypts rows and approves requests.
+    def client_key(self, secret: Any, roster: Any, *, fingerprint: bytes | str) -> Any:
+        """Makes the key with which a client encrypts rows and approves requests, and enrols it.
 
         Args:
             secret: The client's secret, from `join`.
             roster: A roster that includes this client's card.
+            fingerprint: The roster's fingerprint, in bytes or hex, as the other clients told it to
+                you by another channel. Taking it from your own copy checks nothing.
 
         Returns:
             The client's key, which must stay secret. It has `client` (the client's number),
                 `width`, `columns` and `roster`.
+
+        Raises:
+            MismatchError: The roster has another fingerprint, or lacks this client's card.
         """
 
     def request(
@@ -284,12 +311,13 @@ class DecentralisedScheme(ClientsProtocol, Protocol):
         roster: Any,
         y: Any,
         *,
-        scope: Scope = "",
+        scope: Scope,
         signers: Iterable[int] | None = None,
         scale: float | None = None,
         columns: Iterable[str] | None = None,
         ids: Iterable[str] | None = None,
         encoded_by: bytes | None = None,
+        encoder: Any = None,
         disclosure: Any = None,
     ) -> Any:
         """Describes a function for the clients to approve. This needs no secret.
@@ -300,7 +328,7 @@ class DecentralisedScheme(ClientsProtocol, Protocol):
                 `Sum(w)` gives each client one weight. A vector of weights for all clients' columns,
                 end to end, gives one score for each id. A table of k such vectors gives k scores.
             scope: The name of this round of data, such as "2027-01". A key decrypts only the rows
-                of its own scope.
+                of its own scope. `""` gives a lasting key, for all rows that have no scope.
             signers: The numbers of the clients who must approve: two or more, including every
                 client with a nonzero weight. The default is the whole roster.
             scale: Multiply the weights by this and round them. Needed if they are not whole
@@ -308,13 +336,14 @@ class DecentralisedScheme(ClientsProtocol, Protocol):
             columns: Names for the weights' columns.
             ids: A name for each function of a batch.
             encoded_by: The fingerprint of an `Encoder`. Models and encoders set this for you.
+            encoder: A model's `Encoder`, for the signers to check. Models set this for you.
             disclosure: A model's `Disclosure`, for the signers to read. Models set this for you.
 
         Returns:
             A public request to send to each signer. It holds up to 2²⁶ weights. It has `scope`,
                 `form` ("columns" for a `Sum`, otherwise "total"), `signers`, `weights`, `scale`,
-                `columns`, `ids`, `encoded_by` and `disclosure`. `support(roster)` gives the clients
-                with a nonzero weight.
+                `columns`, `ids`, `encoded_by`, `encoder` and `disclosure`. `support(roster)` gives
+                the clients with a nonzero weight.
         """
 
     def share(
@@ -329,12 +358,13 @@ class DecentralisedScheme(ClientsProtocol, Protocol):
         ids: Iterable[str] | None = None,
         encoded_by: bytes | None = None,
         allow_more: bool = False,
+        allow_disclosure: bool = False,
         min_clients: int | None = None,
     ) -> Any:
         """Approves a request, and returns this client's share of the key.
 
-        Read the request's `weights` first, because some weights reveal single clients. For example,
-        a sum with the weights (1, 2²⁰, 2⁴⁰) shows all three clients' values side by side.
+        By default it approves a sum of three or more clients with equal weights, or a fitted model
+        whose keys keep this client's noise. It refuses everything else.
 
         Args:
             client: The client's key, from `client_key`.
@@ -348,8 +378,10 @@ class DecentralisedScheme(ClientsProtocol, Protocol):
             allow_more: Allow a second function in this scope. This is refused by default, because
                 subtracting two results can reveal one client's values. A batch counts as one
                 function.
+            allow_disclosure: Approve even a function that could show this client's values. Read the
+                request's `weights` first. It includes `allow_more`.
             min_clients: Refuse a function that gives a nonzero weight to fewer clients than this.
-                The default is 2 for a `Sum`.
+                The default is 3 for a `Sum`. It cannot lower a number that the roster fixes.
 
         Returns:
             The share, to send to the analyst. It has `client` and `elements()`, and the attributes
@@ -357,14 +389,20 @@ class DecentralisedScheme(ClientsProtocol, Protocol):
 
         Raises:
             PolicyError: The client has already approved another function or other signers in this
-                scope, too few clients have a weight, or the ledger cannot be used. A refused call
-                records nothing.
+                scope, the key could show a client's values, or the ledger does not know the client
+                or cannot be used. A refused call records nothing.
             MismatchError: The request is for another roster, or names the client's columns
                 differently.
         """
 
     def check(
-        self, client: Any, request: Any, *, allow_more: bool = False, min_clients: int | None = None
+        self,
+        client: Any,
+        request: Any,
+        *,
+        allow_more: bool = False,
+        allow_disclosure: bool = False,
+        min_clients: int | None = None,
     ) -> None:
         """Raises the error that `share` would raise for this request, if any.
 

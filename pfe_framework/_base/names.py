@@ -1,4 +1,4 @@
-"""Column names and row ids."""
+"""Column names."""
 
 import unicodedata
 from collections.abc import Iterable
@@ -27,33 +27,6 @@ def check_names(names: Any, count: int, name: str) -> tuple[str, ...] | None:
 
 def is_integer(name: object) -> bool:
     return isinstance(name, int | np.integer) and not isinstance(name, bool | np.timedelta64)
-
-
-def is_one_id(given: object) -> bool:
-    return isinstance(given, str) or is_integer(given)
-
-
-def to_ids(given: Any) -> tuple[str, ...]:
-    """One id or a list of them, as text. Integers become decimal text."""
-    if not is_one_id(given) and (isinstance(given, bytes) or not np.iterable(given)):
-        raise InputError(f"ids must be a list of strings or integers, not {type(given).__name__}")
-    listed = [given] if is_one_id(given) else getattr(given, "to_pylist", lambda: given)()
-    ids = [str(int(name)) if is_integer(name) else name for name in listed]
-    for i, name in enumerate(ids):
-        if not isinstance(name, str):
-            raise InputError(
-                f"ids must all be strings or integers, but ids[{i}] is a {type(name).__name__}"
-            )
-    return check_names(ids, len(ids), "ids") or ()
-
-
-def check_ids(given: Any, count: int, *, is_batch: bool) -> tuple[str, ...] | None:
-    """Checks an `ids=` argument. That of a single item need not be in a list."""
-    if given is None:
-        return None
-    if is_batch and is_one_id(given):
-        raise InputError(f"ids must be a list of strings or integers, not {type(given).__name__}")
-    return check_names(to_ids(given), count, "ids")
 
 
 def fold(name: str) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .aliases import Integers
 from .errors import InputError, ShapeError
+from .ids import accent_forms, spell_all
 from .names import some_names
 
 
@@ -38,13 +39,16 @@ def repeated(names: Sequence[str]) -> list[str]:
     return [name for name, times in Counter(names).items() if times > 1]
 
 
-def positions_of(wanted: Sequence[str], ids: Sequence[str] | None) -> Integers:
-    """Of the one item that has each id."""
+def positions_of(given: object, ids: Sequence[str] | None) -> Integers:
+    """Returns the position of the one item that has each of the given ids."""
+    spelt = spell_all(given)
     if ids is None:
         raise InputError("the batch has no ids to select by; make it with ids=, or use positions")
+    places, doubled = {name: i for i, name in enumerate(ids)}, set(repeated(ids))
+    # A stored id keeps the form of its accents, so the others are tried after the one given.
+    wanted = [next(filter(places.__contains__, accent_forms(name)), name) for name in spelt]
     if twice := repeated(wanted):
         raise InputError(f"these ids are asked for more than once: {some_names(twice)}")
-    places, doubled = {name: i for i, name in enumerate(ids)}, set(repeated(ids))
     if missing := [name for name in wanted if name not in places]:
         raise InputError(f"the batch does not have these ids: {some_names(missing)}")
     if twice := [name for name in wanted if name in doubled]:

@@ -60,15 +60,18 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     note(f"warning: {message}")
 
 
+def _as_flag(keyword: re.Match[str]) -> str:
+    return "--" + keyword[0].replace("_", "-")
+
+
 def _describe(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         place = "" if error.filename is None else f"{os.fsdecode(error.filename)}: "
         return place + error.strerror
-    if isinstance(error, PolicyError):  # its advice, at the end, names keyword arguments
-        problem, mark, advice = str(error).rpartition(";")
-        return problem + mark + re.sub(r"(?<= )([a-z]+)_([a-z]+)(?= )", r"--\1-\2", advice)
     # Advice names flags here, and not the keyword arguments that it names in Python.
-    text = re.sub(r"""(?<= )[a-z_]+=[\w"]*, or (?=--)""", "", str(error))
+    text = re.sub(r"""(?<= )[a-z_]+=[\w"]*,? or (?=--)""", "", str(error))
+    if isinstance(error, PolicyError):
+        return re.sub(r"(?<=; use )min_clients|(?<=or set )allow_more", _as_flag, text)
     text = re.sub(r"(?<=Giving )bounds=\((\S+), (\S+)\)", r"--bounds \1 \2", text)
     return text or "there is not enough memory"
 

@@ -14,7 +14,7 @@ from .._base.names import fold, some_names
 from .._models.model import Model
 from .._tables.mixed import Column, open_mixed
 from .._tables.options import Options
-from .._tables.table import Input, Table, open_input, open_table, read_heading
+from .._tables.table import Input, Table, open_input, open_table, read_heading, read_numeric_heading
 from .common import note
 from .models import holds_model, load_encoder, model_in
 from .tables import Numbers, summarise, whole
@@ -133,7 +133,7 @@ def _shape_of(path: Path, options: Options, clients: bool) -> Shape:
                 )
             encoder = load_encoder(path, given)
             return Shape(",".join(map(str, (clients and encoder.widths) or [encoder.n])), None)
-        heading = read_heading(given, options)
+        heading = read_numeric_heading(given, options)
     if not heading.width:
         raise InputError(f"{given.name} has no columns")
     return Shape(str(heading.width), heading.columns)

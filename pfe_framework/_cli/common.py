@@ -63,7 +63,7 @@ Scope = Annotated[
         "--scope",
         metavar="NAME",
         help="With several owners: a name for this round of data, such as 2027-01. A key decrypts "
-        "only the rows of its own scope.",
+        'only the rows of its own scope. For a key that lasts, give "".',
     ),
 ]
 """The annotation for a `--scope` option."""
@@ -118,6 +118,18 @@ def printable(text: str) -> str:
 def note(message: str) -> None:
     """Prints a line on standard error, with control characters escaped."""
     print(printable(message), file=sys.stderr)
+
+
+def confirm(question: str, otherwise: str) -> None:
+    """Asks a question at the terminal, and raises `InputError` unless the answer is yes.
+
+    `otherwise` tells a user who has no terminal what to do.
+    """
+    if not sys.stdin.isatty():
+        raise InputError(f"there is no terminal on which to ask for confirmation; {otherwise}")
+    note(f"{question} Type yes or no:")
+    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+        raise InputError("the answer was not yes, so nothing was written")
 
 
 def print_table(rows: Sequence[Sequence[str]], right: int = 0) -> None:

@@ -105,6 +105,10 @@ def _write_all(blocks: Iterable[Results], write: Write, names: Sequence[str]) ->
     return misses
 
 
+def _results_are(count: int) -> str:
+    return "1 result is" if count == 1 else f"{count} results are"
+
+
 def decrypt(
     keys: Annotated[Path, typer.Argument(help="The file of keys, from pfe keygen.")],
     rows: Annotated[
@@ -256,8 +260,9 @@ def decrypt(
             workers = Cluster(stack.enter_context(connect(scheduler)), backend, threads or 1)
         blocks = stack.enter_context(contextlib.closing(job.results(not quiet, workers)))
         misses = _write_all(blocks, write, names)
-    if misses:
-        lacking = " (or missing an owner's row)" * scheme.family.joins
-        fate = "left out of the ranking" if top else "left empty"
-        which = "1 result is" if misses == 1 else f"{misses} results are"
-        note(f"warning: {which} not within the bounds{lacking}, and so {fate}")
+    fate = "left out of the ranking" if top else "left empty"
+    absent = job.count_absent() if misses else 0
+    if absent:
+        note(f"warning: {_results_are(absent)} {fate}, since an owner has no row with the id")
+    if misses > absent:
+        note(f"warning: {_results_are(misses - absent)} not within the bounds, and so {fate}")

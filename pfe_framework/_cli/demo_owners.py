@@ -46,9 +46,13 @@ def pool_statistics(owners: int, backend: str | None, threads: int | None) -> No
     start = time.perf_counter()
     secrets = [fe.join(1 + measures) for _ in tables]
     roster = fe.roster([secret.card for secret in secrets], title="demo")
-    clients = [fe.client_key(secret, roster) for secret in secrets]
-    rows = [fe.encrypt(c, table, ids=diagnoses) for c, table in zip(clients, tables, strict=True)]
-    shares = [fe.share(client, Sum()) for client in clients]
+    clients = [fe.client_key(secret, roster, fingerprint=roster.fingerprint) for secret in secrets]
+    rows = [
+        fe.encrypt(client, table, ids=diagnoses, scope="demo")
+        for client, table in zip(clients, tables, strict=True)
+    ]
+    # The data is public, so two clinics may take part, though each then learns the other's table.
+    shares = [fe.share(client, Sum(), scope="demo", min_clients=owners) for client in clients]
     del secrets, clients, tables  # from here on, there are only shares and ciphertexts
     sums = fe.decrypt(fe.combine(shares), rows)
     seconds = time.perf_counter() - start

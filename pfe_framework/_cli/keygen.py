@@ -15,7 +15,8 @@ from .._base.errors import InputError, ShapeError
 from .._base.names import check_same_columns
 from .._functional.batches import Key
 from .._functional.families.form_inputs import check_dense, check_rank
-from .._functional.forms import LowRank
+from .._functional.forms import Clear, LowRank
+from .._functional.key_span import admit_weights
 from .._functional.scheme import FunctionalScheme
 from .._functional.setup_keys import MasterKey
 from .._plugins.stored import write
@@ -26,7 +27,7 @@ from .columns import open_named, row_order
 from .common import AllowDisclosure, AllowMore, Backend, Output, Quiet, Scope, Threads, given
 from .files import Protect
 from .models import model_in
-from .outputs import Force
+from .outputs import Force, open_output
 from .tables import blocks_of, load_key, reads_table, whole
 
 
@@ -71,7 +72,8 @@ def _keys_of_table(
     options: Options,
     quiet: bool,
     more: dict[str, Any],
-) -> Iterator[stream.Stream[Key]]:
+) -> Iterator[tuple[stream.Stream[Key], Iterator[Clear]]]:
+    """Gives the keys, and their functions. Each reads the table when it is used."""
     n, quadratic = secret.n, scheme.family.degree == 2
     if projections and not quadratic:
         raise InputError(f"--projection is for the quadratic schemes, not {scheme.name}")
@@ -99,7 +101,7 @@ def _keys_of_table(
 
         # A family that joins several owners' rows must judge all the functions together.
         parts = [whole(table)] if scheme.family.joins else blocks_of(table, scheme.group, rows)
-        yield stream.keygen(
+        keys = stream.keygen(
             scheme,
             secret,
             itertools.starmap(block, parts),
@@ -109,6 +111,13 @@ def _keys_of_table(
             progress=not quiet,
             **more,
         )
+
+        def functions() -> Iterator[Clear]:
+            for ids, values in blocks_of(table, scheme.group, rows):
+                (function,) = block(ids, values).values
+                yield scheme.family.functions(secret.setup, function, None).batch
+
+        yield keys, functions()
 
 
 @reads_table
@@ -154,7 +163,7 @@ def keygen(
     The holder of the master key runs this, and gives the keys to whoever may learn the results.
     Each row of weights makes one key, which reveals the weighted sum of every encrypted row. For a
     quadratic scheme with rows of length n, every n rows of weights are one matrix F, and make one
-    key.
+    key. If keys show their weights, those that could be solved for a column are refused.
 
     \b
     Example:
@@ -166,17 +175,21 @@ def keygen(
         raise InputError("--right-projection can only be used with --projection")
     projections = [path for path in (projection, right_projection) if path]
     more = given(scope=scope, allow_more=allow_more)
+    if has_own_rules := scheme.family.joins:
+        more |= given(allow_disclosure=allow_disclosure)
     with open_input(weights) as source:
         if (model := model_in(weights, source, options)) is None:
-            with _keys_of_table(scheme, secret, source, projections, options, quiet, more) as keys:
+            making = _keys_of_table(scheme, secret, source, projections, options, quiet, more)
+            # The output is opened first, since the ledger records the keys.
+            with making as (keys, functions), open_output(output, secret=True, force=force) as file:
                 passphrase = files.new_passphrase(output) if protect else None
-                destination = outputs.destination(outputs.Target(output), force=force)
-                keys.save(destination, passphrase=passphrase)
+                if not (has_own_rules or scheme.family.hides_functions):
+                    admit_weights(secret, functions, allow_disclosure=allow_disclosure)
+                keys.save(file, passphrase=passphrase)
             return
     if projections:
         raise InputError("a model has its own factors, so it cannot be used with --projection")
-    # The output is opened first, since making the keys is recorded in the ledger.
-    with outputs.open_output(output, secret=True, force=force) as file:
+    with open_output(output, secret=True, force=force) as file:
         passphrase = files.new_passphrase(output) if protect else None
         more |= {"allow_disclosure": allow_disclosure, "progress": not quiet}
         write(model.keygen(cast(Any, scheme), secret, **more), file, passphrase)

@@ -1,7 +1,8 @@
-"""The ledger, a record of earlier calls: a set of (slot, digest) pairs in a SQLite file.
+"""The ledger, a record of earlier calls in a SQLite file.
 
-It holds keyed digests, and the secret from which a data owner's noise follows. If it cannot be read
-or written, the call that needs it fails.
+A slot is a keyed hash that names what is recorded. The table `entries` has a set of digests for
+each slot, and `lists` has a list of longer records, such as the public weights of earlier keys. If
+the ledger cannot be read or written, the call that needs it fails.
 """
 
 import contextlib
@@ -28,6 +29,11 @@ _SCHEMA = (
     f"PRAGMA application_id = {APPLICATION_ID}",
     f"PRAGMA user_version = {VERSION}",
 )
+# A ledger gets this table when it is first used. Releases that do not know it can ignore it.
+_LISTS = (
+    "CREATE TABLE IF NOT EXISTS lists "
+    "(slot BLOB NOT NULL, place INTEGER NOT NULL, record BLOB NOT NULL, PRIMARY KEY (slot, place))"
+)
 
 
 class _Process:
@@ -47,7 +53,7 @@ if hasattr(os, "register_at_fork"):
 
 
 class Entries:
-    """The ledger, during one transaction."""
+    """The ledger during one transaction. It finds and adds digests, and reads and writes lists."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database = database
@@ -64,6 +70,16 @@ class Entries:
 
     def add(self, pairs: Iterable[tuple[bytes, bytes]]) -> None:
         self._database.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?)", sorted(pairs))
+
+    def read_list(self, slot: bytes) -> list[bytes]:
+        query = "SELECT record FROM lists WHERE slot = ? ORDER BY place"
+        return [record for (record,) in self._database.execute(query, (slot,))]
+
+    def write_list(self, slot: bytes, records: Iterable[bytes]) -> None:
+        """Replaces the slot's list."""
+        self._database.execute("DELETE FROM lists WHERE slot = ?", (slot,))
+        rows = ((slot, place, record) for place, record in enumerate(records))
+        self._database.executemany("INSERT INTO lists VALUES (?, ?, ?)", rows)
 
 
 def _default_path() -> Path:
@@ -84,8 +100,8 @@ class Ledger:
     def _unusable(self, problem: str) -> PolicyError:
         return PolicyError(
             f"nothing was made, since the ledger {self.path} {problem}. The ledger records what "
-            "each key has encrypted and approved. Repair it, or set PFE_LEDGER to a new file and "
-            "from then on use only new scopes"
+            "each key has encrypted and approved. Repair it, or set PFE_LEDGER to a new file, "
+            "enrol any client's key there, and from then on use only new scopes"
         )
 
     def _connect(self) -> contextlib.AbstractContextManager[sqlite3.Connection]:
@@ -99,6 +115,15 @@ class Ledger:
         if not self.path.is_file():  # a device might take what is written, and forget it
             raise self._unusable("is not a regular file")
         return contextlib.closing(sqlite3.connect(self.path, timeout=_RETRY, isolation_level=None))
+
+    def _check_length(self, database: sqlite3.Connection) -> None:
+        """SQLite reads the lost end of a page as zeros, and would forget the entries there."""
+        if self.path is None:
+            return
+        (pages,) = database.execute("PRAGMA page_count").fetchone()
+        (page_size,) = database.execute("PRAGMA page_size").fetchone()
+        if 0 < self.path.stat().st_size < pages * page_size:
+            raise self._unusable("is damaged (it has been cut short)")
 
     def _check_schema(self, database: sqlite3.Connection) -> None:
         queries = (
@@ -116,10 +141,11 @@ class Ledger:
             raise self._unusable(
                 f"has version {version}, and this release reads {VERSION}; upgrade pfe-framework"
             )
+        database.execute(_LISTS)
 
     @contextlib.contextmanager
     def transaction(self, *, keep: bool = True) -> Iterator[Entries]:
-        """Gives an object with `find(slots)` and `add(pairs)`, and excludes all other users.
+        """Gives the ledger's `Entries`, and excludes all other users.
 
         What the block adds is stored only if it ends well and `keep` is true.
         """
@@ -127,7 +153,9 @@ class Ledger:
             with _process.lock, self._connect() as database:
                 try:
                     _patiently(database, "PRAGMA synchronous = EXTRA")
+                    database.execute("PRAGMA fullfsync = ON")  # on macOS, fsync is not enough
                     _patiently(database, "BEGIN EXCLUSIVE")
+                    self._check_length(database)
                     self._check_schema(database)
                     yield Entries(database)
                     if keep:
@@ -153,34 +181,35 @@ def _patiently(database: sqlite3.Connection, statement: str) -> None:
     database.execute(statement)
 
 
+_Rows = Iterable[tuple[bytes | int, ...]]
 _in_memory = weakref.WeakValueDictionary[str, "MemoryLedger"]()
 
 
 class MemoryLedger(Ledger):
     """For tests. Its pickle is the same ledger in this process, and a copy in any other."""
 
-    def __init__(self, name: str, entries: Iterable[tuple[bytes, bytes]] = ()) -> None:
+    def __init__(self, name: str, entries: _Rows = (), lists: _Rows = ()) -> None:
         super().__init__(None)
         self._name, _in_memory[name] = name, self
         self._database = sqlite3.connect(MEMORY, isolation_level=None, check_same_thread=False)
         weakref.finalize(self, self._database.close)
-        with self.transaction() as record:
-            record.add(entries)
+        with self.transaction():
+            self._database.executemany("INSERT INTO entries VALUES (?, ?)", entries)
+            self._database.executemany("INSERT INTO lists VALUES (?, ?, ?)", lists)
 
     def _connect(self) -> contextlib.AbstractContextManager[sqlite3.Connection]:
         return contextlib.nullcontext(self._database)
 
     def __reduce__(self) -> tuple[object, ...]:
         with _process.lock:
-            return _revived, (
-                self._name,
-                self._database.execute("SELECT * FROM entries").fetchall(),
-            )
+            entries = self._database.execute("SELECT * FROM entries").fetchall()
+            lists = self._database.execute("SELECT * FROM lists").fetchall()
+        return _revived, (self._name, entries, lists)
 
 
-def _revived(name: str, entries: list[tuple[bytes, bytes]]) -> MemoryLedger:
+def _revived(name: str, *tables: _Rows) -> MemoryLedger:
     with _process.lock:
-        return _in_memory.get(name) or MemoryLedger(name, entries)
+        return _in_memory.get(name) or MemoryLedger(name, *tables)
 
 
 def choose_ledger(given: object) -> Ledger:

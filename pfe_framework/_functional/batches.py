@@ -11,7 +11,8 @@ from typing_extensions import override
 
 from .._algebra.protocol import PairingGroup
 from .._base.errors import MismatchError
-from .._base.names import check_names, check_same_columns, is_one_id, to_ids
+from .._base.ids import is_one_id
+from .._base.names import check_names, check_same_columns
 from .._base.numbers import Scale
 from .._base.selection import positions, positions_of
 from .._format.header import Value
@@ -126,7 +127,7 @@ class Items(Member):
 
         An id that no item has, or that several items have, is an error.
         """
-        chosen = self._contents.take(positions_of(to_ids(ids), self.ids))
+        chosen = self._contents.take(positions_of(ids, self.ids))
         return self._with(chosen, is_batch=not is_one_id(ids))
 
     @override

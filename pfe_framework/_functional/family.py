@@ -48,6 +48,8 @@ class Plaintexts:
     """The rows' ids, if the family needs them."""
     attributes: Attributes
     """The batch's attributes."""
+    encoded_by: bytes | None = None
+    """For `admit_rows`, the fingerprint of the encoder that made the rows, if one did."""
 
 
 class Tile(NamedTuple, Generic[Function]):

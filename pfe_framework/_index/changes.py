@@ -76,7 +76,7 @@ class Change:
         found = {name: self._store.find(name) for name in ids}
         if missing := [name for name, place in found.items() if place is None]:
             raise InputError(f"the index does not have these ids: {some_names(missing)}")
-        for place in filter(None, found.values()):
+        for place in dict.fromkeys(filter(None, found.values())):
             self._store.delete(*place)
 
     def pack(self, bounds: object, *, again: bool) -> None:

@@ -10,8 +10,8 @@ from .._algebra.logs import tables_within
 from .._base.aliases import Integers
 from .._base.bounds import Bounds, Units
 from .._base.errors import InputError, OutOfRangeError
+from .._base.ids import is_one_id, spell_all
 from .._base.limits import whole_number
-from .._base.names import is_one_id, to_ids
 from .._base.progress import Progress, reporting
 from .._base.ranking import Ranking
 from .._format.atomic import PathLike
@@ -121,7 +121,7 @@ class Index:
 
     def __contains__(self, name: object) -> bool:
         with self._reading() as store:
-            return bool(store and is_one_id(name) and store.find(to_ids(name)[0]))
+            return bool(store and is_one_id(name) and store.find(spell_all(name)[0]))
 
     def __iter__(self) -> Iterator[str]:
         """The ids, sorted."""
@@ -163,7 +163,7 @@ class Index:
 
     def remove(self, ids: Iterable[str | int] | str | int, *, progress: Progress = None) -> None:
         """Removes the rows with these ids. If any id is missing, it raises and removes none."""
-        names = to_ids(ids)
+        names = spell_all(ids)
         with self._changing(progress) as change:
             change.remove(names)
 

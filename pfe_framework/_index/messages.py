@@ -12,7 +12,7 @@ from typing_extensions import override
 from .._base.aliases import Integers
 from .._base.bounds import DEFAULT_REACH, Units
 from .._base.errors import InputError, MismatchError, ShapeError
-from .._base.names import is_integer, to_ids
+from .._base.names import is_integer
 from .._base.numbers import EntryError, shape_of, to_integers
 from .._base.progress import Progress
 from .._base.selection import positions, positions_of
@@ -76,7 +76,7 @@ class IndexRows(Stored):
 
     def select(self, ids: Iterable[str | int] | str | int) -> Self:
         """Returns the rows with these ids, in this order. A missing or ambiguous id is an error."""
-        return self._take(positions_of(to_ids(ids), self.ciphertexts.ids))
+        return self._take(positions_of(ids, self.ciphertexts.ids))
 
     def _take(self, rows: Integers) -> Self:
         chosen = self.ciphertexts._with(self.ciphertexts._contents.take(rows))

@@ -11,6 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from .._base.ids import accent_forms
 from .._functional.codec import Encoded
 from .database import Damage
 
@@ -121,9 +122,15 @@ class Store:
             raise Damage(" ".join(verdict.decode(errors="replace").split()))
 
     def find(self, name: str) -> tuple[int, int] | None:
-        """The number of the row with this id, and of its block."""
-        found = self._run("SELECT number, block FROM rows WHERE id = ?", (name,)).fetchone()
-        return None if found is None else (found[0], found[1])
+        """The number of the row with this id, and of its block.
+
+        A stored id keeps the form of its accents, so the others are tried after the one given.
+        """
+        for form in accent_forms(name):
+            query = "SELECT number, block FROM rows WHERE id = ?"
+            if found := self._run(query, (form,)).fetchone():
+                return found[0], found[1]
+        return None
 
     def next_row(self) -> int:
         return int(self._run("SELECT ifnull(max(number), 0) + 1 FROM rows").fetchone()[0])

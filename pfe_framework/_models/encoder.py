@@ -12,8 +12,8 @@ from .._api.owners import ClientsProtocol
 from .._base.aliases import Flags, Integers, Reals
 from .._base.alignment import check_given_names
 from .._base.errors import InputError, MismatchError, ShapeError
+from .._base.ids import check_ids
 from .._base.limits import whole_number
-from .._base.names import check_ids
 from .._base.numbers import check_scale
 from .._base.once import once_property
 from .._base.randomness import SeededRng, SystemRng, choose_rng

@@ -122,7 +122,8 @@ class LinearModel(Model):
     ) -> Any:
         """Makes the request that the clients must approve. Under "dmcfe", this replaces `keygen`.
 
-        The clients can read the model's weights in the request, and the figures of `disclosure`.
+        The request shows the clients the model's weights, its whole encoder, and the figures of
+        `disclosure`. Each signer judges it for itself, and needs its own `allow_disclosure`.
 
         Args:
             scheme: The scheme "dmcfe".
@@ -134,8 +135,9 @@ class LinearModel(Model):
             PolicyError: As for `keygen`.
         """
         options = self._key_options(scheme, roster, options)
+        options |= {"encoder": self.encoder, "disclosure": self.disclosure}
 
         def make() -> Any:
-            return scheme.request(roster, self._function(), disclosure=self.disclosure, **options)
+            return scheme.request(roster, self._function(), **options)
 
         return self._guarded(scheme, roster, allow_disclosure, make)

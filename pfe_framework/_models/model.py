@@ -21,6 +21,7 @@ from .._format.segments import Writer
 from .._functional.batches import Ciphertext, Key
 from .._functional.binding import Binding
 from .._functional.description import FINGERPRINT_BYTES, check_same_encoder
+from .._functional.key_span import admit_weights
 from .._functional.pipeline.streams import Stream
 from .._functional.protocols import DecryptionKey, InnerProductScheme, QuadraticScheme
 from .._functional.setup_keys import MasterKey
@@ -252,12 +253,19 @@ class Model(Stored):
             ShapeError: The setup's length is not `n`.
         """
         options = self._key_options(scheme, master, options)
+        has_clients = hasattr(master, "widths")
+        if has_clients:  # such a scheme has rules of its own for weights
+            options |= {"encoder": self.encoder, "allow_disclosure": allow_disclosure}
 
         def make() -> Key:
             return scheme.keygen(master, self._function(), **options)
 
         keys = self._guarded(scheme, master, allow_disclosure, make)
-        return keys if keys.functions is not None else keys._described(model=self._mark(keys.ids))
+        if keys.functions is None:
+            return keys._described(model=self._mark(keys.ids))
+        if not has_clients:  # so that later keys for raw weights are judged together with these
+            admit_weights(master, [keys.functions], allow_disclosure=True)
+        return keys
 
     def encrypt(self, scheme: AnyScheme, master: Any, x: Any, **options: Any) -> Ciphertext:
         """Encodes and encrypts rows, as `Encoder.encrypt` does.

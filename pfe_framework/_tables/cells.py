@@ -4,9 +4,10 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, time
 from decimal import Decimal
 from typing import Any
+
+from .._base.ids import spell
 
 Number = int | float | Decimal
 Row = tuple[int, Sequence[Any]]  # its number, from 1, and its cells
@@ -17,6 +18,7 @@ _LOOKALIKES = str.maketrans(
     "\u2212\u00a0\u202f\u2009\u2019０１２３４５６７８９．－＋", "-   '0123456789.-+", "\u200b\ufeff"
 )
 _NUMBER_LIKE = re.compile(r"[\W_]*+\d[\W\d_]*+(?:[eE][+-]?[0-9]+)?")
+_DATE_LIKE = re.compile(r"\d+[-/]\d|\d\d?\.\d\d?\.\d{4}")
 # What programs write for a missing number, in lower case.
 _MISSING = re.compile(
     r"""[+-]?(?:[qs]?nan(?:\(\w*\))?|inf|infinity|∞|1\.\#(?:inf|ind|[qs]nan)0*)
@@ -64,6 +66,10 @@ def looks_like_number(cell: object) -> bool:
     return bool(_NUMBER_LIKE.fullmatch(text)) or text.lower() in TRUTH
 
 
+def looks_like_date(cell: object) -> bool:
+    return isinstance(cell, str) and bool(_DATE_LIKE.match(tidy(cell)))
+
+
 def looks_missing(cell: object) -> bool:
     return isinstance(cell, str) and bool(_MISSING.fullmatch(tidy(cell).lower()))
 
@@ -83,12 +89,8 @@ def as_text(cell: Any) -> str:
     return "" if cell is None or isinstance(cell, Broken) else str(cell).strip()
 
 
-def as_shared_id(cell: Any) -> str:
-    """As a CSV file would have it, though a sheet or Parquet holds 7.0, or a day with a time."""
+def as_label(cell: Any) -> str:
+    """Returns the text of an id or a category, the same from a sheet or Parquet as from CSV."""
     if isinstance(cell, float) and math.isnan(cell):
         return ""
-    if isinstance(cell, float) and cell.is_integer() and abs(cell) < 2**53:
-        return str(int(cell))
-    if isinstance(cell, datetime) and cell.timetz() == time():
-        return cell.date().isoformat()
-    return as_text(cell)
+    return as_text(cell) if isinstance(cell, str | bytes) else spell(cell) or as_text(cell)

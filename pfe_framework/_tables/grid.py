@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from .._base.errors import InputError, ShapeError, counted
 from .._base.frames import spread_names
-from .cells import Broken, as_shared_id, as_text, is_wordy
+from .._base.ids import composed, spell
+from .cells import Broken, as_label, is_wordy, looks_like_date
 from .columns import Request, choose
 from .files import ChangedError, Input
 from .limits import (
@@ -80,6 +81,21 @@ class Selection:
         except InputError as error:
             raise type(error)(f"{self.name}: {error}{self._advice}") from None
 
+    def check_no_text_column(self) -> None:
+        """Refuses a column that has text or dates in its first rows, and no number."""
+        with self._naming():
+            chunk = next(iter(self._source.chunks(self._choice)), None)
+            if chunk is None or not isinstance(chunk.cells, list):
+                return
+            for column, in_file in enumerate(self._in_file):
+                cells = chunk.cells[column :: self.width]
+                if is_wordy(cells) or all(map(looks_like_date, cells)):
+                    raise InputError(
+                        f"{self._header.place(chunk.numbers[0], in_file)} is in a column with no "
+                        "numbers; name it with --id-column if it holds the ids, or choose the "
+                        "columns with --columns"
+                    )
+
     @property
     def has_ids(self) -> bool:
         return self._choice.id is not None
@@ -139,11 +155,14 @@ class Grid(Selection, ABC):
     def _ids(self, chunk: Chunk) -> list[str] | None:
         if chunk.ids is None or self._choice.id is None:
             return None
-        ids = list(map(as_shared_id if self._options.ids_needed_by else as_text, chunk.ids))
-        if "" in ids or self._text_problem("".join(ids)):
+        ids = [composed(as_label(cell)) for cell in chunk.ids]
+        has_floats = self._options.ids_needed_by and float in set(map(type, chunk.ids))
+        if "" in ids or has_floats or self._text_problem("".join(ids)):
             for number, cell, name in zip(chunk.numbers, chunk.ids, ids, strict=True):
                 try:
                     self._text(cell, name)
+                    if has_floats and name and isinstance(cell, float) and spell(cell) is None:
+                        raise CellError("is a number that may have lost digits; store ids as text")
                 except CellError as problem:
                     place = self._header.place(number, self._choice.id)
                     raise InputError(f"{place} {problem}") from None

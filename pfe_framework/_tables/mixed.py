@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import override
 
-from .cells import Broken, as_shared_id, as_text
+from .cells import Broken, as_label, as_text
 from .columns import Request
 from .files import Input, open_input
 from .grid import Grid
@@ -59,7 +59,7 @@ class MixedTable(Grid):
         if isinstance(cell, Broken) and cell.is_missing:
             cell = None
         if kind.text:
-            text = self._text(cell, as_shared_id(cell))
+            text = self._text(cell, as_label(cell))
             is_mark = not self._source.is_typed and text in _MARKS
             is_known = text in kind.known and isinstance(cell, str)
             return None if (is_mark or not text) and not is_known else text

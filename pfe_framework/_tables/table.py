@@ -136,6 +136,13 @@ class Heading(NamedTuple):
     width: int
 
 
+def read_numeric_heading(given: Input, options: Options) -> Heading:
+    """As `read_heading`, for a setup, which must not take in a column that cannot be encrypted."""
+    selection = Selection(given, Request(options, None, None))
+    selection.check_no_text_column()
+    return Heading(selection.columns, selection.width)
+
+
 def read_heading(
     path: Path | Input, options: Options, names: Sequence[str] | None = None
 ) -> Heading:

@@ -57,10 +57,10 @@ def dm(cli):
     return cli
 
 
-def key_for(dm, request, signers=range(3)):
+def key_for(dm, request, signers=range(3), options=""):
     dm(f"dmcfe request roster.pfe -o request.pfe {request}")
     for i in signers:
-        dm(f"dmcfe approve c{i}.pfe request.pfe --yes -o share{i}.pfe")
+        dm(f"dmcfe approve c{i}.pfe request.pfe --yes -o share{i}.pfe {options}")
     dm("dmcfe combine -o key.pfe", *(f"share{i}.pfe" for i in signers))
 
 
@@ -74,14 +74,18 @@ def terminal(monkeypatch):
 
 
 def test_an_authority_makes_sums_and_scores(mc):
-    mc("mcfe keygen master.pfe --sum -o key.pfe")
+    mc("mcfe keygen master.pfe --sum --scope= -o key.pfe")
     assert mc(f"decrypt key.pfe {ROWS}").out == SUMS
-    mc("mcfe keygen master.pfe --weights 1,0.5,0 --scale 2 -o key.pfe", fails="set --allow-more")
-    mc("mcfe keygen master.pfe --weights 1,0.5,0 --scale 2 -o key.pfe --allow-more")
+    ask = "mcfe keygen master.pfe --scope= --scale 2 -o key.pfe --force --weights"
+    mc(f"{ask} 1,1,1", fails="set --allow-more")
+    mc(f"{ask} 1,0.5,0 --allow-more", fails="accept the risk, pass --allow-disclosure")
+    mc(f"{ask} 1,0.5,0 --allow-disclosure")
     assert mc("decrypt key.pfe r1.pfe r0.pfe").out == "id,a,b\nfeb,18.0,24.0\njan,6.0,12.0\n"
     write(model="0.1,0,0,1,0,0\n0,0,0,0,1,-1\n")
     for command in ("mcfe keygen master.pfe --model", "keygen master.pfe"):
-        mc(f"{command} model.csv --scale 10 --allow-more -o key.pfe")
+        line = f"{command} model.csv --scale 10 --scope= -o key.pfe --force"
+        mc(f"{line} --allow-more", fails="client 0 alone")
+        mc(f"{line} --allow-disclosure")
         assert mc(f"decrypt key.pfe {ROWS}").out == "id,key_0,key_1\njan,20.1,5.0\nfeb,40.3,-5.0\n"
     assert {Path(name).stat().st_mode & 0o777 for name in ("key.pfe", "c0.pfe")} == {0o600}
 
@@ -92,9 +96,10 @@ def test_an_authority_makes_sums_and_scores(mc):
         ("mcfe keygen master.pfe", "give one of --sum"),
         ("mcfe keygen master.pfe --sum --weights 1,1,1", "give one of --sum"),
         ("mcfe keygen master.pfe --weights 1,x,1", "not 'x'"),
-        ("mcfe keygen master.pfe --weights 1,1", "3 weights"),
-        ("mcfe keygen master.pfe --weights 1,0,0", "use --min-clients to change"),
-        ("mcfe keygen master.pfe --sum --min-clients 4", "at least 4"),
+        ("mcfe keygen master.pfe --weights 1,1 --scope=", "3 weights"),
+        ("mcfe keygen master.pfe --sum", "is for, with --scope"),
+        ("mcfe keygen master.pfe --weights 1,1,0 --scope=", "at least 3 clients"),
+        ("mcfe keygen master.pfe --sum --scope= --min-clients 4", "use --min-clients to change"),
         ("mcfe keygen master.pfe --sum --columns a", "only be used with --model"),
         ("mcfe keygen master.pfe --model empty.csv", "no row of weights"),
         ("mcfe keygen opt.pfe --sum", "opt.pfe is a file of opt"),
@@ -110,7 +115,7 @@ def test_bad_arguments(mc, line, message):
     write(empty="a,b,c,d,e,f\n")
     mc("setup opt -n 2 -o opt.pfe")
     mc(f"{line} -o out.pfe", fails=message)
-    mc("mcfe keygen master.pfe --sum -o key.pfe")  # the scope is still unused
+    mc("mcfe keygen master.pfe --sum --scope= -o key.pfe")  # the scope is still unused
 
 
 def test_a_refused_table_uses_up_no_id(mc):
@@ -127,36 +132,37 @@ def test_a_refused_table_uses_up_no_id(mc):
 
 def test_a_bad_output_or_passphrase_uses_up_no_scope(dm, monkeypatch):
     dm("dmcfe request roster.pfe --sum --scope q1 --signers 0,1 -o less.pfe")
-    dm("dmcfe approve c0.pfe less.pfe --yes -o nowhere/s.pfe", fails="nowhere")
-    dm("dmcfe approve c0.pfe less.pfe --yes -o s.pfe --protect", fails="PFE_PASSPHRASE")
-    dm("dmcfe approve c0.pfe less.pfe -o s.pfe", fails="pass --yes")
+    approve = "dmcfe approve c0.pfe less.pfe --min-clients 2"
+    dm(f"{approve} --yes -o nowhere/s.pfe", fails="nowhere")
+    dm(f"{approve} --yes -o s.pfe --protect", fails="PFE_PASSPHRASE")
+    dm(f"{approve} -o s.pfe", fails="pass --yes")
     key_for(dm, f"--sum {ROWS}")
     monkeypatch.setenv("PFE_PASSPHRASE", "secret")
     dm("dmcfe combine share2.pfe share0.pfe share1.pfe -o key.pfe --protect")
     assert dm(f"decrypt key.pfe {ROWS}").out == SUMS
     with pytest.raises(pfe.DecryptionError):
         pfe.load("key.pfe")
-    dm("dmcfe approve c0.pfe less.pfe --yes -o s.pfe", fails="less.pfe: client 0 has already made")
+    dm(f"{approve} --yes -o s.pfe", fails="less.pfe: client 0 ('north') has already made")
 
 
 @pytest.mark.parametrize(
     ("text", "options", "message"),
     [
-        (TABLES[1], "--scope q1", "bad.pfe: the rows of client 1 are in the scope 'q1'"),
-        (TABLES[1], "--scope q2 --scale 10", "r0.pfe and bad.pfe: client 0 has the scale 1 and"),
-        (TABLES[1], "--scope q2 --columns b,a", "r0.pfe and bad.pfe: the rows of client 0 and"),
+        (TABLES[1], "--scope q1", "bad.pfe: the rows of client 1 ('south') are in the scope 'q1'"),
+        (TABLES[1], "--scope q2 --scale 10", "bad.pfe: client 0 ('north') has the scale 1 and"),
+        (TABLES[1], "--scope q2 --columns b,a", "r0.pfe and bad.pfe: the rows of client 0 ("),
     ],
 )
 def test_rows_that_do_not_fit_are_named_before_anyone_signs_too(dm, text, options, message):
     encrypt(dm, 0, TABLES[0], "--scope q2")
     encrypt(dm, 1, text, options, "bad")
     dm("dmcfe request roster.pfe r0.pfe bad.pfe --sum -o request.pfe", fails=message)
-    key_for(dm, "--sum --scope q2 --signers north,1", (0, 1))
+    key_for(dm, "--sum --scope q2 --signers north,1", (0, 1), "--min-clients 2")
     dm("decrypt key.pfe r0.pfe bad.pfe -o out.csv", fails=message)
 
 
 def test_missing_and_doubled_clients_and_rows(mc):
-    mc("mcfe keygen master.pfe --sum -o key.pfe")
+    mc("mcfe keygen master.pfe --sum --scope= -o key.pfe")
     mc("decrypt key.pfe r0.pfe r2.pfe", fails="needs rows from client 1")
     mc(f"decrypt key.pfe {ROWS} r1.pfe", fails="r1.pfe and r1.pfe: there are two batches")
     encrypt(mc, 1, "id,a,b\njan,10,20\n")
@@ -180,12 +186,14 @@ def test_a_days_or_a_numbers_id_is_the_same_in_every_format(mc):
     assert pfe.load("r.pfe").ids == ("7", "7.5")
     parquet.write_table(arrow.table({"id": [math.nan], "a": [1], "b": [3]}), "t.parquet")
     mc("encrypt c0.pfe t.parquet --id-column id -o r.pfe", fails="has no id")
+    parquet.write_table(arrow.table({"id": [1e17], "a": [1], "b": [3]}), "t.parquet")
+    mc("encrypt c0.pfe t.parquet --id-column id -o r.pfe", fails="may have lost digits")
 
 
 def test_more_clients_than_files_can_be_open(python, tmp_path):
     scheme = pfe.scheme("mcfe")
     master, names = scheme.setup([1] * 80), [f"{i}.pfe" for i in range(80)]
-    pfe.save(scheme.keygen(master, pfe.Sum()), tmp_path / "key.pfe")
+    pfe.save(scheme.keygen(master, pfe.Sum(), scope=""), tmp_path / "key.pfe")
     for i, name in enumerate(names):
         pfe.save(scheme.encrypt(scheme.client_key(master, i), [[i]], ids=["a"]), tmp_path / name)
 
@@ -207,7 +215,11 @@ def test_cards_and_rosters_that_are_wrong(dm):
     dm("dmcfe join -n 2 --name south -o s3.pfe --card card3.pfe")
     dm("dmcfe roster card0.pfe card3.pfe card2.pfe --title Counts -o swapped.pfe")
     theirs, accept = dm("dmcfe fingerprint swapped.pfe").out, "swapped.pfe -o c3.pfe --fingerprint"
-    dm(f"dmcfe client-key s0.pfe {accept}", agreed, fails="swapped.pfe has the fingerprint")
+    dm(
+        f"dmcfe client-key s0.pfe {accept}",
+        agreed,
+        fails="swapped.pfe: the roster has the fingerprint",
+    )
     dm(f"dmcfe client-key s1.pfe {accept}", theirs, fails="lacks the card of 'south'")
     dm("dmcfe client-key s3.pfe swapped.pfe -o c3.pfe", fails="give it with --fingerprint")
 
@@ -223,13 +235,16 @@ def test_cards_and_rosters_that_are_wrong(dm):
 
 def test_requests_and_shares_that_are_wrong(dm):
     ask = "dmcfe request roster.pfe -o other.pfe"
-    dm(f"{ask} --sum --signers north,east", fails="'east' is the name or number of no clients")
+    dm(
+        f"{ask} --sum --scope q1 --signers north,east",
+        fails="'east' is the name or number of no clients",
+    )
     dm(f"{ask} --weights 1,1,1 r0.pfe r1.pfe", fails="lack client 2")
     dm(f"{ask} --sum {ROWS} r0.pfe", fails="two batches from client 0")
     pfe.save((opt := pfe.scheme("opt")).encrypt(opt.setup(1), [1]), "opt.pfe")
     dm(f"{ask} --sum opt.pfe", fails="opt.pfe is a file of opt")
     key_for(dm, f"--sum {ROWS}")
-    dm(f"{ask} --weights 1,2,3 --scope q1")
+    dm(f"{ask} --weights 2,2,2 --scope q1")
     dm("dmcfe approve c2.pfe other.pfe --yes -o odd.pfe", fails="set --allow-more")
     dm("dmcfe approve c2.pfe other.pfe --yes -o odd.pfe --allow-more")
     combine = "dmcfe combine -o x.pfe share0.pfe share1.pfe"
@@ -238,7 +253,7 @@ def test_requests_and_shares_that_are_wrong(dm):
         f"{combine} share1.pfe",
         fails="share1.pfe and share1.pfe: there are two shares from client 1",
     )
-    dm(f"{combine} odd.pfe", fails="odd.pfe: the share of client 2 is for another request")
+    dm(f"{combine} odd.pfe", fails="odd.pfe: the share of client 2 ('west') is for another request")
     dm("decrypt share0.pfe r0.pfe", fails="see pfe dmcfe --help")
 
 
@@ -253,10 +268,13 @@ def test_a_request_in_plain_words(dm):
         "The weights include a scale of 2, by which results are divided.",
         "Signers: client 0 'north', client 2 (you) 'west'",
         "Not asked to sign: client 1 'south'",
-        "warning: a result depends on two clients alone, so each can work out the other's part",
-        "warning: the clients' weights are far apart in size, which can show their values",
+        "warning: signers refuse this request by default, since the sum has unequal weights, which "
+        "can show one client's values: under (1000, 1001, 1000) they are the last three digits. "
+        "Let each client multiply its own rows instead",
     ]
-    assert dm("dmcfe approve c0.pfe request.pfe --yes -q -o s.pfe").err.count("\n") == 2
+    approve = "dmcfe approve c0.pfe request.pfe --yes -q -o s.pfe"
+    dm(approve, fails="pass --allow-disclosure")
+    assert dm(f"{approve} --allow-disclosure").err.count("\n") == 1
 
 
 def test_a_models_weights_are_all_shown_and_its_text_is_inert(dm):
@@ -268,17 +286,71 @@ def test_a_models_weights_are_all_shown_and_its_text_is_inert(dm):
     assert "\nSigners: none" not in shown
     assert "'north': column 1 'a' × 1, column 2 'b' × 20\n  client 1 'south': 0, left out" in shown
     assert "The column names come from the requester" in shown
-    assert "one client alone" in shown
-    assert "solved together" in shown
+    assert "refuse this request by default, since it asks for scores with raw weights" in shown
 
 
-def test_weights_that_single_a_client_out_modulo_a_factor_get_a_warning(dm):
-    write(model="1,1000,1000,1000,1000,1000\n")
-    ask = "dmcfe request roster.pfe -o request.pfe -q"
-    for function in ("--weights 1000,1001,1000", "--weights 50,100,51", "--model model.csv"):
-        assert "lack a factor" in dm(f"{ask} {function}").err
-    for function in ("--sum", "--weights 1000,2000,3000", "--weights 17,19,23"):
-        assert not dm(f"{ask} {function}").err
+def test_a_lasting_key_must_be_asked_for_by_name(dm):
+    for i, text in enumerate(TABLES):
+        encrypt(dm, i, text, output=f"lasting{i}")
+    rows = "lasting0.pfe lasting1.pfe lasting2.pfe"
+    for given in ("", rows):
+        dm(f"dmcfe request roster.pfe {given} --sum -o request.pfe", fails="with --scope")
+    key_for(dm, f"--sum --scope= {rows}")
+    assert dm(f"decrypt key.pfe {rows}").out == SUMS
+
+
+def test_a_request_fails_at_once_if_the_ids_do_not_line_up(dm):
+    encrypt(dm, 1, "id,a,b\nfeb,30,40\nJan,10,20\n", "--scope q1", "odd")
+    rows = "r0.pfe odd.pfe r2.pfe"
+    gap = "client 1 ('south') has no row with the id 'jan', which client 0 ('north') has (it has 'J"
+    dm(f"dmcfe request roster.pfe {rows} --sum -o request.pfe", fails=gap)
+    key_for(dm, f"--sum {rows} --allow-misses")
+    assert dm(f"decrypt key.pfe {rows} --allow-misses").out == "id,a,b\njan,,\nfeb,33,49\n"
+
+
+def test_missing_rows_and_results_out_of_bounds_are_told_apart(mc):
+    mc("mcfe keygen master.pfe --sum --scope= -o key.pfe")
+    encrypt(mc, 1, "id,a,b\njan,10,20\n", output="jan")
+    absent = "warning: 2 results are left empty, since an owner has no row with the id"
+    missed = "warning: 1 result is not within the bounds, and so left empty"
+    for files, high, expected in (
+        ("r0.pfe jan.pfe r2.pfe", 99, [absent]),
+        ("r0.pfe jan.pfe r2.pfe", 20, [absent, missed]),
+        (ROWS, 40, [missed]),
+    ):
+        done = mc(f"decrypt key.pfe {files} --allow-misses -q --bounds 0 {high}")
+        assert done.err.splitlines() == expected
+
+
+def test_a_roster_shows_the_least_number_that_it_fixes(dm):
+    done = dm("dmcfe roster card0.pfe card1.pfe card2.pfe --min-clients 3 -o fixed.pfe")
+    assert "A sum must cover at least 3 clients." in done.err
+    assert pfe.load("fixed.pfe").min_clients == 3
+
+
+def test_a_key_from_elsewhere_works_once_it_is_enrolled(mc, monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("PFE_LEDGER", str(tmp_path_factory.mktemp("container") / "ledger"))
+    encrypt(mc, 0, TABLES[1], "--scope new", "new", fails="run pfe enrol KEY")
+    mc("enrol master.pfe", fails="client key")
+    assert "show their difference to anyone" in mc("enrol c0.pfe").err
+    encrypt(mc, 0, TABLES[1], "--scope new", "new")
+
+
+def test_enrol_asks_at_a_terminal(mc, terminal, monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("PFE_LEDGER", str(tmp_path_factory.mktemp("container") / "ledger"))
+    mc("enrol c0.pfe", stdin=b"no\n", fails="nothing was written")
+    encrypt(mc, 0, TABLES[1], "--scope new", "new", fails="run pfe enrol KEY")
+    mc("enrol c0.pfe --yes")
+    encrypt(mc, 0, TABLES[1], "--scope new", "new")
+
+
+@pytest.mark.parametrize("line", ["dmcfe join --card card.pfe", "setup mcfe", "setup als"])
+@pytest.mark.parametrize("cell", ["north", "2026-01-31", "31.01.2026"])
+def test_a_setup_takes_in_no_column_of_text(cli, line, cell):
+    write(table=f"a,place,b\n1,{cell},\n3,{cell},-4\n")
+    cli(f"{line} --from table.csv -o s.pfe", fails="column 2 ('place') is in a column with no num")
+    cli(f"{line} --from table.csv --id-column place -o s.pfe")
+    assert pfe.load("s.pfe").columns == ("a", "b")
 
 
 def test_a_terminal_is_asked(dm, terminal):

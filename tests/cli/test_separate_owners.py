@@ -48,7 +48,7 @@ def parties(tmp_path, monkeypatch):
         party.process.shutdown()
 
 
-def enrol(analyst, owners, widths):
+def form_group(analyst, owners, widths):
     for owner, width in zip(owners, widths, strict=True):
         owner.run(f"dmcfe join -n {width} --name {owner.name} -o secret.pfe --card card.pfe")
     analyst.run("dmcfe roster -o roster.pfe", *(o.send("card.pfe", analyst) for o in owners))
@@ -58,13 +58,14 @@ def enrol(analyst, owners, widths):
         owner.run(f"dmcfe client-key secret.pfe {roster} -o client.pfe --fingerprint", agreed)
 
 
-def one_round(analyst, owners, scope, function):
+def one_round(analyst, owners, scope, function, consent="--yes"):
     for owner in owners:
         owner.run(f"encrypt client.pfe table.csv --id-column id --scope {scope} -o rows.pfe")
     rows = [owner.send("rows.pfe", analyst) for owner in reversed(owners)]
     analyst.run(f"dmcfe request roster.pfe {function} -o request.pfe", *rows)
     for owner in owners:
-        owner.run("dmcfe approve client.pfe -o share.pfe --yes", analyst.send("request.pfe", owner))
+        request = analyst.send("request.pfe", owner)
+        owner.run(f"dmcfe approve client.pfe {request} -o share.pfe {consent}")
     analyst.run("dmcfe combine -o key.pfe", *(o.send("share.pfe", analyst) for o in owners))
     return analyst.decrypt("key.pfe", *rows)
 
@@ -75,7 +76,7 @@ def by_id(ids, values):
 
 def test_five_owners_get_column_sums_even_if_one_sends_nothing(parties, python):
     (_, analyst, *owners), columns, ids = parties, ["a", "b", "c"], ["jan", "feb", "007", "7"]
-    enrol(analyst, owners, [3] * 5)
+    form_group(analyst, owners, [3] * 5)
     for scope, present in (("first", owners), ("second", owners[:2] + owners[3:])):
         x = DICE.integers(-9999, 9999, (len(present), 4, 3))
         for owner, values in zip(present, x, strict=True):
@@ -85,7 +86,7 @@ def test_five_owners_get_column_sums_even_if_one_sends_nothing(parties, python):
     # A new process finds in its ledger what an earlier one did.
     analyst.run("dmcfe request roster.pfe --sum --scope second --signers north,south -o less.pfe")
     request = analyst.send("less.pfe", owners[0])
-    line = f"-m pfe_framework dmcfe approve client.pfe --yes -o s.pfe {request}"
+    line = f"-m pfe_framework dmcfe approve client.pfe --yes --min-clients 2 -o s.pfe {request}"
     assert python(*line.split(), cwd=owners[0].folder, check=False).returncode
     assert not (owners[0].folder / "s.pfe").exists()
 
@@ -93,11 +94,12 @@ def test_five_owners_get_column_sums_even_if_one_sends_nothing(parties, python):
 def test_three_owners_of_different_columns_get_a_models_scores(parties):
     (analyst, *owners), columns, ids = parties[1:5], list("abcdef"), [f"p{i}" for i in range(7)]
     x, y = DICE.integers(-99, 99, (7, 6)), DICE.integers(-99, 99, (1, 6))
-    enrol(analyst, owners, [2, 1, 3])
+    form_group(analyst, owners, [2, 1, 3])
     for owner, own in zip(owners, (slice(0, 2), slice(2, 3), slice(3, 6)), strict=True):
         owner.write("table.csv", columns[own], ids, x[:, own])
     analyst.write("model.csv", columns, ["risk"], y)
-    scores = one_round(analyst, owners, "loans", "--model model.csv --id-column id")
+    function = "--model model.csv --id-column id"
+    scores = one_round(analyst, owners, "loans", function, "--yes --allow-disclosure")
     assert scores == (["risk"], by_id(ids, x @ y.T))
 
 

@@ -86,6 +86,8 @@ def test_the_rows_and_keys_of_several_clients(name):
     assert (s.keys.scope, s.keys.ids, s.keys.encoded_by) == (b"scores", ("k", "l"), M.ENCODER)
     assert (s.sum_key.form, s.sum_key.support) == ("columns", (0, 1))
     assert [(c.client, c.columns) for c in s.client] == [*enumerate(M.OWN_COLUMNS)]
+    for client in s.client:
+        scheme.enrol(client)
     again = M.rows_of(scheme, s.client)  # a client's key still derives the same secrets
     assert list(again.values()) == [*s.rows, *s.row]
 
@@ -94,7 +96,7 @@ def test_the_authority_still_derives_the_same_keys():
     mcfe, s = pfe.scheme("mcfe"), stored("mcfe")
     assert (s.master.widths, s.master.columns) == ((2, 2, 1), sum(M.OWN_COLUMNS, ()))
     assert [mcfe.client_key(s.master, i) for i in range(3)] == s.client
-    assert mcfe.keygen(s.master, M.WEIGHTS, **M.SCORES) == s.keys
+    assert mcfe.keygen(s.master, M.WEIGHTS, allow_disclosure=True, **M.SCORES) == s.keys
 
 
 def test_every_step_of_dmcfe_still_follows_from_the_one_before():
@@ -102,34 +104,46 @@ def test_every_step_of_dmcfe_still_follows_from_the_one_before():
     assert [secret.card for secret in s.secret] == s.card
     assert dmcfe.roster(s.card, title="Größen") == s.roster
     assert s.roster.names == M.NAMES
-    assert [dmcfe.client_key(secret, s.roster) for secret in s.secret] == s.client
+    agreed = {"fingerprint": s.roster.fingerprint}
+    assert [dmcfe.client_key(secret, s.roster, **agreed) for secret in s.secret] == s.client
     assert (s.request.signers, s.sum_request.signers) == ((0, 1, 2), (0, 1))
     assert s.request.weights.tolist() == (10 * M.WEIGHTS).tolist()
     for request, shares, key in (
         (s.request, s.share, s.keys),
         (s.sum_request, s.sum_share, s.sum_key),
     ):
-        assert [dmcfe.share(s.client[i], request) for i in request.signers] == shares
+        made = [dmcfe.share(s.client[i], request, allow_disclosure=True) for i in request.signers]
+        assert made == shares
         assert dmcfe.combine(shares) == key
     bare = stored("unnamed")
     assert dmcfe.roster(bare.roster.cards) == bare.roster
-    assert dmcfe.client_key(bare.secret, bare.roster).client == 0
+    assert (
+        dmcfe.client_key(bare.secret, bare.roster, fingerprint=bare.roster.fingerprint).client == 0
+    )
 
 
 @OWNERS
 def test_the_ledger_still_refuses_what_it_refused(name, tmp_path):
-    s, other = stored(name), pfe.Sum([1, 1, 0])
-    calls = [lambda scheme: scheme.encrypt(s.client[0], [1, 3], ids="jan")]
+    s, other, options = stored(name), pfe.Sum([1, 1, 0]), {"scope": "", "min_clients": 2}
+    calls = {"another row": lambda scheme: scheme.encrypt(s.client[0], [1, 3], ids="jan")}
     if name == "mcfe":
-        calls.append(lambda scheme: scheme.keygen(s.master, other))
+        calls["another function"] = lambda scheme: scheme.keygen(s.master, other, **options)
     else:
         same = pfe.Sum(M.SHARES_OF_SUM)
-        calls.append(lambda scheme: scheme.share(s.client[0], other, signers=[0, 1]))
-        calls.append(lambda scheme: scheme.share(s.client[0], same, signers=[0, 1, 2]))
+        calls["another function"] = lambda scheme: scheme.share(
+            s.client[0], other, signers=[0, 1], **options
+        )
+        calls["other signers"] = lambda scheme: scheme.share(
+            s.client[0], same, signers=[0, 1, 2], scope="", allow_disclosure=True
+        )
     frozen = pfe.scheme(name, ledger=copy_of("ledger.sqlite", tmp_path))
-    for call in calls:
-        call(pfe.scheme(name, ledger=":memory:"))  # only the record stands in its way
-        with pytest.raises(pfe.PolicyError):
+    with pytest.raises(pfe.PolicyError, match=r"by version 0.2.* pfe enrol KEY"):
+        frozen.encrypt(s.client[0], [1, 3], ids="feb")
+    frozen.enrol(s.client[0])
+    for message, call in calls.items():
+        (fresh := pfe.scheme(name, ledger=":memory:")).enrol(s.client[0])
+        call(fresh)  # only the record stands in its way
+        with pytest.raises(pfe.PolicyError, match=message):
             call(frozen)
     assert frozen.encrypt(s.client[0], [1, 2], ids="jan") == s.row[0]
     assert frozen.encrypt(s.client[0], [1, 3], ids="feb").ids == ("feb",)
@@ -239,8 +253,9 @@ def test_pickles():
     secret = schemes["ecies"].keygen()
     sealed = schemes["ecies"].encrypt(secret.public_key, b"hi")
     assert pfe.scheme("ecies", curve="x25519", nonce_length=12).decrypt(secret, sealed) == b"hi"
-    with pytest.raises(pfe.PolicyError):
-        schemes["mcfe"].encrypt(pfe.load(FOLDER / "mcfe.client-2.pfe"), [2], ids="pickled")
+    schemes["mcfe"].enrol(client := pfe.load(FOLDER / "mcfe.client-2.pfe"))
+    with pytest.raises(pfe.PolicyError, match="already encrypted"):
+        schemes["mcfe"].encrypt(client, [2], ids="pickled")
     assert schemes["dmcfe"].ledger.path == Path("/srv/example/ledger.sqlite")
 
     clear = dict(zip(M.IDS, M.X @ M.Y[0], strict=True))

@@ -7,6 +7,7 @@ import pytest
 
 import pfe_framework as pfe
 from forging import rewrite
+from owners.rounds import ANYTHING, accept
 
 OWN = [["income", "debt"], ["claims"]]
 BANK = pd.DataFrame({"debt": [10, 25], "town": ["x", "y"], "income": [52, 38]})
@@ -24,18 +25,18 @@ def central(widths, columns):
     scheme = pfe.scheme("mcfe")
     master = stored(scheme.setup(widths, columns=columns))
     clients = [stored(scheme.client_key(master, i)) for i in range(len(widths))]
-    return scheme, clients, lambda y, **options: scheme.keygen(master, y, **options)
+    return scheme, clients, lambda y, scope="": scheme.keygen(master, y, scope=scope, **ANYTHING)
 
 
 def decentral(widths, columns):
     scheme = pfe.scheme("dmcfe")
     secrets = [stored(scheme.join(w, columns=own)) for w, own in zip(widths, columns, strict=True)]
     roster = stored(scheme.roster([stored(secret.card) for secret in secrets]))
-    clients = [stored(scheme.client_key(secret, roster)) for secret in secrets]
+    clients = [stored(accept(scheme, secret, roster)) for secret in secrets]
 
-    def key(y, **options):
-        request = stored(scheme.request(roster, y, **options))
-        return scheme.combine([scheme.share(client, request) for client in clients])
+    def key(y, scope="", **options):
+        request = stored(scheme.request(roster, y, scope=scope, **options))
+        return scheme.combine([scheme.share(client, request, **ANYTHING) for client in clients])
 
     return scheme, clients, key
 
@@ -97,7 +98,7 @@ def test_the_fingerprint_covers_the_names(cli):
     swapped = scheme.roster([replace(one.card, columns=("debt", "income")), other.card])
     assert swapped.fingerprint != roster.fingerprint
     with pytest.raises(pfe.MismatchError, match="names other columns"):
-        scheme.client_key(one, swapped)
+        accept(scheme, one, swapped)
     with pytest.raises(pfe.FormatError, match="does not match its fingerprint"):
         pfe.loads(rewrite(roster, **{"all-columns": ["debt", "income", "claims"]}))
     with pytest.raises(pfe.FormatError, match="column names are not valid"):

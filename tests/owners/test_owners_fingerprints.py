@@ -39,18 +39,21 @@ def test_owners_need_one_encoder_only_where_their_columns_are_added(run):
     rows = encrypted(run, None, A, B)
     assert run.decrypt(run.key(Y), rows).tolist() == (WIDE @ Y).tolist()
     with pytest.raises(pfe.MismatchError, match="different encoders") as caught:
-        run.decrypt(run.key(pfe.Sum(), allow_more=True), rows)
+        run.decrypt(run.key(pfe.Sum()), rows)
     assert caught.value.inputs == (1, 2)
 
 
 def test_it_goes_from_a_request_through_its_shares_to_the_key(cli):
     run = Round("dmcfe")
-    pfe.save(run.scheme.request(run.roster, Y, encoded_by=A), "request.pfe")
+    pfe.save(run.scheme.request(run.roster, Y, scope="", encoded_by=A), "request.pfe")
     assert A.hex() in cli("inspect request.pfe").out
-    shares = [pickle.loads(pickle.dumps(share)) for share in run.shares(pfe.load("request.pfe"))]
+    shares = [
+        pickle.loads(pickle.dumps(share))
+        for share in run.shares(pfe.load("request.pfe"), scope=None)
+    ]
     assert {one.encoded_by for one in (*shares, run.scheme.combine(shares))} == {A}
     for other in (B, None):
         with pytest.raises(pfe.MismatchError, match="another encoder"):
             run.scheme.combine([*shares[:2], run.shares(Y, encoded_by=other)[2]])
     with pytest.raises(pfe.InputError, match="a request has its own"):
-        run.shares(pfe.load("request.pfe"), encoded_by=B)
+        run.shares(pfe.load("request.pfe"), scope=None, encoded_by=B)

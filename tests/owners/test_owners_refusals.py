@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import pfe_framework as pfe
-from owners.rounds import IDS, Round, X, Y
+from owners.rounds import ANYTHING, IDS, Round, X, Y, accept
 from pfe_framework import plugin
 from pfe_schemes.owners.cards import Card
 from pfe_schemes.owners.joining import joined
@@ -41,7 +41,7 @@ def test_a_missing_or_doubled_client_or_row(r):
         r.decrypt(key, [a, b, c, b[2:]])
     with mismatch("two batches from client 1; give", 1, 3):
         r.decrypt(key, [a, b[:2], c, b[2:]])
-    with mismatch("client 2 has no row with the id 'b', nor with 1 more", 1):
+    with mismatch("client 2 has no row with the id 'b', which client 0 has, nor with 1 more", 1):
         r.decrypt(key, [a, c[:1], b])
     with mismatch("client 2 has no row with the id 'b', which client 0 has", 0):
         r.decrypt(key, [c[:1], a, b])
@@ -75,7 +75,7 @@ def test_another_setup_scope_scale_or_set_of_columns(r):
         r.decrypt(key, [r.encrypt(1, X[1] / 10, scale=10), c, a])
     with mismatch("rows of client 0 and the rows of client 2 have different columns", 0, 2):
         r.decrypt(key, [a, b, r.encrypt(2, X[2], columns=["q", "p"])])
-    named = r.key(pd.Series(Y, list("pqpqrs")), allow_more=True)
+    named = r.key(pd.Series(Y, list("pqpqrs")))
     with mismatch("the key and the rows of client 2 have different columns", 2):
         r.decrypt(named, [a, b, c])
     assert [named.matches(rows) for rows in (a, b, c, key)] == [True, True, False, False]
@@ -165,14 +165,14 @@ def test_a_swapped_repeated_or_forged_card(dm):
     with mismatch("clients 0 and 2 have the same card", 0, 2):
         scheme.roster([a, b, a])
     with mismatch("lacks the card of this secret"):
-        scheme.client_key(dm.secrets[1], scheme.roster([a, scheme.join(2).card, c]))
+        accept(scheme, dm.secrets[1], scheme.roster([a, scheme.join(2).card, c]))
     with mismatch("card of client 1 has been changed"):
-        scheme.client_key(dm.secrets[1], scheme.roster([a, replace(b, width=3)]))
+        accept(scheme, dm.secrets[1], scheme.roster([a, replace(b, width=3)]))
     with pytest.raises(pfe.InputError, match="card of client 1 is forged"):
         scheme.roster([a, weak := Card(bytes(32), 2, "")])
-    unchecked = type(dm.roster)._of(scheme.group, [a, weak], b"")
+    unchecked = type(dm.roster)._of(scheme.group, [a, weak], b"", None)
     with pytest.raises(pfe.InputError, match="card of client 1 is forged"):
-        scheme.client_key(dm.secrets[0], pfe.loads(pfe.dumps(unchecked)))
+        accept(scheme, dm.secrets[0], pfe.loads(pfe.dumps(unchecked)))
     twin = pow(int.from_bytes(a.key, "little"), -1, 2**255 - 19)  # it differs by a point of order 2
     with mismatch("clients 0 and 2 have the same card", 0, 2):
         scheme.roster([a, b, Card(twin.to_bytes(32, "little"), 2, "")])
@@ -190,7 +190,7 @@ def test_the_fingerprint_covers_names(dm):
     with mismatch("clients 0 and 2 have the same name", 0, 2):
         scheme.roster([a, b, c])
     with pytest.raises(pfe.MismatchError, match="another order"):
-        scheme.request(roster, pfe.Sum(pd.Series({"South": 1, "North": 2})))
+        scheme.request(roster, pfe.Sum(pd.Series({"South": 1, "North": 2})), scope="")
 
 
 @pytest.mark.parametrize(
@@ -207,14 +207,14 @@ def test_the_fingerprint_covers_names(dm):
 )
 def test_bad_requests(dm, options, message):
     with pytest.raises(pfe.InputError, match=message):
-        dm.scheme.share(dm.clients[0], **{"y": pfe.Sum([0, 1, 1])} | options)
+        dm.scheme.share(dm.clients[0], **{"y": pfe.Sum([0, 1, 1]), "scope": ""} | options)
 
 
 def test_requests_and_shares_have_a_limit_on_their_weights(dm, monkeypatch):
-    share = pfe.dumps(dm.scheme.share(dm.clients[0], [Y, Y]))
+    share = pfe.dumps(dm.scheme.share(dm.clients[0], [Y, Y], **dm.policy))
     monkeypatch.setattr("pfe_schemes.owners.requests.MAX_WEIGHTS", 11)
     with pytest.raises(pfe.InputError, match="at most 11 weights"):
-        dm.scheme.request(dm.roster, [Y, Y])
+        dm.scheme.request(dm.roster, [Y, Y], scope="")
     with pytest.raises(pfe.FormatError, match="functions"):
         pfe.loads(share)
 
@@ -238,7 +238,8 @@ def test_a_missing_doubled_or_foreign_share(dm):
         dm.scheme.combine([a, b, a, c])
 
     def other(y=y, client=dm.clients[1], **options):
-        return pfe.scheme("dmcfe", ledger=":memory:").share(client, y, **options)
+        (scheme := pfe.scheme("dmcfe", ledger=":memory:")).enrol(client)
+        return scheme.share(client, y, **dm.policy | options)
 
     others = {
         "another roster": other(client=Round("dmcfe").clients[1]),
@@ -277,8 +278,8 @@ def changed(place, value=None):
 def test_forged_files(dm):
     mc = Round("mcfe")
     key, total, rows = mc.key(Y), mc.key(pfe.Sum(), scope="s"), mc.rows()
-    request = dm.scheme.request(dm.roster, [Y, Y], ids=["p", "q"])
-    share, card = dm.scheme.share(dm.clients[2], request), dm.roster.cards[0]
+    request = dm.scheme.request(dm.roster, [Y, Y], scope="", ids=["p", "q"])
+    share, card = dm.scheme.share(dm.clients[2], request, **ANYTHING), dm.roster.cards[0]
     files = [
         forged(mc.master, changed(0)),
         forged(mc.master, changed(39, 0)),
@@ -310,6 +311,9 @@ def test_forged_files(dm):
         forged(request, scale=-1.0),
         forged(share, signers=b"\xc0"),
         forged(share, start=5),
+        forged(share, names=["one"]),
+        forged(key, names=["one"]),
+        forged(dm.roster, **{"min-clients": 3}),
     ]
     for data in files:
         with pytest.raises(pfe.FormatError):
@@ -318,17 +322,17 @@ def test_forged_files(dm):
 
 def test_no_changed_field_or_byte_gives_an_error_that_is_not_ours(dm):
     y, scheme = {"y": [Y], "columns": list("abcdef"), "ids": ["p"]}, dm.scheme
-    rows, request = dm.rows(), scheme.request(dm.roster, **y)
-    shares, sums = dm.shares(**y), dm.shares(pfe.Sum(), allow_more=True)
+    rows, request = dm.rows(), scheme.request(dm.roster, scope="", **y)
+    shares, sums = dm.shares(**y), dm.shares(pfe.Sum())
     key = scheme.combine(shares)
 
     def decrypt(key, rows):
         return dm.decrypt(key, rows, bounds=(0, 1), errors="mask")
 
     uses = [
-        (dm.roster, lambda roster: scheme.client_key(dm.secrets[0], roster)),
-        (dm.clients[0], lambda client: scheme.share(client, request)),
-        (request, lambda request: scheme.check(dm.clients[0], request)),
+        (dm.roster, lambda roster: accept(scheme, dm.secrets[0], roster)),
+        (dm.clients[0], lambda client: scheme.share(client, request, **ANYTHING)),
+        (request, lambda request: scheme.check(dm.clients[0], request, **ANYTHING)),
         (shares[0], lambda share: scheme.combine([share, *shares[1:]])),
         (sums[1], lambda share: scheme.combine([sums[0], share, sums[2]])),
         (key, lambda key: decrypt(key, rows)),
@@ -337,7 +341,7 @@ def test_no_changed_field_or_byte_gives_an_error_that_is_not_ours(dm):
     ]
     values, refusals = (None, b"", 0, 1, 2, 4, 2**63), 0
     for obj, use in uses:
-        names = [*obj.header_fields(), "outputs", "joined", "gaps"]
+        names = [*obj.header_fields(), "outputs", "joined", "gaps", "names", "model", "min-clients"]
         files = [forged(obj, **{name: value}) for name in names for value in values]
         files += [forged(obj, changed(i, v)) for i in range(7, 96, 8) for v in (0, 3, 255)]
         for data in files:
@@ -358,7 +362,7 @@ def test_forged_files_that_show_only_in_use(dm):
     narrow = mc.scheme.encrypt(replace(mc.clients[0], width=1), [1], ids="z")
     with mismatch("client 0 have width 1, but the key expects 2", 0):
         mc.decrypt(total, [narrow, *rows[1:]])
-    request = forged(dm.scheme.request(dm.roster, pfe.Sum()), outputs=1)
+    request = forged(dm.scheme.request(dm.roster, pfe.Sum(), scope=""), outputs=1)
     with pytest.raises(pfe.FormatError, match="different widths"):
         dm.scheme.share(dm.clients[0], pfe.loads(request))
     a, b, c = dm.shares(Y)
@@ -372,7 +376,7 @@ def test_inspect_shows_each_kind(dm, cli):
     shown = {
         named.cards[0]: ["card", "name A", "width 2"],
         named: ["title Trial", "names A, B", f"fingerprint {named.fingerprint.hex()}"],
-        dm.scheme.request(dm.roster, [Y], ids=["risk"]): ["signers 0, 1, 2", "ids risk"],
+        dm.scheme.request(dm.roster, [Y], scope="", ids=["risk"]): ["signers 0, 1, 2", "ids risk"],
         dm.encrypt(2, X[2], scope="May"): ["client 2", "scope May", "ids yes"],
         dm.key(pfe.Sum()): ["outputs 2", "scope (default)"],
     }

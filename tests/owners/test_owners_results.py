@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 import pfe_framework as pfe
-from owners.rounds import IDS, WIDE, Round, X, Y
+from owners.rounds import ANYTHING, IDS, WIDE, Round, X, Y
 from pfe_framework import stream
 from pfe_framework.plugin import Tiling
 from pfe_schemes.owners import masks
@@ -43,7 +43,7 @@ def test_known_answers(vectors, number):
 def test_both_forms_in_any_order_of_batches_and_rows(r):
     orders = [2, 0, 1], [0, 1, 2], [2, 1, 0]
     rows = [r.encrypt(i, X[i][o], [IDS[j] for j in o]) for i, o in enumerate(orders)]
-    total, score = r.key(pfe.Sum([2, 1, -1])), r.key(Y, allow_more=True)
+    total, score = r.key(pfe.Sum([2, 1, -1])), r.key(Y)
     sums = 2 * X[0] + X[1] - X[2]
     assert r.decrypt(total, rows).tolist() == sums[orders[0]].tolist()
     assert r.decrypt(total, rows[::-1]).tolist() == sums[::-1].tolist()
@@ -57,7 +57,7 @@ def test_a_single_row_drops_its_axis_and_no_rows_give_no_results(r):
     rows, key = r.rows(), r.key(pfe.Sum())
     one = r.encrypt(0, X[0][1], "b")
     assert r.decrypt(key, [one, *rows[1:]], errors="mask").tolist() == X.sum(0)[1].tolist()
-    assert r.decrypt(r.key(Y, allow_more=True), [one, rows[1][1], rows[2][1:2]]) == WIDE[1] @ Y
+    assert r.decrypt(r.key(Y), [one, rows[1][1], rows[2][1:2]]) == WIDE[1] @ Y
     assert r.decrypt(key, [own[:0] for own in rows]).shape == (0, 2)
 
 
@@ -76,7 +76,9 @@ def test_clients_without_a_weight_may_be_absent_or_of_another_width(r):
     key, rows = r.key(pfe.Sum([1, 0, 3])), [r.encrypt(0, X[0]), r.encrypt(2, X[2])]
     other = r.encrypt(1, [[1] * 5], ["c"], scale=4)
     assert r.decrypt(key, rows).tolist() == (X[0] + 3 * X[2]).tolist()
-    assert r.decrypt(key, [other, *rows]).tolist() == [(X[0] + 3 * X[2])[2].tolist()]
+    assert r.decrypt(key, [*rows, other]).tolist() == (X[0] + 3 * X[2]).tolist()
+    chosen = r.decrypt(key, [other, *rows], errors="mask")
+    assert chosen.tolist() == [(X[0] + 3 * X[2])[2].tolist()]
 
 
 @pytest.mark.parametrize("bounds", [None, (1, 1000), (-1000, -1)])
@@ -88,7 +90,7 @@ def test_masking_hides_only_the_results_that_need_a_missing_row(r, bounds):
     expected = (WIDE @ ys.T).tolist()
     expected[1][0] = None
     assert r.decrypt(r.key(ys), rows, **options).tolist() == expected
-    key = r.key(pfe.Sum([sign] * 3), allow_more=True)
+    key = r.key(pfe.Sum([sign] * 3))
     expected = (sign * X.sum(0)).tolist()
     expected[1] = [None, None]
     assert r.decrypt(key, rows, **options).tolist() == expected
@@ -139,7 +141,7 @@ def test_ids_that_are_numbers_become_decimal_text(ids, texts):
         Fraction(1, 3),
         np.float32(2**24),
         np.float32(0.1),
-        np.datetime64("2026"),
+        np.datetime64("NaT", "D"),
     ],
 )
 def test_an_id_that_has_no_exact_text_is_refused(bad):
@@ -149,7 +151,7 @@ def test_an_id_that_has_no_exact_text_is_refused(bad):
 
 def test_tiles_and_pieces_of_masks_change_nothing(r, monkeypatch):
     ys = np.arange(30).reshape(5, 6)
-    whole = r.key(ys), r.key(pfe.Sum(), allow_more=True), r.rows()
+    whole = r.key(ys), r.key(pfe.Sum()), r.rows()
     monkeypatch.setattr(r.scheme.group, "tiling", Tiling(1, 1, 1))
     monkeypatch.setattr(masks, "_PAIRS_AT_ONCE", 1)
     assert (r.key(ys), r.key(pfe.Sum()), r.rows()) == whole
@@ -165,19 +167,24 @@ def test_every_object_is_stored_and_works_on_another_backend(r):
     if r.central:
         objects += [r.master]
     else:
-        request = r.scheme.request(r.roster, [Y, -Y], columns=names, ids=["p", ""])
+        request = r.scheme.request(r.roster, [Y, -Y], scope="", columns=names, ids=["p", ""])
         shares = [
-            r.scheme.share(client, pickle.loads(pickle.dumps(request))) for client in r.clients
+            r.scheme.share(client, pickle.loads(pickle.dumps(request)), **ANYTHING)
+            for client in r.clients
         ]
         assert portable.combine(shares) == key
         assert r.scheme.combine([pfe.loads(pfe.dumps(share)) for share in shares]) == key
         objects += [r.secrets[0], r.secrets[0].card, r.roster, request, shares[1]]
-        objects += [r.scheme.request(r.roster, pfe.Sum()), *r.shares(pfe.Sum(), scope="s")]
+        objects += [
+            r.scheme.request(r.roster, pfe.Sum(), scope=""),
+            *r.shares(pfe.Sum(), scope="s"),
+        ]
     for obj in objects:
         again = pfe.loads(pfe.dumps(obj), backend="portable")
         assert (again, type(again), repr(again)) == (obj, type(obj), repr(obj))
         assert pickle.loads(pickle.dumps(obj)) == obj
     assert pfe.loads(pfe.dumps(r.clients[0], passphrase="p"), passphrase="p") == r.clients[0]
+    portable.enrol(r.clients[0])
     assert portable.encrypt(r.clients[0], X[0], ids=IDS) == rows[0]
     assert portable.decrypt(portable.prepare(key), rows)[:, 0].tolist() == (WIDE @ Y).tolist()
     assert (r.clients[0].secret, r.clients[0].irreplaceable, r.clients[0].n) == (True, True, 2)
@@ -186,7 +193,11 @@ def test_every_object_is_stored_and_works_on_another_backend(r):
 def test_a_clients_files_do_not_grow_with_the_other_clients(r):
     def sizes(clients):
         big = Round(r.scheme.name, [2] * clients)
-        made = big.clients[0] if r.central else big.scheme.share(big.clients[0], [1, 2] * clients)
+        made = (
+            big.clients[0]
+            if r.central
+            else big.scheme.share(big.clients[0], [1, 2] * clients, **big.policy)
+        )
         return np.array([len(pfe.dumps(obj)) for obj in (made, big.encrypt(0, X[0]))])
 
     assert (sizes(83) - sizes(3)).tolist() == [0 if r.central else 10, 0]  # a bit for each signer
@@ -214,7 +225,7 @@ def test_streams_and_their_files(r, tmp_path):
 def test_a_stream_of_sums_is_a_batch_with_an_axis_of_its_own(cli):
     r = Round("mcfe")
     sums = [pfe.Sum(), pfe.Sum([1, 1, 0])]
-    keys = stream.keygen(r.scheme, r.master, sums, allow_more=True).whole()
+    keys = stream.keygen(r.scheme, r.master, sums, **r.policy).whole()
     expected = np.stack([X.sum(0), X[0] + X[1]], axis=1)
     rows = r.rows(columns=["p", "q"])
     assert r.decrypt(keys, rows).tolist() == expected.tolist()

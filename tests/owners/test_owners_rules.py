@@ -1,4 +1,4 @@
-"""The four rules, and their ledger."""
+"""The rules that need a record of earlier calls, and their ledger."""
 
 import contextlib
 import copy
@@ -22,7 +22,7 @@ from pfe_framework._format import ledger as ledgers
 
 @pytest.fixture(params=["mcfe", "dmcfe"])
 def r(request):
-    return Round(request.param)
+    return Round(request.param, policy={})
 
 
 def refused(message):
@@ -54,9 +54,9 @@ def test_a_call_that_fails_for_another_reason_uses_nothing_up(r):
         with pytest.raises(pfe.InputError):
             r.encrypt(0, X[0], **options)
     with pytest.raises(pfe.InputError):
-        r.key(Y, columns=["one"])
+        r.key(pfe.Sum(), columns=["one"])
     r.encrypt(0, X[1])
-    r.key(-Y)
+    r.key(pfe.Sum([2, 2, 2]))
 
 
 @pytest.mark.parametrize("place", [None, ":memory:", "own/ledger"])
@@ -78,11 +78,15 @@ def test_no_copy_of_the_scheme_or_of_the_key_forgets(place, tmp_path, monkeypatc
 def test_a_ledger_in_memory_is_its_schemes_own_and_travels_with_its_pickle(ledger):
     r = Round("mcfe", ledger=":memory:")
     r.encrypt(0, X[0])
-    pfe.scheme("mcfe", ledger=":memory:").encrypt(r.clients[0], X[1], ids=IDS)
+    with refused("does not know the key"):
+        pfe.scheme("mcfe", ledger=":memory:").encrypt(r.clients[0], X[1], ids=IDS)
+    r.key([1, 1, 1, 1, 0, 0])
     data = pickle.dumps(r.scheme)
     ledgers._in_memory.clear()  # as in another process
     with refused("already"):
         pickle.loads(data).encrypt(r.clients[0], X[1], ids=IDS)
+    with refused("client 2 alone"):
+        pickle.loads(data).keygen(r.master, [1] * 6, scope="", allow_more=True)
     assert not ledger.exists()
     assert repr(r.scheme.ledger) == "<ledger :memory:>"
 
@@ -91,17 +95,18 @@ def test_a_scope_has_one_function(r):
     key = r.key(pfe.Sum())
     assert r.key(pfe.Sum([1, 1, 1])) == key
     assert r.key(pfe.Sum([0.5] * 3), scale=2).elements() == key.elements()
-    for y, scale in ((pfe.Sum([1, 1, 0]), None), (pfe.Sum(), 2), (Y, None)):
-        with refused("has already approved another function in the default scope"):
-            r.key(y, scale=scale)
-    r.key(Y, scope="other")
-    r.key(Y, allow_more=True)
-    r.key(Y)
+    with refused("has already approved another function in the default scope"):
+        r.key(pfe.Sum(), scale=2)
+    twice = pfe.Sum([2, 2, 2])
+    r.key(twice, scope="other")
+    r.key(twice, allow_more=True)
+    r.key(twice)
     with refused("allow_more"):
-        r.key(-Y)
+        r.key(pfe.Sum([3, 3, 3]))
 
 
-def test_a_batch_counts_once(r):
+def test_a_batch_counts_once():
+    r = Round("mcfe", policy={})
     keys = r.key([Y, -Y])
     assert r.key(-Y) == keys[1]
     for y in ([Y, 2 * Y], 2 * Y):
@@ -113,14 +118,14 @@ def test_a_stream_of_y_is_one_batch_but_sums_are_not():
     r = Round("mcfe")
 
     def made(blocks, **options):
-        return stream.keygen(r.scheme, r.master, blocks, **options).whole()
+        return stream.keygen(r.scheme, r.master, blocks, **{"scope": ""} | options).whole()
 
     assert len(made([])) == 0
     assert made([[Y], [-Y]]) == made([[Y], [-Y]])
     with refused("another function"):
         made([[Y], [2 * Y]])
     with refused("another function"):
-        made([pfe.Sum(), pfe.Sum([1, 1, 0])], scope="s")
+        made([pfe.Sum(), pfe.Sum([2, 2, 2])], scope="s")
     with refused("at least 3"):
         made([[Y], [[1, 1, 1, 0, 0, 0]]], scope="t", min_clients=3)
     with pytest.raises(pfe.InputError, match="allow_more"):
@@ -131,33 +136,35 @@ def test_the_first_share_fixes_the_signers_and_a_refusal_fixes_nothing():
     r, y = Round("dmcfe"), pfe.Sum([1, 1, 0])
     with refused("at least 3"):
         r.shares(y, min_clients=3)
-    r.scheme.check(r.clients[0], r.scheme.request(r.roster, pfe.Sum()))
+    r.scheme.check(r.clients[0], r.scheme.request(r.roster, pfe.Sum(), scope=""))
     r.shares(y, [0, 1])
     with refused("client 0 has already made a share with other signers"):
         r.shares(pfe.Sum([1, 2, 0]), allow_more=True)
+    other = r.scheme.request(r.roster, pfe.Sum([2, 2, 0]), scope="", signers=[1, 0])
     with refused("another function"):
-        r.scheme.check(r.clients[0], r.scheme.request(r.roster, pfe.Sum([1, 2, 0]), signers=[1, 0]))
+        r.scheme.check(r.clients[0], other, min_clients=2)
     r.shares(y, scope="next")
 
 
 def test_the_support_is_counted_after_rounding(r):
-    with refused("the function gives a weight to only client 1, .* at least 2"):
+    with refused("the function gives a weight to only client 1, .* at least 3"):
         r.key(pfe.Sum([0.01, 1, 0]), scale=10)
     with refused("function 1 of the batch gives a weight to nobody"):
         r.key([Y, 0 * Y], min_clients=1)
     with refused("only clients 0 and 2"):
         r.key([0, 1, 0, 0, 1, 0], min_clients=3)
-    assert r.key(pfe.Sum([0, 1, 0]), min_clients=1).support == (1,)
-    for options in ({"min_clients": 0}, {"allow_more": "no"}):
+    assert r.key(pfe.Sum([0, 1, 0]), allow_disclosure=True).support == (1,)
+    for options in ({"min_clients": 0}, {"allow_more": "no"}, {"allow_disclosure": "no"}):
         with pytest.raises(pfe.InputError, match=next(iter(options))):
             r.key(Y, **options)
 
 
-def test_the_ledger_is_private_and_holds_only_digests(tmp_path, monkeypatch):
+def test_the_ledger_is_private_and_shows_no_value_id_or_scope(tmp_path, monkeypatch):
     monkeypatch.delenv("PFE_LEDGER")
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
-    r = Round("dmcfe")
+    pfe.scheme("dmcfe").join(2)
     assert not (tmp_path / "state").exists()
+    r = Round("dmcfe")
     r.encrypt(0, [0x1122334455667788, 0], "patient", scope="ward nine")
     r.key(pfe.Sum(), scope="ward nine")
     path = tmp_path / "state" / "pfe-framework" / "ledger.sqlite"
@@ -289,13 +296,15 @@ def test_dask_keeps_the_rules_in_the_callers_ledger(r, tmp_path):
 
     r = Round(r.scheme.name, ledger=tmp_path / "own")
     rows, path = r.rows(), tmp_path / "rows"
-    loaded, keys = pfe.loads(pfe.dumps(r.clients[0])), [r.key(pfe.Sum()), r.key(Y, allow_more=True)]
+    loaded, keys = pfe.loads(pfe.dumps(r.clients[0])), [r.key(pfe.Sum()), r.key(Y)]
     options = {"processes": False, "n_workers": 1, "dashboard_address": None, "protocol": "inproc"}
     with warnings.catch_warnings(action="ignore"), distributed.Client(**options) as client:
         for key, scheme in ((r.clients[0], None), (loaded, r.scheme)):
             with refused("already"):
                 dask.encrypt(client, key, X[1], ids=IDS, path=path, scheme=scheme)
         assert not path.exists()
+        with refused("does not know the key"):
+            dask.encrypt(client, pfe.loads(pfe.dumps(loaded)), X[1], ids=IDS, path=path)
         dask.encrypt(client, loaded, X[0], ids=IDS, path=path)
         assert pfe.load(path) == rows[0]
         for key in keys:

@@ -237,6 +237,19 @@ class Decryption:
                 yield Results(start, ids, present(logs, found, self.units, self.bounds, misses))
                 start += len(logs)
 
+    def count_absent(self) -> int:
+        """Returns how many of the masked results lack a client's row. The others are misses."""
+        scheme, keys = self._scheme, self.keys
+        if not scheme.family.joins:
+            return 0
+        rows, pairwise = self.rows.whole(), self._own_keys is not None
+        own_keys = None if self._own_keys is None else self._own_keys.whole()._contents
+        plan = planner.plan_decryption(
+            scheme.group, keys._contents, rows._contents, rows._contents.count, pairwise=pairwise
+        )
+        search = Search(scheme.family, keys, rows, self.bounds, plan, pairwise, False)
+        return search.count_absent(rows._contents, own_keys)
+
     def whole(self, progress: Progress, workers: Workers | None = None) -> Any:
         """What `decrypt` gives, or raises, for the whole batch."""
         none = np.empty((0, self.width), np.int64), np.empty((0, self.width), np.bool_)

@@ -17,8 +17,9 @@ from ..._base.aliases import Integers
 from ..._base.alignment import check_given_names, check_same_order
 from ..._base.caller import warn
 from ..._base.errors import InputError, LeakageWarning, ShapeError
+from ..._base.ids import check_ids
 from ..._base.limits import whole_number
-from ..._base.names import check_ids, check_names, check_same_columns
+from ..._base.names import check_names, check_same_columns
 from ..._base.numbers import EntryError, Scale, check_scale, column_names
 from ..._base.picking import Columns, Picker, as_names
 from ..._base.progress import Progress, reporting
@@ -311,7 +312,8 @@ class Encryption(Making[Ciphertext]):
         family = self.scheme.family
         if family.binds_ids and inputs.ids is None:
             raise InputError(f"{self.scheme.name} needs an id for each row")
-        family.admit_rows(self.maker, Plaintexts(inputs.vectors, inputs.ids, self.attributes))
+        rows = Plaintexts(inputs.vectors, inputs.ids, self.attributes, self.encoded_by)
+        family.admit_rows(self.maker, rows)
 
     @override
     def _parts(self, inputs: Inputs, fresh: Fresh) -> Parts:

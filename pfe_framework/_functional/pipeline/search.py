@@ -78,6 +78,14 @@ class Search:
             for rows in planner.tiles(group, count, plan.elements * some.count, plan.least_rows):
                 yield rows, columns, some, None
 
+    def count_absent(self, ciphertexts: Contents, own_keys: Contents | None) -> int:
+        """Returns how many results are lacking because a client has no row."""
+        total = 0
+        for rows, _, keys, index in self._tiles(ciphertexts.count, own_keys):
+            absent = self.family.absent(self._tile(keys, index, ciphertexts, rows))
+            total += 0 if absent is None else int(absent.sum())
+        return total * (self.keys.outputs or 1)
+
     def values(self, keys: Contents, ciphertexts: Contents) -> tuple[Array, Array]:
         """What these decrypt to as one tile, with the ciphertexts down; and the logs' base."""
         return self._values(self._tile(keys, None, ciphertexts, slice(None)))

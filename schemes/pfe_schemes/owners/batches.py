@@ -10,7 +10,7 @@ from pfe_framework import plugin
 from pfe_framework.plugin import Integers
 
 from .clients import OfClients
-from .names import in_scope, quoted
+from .names import ClientNames, in_scope, one_client, quoted
 from .weights import Form, Weights
 
 
@@ -76,30 +76,37 @@ class Key(_Scoped, pfe.Key):
         """The numbers of the clients with a nonzero weight, whose rows `decrypt` needs."""
         return tuple(self.functions.support()[:, 0].tolist())
 
+    @plugin.once_property
+    def _names(self) -> ClientNames:
+        return self.functions.client_names
+
+    def _who(self, client: int | None) -> str:
+        return one_client(client, self._names)
+
     def _check_source(self, rows: Ciphertext) -> None:
         """Refuses rows that are not one client's, in this key's setup and scope."""
-        who = f"the rows of client {rows.client}"
         if (rows.scheme, rows.setup.parameters) != (self.scheme, self.setup.parameters):
             whole = "setup" if self.scheme == "mcfe" else "roster"
             raise pfe.MismatchError(
-                f"{who} are of another {whole} ({rows.setup_id.hex()}) than the key "
-                f"({self.setup_id.hex()})"
+                f"the rows of client {rows.client} are of another {whole} ({rows.setup_id.hex()}) "
+                f"than the key ({self.setup_id.hex()})"
             )
         if rows.client is None or rows.ids is None:
             raise plugin.damaged("it holds rows with no client, or with no ids")
         if rows.scope != self.scope:
             raise pfe.MismatchError(
-                f"{who} are in {in_scope(rows.scope)}, but the key is for {in_scope(self.scope)}"
+                f"the rows of {self._who(rows.client)} are in {in_scope(rows.scope)}, but the key "
+                f"is for {in_scope(self.scope)}"
             )
 
     def _check_columns(self, rows: Ciphertext, place: Integers) -> None:
         """For the rows of a client that has a weight, and its row of `places`."""
         client, start, width = place.tolist()
-        owners = "key", f"rows of client {client}"
+        owners = "key", f"rows of {self._who(client)}"
         plugin.check_rows_encoder(self.encoded_by, rows.encoded_by, owners)
         if rows.n != width:
             raise pfe.MismatchError(
-                f"the rows of client {client} have width {rows.n}, but the key expects {width}"
+                f"the {owners[1]} have width {rows.n}, but the key expects {width}"
             )
         names = (
             self.columns if self.outputs else self.columns and self.columns[start : start + width]

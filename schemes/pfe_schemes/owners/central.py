@@ -27,23 +27,32 @@ class McfeScheme(ClientsScheme):
         own, number = self.own(master, MasterKey), plugin.whole_number(client, "client", 0)
         if number >= own.clients:
             raise pfe.InputError(f"there is no client {number}: they are 0 to {own.clients - 1}")
-        return own._client_key(number)._used_with(self.ledger)
+        self.enrol(key := own._client_key(number))
+        return key
 
     def keygen(
         self,
         master: pfe.MasterKey,
         y: Any,
         *,
-        scope: Scope = "",
+        scope: Scope | None = None,
         scale: float | None = None,
         columns: Names = None,
         ids: Names = None,
         encoded_by: bytes | None = None,
+        encoder: pfe.Encoder | None = None,
         allow_more: bool = False,
+        allow_disclosure: bool = False,
         min_clients: int | None = None,
         rng: Generator = None,
         progress: plugin.Progress = None,
     ) -> pfe.Key:
-        policy = {"allow_more": allow_more, "min_clients": min_clients}
-        options = {"scope": scope, "encoded_by": encoded_by, **policy}
+        options = {
+            "scope": scope,
+            "encoded_by": encoded_by,
+            "encoder": encoder,
+            "allow_more": allow_more,
+            "allow_disclosure": allow_disclosure,
+            "min_clients": min_clients,
+        }
         return self.make_keys(master, Rows(y, ids=ids), scale, columns, rng, progress, **options)

@@ -36,6 +36,13 @@ def read_number(header: Header, name: str, least: int, most: int) -> int:
     return number
 
 
+def read_names(header: Header, field: str, count: int | None = None) -> tuple[str, ...] | None:
+    names = header.texts(field) if field in header else None
+    if names is not None and count not in (None, len(names)):
+        raise plugin.damaged(f"it has the wrong number of {field}")
+    return names
+
+
 @dataclass(frozen=True)
 class Clients(plugin.Parameters):
     """`n` counts the columns of all clients. Every file has these, so the widths are not stored."""

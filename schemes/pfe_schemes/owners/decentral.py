@@ -14,7 +14,7 @@ from .cards import MAX_NAME, Card, Secret, is_name
 from .clients import SEED_BYTES, check_width
 from .construction import Dmcfe
 from .family import MultiClient
-from .names import mismatch, to_bytes
+from .names import mismatch, one_client, to_bytes
 from .requests import Request
 from .roster import Roster, RosterKey
 from .scheme import ClientsScheme, Generator, Names, Scope
@@ -43,7 +43,8 @@ def _listed(given: object, cls: type[Listed]) -> list[Listed]:
 def _signable(key: RosterKey, request: Request) -> Weights:
     functions = request._functions(key.roster)
     if key.client not in request._terms.signers():
-        raise pfe.InputError(f"client {key.client} is not among the request's signers")
+        who = one_client(key.client, key.roster._names)
+        raise pfe.InputError(f"{who} is not among the request's signers")
     return functions
 
 
@@ -77,32 +78,44 @@ class DmcfeScheme(ClientsScheme):
         names = plugin.check_columns(columns, width)
         return Secret(plugin.choose_rng(rng).read(SEED_BYTES), width, name, names)
 
-    def roster(self, cards: Iterable[Card], title: str | bytes = "") -> Roster:
-        roster = Roster._of(self.group, _listed(cards, Card), to_bytes(title, "a title"))
+    def roster(
+        self, cards: Iterable[Card], title: str | bytes = "", *, min_clients: int | None = None
+    ) -> Roster:
+        least = None if min_clients is None else plugin.whole_number(min_clients, "min_clients")
+        roster = Roster._of(self.group, _listed(cards, Card), to_bytes(title, "a title"), least)
         roster._check_cards()
         return roster
 
-    def client_key(self, secret: Secret, roster: Roster) -> RosterKey:
+    def client_key(
+        self, secret: Secret, roster: Roster, *, fingerprint: bytes | str | None = None
+    ) -> RosterKey:
         if not isinstance(secret, Secret):
             given = repr(secret) if isinstance(secret, plugin.Stored) else type(secret).__name__
             raise pfe.MismatchError(f"expected the secret from join, not {given}")
-        return self.own(roster, Roster)._key_of(secret)._used_with(self.ledger)
+        own = self.own(roster, Roster)
+        own._check_fingerprint(fingerprint)
+        self.enrol(key := own._key_of(secret))
+        return key
 
     def request(
         self,
         roster: Roster,
         y: Any,
         *,
-        scope: Scope = "",
+        scope: Scope | None = None,
         signers: Iterable[int] | None = None,
         scale: float | None = None,
         columns: Names = None,
         ids: Names = None,
         encoded_by: bytes | None = None,
+        encoder: pfe.Encoder | None = None,
         disclosure: pfe.Disclosure | None = None,
     ) -> Request:
         own = self.own(roster, Roster)
         request = Request._of(own, y, scope, signers, scale, columns, ids, encoded_by)
+        if encoder is not None:
+            request = request._of_model(encoder)
+            request._functions(own)
         return request if disclosure is None else request._estimated(disclosure)
 
     def check(
@@ -111,11 +124,12 @@ class DmcfeScheme(ClientsScheme):
         request: Request,
         *,
         allow_more: bool = False,
+        allow_disclosure: bool = False,
         min_clients: int | None = None,
     ) -> None:
         key, asked = self.own(client, RosterKey), self.own(request, Request)
-        guard = rules.FunctionGuard(self.ledger, key, rules.Policy.check(allow_more, min_clients))
-        guard.admit(_signable(key, asked), asked.scope, asked._terms.signers(), keep=False)
+        policy = rules.Policy.check(allow_more, allow_disclosure, min_clients)
+        rules.admit_request(self.ledger, key, asked, _signable(key, asked), policy, keep=False)
 
     def share(
         self,
@@ -129,12 +143,13 @@ class DmcfeScheme(ClientsScheme):
         ids: Names = None,
         encoded_by: bytes | None = None,
         allow_more: bool = False,
+        allow_disclosure: bool = False,
         min_clients: int | None = None,
     ) -> Share:
         key, options = self.own(client, RosterKey), (signers, scale, columns, ids, encoded_by)
-        guard = rules.FunctionGuard(self.ledger, key, rules.Policy.check(allow_more, min_clients))
+        policy = rules.Policy.check(allow_more, allow_disclosure, min_clients)
         if not isinstance(y, plugin.Stored):
-            request = Request._of(key.roster, y, "" if scope is None else scope, *options)
+            request = Request._of(key.roster, y, scope, *options)
         elif any(option is not None for option in (scope, *options)):
             raise pfe.InputError(
                 "a request has its own scope, signers, scale, columns, ids and encoder; leave "
@@ -144,7 +159,7 @@ class DmcfeScheme(ClientsScheme):
             request = self.own(y, Request)
         # The share comes first, so that a failure in making it uses nothing up.
         share = Share._of(key, request, functions := _signable(key, request))
-        guard.admit(functions, request.scope, request._terms.signers())
+        rules.admit_request(self.ledger, key, request, functions, policy, keep=True)
         return share
 
     def combine(self, shares: Iterable[Share]) -> Key:
@@ -169,8 +184,10 @@ class DmcfeScheme(ClientsScheme):
             if name == "signers":
                 bits = "".join(f"{byte:08b}" for byte in header.raw(name))
                 shown = ", ".join(str(i) for i, bit in enumerate(bits) if bit == "1")
+            elif name == "model":
+                shown = "yes, with its encoder"
             elif name in ("candidates", "spread-left"):
                 shown = f"{header.real(name):.2g}"
-            elif name in ("names", "all-columns") or (name == "ids" and header.raw(name)):
+            elif name == "all-columns" or (name == "ids" and header.raw(name)):
                 shown = ", ".join(header.texts(name))
             yield name, shown

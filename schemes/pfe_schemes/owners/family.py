@@ -16,10 +16,10 @@ from .batches import Ciphertext, Key
 from .clients import ClientKey, Clients, MasterKey, clients_of, widest
 from .construction import FAMILY, Mcfe
 from .joining import joined
-from .names import to_bytes, to_ids
+from .names import stated_scope, to_bytes
 from .weights import Weights, are_places, to_weights
 
-_POLICY = "allow_more", "min_clients"
+_POLICY = "allow_more", "allow_disclosure", "min_clients"
 
 
 def _number(attributes: Attributes, name: str, least: int, most: int) -> int:
@@ -42,7 +42,7 @@ class MultiClient(plugin.Family[Mcfe, Weights, ClientKey]):
     encrypts_with = (ClientKey,)
     binds_ids = joins = True
     attributes = "client", "width", "scope", "outputs", "joined", "gaps"
-    function_fields = ("listed",)
+    function_fields = "listed", "names"
 
     def __init__(self, ledger: plugin.Ledger) -> None:
         self.ledger = ledger
@@ -62,10 +62,6 @@ class MultiClient(plugin.Family[Mcfe, Weights, ClientKey]):
         return Weights.read(setup, reader)
 
     @override
-    def row_ids(self, given: object) -> object:
-        return to_ids(given)
-
-    @override
     def encrypter(self, key: plugin.Member) -> ClientKey:
         return cast(ClientKey, key)._used_with(self.ledger)
 
@@ -73,12 +69,16 @@ class MultiClient(plugin.Family[Mcfe, Weights, ClientKey]):
     def new_attributes(
         self, kind: type[plugin.Items], maker: plugin.Member, options: Mapping[str, object]
     ) -> Attributes:
-        known = ("scope",) if isinstance(maker, ClientKey) else ("scope", *_POLICY)
+        known = ("scope",) if isinstance(maker, ClientKey) else ("scope", "encoder", *_POLICY)
         super().new_attributes(kind, maker, {k: v for k, v in options.items() if k not in known})
-        attributes = {"scope": to_bytes(options.get("scope", ""), "a scope")}
-        if isinstance(maker, ClientKey):
-            attributes |= {"client": maker.client.to_bytes(8), "width": maker.width.to_bytes(8)}
-        return attributes
+        if not isinstance(maker, ClientKey):
+            return {"scope": stated_scope(options.get("scope"))}
+        scope = to_bytes(options.get("scope", ""), "a scope")
+        return {
+            "scope": scope,
+            "client": maker.client.to_bytes(8),
+            "width": maker.width.to_bytes(8),
+        }
 
     @override
     def shape(
@@ -103,16 +103,16 @@ class MultiClient(plugin.Family[Mcfe, Weights, ClientKey]):
 
     @override
     def admit_rows(self, key: ClientKey, rows: plugin.Plaintexts) -> None:
-        scope, ids = rows.attributes["scope"], rows.ids or ()
-        rules.admit_rows(self.ledger, key, scope, ids, rows.vectors[0])
+        rules.admit_rows(self.ledger, key, rows)
 
     @override
     def function_guard(
         self, master: pfe.MasterKey, options: Mapping[str, object]
     ) -> Callable[[Weights, Attributes], None]:
         policy = rules.Policy.check(*map(options.get, _POLICY))
-        guard = rules.FunctionGuard(self.ledger, cast(MasterKey, master), policy)
-        return lambda functions, attributes: guard.admit(functions, attributes["scope"])
+        is_model = isinstance(options.get("encoder"), pfe.Encoder)
+        own = cast(MasterKey, master)
+        return rules.AuthorityGuard(self.ledger, own, policy, is_model=is_model).admit
 
     @override
     def keygen(

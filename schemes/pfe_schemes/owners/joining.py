@@ -10,13 +10,14 @@ from pfe_framework import plugin
 from pfe_framework.plugin import Array, Integers
 
 from .batches import Ciphertext, Key
+from .lining_up import check_lined_up
 from .names import mismatch, quoted, some_clients
 
 Given = dict[int, tuple[int, Ciphertext]]
 """By client: the place of its batch in the caller's list, and that batch."""
 
 
-def _by_client(batches: Sequence[Ciphertext]) -> Given:
+def _by_client(keys: Key, batches: Sequence[Ciphertext]) -> Given:
     given: Given = {}
     for at, rows in enumerate(batches):
         assert rows.client is not None
@@ -25,19 +26,20 @@ def _by_client(batches: Sequence[Ciphertext]) -> Given:
             known = set(other.ids or ())
             twice = next((name for name in rows.ids or () if name in known), None)
             both = "" if twice is None else f", both with the id {quoted(twice)}"
-            message = f"there are two batches from client {rows.client}{both}; give one from each"
+            message = f"there are two batches from {keys._who(rows.client)}{both}; give just one"
             raise mismatch(message, earlier, at)
     return given
 
 
-def _check_present(support: Integers, given: Given, ids: Sequence[str]) -> None:
+def _check_present(keys: Key, support: Integers, given: Given, ids: Sequence[str]) -> None:
     if missing := [client for client in support[:, 0].tolist() if client not in given]:
         which = f", for the id {quoted(ids[0])} or any other" if ids else ""
-        raise mismatch(f"the key needs rows from {some_clients(missing)}, but has none{which}")
+        who = some_clients(missing, keys._names)
+        raise mismatch(f"the key needs rows from {who}, but has none{which}")
 
 
-def _owners(first: Ciphertext, second: Ciphertext) -> tuple[str, str]:
-    return f"rows of client {first.client}", f"rows of client {second.client}"
+def _owners(keys: Key, first: Ciphertext, second: Ciphertext) -> tuple[str, str]:
+    return f"rows of {keys._who(first.client)}", f"rows of {keys._who(second.client)}"
 
 
 def _agreed(
@@ -51,9 +53,9 @@ def _agreed(
     for place, (at, rows) in zip(support, used, strict=True):
         if (rows.scale or 1) != (first.scale or 1):
             raise mismatch(
-                f"client {first.client} has the scale {first.scale or 1} and client {rows.client} "
-                f"has {rows.scale or 1}; all clients must use the same scale, and a row can be "
-                "encrypted only once, so encrypt again in a new scope",
+                f"{keys._who(first.client)} has the scale {first.scale or 1} and "
+                f"{keys._who(rows.client)} has {rows.scale or 1}; all clients must use the same "
+                "scale, and a row can be encrypted only once, so encrypt again in a new scope",
                 first_at,
                 at,
             )
@@ -62,9 +64,10 @@ def _agreed(
             keys._check_columns(rows, place)
             if keys.outputs:
                 blamed = coded_at, at
-                plugin.check_same_encoder(coded.encoded_by, rows.encoded_by, _owners(coded, rows))
+                owners = _owners(keys, coded, rows)
+                plugin.check_same_encoder(coded.encoded_by, rows.encoded_by, owners)
                 blamed = named_at, at
-                plugin.check_same_columns(named.columns, rows.columns, _owners(named, rows))
+                plugin.check_same_columns(named.columns, rows.columns, _owners(keys, named, rows))
         except pfe.MismatchError as error:
             again = "; a row can be encrypted only once, so encrypt any new ones in a new scope"
             raise mismatch(f"{error}{again}", *blamed) from None
@@ -72,12 +75,12 @@ def _agreed(
     return scale, named.columns if keys.outputs else None
 
 
-def _index(at: int, rows: Ciphertext) -> dict[str, int]:
+def _index(keys: Key, at: int, rows: Ciphertext) -> dict[str, int]:
     ids = rows.ids or ()
     index = dict(zip(ids, itertools.count()))
     if len(index) < len(ids):
         twice = next(name for row, name in enumerate(ids) if index[name] != row)
-        raise mismatch(f"client {rows.client} has two rows with the id {quoted(twice)}", at)
+        raise mismatch(f"{keys._who(rows.client)} has two rows with the id {quoted(twice)}", at)
     return index
 
 
@@ -92,6 +95,13 @@ def _copy_rows(out: Array, source: Array, order: Integers) -> None:
             G.fill(out[start:end], source[row : row + end - start])
 
 
+def check_ids_of(keys: Key, batches: Sequence[Ciphertext]) -> None:
+    """Refuses unless the first batch and those of the keys' support all have the same ids."""
+    support = set(keys.support)
+    needed = {at: rows for at, rows in enumerate(batches) if at == 0 or rows.client in support}
+    check_lined_up(needed, keys._names)
+
+
 def joined(keys: Key, batches: Sequence[Ciphertext], *, masking: bool) -> Ciphertext:
     """The rows of the keys' support, for the first batch's ids.
 
@@ -99,14 +109,14 @@ def joined(keys: Key, batches: Sequence[Ciphertext], *, masking: bool) -> Cipher
     """
     if not keys.functions.is_sound():
         raise plugin.damaged("its key has weights that do not fit its list of clients")
-    first, given, support = batches[0], _by_client(batches), keys.functions.support()
+    first, given, support = batches[0], _by_client(keys, batches), keys.functions.support()
     ids, G = first.ids or (), keys.setup.construction.G
-    _index(0, first)
-    _check_present(support, given, ids)
+    _index(keys, 0, first)
+    _check_present(keys, support, given, ids)
     scale, columns = _agreed(keys, support, given)
+    if not masking:
+        check_ids_of(keys, batches)
 
-    # A first batch from outside the support only chooses the ids.
-    complete = not masking and first.client in support[:, 0]
     ends = support[:, 2].cumsum().tolist()
     C = G.empty("g1", (len(ids), ends[-1] if ends else 1))
     present = np.ones((len(ids), len(support)), np.int64)
@@ -115,18 +125,9 @@ def joined(keys: Key, batches: Sequence[Ciphertext], *, masking: bool) -> Cipher
     for i, ((client, _, width), end) in enumerate(zip(support.tolist(), ends, strict=True)):
         (at, rows), order = given[client], np.arange(len(ids))
         if rows.ids != ids:
-            order = np.fromiter(map(_index(at, rows).get, ids, itertools.repeat(-1)), np.int64)
+            index = _index(keys, at, rows)
+            order = np.fromiter(map(index.get, ids, itertools.repeat(-1)), np.int64)
             present[:, i] = order >= 0
-        if not masking and (lacking := int(np.count_nonzero(order < 0))):
-            more = f", nor with {lacking - 1:,} more of the first batch's ids" * (lacking > 1)
-            name = quoted(ids[order.argmin()])
-            raise mismatch(f"client {client} has no row with the id {name}{more}", at)
-        if complete and len(rows.ids or ()) > len(ids):
-            known = set(ids)
-            name = quoted(next(name for name in rows.ids or () if name not in known))
-            raise mismatch(
-                f"client {first.client} has no row with the id {name}, which client {client} has", 0
-            )
         _copy_rows(C[:, end - width : end], rows.parts[0], order)
 
     attributes = {"scope": keys.scope, "joined": plugin.pack_integers(support)}

@@ -1,5 +1,6 @@
 """A request: the key that the signers of `dmcfe` are asked to make."""
 
+import io
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -10,18 +11,22 @@ from typing_extensions import override
 
 import pfe_framework as pfe
 from pfe_framework import plugin
-from pfe_framework.plugin import Header, HeaderValue, Integers, Reader, Setup, Writer
+from pfe_framework.plugin import HeaderValue, Integers, Reader, Setup, Writer
 
 from .batches import read_only
-from .clients import OfClients, clients_of, places_of, read_number, widest
+from .clients import OfClients, clients_of, places_of, read_names, read_number, widest
 from .hashing import digest
-from .names import quoted, some_clients, to_bytes
+from .names import ClientNames, one_client, quoted, some_clients, stated_scope
 from .roster import Roster
 from .weights import Form, Weights, form_of, to_weights
 
 Names = tuple[str, ...] | None
 _LONGEST_NAME = 100
 MAX_WEIGHTS = 1 << 26  # so that small, forged shares cannot ask `combine` for any amount of memory
+
+
+def _signers(signed: bytes) -> Integers:
+    return np.flatnonzero(np.unpackbits(np.frombuffer(signed, np.uint8)))
 
 
 @dataclass(frozen=True)
@@ -38,9 +43,14 @@ class Terms:
     is_batch: bool
     ids: Names
     encoded_by: bytes | None
+    names: Names
+    """The signers' names, for messages. None if they have none, and in files of version 0.2."""
 
     def signers(self) -> Integers:
-        return np.flatnonzero(np.unpackbits(np.frombuffer(self.signed, np.uint8)))
+        return _signers(self.signed)
+
+    def client_names(self) -> ClientNames:
+        return dict(zip(self.signers().tolist(), self.names or (), strict=False))
 
     def digests(self, roster: bytes, weights: Integers) -> tuple[bytes, ...]:
         """R, for each function."""
@@ -56,6 +66,7 @@ class Terms:
             "functions": self.count if self.is_batch else None,
             "ids": self.ids,
             "encoder": self.encoded_by,
+            "names": self.names,
         }
 
     def description(self, n: int, columns: Names) -> plugin.Description:
@@ -72,18 +83,20 @@ class Terms:
         count = read_number(header, "functions", 1, most) if is_batch else 1
         read = plugin.Description.read(header, len(read_names(header, "columns") or ()), {})
         signed, ids = header.raw("signers", (clients + 7) // 8), read_names(header, "ids", count)
-        scope = header.raw("scope")
-        terms = cls(scope, signed, outputs, read.scale, count, is_batch, ids, read.encoded_by)
+        terms = cls(
+            scope=header.raw("scope"),
+            signed=signed,
+            outputs=outputs,
+            scale=read.scale,
+            count=count,
+            is_batch=is_batch,
+            ids=ids,
+            encoded_by=read.encoded_by,
+            names=read_names(header, "names", int.from_bytes(signed).bit_count()),
+        )
         if len(signers := terms.signers()) < 2 or signers[-1] >= clients:
             raise plugin.damaged("its signers are not two or more of its clients")
         return terms
-
-
-def read_names(header: Header, field: str, count: int | None = None) -> Names:
-    names = header.texts(field) if field in header else None
-    if names is not None and count not in (None, len(names)):
-        raise plugin.damaged(f"it has the wrong number of {field}")
-    return names
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,6 +116,7 @@ class Termed(OfClients):
         "ids",
         "columns",
         "encoder",
+        "names",
     )
 
     @property
@@ -172,14 +186,42 @@ def _to_signers(given: object, clients: int) -> bytes:
     return np.packbits(signs).tobytes()
 
 
+def _names_of(signed: bytes, roster: Roster) -> Names:
+    names = tuple(roster.names[i] for i in _signers(signed))
+    return names if any(names) else None
+
+
+def _read_encoder(reader: Reader, fingerprint: bytes | None) -> pfe.Encoder:
+    data = reader.read(int.from_bytes(reader.read(8)))
+    if Reader(io.BytesIO(data)).header.text("kind") != pfe.Encoder.kind:
+        raise plugin.damaged("it holds something else in the place of its encoder")
+    encoder: pfe.Encoder = pfe.loads(data)
+    if encoder.fingerprint != fingerprint:
+        raise plugin.damaged("its encoder is not the one that it names")
+    return encoder
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Request(Termed):
     """A scope, the weights of all clients, and the signers. All of it is public."""
 
     disclosure: pfe.Disclosure | None = None
     """For a model, the requester's estimate, with only the column that is least well hidden."""
+    encoder: pfe.Encoder | None = None
+    """For a model, its encoder, from which each signer finds its noise columns."""
     kind = "request"
-    fields: ClassVar[tuple[str, ...]] = *Termed.fields, "candidates", "spread-left", "weakest"
+    fields: ClassVar[tuple[str, ...]] = (
+        *Termed.fields,
+        "candidates",
+        "spread-left",
+        "weakest",
+        "model",
+    )
+
+    def _of_model(self, encoder: object) -> Self:
+        if not isinstance(encoder, pfe.Encoder) or encoder.fingerprint != self.encoded_by:
+            raise pfe.InputError("encoder must be that of a model, and encoded_by its fingerprint")
+        return replace(self, encoder=encoder)
 
     def _estimated(self, disclosure: object) -> Self:
         if not isinstance(disclosure, pfe.Disclosure):
@@ -191,6 +233,7 @@ class Request(Termed):
     @override
     def header_fields(self) -> dict[str, HeaderValue]:
         fields = super().header_fields()
+        fields["model"] = None if self.encoder is None else b""
         if self.disclosure is not None:
             ((column, left),) = self.disclosure.spread_left.items()
             candidates = float(self.disclosure.candidates)
@@ -226,16 +269,17 @@ class Request(Termed):
         length = functions.outputs or roster.n
         names = plugin.check_names(labels if columns is None else columns, length, "columns")
         plugin.check_given_names([y], None if columns is None else names, ids)
-        listed = [ids] if isinstance(ids, str) and not is_batch else ids
+        signed = _to_signers(signers, len(roster))
         terms = Terms(
-            to_bytes(scope, "a scope"),
-            _to_signers(signers, len(roster)),
-            functions.outputs,
-            unit,
-            count,
-            is_batch,
-            plugin.check_names(listed, count, "ids"),
-            plugin.check_fingerprint(encoded_by),
+            scope=stated_scope(scope),
+            signed=signed,
+            outputs=functions.outputs,
+            scale=unit,
+            count=count,
+            is_batch=is_batch,
+            ids=plugin.check_ids(ids, count, is_batch=is_batch),
+            encoded_by=plugin.check_fingerprint(encoded_by),
+            names=_names_of(signed, roster),
         )
         request = cls(roster.setup, terms, functions.weights, names)
         request._functions(roster)
@@ -253,6 +297,10 @@ class Request(Termed):
                 f"the request is for another roster ({self.setup_id.hex()}) than this client's "
                 f"({roster.setup_id.hex()})"
             )
+        if self._terms.names not in (None, _names_of(self._terms.signed, roster)):
+            raise pfe.MismatchError("the request calls its signers by other names than the roster")
+        if self.encoder and (self._terms.outputs or self.encoder.widths != roster.widths):
+            raise pfe.MismatchError("the request's encoder is not for scores of the roster's rows")
         functions = Weights(self._weights, places_of(roster.setup), self._terms.outputs)
         support = functions.support()
         if self._terms.outputs and (support[:, 2] != self._terms.outputs).any():
@@ -261,12 +309,13 @@ class Request(Termed):
             own = (
                 self.columns if self._terms.outputs else (self.columns or ())[start : start + width]
             )
-            owners = "request", f"card of client {client}"
+            owners = "request", f"card of {one_client(client, roster._names)}"
             plugin.check_same_columns(own, roster.cards[client].columns, owners)
         if left_out := np.setdiff1d(support[:, 0], self._terms.signers(), True).tolist():
             raise pfe.InputError(
                 f"the signers must include every client that has a weight, but lack "
-                f"{some_clients(left_out)}; a client that does not sign needs the weight 0"
+                f"{some_clients(left_out, roster._names)}; a client that does not sign needs the "
+                "weight 0"
             )
         return functions
 
@@ -277,6 +326,9 @@ class Request(Termed):
     @override
     def write_body(self, writer: Writer) -> int:
         writer.write(plugin.pack_integers(self._weights))
+        if self.encoder is not None:
+            data = pfe.dumps(self.encoder)
+            writer.write(len(data).to_bytes(8) + data)
         return 1
 
     @classmethod
@@ -287,6 +339,8 @@ class Request(Termed):
         shape = terms.count, clients.count if terms.outputs else clients.n
         weights = plugin.unpack_integers(reader.read(8 * shape[0] * shape[1]), *shape)
         request, header = cls(setup, terms, weights, columns), reader.header
+        if header.flag("model"):
+            request = replace(request, encoder=_read_encoder(reader, terms.encoded_by))
         if "candidates" not in header:
             return request
         candidates, left = header.real("candidates"), header.real("spread-left")

@@ -1,5 +1,6 @@
 """The roster of `dmcfe`, and the key of a client who is on one."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
@@ -16,14 +17,17 @@ from .cards import CARD_BYTES, Card, Secret, is_name, stored_columns
 from .clients import SEED_BYTES, ClientKey, Clients, OfClients, clients_of, places_of, read_client
 from .construction import Dmcfe
 from .hashing import digest, framed
-from .names import mismatch, quoted
+from .lookalikes import first_lookalikes
+from .names import ClientNames, mismatch, one_client, quoted, some_clients
+from .objections import LEAST_CLIENTS
 
 
-def _check_distinct(values: Iterable[bytes | str], what: str) -> None:
-    seen: dict[bytes | str, int] = {}
-    for i, value in enumerate(values):
-        if value and (j := seen.setdefault(value, i)) != i:
-            raise mismatch(f"clients {j} and {i} have the same {what}; each needs its own", j, i)
+def _check_distinct(keys: Iterable[bytes], cards: Sequence[Card]) -> None:
+    seen: dict[bytes, int] = {}
+    for i, key in enumerate(keys):
+        if (j := seen.setdefault(key, i)) != i:
+            who = some_clients([j, i], {j: cards[j].name, i: cards[i].name})
+            raise mismatch(f"{who} have the same card; each needs its own", j, i)
 
 
 def _all_columns(cards: Sequence[Card]) -> tuple[str, ...]:
@@ -48,26 +52,36 @@ class Roster(OfClients):
     """The group's public name."""
     cards: tuple[Card, ...]
     """The clients' cards, in order."""
+    min_clients: int | None = None
+    """The least number of clients in a sum, if the roster fixes one."""
     kind, scale = "roster", None
-    fields = "title", "names", "all-columns"
+    fields = "title", "names", "all-columns", "min-clients"
 
     @classmethod
-    def _of(cls, G: pfe.PairingGroup, cards: Sequence[Card], title: bytes) -> Self:
+    def _of(
+        cls, G: pfe.PairingGroup, cards: Sequence[Card], title: bytes, least: int | None
+    ) -> Self:
         if len(cards) < 2:
             raise pfe.InputError(f"a roster needs two or more cards, not {len(cards)}")
         if b"\0" in title:
             raise pfe.InputError("a title cannot hold a zero byte")
+        if least is not None and not LEAST_CLIENTS <= least <= len(cards):
+            raise pfe.InputError(
+                f"a roster's least number of clients in a sum must be {LEAST_CLIENTS} or more, and "
+                f"at most its {len(cards)} cards, not {least}"
+            )
         clients, names = Clients.check([card.width for card in cards]), [c.name for c in cards]
-        _check_distinct((card.key for card in cards), "card")
-        _check_distinct((name.casefold() for name in names), "name")
+        _check_distinct((card.key for card in cards), cards)
         assert clients.places is not None
         # Names enter through the title. With them it starts with a zero byte, unlike any other.
         listed = *names, *_all_columns(cards)
         heading = framed(title, *listed) if any(listed) else title
         keys = b"".join(card.key for card in cards)
-        whole = digest("pfe/1/dmcfe/roster", G.curve.name, heading, clients.places[:, 2], keys)
+        rule = [] if least is None else [least]
+        widths = clients.places[:, 2]
+        whole = digest("pfe/1/dmcfe/roster", G.curve.name, heading, widths, keys, *rule)
         construction: plugin.Construction[object] = Dmcfe(G, clients.n)  # type: ignore[assignment]
-        return cls(clients.setup(construction, whole), title, tuple(cards))
+        return cls(clients.setup(construction, whole), title, tuple(cards), least)
 
     @property
     def widths(self) -> tuple[int, ...]:
@@ -78,6 +92,10 @@ class Roster(OfClients):
     def names(self) -> tuple[str, ...]:
         """The name of each client, which is empty if it has none."""
         return tuple(card.name for card in self.cards)
+
+    @plugin.once_property
+    def _names(self) -> ClientNames:
+        return dict(enumerate(self.names))
 
     @plugin.once_property
     def columns(self) -> tuple[str, ...] | None:
@@ -91,15 +109,47 @@ class Roster(OfClients):
     def _numbers(self) -> dict[bytes, int]:
         """By card. Cards that give one client the same Z, or zero, give that to every client."""
         keys = [card.key for card in self.cards]
-        _check_distinct(masks.exchanges(bytes(SEED_BYTES), dict(enumerate(keys))).values(), "card")
+        exchanged = masks.exchanges(bytes(SEED_BYTES), dict(enumerate(keys)))
+        _check_distinct(exchanged.values(), self.cards)
         return {key: i for i, key in enumerate(keys)}
 
+    @plugin.once_property
+    def _lookalikes(self) -> tuple[int, int] | None:
+        return first_lookalikes(self.names)
+
     def _check_cards(self) -> None:
-        """Refuses a card that hides nothing, or is another in disguise. `_key_of` does that too."""
+        """Refuses a card that hides nothing, or whose key or name is another's in disguise."""
         self._numbers  # noqa: B018
+        if self._lookalikes is not None:
+            i, j = self._lookalikes
+            raise mismatch(
+                f"clients {i} and {j} have the same name, or names that look alike "
+                f"({self.names[i]!a} and {self.names[j]!a}); each needs its own",
+                i,
+                j,
+            )
+
+    def _check_fingerprint(self, told: object) -> None:
+        """Takes bytes, or hex in any case and grouping."""
+        if told is None:
+            raise pfe.InputError(
+                "client_key needs fingerprint=, the roster's fingerprint as the other clients told "
+                "it to you by another channel; each of them has it as roster.fingerprint"
+            )
+        if isinstance(told, bytes | bytearray):
+            told = told.hex()
+        if not isinstance(told, str):
+            raise pfe.InputError(f"a fingerprint is bytes or hex, not {type(told).__name__}")
+        if re.sub(r"[\s:-]", "", told).lower() != self.fingerprint.hex():
+            raise pfe.MismatchError(
+                f"the roster has the fingerprint {self.fingerprint.hex(' ', 2)}, and not the one "
+                "given. If that was typed right, in full, a card has been swapped, or this is "
+                "another roster: do not use it"
+            )
 
     def _key_of(self, secret: Secret) -> "RosterKey":
         """A client finds its number by its card."""
+        self._check_cards()
         own = secret.card
         if (i := self._numbers.get(own.key)) is None:
             who = f" of {quoted(own.name)}" if own.name else ""
@@ -114,7 +164,8 @@ class Roster(OfClients):
             )
         if self.cards[i].columns != own.columns:
             raise pfe.MismatchError(
-                f"the card of client {i} has been changed: it names other columns than this secret"
+                f"the card of {one_client(i, self._names)} has been changed: it names other "
+                "columns than this secret"
             )
         return RosterKey(self.setup, i, own.width, secret._data, self, columns=own.columns)
 
@@ -123,6 +174,7 @@ class Roster(OfClients):
             "title": self.title or None,
             "names": self.names if any(self.names) else None,
             "all-columns": _all_columns(self.cards) or None,
+            "min-clients": self.min_clients,
         }
 
     @override
@@ -148,7 +200,8 @@ class Roster(OfClients):
         cards, title = list(map(Card, keys, widths, names, _read_columns(header, widths))), b""
         try:
             title = header.raw("title") if "title" in header else title
-            roster = cls._of(setup.construction.G, cards, title)
+            least = header.integer("min-clients") if "min-clients" in header else None
+            roster = cls._of(setup.construction.G, cards, title, least)
         except (pfe.InputError, pfe.MismatchError) as error:
             raise plugin.damaged(str(error)) from None
         if roster.setup.parameters != setup.parameters:

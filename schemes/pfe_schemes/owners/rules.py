@@ -1,11 +1,12 @@
-"""The four rules without which these schemes give data away.
+"""The rules without which these schemes give data away, and their entries in the ledger.
 
 1. A client encrypts once under a scope and id. A second row shows its difference from the first.
 2. A scope has one function, unless more are allowed. Two that differ in one client open it.
 3. A signer's first share fixes the scope's signers, so that no key is made behind its back.
-4. A function must have enough clients in its support.
+4. No function, and no combination of a scope's functions, singles out a client: see `objections`.
+5. A client's key works only with a ledger that knows it, since another has forgotten 1 to 4.
 
-The ledger gets digests under the client's or the authority's seed, and nothing else.
+The ledger gets digests under the client's or the authority's seed, and public weights.
 """
 
 from collections.abc import Sequence
@@ -16,114 +17,270 @@ import numpy as np
 
 import pfe_framework as pfe
 from pfe_framework import plugin
-from pfe_framework.plugin import Integers
+from pfe_framework.plugin import Entries, Integers, Span
 
+from . import objections
 from .clients import ClientKey, MasterKey
 from .hashing import mac
-from .names import in_scope, quoted, some_clients
+from .names import ClientNames, in_scope, one_client, quoted
+from .requests import Request
+from .roster import RosterKey
 from .weights import Weights
+
+_WAY_ON = "If the clients accept the risk, pass allow_disclosure=True or --allow-disclosure"
 
 
 def _secret(key: ClientKey | MasterKey, purpose: str, scope: bytes) -> bytes:
     return mac(key._seed, f"pfe/1/ledger/{purpose}", key.fingerprint, scope)
 
 
-def admit_rows(
-    ledger: plugin.Ledger, key: ClientKey, scope: bytes, ids: Sequence[str], x: Integers
-) -> None:
-    """Rule 1. It records all of these rows, or refuses and records none."""
-    secret, rows = _secret(key, "rows", scope), dict[bytes, bytes]()
-    slots = [mac(secret, name) for name in ids]
-    for slot, name, row in zip(slots, ids, x, strict=True):
-        if rows.setdefault(slot, digest := mac(secret, name, row)) != digest:
-            raise pfe.PolicyError(
-                f"client {key.client} has two different rows with the id {quoted(name)}, and "
-                "anyone could read the difference between the two rows; give each row an id of "
-                "its own"
-            )
+def _names(key: ClientKey | MasterKey) -> ClientNames:
+    return key.roster._names if isinstance(key, RosterKey) else {}
+
+
+def _who(key: ClientKey | MasterKey) -> str:
+    return one_client(key.client, _names(key)) if isinstance(key, ClientKey) else "the master key"
+
+
+def enrol(ledger: plugin.Ledger, key: ClientKey) -> None:
+    """Rule 5."""
     with ledger.transaction() as entries:
-        found = entries.find(slots)
-        for slot, name in zip(slots, ids, strict=True) if found else ():
-            if slot in found and found[slot] != {rows[slot]}:
-                raise pfe.PolicyError(
-                    f"client {key.client} has already encrypted another row with the id "
-                    f"{quoted(name)} in {in_scope(scope)}, and anyone could read the difference "
-                    "between the two rows; use a new id, or a new scope"
-                )
-        entries.add(rows.items())
+        entries.add([(_secret(key, "enrolled", b""), b"")])
+
+
+def _check_enrolled(entries: Entries, key: ClientKey) -> None:
+    if not entries.find([_secret(key, "enrolled", b"")]):
+        raise pfe.PolicyError(
+            f"this ledger does not know the key of {_who(key)}, which was made elsewhere or by "
+            "version 0.2, or whose ledger is lost. If the key has a ledger, set PFE_LEDGER to it. "
+            "If it still is not known, run pfe enrol KEY, or scheme.enrol(key). Unless this ledger "
+            "has recorded all of the key's earlier use, use only new scopes from then on"
+        )
+
+
+class _Encoders:
+    """A model's noise protects only rows from its encoder, so its scope must have no others."""
+
+    def __init__(self, key: ClientKey, scope: bytes, encoded_by: bytes | None) -> None:
+        secret = _secret(key, "encoders", scope)
+        self.of_rows, self.of_keys = mac(secret, "rows"), mac(secret, "keys")
+        self.own = mac(secret, "encoder", encoded_by or b"")
+
+    def has_other(self, entries: Entries, slot: bytes) -> bool:
+        return bool(entries.find([slot]).get(slot, set()) - {self.own})
+
+
+def _check_unused(
+    entries: Entries, key: ClientKey, scope: bytes, ids: Sequence[str], x: Integers
+) -> None:
+    """Version 0.2 may have recorded an id with its accents in another form."""
+    secret = _secret(key, "rows", scope)
+    used = {
+        mac(secret, form): (form, row)
+        for row, name in enumerate(ids)
+        for form in plugin.accent_forms(name)
+    }
+    found = entries.find(list(used))
+    for slot, (name, row) in used.items():
+        if slot in found and found[slot] != {mac(secret, name, x[row])}:
+            raise pfe.PolicyError(
+                f"{_who(key)} has already encrypted another row with the id {quoted(name)} in "
+                f"{in_scope(scope)}, and anyone could read the difference between the two rows; "
+                "use a new id, or a new scope"
+            )
+
+
+def admit_rows(ledger: plugin.Ledger, key: ClientKey, rows: plugin.Plaintexts) -> None:
+    """Rule 1. It records all of these rows, or refuses and records none."""
+    scope, ids, x = rows.attributes["scope"], rows.ids or (), rows.vectors[0]
+    secret, digests = _secret(key, "rows", scope), dict[bytes, bytes]()
+    for name, row in zip(ids, x, strict=True):
+        if digests.setdefault(mac(secret, name), digest := mac(secret, name, row)) != digest:
+            raise pfe.PolicyError(
+                f"{_who(key)} has two different rows with the id {quoted(name)}, and anyone could "
+                "read the difference between the two rows; give each row an id of its own"
+            )
+    encoders = _Encoders(key, scope, rows.encoded_by)
+    with ledger.transaction(keep=bool(ids)) as entries:
+        _check_enrolled(entries, key)
+        if entries.find(list(digests)) or not "".join(ids).isascii():
+            _check_unused(entries, key, scope, ids, x)
+        if encoders.has_other(entries, encoders.of_keys):
+            raise pfe.PolicyError(
+                f"{_who(key)} has approved a model in {in_scope(scope)}, whose key would open "
+                "these rows without its noise; encrypt with that model's encoder, or in a new scope"
+            )
+        entries.add([*digests.items(), (encoders.of_rows, encoders.own)])
+
+
+def _flag(value: object, name: str) -> bool:
+    if not isinstance(value, bool | np.bool_ | None):
+        raise pfe.InputError(f"{name} must be True or False")
+    return bool(value)
 
 
 @dataclass(frozen=True)
 class Policy:
     """What a caller may choose of rules 2 and 4."""
 
-    allow_more: bool
-    min_clients: int | None
+    allow_more: bool = False
+    allow_disclosure: bool = False
+    min_clients: int | None = None
 
     @classmethod
-    def check(cls, allow_more: object, min_clients: object) -> Self:
-        if not isinstance(allow_more, bool | np.bool_ | None):
-            raise pfe.InputError("allow_more must be True or False")
+    def check(cls, allow_more: object, allow_disclosure: object, min_clients: object) -> Self:
         least = None if min_clients is None else plugin.whole_number(min_clients, "min_clients")
-        return cls(bool(allow_more), least)
+        discloses = _flag(allow_disclosure, "allow_disclosure")
+        return cls(_flag(allow_more, "allow_more") or discloses, discloses, least)
 
-    def check_support(self, functions: Weights) -> None:
-        """Rule 4, on the weights as they are once rounded."""
-        least = self.min_clients or (2 if functions.outputs else 0)
-        uses = functions.uses(functions.places)
-        for i in np.flatnonzero(uses.sum(axis=-1) < least)[:1]:
-            support = functions.places[uses[i], 0].tolist()
-            who = f"only {some_clients(support)}" if support else "nobody"
-            which = "the function" if len(uses) == 1 else f"function {i} of the batch"
+    def check_min_clients(self, functions: Weights, names: ClientNames) -> None:
+        """A number that the caller gave holds for all functions, whatever else it allows."""
+        if problem := objections.too_few_clients(functions, self.min_clients or 0, names):
+            raise pfe.PolicyError(f"{problem}; use min_clients to change that number")
+
+    def refuse(self, objection: str | None) -> None:
+        if objection and not self.allow_disclosure:
+            raise pfe.PolicyError(f"{objection}. {_WAY_ON}")
+
+
+def signers_objection(
+    request: Request, functions: Weights, least: int, names: ClientNames
+) -> str | None:
+    """Returns what every signer holds against a request, whatever its ledger has."""
+    if functions.outputs:
+        return objections.to_sum(functions, least, names)
+    if request.encoder is None:
+        return objections.RAW_SCORES
+    if request.disclosure is None:
+        return "the model has no estimate of what its scores disclose"
+    if request.disclosure.is_too_much:
+        return "by the requester's own estimate, the scores give too much of each row away"
+    return None
+
+
+class _Functions:
+    """The functions that a key has approved in a scope, during one transaction."""
+
+    def __init__(self, entries: Entries, key: ClientKey | MasterKey, scope: bytes) -> None:
+        self._entries, self._key, self._scope = entries, key, scope
+        self._secret = _secret(key, "keys", scope)
+        self._slot, self._in_span = mac(self._secret, "functions"), mac(self._secret, "in span")
+        found = entries.find([self._slot, self._in_span])
+        self.earlier = found.get(self._slot, set())
+        self._spanned = found.get(self._in_span, set())
+
+    def _span(self, form: str, width: int) -> Span:
+        records = self._entries.read_list(mac(self._secret, "span", form))
+        return Span.read(records, mac(self._secret, "prime"), width)
+
+    def add(self, functions: Weights, *, allow_more: bool) -> str | None:
+        """Rule 2. Returns the objection to all of the scope's functions together, if any."""
+        digests = {mac(self._secret, functions.form, weights) for weights in functions.weights}
+        is_new = not digests <= self.earlier
+        if self.earlier and is_new and not allow_more:
             raise pfe.PolicyError(
-                f"{which} gives a weight to {who}, and a result must be hidden among at least "
-                f"{least} clients; use min_clients to change that number"
+                f"{_who(self._key)} has already approved another function in "
+                f"{in_scope(self._scope)}, and two functions that differ in one client reveal that "
+                "client's rows; use a new scope, or set allow_more if both are safe together"
             )
+        self._entries.add((slot, d) for slot in (self._slot, self._in_span) for d in digests)
+
+        spans = {
+            "columns": self._span("columns", self._key.clients),
+            "total": self._span("total", self._key.setup.parameters.n),
+        }
+        grown = spans[functions.form] = spans[functions.form].extended(functions.weights)
+        self._entries.write_list(mac(self._secret, "span", functions.form), grown.records())
+        if is_new and self.earlier - self._spanned:
+            return (
+                "version 0.2 approved a function in this scope and kept no weights, so the two "
+                "cannot be checked together. Use a new scope"
+            )
+        names = _names(self._key)
+        return objections.to_span(spans["columns"], spans["total"], functions.places, names)
 
 
-class FunctionGuard:
-    """Rules 2 to 4, for one call. All its blocks of y are one batch, which counts once."""
+class AuthorityGuard:
+    """Rules 2 and 4, for one call of `keygen`. All its blocks of y are one batch."""
 
-    def __init__(self, ledger: plugin.Ledger, key: ClientKey | MasterKey, policy: Policy) -> None:
-        self._ledger, self._key, self._policy = ledger, key, policy
-        self._who = f"client {key.client}" if isinstance(key, ClientKey) else "the master key"
-        self._began_scope = False
-
-    def admit(
-        self,
-        functions: Weights,
-        scope: bytes,
-        signers: Integers | None = None,
-        *,
-        keep: bool = True,
+    def __init__(
+        self, ledger: plugin.Ledger, master: MasterKey, policy: Policy, *, is_model: bool
     ) -> None:
-        """It records all, or refuses and records nothing. Without `keep` it only checks."""
-        self._policy.check_support(functions)
-        secret = _secret(self._key, "keys", scope)
-        slot, signers_slot = mac(secret, "functions"), mac(secret, "signers")
-        new = {(slot, mac(secret, functions.form, weights)) for weights in functions.weights}
-        with self._ledger.transaction(keep=keep) as entries:
-            found = entries.find(
-                [signers_slot] if self._continues(functions) else [slot, signers_slot]
-            )
-            if signers is not None:
-                fixed = mac(secret, "signers", signers)
-                if found.get(signers_slot, {fixed}) != {fixed}:
-                    raise pfe.PolicyError(
-                        f"{self._who} has already made a share with other signers in "
-                        f"{in_scope(scope)}, and two keys from different signers could reveal a "
-                        "client's rows; use the same signers, or a new scope"
-                    )
-                entries.add([(signers_slot, fixed)])
-            if slot in found and not {digest for _, digest in new} <= found[slot]:
-                raise pfe.PolicyError(
-                    f"{self._who} has already approved another function in {in_scope(scope)}, and "
-                    "two functions that differ in one client reveal that client's rows; use a new "
-                    "scope, or set allow_more if both are safe together"
-                )
-            entries.add(new)
-        self._began_scope |= bool(new) and slot not in found
+        self._ledger, self._master, self._policy = ledger, master, policy
+        self._is_model, self._began_scope = is_model, False
 
-    def _continues(self, functions: Weights) -> bool:
-        """Whether rule 2 has nothing to say."""
-        return self._policy.allow_more or (self._began_scope and functions.outputs is None)
+    def admit(self, functions: Weights, attributes: plugin.Attributes) -> None:
+        """Records all of a block, or refuses and records nothing."""
+        policy = self._policy
+        policy.check_min_clients(functions, {})
+        if functions.outputs:
+            least = policy.min_clients or objections.LEAST_CLIENTS
+            policy.refuse(objections.to_sum(functions, least, {}))
+        elif not (self._is_model or policy.allow_disclosure):
+            policy.refuse(objections.to_raw_scores(functions, {}))
+        continues = self._began_scope and not functions.outputs
+        with self._ledger.transaction() as entries:
+            record = _Functions(entries, self._master, attributes["scope"])
+            objection = record.add(functions, allow_more=policy.allow_more or continues)
+            # A model of one owner's columns has its own guard, as it has under other schemes.
+            if not (self._is_model and self._master.clients == 1):
+                policy.refuse(objection)
+        self._began_scope |= len(functions.weights) > 0 and not record.earlier
+
+
+def _fix_signers(entries: Entries, key: RosterKey, request: Request) -> None:
+    """Rule 3."""
+    secret = _secret(key, "keys", request.scope)
+    slot, fixed = mac(secret, "signers"), mac(secret, "signers", request._terms.signers())
+    if entries.find([slot]).get(slot, {fixed}) != {fixed}:
+        raise pfe.PolicyError(
+            f"{_who(key)} has already made a share with other signers in "
+            f"{in_scope(request.scope)}, and two keys from different signers could reveal a "
+            "client's rows; use the same signers, or a new scope"
+        )
+    entries.add([(slot, fixed)])
+
+
+def _add_model(
+    entries: Entries, key: RosterKey, request: Request, encoder: pfe.Encoder, policy: Policy
+) -> None:
+    """A row has the same noise in every scope, so an encoder's keys count together in all."""
+    slot = _secret(key, "model", encoder.fingerprint)
+    records = [*entries.read_list(slot), *map(plugin.pack_integers, request.weights)]
+    records = list(dict.fromkeys(records))
+    weights = plugin.unpack_integers(b"".join(records), len(records), encoder.n)
+    policy.refuse(plugin.noise_objection(encoder, weights, key.client))
+    entries.write_list(slot, records)
+
+    encoders = _Encoders(key, request.scope, encoder.fingerprint)
+    if encoders.has_other(entries, encoders.of_rows):
+        policy.refuse(
+            f"{_who(key)} has rows in {in_scope(request.scope)} that are not from the model's "
+            "encoder, and so lack its noise"
+        )
+    if not policy.allow_disclosure:
+        entries.add([(encoders.of_keys, encoders.own)])
+
+
+def admit_request(
+    ledger: plugin.Ledger,
+    key: RosterKey,
+    request: Request,
+    functions: Weights,
+    policy: Policy,
+    *,
+    keep: bool,
+) -> None:
+    """Rules 2 to 5. Records all, or refuses and records nothing. Without `keep` it only checks."""
+    names = _names(key)
+    policy.check_min_clients(functions, names)
+    least = max(policy.min_clients or objections.LEAST_CLIENTS, key.roster.min_clients or 0)
+    policy.refuse(signers_objection(request, functions, least, names))
+    with ledger.transaction(keep=keep) as entries:
+        _check_enrolled(entries, key)
+        _fix_signers(entries, key, request)
+        record = _Functions(entries, key, request.scope)
+        objection = record.add(functions, allow_more=policy.allow_more)
+        if request.encoder is not None:
+            _add_model(entries, key, request, request.encoder, policy)
+        policy.refuse(objection)

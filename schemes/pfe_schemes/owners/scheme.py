@@ -10,6 +10,8 @@ from pfe_framework import plugin
 from pfe_framework.plugin import Progress
 from pfe_framework.stream import Rows
 
+from . import rules
+from .clients import ClientKey
 from .construction import Mcfe
 from .family import MultiClient
 
@@ -34,6 +36,9 @@ class ClientsScheme(plugin.FunctionalScheme):
     def __reduce__(self) -> tuple[object, ...]:
         """A copy keeps the same ledger, whatever its own process would choose."""
         return _again, (self.name, self.backend, self.group.threads, self.ledger)
+
+    def enrol(self, key: ClientKey) -> None:
+        rules.enrol(self.ledger, self.own(key, ClientKey)._used_with(self.ledger))
 
     def encrypt(
         self,
@@ -74,6 +79,8 @@ class ClientsScheme(plugin.FunctionalScheme):
                 yield "fingerprint", header.raw(name).hex()
             elif name == "scope":
                 yield name, header.raw(name).decode(errors="backslashreplace") or "(default)"
+            elif name == "names":
+                yield name, ", ".join(header.texts(name))
             elif name != "listed":
                 yield name, shown
 

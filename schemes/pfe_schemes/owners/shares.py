@@ -19,10 +19,10 @@ from pfe_framework.plugin import Array, HeaderValue, Reader, Setup, Writer
 
 from . import masks
 from .batches import Key
-from .clients import clients_of, read_client, read_number
+from .clients import clients_of, read_client, read_names, read_number
 from .hashing import DIGEST_BYTES
-from .names import in_scope, mismatch, some_clients
-from .requests import Request, Termed, Terms, read_names
+from .names import in_scope, mismatch, one_client, some_clients
+from .requests import Request, Termed, Terms
 from .roster import RosterKey
 from .weights import Weights, are_places
 
@@ -127,19 +127,22 @@ def _difference(share: Share, first: Share) -> str | None:
 def _one_each(shares: Sequence[Share]) -> list[Share]:
     """In the order of the signers."""
     first, places = shares[0], dict[int, int]()
+    names = first._terms.client_names()
     for at, share in enumerate(shares):
         if difference := _difference(share, first):
             raise mismatch(
-                f"the share of client {share.client} is for another request than that of client "
-                f"{first.client}: it has {difference}",
+                f"the share of {one_client(share.client, share._terms.client_names())} is for "
+                f"another request than that of {one_client(first.client, names)}: it has "
+                f"{difference}",
                 0,
                 at,
             )
         if (earlier := places.setdefault(share.client, at)) != at:
-            raise mismatch(f"there are two shares from client {share.client}", earlier, at)
+            who = one_client(share.client, names)
+            raise mismatch(f"there are two shares from {who}", earlier, at)
     if missing := [signer for signer in first.signers if signer not in places]:
         raise mismatch(
-            f"the key needs a share from every signer, and lacks {some_clients(missing)}"
+            f"the key needs a share from every signer, and lacks {some_clients(missing, names)}"
         )
     return [shares[places[signer]] for signer in first.signers]
 
@@ -149,9 +152,8 @@ def combined(given: Sequence[Share]) -> Key:
     shares = _one_each(given)
     setup, terms, m = shares[0].setup, shares[0]._terms, shares[0]._terms.outputs
     clients, places = clients_of(setup), np.array([(s.client, s._start, s.width) for s in shares])
-    functions = Weights(
-        np.zeros((terms.count, clients.count if m else clients.n), np.int64), places, m
-    )
+    weights = np.zeros((terms.count, clients.count if m else clients.n), np.int64)
+    functions = Weights(weights, places, m, terms.names)
     columns = shares[0].columns and list(shares[0].columns if m else [""] * clients.n)
     for share, place in zip(shares, places, strict=True):
         functions.weights[:, functions.span(place)] = share.weights

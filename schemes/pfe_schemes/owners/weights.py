@@ -14,7 +14,16 @@ import pfe_framework as pfe
 from pfe_framework import plugin
 from pfe_framework.plugin import Array, Flags, HeaderValue, Integers, Reader, Setup
 
-from .clients import MAX_WIDTH, ClientKey, clients_of, construction_of, places_of, read_number
+from .clients import (
+    MAX_WIDTH,
+    ClientKey,
+    clients_of,
+    construction_of,
+    places_of,
+    read_names,
+    read_number,
+)
+from .names import ClientNames
 
 Form = Literal["total", "columns"]
 
@@ -31,10 +40,16 @@ class Weights(plugin.Clear):
     """A row (number, first column, width) for each client that may have a weight, in order."""
     outputs: int | None
     """Under `columns`, the one width of the clients in the support."""
+    names: tuple[str, ...] | None = None
+    """A name for each row of `places`, for messages, if the key was made with them."""
 
     @property
     def form(self) -> Form:
         return form_of(self.outputs)
+
+    @property
+    def client_names(self) -> ClientNames:
+        return dict(zip(self.places[:, 0].tolist(), self.names or (), strict=False))
 
     def span(self, place: Integers) -> slice:
         """Where the weights of the client with this row of `places` are."""
@@ -76,7 +91,7 @@ class Weights(plugin.Clear):
 
     @override
     def header_fields(self) -> dict[str, HeaderValue]:
-        return {"listed": len(self.places)}
+        return {"listed": len(self.places), "names": self.names}
 
     @override
     def shared(self) -> bytes:
@@ -91,9 +106,8 @@ class Weights(plugin.Clear):
         if not are_places(places, setup):
             raise plugin.damaged("its list of clients is not valid")
         outputs = header.integer("outputs") if "outputs" in header else None
-        return cls(
-            np.empty((0, clients.count if outputs else clients.n), np.int64), places, outputs
-        )
+        weights = np.empty((0, clients.count if outputs else clients.n), np.int64)
+        return cls(weights, places, outputs, read_names(header, "names", count))
 
 
 def are_places(places: Integers, setup: Setup) -> bool:

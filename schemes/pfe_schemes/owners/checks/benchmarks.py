@@ -33,7 +33,10 @@ def _round(bench: Bench, n: int, batch: int) -> None:
         return parties.scheme.encrypt(parties.clients[0], xs[0], ids=ids, scope=next(scopes))
 
     def time_form(form: str, function: Any, expected: Any) -> None:
-        key = bench.time(f"keygen{form}", lambda: parties.key(function, scope=next(scopes)), n=n)
+        def keygen() -> Any:
+            return parties.key(function, scope=next(scopes), allow_disclosure=True)
+
+        key = bench.time(f"keygen{form}", keygen, n=n)
         rows = parties.encrypt(xs, ids, scope=key.scope)
         bench.time(
             f"decrypt{form}",

@@ -45,13 +45,13 @@ class Play:
         """These clients send their shares. Where an authority makes the keys, there are none."""
         for i in () if self._parties.has_authority else by:
             with self._acting(i):
-                options = {"scope": scope, "signers": signers, "allow_more": True}
+                options = {"scope": scope, "signers": signers, "allow_disclosure": True}
                 self.seen.append(self._scheme.share(self._parties.clients[i], function, **options))
 
     def key(self, function: Any, scope: str = "") -> None:
         """The observer gets a key, or every share of it."""
         if self._parties.has_authority:
-            self.seen.append(self._parties.key(function, scope=scope, allow_more=True))
+            self.seen.append(self._parties.key(function, scope=scope, allow_disclosure=True))
         self.sign(function, range(len(self._parties.widths)), scope)
 
 

@@ -29,7 +29,9 @@ class Parties:
     def new_client(self, i: int) -> Any:
         if self.has_authority:
             return self.scheme.client_key(self.master, i)
-        return self.scheme.client_key(self.secrets[i], self.roster)
+        return self.scheme.client_key(
+            self.secrets[i], self.roster, fingerprint=self.roster.fingerprint
+        )
 
     @once_property
     def clients(self) -> list[Any]:

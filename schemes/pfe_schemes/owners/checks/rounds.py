@@ -33,7 +33,7 @@ class Round(Parties):
     def __init__(self, name: str, group: pfe.PairingGroup) -> None:
         super().__init__(name, group, [2, 2, 2], pfe.SeededRng(b"conformance"))
         self.rows = self.encrypt(X, IDS, scope="round", columns=["p", "q"])
-        options: dict[str, Any] = {"scope": "round", "allow_more": True}
+        options: dict[str, Any] = {"scope": "round", "allow_disclosure": True}
         self.keys = {form: self.key(function, **options) for form, (function, _) in FORMS.items()}
         self.objects = [self.clients[0], self.rows[0], *self.keys.values()]
         if self.has_authority:
@@ -72,9 +72,9 @@ def test_known_answers(scheme: Any, form: str) -> None:
     function = pfe.Sum(case["sum"]) if form == "sum" else case["y"]
     rows = parties.encrypt(case["x"], case["ids"], scope=scope)
     if parties.has_authority:
-        key = parties.key(function, scope=scope)
+        key = parties.key(function, scope=scope, allow_disclosure=True)
     else:
-        shares = parties.shares(function, case["signers"], scope=scope)
+        shares = parties.shares(function, case["signers"], scope=scope, allow_disclosure=True)
         key = parties.scheme.combine(shares)
         given |= {
             "title": parties.roster.title.decode(),
@@ -123,7 +123,7 @@ def test_the_bounds_count_and_a_miss_keeps_the_other_results(sent: Round) -> Non
 def test_a_batch_of_keys_with_scales_and_unequal_widths(scheme: Any) -> None:
     parties = Parties(scheme.name, scheme.group, [1, 2])
     rows = parties.encrypt([[[1.5]], [[-0.5, 2]]], ["a"], scale=2)
-    keys = parties.key([[0.25, 1, 0], [0, 0, -1.5]], scale=4)
+    keys = parties.key([[0.25, 1, 0], [0, 0, -1.5]], scope="", scale=4, allow_disclosure=True)
     assert parties.scheme.decrypt(keys, rows, bounds=(-5, 5)).tolist() == [[-0.125, -3]]
 
 
@@ -131,7 +131,7 @@ def test_the_ends_of_int64(scheme: Any) -> None:
     parties = Parties(scheme.name, scheme.group, [1, 1])
     rows = parties.encrypt([[[TOP]], [[-TOP - 1]]], ["a"])
     for function, result in ((pfe.Sum(), [[-1]]), ([-TOP - 1, -TOP], [0])):
-        key = parties.key(function, allow_more=True)
+        key = parties.key(function, scope="", allow_disclosure=True)
         assert parties.scheme.decrypt(key, rows, bounds=SMALL).tolist() == result
 
 
@@ -179,22 +179,30 @@ def test_a_client_encrypts_one_row_under_an_id(sent: Round) -> None:
         sent.scheme.encrypt(sent.clients[0], X[1, :1], ids=IDS[:1], scope="round")
 
 
-def test_a_second_function_and_a_sum_of_one_client_are_refused(sent: Round) -> None:
-    for weights, scope in (([1, 1, 1], "round"), ([0, 5, 0], "new")):
-        with pytest.raises(pfe.PolicyError):
-            sent.key(pfe.Sum(weights), scope=scope)
+@pytest.mark.parametrize(
+    ("function", "scope"),
+    [
+        pytest.param(pfe.Sum(), "round", id="a second function"),
+        pytest.param(pfe.Sum([1, 1, 0]), "new", id="a sum of two"),
+        pytest.param(pfe.Sum([1000, 1001, 1000]), "new", id="unequal weights"),
+        pytest.param([1, 0, 0, 0, 0, 0], "new", id="a score of one client"),
+    ],
+)
+def test_a_key_that_could_show_a_client_is_refused(sent: Round, function: Any, scope: str) -> None:
+    with pytest.raises(pfe.PolicyError):
+        sent.key(function, scope=scope)
 
 
 @pytest.mark.scheme("dmcfe")
 def test_shares_must_be_all_those_of_one_request(scheme: Any) -> None:
     parties = Parties(scheme.name, scheme.group, [1, 1, 1])
-    first, second, third = parties.shares(pfe.Sum())
-    other = parties.shares([1, 1, 1], allow_more=True)[2]
+    first, second, third = parties.shares(pfe.Sum(), scope="")
+    other = parties.shares([1, 1, 1], scope="", allow_disclosure=True)[2]
     for shares in ([first, second], [first, second, third, third], [first, second, other]):
         with pytest.raises(pfe.MismatchError, match="client 2"):
             parties.scheme.combine(shares)
     with pytest.raises(pfe.PolicyError):
-        parties.shares([1, 1, 0], [0, 1], allow_more=True)
+        parties.shares([1, 1, 0], [0, 1], scope="", allow_disclosure=True)
 
 
 def test_setups_are_fresh(scheme: Any) -> None:

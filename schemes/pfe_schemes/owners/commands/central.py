@@ -31,9 +31,10 @@ app = typer.Typer(
 \b
 1. authority   pfe setup mcfe --length 3,3,3 -o master.pfe
 2. authority   pfe mcfe client-key master.pfe 0 -o client.pfe
-3. each owner  pfe encrypt client.pfe table.csv --id-column id -o rows.pfe
-4. authority   pfe mcfe keygen master.pfe --sum -o key.pfe
-5. analyst     pfe decrypt key.pfe rows-*.pfe""",
+3. each owner  pfe enrol client.pfe
+4. each owner  pfe encrypt client.pfe table.csv --id-column id --scope 2027-01 -o rows.pfe
+5. authority   pfe mcfe keygen master.pfe --sum --scope 2027-01 -o key.pfe
+6. analyst     pfe decrypt key.pfe rows-*.pfe""",
 )
 
 Master = Annotated[Path, typer.Argument(help="The master key, from pfe setup mcfe.")]
@@ -49,7 +50,8 @@ def client_key(
 ) -> None:
     """Authority: make the key with which one owner encrypts.
 
-    Send it to that owner alone, since it can also decrypt all of that owner's rows.
+    Send it to that owner alone, since it can also decrypt all of that owner's rows. The owner
+    runs pfe enrol on it before its first use.
     """
     check_output(output, master, force=force)
     scheme, secret = load_own("mcfe", master, "master-key")
@@ -78,8 +80,8 @@ def keygen(
 ) -> None:
     """Authority: make the key for a sum or a linear model.
 
-    Give one of --sum, --weights and --model. Send the key to the analyst, for pfe decrypt. The
-    options for reading a table apply to the file after --model.
+    Give --scope, and one of --sum, --weights and --model. Send the key to the analyst, for pfe
+    decrypt. The options for reading a table apply to the file after --model.
 
     \b
     Example:
@@ -88,12 +90,16 @@ def keygen(
     check_output(output, master, model, force=force)
     scheme, secret = load_own("mcfe", master, "master-key", backend=backend, threads=threads)
     function = choose_function(summed, weights, model, secret, options, quiet)
-    rules: dict[str, Any] = {"allow_more": allow_more, "min_clients": min_clients}
+    rules: dict[str, Any] = {
+        "scope": scope,
+        "allow_more": allow_more,
+        "allow_disclosure": allow_disclosure,
+        "min_clients": min_clients,
+    }
 
     def make() -> Any:
         if isinstance(function, LinearModel):
-            more = {"allow_disclosure": allow_disclosure, **rules}
-            return function.keygen(scheme, secret, progress=not quiet, scope=scope or "", **more)
+            return function.keygen(scheme, secret, progress=not quiet, **rules)
         return stream.keygen(
             scheme,
             secret,
@@ -101,7 +107,6 @@ def keygen(
             scale=function.scale,
             columns=function.columns,
             progress=not quiet,
-            scope=scope or "",
             **rules,
         ).whole()
 

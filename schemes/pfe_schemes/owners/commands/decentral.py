@@ -1,6 +1,5 @@
 """`pfe dmcfe`."""
 
-import sys
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import pfe_framework as pfe
-from pfe_framework import InputError, MismatchError
+from pfe_framework import InputError
 from pfe_framework.commands import (
     AllowDisclosure,
     AllowMore,
@@ -23,6 +22,7 @@ from pfe_framework.commands import (
     TableOptions,
     Threads,
     check_output,
+    confirm,
     naming,
     note,
     read_shape,
@@ -44,7 +44,7 @@ app = typer.Typer(
 1. each owner  pfe dmcfe join --length 3 -o secret.pfe --card card.pfe
 2. anyone      pfe dmcfe roster card-*.pfe -o roster.pfe
 3. each owner  pfe dmcfe client-key secret.pfe roster.pfe -o client.pfe
-4. each owner  pfe encrypt client.pfe table.csv --id-column id -o rows.pfe
+4. each owner  pfe encrypt client.pfe table.csv --id-column id --scope 2027-01 -o rows.pfe
 5. analyst     pfe dmcfe request roster.pfe rows-*.pfe --sum -o request.pfe
 6. each owner  pfe dmcfe approve client.pfe request.pfe -o share.pfe
 7. analyst     pfe dmcfe combine share-*.pfe -o key.pfe
@@ -83,24 +83,6 @@ def _notes(lines: Iterable[str], quiet: bool) -> None:
     for line in lines:
         if not quiet or line.startswith("warning: "):
             note(line)
-
-
-def _compare(roster: Roster, expected: str, path: Path) -> None:
-    digits = "".join(expected.replace(":", " ").replace("-", " ").lower().split())
-    if digits != roster.fingerprint.hex():
-        raise MismatchError(
-            f"{path} has the fingerprint {fingerprint_of(roster)}, and not the one given. If that "
-            "was typed right, in full, a card has been swapped, or this is another roster: "
-            "do not use it"
-        )
-
-
-def _ask(question: str, otherwise: str) -> None:
-    if not sys.stdin.isatty():
-        raise InputError(f"there is no terminal on which to ask for confirmation; {otherwise}")
-    note(f"{question} Type yes or no:")
-    if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-        raise InputError("the answer was not yes, so nothing was written")
 
 
 @app.command()
@@ -162,6 +144,13 @@ def roster(
     title: Annotated[
         str, typer.Option(metavar="TEXT", help="A public title that says what the roster is for.")
     ] = "",
+    min_clients: Annotated[
+        int | None,
+        typer.Option(
+            metavar="N",
+            help="Fix the least number of clients in a sum, for every signer. Default: 3.",
+        ),
+    ] = None,
     force: Force = False,
     quiet: Quiet = False,
 ) -> None:
@@ -173,7 +162,7 @@ def roster(
     check_output(output, *cards, force=force)
     loaded = [_load(path, "card")[1] for path in cards]
     with naming(*cards):
-        made = pfe.scheme("dmcfe").roster(loaded, title=title)
+        made = pfe.scheme("dmcfe").roster(loaded, title=title, min_clients=min_clients)
     save(made, output, force=force)
     _notes(roster_lines(made), quiet)
 
@@ -186,7 +175,8 @@ def fingerprint(file: RosterOrKey, expected: Expected = None, quiet: Quiet = Fal
     """
     found, you = _roster_and_reader(file)
     if expected is not None:
-        _compare(found, expected, file)
+        with naming(file):
+            found._check_fingerprint(expected)
     _notes(list(roster_lines(found, you))[:-1], quiet)
     print(fingerprint_of(found))
 
@@ -207,16 +197,17 @@ def client_key(
     """
     check_output(output, secret, roster, force=force)
     (scheme, own), (_, found) = _load(secret, "secret-key"), _load(roster, "roster")
-    if expected is not None:
-        _compare(found, expected, roster)
     with naming(roster):
-        key = scheme.client_key(own, found)
-    _notes(roster_lines(found, key.client), quiet and expected is not None)
+        if expected is not None:
+            found._check_fingerprint(expected)
+        you = found._key_of(own).client
+    _notes(roster_lines(found, you), quiet and expected is not None)
     if expected is None:
-        _ask(
+        confirm(
             "Has every other owner told you this same fingerprint, by another channel?",
             "compare the fingerprint with the other owners, and give it with --fingerprint",
         )
+    key = scheme.client_key(own, found, fingerprint=found.fingerprint)  # it has been compared
     write_secret(key, output, None, protect, force)
 
 
@@ -228,8 +219,8 @@ def request(
     rows: Annotated[
         list[Path] | None,
         typer.Argument(
-            help="The owners' files from pfe encrypt. If you give them, they set the scope and "
-            "which owners must approve."
+            help="The owners' files from pfe encrypt. If you give them, they are checked, and set "
+            "the scope and which owners must approve."
         ),
     ] = None,
     summed: Summed = False,
@@ -246,6 +237,12 @@ def request(
     ] = None,
     *,
     options: TableOptions,
+    allow_misses: Annotated[
+        bool,
+        typer.Option(
+            "--allow-misses", help="Go on, even if some owner has no row with one of the ids."
+        ),
+    ] = False,
     allow_disclosure: AllowDisclosure = False,
     force: Force = False,
     quiet: Quiet = False,
@@ -263,7 +260,14 @@ def request(
     scheme, found = _load(roster, "roster")
     function = choose_function(summed, weights, model, found, options, quiet)
     made = build_request(
-        scheme, found, function, scope, signers, rows or [], allow_disclosure=allow_disclosure
+        scheme,
+        found,
+        function,
+        scope,
+        signers,
+        rows or [],
+        allow_misses=allow_misses,
+        allow_disclosure=allow_disclosure,
     )
     save(made, output, force=force)
     _notes(request_lines(made, found, None), quiet)
@@ -285,6 +289,7 @@ def approve(
     yes: Annotated[bool, typer.Option("--yes", help="Approve it without being asked.")] = False,
     min_clients: MinClients = None,
     allow_more: AllowMore = False,
+    allow_disclosure: AllowDisclosure = False,
     protect: Protect = False,
     force: Force = False,
     backend: Backend = None,
@@ -303,12 +308,16 @@ def approve(
     check_output(output, key, request, force=force)
     scheme, client = _load(key, "client-key", backend=backend, threads=threads)
     _, asked = _load(request, "request", backend=backend, threads=threads)
-    rules = {"allow_more": allow_more, "min_clients": min_clients}
+    rules = {
+        "allow_more": allow_more,
+        "allow_disclosure": allow_disclosure,
+        "min_clients": min_clients,
+    }
     with naming(request):
         scheme.check(client, asked, **rules)
     _notes(request_lines(asked, client.roster, client.client), quiet and yes)
     if not yes:
-        _ask("Do you approve this request?", "if you approve this request, pass --yes")
+        confirm("Do you approve this request?", "if you approve this request, pass --yes")
     write_made(lambda: scheme.share(client, asked, **rules), output, protect, force)
 
 

@@ -7,10 +7,11 @@ import numpy as np
 
 import pfe_framework as pfe
 from pfe_framework import plugin
-from pfe_framework.commands import load_empty, naming
+from pfe_framework.commands import load, load_empty, naming
 
 from ..batches import Ciphertext, Key
 from ..decentral import DmcfeScheme
+from ..joining import check_ids_of
 from ..names import quoted
 from ..requests import Request
 from ..roster import Roster
@@ -28,8 +29,8 @@ def _signer(roster: Roster, word: str) -> int:
     return found[0]
 
 
-def _arrived(roster: Roster, path: Path) -> Ciphertext:
-    rows = load_empty(path)
+def _arrived(roster: Roster, path: Path, *, with_ids: bool) -> Ciphertext:
+    rows = load(path, Ciphertext.kind)[1] if with_ids else load_empty(path)
     if not isinstance(rows, Ciphertext):
         raise pfe.MismatchError(f"{path} is a file of {rows.scheme}, and not of dmcfe")
     if rows.fingerprint != roster.fingerprint:
@@ -43,13 +44,18 @@ def _arrived(roster: Roster, path: Path) -> Ciphertext:
 def _blank_key(request: Request, roster: Roster) -> Key:
     """It takes and refuses the same rows as the request's key will, but opens none."""
     functions, m = request._functions(roster), request._terms.outputs
+    functions = replace(functions, names=roster.names)
     description = request._terms.description(roster.n, request.columns)
     D = roster.setup.construction.G.zeros(len(request.weights), 2 * (m or 1))
     return Key.assembled(roster.setup, description, (D,), functions, None, is_batch=True)
 
 
 def _request(
-    scheme: DmcfeScheme, roster: Roster, function: Function, scope: str | bytes, signing: list[int]
+    scheme: DmcfeScheme,
+    roster: Roster,
+    function: Function,
+    scope: str | bytes | None,
+    signing: list[int],
 ) -> Request:
     y, is_sum = function.weights, isinstance(function.weights, pfe.Sum)
     if is_sum and y.weights is None:
@@ -74,12 +80,13 @@ def build_request(
     signers: str | None,
     paths: list[Path],
     *,
+    allow_misses: bool,
     allow_disclosure: bool,
 ) -> Request:
     """Without `scope` or `signers`, they are those of the rows. A plain sum is over the signers."""
-    batches = [_arrived(roster, path) for path in paths]
-    if scope is None:
-        scope = batches[0].scope if batches else ""
+    batches = [_arrived(roster, path, with_ids=not allow_misses) for path in paths]
+    if scope is None and batches and batches[0].scope:  # a lasting key must be asked for by name
+        scope = batches[0].scope
     signing = sorted({rows.client or 0 for rows in batches}) or list(range(len(roster)))
     if signers is not None:
         signing = [_signer(roster, word.strip()) for word in signers.split(",")]
@@ -94,6 +101,9 @@ def build_request(
     else:
         request = _request(scheme, roster, function, scope, signing)
     if batches:  # a trial with no rows, since a fault found after the first share loses the round
+        key = _blank_key(request, roster)
         with naming(*paths):
-            scheme.decrypt(_blank_key(request, roster), list(batches))
+            scheme.decrypt(key, [rows._empty() for rows in batches])
+            if not allow_misses:
+                check_ids_of(key, batches)
     return request

@@ -22,7 +22,8 @@ Weights = Annotated[
     typer.Option(
         "--weights",
         metavar="A,B,...",
-        help="Compute a weighted sum of each column, with one weight for each client.",
+        help="Compute the sum of each column with one weight for each client. A weight of 0 leaves "
+        "a client out, and the others must be equal.",
     ),
 ]
 Model = Annotated[
@@ -40,8 +41,7 @@ MinClients = Annotated[
         "--min-clients",
         min=1,
         metavar="N",
-        help="Refuse a function that uses fewer clients than this. Default: 2 for a sum, and 1 "
-        "for a score.",
+        help="Refuse a function that uses fewer clients than this. Default: 3 for a sum.",
     ),
 ]
 

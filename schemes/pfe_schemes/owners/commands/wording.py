@@ -1,17 +1,13 @@
 """Rosters and requests in plain words. Text that others wrote is quoted, and cut if it is long."""
 
-import math
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 
-import numpy as np
-
 from ..names import in_scope, quoted
+from ..objections import LEAST_CLIENTS
 from ..requests import Request
 from ..roster import Roster
-
-_FAR_APART = 100
-_LARGE_FACTOR = 16
+from ..rules import signers_objection
 
 
 def counted(count: int, noun: str) -> str:
@@ -44,6 +40,8 @@ def roster_lines(roster: Roster, you: int | None = None) -> Iterator[str]:
         if card.columns:
             about += f"; {', '.join(map(quoted, card.columns))}"
         yield f"  {_client(roster, i, you)}: {about}"
+    if roster.min_clients:
+        yield f"A sum must cover at least {roster.min_clients} clients."
     yield f"Fingerprint: {fingerprint_of(roster)}"
 
 
@@ -87,41 +85,14 @@ def _score_lines(
             yield f"  {_client(roster, i, you)}: {terms if any(row[start:end]) else '0, left out'}"
 
 
-def _has_odd_one_out(row: list[int], spans: list[tuple[int, int]]) -> bool:
-    """Whether all clients but one drop out of the result, modulo some large number."""
-    own = [math.gcd(*row[start:end]) for start, end in spans]
-    before, after = (list(accumulate(some, math.gcd, initial=0)) for some in (own, own[::-1]))
-    others = map(math.gcd, before, after[-2::-1])
-    return any(g and g // math.gcd(g, w) >= _LARGE_FACTOR for g, w in zip(others, own, strict=True))
-
-
-def _dangers(request: Request, roster: Roster) -> Iterator[str]:
-    """What shows at a glance. A request without any may still give a client away."""
-    spans, weights = _spans(request, roster), request.weights
-    sizes = np.maximum.reduceat(np.abs(weights.astype(np.float64)), [s for s, _ in spans], axis=1)
-    if request.disclosure is not None and request.disclosure.is_too_much:
-        yield "by the requester's own estimate, the scores give too much of each row away"
-    if len(weights) >= max(min(roster.widths), 2):
-        yield "several scores of one row can be solved together for a client's values"
-    counts = np.count_nonzero(sizes, axis=1)
-    if (counts == 1).any():
-        yield "a result depends on one client alone, so nothing hides its values"
-    if (counts == 2).any():
-        yield "a result depends on two clients alone, so each can work out the other's part"
-    if (sizes.max(axis=1) >= _FAR_APART * np.where(sizes > 0, sizes, np.inf).min(axis=1)).any():
-        yield "the clients' weights are far apart in size, which can show their values"
-    elif any(_has_odd_one_out(row, spans) for row in weights.tolist()):
-        yield "one client's weights lack a factor that all others have, which can show its values"
-
-
 def request_lines(
     request: Request, roster: Roster, you: int | None, *, all_weights: bool = False
 ) -> Iterator[str]:
-    """The warnings come last, beside the question.
+    """A warning comes last, beside the question.
 
     Unless `all_weights`, a model's estimate of disclosure stands in the place of its weights.
     """
-    request._functions(roster)  # refuses one for another roster
+    functions = request._functions(roster)  # refuses one for another roster
     yield f"{_heading(roster)}, fingerprint {fingerprint_of(roster)}"
     yield f"This request is for a key to all rows in {in_scope(request.scope)}, past and future."
     if request.form == "columns":
@@ -137,4 +108,6 @@ def request_lines(
         yield f"Not asked to sign: {_clients(roster, absent, you)}"
     else:
         yield "Signers: all clients"
-    yield from (f"warning: {danger}" for danger in _dangers(request, roster))
+    least = roster.min_clients or LEAST_CLIENTS
+    if objection := signers_objection(request, functions, least, roster._names):
+        yield f"warning: signers refuse this request by default, since {objection}"
