@@ -16,6 +16,7 @@ from .._functional.binding import Batch, Binding
 from .._functional.pipeline.decrypting import Decryption
 from .._functional.pipeline.results import Errors, FirstMiss, Results
 from .._functional.pipeline.streams import Blocks, Stream
+from .._models.model import Model
 from .._tables.results import ResultTable, Write, result_writer
 from ..dask import Cluster
 from . import files, outputs
@@ -85,7 +86,9 @@ def _joined(
     return job
 
 
-def _write_all(blocks: Iterable[Results], write: Write, names: Sequence[str]) -> int:
+def _write_all(
+    blocks: Iterable[Results], write: Write, names: Sequence[str], model: Model | None
+) -> int:
     """Returns the number of misses."""
     done = misses = 0
     try:
@@ -95,10 +98,11 @@ def _write_all(blocks: Iterable[Results], write: Write, names: Sequence[str]) ->
             done, misses = done + len(values), misses + int(values.mask.sum())
     except FirstMiss as miss:
         low, high = miss.bounds
+        advice = model._about_bounds() if model else miss.advice
         row = f"row {miss.row + 1}" + ("" if miss.id is None else f" ({miss.id!r})")
         raise OutOfRangeError(
             f"{names[miss.column]} on {row} is not within the bounds [{low}, {high}]; "
-            f"widen --bounds, or pass --allow-misses for empty cells. {miss.advice}"
+            f"widen --bounds, or pass --allow-misses for empty cells. {advice}"
         ) from None
     except FormatError as error:
         raise FormatError(f"after {done} rows: {error}") from None
@@ -259,7 +263,7 @@ def decrypt(
         if scheduler:
             workers = Cluster(stack.enter_context(connect(scheduler)), backend, threads or 1)
         blocks = stack.enter_context(contextlib.closing(job.results(not quiet, workers)))
-        misses = _write_all(blocks, write, names)
+        misses = _write_all(blocks, write, names, None if bounds else fitted)
     fate = "left out of the ranking" if top else "left empty"
     absent = job.count_absent() if misses else 0
     if absent:

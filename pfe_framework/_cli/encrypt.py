@@ -87,15 +87,18 @@ def encrypt(
         options = replace(options, ids_needed_by=who)
 
     with contextlib.ExitStack() as stack:
-        tables: list[Any] = [
-            stack.enter_context(
-                open_encoded(p, coder, owner, options, quiet)
-                if coder
-                else open_named(p, owner.n, options, columns_of(owner), quiet)
-            )
-            for p in (rows, second)
-            if p
-        ]
+
+        def open_table(path: Path) -> Any:
+            if coder:
+                return stack.enter_context(open_encoded(path, coder, owner, options, quiet))
+            try:
+                return stack.enter_context(
+                    open_named(path, owner.n, options, columns_of(owner), quiet)
+                )
+            except ShapeError as error:
+                raise ShapeError(f"{error}. For a model's setup, give --encoder") from None
+
+        tables = [open_table(path) for path in (rows, second) if path]
         x, y = tables[0], tables[-1]
         if x.rows != y.rows:
             raise ShapeError(f"{x.name} has {counted(x.rows, 'row')}, but {y.name} has {y.rows}")

@@ -98,7 +98,7 @@ def describe(found: Encoder | Model) -> Iterator[tuple[str, str]]:
     for column, start in zip(encoder.inputs[:_SHOWN_COLUMNS], encoder._layout.starts, strict=False):
         name = column.position + 1 if column.name is None else repr(column.name)
         whole = False
-        if limits is not None and column.key in ranges:
+        if limits is not None and AS_IT_IS in column.values:
             whole = limits.whole[start + column.values.index(AS_IT_IS)]
         yield f"column {name}", _expects(column, ranges.get(column.key), whole=whole)
     if (more := len(encoder.inputs) - _SHOWN_COLUMNS) > 0:

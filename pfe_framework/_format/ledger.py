@@ -16,6 +16,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from .._base.errors import InputError, PolicyError
+from .._base.once import once
 
 MEMORY = ":memory:"
 VERSION = 1
@@ -212,10 +213,17 @@ def _revived(name: str, *tables: _Rows) -> MemoryLedger:
         return _in_memory.get(name) or MemoryLedger(name, *tables)
 
 
+@once
+def _memory_of_process() -> MemoryLedger:
+    return MemoryLedger(uuid.uuid4().hex)
+
+
 def choose_ledger(given: object) -> Ledger:
     """Returns the ledger that `ledger=` names, or else `PFE_LEDGER`, or else the user's own."""
     if isinstance(given, Ledger):
         return given
+    if given is None and os.environ.get("PFE_LEDGER") == MEMORY:
+        return _memory_of_process()
     if given is None:
         given = os.environ.get("PFE_LEDGER") or _default_path()
     if not isinstance(given, str | os.PathLike) or not (name := os.fsdecode(given)) or "\0" in name:

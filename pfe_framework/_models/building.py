@@ -37,6 +37,8 @@ def _too_fine(source: Source, options: Options, tolerance: float, least: float) 
     if options.after is not None:
         cause = "the encoder of after= rounds too coarsely for this estimator"
         remedy = "start a new setup without after="
+        if options.tolerance is None and (options.after.tolerance or 0) > least:
+            cause = f"the encoder of after= was made for tolerance={options.after.tolerance:g}"
     elif source.gap > tolerance / 10:
         cause = "the estimator's own arithmetic is not that precise"
         remedy = "fit it to float64 data"

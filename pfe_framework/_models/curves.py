@@ -89,12 +89,43 @@ def is_spline(curve: Curve) -> bool:
     return bool(curve) and curve[-1][0] == "pieces"
 
 
+def is_rounded(curve: Curve) -> bool:
+    """Whether it holds fitted numbers that an encoder shows only roughly: knots, or a scaler's."""
+    has_line = any(operation[0] == "line" for operation in curve)
+    return is_spline(curve) or (has_line and not is_step(curve))
+
+
+def repeats(curve: Curve) -> bool:
+    return any(operation[0] == "wrap" for operation in curve)
+
+
+def preimage(curve: Curve, low: float, high: float) -> tuple[float, float] | None:
+    """Returns the ends of the numbers whose values lie between these, if that is easily told."""
+    ends = np.array([low, high])
+    with np.errstate(over="ignore"):
+        for operation in reversed(curve):
+            match operation:
+                case "line", slope, shift:
+                    ends = np.sort((ends - shift) / slope)
+                case ("log" | "log1p" as name,):
+                    ends = np.exp(ends) if name == "log" else np.expm1(ends)
+                case ("logit",):
+                    ends = 1 / (1 + np.exp(-ends))
+                case ("sqrt",):
+                    ends = np.maximum(ends, 0) ** 2
+                case ("abs" | "square" as name,) if ends[0] <= 0:
+                    ends = np.array([-1, 1]) * (ends[1] if name == "abs" else np.sqrt(ends[1]))
+                case _:
+                    return None
+    return float(ends[0]), float(ends[1])
+
+
 def is_bounded_spline(curve: Curve) -> bool:
     """Whether it is a spline that stays between 0 and 1, since it repeats or has level ends."""
     if not is_spline(curve):
         return False
-    repeats = len(curve) > 1 and curve[-2][0] == "wrap"
-    return repeats or not _split(curve[-1])[1][[0, -1], 1:].any()
+    _, polynomials = _split(curve[-1])
+    return repeats(curve[-2:]) or not polynomials[[0, -1], 1:].any()
 
 
 def is_operation(record: object) -> bool:

@@ -41,13 +41,19 @@ class Disclosure:
         label = f"the column {key!r}" if isinstance(key, str) else f"column {key} (from 0)"
         return label, self.spread_left[key]
 
-    @override
-    def __str__(self) -> str:
-        label, left = self._weakest()
+    def _rows_left(self) -> str:
         count = int(float(f"{min(self.candidates, _MANY):.2g}"))
         rows = "over a billion" if self.candidates > _MANY else f"about {count:,}"
         rows += " plausible row" if count == 1 else " plausible rows"
-        return f"scores narrow a row down to {rows}, and {label} to {left:.1%} of its spread"
+        return f"narrow a row down to {rows}"
+
+    def _spread_left(self) -> str:
+        label, left = self._weakest()
+        return f"leave {left:.1%} of the spread of {label} unknown"
+
+    @override
+    def __str__(self) -> str:
+        return f"scores {self._rows_left()}, and {self._spread_left()}"
 
 
 def check_disclosure(estimate: Disclosure | None, *, has_noise: bool) -> None:
@@ -71,8 +77,16 @@ def check_disclosure(estimate: Disclosure | None, *, has_noise: bool) -> None:
     together = "its"
     if estimate.versions > 1:
         together = f"with those of {counted(estimate.versions - 1, 'earlier version')}, its"
-    remedy = ", or ".join(remedies or ["from a larger sample"])
+    remedy = f"Make the model {', or '.join(remedies)}"
+    if not remedies:
+        remedy = (
+            "No tolerance helps, since the sample has too few different rows; use a larger one, or "
+            "more columns"
+        )
+    faults = [estimate._rows_left()] if estimate.candidates < FEWEST_CANDIDATES else []
+    if estimate._weakest()[1] < LEAST_SPREAD:
+        faults.append(estimate._spread_left())
     raise PolicyError(
         f"this model's keys would let the analyst work out too much about each row: {together} "
-        f"{estimate}. Make the model {remedy}. {_WAY_ON}"
+        f"scores {', and '.join(faults)}. {remedy}. {_WAY_ON}"
     )

@@ -26,7 +26,7 @@ from .._functional.protocols import InnerProductScheme, QuadraticScheme
 from .._functional.setups import Member
 from .._plugins.stored import Stored
 from .cells import CellError, Cells
-from .curves import AS_IT_IS
+from .curves import is_spline
 from .layout import Input, Layout
 from .noise import Noise, owner_secret
 from .ranges import Limits
@@ -102,16 +102,12 @@ class Encoder(Stored):
     def ranges(self) -> dict[str | int, tuple[float, float]]:
         """The least and the greatest number that each column may hold, by name or else position.
 
-        A column that is used only through bins, splines or logarithms is not listed.
+        A column that is used only through bins or splines may not be listed.
         """
         if (limits := self._limits) is None:
             return {}
-        return {
-            one.key: (float(limits.low[start + i]), float(limits.high[start + i]))
-            for one, start in zip(self.inputs, self._layout.starts, strict=False)
-            for i, curve in enumerate(one.values)
-            if curve == AS_IT_IS
-        }
+        found = {one.key: limits.of_cells(self._layout, i) for i, one in enumerate(self.inputs)}
+        return {key: ends for key, ends in found.items() if ends is not None}
 
     @once_property
     def _noise_places(self) -> Integers:
@@ -221,8 +217,9 @@ class Encoder(Stored):
         which = int(np.searchsorted(self._layout.starts, at, "right")) - 1
         if self._limits is None:
             return cells.error(row, which, "is outside int64 once scaled")
-        curve = self.inputs[which].values[at - self._layout.starts[which]]
-        return cells.error(row, which, self._limits.problem(at, value, curve))
+        is_shown = not is_spline(self._layout.curves[at] or ())
+        ends = self._limits.of_cells(self._layout, which) if is_shown else None
+        return cells.error(row, which, self._limits.problem(at, value, ends))
 
     def _without_noise(self, x: Any) -> Integers:
         """The integers of the data and the bias, for each row or for the one row."""

@@ -1,42 +1,29 @@
 """Estimates a model's `Disclosure` from its sample. docs/models.md gives the method."""
 
+import bisect
 import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from .._base.aliases import Flags, Reals
-from .disclosure import Disclosure
+from .._base.aliases import Flags, Integers, Reals
+from .._base.once import once_property
+from . import entropy
+from .disclosure import FEWEST_CANDIDATES, Disclosure
 from .encoder import Encoder
 from .forms import Version
 from .options import round_up
-from .sample import Sample
+from .sample import Sample, without_outliers
 
 _ROWS = 2000
 _ROWS_PER_SCORE = 8  # so that a regression on the scores does not just learn its rows by heart
 _NEIGHBOURS = 4
-_OUTLIERS = 200  # at most one number in so many, at each end of a column
+_WEAK_SHARE = 0.01  # of a score's variance
+_PLENTY_OF_BITS = 64
 _MOST_BITS = 1000  # a float holds no more candidates
 _MORE_NOISE = 1.5 ** np.arange(1, 40)
 _CAUTION = 1.1  # a named tolerance gives another encoder, and so slightly other figures
-
-
-def _entropy(block: Reals) -> float:
-    """In bits, of the rows of one column's values and flags."""
-    _, counts = np.unique(np.nan_to_num(block), axis=0, return_counts=True)
-    shares = counts / len(block)
-    return float(-(shares * np.log2(shares)).sum())
-
-
-def _without_outliers(reals: Reals) -> Reals:
-    """The figures are for a usual row, but one huge number would dominate every variance."""
-    ranked = np.sort(reals, axis=0)  # NaN comes last
-    counts, columns = (~np.isnan(reals)).sum(axis=0), np.arange(reals.shape[1])
-    few = np.minimum(counts // _OUTLIERS + 1, (counts - 1) // 2)
-    low, high = ranked[few, columns], ranked[counts - 1 - few, columns]
-    spare = np.where(high > low, high - low, np.inf)
-    return np.clip(reals, low - spare, high + spare)
 
 
 def _linear_residuals(scores: Reals, noise: Reals, targets: Reals) -> Reals:
@@ -72,13 +59,13 @@ class _Rows:
     """Some rows, and their exact scores under all versions, in integer steps."""
 
     def __init__(self, reals: Reals, encoder: Encoder, versions: Sequence[Version]) -> None:
-        self._reals, self._layout = reals, encoder._layout
+        self.reals, self._layout = reals, encoder._layout
         z = encoder._scaled(reals)
         self.scores = np.hstack([version.forms.scores(z) for version in versions])
 
     def spread_left(self, widths: Reals) -> Reals:
-        """For each input, if each score has noise of this width. It errs towards too little."""
-        reals, layout, noise = self._reals, self._layout, _variance(widths)
+        """For each input, if each score has noise of this width."""
+        reals, layout, noise = self.reals, self._layout, _variance(widths)
         dice = np.random.default_rng(0)
         seen = self.scores / widths + dice.uniform(-0.5, 0.5, self.scores.shape)
         nearby = _neighbour_residuals(seen, reals)
@@ -115,38 +102,88 @@ def _has_weight(encoder: Encoder, versions: Sequence[Version]) -> Flags:
     return np.logical_or.reduceat(used[:-1], encoder._layout.starts[:-1])
 
 
+def _standardised(columns: Reals) -> Reals:
+    spreads = columns.std(axis=0)
+    return np.asarray((columns - columns.mean(axis=0)) / np.where(spreads > 0, spreads, 1))
+
+
+def _bits_shown(scores: Reals, widths: Reals) -> float:
+    """Returns I, the most that these scores can tell through noise of these widths."""
+    signal = (scores - scores.mean(axis=0)) / np.sqrt(_variance(widths) * len(scores))
+    return float(np.log2(1 + np.linalg.svd(signal, compute_uv=False) ** 2).sum() / 2)
+
+
 class _Estimate:
     def __init__(self, sample: Sample, encoder: Encoder, versions: Sequence[Version]) -> None:
         self._encoder, self._versions, layout = encoder, versions, encoder._layout
         keys = sum(len(version.weights) for version in versions)
         fewest = max(_ROWS_PER_SCORE * keys, 64)
-        real = _without_outliers(sample.some_rows(_ROWS, fewest))
+        real = without_outliers(sample.some_rows(_ROWS, fewest))
         count = max(len(real), fewest, min(_ROWS, (1 << 22) // layout.n))
         dice, apart = np.random.default_rng(0), np.empty((count, real.shape[1]))
-        entropies = np.empty(len(layout.inputs))
+        self._columns: list[Integers] = []
         for which in range(len(layout.inputs)):
             span = slice(layout.starts[which], layout.starts[which + 1])
             apart[:, span] = real[dice.integers(len(real), size=count), span]
-            entropies[which] = _entropy(real[:, span])
+            self._columns.append(entropy.codes(real[:, span]))
+        self._entropies = np.array(list(map(entropy.entropy, self._columns)))
         # A column that no score depends on hides nothing about the others.
-        used = _has_weight(encoder, versions)
-        self._entropy = entropies[used].sum() if used.any() else _MOST_BITS
+        self._used = _has_weight(encoder, versions)
         self._apart = _Rows(apart, encoder, versions)
         self._tables = [self._apart]
         if len(real) >= _ROWS_PER_SCORE * keys:  # columns that go together give each other away
             self._tables.append(_Rows(real, encoder, versions))
 
+    def _part_of(self, inputs: Integers) -> Reals:
+        """Returns numbers that vary as the scores do if only these inputs vary."""
+        reals, layout = self._apart.reals, self._encoder._layout
+        varies = np.repeat(np.isin(range(len(layout.inputs)), inputs), np.diff(layout.starts))
+        others = np.where(varies, np.roll(reals, 1, axis=0), reals)
+        scores = _Rows(others, self._encoder, self._versions).scores
+        return np.asarray((scores - self._apart.scores) / math.sqrt(2))
+
+    @once_property
+    def _weak(self) -> tuple[Integers, Reals]:
+        """The inputs that hardly move the scores, even together; and their part of the scores."""
+        scores, values = self._apart.scores, np.nan_to_num(self._apart.reals)
+        correlations = _standardised(values).T @ _standardised(scores)
+        starts = self._encoder._layout.starts[:-1]
+        order = np.argsort(np.maximum.reduceat(np.abs(correlations).max(axis=1), starts))
+        most = _WEAK_SHARE * scores.var(axis=0)
+
+        def matter(count: int) -> bool:
+            return bool((self._part_of(order[:count]).var(axis=0) > most).any())
+
+        weak = order[: bisect.bisect_left(range(1, len(order)), True, key=matter)]
+        return weak, self._part_of(weak)
+
+    def _bits_left(self, inputs: Flags, shown: float) -> float:
+        """Returns H − I for these inputs."""
+        left = self._entropies[inputs].sum() - shown
+        if left < _PLENTY_OF_BITS:
+            left -= entropy.repeated([self._columns[i] for i in np.flatnonzero(inputs)])
+        return float(left)
+
+    def _candidates(self, widths: Reals) -> float:
+        if not self._used.any():
+            return 2.0**_MOST_BITS
+        shown = _bits_shown(self._apart.scores, widths)
+        left = self._bits_left(self._used, shown)
+        # Weak columns multiply the rows that fit, but hide the others only as far as they blur.
+        weak, blur = self._weak
+        strong = self._used & ~np.isin(range(len(self._used)), weak)
+        strong_left = self._bits_left(strong, shown - _bits_shown(blur, widths))
+        if strong_left < math.log2(FEWEST_CANDIDATES):
+            left = min(left, strong_left)
+        return float(2 ** np.clip(left, 0, _MOST_BITS))
+
     def at(self, more_noise: float) -> Disclosure:
         """If the newest version had so many times its noise. With several owners, one's counts."""
-        scores = self._apart.scores
-        widths = np.full(scores.shape[1], 2.0**self._encoder._noise.bits)
+        widths = np.full(self._apart.scores.shape[1], 2.0**self._encoder._noise.bits)
         widths[-len(self._versions[-1].weights) :] *= more_noise
-        signal = (scores - scores.mean(axis=0)) / np.sqrt(_variance(widths) * len(scores))
-        shown = np.log2(1 + np.linalg.svd(signal, compute_uv=False) ** 2).sum() / 2
-        candidates = 2 ** np.clip(self._entropy - shown, 0, _MOST_BITS)
         left = np.min([rows.spread_left(widths) for rows in self._tables], axis=0)
         by_column = dict(zip((one.key for one in self._encoder.inputs), left.tolist(), strict=True))
-        return Disclosure(float(candidates), by_column, len(self._versions))
+        return Disclosure(self._candidates(widths), by_column, len(self._versions))
 
 
 def estimate(

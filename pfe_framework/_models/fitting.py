@@ -1,9 +1,10 @@
 """A fitted estimator and its sample, made ready to be rounded."""
 
+import contextlib
 import functools
 import importlib.util
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,14 +16,16 @@ from .._base.errors import InputError
 from .._base.extras import require
 from .._base.limits import MAX_LENGTH
 from .._functional.families.form_inputs import check_dense
-from .curves import is_spline
-from .encoder import Encoder
+from . import gaps, ranges
+from .cells import CellError
+from .curves import Curve, is_rounded
 from .folding import Folding
 from .forms import Dense, Forms, Linear
 from .layout import Layout, is_null
 from .matching import check_owners, places_in, shared_out
 from .options import Options
-from .sample import Sample, Source, read_sample
+from .precision import WIDEST_HEADROOM
+from .sample import Sample, Source, Truth, read_sample
 from .tables import NUMERIC, Table
 from .terms import NAN, Domain
 from .tracing import Trace, input_names
@@ -30,8 +33,8 @@ from .verifying import Scores, truth_of
 
 Names = tuple[str, ...] | None
 
-_KNOT_DIGITS = range(2, 9)
-_KNOTS_SHARE = 0.02  # of the tolerance, for the rounding of splines' knots
+_DIGITS = range(2, 12)
+_ROUNDING_SHARE = 0.02  # of the tolerance, for the rounding of knots and scalers
 
 
 def _has_pandas() -> bool:
@@ -111,10 +114,55 @@ class _Reading:
         missing = dict(zip(labels, np.concatenate(blanks).T, strict=True))
         return Scores(np.concatenate(values), np.concatenate(sizes), missing, self._degree)
 
-    def fits(self, kept: Encoder | None) -> bool:
-        """Whether an earlier encoder has all of the splines that it needs."""
-        splines = {curve for curve in self.layout.curves if curve and is_spline(curve)}
-        return kept is None or splines <= set(kept._layout.curves)
+    def formulas(self, sample: Sample) -> gaps.Formulas:
+        offsets = np.where(self.layout.is_flag, 0, sample.seen.offsets())
+        _, reals = next(sample.blocks())
+        forms = self.fold(self.layout, self.places, offsets)
+        return gaps.Formulas(self.layout, offsets, forms, reals[0])
+
+    @property
+    def rounded_curves(self) -> set[Curve]:
+        return {curve for curve in self.layout.curves if curve and is_rounded(curve)}
+
+
+def _gap_on_sample(scores: Scores, truth: Truth) -> float:
+    return float(np.abs(scores.values - truth.scores.reshape(scores.values.shape)).max())
+
+
+def _accepted(
+    probes: Mapping[int, Reals], reading: _Reading, sample: Sample, options: Options
+) -> dict[int, Reals]:
+    """Returns those of the probes that the encoder may take, whichever ranges it comes to have."""
+    layout, places, kept = reading.layout, reading.places, options.kept
+    if kept is not None and kept._limits is not None:
+        with warnings.catch_warnings(action="ignore"):  # the caller gives them, once
+            places = places_in(kept, layout, reading.trace.domains)
+        layout, limits = kept._layout, kept._limits
+    else:
+        limits = ranges.widened(sample.seen, layout, WIDEST_HEADROOM)
+        limits = limits.joined(ranges.asked_for(options.ranges, layout))
+    return {at: gaps.accepted(cells, layout, places[at], limits) for at, cells in probes.items()}
+
+
+def _roughest(
+    read: Callable[[int], _Reading], exact: _Reading, table: Table, truth: Truth, options: Options
+) -> tuple[_Reading, float] | None:
+    """Returns the reading with the fewest digits that will do, and what they cost a score."""
+    probes, kept = gaps.probes(table, exact.layout), options.kept
+    formulas = exact.formulas(Sample(table, exact.layout))
+    most = _ROUNDING_SHARE * options.wanted_tolerance(truth)
+    for rounded in map(read, _DIGITS):
+        if kept is not None and not rounded.rounded_curves <= set(kept._layout.curves):
+            continue
+        with contextlib.suppress(CellError):  # a logarithm may lose one of the sample's numbers
+            sample = Sample(table, rounded.layout)
+            cells = _accepted(probes, rounded, sample, options)
+            cells = {at: gaps.defined(some, exact.layout, at) for at, some in cells.items()}
+            gap = gaps.largest_gap(formulas, rounded.formulas(sample), cells)
+            gap = max(gap, _gap_on_sample(rounded.scores(sample), truth))
+            if kept is not None or gap <= most:
+                return rounded, gap
+    return None
 
 
 def read_estimator(
@@ -126,31 +174,23 @@ def read_estimator(
     features = fitted or table.names
     width = len(features) if features else table.width
 
-    def read(knot_digits: int | None) -> _Reading:
+    def read(digits: int | None) -> _Reading:
         with warnings.catch_warnings(action="ignore"):
-            trace = Trace(estimator, width, degree, knot_digits)
+            trace = Trace(estimator, width, degree, digits)
         return _Reading(trace, features, degree, owners)
-
-    def gap_of(scores: Scores) -> float:
-        return float(np.abs(scores.values - truth.scores.reshape(scores.values.shape)).max())
 
     exact = reading = read(None)
     scores = exact.scores(sample := Sample(table, exact.layout))
     truth = truth_of(
         estimator, exact.trace, lambda: _copy(given, table, fitted, exact.trace.domains), scores
     )
-    truth = replace(truth, features=features)
-    if any(curve and is_spline(curve) for curve in exact.layout.curves):
-        most_gap = _KNOTS_SHARE * options.wanted_tolerance(truth)
-        for rounded in map(read, _KNOT_DIGITS):
-            its_sample = Sample(table, rounded.layout)
-            its_scores = rounded.scores(its_sample)
-            if rounded.fits(kept) and (kept is not None or gap_of(its_scores) <= most_gap):
-                reading, sample, scores = rounded, its_sample, its_scores
-                break
+    truth, gap = replace(truth, features=features), _gap_on_sample(scores, truth)
+    if exact.rounded_curves and (found := _roughest(read, exact, table, truth, options)):
+        reading, gap = found
+        sample = Sample(table, reading.layout)
     places = reading.places
     if kept is not None:
         places = places_in(kept, reading.layout, reading.trace.domains)
         sample = Sample.under(kept, table, reading.layout, places)
     fold = functools.partial(reading.fold, sample.layout, places)
-    return Source(sample, truth, fold, Linear if degree == 1 else Dense, gap_of(scores))
+    return Source(sample, truth, fold, Linear if degree == 1 else Dense, gap)

@@ -213,13 +213,17 @@ class Model(Stored):
             raise InputError("allow_disclosure must be True or False")
         has_noise = self._noise.columns > 0
         shows_weights = not (isinstance(scheme, Binding) and scheme.family.hides_functions)
-        if shows_weights and not allow_disclosure:
-            check_disclosure(self.disclosure, has_noise=has_noise)
-        if not isinstance(maker, Member) or not (has_noise or shows_weights):
+        if not isinstance(maker, Member):  # the scheme will say what it needs, if it is ours
+            if shows_weights and not allow_disclosure:
+                check_disclosure(self.disclosure, has_noise=has_noise)
+            return make()
+        if not (has_noise or shows_weights):
             return make()
         # The record comes last, so that a failure in making the keys uses nothing up.
         issue = Issue(scheme, maker, self._versions)
         issue.admit(allow_disclosure=bool(allow_disclosure), keep=False)
+        if shows_weights and not allow_disclosure:
+            check_disclosure(self.disclosure, has_noise=has_noise)
         made = make()
         issue.admit(allow_disclosure=bool(allow_disclosure), keep=True)
         return made
@@ -340,22 +344,27 @@ class Model(Stored):
         try:
             return self._shaped(scheme.decrypt(keys, ciphertexts, **options))
         except OutOfRangeError as error:
-            low, high = self.bounds
-            error.args = (
-                f"{error}. The model's own bounds, ({low:.4g}, {high:.4g}), exclude only rows far "
-                "outside its sample, whose scores may be less precise",
-            )
+            error.args = (f"{error}. {self._about_bounds()}",)
             raise
+
+    def _about_bounds(self) -> str:
+        low, high = self.bounds
+        return (
+            f"The model's own bounds, ({low:.4g}, {high:.4g}), exclude only rows far outside its "
+            "sample, whose scores may be less precise"
+        )
 
     def clear_scores(self, x: Any) -> Any:
         """Returns the scores that `decrypt` would give, without the noise or any encryption."""
         scores = self._scores(self.encoder._without_noise(x))
         low, high = self.bounds
         is_measured = self.tolerance is not None and not self.is_guaranteed
-        if is_measured and np.any((scores < low) | (scores > high)):
+        outside = np.argwhere(np.atleast_1d((scores < low) | (scores > high)))
+        if is_measured and len(outside):
             raise OutOfRangeError(
-                f"a score is outside the model's bounds, ({low:.4g}, {high:.4g}), beyond which its "
-                "tolerance was not measured; that row is far from all of the sample's",
+                f"the score at {outside[0].tolist()} is outside the model's bounds, ({low:.4g}, "
+                f"{high:.4g}), beyond which its tolerance was not measured; that row is far from "
+                "all of the sample's, so leave it out, or make the model from a sample with it",
                 self.bounds,
             )
         return scores

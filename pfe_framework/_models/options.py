@@ -12,7 +12,7 @@ from .cells import to_number
 from .encoder import Encoder
 from .links import is_logit
 from .model import Model
-from .sample import Truth
+from .sample import Truth, without_outliers
 
 _VERSIONS = 4
 _MOST_BITS = 24
@@ -29,7 +29,7 @@ def usual_tolerance(truth: Truth) -> float:
     """Scores share one tolerance, so the one that varies least sets it."""
     if is_logit(truth.link):
         return _LOGIT_TOLERANCE
-    scores = truth.scores.reshape(len(truth.scores), -1)
+    scores = without_outliers(truth.scores.reshape(len(truth.scores), -1))
     spreads, sizes = scores.std(axis=0), np.abs(scores).max(axis=0)
     varying = spreads[spreads > 1e-12 * sizes]
     spread = varying.min() if len(varying) else (sizes.max() or 1) / _PARTS_OF_SPREAD

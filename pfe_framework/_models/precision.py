@@ -25,6 +25,9 @@ from .sample import Source
 
 NOISE_SHARE = 0.76  # of the tolerance, so that even the least noise spans over three quarters
 
+WIDEST_HEADROOM = 4
+
+_RANGE_BITS = 5
 _INSTANT = 2.0**35  # the search for a score of so many steps costs about as much as the pairings
 _QUICK = 2.0**41  # and here it takes some hundredths of a second
 _PATIENT = 2.0**43  # a search that reaches so far and finds nothing still ends in seconds
@@ -55,8 +58,15 @@ class Plan(NamedTuple):
 
 
 _FIRST_VERSION = (
-    Plan(headroom=4, whole=False, room=4, is_proved=True),
-    Plan(headroom=4, whole=True, room=4, is_proved=True, tried_above=_INSTANT, least_gain=8),
+    Plan(headroom=WIDEST_HEADROOM, whole=False, room=4, is_proved=True),
+    Plan(
+        headroom=WIDEST_HEADROOM,
+        whole=True,
+        room=4,
+        is_proved=True,
+        tried_above=_INSTANT,
+        least_gain=8,
+    ),
     Plan(headroom=1.5, whole=True, room=2, is_proved=True, tried_above=_QUICK, least_gain=4),
     Plan(headroom=1.5, whole=True, room=1.5, is_proved=False, tried_above=_QUICK, least_gain=16),
     Plan(headroom=1.25, whole=True, room=1, is_proved=False),
@@ -83,6 +93,17 @@ def _least(candidates: range, fits: Callable[[int], bool]) -> int:
     return candidates.start + bisect.bisect_left(candidates, True, key=fits)
 
 
+def _rough_range(scores: Reals, tolerance: float) -> tuple[float, float]:
+    """Returns the middle and half the width of a range that holds these scores and their noise.
+
+    A model's bounds follow from it, so it must not tell the exact scores of the extreme rows.
+    """
+    low, high = float(scores.min()) - tolerance, float(scores.max()) + tolerance
+    step = 2.0 ** (math.frexp(high - low)[1] - _RANGE_BITS)
+    low, high = math.floor(low / step) * step, math.ceil(high / step) * step
+    return (low + high) / 2, (high - low) / 2
+
+
 class _Attempt:
     """The search for the coarsest rounding under one plan and one tolerance."""
 
@@ -100,8 +121,7 @@ class _Attempt:
         if dense and isinstance(self._exact, Factored):
             self._exact = self._exact.multiplied_out()
         self._owners = len(layout.owners or [layout])
-        low, high = source.truth.scores.min(), source.truth.scores.max()
-        self._middle, self._half = (low + high) / 2, (high - low) / 2 + tolerance
+        self._middle, self._half = _rough_range(source.truth.scores, tolerance)
 
     def _choose_limits(self) -> ranges.Limits:
         sample, kept = self._source.sample, self._kept

@@ -3,22 +3,34 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 from typing import Any, Self
 
 import numpy as np
 
 from .._base.aliases import Flags, Reals
 from .._base.errors import InputError
-from .curves import AS_IT_IS, Curve, apply, is_bounded_spline, is_spline, is_step
+from .curves import AS_IT_IS, Curve, apply, is_bounded_spline, is_spline, is_step, preimage
 from .layout import Layout
 
 _LEAST_STEPS = 3  # a range's ends are multiples of the power of ten that leaves it 3 to 30 steps
+_SHOWN_DIGITS = 4
 _SPLINE_MARGIN = 0.01  # for the rounding of floats
 
 
 def largest(bits: int) -> int:
     """Of the signed integers of so many bits."""
     return (1 << (bits - 1)) - 1
+
+
+def _cells_within(curve: Curve, low: float, high: float) -> tuple[float, float] | None:
+    """Returns the ends of the numbers that a curve takes to these limits, rounded inwards."""
+    if curve == AS_IT_IS:
+        return float(low), float(high)
+    if (ends := preimage(curve, low, high)) is None:
+        return None
+    up, down = Context(_SHOWN_DIGITS, ROUND_CEILING), Context(_SHOWN_DIGITS, ROUND_FLOOR)
+    return float(up.create_decimal(ends[0])), float(down.create_decimal(ends[1]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,17 +51,25 @@ class Limits:
         outside[:, self.whole] |= reals[:, self.whole] % 1 > 0
         return outside
 
-    def problem(self, at: int, value: float, curve: Curve) -> str:
+    def of_cells(self, layout: Layout, which: int) -> tuple[float, float] | None:
+        """Returns the least and the greatest number that an input takes, if that is easily told."""
+        curves = enumerate(layout.inputs[which].values, layout.starts[which])
+        limited = [(at, c) for at, c in curves if not (is_step(c) or is_bounded_spline(c))]
+        found = [_cells_within(curve, self.low[at], self.high[at]) for at, curve in limited]
+        if not (known := [ends for ends in found if ends is not None]):
+            return None
+        return max(low for low, _ in known), min(high for _, high in known)
+
+    def problem(self, at: int, value: float, ends: tuple[float, float] | None) -> str:
         """Why a value is refused, as the end of a sentence about its cell."""
-        low, high = self.low[at], self.high[at]
-        if low <= value <= high:
+        if self.low[at] <= value <= self.high[at]:
             return (
                 "has a fraction, but the model is for whole numbers in this column; round it, or "
                 "have the model made again from a sample with fractions"
             )
-        ends = f" from {low:.15g} to {high:.15g}" if curve == AS_IT_IS else ""
+        shown = "" if ends is None else " from {:.15g} to {:.15g}".format(*ends)
         return (
-            f"is outside the range{ends} in which the model's scores are right; correct it, or "
+            f"is outside the range{shown} in which the model's scores are right; correct it, or "
             "have the model made again with wider ranges="
         )
 
@@ -97,6 +117,8 @@ def widened(seen: Limits, layout: Layout, headroom: float) -> Limits:
             low[at], high[at] = 0, 1
         elif is_bounded_spline(curve):
             low[at], high[at] = -_SPLINE_MARGIN, 1 + _SPLINE_MARGIN
+        elif curve in ((("log1p",),), (("sqrt",),)):  # these are chosen for columns with zeros
+            low[at] = min(low[at], 0)
     is_plain = np.array([curve == AS_IT_IS for curve in curves])
     return Limits(low, high, (seen.whole & is_plain) | layout.is_flag)
 

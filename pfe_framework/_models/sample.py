@@ -19,6 +19,17 @@ from .tables import Table
 
 _MOST_ENTRIES = 1 << 22
 _FEWEST_ROWS = 64
+_OUTLIERS = 200  # at most one number in so many, at each end of a column
+
+
+def without_outliers(reals: Reals) -> Reals:
+    """Pulls in each column's far outliers, since one huge number would dominate its variance."""
+    ranked = np.sort(reals, axis=0)  # NaN comes last
+    counts, columns = (~np.isnan(reals)).sum(axis=0), np.arange(reals.shape[1])
+    few = np.minimum(counts // _OUTLIERS + 1, (counts - 1) // 2)
+    low, high = ranked[few, columns], ranked[counts - 1 - few, columns]
+    spare = np.where(high > low, high - low, np.inf)
+    return np.clip(reals, low - spare, high + spare)
 
 
 def read_sample(given: Any) -> Table:
@@ -123,4 +134,4 @@ class Source:
     shape: type[Forms]
     """The kind of weights that `fold` gives."""
     gap: float = 0
-    """The most by which the scores of those weights differ from the truth's on the sample."""
+    """The most by which the scores of those weights differ from the truth's."""

@@ -11,10 +11,11 @@ import numpy as np
 
 from .._base.aliases import Reals
 from .._base.errors import InputError
-from .curves import Curve, apply, is_step, pieces, spans
+from .curves import Curve, Operation, apply, is_step, pieces, spans
 from .probing import functions_of
 from .terms import ONE, Single, Term, as_number, scaled
 
+_POWERS = {"sqrt": 0.5, "abs": 1, "square": 2}
 _TIE = 1e-13  # an edge is lowered by this share, since we round a scaler's result differently
 
 
@@ -27,18 +28,43 @@ def _one_number(step: Any, term: Term) -> Single:
     return term
 
 
-def _through(term: Single, operations: Curve) -> Single:
+def _rounded_line(slope: float, shift: float, digits: int | None) -> Operation:
+    """A scaler's numbers are often the training data's extremes or median, so real people's."""
+    if digits is None:
+        return "line", float(slope), float(shift)
+    # Upwards, so that a root or a logarithm stays defined at the least of the sample's numbers.
+    rounded = float(f"{slope:.{digits}g}")
+    unit = 10.0 ** (math.ceil(math.log10(max(abs(shift), 1))) - digits)
+    return "line", rounded, math.ceil(shift * rounded / slope / unit) * unit + 0.0
+
+
+def _through(term: Single, operations: Curve, digits: int | None) -> Single:
     """The term, followed by these operations."""
     table = {cell: float(apply(operations, as_number(v))) for cell, v in term.table.items()}
     if not term.slopes:
         return Single(term.source, table, {}, float(apply(operations, term.shift)), False)
     ((curve, slope),) = term.slopes.items()
-    if (slope, term.shift) != (1, 0):
-        curve = *curve, ("line", float(slope), float(term.shift))
+    if is_step(operations):  # the edge moves instead, so that the scaler's numbers do not show
+        edge = (operations[-1][1] - term.shift) / abs(slope)
+        operations = (("step", edge),) if slope > 0 else (("line", -1.0, 0.0), ("step", edge))
+    elif (slope, term.shift) != (1, 0):
+        curve = *curve, _rounded_line(slope, term.shift, digits)
     return Single(term.source, table, {curve + operations: 1}, 0, False)
 
 
-def functions(step: Any, terms: Sequence[Term]) -> list[Term]:
+def _bent(term: Single, curve: Curve, digits: int | None) -> Single:
+    """A function of the term. Where a scaler's factor can go into the weights, it does."""
+    ((name,),), size = curve, abs(next(iter(term.slopes.values()), 1))
+    if name != "log" and name not in _POWERS:
+        return _through(term, curve, digits)
+    signs = {own: math.copysign(1, slope) for own, slope in term.slopes.items()}
+    bent = _through(replace(term.scaled(1 / size, 0), slopes=signs), curve, digits)
+    return (
+        bent.scaled(1, math.log(size)) if name == "log" else bent.scaled(size ** _POWERS[name], 0)
+    )
+
+
+def functions(step: Any, terms: Sequence[Term], digits: int | None) -> list[Term]:
     """Of a `FunctionTransformer`."""
     found = functions_of(lambda x: step.func(x, **(step.kw_args or {})), len(terms))
     if found is None:
@@ -49,7 +75,7 @@ def functions(step: Any, terms: Sequence[Term]) -> list[Term]:
         )
     made = []
     for term, one in zip(terms, found, strict=True):
-        bent = _through(_one_number(step, term), one.curve) if one.curve else term
+        bent = _bent(_one_number(step, term), one.curve, digits) if one.curve else term
         made.append(scaled(bent, one.times, one.plus))
     return made
 
@@ -59,7 +85,7 @@ def _bin_number(term: Single, edges: Sequence[float]) -> Single:
     steps = []
     for edge in map(float, edges):
         margin = 0 if term.is_raw else _TIE * (abs(edge) + abs(term.shift))
-        steps.append(_through(term, (("step", edge - margin),)))
+        steps.append(_through(term, (("step", edge - margin),), None))
     unless_missing = {cell: 0 * as_number(value) for cell, value in term.table.items()}
     table = {
         cell: sum((one.table[cell] for one in steps), zero) for cell, zero in unless_missing.items()
@@ -127,19 +153,19 @@ def _spline_curves(step: Any, column: int) -> list[Curve]:
     return [(*before, pieces(breaks, fitted[:, :, i])) for i in range(fitted.shape[2])]
 
 
-def splines(given: Any, terms: Sequence[Term], knot_digits: int | None) -> Iterator[Term]:
+def splines(given: Any, terms: Sequence[Term], digits: int | None) -> Iterator[Term]:
     """Of a `SplineTransformer`."""
     step = copy.deepcopy(given).set_output(transform="default")
     step.sparse_output = False
     if step.extrapolation == "error":
         step.extrapolation = "constant"
     for spline in step.bsplines_:
-        spline.t = _rounded_knots(np.asarray(spline.t), step.degree, knot_digits)
+        spline.t = _rounded_knots(np.asarray(spline.t), step.degree, digits)
     for column, term in enumerate(terms):
         if not (curves := _spline_curves(step, column)):  # the column was constant
             yield from [scaled(ONE, 0)] * (step.n_features_out_ // len(terms))
         for curve in curves:
-            made = _through(_one_number(step, term), curve)
+            made = _through(_one_number(step, term), curve, digits)
             if getattr(step, "handle_missing", None) == "zeros":
                 table = {cell: np.nan_to_num(value) for cell, value in made.table.items()}
                 made = replace(made, table=table)

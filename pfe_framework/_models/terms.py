@@ -9,7 +9,7 @@ import numpy as np
 
 from .._base.aliases import Reals
 from .cells import to_number
-from .curves import AS_IT_IS, Curve, apply
+from .curves import AS_IT_IS, Curve, apply, repeats
 from .layout import Category, Input, Others
 
 NAN = object()
@@ -145,6 +145,9 @@ class Domain:
         others: Others = "refuse" if self.only is not None else "number" if self.lines else "ignore"
         categories = tuple(filter(self.takes, self.categories))
         curves = tuple(dict.fromkeys(curve for line in self.lines for curve in line.slopes))
+        if any(map(repeats, curves)) and AS_IT_IS not in curves:
+            # This gives the column a range. Far beyond it, a rounded period would be out of step.
+            curves = *curves, AS_IT_IS
         return Input(
             name, position, categories, others, self.takes(self.blank), curves or (AS_IT_IS,)
         )

@@ -110,11 +110,11 @@ def _chosen(step: Any, columns: Any, width: int) -> list[int]:
 class Trace:
     """`scores` has a term for each of the estimator's scores, and `domains` the cells it takes.
 
-    The knots of splines are rounded to `knot_digits` digits of their range, if that is given.
+    With `digits`, the knots of splines are rounded, and so are scalers that come before a curve.
     """
 
-    def __init__(self, estimator: Any, width: int, degree: int, knot_digits: int | None) -> None:
-        self._knot_digits = knot_digits
+    def __init__(self, estimator: Any, width: int, degree: int, digits: int | None) -> None:
+        self._digits = digits
         self.link: str | None = None
         """What a step applies to a regressor's targets, if it is not linear."""
         self.domains, self._degree = [Domain() for _ in range(width)], degree
@@ -201,15 +201,15 @@ class Trace:
     def _calibrated(self, step: Any, terms: list[Term]) -> list[Term]:
         """The logits of the calibrated probabilities."""
         (first, *others), name = step.calibrated_classifiers_, type(step).__name__
-        if others:
-            raise InputError(
-                f"this {name} averages the probabilities of {len(others) + 1} models, which no "
-                "linear function does; fit it with ensemble=False"
-            )
         if step.method not in ("sigmoid", "temperature"):
             raise InputError(
                 f"this {name} uses the method {step.method!r}, which is no known link; "
                 'use "sigmoid"'
+            )
+        if others:
+            raise InputError(
+                f"this {name} averages the probabilities of {len(others) + 1} models, which no "
+                "linear function does; fit it with ensemble=False"
             )
         scores = self._score(first.estimator, terms)
         if step.method == "temperature":
@@ -273,7 +273,7 @@ class Trace:
                 "apply it to the data yourself, before the pipeline"
             )
         if _is(step, "preprocessing", "FunctionTransformer"):
-            return shaping.functions(step, terms)
+            return shaping.functions(step, terms, self._digits)
         self._check_fit(step, terms)
         if getattr(step, "clip", False):
             raise InputError(f"a {name} with clip=True is not linear; fit it with clip=False")
@@ -294,7 +294,7 @@ class Trace:
         if _is(step, "preprocessing", "Binarizer"):
             return shaping.binarized(step, terms)
         if _is(step, "preprocessing", "SplineTransformer"):
-            return list(shaping.splines(step, terms, self._knot_digits))
+            return list(shaping.splines(step, terms, self._digits))
         if _is(step, "impute", "MissingIndicator"):
             return list(categorical.indicators(step, terms, self.domains))
         if _is(step, "impute", "SimpleImputer"):

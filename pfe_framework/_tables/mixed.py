@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import override
 
-from .cells import Broken, as_label, as_text
+from .cells import Broken, as_label, as_text, looks_missing
 from .columns import Request
 from .files import Input, open_input
 from .grid import Grid
@@ -65,6 +65,8 @@ class MixedTable(Grid):
             return None if (is_mark or not text) and not is_known else text
         if cell is None or (isinstance(cell, str) and as_text(cell) in _MARKS):
             return math.nan
+        if looks_missing(cell) and "inf" not in cell.lower():
+            raise CellError("is not a number; if its value is missing, leave the cell empty")
         if math.isinf(value := float(self._numerals.read(cell))):
             raise CellError("is infinite, or too large")
         return value

@@ -121,6 +121,7 @@ class Decryption:
         keys = streams.of_one(scheme, key, Key)
         whole = functools.partial(_whole_keys, scheme, key, keys)
         held = whole() if scheme.family.joins else None
+        self._joined: tuple[Key, Ciphertext] | None = None
         self.rows = rows = self._gather(keys.like if held is None else held, ciphertexts)
         self.units, self.bounds = _terms(scheme, keys.like, rows.like, bounds)
         self._own_keys = None
@@ -162,6 +163,7 @@ class Decryption:
                 return stream
         elif batches := [self._joinable(keys, source, i) for i, source in enumerate(sources)]:
             joined = scheme.family.join(keys, batches, masking=self._errors == "mask")
+            self._joined = keys, joined
             return streams.of_one(scheme, joined, Ciphertext)
         raise NoCiphertexts("there is no batch of ciphertexts to decrypt")
 
@@ -239,16 +241,14 @@ class Decryption:
 
     def count_absent(self) -> int:
         """Returns how many of the masked results lack a client's row. The others are misses."""
-        scheme, keys = self._scheme, self.keys
-        if not scheme.family.joins:
+        if self._joined is None:
             return 0
-        rows, pairwise = self.rows.whole(), self._own_keys is not None
-        own_keys = None if self._own_keys is None else self._own_keys.whole()._contents
+        scheme, (keys, rows), pairwise = self._scheme, self._joined, self._own_keys is not None
         plan = planner.plan_decryption(
             scheme.group, keys._contents, rows._contents, rows._contents.count, pairwise=pairwise
         )
         search = Search(scheme.family, keys, rows, self.bounds, plan, pairwise, False)
-        return search.count_absent(rows._contents, own_keys)
+        return search.count_absent(rows._contents, keys._contents if pairwise else None)
 
     def whole(self, progress: Progress, workers: Workers | None = None) -> Any:
         """What `decrypt` gives, or raises, for the whole batch."""
