@@ -96,6 +96,6 @@ def load_material(argument: str, kind: str, *kinds: str, backend: str | None = N
 
 
 def save(obj: Stored, path: Path, *, force: bool = False) -> None:
-    """Saves an object as `pfe.save` does, but replaces a master or secret key only with `force`."""
+    """Saves an object as `pfe.save` does, but replaces a file only as `open_output` does."""
     with open_output(path, secret=obj.secret, force=force) as file:
         write(obj, file)

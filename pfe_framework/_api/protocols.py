@@ -123,6 +123,7 @@ class WitnessScheme(Scheme, Protocol):
         source: File,
         destination: File,
         *,
+        overwrite: bool | None = None,
         progress: Progress = None,
         **options: Any,
     ) -> None:
@@ -132,6 +133,7 @@ class WitnessScheme(Scheme, Protocol):
             keys: The signers' public keys.
             source: A path, or a binary file to read.
             destination: A path, or a binary file to write.
+            overwrite: As for `pfe.save`.
             progress: `True` draws a progress bar. A function is called with (done, total).
             **options: The options of `encrypt`. `tag` and `threshold` are required.
         """
@@ -142,6 +144,7 @@ class WitnessScheme(Scheme, Protocol):
         source: File,
         destination: File,
         *,
+        overwrite: bool | None = None,
         progress: Progress = None,
     ) -> None:
         """Decrypts a file of any size. Nothing is written unless the whole file is intact.
@@ -150,6 +153,7 @@ class WitnessScheme(Scheme, Protocol):
             signatures: The signatures, as for `decrypt`.
             source: A path, or a binary file to read.
             destination: A path, or a binary file to write.
+            overwrite: As for `pfe.save`.
             progress: `True` draws a progress bar. A function is called with (done, total).
 
         Raises:
@@ -229,7 +233,13 @@ class EciesScheme(Scheme, Protocol):
         """
 
     def encrypt_file(
-        self, public_key: Any, source: File, destination: File, *, progress: Progress = None
+        self,
+        public_key: Any,
+        source: File,
+        destination: File,
+        *,
+        overwrite: bool | None = None,
+        progress: Progress = None,
     ) -> None:
         """Encrypts a file. With AES, it is not held in memory, and may have up to 64 GiB.
 
@@ -237,11 +247,18 @@ class EciesScheme(Scheme, Protocol):
             public_key: The recipient's public key, in any supported form.
             source: A path, or a binary file to read.
             destination: A path, or a binary file to write.
+            overwrite: As for `pfe.save`.
             progress: `True` draws a progress bar. A function is called with (done, total).
         """
 
     def decrypt_file(
-        self, secret_key: Any, source: File, destination: File, *, progress: Progress = None
+        self,
+        secret_key: Any,
+        source: File,
+        destination: File,
+        *,
+        overwrite: bool | None = None,
+        progress: Progress = None,
     ) -> None:
         """Decrypts a file. Nothing is written unless the whole file is intact.
 
@@ -249,6 +266,7 @@ class EciesScheme(Scheme, Protocol):
             secret_key: The recipient's secret key, in any supported form.
             source: A path, or a binary file to read.
             destination: A path, or a binary file to write.
+            overwrite: As for `pfe.save`.
             progress: `True` draws a progress bar. A function is called with (done, total).
 
         Raises:

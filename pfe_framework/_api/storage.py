@@ -71,7 +71,9 @@ def loads(
     return scheme_of(reader, backend, threads).restore(reader, progress)
 
 
-def save(obj: object, path: File, *, passphrase: Passphrase = None, overwrite: bool = True) -> None:
+def save(
+    obj: object, path: File, *, passphrase: Passphrase = None, overwrite: bool | None = None
+) -> None:
     """Writes a key, a ciphertext, a batch or another of this package's objects to a file.
 
     The file is written completely or not at all. A file that holds a secret can be read by its
@@ -82,11 +84,12 @@ def save(obj: object, path: File, *, passphrase: Passphrase = None, overwrite: b
             indexer with its rows and queries, or a card, roster, request or share.
         path: A path, or a binary file, which is written at its current position.
         passphrase: Encrypt the content with this passphrase. `load` then needs it too.
-        overwrite: Whether to replace an existing file. Pass `False` when you store a new master
-            key, so that you cannot lose an old one.
+        overwrite: By default an existing file is replaced, unless it cannot be made again: a master
+            key, a secret key, a client's secret or key, an indexer, an index or a ledger. `True`
+            replaces those too, and `False` replaces no file.
 
     Raises:
-        FileExistsError: The file exists, and `overwrite` is `False`.
+        FileExistsError: The file exists, and `overwrite` does not allow replacing it.
         MismatchError: The object is not of a kind that can be stored.
     """
     stored = _storable(obj)

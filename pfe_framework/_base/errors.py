@@ -4,9 +4,15 @@ from typing import Any
 
 import numpy as np
 
+from .printable import printable_lines
+
 
 class Error(Exception):
     """The base class of this package's errors. File system failures remain `OSError`s."""
+
+    def __str__(self) -> str:
+        """A message may quote another party's file, and a traceback may reach a terminal."""
+        return printable_lines(super().__str__())
 
 
 class InputError(Error, ValueError):

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from .._base.errors import InputError
+from .._base.printable import printable
 from .._base.progress import bar
 
 
@@ -108,11 +109,6 @@ def progress(label: str, total: int, quiet: bool) -> Iterator[Callable[[int], No
     with bar(label) as draw:
         draw(0, total)
         yield lambda done: draw(done, total)
-
-
-def printable(text: str) -> str:
-    """Text from a file or a plugin, without characters that would command a terminal."""
-    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
 
 
 def note(message: str) -> None:

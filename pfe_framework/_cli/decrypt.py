@@ -239,17 +239,13 @@ def decrypt(
         table = ResultTable(job.rows.count or 0, has_ids, names, dtype)
         table = predictions.table(table) if predictions else table
         suffix = output.suffix if output else ""
-        file = stack.enter_context(outputs.open_output(output, binary=False, force=force))
+        file = stack.enter_context(outputs.open_results(output, force=force))
         write = stack.enter_context(
             top_writer(file, suffix, table, top, smallest=smallest)
             if top
             else result_writer(file, suffix, table)
         )
         write = predictions.writer(write) if predictions else write
-        if has_ids and suffix.lower() == ".npy":
-            note("warning: a .npy file has no room for the ids; its rows are in their order")
-        if table.labels and suffix.lower() == ".npy":
-            note("warning: a .npy file has no room for the labels")
 
         workers = None
         if scheduler:

@@ -12,6 +12,7 @@ import typer
 
 from .._api.storage import stream_of
 from .._base.errors import DecryptionError, Error, FormatError, InputError, MismatchError
+from .._base.printable import printable
 from .._format.atomic import File, reading
 from .._format.segments import Reader
 from .._functional.batches import Ciphertext
@@ -46,7 +47,8 @@ def ask_passphrase(path: Path, *, new: bool = False) -> str:
             "a passphrase is needed, and there is no terminal; set PFE_PASSPHRASE"
         )
     try:
-        passphrase = getpass.getpass(f"{'New passphrase' if new else 'Passphrase'} for {path}: ")
+        prompt = f"{'New passphrase' if new else 'Passphrase'} for {path}: "
+        passphrase = getpass.getpass(printable(prompt))
         if new and getpass.getpass("Again: ") != passphrase:
             raise InputError("the two passphrases differ")
     except EOFError:

@@ -88,7 +88,7 @@ def add(
     Example:
       pfe index add vectors.db rows.pfe
     """
-    outputs.check_output(index, *rows, force=True)
+    outputs.check_inputs(index, *rows)
     for path in rows:  # before an index is made for them; but a pipe opens only once
         if path != files.STANDARD and stat.S_ISREG(path.stat().st_mode):
             with files.open_reader(path) as reader, files.naming(path):
@@ -219,7 +219,7 @@ def search(
     names = keys.ids or [f"key_{i}" for i in range(len(keys))]
     with contextlib.ExitStack() as stack:
         opened = Index(index, backend=here, threads=threads, memory=memory << 20, create=False)
-        file = stack.enter_context(outputs.open_output(output, binary=False, force=force))
+        file = stack.enter_context(outputs.open_results(output, force=force))
         write, workers = ranking_writer(file, suffix), None
         if scheduler:
             workers = Cluster(stack.enter_context(connect(scheduler)), backend, threads or 1)

@@ -31,7 +31,7 @@ _MOST_KEY_BYTES = 1 << 16
 def ends(source: Path, output: Path, *keys: str, force: bool, binary: bool) -> tuple[File, File]:
     """Checks a command's input and output, and returns them for `reading` and `writing`.
 
-    Pass the output on unchanged, since it tells `writing` not to replace a key that appears there
+    Pass the output on unchanged, since it tells `writing` not to replace a file that appears there
     later.
     """
     outputs.check_output(output, source, *map(Path, filter(os.path.exists, keys)), force=force)

@@ -1,4 +1,4 @@
-"""What commands write: never over an input, and never over a key without --force."""
+"""What commands write: never over an input or a secret key, and over a file only with --force."""
 
 import contextlib
 import itertools
@@ -11,17 +11,17 @@ from typing import Annotated, BinaryIO, NamedTuple, TextIO
 
 import typer
 
-from .._base.errors import FormatError, InputError
+from .._base.errors import InputError
 from .._format.atomic import Destination, File, GuardedPath, writing_all
-from .._format.descriptors import Descriptor, check_descriptor, descriptor_of
-from .._format.header import IRREPLACEABLE, IRREPLACEABLE_KINDS, pack_text
-from .._format.segments import MAGIC, SEGMENT_BYTES, Reader
+from .._format.descriptors import Descriptor, check_descriptor, descriptor_of, is_stream
+from .._format.irreplaceable import irreplaceable_content
+from . import terminal
 from .files import STANDARD
 
 Force = Annotated[
     bool,
     typer.Option(
-        "--force", help="Overwrite the output even if it holds a master key or a secret key."
+        "--force", help="Replace the output if it exists. A master or secret key is never replaced."
     ),
 ]
 """The annotation for a `--force` option."""
@@ -41,69 +41,49 @@ def _same_file(output: Path, other: Path, standard: TextIO) -> bool:
     return STANDARD not in (output, other) and os.path.realpath(output) == os.path.realpath(other)
 
 
-def _is_irreplaceable(file: BinaryIO) -> bool:
-    """Whether a file holds a key that cannot be made again, even if it is damaged."""
-    if file.read(len(MAGIC)) != MAGIC:
-        return False
-    file.seek(0)
-    try:
-        header = Reader(file).header
-        return IRREPLACEABLE in header or header.text("kind") in IRREPLACEABLE_KINDS
-    except FormatError:
-        file.seek(0)
-        start = file.read(SEGMENT_BYTES)
-        return any(pack_text(mark) in start for mark in (IRREPLACEABLE, *IRREPLACEABLE_KINDS))
+def _keep_irreplaceable(path: str) -> None:
+    if content := irreplaceable_content(path):
+        raise InputError(
+            f"{path} holds {content}, which cannot be made again, so no command writes over it; "
+            "choose another path, or move that file away first"
+        )
 
 
-def _is_our_database(file: BinaryIO) -> bool:
-    """SQLite keeps an application's mark at byte 68. Ours start with PFE."""
-    file.seek(0)
-    start = file.read(71)
-    return start.startswith(b"SQLite format 3\0") and start[68:] == b"PFE"
+def _keep_content(path: str) -> None:
+    _keep_irreplaceable(path)
+    if os.path.isfile(path) and os.path.getsize(path):
+        raise InputError(f"{path} exists; choose another path, or pass --force to replace it")
 
 
-def _keep_keys(path: str) -> None:
-    if os.path.isfile(path):
-        with open(path, "rb") as file:
-            if _is_irreplaceable(file):
-                raise InputError(
-                    f"{path} is a master or secret key, and what was encrypted for it would be "
-                    "lost if it were overwritten; choose another path, or pass --force"
-                )
-            if _is_our_database(file):
-                raise InputError(
-                    f"{path} is one of pfe's own databases, such as a ledger or an index, and "
-                    "cannot be made again; choose another path, or pass --force"
-                )
-
-
-def _keep_nothing(path: str) -> None:
-    """Unlike no guard at all, this makes the write wait its turn."""
-
-
-def check_output(path: Path | None, *others: Path | None, force: bool = False) -> None:
-    """Refuses an output that is also one of the inputs, or that is an irreplaceable key.
-
-    Call it before opening anything, which could take the number in a path such as /dev/fd/3.
-    """
+def check_inputs(path: Path, *others: Path | None) -> None:
+    """Refuses inputs that cannot all be read, or of which one is the output at `path`."""
     inputs = [other for other in others if other is not None]
     if inputs.count(STANDARD) > 1:
         raise InputError("only one input can be standard input")
     for other in inputs:
         check_descriptor(str(other), write=False)
-    path = path or STANDARD
     if any(_same_file(path, other, sys.stdin) for other in inputs):
         raise InputError(
             f"{_output_name(path)} is also an input of this command; choose another output"
         )
+
+
+def check_output(path: Path | None, *others: Path | None, force: bool = False) -> None:
+    """Refuses an output that is an input or a secret key, or without `force` any with content.
+
+    Call it before opening anything, which could take the number in a path such as /dev/fd/3.
+    """
+    path = path or STANDARD
+    check_inputs(path, *others)
     check_descriptor(str(path), write=True)
-    if force:
-        return
-    if path != STANDARD:
-        _keep_keys(str(path))
-    elif _same_file(path, Path("/dev/stdout"), sys.stdout):  # as after >> master.pfe
-        with contextlib.suppress(OSError):
-            _keep_keys("/dev/stdout")
+    if path == STANDARD:
+        if _same_file(path, Path("/dev/stdout"), sys.stdout):  # as after >> master.pfe
+            with contextlib.suppress(OSError):
+                _keep_irreplaceable("/dev/stdout")
+    elif force or is_stream(str(path)):
+        _keep_irreplaceable(str(path))
+    else:
+        _keep_content(str(path))
 
 
 def is_standard_output(path: Path) -> bool:
@@ -125,12 +105,14 @@ class Target(NamedTuple):
 
 
 def destination(target: Target, *, force: bool) -> File:
-    """What to give to `writing`, which then replaces an irreplaceable key only with `force`."""
+    """What to give to `writing`, which then replaces a file only with `force`."""
     path = target.path or STANDARD
+    if terminal.is_terminal(path):
+        if target.binary:
+            raise InputError("the output is binary; give a file with -o, or redirect it")
+        return terminal.escaping(path)
     if path != STANDARD:
-        return GuardedPath(path, _keep_nothing if force else _keep_keys)
-    if target.binary and sys.stdout.isatty():
-        raise InputError("the output is binary; give a file with -o, or redirect it")
+        return GuardedPath(path, _keep_irreplaceable if force else _keep_content)
     sys.stdout.buffer.write(b"")  # fails now if it is closed
     return sys.stdout.buffer
 
@@ -157,8 +139,18 @@ def open_output(
 ) -> Iterator[BinaryIO]:
     """A context manager for an output file or `-`. Nothing is written unless the block succeeds.
 
-    Without `force` it never replaces a master or secret key, even one that appears during the
-    block.
+    It replaces a file that has content only with `force`, and never a master or secret key, even
+    one that appears during the block. On a terminal, `binary` output is refused, and any other has
+    its control characters escaped.
     """
     with open_outputs(Target(path, secret, binary), force=force) as (file,):
         yield file
+
+
+@contextlib.contextmanager
+def open_results(path: Path | None, *, force: bool) -> Iterator[BinaryIO]:
+    """As `open_output`, for decrypted results, which hold other parties' ids and names."""
+    with open_output(path, secret=True, binary=False, force=force) as file:
+        yield file
+        if is_standard_output(path or STANDARD):
+            terminal.check_piped_results(file)

@@ -8,9 +8,10 @@ from typer.core import TyperCommand, TyperGroup
 from typing_extensions import override
 
 from .._base.errors import PluginError
+from .._base.printable import printable
 from .._plugins.hooks import CommandPlugin
 from .._plugins.registry import describe, registry, resolve
-from .common import note, printable
+from .common import note
 
 
 def _build(plugin: CommandPlugin) -> Any:

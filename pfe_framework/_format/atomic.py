@@ -5,15 +5,16 @@ import io
 import os
 import select
 import shutil
-import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple, cast
 
 from .._base.errors import InputError
 from .changes import unchanged
-from .descriptors import is_stream, open_stream
+from .descriptors import is_stream, make_private, open_stream
 from .drafts import Draft, Guard, blaming, keep_any, publish
+from .irreplaceable import keep_irreplaceable
+from .spool import open_spool
 
 PathLike = str | os.PathLike[str]
 File = PathLike | BinaryIO
@@ -40,10 +41,18 @@ class Destination(NamedTuple):
 
     where: File
     secret: bool = False
-    overwrite: bool = True
+    overwrite: bool | None = None
 
 
-def _pour(spool: BinaryIO, stream: BinaryIO) -> None:
+def _guard_of(path: PathLike, overwrite: bool | None) -> Guard | None:
+    if overwrite is None:
+        return path.guard if isinstance(path, GuardedPath) else keep_irreplaceable
+    return None if overwrite else keep_any
+
+
+def _pour(spool: BinaryIO, stream: BinaryIO, *, secret: bool) -> None:
+    if secret:
+        make_private(stream)
     spool.seek(0)
     while data := spool.read(_COPIED_AT_ONCE):
         written = stream.write(data)
@@ -62,44 +71,44 @@ def writing_all(*destinations: Destination) -> Iterator[list[BinaryIO]]:
     """
     files: list[BinaryIO] = []
     drafts: list[Draft] = []
-    spools: list[tuple[BinaryIO, BinaryIO, str | None]] = []
+    spools: list[tuple[BinaryIO, BinaryIO, str | None, bool]] = []
     with contextlib.ExitStack() as stack:
         for where, secret, overwrite in destinations:
             path = None
             if isinstance(where, str | os.PathLike):
                 if not is_stream(path := os.fsdecode(where)):
-                    guard = where.guard if isinstance(where, GuardedPath) else None
-                    draft = Draft(path, secret=secret, guard=guard if overwrite else keep_any)
+                    draft = Draft(path, secret=secret, guard=_guard_of(where, overwrite))
                     drafts.append(stack.enter_context(contextlib.closing(draft)))
                     files.append(draft.file)
                     continue
-                where = stack.enter_context(open_stream(path, secret=secret))
+                where = stack.enter_context(open_stream(path))
             elif not hasattr(where, "write") or isinstance(where, io.TextIOBase):
                 raise InputError(f"expected a path or a binary file, not {type(where).__name__}")
-            files.append(cast(BinaryIO, stack.enter_context(tempfile.TemporaryFile())))
-            spools.append((files[-1], where, path))
+            files.append(stack.enter_context(open_spool()))
+            spools.append((files[-1], where, path, secret))
         yield files
         for draft in drafts:
             draft.sync()
             draft.check()
-        for spool, _, _ in spools:
+        for spool, *_ in spools:
             spool.flush()
         # Streams that were given open, such as standard output, come after those with a path.
-        for spool, stream, path in sorted(spools, key=lambda item: item[2] is None):
+        for spool, stream, path, secret in sorted(spools, key=lambda item: item[2] is None):
             with blaming(path) if path else contextlib.nullcontext():
-                _pour(spool, stream)
+                _pour(spool, stream, secret=secret)
         publish(drafts)
 
 
 @contextlib.contextmanager
 def writing(
-    destination: File, *, secret: bool = False, overwrite: bool = True
+    destination: File, *, secret: bool = False, overwrite: bool | None = None
 ) -> Iterator[BinaryIO]:
     """A context manager that gives a seekable file, and commits it only if the block succeeds.
 
-    With `secret`, the file has mode 0600. Without `overwrite`, an existing file raises
-    `FileExistsError`, even if it appears during the block. A pipe, a device or a name such as
-    /dev/stdout is written to, and never replaced.
+    With `secret`, the file has mode 0600. `overwrite` is as for `pfe.save`, and a file that is to
+    be kept raises `FileExistsError` even if it appears during the block. A pipe, a device or a name
+    such as /dev/stdout is written to, and never replaced. Its content waits in an encrypted
+    temporary file, which has no `fileno`.
     """
     with writing_all(Destination(destination, secret, overwrite)) as (file,):
         yield file
@@ -107,22 +116,23 @@ def writing(
 
 @contextlib.contextmanager
 def seekable(source: BinaryIO) -> Iterator[BinaryIO]:
-    """The file itself, or a temporary copy of a pipe or of the rest of a part-read file."""
+    """The file itself, or an encrypted copy of a pipe or of the rest of a part-read file."""
     if source.seekable() and not source.tell():
         yield source
         return
-    with tempfile.TemporaryFile() as spool:
+    with open_spool() as spool:
         with unchanged(source) if source.seekable() else contextlib.nullcontext():
             shutil.copyfileobj(source, spool)
         spool.seek(0)
-        yield cast(BinaryIO, spool)
+        yield spool
 
 
 @contextlib.contextmanager
 def reading(source: File, destination: File | None = None) -> Iterator[BinaryIO]:
     """A context manager that opens a path or a stream as a seekable binary file.
 
-    It refuses a source that is the same file as `destination`.
+    It refuses a source that is the same file as `destination`. A pipe is copied to an encrypted
+    temporary file, which has no `fileno`.
     """
     with contextlib.ExitStack() as stack:
         if isinstance(source, str | os.PathLike):

@@ -1,7 +1,6 @@
 """Notices a file that changes while it is being read."""
 
 import contextlib
-import os
 import stat
 import time
 import zlib
@@ -9,6 +8,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from .._base.errors import InputError
+from .descriptors import status_of
 from .sizes import remaining_bytes
 
 _SECOND = 10**9
@@ -19,11 +19,10 @@ _READ_AT_ONCE = 1 << 20
 
 def _times(file: BinaryIO) -> tuple[int, ...]:
     """When a file on a disk was last written, and last changed in any way."""
-    try:
-        status = os.fstat(file.fileno())
-    except (OSError, AttributeError):
-        return ()
-    return (status.st_mtime_ns, status.st_ctime_ns) if stat.S_ISREG(status.st_mode) else ()
+    status = status_of(file)
+    if status and stat.S_ISREG(status.st_mode):
+        return status.st_mtime_ns, status.st_ctime_ns
+    return ()
 
 
 def _is_fresh(moment: int) -> bool:

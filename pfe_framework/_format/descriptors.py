@@ -2,10 +2,12 @@
 
 import contextlib
 import errno
+import io
 import os
 import re
 import stat
-from typing import BinaryIO, NamedTuple
+import tempfile
+from typing import IO, Any, NamedTuple
 
 _MOST_LINKS = 40
 _DESCRIPTOR = re.compile(r"(?:/dev|(/proc/[0-9]+)(?:/task/[0-9]+)?)/fd/([0-9]{1,9})")
@@ -46,21 +48,29 @@ def is_stream(path: str) -> bool:
     return descriptor_of(path) is not None or (os.path.exists(path) and not os.path.isfile(path))
 
 
-def open_stream(path: str, *, secret: bool) -> BinaryIO:
+def open_stream(path: str) -> io.FileIO:
     """Opens a stream so that what it already holds is kept. A folder is refused."""
     check_descriptor(path, write=True)
     if (found := descriptor_of(path)) and found.is_ours:
         descriptor = os.dup(found.number)  # which shares the position, as a second open would not
     else:
         descriptor = os.open(path, os.O_WRONLY | (os.O_APPEND if found else 0))
-    if secret:
-        make_private(descriptor)
     return open(descriptor, "wb", buffering=0)
 
 
-def make_private(descriptor: int) -> None:
-    """Gives mode 0600 to an empty file, such as a shell makes for `>`, where that is allowed."""
-    with contextlib.suppress(OSError, AttributeError):
-        status = os.fstat(descriptor)
-        if stat.S_ISREG(status.st_mode) and not status.st_size:
-            os.fchmod(descriptor, 0o600)
+def status_of(file: IO[Any]) -> os.stat_result | None:
+    """Returns the status of what is behind an open file, or None if it has no descriptor."""
+    if isinstance(file, tempfile.SpooledTemporaryFile):  # asking would move it to the disk
+        return None
+    try:
+        return os.fstat(file.fileno())
+    except (OSError, AttributeError):
+        return None
+
+
+def make_private(file: IO[Any]) -> None:
+    """Gives mode 0600 to an open file, such as a shell makes for `>`, where that is allowed."""
+    status = status_of(file)
+    if status and stat.S_ISREG(status.st_mode):
+        with contextlib.suppress(OSError, AttributeError):
+            os.fchmod(file.fileno(), 0o600)

@@ -12,6 +12,7 @@ Guard = Callable[[str], None]
 """Is shown the path of a file that is about to be replaced, and raises to keep that file."""
 
 _LOCK_PATIENCE = 5.0  # seconds; another program may lock a folder for as long as it runs
+_UNSUPPORTED = errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY, errno.EINVAL
 
 
 def keep_any(path: str) -> None:
@@ -26,6 +27,20 @@ def blaming(path: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None
+
+
+def _sync(descriptor: int) -> None:
+    """Puts a file on the drive. On macOS, fsync leaves it in the drive's cache."""
+    os.fsync(descriptor)
+    with contextlib.suppress(ImportError):
+        import fcntl  # Windows has none
+
+        if hasattr(fcntl, "F_FULLFSYNC"):
+            try:
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            except OSError as error:
+                if error.errno not in _UNSUPPORTED:  # as it is on some network drives
+                    raise
 
 
 def _open_unnamed(folder: Path, mode: int) -> int | None:
@@ -74,7 +89,7 @@ class Draft:
     def sync(self) -> None:
         with blaming(self.path):
             self.file.flush()
-            os.fsync(self.file.fileno())
+            _sync(self.file.fileno())
 
     def _name(self) -> None:
         with blaming(self.path):
@@ -172,4 +187,4 @@ def publish(drafts: Sequence[Draft]) -> None:
             _take_places(drafts)
         for folder in folders:
             with contextlib.suppress(OSError):  # or sync one
-                os.fsync(folder)
+                _sync(folder)

@@ -94,6 +94,8 @@ class Database:
             opened = sqlite3.connect(uri, timeout=_RETRY, isolation_level=None, uri=True)
             with contextlib.closing(opened) as connection:  # which undoes what was not committed
                 connection.text_factory = bytes
+                # For macOS. A reader needs it too: the last to close moves the log into the file.
+                connection.execute("PRAGMA fullfsync = ON")
                 yield connection
         except (sqlite3.Error, Damage, UnicodeDecodeError) as error:
             code = _code(error) if isinstance(error, sqlite3.Error) else 0

@@ -22,7 +22,7 @@ class Stored(ABC):
     secret: ClassVar[bool] = False
     """Whether the object's file should be readable by its owner only (mode 0600)."""
     irreplaceable: ClassVar[bool] = False
-    """Whether the object cannot be made again. Commands then need `--force` to overwrite it."""
+    """Whether the object cannot be made again. Its file is then kept, as a master key's is."""
 
     @abstractmethod
     def header_fields(self) -> Mapping[str, Value]:

@@ -13,6 +13,7 @@ from typing_extensions import override
 
 from .._base.errors import InputError
 from .._format.atomic import reading
+from .._format.descriptors import status_of
 
 Stamp = tuple[int, ...]
 
@@ -43,9 +44,8 @@ class File:
         self._stamp = stamp or self._stamp_now()
 
     def _stamp_now(self) -> Stamp:
-        if isinstance(self._file, io.BytesIO):
-            return (self._file.seek(0, io.SEEK_END),)
-        return _stamp(os.fstat(self._file.fileno()))
+        status = status_of(self._file)
+        return _stamp(status) if status else (self._file.seek(0, io.SEEK_END),)
 
     def check(self) -> None:
         if self._stamp_now() != self._stamp:

@@ -74,7 +74,9 @@ class Stream(Generic[Batch]):
                 count += block.count
         writer.finish(count)
 
-    def save(self, path: File, *, passphrase: Passphrase = None, overwrite: bool = True) -> None:
+    def save(
+        self, path: File, *, passphrase: Passphrase = None, overwrite: bool | None = None
+    ) -> None:
         """Writes the whole stream to one file, with the same options and result as `pfe.save`.
 
         If a block fails, no file is left behind.

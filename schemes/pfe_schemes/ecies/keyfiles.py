@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives import serialization
 from pfe_framework import FormatError
 from pfe_framework.plugin import require
 
-from . import keystores
+from . import costs, keystores
 from .refusals import (
     Passphrase,
     UnusableKey,
@@ -30,6 +30,7 @@ _SSH_TYPE = rb"(?:sk-)?(?:ssh-(?:ed25519|rsa|dss)|ecdsa-sha2-nistp[0-9]{3})"
 # Also within a line of authorized_keys or known_hosts, but not in one that is a comment.
 _SSH_LINE = re.compile(rb"(?m)^(?!#).*?(" + _SSH_TYPE + rb"[-\w@.]{0,30})[ \t]+(AAAA[\w+/=]+)")
 _SSH_SECRET = re.compile(rb"-----BEGIN OPENSSH PRIVATE KEY-----([^-]*)")
+_PKCS8_SECRET = re.compile(rb"(?s)-----BEGIN ENCRYPTED PRIVATE KEY-----(.*?)(?:-----END|\Z)")
 _DAMAGE = ValueError, TypeError, KeyError, InternalError, x509.InvalidVersion
 
 
@@ -38,6 +39,8 @@ def _parsing(what: str) -> Iterator[None]:
     """For calls into cryptography, whose errors may quote their input."""
     try:
         yield
+    except FormatError:  # one of ours, though it is a ValueError too
+        raise
     except UnsupportedAlgorithm:
         raise UnusableKey(f"the {what} uses a curve or a cipher that cannot be read") from None
     except _DAMAGE:
@@ -51,9 +54,20 @@ def _decrypted(load: Callable[..., Any], data: bytes, what: str, passphrase: Pas
     raise wrong_passphrase()
 
 
+def _pkcs8_keys(data: bytes) -> list[bytes]:
+    """The encrypted keys in PEM or DER. OpenSSL's older form of PEM has a fixed cost."""
+    if PEM_MARK not in data:
+        return [data]
+    bodies = _PKCS8_SECRET.findall(data)
+    return [base64.b64decode(b"".join(body.split()), validate=True) for body in bodies]
+
+
 def _secret(load: Callable[..., Any], data: bytes, what: str, passphrase: Passphrase) -> Any:
     with _parsing(what), contextlib.suppress(TypeError):  # by which it asks for a passphrase
         return load(data, None)
+    with _parsing(what):
+        for der in _pkcs8_keys(data):
+            costs.check_pkcs8(der)
     return _decrypted(load, data, what, passphrase)
 
 
@@ -128,6 +142,8 @@ def _ssh_secret(data: bytes, body: bytes, passphrase: Passphrase) -> Any:
     if named := re.search(_SSH_TYPE, blob):
         _check_ssh_type(named[0])
     if named and not blob.startswith(b"openssh-key-v1\0\0\0\0\4none"):
+        with _parsing(what):
+            costs.check_openssh(blob)
         require("bcrypt", "ecies", "an encrypted OpenSSH key")
         return _decrypted(load, data, what, passphrase)
     with _parsing(what):

@@ -16,6 +16,7 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 from pfe_framework import FormatError, InputError
 from pfe_framework.plugin import require, to_raw
 
+from . import costs
 from .curves import SECRET_BYTES, Secp256k1
 from .refusals import (
     ADDRESS_BYTES,
@@ -28,9 +29,6 @@ from .refusals import (
 
 _WHAT = "an Ethereum keystore"
 _DERIVED_BYTES = 32  # a longer `dklen` starts with the same bytes, and no more are used
-# Wallets ask for at most 256 MiB and n·r·p = 2²¹, or 1,000,000 iterations.
-_MOST_SCRYPT_BYTES, _MOST_SCRYPT_WORK, _MOST_SCRYPT_LANES = 1 << 30, 1 << 24, 1024
-_MOST_ITERATIONS = 10_000_000
 
 
 def parse(data: bytes) -> Mapping[str, Any] | None:
@@ -68,19 +66,10 @@ def _number(fields: Mapping[str, Any], name: str, least: int = 1) -> int:
     return number
 
 
-def _too_costly(limit: str) -> FormatError:
-    return FormatError(
-        f"the keystore's passphrase would take far more work than any wallet asks for; "
-        f"the limit is {limit}"
-    )
-
-
 def _scrypt(salt: bytes, n: int, r: int, p: int) -> Callable[[bytes], bytes]:
     if n & (n - 1):
         raise _damaged("n")
-    too_large = 128 * n * r > _MOST_SCRYPT_BYTES or r * p > _MOST_SCRYPT_LANES
-    if too_large or n * r * p > _MOST_SCRYPT_WORK:
-        raise _too_costly("1 GiB of memory, 1,024 for r·p, and 2²⁴ for n·r·p")
+    costs.check_scrypt(n, r, p)
     if n >> (16 * r):
         # OpenSSL holds to RFC 7914's n < 2^(16·r). The definition's own example does not.
         lenient = require("Crypto.Protocol.KDF", "ecies", _WHAT).scrypt
@@ -97,8 +86,8 @@ def _deriver(crypto: Mapping[str, Any]) -> Callable[[bytes], bytes]:
         return _scrypt(salt, _number(terms, "n", 2), _number(terms, "r"), _number(terms, "p"))
     if (crypto.get("kdf"), terms.get("prf")) != ("pbkdf2", "hmac-sha256"):
         raise UnusableKey("the keystore's kdf is neither scrypt nor pbkdf2 with hmac-sha256")
-    if (count := _number(terms, "c")) > _MOST_ITERATIONS:
-        raise _too_costly(f"{_MOST_ITERATIONS:,} iterations")
+    count = _number(terms, "c")
+    costs.check_iterations(count)
     return lambda word: PBKDF2HMAC(SHA256(), _DERIVED_BYTES, salt, count).derive(word)
 
 

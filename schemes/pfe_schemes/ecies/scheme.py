@@ -147,23 +147,35 @@ class Ecies:
         return out.getvalue()
 
     def encrypt_file(
-        self, public_key: Any, source: File, destination: File, *, progress: Progress = None
+        self,
+        public_key: Any,
+        source: File,
+        destination: File,
+        *,
+        overwrite: bool | None = None,
+        progress: Progress = None,
     ) -> None:
         with (
             reading(source, destination) as file,
-            writing(destination) as out,
+            writing(destination, overwrite=overwrite) as out,
             unchanged(file) as length,
             reporting(progress, "Encrypting", length) as advance,
         ):
             self._encrypt(public_key, file, out, None, advance)
 
     def decrypt_file(
-        self, secret_key: Any, source: File, destination: File, *, progress: Progress = None
+        self,
+        secret_key: Any,
+        source: File,
+        destination: File,
+        *,
+        overwrite: bool | None = None,
+        progress: Progress = None,
     ) -> None:
         secret = self.secret_key(secret_key)
         with (
             reading(source, destination) as file,
-            writing(destination, secret=True) as out,
+            writing(destination, secret=True, overwrite=overwrite) as out,
             reporting(
                 progress, "Decrypting", max(remaining_bytes(file) - self._overhead(secret), 0)
             ) as advance,

@@ -181,10 +181,11 @@ class Swe:
         source: File,
         destination: File,
         *,
+        overwrite: bool | None = None,
         progress: Progress = None,
         **options: Any,
     ) -> None:
-        with reading(source, destination) as file, writing(destination) as out:
+        with reading(source, destination) as file, writing(destination, overwrite=overwrite) as out:
             self._write(keys, file, out, progress, **options)
 
     def _write(
@@ -259,9 +260,13 @@ class Swe:
         source: File,
         destination: File,
         *,
+        overwrite: bool | None = None,
         progress: Progress = None,
     ) -> None:
-        with reading(source, destination) as file, writing(destination, secret=True) as out:
+        with (
+            reading(source, destination) as file,
+            writing(destination, secret=True, overwrite=overwrite) as out,
+        ):
             self._read(signatures, file, out, progress)
 
     def _read_opening(self, reader: Reader) -> Ciphertext:
