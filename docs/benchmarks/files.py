@@ -56,7 +56,7 @@ with tempfile.TemporaryDirectory() as folder:
         print(f"{rows:,} rows", flush=True)
         table = np.c_[np.arange(rows), dice.integers(-99, 100, (rows, 16))]
         np.savetxt("rows.csv", table, "%d", ",", header=",".join("iABCDEFGHJKLMNOPQ"))
-        pfe("encrypt master.pfe rows.csv --id-column i -o rows.pfe -q")
-        pfe("decrypt keys.pfe rows.pfe -o scores.csv -q")
+        pfe("encrypt master.pfe rows.csv --id-column i -o rows.pfe --force -q")
+        pfe("decrypt keys.pfe rows.pfe -o scores.csv --force -q")
         scores = np.loadtxt("scores.csv", np.int64, delimiter=",", skiprows=1, usecols=1)
         assert np.array_equal(scores, table[:, 1:] @ weights)

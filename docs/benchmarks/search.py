@@ -93,8 +93,8 @@ def large_vectors():
 def make(name, rows, indexer):
     """Gives each row's partition, if there are any."""
     master, path = ipfe.setup(indexer.n), folder / f"{name}.db"
-    pfe.save(indexer, folder / f"{name}-indexer.pfe")
-    pfe.save(master, folder / f"{name}-master.pfe")
+    pfe.save(indexer, folder / f"{name}-indexer.pfe", overwrite=True)
+    pfe.save(master, folder / f"{name}-master.pfe", overwrite=True)
     path.unlink(missing_ok=True)
     ids = [f"{i:07}" for i in range(len(rows))]
     made, encrypting = timed(indexer.encrypt, ipfe, master, rows, ids=ids, clock=time.process_time)

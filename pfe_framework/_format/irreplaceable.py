@@ -25,9 +25,8 @@ def _is_secret_key(file: BinaryIO, start: int, end: int | None) -> bool:
         return any(pack_text(mark) in data for mark in (IRREPLACEABLE, *IRREPLACEABLE_KINDS))
 
 
-def _holds_secret_key(file: BinaryIO) -> bool:
+def _holds_secret_key(file: BinaryIO, start: int | None) -> bool:
     """Several objects may have been saved to one file, and any of them counts."""
-    start: int | None = 0
     while start is not None:
         file.seek(start)
         end = end_of_first(file)
@@ -50,9 +49,9 @@ def irreplaceable_content(path: str) -> str | None:
     # SQLite keeps an application's mark at byte 68. Ours start with PFE.
     if start.startswith(b"SQLite format 3\0") and start[68:71] == b"PFE":
         return "an index or a ledger"
-    if start.startswith(MAGIC):
+    if MAGIC in start:  # in a pickle, it does not come first
         with open(path, "rb") as file:
-            if _holds_secret_key(file):
+            if _holds_secret_key(file, start.index(MAGIC)):
                 return "a master key, a secret key or an indexer"
     return None
 

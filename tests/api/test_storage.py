@@ -37,7 +37,7 @@ def test_save_can_refuse_to_overwrite(opt, tmp_path):
     with pytest.raises(FileExistsError):
         pfe.save(second, path, overwrite=False)
     assert pfe.load(path) == first
-    pfe.save(second, path)
+    pfe.save(second, path, overwrite=True)
     assert pfe.load(path) == second
 
 

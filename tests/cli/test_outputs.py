@@ -23,8 +23,7 @@ def test_a_link_to_an_input_is_an_input(ready):
 def test_a_ledger_is_kept_like_a_key(ready):
     mc = pfe.scheme("mcfe", ledger="record")
     mc.keygen(mc.setup([1, 1]), pfe.Sum())
-    ready("decrypt keys.pfe rows.pfe -o record", fails="such as a ledger")
-    ready("decrypt keys.pfe rows.pfe -o record --force")
+    ready("decrypt keys.pfe rows.pfe -o record --force", fails="an index or a ledger")
 
 
 def test_passphrases(ready, monkeypatch):
@@ -34,7 +33,7 @@ def test_passphrases(ready, monkeypatch):
     ready("encrypt m.pfe w.csv -o c.pfe")
     assert ready("decrypt k.pfe c.pfe").out == "key_0,key_1\n2,0\n0,2\n"
     monkeypatch.setenv("PFE_PASSPHRASE", "wrong")
-    ready("keygen m.pfe w.csv -o k.pfe", fails="m.pfe: the passphrase does not open")
+    ready("keygen m.pfe w.csv -o k2.pfe", fails="m.pfe: the passphrase does not open")
     monkeypatch.delenv("PFE_PASSPHRASE")
     ready("decrypt k.pfe c.pfe", fails="PFE_PASSPHRASE")
     assert "passphrase  yes" in ready("inspect m.pfe").out
@@ -43,7 +42,7 @@ def test_passphrases(ready, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     monkeypatch.setattr(files.getpass, "getpass", lambda prompt: next(answers))
     ready("setup opt --length 2 -o new.pfe --protect", fails="differ")
-    ready("encrypt m.pfe w.csv -o c.pfe -q")
+    ready("encrypt m.pfe w.csv -o c2.pfe -q")
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
@@ -61,7 +60,7 @@ def test_a_kill_leaves_the_old_output(ready, tmp_path, how):
         main()
     """
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    command = [sys.executable, "-c", code, "encrypt", "master.pfe", "w.csv", "-o", "rows.pfe"]
+    command = [sys.executable, "-c", code, "encrypt", "master.pfe", "w.csv", "-o", "x.csv", "--force"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=50)
     assert done.returncode in (-how, 128 + how)
     assert "Traceback" not in done.stderr
@@ -71,9 +70,9 @@ def test_a_kill_leaves_the_old_output(ready, tmp_path, how):
 @pytest.mark.parametrize(
     "line",
     [
-        "encrypt master.pfe w.csv -o rows.pfe",
-        "setup opt --length 2 -o master.pfe --force",
-        "decrypt keys.pfe rows.pfe -o x.csv",
+        "encrypt master.pfe w.csv -o rows.pfe --force",
+        "setup opt --length 2 -o x.csv --force",
+        "decrypt keys.pfe rows.pfe -o x.csv --force",
         "decrypt keys.pfe rows.pfe -o s.parquet",
     ],
 )

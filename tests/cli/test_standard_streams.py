@@ -44,13 +44,20 @@ def test_a_log_is_added_to(shell, output):
     assert Path("log").read_bytes() == b"yesterday\n" + SCORES
 
 
+def test_redirected_results_are_private(shell):
+    Path("scores.csv").touch()
+    Path("scores.csv").chmod(0o644)
+    shell("decrypt keys.pfe rows.pfe -q > scores.csv")
+    assert Path("scores.csv").stat().st_mode & 0o777 == 0o600
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
         ("encrypt master.pfe w.csv -o - >> master.pfe", "also an input"),
-        ("decrypt keys.pfe rows.pfe >> master.pfe", "--force"),
-        ("setup opt -n 2 -o /dev/stdout 1<> master.pfe", "--force"),
-        ("setup sgp -n 2 --public - -o w.csv >> w.csv", "both of this command's outputs"),
+        ("decrypt keys.pfe rows.pfe >> master.pfe", "holds a master key"),
+        ("setup opt -n 2 -o /dev/stdout 1<> master.pfe", "holds a master key"),
+        ("setup sgp -n 2 --public - -o w.csv --force >> w.csv", "both of this command's outputs"),
         ("encrypt master.pfe w.csv -o /dev/fd/3 3>&-", "not open for writing"),
     ],
 )
@@ -61,9 +68,9 @@ def test_a_redirection_does_not_get_round_the_checks(shell, line, message):
 @pytest.mark.parametrize(
     ("line", "unbuffered"),
     [
-        ("setup sgp -n 2 -o master.pfe --force --public -", ""),
-        ("setup sgp -n 2 -o master.pfe --force --public -", "1"),
-        ("ecies keygen -o master.pfe --force", ""),
+        ("setup sgp -n 2 -o x.csv --force --public -", ""),
+        ("setup sgp -n 2 -o x.csv --force --public -", "1"),
+        ("ecies keygen -o x.csv --force", ""),
         ("decrypt keys.pfe rows.pfe -q", ""),
         ("inspect master.pfe", ""),
     ],
@@ -83,11 +90,11 @@ def test_notes_that_cannot_be_shown_are_dropped(shell, redirection):
         ("decrypt keys.pfe nothing.pfe 2>&-", ""),
         ("setup opt -n 2 -o /dev/stderr 2>&-", ""),
         ("decrypt keys.pfe rows.pfe >&-", "standard output is closed"),
-        ("ecies keygen -o master.pfe --force >&-", "standard output is closed"),
+        ("ecies keygen -o x.csv --force >&-", "standard output is closed"),
         ("schemes >&-", "standard output is closed"),
         ("encrypt master.pfe w.csv -o /dev/stdout >&-", "not open for writing"),
-        ("encrypt master.pfe - -o rows.pfe <&-", "standard input is closed"),
-        ("encrypt master.pfe /dev/stdin -o rows.pfe <&-", "not open for reading"),
+        ("encrypt master.pfe - -o c.pfe <&-", "standard input is closed"),
+        ("encrypt master.pfe /dev/stdin -o c.pfe <&-", "not open for reading"),
         ("setup opt -n 2 -o m.pfe --protect <&-", "set PFE_PASSPHRASE"),
     ],
 )

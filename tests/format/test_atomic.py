@@ -202,13 +202,15 @@ def test_a_descriptor_must_be_open_for_writing(tmp_path):
     assert path.read_bytes() == b"old"
 
 
-def test_a_secret_makes_an_empty_redirection_private(tmp_path):
-    for name, old, mode in (("empty", b"", 0o600), ("log", b"old", 0o644)):
-        (path := tmp_path / name).write_bytes(old)
-        path.chmod(0o644)
-        with path.open("ab") as file:
-            put(f"/dev/fd/{file.fileno()}", secret=True)
-        assert stat.S_IMODE(path.stat().st_mode) == mode
+@pytest.mark.parametrize("old", [b"", b"old"], ids=["empty", "with content"])
+@pytest.mark.parametrize("by_name", [False, True], ids=["open file", "/dev/fd"])
+@pytest.mark.parametrize(("secret", "mode"), [(True, 0o600), (False, 0o644)])
+def test_a_secret_makes_an_open_file_private(tmp_path, old, by_name, secret, mode):
+    (path := tmp_path / "out").write_bytes(old)
+    path.chmod(0o644)
+    with path.open("ab") as file:
+        put(f"/dev/fd/{file.fileno()}" if by_name else file, secret=secret)
+    assert (stat.S_IMODE(path.stat().st_mode), path.read_bytes()) == (mode, old + b"new")
 
 
 def test_pipes_and_devices_stay_what_they_are(tmp_path):
