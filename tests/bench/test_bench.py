@@ -218,9 +218,19 @@ def test_nothing_to_time_is_an_error(install, cli):
 def test_it_replaces_no_master_key(cli):
     cli("setup opt --length 1 -o m.svg")
     for option in ("--json", "--plot"):
-        cli("bench --scheme opt --length 1 --seconds 0", option, "m.svg", fails="--force")
-    cli("bench --scheme opt --length 1 --seconds 0 --json m.svg --force")
-    assert json.loads(Path("m.svg").read_text())["figures"]
+        cli(
+            "bench --scheme opt --length 1 --seconds 0",
+            option,
+            "m.svg",
+            fails="cannot be made again",
+        )
+
+
+def test_it_replaces_an_earlier_report_only_with_force(cli):
+    Path("old.json").write_text("{}")
+    cli("bench --scheme opt --length 1 --seconds 0 --json old.json", fails="--force")
+    cli("bench --scheme opt --length 1 --seconds 0 --json old.json --force")
+    assert json.loads(Path("old.json").read_text())["figures"]
 
 
 def test_the_processor_is_named_on_other_systems_too(monkeypatch):

@@ -83,7 +83,8 @@ def test_a_file_that_appears_during_the_work_is_kept(ready, monkeypatch, capsys)
 
 
 @pytest.mark.parametrize(
-    "line", ["decrypt keys.pfe rows.pfe", "decrypt keys.pfe rows.pfe --top 1", "index search i keys.pfe"]
+    "line",
+    ["decrypt keys.pfe rows.pfe", "decrypt keys.pfe rows.pfe --top 1", "index search i keys.pfe"],
 )
 @pytest.mark.parametrize("name", ["new.csv", "new.parquet", "w.csv"])
 def test_results_are_private(ready, line, name):

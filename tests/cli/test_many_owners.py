@@ -33,7 +33,7 @@ def ledger(tmp_path_factory, monkeypatch):
 def encrypt(cli, i, text, options="", output=None, **expected):
     write(table=text)
     line = f"encrypt c{i}.pfe table.csv --id-column id -o {output or f'r{i}'}.pfe {options}"
-    return cli(line, **expected)
+    return cli(line, "--force", **expected)
 
 
 @pytest.fixture
@@ -76,12 +76,15 @@ def terminal(monkeypatch):
 def test_an_authority_makes_sums_and_scores(mc):
     mc("mcfe keygen master.pfe --sum -o key.pfe")
     assert mc(f"decrypt key.pfe {ROWS}").out == SUMS
-    mc("mcfe keygen master.pfe --weights 1,0.5,0 --scale 2 -o key.pfe", fails="set --allow-more")
-    mc("mcfe keygen master.pfe --weights 1,0.5,0 --scale 2 -o key.pfe --allow-more")
+    mc(
+        "mcfe keygen master.pfe --weights 1,0.5,0 --scale 2 -o key.pfe --force",
+        fails="set --allow-more",
+    )
+    mc("mcfe keygen master.pfe --weights 1,0.5,0 --scale 2 -o key.pfe --force --allow-more")
     assert mc("decrypt key.pfe r1.pfe r0.pfe").out == "id,a,b\nfeb,18.0,24.0\njan,6.0,12.0\n"
     write(model="0.1,0,0,1,0,0\n0,0,0,0,1,-1\n")
     for command in ("mcfe keygen master.pfe --model", "keygen master.pfe"):
-        mc(f"{command} model.csv --scale 10 --allow-more -o key.pfe")
+        mc(f"{command} model.csv --scale 10 --allow-more -o key.pfe --force")
         assert mc(f"decrypt key.pfe {ROWS}").out == "id,key_0,key_1\njan,20.1,5.0\nfeb,40.3,-5.0\n"
     assert {Path(name).stat().st_mode & 0o777 for name in ("key.pfe", "c0.pfe")} == {0o600}
 
@@ -121,7 +124,7 @@ def test_a_refused_table_uses_up_no_id(mc):
     encrypt(mc, 0, "id,a,b\nn0,2,2\nn1,2,2\nn1,2,2\n", fails="rows 3 and 4 both have the id 'n1'")
     encrypt(mc, 0, "id,a,b\nn0,4,4\n,3,3\n", fails="table.csv: row 3, column 1 ('id') has no id")
     encrypt(mc, 0, "id,a,b\nn0,5,5\n", output="nowhere/r", fails="nowhere")
-    encrypt(mc, 0, "id,a,b\nn0,6,6\n", output="c1", fails="--force")
+    encrypt(mc, 0, "id,a,b\nn0,6,6\n", output="c1", fails="cannot be made again")
     encrypt(mc, 0, "id,a,b\nn0,7,7\njan,1,2\n")
 
 
@@ -132,7 +135,7 @@ def test_a_bad_output_or_passphrase_uses_up_no_scope(dm, monkeypatch):
     dm("dmcfe approve c0.pfe less.pfe -o s.pfe", fails="pass --yes")
     key_for(dm, f"--sum {ROWS}")
     monkeypatch.setenv("PFE_PASSPHRASE", "secret")
-    dm("dmcfe combine share2.pfe share0.pfe share1.pfe -o key.pfe --protect")
+    dm("dmcfe combine share2.pfe share0.pfe share1.pfe -o key.pfe --force --protect")
     assert dm(f"decrypt key.pfe {ROWS}").out == SUMS
     with pytest.raises(pfe.DecryptionError):
         pfe.load("key.pfe")
@@ -176,10 +179,10 @@ def test_a_days_or_a_numbers_id_is_the_same_in_every_format(mc):
     mc("encrypt c0.pfe t.xlsx --id-column id -o r.pfe")
     assert pfe.load("r.pfe").ids == ("2026-01-31", "2026-01-31 12:00:00")
     parquet.write_table(arrow.table({"id": [7.0, 7.5], "a": [1, 2], "b": [3, 4]}), "t.parquet")
-    mc("encrypt c0.pfe t.parquet --id-column id -o r.pfe")
+    mc("encrypt c0.pfe t.parquet --id-column id -o r.pfe --force")
     assert pfe.load("r.pfe").ids == ("7", "7.5")
     parquet.write_table(arrow.table({"id": [math.nan], "a": [1], "b": [3]}), "t.parquet")
-    mc("encrypt c0.pfe t.parquet --id-column id -o r.pfe", fails="has no id")
+    mc("encrypt c0.pfe t.parquet --id-column id -o r.pfe --force", fails="has no id")
 
 
 def test_more_clients_than_files_can_be_open(python, tmp_path):
@@ -199,7 +202,7 @@ def test_more_clients_than_files_can_be_open(python, tmp_path):
 def test_cards_and_rosters_that_are_wrong(dm):
     dm("dmcfe roster card0.pfe card1.pfe card0.pfe -o x.pfe", fails="card0.pfe and card0.pfe: ")
     dm("dmcfe roster card0.pfe s1.pfe -o x.pfe", fails="s1.pfe: it holds a secret key")
-    dm("dmcfe join -n 2 -o s0.pfe --card x.pfe", fails="--force")
+    dm("dmcfe join -n 2 -o s0.pfe --card x.pfe", fails="cannot be made again")
     agreed = dm("dmcfe fingerprint c0.pfe -q").out
     dm("dmcfe fingerprint roster.pfe --fingerprint", agreed.upper().replace(" ", ":"))
     dm("dmcfe fingerprint roster.pfe --fingerprint", agreed[:9], fails="not the one given")
@@ -274,7 +277,7 @@ def test_a_models_weights_are_all_shown_and_its_text_is_inert(dm):
 
 def test_weights_that_single_a_client_out_modulo_a_factor_get_a_warning(dm):
     write(model="1,1000,1000,1000,1000,1000\n")
-    ask = "dmcfe request roster.pfe -o request.pfe -q"
+    ask = "dmcfe request roster.pfe -o request.pfe --force -q"
     for function in ("--weights 1000,1001,1000", "--weights 50,100,51", "--model model.csv"):
         assert "lack a factor" in dm(f"{ask} {function}").err
     for function in ("--sum", "--weights 1000,2000,3000", "--weights 17,19,23"):

@@ -28,7 +28,7 @@ X, RISK = patients(120)
 ROWS, NUMBERS = X[:6], X[["age", "ward"]]
 LABELS = np.array(["=1+1", "007", 'a,"b"'])[np.digitize(RISK, [-0.5, 1])]
 STORED = Path(__file__).parents[1] / "release-2"
-ENCRYPT = "encrypt public.pfe x.csv --encoder encoder.pfe -o rows.pfe"
+ENCRYPT = "encrypt public.pfe x.csv --encoder encoder.pfe -o rows.pfe --force"
 DECRYPT = "decrypt keys.pfe rows.pfe --model model.pfe"
 
 
@@ -81,8 +81,7 @@ def test_labels_stay_text(ready, model):
 
 def test_probabilities_in_other_outputs(ready, model):
     expected = model.predict_proba(model.clear_scores(ROWS))
-    assert "no room for the labels" in ready(f"{DECRYPT} --probabilities -o out.npy").err
-    assert np.array_equal(np.load("out.npy"), expected)
+    ready(f"{DECRYPT} --probabilities -o out.npy", fails="no room for the labels")
     best = cells(ready(f"{DECRYPT} --probabilities --top 1").out)[1]
     assert best[:3] == ["probability_007", "1", str(expected[:, 0].argmax() + 1)]
 
@@ -156,7 +155,7 @@ def test_quadratic_models(cli, scheme, make):
 )
 def test_any_table(ready, model, save):
     save(X[:12])
-    ready("encrypt public.pfe t --encoder model.pfe -o rows.pfe")
+    ready("encrypt public.pfe t --encoder model.pfe -o rows.pfe --force")
     assert numbers(ready(DECRYPT).out, 1) == model.clear_scores(X[:12]).tolist()
 
 
@@ -253,7 +252,7 @@ def test_inspect(ready, model, monkeypatch):
     pfe.save(model, "model.pfe", passphrase="secret")
     assert "007" not in ready("inspect model.pfe").out
     monkeypatch.setenv("PFE_PASSPHRASE", "secret")
-    ready("keygen master.pfe model.pfe --allow-disclosure -o keys.pfe")
+    ready("keygen master.pfe model.pfe --allow-disclosure -o keys.pfe --force")
     wide = np.random.default_rng(0).normal(size=(3, 103))
     pfe.save(linear(Ridge(), [1, 2, 3], wide), "wide.pfe")
     assert " 3 more\n" in ready("inspect wide.pfe").out
@@ -273,7 +272,7 @@ def shared(cli):
 
 def encrypt_own(cli, i, encoder, **outcome):
     options = f"--encoder {encoder} --id-column id --scope may"
-    cli(f"encrypt client{i}.pfe own{i}.csv {options} -o rows{i}.pfe", **outcome)
+    cli(f"encrypt client{i}.pfe own{i}.csv {options} -o rows{i}.pfe --force", **outcome)
 
 
 def assert_scored(cli, model):
@@ -411,6 +410,7 @@ def test_an_encoder_for_a_table_that_is_too_wide_is_refused_at_once(cli):
 
 def test_a_setup_with_other_names_than_the_encoder(ready, model):
     names = ",".join(f"c{i}" for i in range(model.n))
+    Path("master.pfe").unlink()
     ready(f"setup als --columns {names} -o master.pfe --public public.pfe --force")
     for line in (ENCRYPT, "keygen master.pfe model.pfe --allow-disclosure -o keys.pfe"):
         ready(line, fails="the setup and the encoder have different columns")

@@ -43,7 +43,7 @@ def test_other_formats(named):
     pd.DataFrame({"dose": [20], "town": ["York"], "age": [61]}).to_parquet("x.parquet")
     np.save("x.npy", [[61, 20]])
     for name in ("x.parquet", "x.npy"):
-        named(f"encrypt public.pfe {name} -o rows.pfe")
+        named(f"encrypt public.pfe {name} -o rows.pfe --force")
         assert scores(named) == ["102"]
 
 

@@ -60,7 +60,17 @@ def test_a_kill_leaves_the_old_output(ready, tmp_path, how):
         main()
     """
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    command = [sys.executable, "-c", code, "encrypt", "master.pfe", "w.csv", "-o", "x.csv", "--force"]
+    command = [
+        sys.executable,
+        "-c",
+        code,
+        "encrypt",
+        "master.pfe",
+        "w.csv",
+        "-o",
+        "x.csv",
+        "--force",
+    ]
     done = subprocess.run(command, capture_output=True, text=True, timeout=50)
     assert done.returncode in (-how, 128 + how)
     assert "Traceback" not in done.stderr

@@ -66,16 +66,19 @@ def test_quadratic_forms(cli, scheme):
     cli("encrypt pk.pfe x.csv y.csv -o xy.pfe")
     cli("encrypt m.pfe x.csv -o xx.pfe")
     assert cli("decrypt k.pfe xy.pfe").out == "f,g\n3,15\n"
-    cli("keygen m.pfe d.csv --projection p.csv -o k.pfe")
+    cli("keygen m.pfe d.csv --projection p.csv -o k.pfe --force")
     assert cli("decrypt k.pfe xx.pfe").out == "key_0\n98\n"
-    cli("keygen m.pfe d.csv --projection p.csv --right-projection q.csv -o k.pfe")
+    cli("keygen m.pfe d.csv --projection p.csv --right-projection q.csv -o k.pfe --force")
     assert cli("decrypt k.pfe xy.pfe").out == "key_0\n154\n"
     assert "rank        1" in cli("inspect k.pfe").out
-    cli("keygen m.pfe x.csv -o k.pfe", fails="every 2 rows are one F")
-    cli("keygen pk.pfe x.csv -o k.pfe", fails="pk.pfe: it holds a public key, where a master key")
+    cli("keygen m.pfe x.csv -o k.pfe --force", fails="every 2 rows are one F")
+    cli(
+        "keygen pk.pfe x.csv -o k.pfe --force",
+        fails="pk.pfe: it holds a public key, where a master key",
+    )
     write(f="k,a,b\nf,1,2\ng,0,-1\n", y="1,2\n3,4\n")
-    cli("keygen m.pfe f.csv -o k.pfe --id-column k", fails="ids 'f' and 'g'")
-    cli("encrypt pk.pfe x.csv y.csv -o xy.pfe", fails="x.csv has 1 row, but y.csv has 2")
+    cli("keygen m.pfe f.csv -o k.pfe --force --id-column k", fails="ids 'f' and 'g'")
+    cli("encrypt pk.pfe x.csv y.csv -o xy.pfe --force", fails="x.csv has 1 row, but y.csv has 2")
 
 
 def test_pieces_change_no_result(cli, monkeypatch):
@@ -99,16 +102,32 @@ def test_output_formats_and_misses(ready):
     assert "1 result is not within" in ready(line, "-o", "s.parquet").err
     table = parquet.read_table("s.parquet").to_pydict()
     assert table == {"id": ["r1", "r2", "r3"], "key_0": [3, 7, None], "key_1": [-1] * 3}
-    assert "no room for the ids" in ready(line, "-o", "s.npy").err
-    assert np.load("s.npy").tolist() == [[3, -1], [7, -1], [-(2**63), -1]]
     ready(line, "-o", "s.xlsx", fails="cannot be a .xlsx file")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [("--id-column id", "no room for the ids"), ("--columns a,b", "cannot leave a cell empty")],
+)
+def test_a_npy_file_is_refused_if_it_would_lose_something(ready, options, message):
+    ready(f"encrypt master.pfe x.csv {options} -o c.pfe")
+    ready("decrypt keys.pfe c.pfe --bounds -1 10 --allow-misses -o s.npy", fails=message)
+
+
+@pytest.mark.parametrize(
+    ("scale", "top", "last"), [("", 11, 11), ("--scale 10", 10, np.nan)], ids=["integers", "a miss"]
+)
+def test_a_npy_file_holds_results_without_ids(ready, scale, top, last):
+    ready(f"encrypt master.pfe x.csv --columns a,b {scale} -o c.pfe")
+    ready(f"decrypt keys.pfe c.pfe --bounds -1 {top} --allow-misses -o s.npy")
+    np.testing.assert_array_equal(np.load("s.npy"), [[3, -1], [7, -1], [last, -1]])
 
 
 def test_ids_stay_text(ready):
     ids = ["007", "=1+1", "+1", "-1", "@a", 'a"b,c', "a;=1", "two\nlines", ""]
     pd.DataFrame({"id": ids, "a": 1, "b": 1}).to_csv("x.csv", index=False)
-    ready("encrypt master.pfe x.csv -o rows.pfe --id-column id")
-    ready("keygen master.pfe x.csv -o keys.pfe --id-column id")
+    ready("encrypt master.pfe x.csv -o rows.pfe --force --id-column id")
+    ready("keygen master.pfe x.csv -o keys.pfe --force --id-column id")
     out = ready("decrypt keys.pfe rows.pfe").out
     header, *rows = cells(out)
     safe = ["007", "'=1+1", "'+1", "'-1", "'@a", *ids[5:]]
@@ -118,15 +137,15 @@ def test_ids_stay_text(ready):
 
 
 def test_an_empty_table_makes_an_empty_batch(ready):
-    ready("encrypt master.pfe - -o rows.pfe", stdin=b"a,b\n")
+    ready("encrypt master.pfe - -o rows.pfe --force", stdin=b"a,b\n")
     assert ready("decrypt keys.pfe rows.pfe").out == "key_0,key_1\n"
 
 
 def test_other_setups_columns_and_damage_are_refused(ready):
     ready("keygen master.pfe w.csv -o other.pfe --columns b,a")
     ready("decrypt other.pfe rows.pfe", fails="column 1 'b' in the keys but 'a'")
-    ready("setup opt --length 2 -o master.pfe --force")
-    ready("keygen master.pfe w.csv -o other.pfe")
+    ready("setup opt --length 2 -o second.pfe")
+    ready("keygen second.pfe w.csv -o other.pfe --force")
     ready("decrypt other.pfe rows.pfe", fails="different setups")
     data = Path("rows.pfe").read_bytes()
     Path("rows.pfe").write_bytes(data[:-1] + bytes([data[-1] ^ 1]))  # shows after the last row
@@ -136,7 +155,7 @@ def test_other_setups_columns_and_damage_are_refused(ready):
 
 def test_ids_that_disagree_or_repeat(ready):
     write(w="id,a,b\nr2,1,1\nr1,1,1\nr1,1,1\n")
-    ready("keygen master.pfe w.csv -o keys.pfe --id-column id")
+    ready("keygen master.pfe w.csv -o keys.pfe --force --id-column id")
     assert "warning: keys and rows share ids" in ready("decrypt keys.pfe rows.pfe --pairwise").err
     ready("decrypt keys.pfe rows.pfe -o s.parquet", fails="ids repeat")
     ready("setup sgp --length 2 -o q.pfe")
@@ -153,9 +172,9 @@ def test_parquet_is_written_in_row_groups(ready, monkeypatch):
 
 def test_several_files_decrypt_as_one(ready):
     ready("encrypt master.pfe - -o more.pfe --id-column id", stdin=b"id,a,b\nr4,1,1\n")
-    ready("decrypt keys.pfe rows.pfe more.pfe -o s.npy")
-    assert np.load("s.npy").tolist() == [[3, -1], [7, -1], [11, -1], [2, 0]]
-    ready("encrypt master.pfe w.csv -o more.pfe")
+    out = ready("decrypt keys.pfe rows.pfe more.pfe").out
+    assert out == "id,key_0,key_1\nr1,3,-1\nr2,7,-1\nr3,11,-1\nr4,2,0\n"
+    ready("encrypt master.pfe w.csv -o more.pfe --force")
     ready("decrypt keys.pfe rows.pfe more.pfe", fails="differ in their ids")
     ready("decrypt keys.pfe rows.pfe more.pfe -o more.pfe", fails="also an input")
 

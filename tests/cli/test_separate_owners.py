@@ -60,12 +60,17 @@ def enrol(analyst, owners, widths):
 
 def one_round(analyst, owners, scope, function):
     for owner in owners:
-        owner.run(f"encrypt client.pfe table.csv --id-column id --scope {scope} -o rows.pfe")
+        owner.run(
+            f"encrypt client.pfe table.csv --id-column id --scope {scope} -o rows.pfe --force"
+        )
     rows = [owner.send("rows.pfe", analyst) for owner in reversed(owners)]
-    analyst.run(f"dmcfe request roster.pfe {function} -o request.pfe", *rows)
+    analyst.run(f"dmcfe request roster.pfe {function} -o request.pfe --force", *rows)
     for owner in owners:
-        owner.run("dmcfe approve client.pfe -o share.pfe --yes", analyst.send("request.pfe", owner))
-    analyst.run("dmcfe combine -o key.pfe", *(o.send("share.pfe", analyst) for o in owners))
+        owner.run(
+            "dmcfe approve client.pfe -o share.pfe --force --yes",
+            analyst.send("request.pfe", owner),
+        )
+    analyst.run("dmcfe combine -o key.pfe --force", *(o.send("share.pfe", analyst) for o in owners))
     return analyst.decrypt("key.pfe", *rows)
 
 

@@ -155,8 +155,9 @@ def test_the_command_line_with_several_owners(client, cli):
     pfe.save(mc.keygen(secret, pfe.Sum()), "k.pfe")
     pfe.save(mc.encrypt(mc.client_key(secret, 0), X, ids=ids), "0.pfe")
     pfe.save(mc.encrypt(mc.client_key(secret, 1), Y[::-1], ids=ids[::-1]), "1.pfe")
-    cli("decrypt k.pfe 0.pfe 1.pfe -o sums.npy --scheduler", client.scheduler.address)
-    assert np.load("sums.npy").tolist() == (X + Y).tolist()
+    cli("decrypt k.pfe 0.pfe 1.pfe -o sums.csv --scheduler", client.scheduler.address)
+    sums = np.loadtxt("sums.csv", int, delimiter=",", skiprows=1, usecols=(1, 2, 3))
+    assert sums.tolist() == (X + Y).tolist()
 
 
 def test_a_worker_killed_midway_changes_nothing(client, opt, master):

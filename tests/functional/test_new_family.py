@@ -104,9 +104,9 @@ def test_the_commands(mc, cli):
         assert (facts["widths"], facts["client"]) == ("2,1", "1")
     cli("encrypt m.pfe - -o c.pfe", fails="where a client key is needed")
     cli("setup clients --length 2,x -o n.pfe", fails="whole number")
-    cli("setup clients --length 2 -o client0.pfe", fails="--force")
+    cli("setup clients --length 2 -o client0.pfe", fails="cannot be made again")
     Path("client0.pfe").write_bytes(Path("client0.pfe").read_bytes()[:-1])
-    cli("setup clients --length 2 -o client0.pfe", fails="--force")
+    cli("setup clients --length 2 -o client0.pfe", fails="cannot be made again")
 
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")

@@ -106,7 +106,7 @@ def test_loading_and_saving_keep_secrets_safe(install, cli, monkeypatch):
     pfe.save(master := pfe.scheme("opt").setup(1), "m.pfe", passphrase="word")
     cli("copy m.pfe -o k.pfe", fails="a passphrase is needed")
     monkeypatch.setenv("PFE_PASSPHRASE", "word")
-    cli("copy m.pfe -o m.pfe", fails="pass --force")
+    cli("copy m.pfe -o m.pfe --force", fails="cannot be made again")
     cli("copy m.pfe -o k.pfe")
     cli("copy k.pfe -o other.pfe", fails="where a master key is needed")
     assert pfe.load("k.pfe").setup_id == master.setup_id

@@ -168,12 +168,16 @@ def test_the_command_line(cli):
     assert Path("out").read_bytes() == message
     Path("sealed").write_bytes(Path("sealed").read_bytes()[:-1])
     for output in ("out", "-"):
-        cli("ecies decrypt key.pfe sealed -o", output, fails="its authentication tag is wrong")
+        cli(
+            "ecies decrypt key.pfe sealed --force -o",
+            output,
+            fails="its authentication tag is wrong",
+        )
     assert "abcd" not in cli("ecies decrypt abcd sealed -o out", fails="no such key file").err
     cli("ecies decrypt key.hex sealed -o key.hex", fails="also an input")
 
     cli("ecies keygen -o x.pfe --public x.pub --curve x25519")
-    cli("ecies encrypt x.pub - -o sealed --cipher xchacha20", stdin=b"hi")
+    cli("ecies encrypt x.pub - -o sealed --force --cipher xchacha20", stdin=b"hi")
     assert cli("ecies decrypt x.pfe sealed -o - --cipher xchacha20").out == "hi"
 
 

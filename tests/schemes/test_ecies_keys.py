@@ -63,7 +63,7 @@ def test_so_it_does_in_the_commands(cli, monkeypatch, curve, public, secret):
         cli("ecies public", FOLDER / secret, fails="set PFE_PASSPHRASE")
         monkeypatch.setenv("PFE_PASSPHRASE", WORD)
     for receiver in (public, secret):
-        cli("ecies encrypt -o sealed", FOLDER / receiver, "-", stdin=b"hi")
+        cli("ecies encrypt -o sealed --force", FOLDER / receiver, "-", stdin=b"hi")
         assert cli("ecies decrypt -o -", FOLDER / secret, "sealed").out == "hi"
     cli("ecies public -o key.pub", FOLDER / secret)
     assert pfe.load("key.pub") == ecies.public_key(read(public))

@@ -188,7 +188,7 @@ def test_the_command_line(cli):
     assert swe.decrypt([pfe.load("a.sig"), bare], pfe.load("bid.pfe")) == message
     cli("swe encrypt - -o c.pfe --key a.pub --tag day --threshold 1 --chunk-bits 8", stdin=b"hi")
     assert cli("swe decrypt c.pfe -o - --signature a.sig").out == "hi"
-    cli("swe keygen -o a.key", fails="--force")
+    cli("swe keygen -o a.key", fails="cannot be made again")
     cli("swe encrypt bid -o a.pub --key a.pub --tag t --threshold 1", fails="also an input")
     cli("swe encrypt bid -o x --key a.key --tag t --threshold 1", fails="a public key is needed")
     cli("swe sign a.key", fails="--tag")

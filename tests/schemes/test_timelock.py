@@ -109,7 +109,9 @@ def test_each_real_beacon_opens_its_own_round_and_no_other(cli, vectors, flags):
     assert ours == (chain["public_key"], chain["genesis_time"], chain["chain_hash"])
     for beacon in chain["beacons"]:
         done = cli(
-            f"timelock encrypt - -o locked {flags} --round", beacon["round"], stdin=b"sealed"
+            f"timelock encrypt - -o locked --force {flags} --round",
+            beacon["round"],
+            stdin=b"sealed",
         )
         assert "in the past" in done.err
         Path("round.json").write_text(json.dumps(beacon))
