@@ -42,11 +42,15 @@ def test_three_folders(cli, python, bare, tmp_path, monkeypatch):
     def score(estimator, options="", **outcome):
         """The authority sends the keys and the model to the analyst, who scores the rows."""
         monkeypatch.chdir(authority)
-        cli(f"keygen master.pfe model.pfe -o keys.pfe {options}")
+        cli(f"keygen master.pfe model.pfe -o keys.pfe --force {options}")
         for name in ("keys.pfe", "model.pfe"):
             shutil.copy(name, analyst)
         monkeypatch.chdir(analyst)
-        cli("decrypt keys.pfe rows.pfe --model model.pfe --probabilities -o out.csv", **outcome)
+        cli(
+            "decrypt keys.pfe rows.pfe --model model.pfe --probabilities -o out.csv",
+            "--force",
+            **outcome,
+        )
         if outcome:
             return None
         out = pd.read_csv("out.csv", index_col="id")

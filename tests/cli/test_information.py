@@ -14,7 +14,7 @@ from pfe_framework._plugins.registry import registry
 
 def test_inspect_shows_labels_and_no_control_characters(ready):
     write(x="\x1b[2Ja,b\n1,2\n")
-    ready("encrypt master.pfe x.csv -o rows.pfe --scale 1000")
+    ready("encrypt master.pfe x.csv -o rows.pfe --force --scale 1000")
     facts = dict(line.split(maxsplit=1) for line in ready("inspect rows.pfe").out.splitlines())
     assert (facts["kind"], facts["count"], facts["scale"]) == ("ciphertext batch", "1", "1000")
     assert facts["setup"] == pfe.load("master.pfe").setup_id.hex()

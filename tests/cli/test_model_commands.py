@@ -412,5 +412,5 @@ def test_a_setup_with_other_names_than_the_encoder(ready, model):
     names = ",".join(f"c{i}" for i in range(model.n))
     Path("master.pfe").unlink()
     ready(f"setup als --columns {names} -o master.pfe --public public.pfe --force")
-    for line in (ENCRYPT, "keygen master.pfe model.pfe --allow-disclosure -o keys.pfe"):
+    for line in (ENCRYPT, "keygen master.pfe model.pfe --allow-disclosure -o k.pfe"):
         ready(line, fails="the setup and the encoder have different columns")

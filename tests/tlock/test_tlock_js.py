@@ -44,7 +44,7 @@ def tlock_js(*jobs):
 def test_it_opens_our_files(cli, flags):
     files = []
     for message in MESSAGES:
-        cli(f"timelock encrypt - -o locked.age --round {ROUND} {flags}", stdin=message)
+        cli(f"timelock encrypt - -o locked.age --force --round {ROUND} {flags}", stdin=message)
         files.append(Path("locked.age").read_bytes())
     assert tlock_js(*({"file": file} for file in files)) == MESSAGES
 
@@ -53,7 +53,7 @@ def test_we_open_its_files(cli):
     Path("round.json").write_text(json.dumps(BEACON))
     files = tlock_js(*({"message": message} for message in MESSAGES))
     for message, file in zip(MESSAGES, files, strict=True):
-        notes = cli("timelock decrypt - -o opened --beacon round.json -q", stdin=file).err
+        notes = cli("timelock decrypt - -o opened --force --beacon round.json -q", stdin=file).err
         assert Path("opened").read_bytes() == message
         assert ("has no body" in notes) == (not message)
 
