@@ -33,7 +33,7 @@ def ledger(tmp_path_factory, monkeypatch):
 def encrypt(cli, i, text, options="", output=None, **expected):
     write(table=text)
     line = f"encrypt c{i}.pfe table.csv --id-column id -o {output or f'r{i}'}.pfe {options}"
-    return cli(line, **expected)
+    return cli(line, "--force", **expected)
 
 
 @pytest.fixture
@@ -126,7 +126,7 @@ def test_a_refused_table_uses_up_no_id(mc):
     encrypt(mc, 0, "id,a,b\nn0,2,2\nn1,2,2\nn1,2,2\n", fails="rows 3 and 4 both have the id 'n1'")
     encrypt(mc, 0, "id,a,b\nn0,4,4\n,3,3\n", fails="table.csv: row 3, column 1 ('id') has no id")
     encrypt(mc, 0, "id,a,b\nn0,5,5\n", output="nowhere/r", fails="nowhere")
-    encrypt(mc, 0, "id,a,b\nn0,6,6\n", output="c1", fails="--force")
+    encrypt(mc, 0, "id,a,b\nn0,6,6\n", output="c1", fails="cannot be made again")
     encrypt(mc, 0, "id,a,b\nn0,7,7\njan,1,2\n")
 
 
@@ -138,7 +138,7 @@ def test_a_bad_output_or_passphrase_uses_up_no_scope(dm, monkeypatch):
     dm(f"{approve} -o s.pfe", fails="pass --yes")
     key_for(dm, f"--sum {ROWS}")
     monkeypatch.setenv("PFE_PASSPHRASE", "secret")
-    dm("dmcfe combine share2.pfe share0.pfe share1.pfe -o key.pfe --protect")
+    dm("dmcfe combine share2.pfe share0.pfe share1.pfe -o key.pfe --force --protect")
     assert dm(f"decrypt key.pfe {ROWS}").out == SUMS
     with pytest.raises(pfe.DecryptionError):
         pfe.load("key.pfe")
@@ -182,12 +182,12 @@ def test_a_days_or_a_numbers_id_is_the_same_in_every_format(mc):
     mc("encrypt c0.pfe t.xlsx --id-column id -o r.pfe")
     assert pfe.load("r.pfe").ids == ("2026-01-31", "2026-01-31 12:00:00")
     parquet.write_table(arrow.table({"id": [7.0, 7.5], "a": [1, 2], "b": [3, 4]}), "t.parquet")
-    mc("encrypt c0.pfe t.parquet --id-column id -o r.pfe")
+    mc("encrypt c0.pfe t.parquet --id-column id -o r.pfe --force")
     assert pfe.load("r.pfe").ids == ("7", "7.5")
     parquet.write_table(arrow.table({"id": [math.nan], "a": [1], "b": [3]}), "t.parquet")
-    mc("encrypt c0.pfe t.parquet --id-column id -o r.pfe", fails="has no id")
+    mc("encrypt c0.pfe t.parquet --id-column id -o r.pfe --force", fails="has no id")
     parquet.write_table(arrow.table({"id": [1e17], "a": [1], "b": [3]}), "t.parquet")
-    mc("encrypt c0.pfe t.parquet --id-column id -o r.pfe", fails="may have lost digits")
+    mc("encrypt c0.pfe t.parquet --id-column id -o r.pfe --force", fails="may have lost digits")
 
 
 def test_more_clients_than_files_can_be_open(python, tmp_path):
@@ -207,7 +207,7 @@ def test_more_clients_than_files_can_be_open(python, tmp_path):
 def test_cards_and_rosters_that_are_wrong(dm):
     dm("dmcfe roster card0.pfe card1.pfe card0.pfe -o x.pfe", fails="card0.pfe and card0.pfe: ")
     dm("dmcfe roster card0.pfe s1.pfe -o x.pfe", fails="s1.pfe: it holds a secret key")
-    dm("dmcfe join -n 2 -o s0.pfe --card x.pfe", fails="--force")
+    dm("dmcfe join -n 2 -o s0.pfe --card x.pfe", fails="cannot be made again")
     agreed = dm("dmcfe fingerprint c0.pfe -q").out
     dm("dmcfe fingerprint roster.pfe --fingerprint", agreed.upper().replace(" ", ":"))
     dm("dmcfe fingerprint roster.pfe --fingerprint", agreed[:9], fails="not the one given")

@@ -60,13 +60,15 @@ def form_group(analyst, owners, widths):
 
 def one_round(analyst, owners, scope, function, consent="--yes"):
     for owner in owners:
-        owner.run(f"encrypt client.pfe table.csv --id-column id --scope {scope} -o rows.pfe")
+        owner.run(
+            f"encrypt client.pfe table.csv --id-column id --scope {scope} -o rows.pfe --force"
+        )
     rows = [owner.send("rows.pfe", analyst) for owner in reversed(owners)]
-    analyst.run(f"dmcfe request roster.pfe {function} -o request.pfe", *rows)
+    analyst.run(f"dmcfe request roster.pfe {function} -o request.pfe --force", *rows)
     for owner in owners:
         request = analyst.send("request.pfe", owner)
-        owner.run(f"dmcfe approve client.pfe {request} -o share.pfe {consent}")
-    analyst.run("dmcfe combine -o key.pfe", *(o.send("share.pfe", analyst) for o in owners))
+        owner.run(f"dmcfe approve client.pfe {request} -o share.pfe --force {consent}")
+    analyst.run("dmcfe combine -o key.pfe --force", *(o.send("share.pfe", analyst) for o in owners))
     return analyst.decrypt("key.pfe", *rows)
 
 
