@@ -29,7 +29,7 @@ with tempfile.TemporaryDirectory() as folder:
     pfe("ecies keygen -o key.pfe")
     for there, back in (
         ("ecies encrypt key.pfe", "ecies decrypt key.pfe"),
-        ("timelock encrypt --round 123", f"timelock decrypt --signature {SIGNATURE}"),
+        ("timelock encrypt --round 123 --allow-past", f"timelock decrypt --signature {SIGNATURE}"),
     ):
         pfe(f"{there} plain -o sealed")
         pfe(f"{back} sealed -o opened")

@@ -174,6 +174,9 @@ class EciesScheme(Scheme, Protocol):
     - `compress_ephemeral`: write the sender's one-time public key in 33 bytes instead of 65.
     - `compress_hkdf`: derive the cipher's key from 33-byte points instead of 65-byte ones.
 
+    On secp256k1, encryption and decryption need coincurve, from the `ecies` extra. The option
+    `arithmetic="python"` does without it, in a time that depends on a secret.
+
     Wherever a key is needed, you may also give raw bytes, hex, or the content of a PEM, DER,
     certificate, OpenSSH or Ethereum keystore file.
     """
@@ -295,12 +298,12 @@ class TimelockScheme(Scheme, Protocol):
         duration: timedelta | str | None = None,
         format: str = "tlock",
         armor: bool = False,
+        allow_past: bool = False,
         rng: SeededRng | SystemRng | None = None,
     ) -> bytes:
         """Locks a message until a time. Give exactly one of `round`, `at` and `duration`.
 
-        A time is rounded up to the next round. A round in the past gives a `LeakageWarning`, since
-        anyone can decrypt at once.
+        A time is rounded up to the next round.
 
         Args:
             message: The bytes to lock.
@@ -311,11 +314,12 @@ class TimelockScheme(Scheme, Protocol):
             format: "tlock", which drand's tle and tlock-js can also open; or "pfe", which only this
                 package can open.
             armor: Write the "tlock" format as ASCII text.
+            allow_past: Accept a round that has passed, though anyone can then decrypt at once.
             rng: Leave this out to use the operating system's randomness. A `SeededRng` is for tests
                 only.
 
         Raises:
-            InputError: The time is missing, is given twice, or cannot be understood.
+            InputError: The time is missing, is given twice, has passed, or cannot be understood.
         """
 
     def decrypt(self, beacon: Any, ciphertext: bytes | str) -> bytes:
@@ -342,6 +346,7 @@ class TimelockScheme(Scheme, Protocol):
         duration: timedelta | str | None = None,
         format: str = "tlock",
         armor: bool = False,
+        allow_past: bool = False,
         progress: Progress = None,
     ) -> Any:
         """Locks a file of any size, without holding it in memory.

@@ -24,7 +24,7 @@ WRITERS = [
     "swe sign signer.pfe --tag t -o out",
     "swe encrypt w.csv --key signer.pub --threshold 1 --tag t -o out",
     "swe decrypt locked.pfe --signature signature.pfe -o out",
-    "timelock encrypt w.csv --round 1 -o out",
+    "timelock encrypt w.csv --in 1d -o out",
     "ecies keygen -o out",
     "ecies encrypt e.pub w.csv -o out",
     "ecies decrypt e.pfe sealed -o out",

@@ -86,7 +86,7 @@ def test_a_full_disk_leaves_the_old_output(ready, python, tmp_path, line):
 def test_binary_output_is_not_sent_to_a_terminal(ready, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     ready("encrypt master.pfe w.csv -o -", fails="the output is binary")
-    ready("timelock encrypt w.csv -o - --round 1", fails="the output is binary")
+    ready("timelock encrypt w.csv -o - --in 1d", fails="the output is binary")
 
 
 def test_pipes_at_both_ends(ready, python):

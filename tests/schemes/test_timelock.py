@@ -5,7 +5,6 @@ import json
 import os
 import pickle
 import tracemalloc
-import warnings
 from datetime import UTC, date, datetime, timedelta, timezone
 from pathlib import Path
 
@@ -17,7 +16,6 @@ from pfe_schemes.swe import quicknet
 from pfe_schemes.swe.timelock.conformance import ROUND, SIGNATURE
 from pfe_schemes.swe.timelock.times import after
 
-pytestmark = pytest.mark.filterwarnings("ignore::pfe_framework.LeakageWarning")
 timelock, swe = pfe.scheme("timelock", backend="blst"), pfe.scheme("swe", backend="blst")
 BEACON = {"round": ROUND, "signature": SIGNATURE}
 URL = "https://api.drand.sh/52db9ba70e0cc0f6eaf7803dd07447a1f5477735fd3f661792ba94600c84e971/public"
@@ -29,10 +27,10 @@ STRANGER = bytes(swe.sign(swe.keygen(), b"")).hex()
 @FORMS
 @pytest.mark.parametrize("size", [0, 1, 2**16 - 1, 2**16, 2**16 + 1, 3 * 2**16])
 def test_a_message_comes_back(form, size):
-    locked = timelock.encrypt(message := os.urandom(size), round=ROUND, **form)
+    locked = timelock.encrypt(message := os.urandom(size), round=ROUND, allow_past=True, **form)
     assert timelock.decrypt(BEACON, locked) == message
     assert timelock.round_of(locked).number == ROUND
-    assert locked != timelock.encrypt(message, round=ROUND, **form)
+    assert locked != timelock.encrypt(message, round=ROUND, allow_past=True, **form)
 
 
 @FORMS
@@ -41,7 +39,7 @@ def test_files_report_progress_and_their_round(tmp_path, form):
     plain.write_bytes(message := os.urandom(300_000))
     there, back = [], []
     until = timelock.encrypt_file(
-        plain, locked, round=ROUND, progress=lambda *at: there.append(at), **form
+        plain, locked, round=ROUND, allow_past=True, progress=lambda *at: there.append(at), **form
     )
     with locked.open("rb") as file:
         assert timelock.round_of(file) == timelock.round_of(str(locked)) == until
@@ -52,7 +50,7 @@ def test_files_report_progress_and_their_round(tmp_path, form):
         assert reports == sorted(reports)
         assert reports[-1][0] == reports[-1][1]
     assert (until.due, until.url) == (datetime(2023, 8, 23, 15, 15, 33, 0, UTC), f"{URL}/123")
-    assert timelock.round_of(timelock.encrypt(b"", round=until)) == until
+    assert timelock.round_of(timelock.encrypt(b"", round=until, allow_past=True)) == until
 
 
 @pytest.mark.parametrize("armor", [False, True])
@@ -60,7 +58,7 @@ def test_memory_does_not_grow_with_the_file(tmp_path, armor):
     (plain := tmp_path / "plain").write_bytes(bytes(12 << 20))
     tracemalloc.start()
     try:
-        timelock.encrypt_file(plain, tmp_path / "locked", round=ROUND, armor=armor)
+        timelock.encrypt_file(plain, tmp_path / "locked", round=ROUND, allow_past=True, armor=armor)
         timelock.decrypt_file(BEACON, tmp_path / "locked", tmp_path / "opened")
         assert tracemalloc.get_traced_memory()[1] < 3 << 20
     finally:
@@ -69,7 +67,10 @@ def test_memory_does_not_grow_with_the_file(tmp_path, armor):
 
 
 def test_a_beacon_in_any_form():
-    locked, text = timelock.encrypt(b"will", round=ROUND, armor=True), json.dumps(BEACON)
+    locked, text = (
+        timelock.encrypt(b"will", round=ROUND, allow_past=True, armor=True),
+        json.dumps(BEACON),
+    )
     forms = [text, text.encode(), text.encode("utf-16"), text.encode("utf-8-sig"), f"\ufeff{text}"]
     forms += [SIGNATURE, f"0x{SIGNATURE}\n", bytes.fromhex(SIGNATURE), SIGNATURE.encode()]
     forms += [{"signature": SIGNATURE}, BEACON | {"round": 7}, BEACON | {"round": [-1]}]
@@ -97,7 +98,9 @@ def test_a_beacon_in_any_form():
 )
 def test_a_wrong_beacon_is_named_with_the_place_of_the_right_one(form, beacon, error, words):
     with pytest.raises(error) as caught:
-        timelock.decrypt(beacon, timelock.encrypt(b"will", round=ROUND + 1, **form))
+        timelock.decrypt(
+            beacon, timelock.encrypt(b"will", round=ROUND + 1, allow_past=True, **form)
+        )
     assert words in str(caught.value)
     assert str(caught.value).endswith(f"due 2023-08-23T15:15:36Z, which is at {URL}/124")
 
@@ -109,9 +112,11 @@ def test_each_real_beacon_opens_its_own_round_and_no_other(cli, vectors, flags):
     assert ours == (chain["public_key"], chain["genesis_time"], chain["chain_hash"])
     for beacon in chain["beacons"]:
         done = cli(
-            f"timelock encrypt - -o locked {flags} --round", beacon["round"], stdin=b"sealed"
+            f"timelock encrypt - -o locked {flags} --allow-past --round",
+            beacon["round"],
+            stdin=b"sealed",
         )
-        assert "in the past" in done.err
+        assert "Locked until" not in done.err
         Path("round.json").write_text(json.dumps(beacon))
         assert cli("timelock decrypt locked -o - --beacon round.json").out == "sealed"
         for other in chain["beacons"]:
@@ -186,17 +191,62 @@ def test_what_is_unclear_is_refused(options, words):
 
 
 @FORMS
-def test_a_round_in_the_past_gets_a_warning_at_the_users_line(form):
-    with pytest.warns(pfe.LeakageWarning, match="round 1 of .* is in the past") as caught:
-        timelock.encrypt(b"", round=1, **form)
-    assert caught[0].filename == __file__
-    with warnings.catch_warnings(action="error"), pytest.raises(pfe.LeakageWarning):
-        timelock.encrypt_file(io.BytesIO(), out := io.BytesIO(), round=1, **form)
+@pytest.mark.parametrize(
+    "when",
+    [{"round": 1}, {"at": "2020-06-01T00:00Z"}, {"at": datetime.now(UTC) - timedelta(minutes=1)}],
+    ids=["a round", "before the first round", "a minute ago"],
+)
+def test_a_time_in_the_past_is_refused_unless_allowed(form, when):
+    with pytest.raises(pfe.InputError, match=r"is in the past.*allow_past=True"):
+        timelock.encrypt(b"will", **when, **form)
+    with pytest.raises(pfe.InputError, match="is in the past"):
+        timelock.encrypt_file(io.BytesIO(b"will"), out := io.BytesIO(), **when, **form)
     assert not out.getvalue()
+    locked = timelock.encrypt(b"will", allow_past=True, **when, **form)
+    assert timelock.round_of(locked).due < datetime.now(UTC)
+
+
+@pytest.mark.parametrize("when", ["--round 5", "--at 2024-06-01T00:00Z"])
+def test_the_command_writes_nothing_for_a_time_in_the_past(cli, when):
+    cli(f"timelock encrypt - -o a.age {when} --force", stdin=b"will", fails="--allow-past")
+    assert not Path("a.age").exists()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("size", [4, 300_000])
+def test_armour_opens_as_windows_saves_it(cli, encoding, size):
+    text = timelock.encrypt(b"w" * size, round=ROUND, allow_past=True, armor=True).decode()
+    Path("a.age").write_bytes(data := ("\ufeff" + text).replace("\n", "\r\n").encode(encoding))
+    assert timelock.decrypt(BEACON, data) == b"w" * size
+    assert timelock.round_of("a.age").number == ROUND
+    assert cli("timelock decrypt - -o - --signature", SIGNATURE, stdin=data).out == "w" * size
+    assert "armoured" in cli("inspect a.age").out
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize(
+    "message",
+    ["Dear Zoë,\n\n{}", "{}\nYours, Ann\n", "> {}", "Hello.\n" * 9000 + "{}"],
+    ids=["after a greeting", "before a signature", "quoted", "far down"],
+)
+def test_armour_inside_a_message_is_called_that(cli, encoding, message):
+    text = timelock.encrypt(b"will", round=ROUND, allow_past=True, armor=True).decode()
+    Path("mail").write_bytes(message.format(text).encode(encoding))
+    with pytest.raises(pfe.FormatError, match=r"inside other text.*from BEGIN to END"):
+        timelock.decrypt(BEACON, message.format(text))
+    cli("timelock decrypt mail -o out --signature", SIGNATURE, fails="inside other text")
+    cli("inspect mail", fails="inside other text")
+
+
+def test_a_label_that_quotes_armour_does_not_make_a_file_armour():
+    locked = pfe.loads(timelock.encrypt(b"", round=ROUND, allow_past=True, format="pfe"))
+    label = "-----BEGIN AGE ENCRYPTED FILE-----"
+    other = swe.encrypt(locked.keys, b"will", tag=locked.tag, threshold=1, label=label)
+    assert timelock.decrypt(BEACON, pfe.dumps(other)) == b"will"
 
 
 def test_our_own_format_is_a_ciphertext_of_swe_whose_label_is_not_trusted():
-    locked = pfe.loads(timelock.encrypt(b"will", round=ROUND, format="pfe"))
+    locked = pfe.loads(timelock.encrypt(b"will", round=ROUND, allow_past=True, format="pfe"))
     assert swe.decrypt([SIGNATURE], locked) == b"will"
     for label in (None, "mine", locked.label.replace("123", "124"), str(quicknet.Round(5))):
         other = pfe.dumps(swe.encrypt(locked.keys, b"x", tag=locked.tag, threshold=1, label=label))
@@ -212,7 +262,7 @@ def test_our_own_format_is_a_ciphertext_of_swe_whose_label_is_not_trusted():
 def test_other_refusals_and_other_backends():
     other = pickle.loads(pickle.dumps(pfe.scheme("timelock", backend="portable")))
     assert repr(other) == "<timelock on portable, with drand's quicknet>"
-    assert other.decrypt(BEACON, timelock.encrypt(b"will", round=ROUND)) == b"will"
+    assert other.decrypt(BEACON, timelock.encrypt(b"will", round=ROUND, allow_past=True)) == b"will"
     for error, words, call in (
         (pfe.InputError, "must be bytes", lambda: timelock.encrypt("text", round=1)),
         (pfe.InputError, "bytes or text", lambda: timelock.decrypt(BEACON, None)),
@@ -254,10 +304,8 @@ def test_the_format_follows_the_option_or_else_the_name(cli, options, start):
 def test_the_commands(cli):
     assert not cli("timelock encrypt - -o a.age --in 30d -q").err
     assert timelock.round_of("a.age").due > datetime.now(UTC) + timedelta(29)
-    done = cli(f"timelock encrypt - -o - -a -q --round {ROUND}", stdin=b"will")
-    assert done.err.startswith(
-        "warning: round 123 of drand's quicknet, due 2023-08-23T15:15:33Z, is"
-    )
+    done = cli(f"timelock encrypt - -o - -a -q --round {ROUND} --allow-past", stdin=b"will")
+    assert not done.err
     Path("a.age").write_text(done.out)
     assert (
         cli("timelock decrypt a.age -o - --beacon -", stdin=json.dumps(BEACON).encode()).out
@@ -290,7 +338,9 @@ def test_real_pipes_give_all_of_the_message_or_none(python):
         return python("-m", "pfe_framework", *line.split(), input=data, text=False, **options)
 
     message, back = os.urandom(200_000), f"timelock decrypt - -o - -q --signature {SIGNATURE}"
-    locked = run(f"timelock encrypt - -o - -q --format tlock --round {ROUND}", message).stdout
+    locked = run(
+        f"timelock encrypt - -o - -q --format tlock --round {ROUND} --allow-past", message
+    ).stdout
     assert run(back, locked).stdout == message
     done = run(back, locked[:-40], check=False)
     assert (done.returncode, done.stdout) == (1, b"")

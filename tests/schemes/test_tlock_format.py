@@ -17,7 +17,6 @@ from pfe_schemes.swe.quicknet import CHAIN_HASH, Round
 from pfe_schemes.swe.timelock import age, armor, ibe
 from pfe_schemes.swe.timelock.conformance import ROUND, SIGNATURE
 
-pytestmark = pytest.mark.filterwarnings("ignore::pfe_framework.LeakageWarning")
 timelock = pfe.scheme("timelock", backend="blst")
 KEY, SIGMA, NONCE = map(pfe.SeededRng(b"format").read, (16, 16, 16))
 FULL = bytes(2**16)
@@ -86,7 +85,9 @@ def test_we_write_and_read_just_what_the_specification_says(chunks):
     message, expected = b"".join(chunk for chunk, _ in chunks), build(chunks=chunks)
     for as_text, data in ((False, expected), (True, armoured(expected).encode())):
         rng = pfe.SeededRng(b"format")
-        assert timelock.encrypt(message, round=ROUND, armor=as_text, rng=rng) == data
+        assert (
+            timelock.encrypt(message, round=ROUND, allow_past=True, armor=as_text, rng=rng) == data
+        )
         assert timelock.decrypt(SIGNATURE, data) == message
 
 
@@ -218,13 +219,11 @@ def test_armour_wherever_a_read_ends(step, monkeypatch):
             good.replace(lines[2], lines[2] + " "),
             "\n".join(lines[:-1]) + "\n",
             armoured(data[:50]).replace(END + "\n", "") + armoured(data[50:]).partition("\n")[2],
-            good + "x",
-            good + good,
-            good + " " * 2000,
         ):
             refused(text, "armour is damaged", pfe.FormatError)
+        for text in (good + "x", good + good, good + " " * 2000):
+            refused(text, "something follows its END line", pfe.FormatError)
     padded = armoured(build(chunks=[(bytes(5), 1)]))
     before, mark, rest = padded.partition("=")
     refused(before + rest.lstrip("="), "armour is damaged")
     refused(uncanonical(before) + mark + rest, "armour is damaged")
-    refused("Dear Ann,\n" + padded, "nor a tlock file")

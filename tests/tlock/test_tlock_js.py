@@ -14,10 +14,9 @@ import pfe_framework as pfe
 from pfe_schemes.swe.timelock.conformance import MESSAGE, ROUND, SIGNATURE, known_file
 
 MODULES = os.environ.get("PFE_TLOCK_JS")
-pytestmark = [
-    pytest.mark.skipif(not MODULES, reason="PFE_TLOCK_JS must name a node_modules with tlock-js"),
-    pytest.mark.filterwarnings("ignore::pfe_framework.LeakageWarning"),
-]
+pytestmark = pytest.mark.skipif(
+    not MODULES, reason="PFE_TLOCK_JS must name a node_modules with tlock-js"
+)
 timelock = pfe.scheme("timelock")
 RANDOMNESS = hashlib.sha256(bytes.fromhex(SIGNATURE)).hexdigest()
 BEACON = {"round": ROUND, "signature": SIGNATURE, "randomness": RANDOMNESS}
@@ -44,7 +43,7 @@ def tlock_js(*jobs):
 def test_it_opens_our_files(cli, flags):
     files = []
     for message in MESSAGES:
-        cli(f"timelock encrypt - -o locked.age --round {ROUND} {flags}", stdin=message)
+        cli(f"timelock encrypt - -o locked.age --round {ROUND} --allow-past {flags}", stdin=message)
         files.append(Path("locked.age").read_bytes())
     assert tlock_js(*({"file": file} for file in files)) == MESSAGES
 
@@ -73,7 +72,9 @@ def counter(seed):
 def test_the_same_draws_give_the_same_file_at_any_hash_counter(i):
     seed = next(s for n in itertools.count() if counter(s := n.to_bytes(4)) == i)
     message, draws = MESSAGES[-1], pfe.SeededRng(seed).read(48)
-    ours = timelock.encrypt(message, round=ROUND, armor=True, rng=pfe.SeededRng(seed))
+    ours = timelock.encrypt(
+        message, round=ROUND, allow_past=True, armor=True, rng=pfe.SeededRng(seed)
+    )
     theirs, opened = tlock_js({"message": message, "draws": draws}, {"file": ours})
     assert theirs == ours
     assert opened == timelock.decrypt(BEACON, theirs) == message

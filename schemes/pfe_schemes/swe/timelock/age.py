@@ -18,6 +18,8 @@ from ..sealing import BLOCK_BYTES, TAG_BYTES, Read, block_nonce, close_blocks, s
 from . import armor
 
 FILE_KEY_BYTES = NONCE_BYTES = 16
+OWN_MARK = b"\x89"
+"""The first byte of each file in our own format."""
 _PREFIX = b"age-encryption.org/"
 _VERSION, _MAC_MARK = _PREFIX + b"v1\n", b"---"
 _COLUMNS = 64
@@ -72,18 +74,27 @@ def payload(file_key: bytes, nonce: bytes, read: Read, length: int) -> Iterator[
     yield from close_blocks(_cipher(file_key, nonce), read, length)
 
 
+def _starts_with(file: BinaryIO, start: bytes) -> bool:
+    file.seek(0)
+    found = file.read(len(start)) == start
+    file.seek(0)
+    return found
+
+
 def recognises(file: BinaryIO) -> bool:
-    """Whether a seekable file starts as an age file does, in either form. It is rewound."""
-    found = armor.skip_to_start(file) or file.read(len(_PREFIX)) == _PREFIX
+    """Whether a seekable file is an age file, in either form. It is rewound."""
+    if _starts_with(file, OWN_MARK):  # its labels may hold any text
+        return False
+    found = _starts_with(file, _PREFIX) or armor.is_in(file)
     file.seek(0)
     return found
 
 
 class Reader:
-    """Reads the header of a seekable file at once, and then its payload in pieces."""
+    """Reads the header of a recognised file at once, and then its payload in pieces."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self.is_armored = armor.skip_to_start(file)
+        self.is_armored = not _starts_with(file, _PREFIX)
         self._file = armor.unwrap(file) if self.is_armored else file
         self._header, self.stanzas = bytearray(), list[Stanza]()
         self._check_version()

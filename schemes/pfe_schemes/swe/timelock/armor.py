@@ -13,6 +13,7 @@ from pfe_framework import FormatError
 BEGIN, END = b"-----BEGIN AGE ENCRYPTED FILE-----", b"-----END AGE ENCRYPTED FILE-----"
 _COLUMNS, _LINE_BYTES = 64, 48
 _BLANK, _MOST_BLANK = b" \t\r\n", 1024
+_MOST_MESSAGE = 1 << 20
 _READ_AT_ONCE = 1 << 17
 
 
@@ -36,14 +37,27 @@ def wrap(pieces: Iterable[bytes]) -> Iterator[bytes]:
     yield _lines(pending) + END + b"\n"
 
 
-def skip_to_start(file: BinaryIO) -> bool:
-    """Whether a file is armoured. It is left after the opening mark, or else at its start."""
+def _as_utf8(file: BinaryIO) -> BinaryIO:
+    """A seekable file from its start. Windows PowerShell saves text as UTF-16, with a mark."""
     file.seek(0)
-    start = file.read(_MOST_BLANK + len(BEGIN))
-    rest = start.removeprefix(codecs.BOM_UTF8).lstrip(_BLANK)
-    found = rest.startswith(BEGIN)
-    file.seek(len(start) - len(rest) + len(BEGIN) if found else 0)
-    return found
+    mark = file.read(2)
+    file.seek(0)
+    if mark not in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        return file
+    blocks = iter(lambda: file.read(_READ_AT_ONCE), b"")
+    return _file_of(text.encode() for text in codecs.iterdecode(blocks, "utf-16", "replace"))
+
+
+def is_in(file: BinaryIO) -> bool:
+    """Whether a seekable file has a BEGIN line, at its start or further down in a message."""
+    return BEGIN in _as_utf8(file).read(_MOST_MESSAGE)
+
+
+def _amid_text(problem: str) -> FormatError:
+    return FormatError(
+        f"the armour stands inside other text: {problem}; keep only the lines from BEGIN to END, "
+        "with no indent or quoting marks"
+    )
 
 
 def _damaged(problem: str) -> FormatError:
@@ -72,7 +86,7 @@ def _unwrap(file: BinaryIO) -> Iterator[bytes]:
     if not tail.startswith(END):
         raise _damaged("it has no END line")
     if tail.rstrip(_BLANK) != END or len(tail) > len(END) + _MOST_BLANK:
-        raise _damaged("something follows its END line")
+        raise _amid_text("something follows its END line")
 
 
 class _Pieces(io.RawIOBase):
@@ -90,6 +104,15 @@ class _Pieces(io.RawIOBase):
         return count or self._current.readinto(buffer)
 
 
+def _file_of(pieces: Iterator[bytes]) -> BinaryIO:
+    return cast(BinaryIO, io.BufferedReader(_Pieces(pieces)))
+
+
 def unwrap(file: BinaryIO) -> BinaryIO:
-    """The bytes within, after `skip_to_start`. They end only once the END line has been found."""
-    return cast(BinaryIO, io.BufferedReader(_Pieces(_unwrap(file))))
+    """The bytes within a seekable file. They end only once the END line has been found."""
+    before, found, _ = _as_utf8(file).read(_MOST_BLANK + len(BEGIN)).partition(BEGIN)
+    if not found or before.removeprefix(codecs.BOM_UTF8).strip(_BLANK):
+        raise _amid_text("something comes before its BEGIN line")
+    text = _as_utf8(file)
+    text.read(len(before) + len(BEGIN))
+    return _file_of(_unwrap(text))

@@ -3,13 +3,12 @@
 import contextlib
 import os
 import sys
-import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from pfe_framework import Error, InputError, LeakageWarning, scheme
+from pfe_framework import Error, InputError, scheme
 from pfe_framework.commands import Backend, Force, Output, Quiet, Source, Threads, ends, note
 
 from .beacons import directions
@@ -57,6 +56,12 @@ def encrypt(
         bool,
         typer.Option("--armor", "--armour", "-a", help="Write the tlock format as ASCII text."),
     ] = False,
+    allow_past: Annotated[
+        bool,
+        typer.Option(
+            "--allow-past", help="Accept a time that has passed. Anyone can then open the file."
+        ),
+    ] = False,
     force: Force = False,
     backend: Backend = None,
     threads: Threads = None,
@@ -76,16 +81,16 @@ def encrypt(
         raise InputError("give either --round, --at or --in, to say when the file may be opened")
     if format is None:
         format = "tlock" if armor or output.name.lower().endswith(_TLOCK_SUFFIXES) else "pfe"
-    with warnings.catch_warnings(action="always", category=LeakageWarning):
-        until = scheme("timelock", backend, threads=threads).encrypt_file(
-            *ends(file, output, force=force, binary=not armor),
-            round=number,
-            at=at,
-            duration=duration,
-            format=format,
-            armor=armor,
-            progress=not quiet,
-        )
+    until = scheme("timelock", backend, threads=threads).encrypt_file(
+        *ends(file, output, force=force, binary=not armor),
+        round=number,
+        at=at,
+        duration=duration,
+        format=format,
+        armor=armor,
+        allow_past=allow_past,
+        progress=not quiet,
+    )
     if not quiet and not until._is_past:
         note(f"Locked until {until}")
         note(f"Its beacon will be at {until.url}")

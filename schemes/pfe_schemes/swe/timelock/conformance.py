@@ -7,7 +7,7 @@ import pytest
 
 import pfe_framework as pfe
 
-pytestmark = [pytest.mark.scheme("timelock"), pytest.mark.filterwarnings("ignore:.*in the past")]
+pytestmark = pytest.mark.scheme("timelock")
 
 # What quicknet published for this round.
 ROUND = 123
@@ -22,7 +22,7 @@ KNOWN_ANSWER = "096709b8271c1b1ffa221d25e240dc572df21a4b8681647ffbfdd95a08b8ec90
 
 
 def known_file(scheme: Any) -> bytes:
-    return bytes(scheme.encrypt(MESSAGE, round=ROUND, rng=pfe.SeededRng(b"lock")))
+    return bytes(scheme.encrypt(MESSAGE, round=ROUND, allow_past=True, rng=pfe.SeededRng(b"lock")))
 
 
 def test_a_real_beacon_opens_the_known_answer(scheme: Any) -> None:
@@ -32,4 +32,4 @@ def test_a_real_beacon_opens_the_known_answer(scheme: Any) -> None:
 
 def test_it_opens_no_other_round(scheme: Any) -> None:
     with pytest.raises(pfe.DecryptionError, match="wrong round"):
-        scheme.decrypt(SIGNATURE, scheme.encrypt(MESSAGE, round=ROUND + 1))
+        scheme.decrypt(SIGNATURE, scheme.encrypt(MESSAGE, round=ROUND + 1, allow_past=True))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, BinaryIO, NoReturn
 
 import pfe_framework as pfe
-from pfe_framework import FormatError, InputError, LeakageWarning, MismatchError, SeededRng
+from pfe_framework import FormatError, InputError, MismatchError, SeededRng
 from pfe_framework.plugin import (
     File,
     Progress,
@@ -79,8 +79,11 @@ class Timelock:
 
     def _own_rounds(self, file: BinaryIO) -> list[Round]:
         """The round of a file in our own format. Its label counts only if its lock agrees."""
-        if file.read(1) not in (b"", b"\x89"):  # with which each of our own files starts
-            raise FormatError("this is not a pfe file, nor a tlock file")
+        if file.read(1) not in (b"", age.OWN_MARK):
+            raise FormatError(
+                "this is not a pfe file, nor a tlock file; if it is armour, save only the lines "
+                "from BEGIN to END, as UTF-8"
+            )
         file.seek(0)
         ciphertext = self._swe._read_opening(Reader(file))
         file.seek(0)
@@ -95,6 +98,7 @@ class Timelock:
         until: Round,
         format: str,
         armor: bool,
+        allow_past: bool,
         rng: SeededRng | None,
         progress: Progress,
     ) -> None:
@@ -102,6 +106,11 @@ class Timelock:
             raise InputError(f"the format must be tlock or pfe, not {format!r}")
         if armor and format != "tlock":
             raise InputError("only the tlock format has armour")
+        if until._is_past and not allow_past:
+            raise InputError(
+                f"{until}, is in the past, so anyone could open the file at once; give a later "
+                "time, or if that is meant, pass allow_past=True or --allow-past"
+            )
         with reading(source, destination) as file, writing(destination) as out:
             if format == "pfe":
                 terms = {"tag": until._tag, "threshold": 1, "label": str(until)}
@@ -115,9 +124,6 @@ class Timelock:
 
                     pieces = tlock.seal(self.group, until, read, size, choose_rng(rng))
                     out.writelines(armoring.wrap(pieces) if armor else pieces)
-            if until._is_past:
-                problem = f"{until}, is in the past, so anyone can open the file now"
-                warnings.warn(problem, LeakageWarning, stacklevel=3)
 
     def encrypt(
         self,
@@ -128,10 +134,11 @@ class Timelock:
         duration: Any = None,
         format: str = "tlock",
         armor: bool = False,
+        allow_past: bool = False,
         rng: SeededRng | None = None,
     ) -> bytes:
         source, until = io.BytesIO(message_bytes(message)), choose_round(round, at, duration)
-        self._encrypt(source, out := io.BytesIO(), until, format, armor, rng, None)
+        self._encrypt(source, out := io.BytesIO(), until, format, armor, allow_past, rng, None)
         return out.getvalue()
 
     def encrypt_file(
@@ -144,10 +151,11 @@ class Timelock:
         duration: Any = None,
         format: str = "tlock",
         armor: bool = False,
+        allow_past: bool = False,
         progress: Progress = None,
     ) -> Round:
         until = choose_round(round, at, duration)
-        self._encrypt(source, destination, until, format, armor, None, progress)
+        self._encrypt(source, destination, until, format, armor, allow_past, None, progress)
         return until
 
     def _decrypt(self, given: object, file: BinaryIO, out: BinaryIO, progress: Progress) -> None:
