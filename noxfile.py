@@ -253,6 +253,8 @@ def tests(session: nox.Session) -> None:
     if version >= WITHOUT_PYMCL:
         session.warn("Some libraries have no build for this Python, so some lines will not run.")
         cover.append("--cov-fail-under=0")
+    if version > WITHOUT_PYMCL:
+        session.env["PFE_ECIES_ARITHMETIC"] = "python"
     # The conformance suite's share of the coverage comes from the run of it in test_suite.py.
     pytest(session, TESTS, "-m", "not native", *(session.posargs or cover))
 
@@ -302,6 +304,7 @@ def lowest(session: nox.Session) -> None:
 def check_another_python(session: nox.Session) -> None:
     """The known answers, and what leans on the interpreter: threads, processes, files, names."""
     install(session, *group("pytest"), "bcrypt", "pynacl")  # pycryptodome would be compiled
+    session.env["PFE_ECIES_ARITHMETIC"] = "python"  # coincurve has no build for these Pythons
     pytest(session, *KNOWN_ANSWERS, *NATIVE_BACKENDS)
     names = (
         *("algebra/test_concurrency", "api/test_release_1_pickles", "api/test_storage"),
@@ -445,6 +448,7 @@ def wheel(session: nox.Session) -> None:
     no_compiler = {"CC": "false", "CXX": "false"}
     session.install("--force-reinstall", "--no-deps", str(ROOT), env=no_compiler)
     session.chdir(emptied(Path("again")))  # the README's commands replace no key
-    output = session.run("python", *readme, silent=True)
-    if "using the py_ecc backend" not in str(output) or "no C and C++ compiler" not in str(output):
+    output = session.run("pfe", "demo", silent=True, success_codes=[1])
+    if "PFE_BACKEND=py_ecc" not in str(output) or "no C and C++ compiler" not in str(output):
         session.error(f"an install without a compiler did not say so:\n{output}")
+    session.run("python", *readme, env={"PFE_BACKEND": "py_ecc"})

@@ -65,6 +65,7 @@ def scheme(
     compress_hkdf: bool = False,
     cipher: str = "aes-256-gcm",
     nonce_length: int | None = None,
+    arithmetic: str | None = None,
 ) -> EciesScheme: ...
 @overload
 def scheme(
@@ -94,7 +95,8 @@ def scheme(
         name: One of the names above, or the name of a plugin's scheme. `schemes()` lists them all.
         backend: Which implementation does the arithmetic, such as "blst" or "cuda". `backends()`
             lists them. The default is the environment variable `PFE_BACKEND`, or else the fastest
-            CPU backend that is available. A backend that you ask for is never replaced by another.
+            CPU backend that is available, but never "py_ecc". A backend that you ask for is never
+            replaced by another.
         curve: The elliptic curve. The default is "bls12-381". Most schemes also run on "bn254",
             which is weaker. "ecies" has curves of its own.
         threads: The number of threads to use. The default is all cores.

@@ -1,14 +1,13 @@
 """Lists the registered backends, and makes the group that was asked for."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import TypeGuard
 
 from .._algebra import lending
 from .._algebra.curves import BLS12_381, CURVES
 from .._algebra.protocol import PairingGroup
-from .._base.caller import warn
 from .._base.errors import Error, PluginError
 from .._base.limits import whole_number
 from .._base.once import once
@@ -16,7 +15,6 @@ from .hooks import BackendPlugin
 from .registry import describe, registry
 
 _MOST_THREADS = 1024
-_warned: set[str] = set()
 
 
 @dataclass(frozen=True)
@@ -70,28 +68,34 @@ def _by_priority() -> list[BackendPlugin]:
     return sorted(plugins, key=lambda plugin: (plugin.priority is None, -(plugin.priority or 0)))
 
 
-def _first_available(plugins: Iterable[BackendPlugin], curve: str) -> tuple[BackendPlugin, str]:
-    """Also gives the reasons why those before it are not."""
+def _first_available(
+    plugins: Iterable[BackendPlugin],
+    curve: str,
+    obstacle: Callable[[BackendPlugin], str | None],
+) -> BackendPlugin:
     reasons: list[str] = []
     for plugin in plugins:
-        reason = _obstacle(plugin) if curve in plugin.curves else f"it does not have {curve}"
+        reason = obstacle(plugin) if curve in plugin.curves else f"it does not have {curve}"
         if not reason:
-            return plugin, "; ".join(reasons)
+            return plugin
         reasons.append(f"{plugin.name}: {reason}")
     problems = "; ".join(reasons + registry().problems) or "is pfe-framework installed?"
     raise PluginError(f"no backend is available for {curve} ({problems})")
 
 
+def _obstacle_as_default(plugin: BackendPlugin) -> str | None:
+    reason, name = _obstacle(plugin), plugin.name
+    if reason or not plugin.caution:
+        return reason
+    return (
+        f"it {plugin.caution}, so it runs only if you choose it, with backend={name!r}, "
+        f"--backend {name} or PFE_BACKEND={name}"
+    )
+
+
 def _default_backend(curve: str) -> str:
-    plugin, reasons = _first_available((p for p in _by_priority() if p.priority is not None), curve)
-    if plugin.caution and curve not in _warned:
-        _warned.add(curve)
-        warn(
-            f"using the {plugin.name} backend, which {plugin.caution}"
-            + (f" ({reasons})" if reasons else ""),
-            RuntimeWarning,
-        )
-    return plugin.name
+    ranked = (plugin for plugin in _by_priority() if plugin.priority is not None)
+    return _first_available(ranked, curve, _obstacle_as_default).name
 
 
 @once
@@ -120,8 +124,9 @@ def group(
 
     Args:
         backend: The backend's name. The default is the environment variable `PFE_BACKEND`, or else
-            the fastest CPU backend that is available for the curve. A backend that you ask for is
-            never replaced by another. A `PairingGroup` of your own is returned as it is.
+            the fastest CPU backend that is available for the curve, but never "py_ecc". A backend
+            that you ask for is never replaced by another. A `PairingGroup` of your own is returned
+            as it is.
         curve: "bls12-381" (the default) or "bn254".
         threads: The number of threads to use. The default is all cores.
 
@@ -141,12 +146,13 @@ def group(
 
 
 def any_group(curve: str) -> PairingGroup:
-    """For work without secrets, on which the choice has no bearing. It never warns."""
-    return group(_first_available(_by_priority(), curve)[0].name, curve, 1)
+    """For work without secrets, on which the choice has no bearing."""
+    return group(_first_available(_by_priority(), curve, _obstacle).name, curve, 1)
 
 
 def _hashing_group() -> PairingGroup:
-    return group(_first_available((p for p in _by_priority() if p.hashes), BLS12_381.name)[0].name)
+    hashing = (plugin for plugin in _by_priority() if plugin.hashes)
+    return group(_first_available(hashing, BLS12_381.name, _obstacle).name)
 
 
 lending.hashing_group = _hashing_group

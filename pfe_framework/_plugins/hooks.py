@@ -36,7 +36,7 @@ class BackendPlugin:
     priority: int | None = None
     """The available backend with the highest is the default. With None, users must name it."""
     caution: str | None = None
-    """A warning for when it is the default: it completes "the backend, which ..."."""
+    """Why it is never the default, such as "is not constant-time". Users must then name it."""
     hashes: bool = False
     """Whether it has a `hash_kernel` of its own, which backends that have none may borrow."""
     peers: Callable[[], Mapping[str, Any]] | None = None

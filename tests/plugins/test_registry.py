@@ -52,13 +52,18 @@ def test_bad_options_are_refused(options):
         pfe.scheme("opt", **options)
 
 
-def test_falling_back_warns_once_with_the_reason(monkeypatch):
-    monkeypatch.setattr(backends, "_warned", set())
+def test_py_ecc_runs_only_when_it_is_named(monkeypatch, cli):
+    stored = pfe.dumps(pfe.scheme("opt").setup(1))
+    monkeypatch.delenv("PFE_BACKEND", raising=False)
     monkeypatch.setattr(
         backends, "_obstacle", lambda p: None if p.name == "py_ecc" else "no compiler"
     )
-    with pytest.warns(RuntimeWarning, match="py_ecc.*blst: no compiler"):
-        assert pfe.scheme("opt").backend == "py_ecc"
+    for call in (pfe.group, lambda: pfe.scheme("swe"), lambda: pfe.loads(stored)):
+        with pytest.raises(pfe.PluginError, match=r"blst: no compiler.*backend='py_ecc'"):
+            call()
+    cli("setup opt --length 1 -o master.pfe", fails="--backend py_ecc or PFE_BACKEND=py_ecc")
+    assert pfe.scheme("opt", backend="py_ecc").backend == "py_ecc"
+    monkeypatch.setenv("PFE_BACKEND", "py_ecc")
     assert pfe.group().name == "py_ecc"
 
 
@@ -154,22 +159,25 @@ def test_a_given_group_decides_the_curve():
 def test_any_scheme_ignores_the_variable(monkeypatch, variable):
     monkeypatch.setenv("PFE_BACKEND", variable)
     assert any_scheme("opt", "bn254").backend == "portable"
-    monkeypatch.setattr(backends, "_warned", set())
     monkeypatch.setattr(backends, "_obstacle", lambda p: None if p.name == "py_ecc" else "absent")
-    assert any_scheme("opt", "bn254").backend == "py_ecc"  # and a warning would be an error
+    assert any_scheme("opt", "bn254").backend == "py_ecc"
 
 
 def test_a_backend_is_the_default_only_by_its_priority(install, monkeypatch):
     monkeypatch.delenv("PFE_BACKEND", raising=False)
-    monkeypatch.setattr(backends, "_warned", set())
     asked, G = [], pfe.group("portable")
     install(first=backend("aloof", obstacle=lambda: asked.append(1), probe=lambda: asked.append(2)))
     assert pfe.group().name == "blst"
     assert G.hash_to_g1([b""], b"domain").group is G
     assert not asked
-    install(first=backend("eager", lambda *_: G, priority=99, caution="is new"))
-    with pytest.warns(RuntimeWarning, match="the eager backend, which is new$"):
-        assert pfe.group() is G
+    install(first=backend("eager", lambda *_: G, priority=99))
+    assert pfe.group() is G
+
+
+def test_a_backend_with_a_caution_is_never_the_default(install, monkeypatch):
+    monkeypatch.delenv("PFE_BACKEND", raising=False)
+    install(first=backend("rash", priority=99, caution="is not constant-time"))
+    assert pfe.group().name == "blst"
 
 
 def test_listings_ask_the_probe_and_groups_the_obstacle(install):

@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, x25519
 
 import pfe_framework as pfe
 from forging import rewrite
-from pfe_schemes.ecies import ciphers, curves
+from pfe_schemes.ecies import ciphers, conformance, curves
 
 eciespy = pytest.importorskip("ecies")  # it needs coincurve, which the newest Pythons may lack
 Config = pytest.importorskip("ecies.config").Config
@@ -30,6 +30,7 @@ def make(request, monkeypatch):
         with monkeypatch.context() as patch:
             if not request.param:
                 patch.setitem(sys.modules, "coincurve", None)
+                options["arithmetic"] = "python"
             scheme = pfe.scheme("ecies", **options)
         fast = isinstance(scheme._curve, curves.FastSecp256k1)
         assert fast == (request.param and scheme.curve == "secp256k1")
@@ -74,7 +75,7 @@ def test_published_ciphertexts_and_derived_keys(make, vectors):
 
 
 def test_openssl_recovers_y_also_next_to_the_generator():
-    slow, fast = curves.Secp256k1(), curves.FastSecp256k1()
+    slow, fast = curves.PythonSecp256k1(), curves.FastSecp256k1()
     order = int.from_bytes(slow._ORDER)
     secrets = [k.to_bytes(32) for k in (1, 2, order - 1, order - 2, 3**150)]
     for k, e in itertools.product(secrets, repeat=2):
@@ -233,13 +234,53 @@ def test_a_changed_coincurve_is_never_passed_over_in_silence(monkeypatch, module
     secret = pfe.scheme("ecies").keygen()
     data = eciespy.encrypt(secret.public_key.hex(), b"hello")
     monkeypatch.setitem(sys.modules, "coincurve._libsecp256k1", module)
-    with pytest.warns(RuntimeWarning, match="coincurve is installed.*time may depend"):
-        assert pfe.scheme("ecies").decrypt(secret, data) == b"hello"
-    with pytest.raises(RuntimeWarning):  # as warnings are errors here
-        pfe.scheme("ecies")
+    with pytest.raises(pfe.PluginError, match="needs coincurve, which cannot be used"):
+        pfe.scheme("ecies").decrypt(secret, data)
+    assert pfe.scheme("ecies", arithmetic="python").decrypt(secret, data) == b"hello"
 
 
 def test_a_change_that_shows_only_in_use_is_found_at_once(monkeypatch):
     monkeypatch.setattr("coincurve.PublicKey", mock.Mock(return_value=SimpleNamespace(format=dict)))
-    with pytest.warns(RuntimeWarning, match="AttributeError"):
-        assert type(pfe.scheme("ecies")._curve) is curves.Secp256k1
+    ecies = pfe.scheme("ecies")
+    with pytest.raises(pfe.PluginError, match="AttributeError"):
+        ecies.encrypt(ecies.keygen().public_key, b"")
+
+
+@pytest.fixture
+def no_coincurve(monkeypatch):
+    monkeypatch.setitem(sys.modules, "coincurve", None)
+
+
+@pytest.mark.usefixtures("no_coincurve")
+def test_pythons_integers_are_used_only_when_named(monkeypatch):
+    ecies, named = pfe.scheme("ecies"), pfe.scheme("ecies", arithmetic="python")
+    secret = named.keygen()
+    data = pickle.loads(pickle.dumps(named)).encrypt(secret.public_key, b"hello")
+    way_on = r"pfe-framework\[ecies\].*arithmetic='python'"
+    with pytest.raises(pfe.PluginError, match=way_on):
+        ecies.encrypt(secret.public_key, b"hello")
+    with pytest.raises(pfe.PluginError, match=way_on):
+        ecies.decrypt(secret, data)
+    monkeypatch.setenv("PFE_ECIES_ARITHMETIC", "python")
+    assert pfe.scheme("ecies").decrypt(secret, data) == b"hello"
+
+
+@pytest.mark.usefixtures("no_coincurve")
+def test_the_commands_name_the_arithmetic_too(cli):
+    cli("ecies keygen -o secret.pfe --public public.pfe")
+    cli("ecies encrypt public.pfe - -o sealed", stdin=b"hello", fails="--arithmetic python")
+    cli("ecies encrypt public.pfe - -o sealed --arithmetic python", stdin=b"hello")
+    cli("ecies decrypt secret.pfe sealed -o - --arithmetic slow", fails="native or python")
+    assert cli("ecies decrypt secret.pfe sealed -o - --arithmetic python").out == "hello"
+
+
+@pytest.mark.usefixtures("no_coincurve")
+def test_keys_on_other_curves_need_no_coincurve():
+    ecies, secret = pfe.scheme("ecies"), pfe.scheme("ecies", curve="x25519").keygen()
+    assert ecies.decrypt(secret, ecies.encrypt(secret.public_key, b"hello")) == b"hello"
+
+
+@pytest.mark.usefixtures("no_coincurve")
+def test_conformance_skips_secp256k1_without_coincurve():
+    with pytest.raises(pytest.skip.Exception, match="needs coincurve"):
+        conformance.skip_without_arithmetic(pfe.scheme("ecies"))

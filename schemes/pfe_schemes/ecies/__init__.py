@@ -23,12 +23,13 @@ def _create(
     compress_hkdf: bool = False,
     cipher: str = "aes-256-gcm",
     nonce_length: int | None = None,
+    arithmetic: str | None = None,
 ) -> Scheme:
     @once  # so that no other thread forks in the middle of its imports
     def make() -> Scheme:
         from .scheme import Ecies
 
-        return Ecies(curve, compress_ephemeral, compress_hkdf, cipher, nonce_length)
+        return Ecies(curve, compress_ephemeral, compress_hkdf, cipher, nonce_length, arithmetic)
 
     return make()
 

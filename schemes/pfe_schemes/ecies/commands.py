@@ -63,6 +63,15 @@ CompressHkdf = Annotated[
         "must agree on this.",
     ),
 ]
+Arithmetic = Annotated[
+    str | None,
+    typer.Option(
+        "--arithmetic",
+        metavar="native|python",
+        help="What computes on secp256k1. python needs no coincurve, but its time depends on a "
+        "secret. Default: PFE_ECIES_ARITHMETIC, or else native.",
+    ),
+]
 SecretFile = Annotated[
     str,
     typer.Argument(
@@ -73,7 +82,12 @@ SecretFile = Annotated[
 
 
 def _scheme(
-    curve: str | None, cipher: str, nonce: int | None, wire: bool, hkdf: bool
+    curve: str | None,
+    cipher: str,
+    nonce: int | None,
+    wire: bool,
+    hkdf: bool,
+    arithmetic: str | None,
 ) -> EciesScheme:
     return scheme(
         "ecies",
@@ -82,6 +96,7 @@ def _scheme(
         nonce_length=nonce,
         compress_ephemeral=wire,
         compress_hkdf=hkdf,
+        arithmetic=arithmetic,
     )
 
 
@@ -176,6 +191,7 @@ def encrypt(
     nonce_length: NonceLength = None,
     compress_ephemeral: CompressEphemeral = False,
     compress_hkdf: CompressHkdf = False,
+    arithmetic: Arithmetic = None,
     force: Force = False,
     quiet: Quiet = False,
 ) -> None:
@@ -186,7 +202,7 @@ def encrypt(
       pfe ecies encrypt public.pfe report.pdf -o report.bin
     """
     source, destination = ends(file, output, key, force=force, binary=True)
-    ecies = _scheme(curve, cipher, nonce_length, compress_ephemeral, compress_hkdf)
+    ecies = _scheme(curve, cipher, nonce_length, compress_ephemeral, compress_hkdf, arithmetic)
     ecies.encrypt_file(_public_key(ecies, key), source, destination, progress=not quiet)
 
 
@@ -200,6 +216,7 @@ def decrypt(
     nonce_length: NonceLength = None,
     compress_ephemeral: CompressEphemeral = False,
     compress_hkdf: CompressHkdf = False,
+    arithmetic: Arithmetic = None,
     force: Force = False,
     quiet: Quiet = False,
 ) -> None:
@@ -213,5 +230,5 @@ def decrypt(
     """
     _check_exists(key)
     source, destination = ends(file, output, key, force=force, binary=False)
-    ecies = _scheme(curve, cipher, nonce_length, compress_ephemeral, compress_hkdf)
+    ecies = _scheme(curve, cipher, nonce_length, compress_ephemeral, compress_hkdf, arithmetic)
     ecies.decrypt_file(_secret_key(ecies, key), source, destination, progress=not quiet)

@@ -1,13 +1,13 @@
 """The key agreement on each curve. A point is its bytes: uncompressed, on secp256k1."""
 
-import warnings
+import os
 from abc import ABC, abstractmethod
 from typing import Any
 
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, x25519
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from pfe_framework import FormatError
+from pfe_framework import FormatError, InputError, PluginError
 from pfe_framework.plugin import require
 
 from .refusals import UnusableKey, wrong_algorithm
@@ -103,7 +103,7 @@ def _is_p256(point: bytes) -> bool:
 
 
 class Secp256k1(Curve):
-    """On OpenSSL, through cryptography."""
+    """Keys and points on OpenSSL, which cannot give the whole shared point."""
 
     name, key_types = "secp256k1", (ec.EllipticCurvePrivateKey, ec.EllipticCurvePublicKey)
     _P = 2**256 - 2**32 - 977
@@ -112,6 +112,9 @@ class Secp256k1(Curve):
         0x79BE667EF9DCBBAC55A06295CE870B07029BFCDB2DCE28D959F2815B16F81798,
         0x483ADA7726A3C4655DA4FBFC0E1108A8FD17B448A68554199C47D08FFB10D4B8,
     )
+
+    def __init__(self, obstacle: str = "") -> None:
+        self._obstacle = obstacle  # why coincurve is not used
 
     def is_secret(self, secret: bytes) -> bool:
         return super().is_secret(secret) and secret < self._ORDER
@@ -150,6 +153,19 @@ class Secp256k1(Curve):
             return self._uncompressed(data)
         except ValueError:
             raise wrong_algorithm("a P-256 key") if _is_p256(data) else self.bad_point() from None
+
+    def shared(self, secret: bytes, own: bytes, other: bytes) -> bytes:
+        raise PluginError(
+            f"ECIES on secp256k1 needs coincurve, which cannot be used ({self._obstacle}); run "
+            "pip install --upgrade 'pfe-framework[ecies]', which has it up to Python 3.13, or use "
+            "keys on x25519. Python's integers can take its place, but their time depends on a "
+            "secret; to choose them, give arithmetic='python', --arithmetic python or "
+            "PFE_ECIES_ARITHMETIC=python"
+        )
+
+
+class PythonSecp256k1(Secp256k1):
+    """Finds the shared point's y with Python's integers, in a time that depends on that point."""
 
     def shared(self, secret: bytes, own: bytes, other: bytes) -> bytes:
         """OpenSSL gives only x. With S = k·E and K = k·G, the x of S + K = k·(E + G) gives y."""
@@ -214,21 +230,15 @@ class FastSecp256k1(Secp256k1):
         return b"\4" + bytes(out)
 
 
-def curve_named(name: str) -> Curve:
+def curve_named(name: str, arithmetic: str) -> Curve:
     if name != Secp256k1.name:
         return X25519() if name == X25519.name else Ed25519()
+    if arithmetic == "python":
+        return PythonSecp256k1()
     try:
         return FastSecp256k1()
     except Exception as error:  # such as MemoryError, if the system allows cffi no callbacks
-        if not (isinstance(error, ModuleNotFoundError) and error.name == "coincurve"):
-            warnings.warn(
-                f"coincurve is installed but cannot be used ({type(error).__name__}: {error}), so "
-                "ECIES on secp256k1 takes a slower path whose time may depend on the shared point; "
-                "reinstall coincurve, or upgrade pfe-framework",
-                RuntimeWarning,
-                stacklevel=2,
-            )
-    return Secp256k1()
+        return Secp256k1(f"{type(error).__name__}: {error}")
 
 
 def curve_of(key: Any) -> str | None:
@@ -241,8 +251,12 @@ def curve_of(key: Any) -> str | None:
 class Curves:
     """Those that a scheme takes keys on: the one that its user named, or else all."""
 
-    def __init__(self, named: str | None) -> None:
-        self.default, self._is_named = curve_named(named or Secp256k1.name), named is not None
+    def __init__(self, named: str | None, arithmetic: str | None) -> None:
+        self._arithmetic = arithmetic or os.environ.get("PFE_ECIES_ARITHMETIC") or "native"
+        if self._arithmetic not in ("native", "python"):
+            raise InputError(f"the arithmetic must be native or python, not {self._arithmetic!r}")
+        self.default = curve_named(named or Secp256k1.name, self._arithmetic)
+        self._is_named = named is not None
         self.names = named or f"{Secp256k1.name}, {X25519.name} or {Ed25519.name}"
 
     def of(self, name: str) -> Curve:
@@ -254,4 +268,4 @@ class Curves:
                 f"the key is on {name}, not on {self.names}; leave out the curve to use the key's "
                 "own"
             )
-        return curve_named(name)
+        return curve_named(name, self._arithmetic)

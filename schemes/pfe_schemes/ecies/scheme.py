@@ -60,6 +60,7 @@ class Ecies:
         compress_hkdf: bool,
         cipher: str,
         nonce_length: int | None,
+        arithmetic: str | None,
     ) -> None:
         if not isinstance(cipher, str) or cipher not in CIPHERS:
             raise InputError(f"cipher must be {' or '.join(CIPHERS)}, not {cipher!r}")
@@ -68,7 +69,8 @@ class Ecies:
             raise InputError(f"the nonce of {cipher} has {' or '.join(map(str, lengths))} bytes")
         if not (isinstance(compress_ephemeral, bool) and isinstance(compress_hkdf, bool)):
             raise InputError("compress_ephemeral and compress_hkdf must be True or False")
-        self._curves, self._cipher = Curves(curve), CIPHERS[cipher]()
+        self._curves, self._cipher = Curves(curve, arithmetic), CIPHERS[cipher]()
+        self._arithmetic = arithmetic
         self._curve, self.curve = self._curves.default, self._curves.default.name
         self._wire, self._hkdf = compress_ephemeral, compress_hkdf
         self._nonce_length = int(nonce_length or lengths[0])
@@ -84,7 +86,8 @@ class Ecies:
         return f"<ecies, {self._describe(self._curve)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return functools.partial(pfe.scheme, **self._options), (self.name,)
+        options = self._options | {"arithmetic": self._arithmetic}
+        return functools.partial(pfe.scheme, **options), (self.name,)
 
     def _describe(self, curve: Curve) -> str:
         options = self._options | {"curve": curve.name}
@@ -111,8 +114,8 @@ class Ecies:
         receiver = self.public_key(key)
         ephemeral = _draw(curve := self._curves.of(receiver.curve), rng)
         point, nonce = bytes(ephemeral.public_key), choose_rng(rng).read(self._nonce_length)
-        out.write(curve.encode(point, self._wire) + nonce)
         symmetric = self._key(point, ephemeral, bytes(receiver))
+        out.write(curve.encode(point, self._wire) + nonce)
         self._cipher.close(symmetric, nonce, source, out, advance)
 
     def _overhead(self, secret: SecretKey) -> int:
