@@ -28,7 +28,7 @@ class MismatchError(Error, ValueError):
 
 
 class PolicyError(Error):
-    """A call was refused, because it could reveal a data owner's rows.
+    """A call was refused, because it could reveal a data owner's rows, or a key.
 
     It is also raised if the ledger, the file that records earlier calls, cannot be used.
     """

@@ -17,9 +17,8 @@ from .._functional.pipeline.decrypting import Decryption
 from .._functional.pipeline.results import Errors, FirstMiss, Results
 from .._functional.pipeline.streams import Blocks, Stream
 from .._tables.results import ResultTable, Write, result_writer
-from ..dask import Cluster
 from . import files, outputs
-from .cluster import Scheduler, connect
+from .cluster import AllowNetwork, Scheduler, connect
 from .common import Backend, Quiet, Threads, note, number
 from .models import load_model
 from .outputs import Force
@@ -173,6 +172,7 @@ def decrypt(
     ] = None,
     smallest: Smallest = False,
     scheduler: Scheduler = None,
+    allow_disclosure: AllowNetwork = False,
     force: Force = False,
     backend: Backend = None,
     threads: Threads = None,
@@ -253,7 +253,8 @@ def decrypt(
 
         workers = None
         if scheduler:
-            workers = Cluster(stack.enter_context(connect(scheduler)), backend, threads or 1)
+            cluster = connect(scheduler, backend, threads, allow_disclosure=allow_disclosure)
+            workers = stack.enter_context(cluster)
         blocks = stack.enter_context(contextlib.closing(job.results(not quiet, workers)))
         misses = _write_all(blocks, write, names)
     if misses:

@@ -21,9 +21,8 @@ from .._index.messages import Incoming
 from .._index.store import UNPARTITIONED
 from .._index.template import Template
 from .._tables.results import ResultTable, ranking_writer
-from ..dask import Cluster
 from . import files, index_owner, outputs
-from .cluster import Scheduler, connect
+from .cluster import AllowNetwork, Scheduler, connect
 from .common import Backend, Quiet, Threads, file_path, note, number, print_table
 from .outputs import Force
 from .top import Smallest
@@ -196,6 +195,7 @@ def search(
         ),
     ] = MEMORY >> 20,
     scheduler: Scheduler = None,
+    allow_disclosure: AllowNetwork = False,
     force: Force = False,
     backend: Backend = None,
     threads: Threads = None,
@@ -222,7 +222,8 @@ def search(
         file = stack.enter_context(outputs.open_output(output, binary=False, force=force))
         write, workers = ranking_writer(file, suffix), None
         if scheduler:
-            workers = Cluster(stack.enter_context(connect(scheduler)), backend, threads or 1)
+            cluster = connect(scheduler, backend, threads, allow_disclosure=allow_disclosure)
+            workers = stack.enter_context(cluster)
         hits = stack.enter_context(opened).search(
             asked,
             top,

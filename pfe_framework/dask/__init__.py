@@ -1,7 +1,7 @@
 """Decryption, encryption and search on a Dask cluster. This needs the `dask` extra.
 
-The workers must have pfe-framework installed. The workers, the scheduler and the network between
-them see the keys and the results, so use Dask's TLS on a network that you do not trust.
+The workers must have pfe-framework installed. The workers and the scheduler see the keys and the
+results. A cluster must use TLS, unless it is in this process or on loopback.
 """
 
 import contextlib
@@ -45,6 +45,7 @@ def decrypt(
     backend: str | None = None,
     threads: int = 1,
     wait: float | None = None,
+    allow_disclosure: bool = False,
 ) -> Any:
     """Decrypts on a cluster, and returns what the scheme's `decrypt` would return.
 
@@ -60,12 +61,15 @@ def decrypt(
         backend: The backend that the workers use.
         threads: The number of threads for each task.
         wait: Seconds to wait for a cluster that is not working, as for `Cluster`.
+        allow_disclosure: Use the cluster even if it is on a network without TLS.
 
     Raises:
         ClusterError: The scheduler or all of the workers are lost.
+        PolicyError: The cluster is on a network without TLS.
         OutOfRangeError: A result is outside the bounds.
     """
-    workers, scheme = Cluster(client, backend, threads, wait), functional(_scheme_of(key))
+    workers = Cluster(client, backend, threads, wait, allow_disclosure=allow_disclosure)
+    scheme = functional(_scheme_of(key))
     with contextlib.ExitStack() as stack:
 
         def opened(source: object) -> object:
@@ -92,6 +96,7 @@ def encrypt(
     threads: int = 1,
     overwrite: bool = True,
     wait: float | None = None,
+    allow_disclosure: bool = False,
     scheme: Scheme | None = None,
     **options: Any,
 ) -> None:
@@ -114,6 +119,7 @@ def encrypt(
         threads: The number of threads for each task.
         overwrite: Whether to replace an existing file.
         wait: Seconds to wait for a cluster that is not working, as for `Cluster`.
+        allow_disclosure: Use the cluster even if it is on a network without TLS.
         scheme: Your scheme, if you made it with options such as `ledger`. By default, a client key
             uses the ledger of the scheme that last made or used it. A key that was just loaded uses
             the default ledger.
@@ -121,9 +127,11 @@ def encrypt(
 
     Raises:
         ClusterError: The scheduler or all of the workers are lost.
+        PolicyError: The cluster is on a network without TLS.
         FileExistsError: The file exists, and `overwrite` is `False`.
     """
-    workers, rows = Cluster(client, backend, threads, wait), stream.Rows(x, y, ids=ids)
+    workers = Cluster(client, backend, threads, wait, allow_disclosure=allow_disclosure)
+    rows = stream.Rows(x, y, ids=ids)
     options |= {"scale": scale, "columns": columns, "progress": progress, "workers": workers}
     stream.encrypt(scheme or _scheme_of(key), key, rows, **options).save(path, overwrite=overwrite)
 
@@ -137,6 +145,7 @@ def search(
     backend: str | None = None,
     threads: int = 1,
     wait: float | None = None,
+    allow_disclosure: bool = False,
     **options: Any,
 ) -> Hits:
     """Searches an index on a cluster, and returns what `Index.search` would return.
@@ -151,11 +160,13 @@ def search(
         backend: The backend that the workers use.
         threads: The number of threads for each task.
         wait: Seconds to wait for a cluster that is not working, as for `Cluster`.
+        allow_disclosure: Use the cluster even if it is on a network without TLS.
         **options: Further options of `Index.search`.
 
     Raises:
         ClusterError: The scheduler or all of the workers are lost.
+        PolicyError: The cluster is on a network without TLS.
     """
-    workers = Cluster(client, backend, threads, wait)
+    workers = Cluster(client, backend, threads, wait, allow_disclosure=allow_disclosure)
     opened = index if isinstance(index, Index) else Index(index, create=False)
     return opened.search(key, k, workers=workers, **options)

@@ -4,17 +4,22 @@ import asyncio
 import collections
 import concurrent.futures
 import contextlib
+import functools
 import numbers
+import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, Generic
 
+import numpy as np
+
 from .._base.caller import warn
 from .._base.errors import ClusterError, InputError
 from .._base.extras import require
-from .._base.once import once_property
 from .._functional.pipeline.workers import Done, Task
 from .._plugins.backends import thread_count
+from ._network import check_private
+from ._sealing import Seal
 
 # In seconds.
 _POLL = 1.0
@@ -35,24 +40,25 @@ class _Opaque(Generic[Task]):
         return "<hidden>"
 
 
-class _Resident(Generic[Task, Done]):
+class _Resident:
     """A function that each worker builds once, when its first task needs it.
 
-    Dask holds it as a result and copies it among workers, and frees it when the call ends.
+    Dask holds it as a result and copies it among workers, and frees it when the call ends. Only
+    the sealed recipe is ever pickled.
     """
 
-    def __init__(self, build: _Opaque[Callable[[], Callable[[Task], Done]]]) -> None:
-        self._build = build
+    def __init__(self, sealed_build: _Opaque[bytes]) -> None:
+        self._sealed_build, self._building = sealed_build, threading.Lock()
+        self._function: Callable[[object], object] | None = None
 
     def __reduce__(self) -> tuple[object, ...]:
-        return _Resident, (self._build,)
+        return _Resident, (self._sealed_build,)
 
-    @once_property
-    def _function(self) -> Callable[[Task], Done]:
-        return self._build.value()
-
-    def __call__(self, task: _Opaque[Task]) -> Done:
-        return self._function(task.value)
+    def __call__(self, seal: Seal, task: _Opaque[object]) -> bytes:
+        with self._building:
+            if self._function is None:
+                self._function = seal.open(self._sealed_build.value)()
+        return seal.close(self._function(task.value))
 
 
 def _distributed() -> Any:
@@ -70,36 +76,52 @@ class Cluster:
         wait: How many seconds to wait while the cluster has no workers, or its scheduler does not
             answer, before raising `ClusterError`. The default is one minute, or 15 minutes if the
             first worker has not started yet.
+        allow_disclosure: Use the cluster even if it is on a network without TLS. Otherwise, using
+            such a cluster raises `PolicyError`.
     """
 
     def __init__(
-        self, client: Any, backend: str | None = None, threads: int = 1, wait: float | None = None
+        self,
+        client: Any,
+        backend: str | None = None,
+        threads: int = 1,
+        wait: float | None = None,
+        *,
+        allow_disclosure: bool = False,
     ) -> None:
         if not isinstance(client, _distributed().Client):
             raise InputError(f"client must be a distributed.Client, not {type(client).__name__}")
         if wait is not None and not (isinstance(wait, numbers.Real) and wait > 0):
             raise InputError("wait must be a positive number of seconds")
+        if not isinstance(allow_disclosure, bool | np.bool_):
+            raise InputError("allow_disclosure must be True or False")
         self.backend, self.threads = backend, thread_count(threads)
         self._client, self._wait, self._had_workers = client, wait, False
+        self._allow_disclosure = allow_disclosure
 
     def map(
         self, build: Callable[[], Callable[[Task], Done]], tasks: Iterable[Task]
     ) -> Generator[Done, None, None]:
         """Yields `build()(task)` for each task, in order, with a few tasks in flight at a time."""
-        client, waiting = self._client, collections.deque[Any]()
+        client, waiting, seal = self._client, collections.deque[Any](), Seal()
+        sealed_build = _Opaque(seal.close(build))
         with self._watching():
-            window = _TASKS_A_THREAD * max(self._worker_threads(), 1)
+            self._check_workers(self._threads_by_worker())
+            self._check_scheduler()
             # A task, unlike scattered data, is run again if the worker with its result is lost.
-            resident = client.submit(_Resident, _Opaque(build), pure=False)
+            resident = client.submit(_Resident, sealed_build, pure=False)
         try:
             for task in tasks:
                 with self._watching():
+                    threads = self._threads_by_worker()  # each time, since workers come and go
+                    self._check_workers(threads)
                     run = _Resident.__call__
-                    waiting.append(client.submit(run, resident, _Opaque(task), pure=False))
+                    waiting.append(client.submit(run, resident, seal, _Opaque(task), pure=False))
+                window = _TASKS_A_THREAD * max(sum(threads.values()), 1)
                 while len(waiting) >= window:
-                    yield self._result(waiting.popleft())
+                    yield seal.open(self._result(waiting.popleft()))
             while waiting:
-                yield self._result(waiting.popleft())
+                yield seal.open(self._result(waiting.popleft()))
         finally:
             with contextlib.suppress(Exception):  # the first error says more than a failed clean-up
                 client.cancel([resident, *waiting])
@@ -124,16 +146,33 @@ class Cluster:
             return
         raise ClusterError(problem) from None
 
-    def _worker_threads(self) -> int:
-        client, limit = self._client, self._wait or _WAIT
-        if client.status != "running":
+    def _ask(self, question: Callable[..., object]) -> Any:
+        """The scheduler's answer."""
+        if self._client.status != "running":
             raise ConnectionError
         try:
-            threads: int = sum(client.nthreads(callback_timeout=limit).values())
+            return question(callback_timeout=self._wait or _WAIT)
         except OSError:
             raise ClusterError("the Dask scheduler does not answer") from None
-        self._had_workers |= threads > 0
+
+    def _threads_by_worker(self) -> dict[str, int]:
+        """The workers that are there now, by address."""
+        threads: dict[str, int] = self._ask(self._client.nthreads)
+        self._had_workers |= bool(threads)
         return threads
+
+    def _check_scheduler(self) -> None:
+        """Our way to it, and its own address, by which a worker may join at any time."""
+        if not self._allow_disclosure:
+            client = self._client
+            check_private(client.scheduler.address, "scheduler")
+            identity = self._ask(functools.partial(client.sync, client.scheduler.identity))
+            check_private(identity["address"], "scheduler")
+
+    def _check_workers(self, addresses: Iterable[str]) -> None:
+        if not self._allow_disclosure:
+            for address in addresses:
+                check_private(address, "worker")
 
     def _result(self, future: Any) -> Any:
         """Waits for as long as the cluster is there to do the work."""
@@ -147,7 +186,7 @@ class Cluster:
                         return future.result(timeout=_WAIT)
                 if future.status == "error":
                     return future.result()
-                if self._worker_threads():
+                if self._threads_by_worker():
                     alone_since = None
                     continue
                 alone_since = alone_since or time.monotonic()

@@ -125,6 +125,26 @@ def test_a_cluster_may_start_its_first_worker_late(client, pair, monkeypatch):
         dask.decrypt(client, *pair, wait=0)
 
 
+def test_the_window_follows_the_cluster(client):
+    def scale(workers):
+        client.cluster.scale(workers)
+        client.cluster.sync(client.cluster._correct_state)
+
+    taken = []
+
+    def tasks():
+        scale(3)
+        client.wait_for_workers(3)
+        for task in range(20):
+            taken.append(task)
+            yield task
+
+    scale(0)
+    done = dask.Cluster(client).map(lambda: abs, tasks())
+    assert (next(done), len(taken)) == (0, 9)
+    assert list(done) == list(range(1, 20))
+
+
 def test_a_block_that_kills_its_workers(client, pair, monkeypatch):
     def submit(*_, **__):
         raise KilledWorker("task", None, 3)
