@@ -22,7 +22,8 @@ from ._base.once import lock_for, once, once_property
 from ._base.picking import Picker, check_columns
 from ._base.progress import Progress, reporting
 from ._base.randomness import Rng, choose_rng
-from ._base.vanishing import warn_of_vanishing
+from ._base.vanishing import check_not_vanished
+from ._base.vanishing import check_not_vanished as warn_of_vanishing
 from ._format.atomic import File, reading, writing
 from ._format.changes import unchanged
 from ._format.header import Header, pack_integers, show_fields, unpack_integers
@@ -131,6 +132,7 @@ __all__ = [
     "check_fingerprint",
     "check_given_names",
     "check_names",
+    "check_not_vanished",
     "check_rows_encoder",
     "check_same_columns",
     "check_same_encoder",

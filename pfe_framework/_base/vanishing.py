@@ -1,4 +1,4 @@
-"""Notices rows that a scale has rounded away."""
+"""Refuses rows that a scale has rounded away."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 
 from . import frames
 from .aliases import Integers
-from .caller import warn
+from .errors import InputError
 from .numbers import Scale, shape_of, to_reals
 
 _ENTRIES_AT_ONCE = 1 << 15
@@ -40,15 +40,17 @@ def _first_vanished(values: Any, integers: Integers, name: str) -> int | None:
     return None
 
 
-def warn_of_vanishing(
+def check_not_vanished(
     values: Any, integers: Integers, scale: Scale, name: str, start: int = 0
-) -> bool:
-    """Warns if a scale has rounded a whole nonzero row to zeros. Returns whether it warned.
+) -> None:
+    """Raises `InputError` if a scale has rounded a whole nonzero row to zeros.
 
     `integers` has an entry on its first axis for each row, and `start` counts the earlier rows.
     """
     if scale is None or (row := _first_vanished(values, integers, name)) is None:
-        return False
+        return
     which = name if len(integers) == 1 and not start else f"{name}[{start + row}]"
-    warn(f"the scale {scale} rounds every value of {which} to zero; use a larger one", UserWarning)
-    return True
+    raise InputError(
+        f"the scale {scale} rounds every value of {which} to zero; use a larger one, or round "
+        "the values yourself if zeros are meant"
+    )

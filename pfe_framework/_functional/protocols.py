@@ -97,7 +97,8 @@ class FunctionalProtocol(Scheme, Protocol):
                 scales, give the bounds in the units of the result. The default is ±2³² divided by
                 the scales.
             pairwise: Apply the first key to the first ciphertext only, the second to the second,
-                and so on. The two batches must have the same length.
+                and so on. The two batches must have the same length. If they share any id, they
+                must have the same ids in the same order.
             errors: What to do about a result outside the bounds. "raise" raises an error. "mask"
                 returns a NumPy masked array with that result masked, or None for a single result.
             progress: `True` draws a progress bar. A function is called with (done, total).

@@ -137,7 +137,7 @@ def test_other_setups_columns_and_damage_are_refused(ready):
 def test_ids_that_disagree_or_repeat(ready):
     write(w="id,a,b\nr2,1,1\nr1,1,1\nr1,1,1\n")
     ready("keygen master.pfe w.csv -o keys.pfe --id-column id")
-    assert "warning: keys and rows share ids" in ready("decrypt keys.pfe rows.pfe --pairwise").err
+    ready("decrypt keys.pfe rows.pfe --pairwise", fails="the key 'r2' would meet the row")
     ready("decrypt keys.pfe rows.pfe -o s.parquet", fails="ids repeat")
     ready("setup sgp --length 2 -o q.pfe")
     ready("encrypt q.pfe x.csv w.csv -o c.pfe --id-column id", fails="different ids")

@@ -1,4 +1,4 @@
-"""A scale that is too small gets a warning, and a miss says which bounds would do."""
+"""A scale that is too small is refused, and a miss says which bounds would do."""
 
 import ast
 import collections
@@ -31,11 +31,10 @@ def clock(monkeypatch):
     return time
 
 
-def warned(call):
-    with pytest.warns(UserWarning, match="to zero; use a larger") as caught:
+def refused(call):
+    with pytest.raises(pfe.InputError, match="to zero; use a larger") as caught:
         call()
-    assert len(caught) == 1
-    return re.search(r"every value of (\S+)", str(caught[0].message))[1]
+    return re.search(r"every value of (\S+)", str(caught.value))[1]
 
 
 @pytest.mark.parametrize(
@@ -52,31 +51,36 @@ def warned(call):
     ],
 )
 def test_a_row_that_rounds_to_zero_is_named(opt, master, convert):
-    assert warned(lambda: opt.encrypt(master, convert(SMALL), scale=10)) == "x[2]"
-    assert warned(lambda: opt.keygen(master, convert(SMALL), scale=10)) == "y[2]"
+    assert refused(lambda: opt.encrypt(master, convert(SMALL), scale=10)) == "x[2]"
+    assert refused(lambda: opt.keygen(master, convert(SMALL), scale=10)) == "y[2]"
     assert len(opt.encrypt(master, convert(SMALL[:2]), scale=10)) == 2
     assert len(opt.encrypt(master, convert(SMALL), scale=100)) == 4
 
 
 def test_single_items_and_forms(opt, sgp, master):
     square = sgp.setup(2)
-    assert warned(lambda: opt.encrypt(master, [1, 2], scale=0.1)) == "x"
-    assert warned(lambda: sgp.encrypt(square, SMALL[2:] * 100, SMALL[1:3], scale=10)) == "y[1]"
-    assert warned(lambda: sgp.keygen(square, SMALL[2:], scale=10)) == "F"
-    assert warned(lambda: sgp.keygen(square, [SMALL[1:3], SMALL[2:]], scale=10)) == "F[1]"
-    assert warned(lambda: sgp.keygen(square, pfe.LowRank(np.eye(2), SMALL), scale=10)) == "D[2]"
+    assert refused(lambda: opt.encrypt(master, [1, 2], scale=0.1)) == "x"
+    assert refused(lambda: sgp.encrypt(square, SMALL[2:] * 100, SMALL[1:3], scale=10)) == "y[1]"
+    assert refused(lambda: sgp.keygen(square, SMALL[2:], scale=10)) == "F"
+    assert refused(lambda: sgp.keygen(square, [SMALL[1:3], SMALL[2:]], scale=10)) == "F[1]"
+    assert refused(lambda: sgp.keygen(square, pfe.LowRank(np.eye(2), SMALL), scale=10)) == "D[2]"
     assert opt.encrypt(master, [0, 0], scale=0.1).scale == 0.1
 
 
-def test_a_stream_warns_once(opt, master):
+def test_a_stream_counts_the_rows_of_earlier_blocks(opt, master):
     blocks = [SMALL[:2], SMALL, SMALL]
-    assert warned(lambda: stream.encrypt(opt, master, blocks, scale=10).whole()) == "x[4]"
+    assert refused(lambda: stream.encrypt(opt, master, blocks, scale=10).whole()) == "x[4]"
+
+
+def test_values_that_the_caller_has_rounded_to_zero_are_taken(opt, master):
+    rows = opt.encrypt(master, SMALL.round(1), scale=10)
+    assert opt.decrypt(opt.keygen(master, [1, 1]), rows).tolist() == [0, 1, 0, 0]
 
 
 def test_a_late_row_of_a_large_table(opt):
     x = np.zeros((50, 1000))
     x[47, 5] = 1e-9
-    assert warned(lambda: stream.encrypt(opt, opt.setup(1000), x, scale=10)) == "x[47]"
+    assert refused(lambda: stream.encrypt(opt, opt.setup(1000), x, scale=10)) == "x[47]"
 
 
 def test_a_family_need_not_say_what_its_scale_rounds(opt, master, monkeypatch):
@@ -84,11 +88,11 @@ def test_a_family_need_not_say_what_its_scale_rounds(opt, master, monkeypatch):
     assert len(opt.keygen(master, SMALL, scale=10)) == len(SMALL)
 
 
-def test_several_owners_are_warned():
+def test_several_owners_are_refused_too():
     mc, dm = pfe.scheme("mcfe"), pfe.scheme("dmcfe")
     roster = dm.roster([dm.join(1).card for _ in range(2)])
-    assert warned(lambda: mc.keygen(mc.setup([1, 1]), SMALL, scale=10)) == "y[2]"
-    assert warned(lambda: dm.request(roster, SMALL, scale=10)) == "y[2]"
+    assert refused(lambda: mc.keygen(mc.setup([1, 1]), SMALL, scale=10)) == "y[2]"
+    assert refused(lambda: dm.request(roster, SMALL, scale=10)) == "y[2]"
 
 
 def missed(call, *arguments, **options):

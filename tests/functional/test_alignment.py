@@ -71,14 +71,37 @@ def test_other_labels_are_no_mistake(sgp, master, y):
     assert sgp.decrypt(sgp.keygen(master, F), rows).tolist() == [451, 1909]
 
 
-def test_pairwise_warns_of_ids_in_another_order(opt):
-    master = opt.setup(1)
-    keys, rows = (make(master, [[1], [2]], ids=["a", "b"]) for make in (opt.keygen, opt.encrypt))
-    assert opt.decrypt(keys, rows, pairwise=True).tolist() == [1, 4]
-    for given in (rows[::-1], [rows[::-1]]):
-        with pytest.warns(UserWarning, match="by position and not by id") as caught:
-            assert opt.decrypt(keys, given, pairwise=True).tolist() == [2, 2]
-        assert caught[0].filename == __file__
+def paired(opt, key_ids, row_ids):
+    master, values = opt.setup(1), [[i + 1] for i in range(len(row_ids))]
+    return opt.keygen(master, values, ids=key_ids), opt.encrypt(master, values, ids=row_ids)
+
+
+@pytest.mark.parametrize("row_ids", ["dcba", "cdab", "abdc", "abcx", "xyza"])
+def test_pairwise_refuses_shared_ids_that_do_not_line_up(opt, row_ids):
+    keys, rows = paired(opt, list("abcd"), list(row_ids))
+    for given in (rows, [rows], [rows[:1], rows[1:2], rows[2:]]):
+        with pytest.raises(pfe.MismatchError, match=r"the key '.' would meet the row '.'"):
+            opt.decrypt(keys, given, pairwise=True)
+
+
+def test_a_stream_gives_no_result_before_it_meets_the_ids_in_another_order(opt):
+    keys, rows = paired(opt, list("abcd"), list("cdab"))
+    results = stream.decrypt(opt, keys, iter([rows[:2], rows[2:]]), pairwise=True)
+    with pytest.raises(pfe.MismatchError, match="the key 'a' would meet the row 'c'"):
+        next(results)
+
+
+@pytest.mark.parametrize("key_ids", [list("abcd"), list("wxyz"), None])
+def test_pairwise_takes_the_same_ids_or_none_in_common(opt, key_ids):
+    keys, rows = paired(opt, key_ids, list("abcd"))
+    assert opt.decrypt(keys, rows, pairwise=True).tolist() == [1, 4, 9, 16]
+    blocks = stream.decrypt(opt, keys, [rows[:2], rows[2:]], pairwise=True)
+    assert [block.values.tolist() for block in blocks] == [[1, 4], [9, 16]]
+
+
+def test_selected_keys_line_up_with_their_rows(opt):
+    keys, rows = paired(opt, list("abc"), list("cab"))
+    assert opt.decrypt(keys.select(rows.ids), rows, pairwise=True).tolist() == [3, 2, 6]
 
 
 def test_given_columns_are_checked_against_factors(sgp, master):

@@ -46,8 +46,8 @@ def test_a_doubled_name_does_not_stand_for_one():
         check_same_columns(("a", "a"), ("a",))
 
 
-def test_an_index_that_pandas_read_back_as_a_column_gets_a_warning(opt):
+def test_an_index_that_pandas_read_back_as_a_column_is_refused(opt):
     frame = pd.read_csv(io.StringIO(pd.DataFrame({"a": [5, 6]}).to_csv()))
-    with pytest.warns(UserWarning, match="looks like a saved index"):
+    with pytest.raises(pfe.InputError, match="looks like a saved index"):
         opt.encrypt(opt.setup(2), frame)
     assert opt.encrypt(opt.setup(1, columns=["a"]), frame).columns == ("a",)

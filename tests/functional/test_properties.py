@@ -115,11 +115,10 @@ def test_an_object_that_cannot_be_read_again_is_a_failure(monkeypatch):
 
 
 @given(st.lists(st.text(), max_size=3), st.text(), st.floats(1e-3, 1e3))
-@pytest.mark.filterwarnings("ignore:the scale .* rounds every value")
 def test_any_labels_come_back(ids, column, scale):
     opt = pfe.scheme("opt")
     batch = opt.encrypt(
-        opt.setup(1), np.ones((len(ids), 1)), ids=ids, columns=[column], scale=scale
+        opt.setup(1), np.full((len(ids), 1), 1000), ids=ids, columns=[column], scale=scale
     )
     loaded = pfe.loads(pfe.dumps(batch))
     assert (loaded.ids, loaded.columns, loaded.scale) == (tuple(ids), (column,), scale)

@@ -11,7 +11,6 @@ import numpy as np
 
 from ..._algebra.batch import MANY_USES
 from ..._base.bounds import Bounds, Units
-from ..._base.caller import warn
 from ..._base.errors import MismatchError, ShapeError
 from ..._base.progress import Progress, reporting
 from ..._plugins.stored import to_bytes
@@ -23,6 +22,7 @@ from ..digits import linear_parts
 from . import streams
 from .misses import Misses
 from .packing import with_packing
+from .pairwise import PairedIds, check_counts
 from .results import Errors, Results, check_errors, first_miss, present
 from .search import Outcome, Search
 from .streams import Stream
@@ -49,26 +49,6 @@ def _terms(scheme: Binding, keys: Key, like: Ciphertext, bounds: object) -> tupl
     return units, units.bounds(bounds)
 
 
-def _check_pairwise(keys: int | None, ciphertexts: int | None, are_batches: bool) -> None:
-    if not are_batches:
-        raise ShapeError("pairwise needs a batch of keys and a batch of ciphertexts")
-    if keys != ciphertexts and None not in (keys, ciphertexts):
-        raise ShapeError(
-            f"pairwise needs as many keys as ciphertexts, not {keys} and {ciphertexts}"
-        )
-
-
-def _warn_of_order(keys: Ids, rows: Ids) -> bool:
-    if keys and rows and keys != rows and not set(keys).isdisjoint(rows):
-        warn(
-            "keys and rows share ids, but pairwise decryption matches them by position and not by "
-            "id",
-            UserWarning,
-        )
-        return True
-    return False
-
-
 def decrypt(
     scheme: Binding,
     key: object,
@@ -87,8 +67,8 @@ def decrypt(
     units, limits = _terms(scheme, keys, ciphertexts, bounds)
     m, k = ciphertexts._contents.count, keys._contents.count
     if pairwise:
-        _check_pairwise(k, m, keys.is_batch and ciphertexts.is_batch)
-        _warn_of_order(keys.ids, ciphertexts.ids)
+        check_counts(k, m, keys.is_batch and ciphertexts.is_batch)
+        PairedIds().check(keys.ids, ciphertexts.ids)
     shape = [m] * ciphertexts.is_batch + [k] * (keys.is_batch and not pairwise)
     with reporting(progress, "Decrypting", m if pairwise else m * k) as advance:
         search = _search(scheme, keys, ciphertexts, limits, m, bool(pairwise), False)
@@ -123,9 +103,9 @@ class Decryption:
         held = whole() if scheme.family.joins else None
         self.rows = rows = self._gather(keys.like if held is None else held, ciphertexts)
         self.units, self.bounds = _terms(scheme, keys.like, rows.like, bounds)
-        self._own_keys = None
+        self._own_keys, self._paired_ids = None, PairedIds()
         if pairwise:
-            _check_pairwise(keys.count, rows.count, keys.is_batch and rows.is_batch)
+            check_counts(keys.count, rows.count, keys.is_batch and rows.is_batch)
             self._own_keys = keys if held is None else streams.of_one(scheme, held, Key)
         self.keys = keys.like if pairwise else whole() if held is None else held
         """All of them, unless each row has its own."""
@@ -179,9 +159,8 @@ class Decryption:
                 yield from ((block, None) for block in rows)
                 return
             with self._own_keys._blocks(size) as keys:
-                warned = False
                 for block, own in _side_by_side(rows, keys):
-                    warned = warned or _warn_of_order(own.ids, block.ids)
+                    self._paired_ids.check(own.ids, block.ids)
                     yield block, own
 
     def _noted(self, pair: Pair, outcome: Outcome) -> tuple[Ids, Outcome]:
@@ -222,8 +201,12 @@ class Decryption:
     def results(
         self, progress: Progress, workers: Workers | None = None
     ) -> Generator[Results, None, None]:
-        """Block by block. Unless misses are masked, the first one ends it."""
+        """Block by block. Unless misses are masked, the first one ends it.
+
+        Pairs of unlike ids give results only at the end, when no id can turn up on the other side.
+        """
         start, misses = 0, self._misses
+        held: list[Results] = []
         with contextlib.closing(
             self._outcomes(progress, workers, stop_at_miss=misses is not None)
         ) as blocks:
@@ -234,8 +217,13 @@ class Decryption:
                     raise first_miss(start + row, column, name, self.bounds, advice)
                 shape = len(logs), *self._axes
                 logs, found = logs.reshape(shape), found.reshape(shape)
-                yield Results(start, ids, present(logs, found, self.units, self.bounds, misses))
+                results = Results(start, ids, present(logs, found, self.units, self.bounds, misses))
                 start += len(logs)
+                if self._paired_ids.first_unlike:
+                    held.append(results)
+                else:
+                    yield results
+        yield from held
 
     def whole(self, progress: Progress, workers: Workers | None = None) -> Any:
         """What `decrypt` gives, or raises, for the whole batch."""

@@ -23,7 +23,7 @@ from ..._base.numbers import EntryError, Scale, check_scale, column_names
 from ..._base.picking import Columns, Picker, as_names
 from ..._base.progress import Progress, reporting
 from ..._base.randomness import Rng, SeededRng, SystemRng, choose_rng
-from ..._base.vanishing import warn_of_vanishing
+from ..._base.vanishing import check_not_vanished
 from ..._plugins.stored import to_bytes
 from .. import planner
 from ..batches import Ciphertext, Key
@@ -66,7 +66,6 @@ class Making(ABC, Generic[Batch]):
     scale: Scale
     encoded_by: bytes | None = field(default=None, kw_only=True)
     _rows_seen: int = field(default=0, init=False)
-    _has_warned: bool = field(default=False, init=False)
     title: ClassVar[str]
 
     @abstractmethod
@@ -81,11 +80,6 @@ class Making(ABC, Generic[Batch]):
 
     @abstractmethod
     def _parts(self, inputs: Inputs, fresh: Fresh) -> Parts: ...
-
-    def _watch(self, name: str, values: object, integers: Integers, scale: Scale) -> None:
-        """A call warns once of rows that its scale rounds away, however many blocks it has."""
-        if not self._has_warned:
-            self._has_warned = warn_of_vanishing(values, integers, scale, name, self._rows_seen)
 
     def _prepared(self, count: int) -> Self:
         maker = self.maker._prepared(min(count * self.scheme.family.degree, MANY_USES))
@@ -119,11 +113,10 @@ class Making(ABC, Generic[Batch]):
             inputs, columns = self._by_name(rows, columns, names, scale), None
         else:
             inputs = self._convert(rows.values, scale)
-            if columns is None and not self._rows_seen and _SAVED_INDEX in (inputs.columns or ()):
-                warn(
-                    f"the column {_SAVED_INDEX!r} is used as data, but looks like a saved "
-                    "index; drop it, or read the file with index_col=0",
-                    UserWarning,
+            if columns is None and _SAVED_INDEX in (inputs.columns or ()):
+                raise InputError(
+                    f"the column {_SAVED_INDEX!r} looks like a saved index, and not like data; "
+                    "drop it, read the file with index_col=0, or rename it if it is data"
                 )
         self._rows_seen += inputs.count
         if rows.ids is None and columns is None and inputs.columns is None:
@@ -296,8 +289,8 @@ class Encryption(Making[Ciphertext]):
             raise InputError(f"{self.scheme.name} encrypts {most}")
         n, _ = family.shape(Ciphertext, self.maker.setup, self.attributes)
         vectors, is_batch = to_vectors(given, n, scale)
-        for watched in zip(VECTOR_NAMES, given, vectors, strict=False) if scale else ():
-            self._watch(*watched, scale)
+        for name, reals, integers in zip(VECTOR_NAMES, given, vectors, strict=False):
+            check_not_vanished(reals, integers, scale, name, self._rows_seen)
         warn_of_leak(self.maker.setup, vectors[0])
         vectors += vectors[:1] * (family.degree - len(vectors))
         return Inputs(tuple(vectors), None, None, column_names(x), is_batch)
@@ -342,7 +335,8 @@ class KeyGeneration(Making[Key]):
         setup, family = self.maker.setup, self.scheme.family
         functions, is_batch, columns, attributes = family.functions(setup, values[0], scale)
         if scale and (part := family.scaled_part(values[0])):
-            self._watch(*part, functions.weights, scale)
+            name, reals = part
+            check_not_vanished(reals, functions.weights, scale, name, self._rows_seen)
         if family.degree == 1:
             warn_of_leak(setup, functions.weights)
         return Inputs((), functions, None, columns, is_batch, dict(attributes))
