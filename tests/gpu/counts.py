@@ -18,7 +18,7 @@ BUDGET = {
     "instructions a point, to encrypt": 450_000,
     "instructions in series, for one decryption": 13_000_000,
     "allocations in a warm call": 0,
-    "waits in a warm call": 4,
+    "waits in a warm call": 9,
 }
 
 

@@ -69,6 +69,13 @@ def test_freed_memory_goes_back_to_the_driver():
     assert before - gibibytes_in_use() > 2
 
 
+def test_the_hosts_memory_may_change_as_soon_as_a_call_returns():
+    G, values = pfe.group("cuda", "bn254"), np.arange(3)
+    scalars = G.scalars(values)
+    values[:] = 9
+    assert G.encode(scalars) == b"".join(n.to_bytes(32) for n in range(3))
+
+
 def test_threads_share_the_device():
     G, values = pfe.group("cuda", "bn254"), np.arange(1, 40)
 

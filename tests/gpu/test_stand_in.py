@@ -125,6 +125,24 @@ def test_wide_weights_do_not_make_a_long_thread(script):
     assert script(code).stdout == "True True\n"
 
 
+@pytest.mark.usefixtures("stand_in")
+def test_a_copy_reads_the_hosts_memory_only_at_the_next_wait(script):
+    code = """
+        import ctypes as c, ptx
+        cuda, block, size = ptx.runtime(), c.c_void_p(), c.c_size_t
+        source, back = c.create_string_buffer(b"early"), c.create_string_buffer(6)
+        cuda.cudaMalloc(c.byref(block), size(6))
+        cuda.cudaMemcpyAsync(block, source, size(6), 1, None)
+        cuda.cudaMemsetAsync(block, ord("L"), size(1), None)
+        cuda.cudaMemcpyAsync(back, block, size(6), 2, None)
+        source.value = b"later"
+        print(back.value)
+        cuda.cudaStreamSynchronize(None)
+        print(back.value)
+    """
+    assert script(code).stdout == "b''\nb'Later'\n"
+
+
 def test_the_budget_can_be_missed():
     log = "Compiling entry function 'k' for 'sm_90'\n{} bytes stack frame, 0 bytes spill stores"
     assert over_budget(reported(log.format(8)), BUDGET) is None

@@ -26,6 +26,14 @@ void give_back(void *block) {
     succeeded(device().pool ? cudaFreeAsync(block, device().stream) : cudaFree(block));
 }
 
+// CUDA may touch the host's memory, pageable or not, at any time up to the next wait. So the wait
+// comes before anything that can throw, since the caller would then free that memory.
+void copy(pfe_call *call, void *to, const void *from, size_t bytes, cudaMemcpyKind kind) {
+    const cudaError_t status = cudaMemcpyAsync(to, from, bytes, kind, device().stream);
+    wait(call);
+    check(call, status);
+}
+
 // Runs work on the device, for the two entry points that have no call to report to.
 template <class Work>
 void quietly(Work work) {
@@ -49,19 +57,12 @@ size_t pfe::scratch_bytes(pfe_call *call, size_t wanted) {
 }
 
 void pfe::upload(pfe_call *call, void *to, const void *from, size_t bytes) {
-    if (bytes == 0)
-        return;
-    check(call, cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, device().stream));
-    // Ordinary memory has been read by now. Memory that the caller has pinned is read later.
-    cudaPointerAttributes source;
-    check(call, cudaPointerGetAttributes(&source, from));
-    if (source.type != cudaMemoryTypeUnregistered)
-        wait(call);
+    if (bytes > 0)
+        copy(call, to, from, bytes, cudaMemcpyHostToDevice);
 }
 
 void pfe::download(pfe_call *call, void *to, const void *from, size_t bytes) {
-    check(call, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToHost, device().stream));
-    wait(call);
+    copy(call, to, from, bytes, cudaMemcpyDeviceToHost);
 }
 
 void pfe::clear(pfe_call *call, void *memory, size_t bytes) {

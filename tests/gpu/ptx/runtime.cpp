@@ -2,7 +2,8 @@
  *
  * A device's address is no address on the host: it holds a block's number and an offset. So the
  * host cannot read it, and each access by a kernel is checked against its own block and device.
- * A copy to the host arrives only at the next wait.
+ * A copy touches the host's memory as late as CUDA allows, which is at the next wait. Work that is
+ * queued behind a copy to the device waits with it.
  *
  * PTX_DEVICES, PTX_PROCESSORS, PTX_MEGABYTES, PTX_POOLS and PTX_HAS_CODE describe the machine.
  */
@@ -14,6 +15,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <functional>
 #include <map>
 #include <mutex>
 #include <string>
@@ -33,6 +35,7 @@ struct CUmemPoolHandle_st {
 struct CUkern_st {
     void (*run)(void **);
     u32 most_threads;
+    const u32 *argument_sizes; // ends with a zero
 };
 
 namespace {
@@ -54,6 +57,7 @@ struct State {
     std::mutex lock;
     std::map<std::string, CUkern_st> by_name;
     std::map<const void *, CUkern_st *> by_stub;
+    std::vector<std::function<void()>> queued;
     std::vector<std::pair<void *, std::vector<u8>>> downloads;
     u64 next_block = 0, used = 0, most_used = 0;
 };
@@ -118,6 +122,33 @@ cudaError_t allocate(void **pointer, size_t bytes, int device, bool pooled) {
     return cudaSuccess;
 }
 
+// Does the stream's next work at once, unless something is queued before it.
+cudaError_t in_order(std::function<void()> work) {
+    const Locked locked;
+    if (state().queued.empty())
+        work();
+    else
+        state().queued.push_back(std::move(work));
+    return cudaSuccess;
+}
+
+void run_threads(cudaKernel_t kernel, u32 grid, u32 block, std::vector<std::vector<u8>> &values) {
+    std::vector<void *> arguments;
+    for (auto &value : values)
+        arguments.push_back(value.data());
+    stack_top = u64(__builtin_frame_address(0));
+    u64 longest = 0, all = 0;
+    for (ptx_block = grid; ptx_block-- > 0;)
+        for (ptx_thread = 0; ptx_thread < block; ptx_thread++) {
+            ptx_executed = 0;
+            kernel->run(arguments.data());
+            all += ptx_executed;
+            longest = std::max(longest, ptx_executed);
+        }
+    counts.executed += all, counts.longest_threads += longest, counts.launches++;
+    counts.longest_launch = std::max(counts.longest_launch, longest);
+}
+
 template <class T, class Value>
 cudaError_t answer(T *out, Value value) {
     *out = value;
@@ -143,8 +174,8 @@ void *ptx_touch(u64 address, u64 bytes, int spaces) {
     return reinterpret_cast<void *>(address);
 }
 
-void ptx_add_kernel(const char *name, void (*run)(void **), u32 most_threads) {
-    state().by_name[name] = {run, most_threads};
+void ptx_add_kernel(const char *name, void (*run)(void **), u32 most_threads, const u32 *sizes) {
+    state().by_name[name] = {run, most_threads, sizes};
 }
 
 extern "C" {
@@ -190,20 +221,15 @@ cudaError_t __cudaLaunchKernel(cudaKernel_t kernel, dim3 grid, dim3 block, void 
     if (!grid.x || !block.x || block.x > kernel->most_threads ||
         grid.y * grid.z * block.y * block.z != 1)
         ptx_fail("an invalid launch");
-    const Locked locked;
-    counts.device = running_on = device_of(stream);
-    stack_top = u64(__builtin_frame_address(0));
-    u64 longest = 0, all = 0;
-    for (ptx_block = grid.x; ptx_block-- > 0;)
-        for (ptx_thread = 0; ptx_thread < block.x; ptx_thread++) {
-            ptx_executed = 0;
-            kernel->run(arguments);
-            all += ptx_executed;
-            longest = std::max(longest, ptx_executed);
-        }
-    counts.executed += all, counts.longest_threads += longest, counts.launches++;
-    counts.longest_launch = std::max(counts.longest_launch, longest);
-    return cudaSuccess;
+    std::vector<std::vector<u8>> values;
+    for (int i = 0; kernel->argument_sizes[i]; i++) {
+        const u8 *start = static_cast<u8 *>(arguments[i]);
+        values.emplace_back(start, start + kernel->argument_sizes[i]);
+    }
+    return in_order([=, device = device_of(stream)]() mutable {
+        counts.device = running_on = device;
+        run_threads(kernel, grid.x, block.x, values);
+    });
 }
 
 // Devices. A context is its device's number, plus one.
@@ -248,6 +274,9 @@ cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned) {
 
 cudaError_t cudaStreamSynchronize(cudaStream_t) {
     const Locked locked;
+    for (const auto &work : state().queued)
+        work();
+    state().queued.clear();
     for (const auto &[to, bytes] : state().downloads)
         std::memcpy(to, bytes.data(), bytes.size());
     state().downloads.clear();
@@ -281,38 +310,34 @@ cudaError_t cudaMallocFromPoolAsync(void **pointer, size_t bytes, cudaMemPool_t 
 }
 
 cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
-    const Locked locked;
-    Block &block = block_of(u64(pointer));
-    delete[] locate(u64(pointer), block.size, device_of(stream));
-    state().used -= block.size;
-    counts.blocks--;
-    return answer(&block, Block{});
+    return in_order([=, device = device_of(stream)] {
+        Block &block = block_of(u64(pointer));
+        delete[] locate(u64(pointer), block.size, device);
+        state().used -= block.size;
+        counts.blocks--;
+        block = {};
+    });
 }
 
 cudaError_t cudaFree(void *pointer) { return cudaFreeAsync(pointer, nullptr); }
 
-cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const void *pointer) {
-    return answer(&attributes->type,
-                  on_device(pointer) ? cudaMemoryTypeDevice : cudaMemoryTypeUnregistered);
-}
-
 cudaError_t cudaMemsetAsync(void *to, int value, size_t bytes, cudaStream_t stream) {
-    const Locked locked;
-    std::memset(locate(u64(to), bytes, device_of(stream)), value, bytes);
-    return cudaSuccess;
+    const int device = device_of(stream);
+    return in_order([=] { std::memset(locate(u64(to), bytes, device), value, bytes); });
 }
 
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream) {
-    const Locked locked;
-    if (kind == cudaMemcpyHostToDevice && !on_device(from)) {
-        std::memcpy(locate(u64(to), bytes, device_of(stream)), from, bytes);
-    } else if (kind == cudaMemcpyDeviceToHost && !on_device(to)) {
-        const u8 *start = locate(u64(from), bytes, device_of(stream));
-        state().downloads.emplace_back(to, std::vector<u8>(start, start + bytes));
-    } else {
+    const int device = device_of(stream);
+    if (kind == cudaMemcpyDeviceToHost && !on_device(to))
+        return in_order([=] {
+            const u8 *start = locate(u64(from), bytes, device);
+            state().downloads.emplace_back(to, std::vector<u8>(start, start + bytes));
+        });
+    if (kind != cudaMemcpyHostToDevice || on_device(from))
         ptx_fail("a copy in the wrong direction");
-    }
+    const Locked locked;
+    state().queued.push_back([=] { std::memcpy(locate(u64(to), bytes, device), from, bytes); });
     return cudaSuccess;
 }
 

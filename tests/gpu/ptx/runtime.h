@@ -26,7 +26,7 @@ extern u64 ptx_executed;
 __attribute__((noreturn)) void ptx_fail(const char *why);
 // Checks an access by the running thread, and gives the place where its bytes really are.
 void *ptx_touch(u64 address, u64 bytes, int spaces);
-void ptx_add_kernel(const char *name, void (*run)(void **), u32 most_threads);
+void ptx_add_kernel(const char *name, void (*run)(void **), u32 most_threads, const u32 *sizes);
 #ifdef __cplusplus
 }
 #endif

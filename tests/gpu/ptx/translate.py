@@ -83,8 +83,10 @@ def _registration(name, parameters, directives):
     names, kernel = ",".join(c_name(p["name"]) for p in parameters), c_name(name)
     most = match[1] if (match := re.search(r"maxntid (\d+)", directives)) else 1024
     yield f"static void start{kernel}(void**arguments){{{copies}{kernel}({names});}}"
+    sizes = "".join(f"{_size(p)}," for p in parameters)
+    yield f"static const u32 sizes{kernel}[]={{{sizes}0}};"
     yield f"__attribute__((constructor)) static void add{kernel}(void)"
-    yield f'{{ptx_add_kernel("{name}",start{kernel},{most});}}'
+    yield f'{{ptx_add_kernel("{name}",start{kernel},{most},sizes{kernel});}}'
 
 
 def translate(ptx):
