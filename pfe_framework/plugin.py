@@ -24,7 +24,7 @@ from ._base.picking import Picker, check_columns
 from ._base.progress import Progress, reporting
 from ._base.randomness import Rng, choose_rng
 from ._base.span import Span
-from ._base.vanishing import warn_of_vanishing
+from ._base.vanishing import check_not_vanished
 from ._format.atomic import File, reading, writing
 from ._format.changes import unchanged
 from ._format.header import Header, pack_integers, show_fields, unpack_integers
@@ -138,6 +138,7 @@ __all__ = [
     "check_given_names",
     "check_ids",
     "check_names",
+    "check_not_vanished",
     "check_rows_encoder",
     "check_same_columns",
     "check_same_encoder",
@@ -167,7 +168,6 @@ __all__ = [
     "to_vectors",
     "unchanged",
     "unpack_integers",
-    "warn_of_vanishing",
     "whole_number",
     "writing",
 ]
