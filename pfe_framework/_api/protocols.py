@@ -365,21 +365,29 @@ class TimelockScheme(Scheme, Protocol):
         format: str = "tlock",
         armor: bool = False,
         allow_past: bool = False,
+        overwrite: bool | None = None,
         progress: Progress = None,
     ) -> Any:
         """Locks a file of any size, without holding it in memory.
 
-        `source` and `destination` are paths or binary files. The options are those of `encrypt`.
+        `source` and `destination` are paths or binary files. `overwrite` is as for `pfe.save`, and
+        the other options are those of `encrypt`.
 
         Returns:
             The round to which the file is locked.
         """
 
     def decrypt_file(
-        self, beacon: Any, source: File, destination: File, *, progress: Progress = None
+        self,
+        beacon: Any,
+        source: File,
+        destination: File,
+        *,
+        overwrite: bool | None = None,
+        progress: Progress = None,
     ) -> None:
         """Unlocks a file of any size. Nothing is written unless the whole file is intact.
 
-        `source` and `destination` are paths or binary files. `beacon` and the errors are as for
-        `decrypt`.
+        `source` and `destination` are paths or binary files. `overwrite` is as for `pfe.save`.
+        `beacon` and the errors are as for `decrypt`.
         """

@@ -12,7 +12,7 @@ from .._bench import report
 from .._bench.running import Run
 from .._plugins.registry import plugin_problems
 from . import outputs
-from .common import Backend, CurveName, note, print_table
+from .common import Backend, CurveName, Quiet, note, notes, print_table
 
 
 def bench(
@@ -62,6 +62,7 @@ def bench(
         typer.Option(metavar="FILE", help="Also draw a plot, in this .png, .svg or .pdf file."),
     ] = None,
     force: outputs.Force = False,
+    quiet: Quiet = False,
 ) -> None:
     """Time the schemes on this machine, beside other libraries.
 
@@ -71,7 +72,7 @@ def bench(
     Example:
       pfe bench --scheme opt --length 100 --batch 1000
     """
-    run, alone = Run(note), json is not None and outputs.is_standard_output(json)
+    run, alone = Run(notes(quiet)), json is not None and outputs.is_standard_output(json)
     run.choose(scheme or (), backend, curve, threads or [1])
     canvas = report.canvas(plot) if plot else None
     # A path that cannot be written fails before the work.
@@ -93,7 +94,7 @@ def bench(
         if not alone:
             print_table(rows := report.table(run.figures), right=len(rows[0]) - 4)
             sys.stdout.flush()  # if this fails, no file is replaced
-            note(" ".join((report.legend(run.figures), *run.remarks)))
+            notes(quiet)(" ".join((report.legend(run.figures), *run.remarks)))
         if json:
             opened[0].write(report.to_json(run.figures, __version__))
         if canvas:

@@ -116,6 +116,11 @@ def note(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
+def notes(quiet: bool) -> Callable[[str], None]:
+    """Returns `note`, or with `quiet` a function that prints nothing."""
+    return (lambda message: None) if quiet else note
+
+
 def confirm(question: str, otherwise: str) -> None:
     """Asks a question at the terminal, and raises `InputError` unless the answer is yes.
 

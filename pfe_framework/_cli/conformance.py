@@ -11,6 +11,7 @@ import typer
 from .._base.extras import require
 from .._plugins.backends import backend_info, thread_count
 from .._plugins.registry import registry
+from .common import Quiet
 
 
 def _default_workers(names: list[str] | None) -> str:
@@ -46,6 +47,7 @@ def conformance(
             help="How many processes to run the checks in. Default: one for each core.",
         ),
     ] = None,
+    quiet: Quiet = False,
 ) -> None:
     """Check that the schemes and backends give correct results.
 

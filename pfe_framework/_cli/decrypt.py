@@ -254,6 +254,10 @@ def decrypt(
             else result_writer(file, suffix, table)
         )
         write = predictions.writer(write) if predictions else write
+        if has_ids and suffix.lower() == ".npy":
+            note("warning: a .npy file has no room for the ids; its rows are in their order")
+        if table.labels and suffix.lower() == ".npy":
+            note("warning: a .npy file has no room for the labels")
 
         workers = None
         if scheduler:

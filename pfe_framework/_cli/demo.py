@@ -12,7 +12,7 @@ from .._base.errors import InputError, PluginError
 from .._base.extras import require
 from .._models.linear import LinearModel
 from .._plugins.schemes import recommended
-from .common import Backend, Threads, note
+from .common import Backend, Quiet, Threads, note, notes
 from .demo_owners import pool_statistics
 
 _HELD_OUT = 300
@@ -40,6 +40,7 @@ def demo(
             "them to anyone.",
         ),
     ] = None,
+    quiet: Quiet = False,
 ) -> None:
     """Run a short demonstration. It needs the demo extra.
 
@@ -47,15 +48,15 @@ def demo(
     adds up several owners' data instead.
     """
     if owners is None:
-        _classify(images, backend, threads)
-        note("For several owners with no authority, try pfe demo --owners 5")
+        _classify(images, backend, threads, quiet)
+        notes(quiet)("For several owners with no authority, try pfe demo --owners 5")
     elif images is None:
-        pool_statistics(owners, backend, threads)
+        pool_statistics(owners, backend, threads, quiet)
     else:
         raise InputError("--images and --owners are for two different demos; give one")
 
 
-def _classify(images: int | None, backend: str | None, threads: int | None) -> None:
+def _classify(images: int | None, backend: str | None, threads: int | None, quiet: bool) -> None:
     if not (choices := recommended("inner-product")):
         raise PluginError("no inner-product scheme is recommended; see pfe schemes")
     ipfe = scheme(choices[0], backend=backend, threads=threads)
@@ -66,7 +67,7 @@ def _classify(images: int | None, backend: str | None, threads: int | None) -> N
     pixels, digits = datasets.load_digits(return_X_y=True)
     order = np.random.default_rng(0).permutation(len(digits))
     unseen, seen = order[:images], order[_HELD_OUT:]
-    note(f"Fitting a linear classifier to {len(seen)} of scikit-learn's 8 x 8 digits")
+    notes(quiet)(f"Fitting a linear classifier to {len(seen)} of scikit-learn's 8 x 8 digits")
     classifier = linear.LogisticRegression(solver="newton-cg")
     has_alpha = "alpha" in classifier.get_params()  # which replaces C from scikit-learn 1.10
     classifier.set_params(**({"alpha": 100} if has_alpha else {"C": 0.01}))
@@ -75,12 +76,12 @@ def _classify(images: int | None, backend: str | None, threads: int | None) -> N
     model = LinearModel.from_sklearn(classifier, pixels[seen], tolerance=_TOLERANCE, noise=False)
 
     master = ipfe.setup(model.n)
-    keys = model.keygen(ipfe, master, progress=True)
-    ciphertexts = model.encrypt(ipfe, master, pixels[unseen], progress=True)
+    keys = model.keygen(ipfe, master, progress=not quiet)
+    ciphertexts = model.encrypt(ipfe, master, pixels[unseen], progress=not quiet)
     del master  # from here on, there are only keys and ciphertexts
 
     start = time.perf_counter()
-    scores = model.decrypt(ipfe, keys, ciphertexts, progress=True)
+    scores = model.decrypt(ipfe, keys, ciphertexts, progress=not quiet)
     seconds = time.perf_counter() - start
 
     if not np.array_equal(scores, model.clear_scores(pixels[unseen])):

@@ -12,7 +12,7 @@ from .._base.errors import PluginError
 from .._base.extras import require
 from .._functional.forms import Sum
 from .._plugins.schemes import schemes
-from .common import note, print_table
+from .common import note, notes, print_table
 
 _SCALE = 100
 _MEASURES = 4
@@ -28,7 +28,7 @@ def _without_authority(backend: str | None, threads: int | None) -> Any:
     raise PluginError("no multi-client scheme works without an authority; see pfe schemes")
 
 
-def pool_statistics(owners: int, backend: str | None, threads: int | None) -> None:
+def pool_statistics(owners: int, backend: str | None, threads: int | None, quiet: bool) -> None:
     """Each clinic sends a count and some totals for each diagnosis, and only their sums open."""
     fe = _without_authority(backend, threads)
     data = require("sklearn.datasets", "demo", "pfe demo").load_breast_cancer()
@@ -40,7 +40,8 @@ def pool_statistics(owners: int, backend: str | None, threads: int | None) -> No
     values = np.rint(data.data[:, :measures] * _SCALE).astype(np.int64)
     patients = np.column_stack([np.ones(len(values), np.int64), values])
     has = np.array([data.target == i for i in range(len(diagnoses))], np.int64)
-    note(f"Sharing scikit-learn's {len(patients)} breast cancer cases among {owners} clinics")
+    cases = f"scikit-learn's {len(patients)} breast cancer cases"
+    notes(quiet)(f"Sharing {cases} among {owners} clinics")
     tables = [has[:, i::owners] @ patients[i::owners] for i in range(owners)]
 
     start = time.perf_counter()

@@ -236,7 +236,7 @@ def search(
         write(ResultTable(0, True, names, hits.scores.dtype), [list(own) for own in hits])
 
 
-def info(index: IndexFile) -> None:
+def info(index: IndexFile, quiet: Quiet = False) -> None:
     """Show what an index holds, and check it for damage."""
     with Index(index, create=False) as opened, opened._reading() as store:
         blocks = list(store.blocks.values()) if store else []

@@ -13,7 +13,7 @@ from .._index.database import is_index
 from .._models.encoder import FORMAT
 from .._plugins.stored import any_scheme_of
 from . import files, index, models
-from .common import print_table
+from .common import Quiet, print_table
 from .foreign import recognise
 
 
@@ -22,7 +22,9 @@ def _every_field(header: Header) -> Iterator[tuple[str, str]]:
     return show_fields(header, (name for name in header if name not in COMMON_FIELDS))
 
 
-def inspect(file: Annotated[Path, typer.Argument(help="A .pfe or timelocked file.")]) -> None:
+def inspect(
+    file: Annotated[Path, typer.Argument(help="A .pfe or timelocked file.")], quiet: Quiet = False
+) -> None:
     """Show what a file holds, and check it for damage.
 
     Anyone can run this. It needs no key or passphrase, and prints no secret.

@@ -4,7 +4,7 @@ from .._plugins.backends import backends as list_backends
 from .._plugins.registry import registry
 from .._plugins.schemes import recommended
 from .._plugins.schemes import schemes as list_schemes
-from .common import note, print_table
+from .common import Quiet, note, print_table
 
 
 def _report_problems() -> None:
@@ -12,7 +12,7 @@ def _report_problems() -> None:
         note(f"warning: {problem}")
 
 
-def schemes() -> None:
+def schemes(quiet: Quiet = False) -> None:
     """List the installed schemes.
 
     "Elements" is the size of the ciphertext of a row of n numbers. On the default curve, each
@@ -24,7 +24,7 @@ def schemes() -> None:
     _report_problems()
 
 
-def backends() -> None:
+def backends(quiet: Quiet = False) -> None:
     """List the backends, and whether each can run here.
 
     A backend is an implementation of the arithmetic. All of them give the same results, at

@@ -68,19 +68,11 @@ def _delimited(file: BinaryIO, table: ResultTable, delimiter: str) -> Iterator[W
 
 @contextlib.contextmanager
 def _npy(file: BinaryIO, table: ResultTable) -> Iterator[Write]:
-    if table.has_ids or table.labels is not None:
-        what = "ids" if table.has_ids else "labels"
-        raise InputError(f"a .npy file has no room for the {what}; use .csv, .tsv or .parquet")
     sizes = table.rows, len(table.names)
     header = {"descr": table.dtype.str, "fortran_order": False, "shape": sizes}
     np.lib.format.write_array_header_1_0(file, header)
 
     def write(ids: Sequence[str], results: Any, labels: Sequence[object] = ()) -> None:
-        if table.dtype.kind == "i" and np.ma.is_masked(results):
-            raise InputError(
-                "a result is missing, and a .npy file of integers cannot leave a cell empty; use "
-                ".csv, .tsv or .parquet"
-            )
         file.write(results.filled().tobytes())
 
     yield write

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from typing_extensions import override
 
 from .._base.alignment import check_same_order
-from .._base.errors import MismatchError
+from .._base.errors import InputError, MismatchError
 from .._base.numbers import FRACTION, EntryError, to_floats, to_integers
 from .cells import as_text
 from .columns import Choice, Request
@@ -22,7 +22,15 @@ from .oddities import Oddities, is_index_like
 from .options import Options
 from .source import Chunk
 
-__all__ = ["Heading", "Input", "Table", "open_input", "open_table", "read_heading"]
+__all__ = [
+    "Heading",
+    "Input",
+    "Table",
+    "open_input",
+    "open_table",
+    "read_heading",
+    "read_numeric_heading",
+]
 
 
 class Table(Grid):
@@ -37,7 +45,7 @@ class Table(Grid):
         oddities = Oddities(self.width, self._scale or 1, 0.5 if self._scale else 0)
         for chunk, rows in self._first_pass():
             oddities.add(rows.values, (chunk.label, *(rows.ids or ())[-1:]))
-            self._watch_zeros(chunk, rows)
+            self._check_not_vanished(chunk, rows)
         if oddities.ends_in_total:
             self._source.notes.add("total", "the last row looks like a total, but is used as data")
         if not options.columns:
@@ -55,9 +63,9 @@ class Table(Grid):
                 "to --id-column, or say which columns to use with --columns",
             )
 
-    def _watch_zeros(self, chunk: Chunk, rows: Rows) -> None:
-        """Notes the first row, or whole matrix, of which the scale leaves nothing."""
-        if self._scale is None or "zeros" in self._source.notes:
+    def _check_not_vanished(self, chunk: Chunk, rows: Rows) -> None:
+        """Refuses a row, or a whole matrix, of which the scale leaves nothing."""
+        if self._scale is None:
             return
         size = self.width if self._options.matrices else 1
         kept = np.asarray(rows.values.any(axis=1))
@@ -73,9 +81,9 @@ class Table(Grid):
             self._vanishing = first, any_kept, any_lost
             if place == size - 1 and any_lost and not any_kept:
                 what = f"row {first}" if size == 1 else f"the F that starts in row {first}"
-                self._source.notes.add(
-                    "zeros",
-                    f"--scale {self._scale} rounds every value of {what} to zero; use a larger one",
+                raise InputError(
+                    f"{self.name}: --scale {self._scale} rounds every value of {what} to zero; use "
+                    "a larger one, or round the values yourself if zeros are meant"
                 )
 
     def _check_row_labels(self, *, rows_will_move: bool) -> None:

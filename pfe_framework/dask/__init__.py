@@ -94,7 +94,7 @@ def encrypt(
     progress: Progress = None,
     backend: str | None = None,
     threads: int = 1,
-    overwrite: bool = True,
+    overwrite: bool | None = None,
     wait: float | None = None,
     allow_disclosure: bool = False,
     scheme: Scheme | None = None,
@@ -117,7 +117,7 @@ def encrypt(
         progress: `True` draws a progress bar. A function is called with (done, total).
         backend: The backend that the workers use.
         threads: The number of threads for each task.
-        overwrite: Whether to replace an existing file.
+        overwrite: As for `pfe.save`.
         wait: Seconds to wait for a cluster that is not working, as for `Cluster`.
         allow_disclosure: Use the cluster even if it is on a network without TLS.
         scheme: Your scheme, if you made it with options such as `ledger`. By default, a client key
@@ -128,7 +128,7 @@ def encrypt(
     Raises:
         ClusterError: The scheduler or all of the workers are lost.
         PolicyError: The cluster is on a network without TLS.
-        FileExistsError: The file exists, and `overwrite` is `False`.
+        FileExistsError: The file exists, and `overwrite` does not allow replacing it.
     """
     workers = Cluster(client, backend, threads, wait, allow_disclosure=allow_disclosure)
     rows = stream.Rows(x, y, ids=ids)

@@ -81,7 +81,8 @@ def test_labels_stay_text(ready, model):
 
 def test_probabilities_in_other_outputs(ready, model):
     expected = model.predict_proba(model.clear_scores(ROWS))
-    ready(f"{DECRYPT} --probabilities -o out.npy", fails="no room for the labels")
+    assert "no room for the labels" in ready(f"{DECRYPT} --probabilities -o out.npy").err
+    assert np.array_equal(np.load("out.npy"), expected)
     best = cells(ready(f"{DECRYPT} --probabilities --top 1").out)[1]
     assert best[:3] == ["probability_007", "1", str(expected[:, 0].argmax() + 1)]
 

@@ -102,16 +102,9 @@ def test_output_formats_and_misses(ready):
     assert "1 result is not within" in ready(line, "-o", "s.parquet").err
     table = parquet.read_table("s.parquet").to_pydict()
     assert table == {"id": ["r1", "r2", "r3"], "key_0": [3, 7, None], "key_1": [-1] * 3}
+    assert "no room for the ids" in ready(line, "-o", "s.npy").err
+    assert np.load("s.npy").tolist() == [[3, -1], [7, -1], [-(2**63), -1]]
     ready(line, "-o", "s.xlsx", fails="cannot be a .xlsx file")
-
-
-@pytest.mark.parametrize(
-    ("options", "message"),
-    [("--id-column id", "no room for the ids"), ("--columns a,b", "cannot leave a cell empty")],
-)
-def test_a_npy_file_is_refused_if_it_would_lose_something(ready, options, message):
-    ready(f"encrypt master.pfe x.csv {options} -o c.pfe")
-    ready("decrypt keys.pfe c.pfe --bounds -1 10 --allow-misses -o s.npy", fails=message)
 
 
 @pytest.mark.parametrize(

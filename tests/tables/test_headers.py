@@ -182,11 +182,11 @@ def test_a_total_is_noticed_through_rounding_or_by_an_unused_label():
     warned("total", "who,a,b\nx,1,0\nTotal,1,0\n", columns=["a,b"])
 
 
-def test_a_scale_that_leaves_nothing_gets_a_warning():
+def test_a_scale_that_leaves_nothing_is_refused():
     assert read("0,0\n1,0.01\n", scale=10).values == [[0, 0], [10, 0]]
-    warned("--scale 10 rounds every value of row 3 to zero", "a,b\n0,0\n0.01,0\n", scale=10)
+    refused("--scale 10 rounds every value of row 3 to zero", "a,b\n0,0\n0.01,0\n", scale=10)
     forms = np.array([[[0.01, 0], [1, 0]], [[0, 0], [0, 0]], [[0, 0], [0, 0.01]]])
     assert read(saved(lambda f: np.save(f, forms[:2])), matrices=True, scale=10).rows == 4
-    warned(
+    refused(
         "the F that starts in row 5", saved(lambda f: np.save(f, forms)), matrices=True, scale=10
     )

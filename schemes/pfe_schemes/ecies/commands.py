@@ -139,6 +139,7 @@ def keygen(
     curve: CurveName = None,
     protect: Protect = False,
     force: Force = False,
+    quiet: Quiet = False,
 ) -> None:
     """Recipient: make a secret key, and print its public key as hex.
 
@@ -161,6 +162,7 @@ def public(
     ] = None,
     curve: CurveName = None,
     force: Force = False,
+    quiet: Quiet = False,
 ) -> None:
     """Recipient: print or write the public key of a secret key.
 

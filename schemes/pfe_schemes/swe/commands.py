@@ -52,6 +52,7 @@ def keygen(
     protect: Protect = False,
     force: Force = False,
     backend: Backend = None,
+    quiet: Quiet = False,
 ) -> None:
     """Signer: make a secret key.
 
@@ -62,7 +63,11 @@ def keygen(
 
 @app.command()
 def public(
-    secret: SecretFile, output: Output, force: Force = False, backend: Backend = None
+    secret: SecretFile,
+    output: Output,
+    force: Force = False,
+    backend: Backend = None,
+    quiet: Quiet = False,
 ) -> None:
     """Signer: write the public key of a secret key."""
     check_output(output, secret, force=force)
@@ -82,6 +87,7 @@ def sign(
     tag_hex: TagHex = None,
     force: Force = False,
     backend: Backend = None,
+    quiet: Quiet = False,
 ) -> None:
     """Signer: sign a tag.
 

@@ -47,6 +47,7 @@ def client_key(
     output: Output,
     protect: Protect = False,
     force: Force = False,
+    quiet: Quiet = False,
 ) -> None:
     """Authority: make the key with which one owner encrypts.
 

@@ -245,6 +245,8 @@ def request(
     ] = False,
     allow_disclosure: AllowDisclosure = False,
     force: Force = False,
+    backend: Backend = None,
+    threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
     """Analyst: ask the owners for the key to a sum or a model.
@@ -257,7 +259,7 @@ def request(
       pfe dmcfe request roster.pfe rows-*.pfe --sum -o request.pfe
     """
     check_output(output, roster, model, *rows or (), force=force)
-    scheme, found = _load(roster, "roster")
+    scheme, found = _load(roster, "roster", backend=backend, threads=threads)
     function = choose_function(summed, weights, model, found, options, quiet)
     made = build_request(
         scheme,
@@ -274,7 +276,7 @@ def request(
 
 
 @app.command()
-def read(file: RosterOrKey, request: RequestFile) -> None:
+def read(file: RosterOrKey, request: RequestFile, quiet: Quiet = False) -> None:
     """Owner: show what a request would reveal, without approving."""
     (found, you), (_, asked) = _roster_and_reader(file), _load(request, "request")
     with naming(request):
@@ -334,6 +336,7 @@ def combine(
     force: Force = False,
     backend: Backend = None,
     threads: Threads = None,
+    quiet: Quiet = False,
 ) -> None:
     """Analyst: combine the owners' shares into the key.
 

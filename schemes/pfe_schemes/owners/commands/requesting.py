@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -29,8 +30,9 @@ def _signer(roster: Roster, word: str) -> int:
     return found[0]
 
 
-def _arrived(roster: Roster, path: Path, *, with_ids: bool) -> Ciphertext:
-    rows = load(path, Ciphertext.kind)[1] if with_ids else load_empty(path)
+def _arrived(scheme: DmcfeScheme, roster: Roster, path: Path, *, with_ids: bool) -> Ciphertext:
+    place: dict[str, Any] = {"backend": scheme.backend, "threads": scheme.group.threads}
+    rows = load(path, Ciphertext.kind, **place)[1] if with_ids else load_empty(path)
     if not isinstance(rows, Ciphertext):
         raise pfe.MismatchError(f"{path} is a file of {rows.scheme}, and not of dmcfe")
     if rows.fingerprint != roster.fingerprint:
@@ -84,7 +86,7 @@ def build_request(
     allow_disclosure: bool,
 ) -> Request:
     """Without `scope` or `signers`, they are those of the rows. A plain sum is over the signers."""
-    batches = [_arrived(roster, path, with_ids=not allow_misses) for path in paths]
+    batches = [_arrived(scheme, roster, path, with_ids=not allow_misses) for path in paths]
     if scope is None and batches and batches[0].scope:  # a lasting key must be asked for by name
         scope = batches[0].scope
     signing = sorted({rows.client or 0 for rows in batches}) or list(range(len(roster)))

@@ -101,6 +101,7 @@ class Timelock:
         allow_past: bool,
         rng: SeededRng | None,
         progress: Progress,
+        overwrite: bool | None = None,
     ) -> None:
         if format not in ("tlock", "pfe"):
             raise InputError(f"the format must be tlock or pfe, not {format!r}")
@@ -111,7 +112,7 @@ class Timelock:
                 f"{until}, is in the past, so anyone could open the file at once; give a later "
                 "time, or if that is meant, pass allow_past=True or --allow-past"
             )
-        with reading(source, destination) as file, writing(destination) as out:
+        with reading(source, destination) as file, writing(destination, overwrite=overwrite) as out:
             if format == "pfe":
                 terms = {"tag": until._tag, "threshold": 1, "label": str(until)}
                 self._swe._write([PUBLIC_KEY], file, out, progress, rng=rng, **terms)
@@ -152,10 +153,13 @@ class Timelock:
         format: str = "tlock",
         armor: bool = False,
         allow_past: bool = False,
+        overwrite: bool | None = None,
         progress: Progress = None,
     ) -> Round:
         until = choose_round(round, at, duration)
-        self._encrypt(source, destination, until, format, armor, allow_past, None, progress)
+        self._encrypt(
+            source, destination, until, format, armor, allow_past, None, progress, overwrite
+        )
         return until
 
     def _decrypt(self, given: object, file: BinaryIO, out: BinaryIO, progress: Progress) -> None:
@@ -189,9 +193,18 @@ class Timelock:
         return out.getvalue()
 
     def decrypt_file(
-        self, beacon: Any, source: File, destination: File, *, progress: Progress = None
+        self,
+        beacon: Any,
+        source: File,
+        destination: File,
+        *,
+        overwrite: bool | None = None,
+        progress: Progress = None,
     ) -> None:
-        with reading(source, destination) as file, writing(destination, secret=True) as out:
+        with (
+            reading(source, destination) as file,
+            writing(destination, secret=True, overwrite=overwrite) as out,
+        ):
             self._decrypt(beacon, file, out, progress)
 
     def restore(self, reader: Reader, progress: Progress = None) -> NoReturn:
