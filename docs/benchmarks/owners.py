@@ -56,16 +56,17 @@ def run(name, count, rows, width, ledger):
             sent += (pfe.dumps(secret.card) for secret in secrets)
             sent.append(pfe.dumps(scheme.roster(map(load, sent))))
             roster = load(sent[-1])  # here the clients share one copy
-            clients = [scheme.client_key(secret, roster) for secret in secrets]
+            agreed = roster.fingerprint
+            clients = [scheme.client_key(secret, roster, fingerprint=agreed) for secret in secrets]
     with step("encrypt") as files:
         for client, own in zip(clients, x, strict=True):
             files.append(pfe.dumps(scheme.encrypt(client, own, ids=range(rows))))
     if name == "mcfe":
         with step("keygen") as sent:
-            sent.append(pfe.dumps(key := scheme.keygen(master, pfe.Sum())))
+            sent.append(pfe.dumps(key := scheme.keygen(master, pfe.Sum(), scope="")))
     else:
         with step("share") as shares:
-            request = pfe.dumps(scheme.request(roster, pfe.Sum()))
+            request = pfe.dumps(scheme.request(roster, pfe.Sum(), scope=""))
             shares += (pfe.dumps(scheme.share(client, load(request))) for client in clients)
         with step("combine"):
             key = scheme.combine(map(load, shares))
