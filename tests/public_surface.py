@@ -112,9 +112,18 @@ def objects():
     mcfe, dmcfe = (pfe.scheme(name, ledger=":memory:") for name in ("mcfe", "dmcfe"))
     master, secrets = mcfe.setup([1, 1]), [dmcfe.join(1), dmcfe.join(1)]
     client, roster = mcfe.client_key(master, 0), dmcfe.roster([own.card for own in secrets])
-    member, request = dmcfe.client_key(secrets[0], roster), dmcfe.request(roster, pfe.Sum())
-    made += [master, client, mcfe.keygen(master, pfe.Sum()), mcfe.encrypt(client, [1], ids="a")]
-    made += [secrets[0], secrets[0].card, roster, member, request, dmcfe.share(member, request)]
+    member = dmcfe.client_key(secrets[0], roster, fingerprint=roster.fingerprint)
+    request = dmcfe.request(roster, pfe.Sum(), scope="")
+    total = mcfe.keygen(master, pfe.Sum(), scope="", min_clients=2)
+    made += [master, client, total, mcfe.encrypt(client, [1], ids="a")]
+    made += [
+        secrets[0],
+        secrets[0].card,
+        roster,
+        member,
+        request,
+        dmcfe.share(member, request, min_clients=2),
+    ]
     for obj in made:
         yield from members(f"{obj.scheme} {obj.kind}", type(obj))
     yield from members("timelock round", type(pfe.scheme("timelock").round_at("2030-01-01T00:00Z")))

@@ -75,8 +75,10 @@ def test_one_client_signs_and_gives_each_id_to_one_thread(ledger_is_a_file):
     names = "client-2", "request", "share-2"
     client, request, share = (pfe.load(FROZEN / f"dmcfe.{name}.pfe") for name in names)
 
+    dmcfe.enrol(client)
+
     def sign_and_encrypt(i):
-        assert dmcfe.share(client, request) == share
+        assert dmcfe.share(client, request, allow_disclosure=True) == share
         for name in "abcd":
             try:
                 yield from dmcfe.encrypt(client, [i], ids=name).ids

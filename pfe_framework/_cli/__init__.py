@@ -10,7 +10,19 @@ import typer
 
 from .. import __version__
 from .._base.errors import Error, PolicyError
-from . import bench, conformance, decrypt, demo, encrypt, index, inspect, keygen, listing, setup
+from . import (
+    bench,
+    conformance,
+    decrypt,
+    demo,
+    encrypt,
+    enrol,
+    index,
+    inspect,
+    keygen,
+    listing,
+    setup,
+)
 from .common import note
 from .plugged import WithPlugins
 from .streams import standard_streams
@@ -30,6 +42,7 @@ for command in (
     keygen.keygen,
     encrypt.encrypt,
     decrypt.decrypt,
+    enrol.enrol,
     inspect.inspect,
     listing.schemes,
     listing.backends,

@@ -128,6 +128,12 @@ class Member(Stored):
         """Returns 32 secret bytes for a purpose, or None if this object holds no secret."""
         return None
 
+    def admit_encoder(self, fingerprint: bytes, content: bytes) -> None:
+        """May refuse or record an encoder that makes rows for this key to encrypt.
+
+        `fingerprint` is the one that the encoder claims, and `content` a digest of what it does.
+        """
+
     def _prepared(self, uses: int) -> Self:
         return self
 

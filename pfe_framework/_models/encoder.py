@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -155,6 +155,11 @@ class Encoder(Stored):
         more = b"" if self._limits is None else _json(self._rules(self._limits))
         return hashlib.sha256(text + self._grid() + more).digest()[:FINGERPRINT_BYTES]
 
+    @once_property
+    def digest(self) -> bytes:
+        """Identifies what this encoder does. An owner's part only claims its `fingerprint`."""
+        return replace(self, _part_of=None).fingerprint
+
     def _grid(self) -> bytes:
         values = np.concatenate([self._offsets, self._scales]) + 0.0  # there is one zero
         return values.astype(">f8").tobytes()
@@ -235,6 +240,8 @@ class Encoder(Stored):
     def _with_noise(
         self, data: Integers, key: object, ids: object, rng: SeededRng | SystemRng | None
     ) -> Integers:
+        if isinstance(key, Member):
+            key.admit_encoder(self.fingerprint, self.digest)
         if not (count := self._noise_places.size):
             return data
         rows = np.atleast_2d(data)
@@ -296,6 +303,7 @@ class Encoder(Stored):
         data = own._without_noise(x)
         if ids is not None and isinstance(scheme, Binding):
             ids = scheme.family.row_ids(ids)
+            scheme.family.encrypter(scheme.own(key, *scheme.family.encrypts_with))  # for its ledger
         ids = check_ids(ids, len(np.atleast_2d(data)), is_batch=data.ndim == 2)
         rows = own._with_noise(data, key, ids, options.get("rng"))
         return scheme.encrypt(

@@ -10,7 +10,7 @@ import numpy as np
 from .._base.aliases import Flags, Integers, Reals
 from .._base.once import once_property
 from . import entropy
-from .disclosure import FEWEST_CANDIDATES, Disclosure
+from .disclosure import Disclosure
 from .encoder import Encoder
 from .forms import Version
 from .options import round_up
@@ -173,7 +173,7 @@ class _Estimate:
         weak, blur = self._weak
         strong = self._used & ~np.isin(range(len(self._used)), weak)
         strong_left = self._bits_left(strong, shown - _bits_shown(blur, widths))
-        if strong_left < math.log2(FEWEST_CANDIDATES):
+        if strong_left < 1:
             left = min(left, strong_left)
         return float(2 ** np.clip(left, 0, _MOST_BITS))
 

@@ -262,14 +262,15 @@ class Model(Stored):
             options |= {"encoder": self.encoder, "allow_disclosure": allow_disclosure}
 
         def make() -> Key:
-            return scheme.keygen(master, self._function(), **options)
+            keys = scheme.keygen(master, self._function(), **options)
+            if keys.functions is not None and not has_clients:
+                # Beside a key for raw weights, these could lose their noise, or open a column.
+                is_allowed = bool(allow_disclosure) or not self._noise.columns
+                admit_weights(master, [keys.functions], allow_disclosure=is_allowed)
+            return keys
 
         keys = self._guarded(scheme, master, allow_disclosure, make)
-        if keys.functions is None:
-            return keys._described(model=self._mark(keys.ids))
-        if not has_clients:  # so that later keys for raw weights are judged together with these
-            admit_weights(master, [keys.functions], allow_disclosure=True)
-        return keys
+        return keys if keys.functions is not None else keys._described(model=self._mark(keys.ids))
 
     def encrypt(self, scheme: AnyScheme, master: Any, x: Any, **options: Any) -> Ciphertext:
         """Encodes and encrypts rows, as `Encoder.encrypt` does.

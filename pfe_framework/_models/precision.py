@@ -6,7 +6,6 @@ that fits.
 """
 
 import bisect
-import functools
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -17,6 +16,7 @@ import numpy as np
 from .._base.aliases import Reals
 from .._base.bounds import Units
 from .._base.limits import MAX_BOUNDS_WIDTH
+from .._base.once import once_property
 from . import noise, ranges
 from .encoder import MOST_BITS, Encoder
 from .forms import LARGEST_WEIGHT, PROJECTION_BITS, Factored, Forms, Linear, Version
@@ -135,7 +135,7 @@ class _Attempt:
         high = np.where(flags, 1, kept._offsets + reach / kept._scales)
         return ranges.Limits(low, high, flags).joined(sample.seen)
 
-    @functools.cached_property
+    @once_property
     def _trial(self) -> tuple[Reals, Reals]:
         """Rows on which to measure the error, and their exact scores.
 

@@ -147,7 +147,8 @@ class Heading(NamedTuple):
 def read_numeric_heading(given: Input, options: Options) -> Heading:
     """As `read_heading`, for a setup, which must not take in a column that cannot be encrypted."""
     selection = Selection(given, Request(options, None, None))
-    selection.check_no_text_column()
+    if selection.width:
+        selection.check_no_text_column()
     return Heading(selection.columns, selection.width)
 
 

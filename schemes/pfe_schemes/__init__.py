@@ -46,7 +46,6 @@ def pfe_register_commands() -> list[CommandPlugin]:
     return [
         CommandPlugin("mcfe", f"{summary}, with an authority.", f"{package}.central:app"),
         CommandPlugin("dmcfe", f"{summary}, with no authority.", f"{package}.decentral:app"),
-        CommandPlugin("enrol", "Add a client's key to the ledger.", f"{package}.enrol:enrol"),
     ]
 
 

@@ -8,7 +8,7 @@ def each_scheme_of_clients_has_its_own_calls() -> None:
     mc, dm = pfe.scheme("mcfe", ledger=":memory:"), pfe.scheme("dmcfe")
     master = mc.setup([1, 1])
     rows = mc.encrypt(mc.client_key(master, 0), [[1]], ids=[7], scope="May")
-    mc.decrypt(mc.keygen(master, pfe.Sum(), allow_more=True), [rows])
+    mc.decrypt(mc.keygen(master, pfe.Sum(), scope="May", allow_more=True), [rows])
     stream.decrypt(dm, dm.combine([]), [rows])
     stream.keygen(mc, master, [[1, 1]], scope="May")
     dask.encrypt(None, master, [1], path="rows", scheme=mc)

@@ -76,3 +76,16 @@ def test_inspect_shows_the_fields_of_a_scheme_that_describes_none(cli):
     Path("k.pfe").write_bytes(rewrite(pfe.scheme("ecies", curve="x25519").keygen(), **fields))
     facts = dict(line.split(maxsplit=1) for line in cli("inspect k.pfe").out.splitlines())
     assert [facts[name] for name in fields] == ["7", "text", "yes", "ff" * 64 + "..."]
+
+
+def test_every_command_takes_quiet():
+    def leaves(group, path):
+        for name in group.commands:
+            if hasattr(command := group.commands[name], "commands"):
+                yield from leaves(command, f"{path} {name}")
+            else:
+                yield f"{path} {name}", [flag for one in command.params for flag in one.opts]
+
+    flags = dict(leaves(typer.main.get_command(app), "pfe"))
+    assert "pfe dmcfe combine" in flags
+    assert [name for name, own in flags.items() if "-q" not in own] == []

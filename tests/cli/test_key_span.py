@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from running import write
+from sklearn.linear_model import LinearRegression
 
 import pfe_framework as pfe
 
@@ -70,12 +71,21 @@ def test_quadratic_keys_are_counted_whether_dense_or_factored(cli, name):
     keygen(cli, [[1, 2]], "--projection p.csv", fails="column 3")
 
 
-def test_a_models_keys_are_counted_too(cli):
-    from sklearn.linear_model import LinearRegression
-
+@pytest.fixture
+def deployed(cli):
+    """A model and its master key, and the model's weights without their noise."""
     x = np.random.default_rng(0).normal(size=(200, 5))
     model = pfe.LinearModel.from_sklearn(LinearRegression().fit(x, x.sum(axis=1)), x)
-    pfe.save(master := pfe.scheme("als").setup(model.n), "master.pfe")
-    model.keygen(pfe.scheme("als"), master)
-    without_noise = np.where(np.arange(model.n) < 6, model.weights, 0)
-    keygen(cli, without_noise, fails="column 7")
+    pfe.save(pfe.scheme("als").setup(model.n), "master.pfe")
+    pfe.save(model, "model.pfe")
+    return np.where(np.arange(model.n) < 6, model.weights, 0)
+
+
+def test_a_models_keys_count_against_later_ones(cli, deployed):
+    cli("keygen master.pfe model.pfe -o first.pfe")
+    keygen(cli, deployed, fails="column 7")
+
+
+def test_earlier_keys_count_against_a_models(cli, deployed):
+    keygen(cli, deployed)
+    cli("keygen master.pfe model.pfe -o second.pfe", fails="column 7")

@@ -282,7 +282,9 @@ def assert_scored(cli, model):
     assert 0 < errors.max() <= model.noise / 2
 
 
-@pytest.mark.parametrize("keygen", ["mcfe keygen master.pfe --model", "keygen master.pfe"])
+@pytest.mark.parametrize(
+    "keygen", ["mcfe keygen master.pfe --scope= --model", "keygen master.pfe --scope="]
+)
 def test_mcfe(cli, shared, keygen):
     cli("setup mcfe --from model.pfe -o master.pfe")
     for i, encoder in enumerate(["part0.pfe", "model.pfe"]):
@@ -301,7 +303,7 @@ def test_dmcfe(cli, shared):
     for i in range(2):
         cli(f"dmcfe client-key secret{i}.pfe roster.pfe --fingerprint {agreed} -o client{i}.pfe")
         encrypt_own(cli, i, f"part{i}.pfe")
-    request = "dmcfe request roster.pfe rows0.pfe rows1.pfe -o request.pfe --model"
+    request = "dmcfe request roster.pfe rows0.pfe rows1.pfe --scope= -o request.pfe --model"
     owners = [["town", "age"], ["dose", "ward"]]
     pfe.save(linear(pipeline(), LABELS[60:], X[60:], owners=owners, noise=True), "other.pfe")
     cli(f"{request} other.pfe", fails="different encoders")
@@ -343,7 +345,7 @@ def test_a_request_that_would_give_the_rows_away_is_refused_and_else_marked(cli)
     pfe.save(model := linear(pipeline(), LABELS, owners=owners), "model.pfe")
     dmcfe = pfe.scheme("dmcfe")
     pfe.save(dmcfe.roster([dmcfe.join(n).card for n in model.encoder.widths]), "roster.pfe")
-    line = "dmcfe request roster.pfe --model model.pfe -o request.pfe"
+    line = "dmcfe request roster.pfe --model model.pfe --scope= -o request.pfe"
     cli(line, fails="--allow-disclosure")
     assert "warning: by the requester's own estimate" in cli(f"{line} --allow-disclosure").err
 

@@ -155,7 +155,7 @@ def test_mcfe(owners, shape):
     owners(f"setup mcfe {shape} -o master.pfe")
     for i in range(2):
         owners(f"mcfe client-key master.pfe {i} -o client{i}.pfe")
-    owners("mcfe keygen master.pfe --model w.csv -o keys.pfe")
+    owners("mcfe keygen master.pfe --model w.csv --scope= -o keys.pfe")
     assert scored_by_owners(owners) == ["-20"]
 
 
@@ -164,10 +164,10 @@ def test_dmcfe(owners):
     for i, shape in enumerate(["--from o0.csv --id-column id", "--columns claims"]):
         owners(f"dmcfe join {shape} -o secret{i}.pfe --card card{i}.pfe")
     assert "'income', 'debt'" in owners("dmcfe roster card0.pfe card1.pfe -o roster.pfe").err
-    owners("dmcfe request roster.pfe --model w.csv -o request.pfe")
+    owners("dmcfe request roster.pfe --model w.csv --scope= -o request.pfe")
     agreed = pfe.load("roster.pfe").fingerprint.hex()
     for i in range(2):
         owners(f"dmcfe client-key secret{i}.pfe roster.pfe --fingerprint {agreed} -o client{i}.pfe")
-        owners(f"dmcfe approve client{i}.pfe request.pfe --yes -o share{i}.pfe")
+        owners(f"dmcfe approve client{i}.pfe request.pfe --yes --allow-disclosure -o share{i}.pfe")
     owners("dmcfe combine share0.pfe share1.pfe -o keys.pfe")
     assert scored_by_owners(owners) == ["-20"]

@@ -22,7 +22,7 @@ def test_a_link_to_an_input_is_an_input(ready):
 
 def test_a_ledger_is_kept_like_a_key(ready):
     mc = pfe.scheme("mcfe", ledger="record")
-    mc.keygen(mc.setup([1, 1]), pfe.Sum())
+    mc.client_key(mc.setup([1, 1]), 0)
     ready("decrypt keys.pfe rows.pfe -o record --force", fails="an index or a ledger")
 
 

@@ -62,13 +62,15 @@ def test_quadratic_forms(cli, scheme):
         d="2\n",
     )
     cli(f"setup {scheme} --length 2 -o m.pfe --public pk.pfe")
-    cli("keygen m.pfe f.csv -o k.pfe --id-column k")
+    cli("keygen m.pfe f.csv -o k.pfe --id-column k --allow-disclosure")
     cli("encrypt pk.pfe x.csv y.csv -o xy.pfe")
     cli("encrypt m.pfe x.csv -o xx.pfe")
     assert cli("decrypt k.pfe xy.pfe").out == "f,g\n3,15\n"
-    cli("keygen m.pfe d.csv --projection p.csv -o k.pfe --force")
+    cli("keygen m.pfe d.csv --projection p.csv -o k.pfe --force --allow-disclosure")
     assert cli("decrypt k.pfe xx.pfe").out == "key_0\n98\n"
-    cli("keygen m.pfe d.csv --projection p.csv --right-projection q.csv -o k.pfe --force")
+    cli(
+        "keygen m.pfe d.csv --projection p.csv --right-projection q.csv -o k.pfe --force --allow-disclosure"
+    )
     assert cli("decrypt k.pfe xy.pfe").out == "key_0\n154\n"
     assert "rank        1" in cli("inspect k.pfe").out
     cli("keygen m.pfe x.csv -o k.pfe --force", fails="every 2 rows are one F")

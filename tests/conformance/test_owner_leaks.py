@@ -132,7 +132,8 @@ def test_a_planted_fault_is_found(monkeypatch, fault):
     (patch, scene), name = (OF_ROWS | OF_SHARES)[fault], "mcfe" if fault in OF_ROWS else "dmcfe"
     monkeypatch.setattr(*patch)
     parties, x = Parties(name, WatchedGroup(), [2] * 4), np.arange(8).reshape(4, 1, 2)
-    sums = parties.scheme.decrypt(parties.key(pfe.Sum()), parties.encrypt(x, ["a"]), bounds=(0, 99))
+    key = parties.key(pfe.Sum(), scope="")
+    sums = parties.scheme.decrypt(key, parties.encrypt(x, ["a"]), bounds=(0, 99))
     assert sums.tolist() == [[12, 16]]
     with pytest.raises(AssertionError, match="can tell the two worlds apart"):
         run(name, scene)

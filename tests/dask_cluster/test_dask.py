@@ -152,7 +152,7 @@ def test_the_command_line(client, cli, opt, master):
 def test_the_command_line_with_several_owners(client, cli):
     mc = pfe.scheme("mcfe")
     secret, ids = mc.setup([3, 3]), [f"r{i}" for i in range(60)]
-    pfe.save(mc.keygen(secret, pfe.Sum()), "k.pfe")
+    pfe.save(mc.keygen(secret, pfe.Sum(), scope="", min_clients=2), "k.pfe")
     pfe.save(mc.encrypt(mc.client_key(secret, 0), X, ids=ids), "0.pfe")
     pfe.save(mc.encrypt(mc.client_key(secret, 1), Y[::-1], ids=ids[::-1]), "1.pfe")
     cli("decrypt k.pfe 0.pfe 1.pfe -o sums.csv --scheduler", client.scheduler.address)

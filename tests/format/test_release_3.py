@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -73,3 +74,17 @@ def test_a_request_and_an_owners_part():
     assert part == model.encoder.part(1)
     assert str(request.disclosure) == str(model.disclosure)
     assert_array_equal(request.weights, model.weights)
+
+
+def test_a_model_among_named_clients(tmp_path):
+    dmcfe = pfe.scheme("dmcfe", ledger=shutil.copy(FOLDER / "named.sqlite", tmp_path))
+    model, client, request, share = stored("named", "model", "client", "request", "share")
+    keys, *rows = stored("named", "keys", "rows-0", "rows-1", "rows-2")
+    assert (client.roster.min_clients, request.encoder) == (3, model.encoder)
+    assert dmcfe.share(client, request) == share
+    clear = np.random.default_rng(0).normal(size=6).sum()
+    assert_allclose(model.decrypt(dmcfe, keys, rows), [clear], atol=model.tolerance)
+    with pytest.raises(pfe.MismatchError, match="Zürich"):
+        dmcfe.decrypt(keys, rows[:2])
+    with pytest.raises(pfe.PolicyError, match="has approved a model"):
+        dmcfe.encrypt(client, [0] * client.width, ids="b", scope="scores")

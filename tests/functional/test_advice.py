@@ -91,8 +91,8 @@ def test_a_family_need_not_say_what_its_scale_rounds(opt, master, monkeypatch):
 def test_several_owners_are_refused_too():
     mc, dm = pfe.scheme("mcfe"), pfe.scheme("dmcfe")
     roster = dm.roster([dm.join(1).card for _ in range(2)])
-    assert refused(lambda: mc.keygen(mc.setup([1, 1]), SMALL, scale=10)) == "y[2]"
-    assert refused(lambda: dm.request(roster, SMALL, scale=10)) == "y[2]"
+    assert refused(lambda: mc.keygen(mc.setup([1, 1]), SMALL, scope="", scale=10)) == "y[2]"
+    assert refused(lambda: dm.request(roster, SMALL, scope="", scale=10)) == "y[2]"
 
 
 def missed(call, *arguments, **options):
@@ -142,7 +142,8 @@ def test_a_column_of_a_sum():
     mc = pfe.scheme("mcfe")
     master = mc.setup([2, 2])
     rows = [mc.encrypt(mc.client_key(master, i), [[1, 400]], ids=["a"]) for i in range(2)]
-    assert missed(mc.decrypt, mc.keygen(master, pfe.Sum()), rows, bounds=(0, 9))[0] == (0, 1000)
+    key = mc.keygen(master, pfe.Sum(), scope="", min_clients=2)
+    assert missed(mc.decrypt, key, rows, bounds=(0, 9))[0] == (0, 1000)
 
 
 def test_bounds_far_from_zero(opt, master):

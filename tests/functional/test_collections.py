@@ -97,7 +97,7 @@ def test_integer_ids_become_decimal_text(opt, master):
         assert opt.encrypt(master, X[:2], ids=ids).ids == ("-1", "2")
     assert opt.keygen(master, [1, 2], ids=2**70).ids == (str(2**70),)
     for ids in ([True, False], [1, None], 12, "ab", b"ab"):
-        with pytest.raises(pfe.InputError, match="strings or integers"):
+        with pytest.raises(pfe.InputError, match="ids"):
             opt.encrypt(master, X[:2], ids=ids)
 
 
@@ -143,7 +143,9 @@ def test_one_clients_batches_join_and_two_clients_do_not():
     days = [mcfe.encrypt(first, [[day]], ids=[day]) for day in (1, 2, 3)]
     other = mcfe.encrypt(second, [[10], [20], [30]], ids=[1, 2, 3])
     chosen = [pfe.concatenate(days)[[2, 0]], other.select([1, 3])]
-    assert mcfe.decrypt(mcfe.keygen(master, pfe.Sum()), chosen).tolist() == [[33], [11]]
+    assert mcfe.decrypt(
+        mcfe.keygen(master, pfe.Sum(), scope="", min_clients=2), chosen
+    ).tolist() == [[33], [11]]
     with pytest.raises(pfe.MismatchError, match="their client"):
         pfe.concatenate([days[0], other])
 

@@ -18,7 +18,7 @@ def test_data_frames_with_other_columns_are_refused(opt):
             opt.decrypt(keys, opt.encrypt(master, [3, 4], columns=columns))
 
 
-@pytest.mark.parametrize("labels", [{"ids": ["a"]}, {"ids": [1.5, 2]}, {"columns": "ab"}])
+@pytest.mark.parametrize("labels", [{"ids": ["a"]}, {"ids": [None, 2]}, {"columns": "ab"}])
 def test_bad_labels_are_refused(opt, labels):
     with pytest.raises(pfe.InputError):
         opt.encrypt(opt.setup(2), [[1, 2], [3, 4]], **labels)

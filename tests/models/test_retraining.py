@@ -339,12 +339,12 @@ def test_several_owners_with_no_authority(shared):
     parts = [pfe.loads(pfe.dumps(model.encoder.part(owner))) for owner in range(3)]
     secrets = [dm.join(part.n) for part in parts]
     roster = dm.roster([secret.card for secret in secrets])
-    clients = [dm.client_key(secret, roster) for secret in secrets]
+    clients = [dm.client_key(secret, roster, fingerprint=roster.fingerprint) for secret in secrets]
     batches = [
         part.encrypt(dm, client, X[:4][columns], ids=range(4))
         for part, client, columns in zip(parts, clients, OWNERS, strict=True)
     ]
-    request = model.request(dm, roster)
+    request = model.request(dm, roster, scope="")
     keys = dm.combine([dm.share(client, request) for client in clients])
     assert keys.ids == ("0", "1", "2")
     assert np.abs(model.decrypt(dm, keys, batches) - model.clear_scores(X[:4])).max() <= model.noise

@@ -1,22 +1,27 @@
 """Bins, splines and logarithms, which the encoder applies on the data owner's side."""
 
+import contextlib
 import re
 import warnings
 
 import numpy as np
 import pytest
 from people import NUMBERS, people
+from scipy import special
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import (
     Binarizer,
     FunctionTransformer,
     KBinsDiscretizer,
+    MaxAbsScaler,
+    MinMaxScaler,
     OneHotEncoder,
     PolynomialFeatures,
+    RobustScaler,
     SplineTransformer,
     StandardScaler,
     TargetEncoder,
@@ -126,7 +131,11 @@ def test_a_number_without_a_logarithm_is_refused():
     estimator = scorecard(FunctionTransformer(np.log), columns=["income"])
     model = from_sklearn(estimator, X, ranges={"income": (1e-3, 1e9)})
     assert_follows(model, estimator, X.assign(income=1e-3), X.assign(income=1e9))
-    for income, message in ((0, "logarithm or root"), (-5, "logarithm"), (1e30, "the range in")):
+    for income, message in (
+        (0, "logarithm or root"),
+        (-5, "logarithm"),
+        (1e30, "the range from 0.001001"),
+    ):
         with pytest.raises(pfe.InputError, match=f"{message}.*'income'"):
             model.encode(X.assign(income=income))
     with pytest.raises(pfe.InputError, match="has an end for which"):
@@ -163,3 +172,74 @@ def test_products_of_logarithms():
 def test_what_an_encoder_cannot_reproduce_is_refused(steps, message):
     with pytest.raises(pfe.InputError, match=message):
         from_sklearn(scorecard(*steps), X)
+
+
+INCOMES = np.random.default_rng(1).lognormal(10, 0.8, (401, 2)).round(2)
+
+
+def on_incomes(*steps, **options):
+    estimator = make_pipeline(*steps, Ridge(0.01)).fit(INCOMES, np.log(INCOMES) @ [1, -1])
+    return estimator, from_sklearn(estimator, INCOMES, **options)
+
+
+@pytest.mark.parametrize("extrapolation", ["linear", "continue", "periodic", "constant"])
+def test_rounded_knots_keep_the_tolerance_for_every_number_that_is_taken(extrapolation):
+    step = SplineTransformer(extrapolation=extrapolation)
+    estimator, model = on_incomes(step, ranges={0: (0, 2e6)})
+    errors = []
+    for income in np.geomspace(1, 1e12, 100):
+        with contextlib.suppress(pfe.InputError):
+            row = [[income, 2e4]]
+            errors.append(abs(model.clear_scores(row) - estimator.predict(row)).item())
+    assert len(errors) > 50
+    assert max(errors) + model.noise <= model.error_bound <= model.tolerance
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        (MinMaxScaler(), FunctionTransformer(np.log1p)),
+        (MinMaxScaler(), FunctionTransformer(np.sqrt)),
+        (MinMaxScaler(), SplineTransformer()),
+        (MinMaxScaler(), Binarizer(threshold=0.1)),
+        (MaxAbsScaler(), FunctionTransformer(np.log)),
+        (RobustScaler(), FunctionTransformer(np.abs)),
+        (RobustScaler(), FunctionTransformer(np.square)),
+    ],
+    ids=str,
+)
+def test_a_scaler_before_a_curve_shows_nobodys_value(steps):
+    estimator, model = on_incomes(*steps)
+    assert np.abs(model.clear_scores(INCOMES) - estimator.predict(INCOMES)).max() < model.tolerance
+    lines = [op[1:] for op in model.encoder.inputs[0].curves[0] if op[0] == "line"]
+    shown = [(value - shift) / slope for slope, shift in lines for value in (0, 1)]
+    assert not np.isclose(INCOMES[:, :1], shown, rtol=1e-9, atol=0).any()
+    assert from_sklearn(estimator, INCOMES, after=model).encoder == model.encoder
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [FunctionTransformer(np.log)],
+        [FunctionTransformer(np.log1p)],
+        [FunctionTransformer(np.sqrt)],
+        [FunctionTransformer(np.square)],
+        [StandardScaler(), FunctionTransformer(np.abs)],
+        [MinMaxScaler((0.2, 0.8)), FunctionTransformer(special.logit)],
+    ],
+    ids=str,
+)
+def test_the_range_of_a_column_under_a_function_is_shown_in_its_own_units(steps):
+    _, model = on_incomes(*steps)
+    low, high = model.encoder.ranges[0]
+    assert low < INCOMES[:, 0].min() < INCOMES[:, 0].max() < high
+    assert len(model.encode([[low, 2e4], [high, 2e4]])) == 2
+    with pytest.raises(pfe.InputError):
+        model.encode([[high * 1.002, 2e4]])
+
+
+def test_log1p_takes_zero_and_an_error_gives_the_range():
+    _, model = on_incomes(FunctionTransformer(np.log1p))
+    assert len(model.encode([[0, 0]])) == 1
+    with pytest.raises(pfe.InputError, match=r"outside the range from 0 to \d+ "):
+        model.encode([[1e30, 1]])

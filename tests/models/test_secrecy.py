@@ -268,9 +268,60 @@ def test_hidden_keys_without_a_mark_are_taken_only_on_the_callers_word(opt, vers
 def test_a_request_carries_only_a_valid_estimate():
     dmcfe = pfe.scheme("dmcfe")
     roster = dmcfe.roster([dmcfe.join(1).card for _ in range(2)])
-    request = dmcfe.request(roster, [1, 1], disclosure=pfe.Disclosure(99.0, {"a": 0.5, "b": 0.2}))
+    request = dmcfe.request(
+        roster, [1, 1], scope="", disclosure=pfe.Disclosure(99.0, {"a": 0.5, "b": 0.2})
+    )
     assert pfe.loads(pfe.dumps(request)).disclosure == pfe.Disclosure(99.0, {"b": 0.2})
     with pytest.raises(pfe.FormatError, match="estimate of disclosure"):
         pfe.loads(rewrite(request, candidates=float("nan")))
     with pytest.raises(pfe.InputError, match="that of a model"):
-        dmcfe.request(roster, [1, 1], disclosure=99)
+        dmcfe.request(roster, [1, 1], scope="", disclosure=99)
+
+
+def test_columns_that_hardly_matter_do_not_hide_the_others():
+    dice = np.random.default_rng(0)
+    answers = dice.integers(2, size=(3000, 14))
+    targets = answers @ dice.normal(size=(14, 3)) + dice.normal(0, 0.3, (3000, 3))
+    x = np.hstack([answers, dice.normal(50, 10, (3000, 2))])
+    assert from_sklearn(LinearRegression().fit(x, targets), x).disclosure.candidates < 16
+
+
+def test_a_column_that_repeats_another_adds_no_candidates():
+    dice = np.random.default_rng(0)
+    x = dice.integers([18, 0, 0, 0], [90, 12, 4, 2], (2000, 4))
+    targets = (x / x.std(axis=0)) @ dice.normal(size=(4, 2))
+    with_birth_year = np.column_stack([x, 2026 - x[:, 0]])
+    model = from_sklearn(Ridge().fit(with_birth_year, targets), with_birth_year)
+    assert model.disclosure.candidates < 4
+
+
+def test_a_models_bounds_do_not_tell_the_extreme_rows_scores():
+    x = np.random.default_rng(0).normal(size=(200, 3))
+    moved = x.copy()
+    moved[np.abs(x).sum(axis=1).argmax()] *= 1.0001
+    P, d = np.eye(3), [1, 1, 1]
+    one, other = (pfe.QuadraticModel.from_factors(P, d, s, tolerance=0.003) for s in (x, moved))
+    assert one.bounds == other.bounds
+
+
+def test_the_refusal_of_a_table_of_few_rows_offers_no_tolerance(als):
+    x = np.random.default_rng(0).integers(2, size=(500, 3))
+    model = from_sklearn(LinearRegression().fit(x, x @ [1, 2, 4]), x, tolerance=50)
+    with pytest.raises(pfe.PolicyError, match=r"about \d plausible rows\. No tolerance helps"):
+        model.keygen(als, als.setup(model.n))
+
+
+def test_a_rival_model_is_named_before_its_disclosure(als, versions):
+    master = als.setup(versions[0].n)
+    versions[0].keygen(als, master)
+    rival = from_sklearn(pipeline().fit(X, RISK > 0), X, tolerance=1e-5)
+    with pytest.raises(pfe.PolicyError, match="already has keys for another model"):
+        rival.keygen(als, master)
+
+
+def test_a_ledger_in_memory_lasts_as_long_as_the_process(als, versions, monkeypatch):
+    monkeypatch.setenv("PFE_LEDGER", ":memory:")
+    model = versions[0]
+    public = als.setup(model.n).public_key
+    first, again = (model.encoder.encode(X[:1], key=public, ids=["a"]) for _ in range(2))
+    assert first.tolist() == again.tolist()

@@ -171,3 +171,18 @@ def test_a_short_row_takes_fractions_that_its_sample_lacks():
 def test_a_bad_option_is_refused(options, message):
     with pytest.raises(pfe.InputError, match=message):
         from_sklearn(pipeline().fit(X, RISK > 0), X, **options)
+
+
+def test_one_outlier_does_not_make_the_default_useless():
+    x = np.random.default_rng(0).normal(size=(1000, 5))
+    estimator = Ridge().fit(x, x.sum(axis=1))
+    usual = from_sklearn(estimator, x).tolerance
+    x[0, 0] = 99_999
+    assert from_sklearn(estimator, x).tolerance < 1.1 * usual
+
+
+def test_a_later_version_is_told_of_the_first_ones_tolerance():
+    x = np.random.default_rng(0).normal(size=(100, 3))
+    estimator = Ridge().fit(x, x.sum(axis=1))
+    with pytest.raises(pfe.InputError, match=r"after= was made for tolerance=2\b"):
+        from_sklearn(estimator, x, after=from_sklearn(estimator, x, tolerance=2))

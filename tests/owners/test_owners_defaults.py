@@ -38,7 +38,7 @@ def refused(message):
         ([1000, 1001, 1000, 0], "unequal weights"),
         ([1, 1000, 10**6, 1], "unequal weights"),
         ([1, -1, 1, 1], "unequal weights"),
-        ([1, 1, 0, 0], "only clients 0 and 1, .* at least 3"),
+        ([1, 1, 0, 0], "only clients 0 and 1, .* at least 3 .* min_clients="),
         ([0, 0, 7, 0], "only client 2"),
     ],
 )
@@ -300,6 +300,7 @@ def test_many_clients_that_lack_ids_are_counted():
         ("St Olav", "StOlav"),
         ("Illinois", "lllinois"),
         ("Ward 10", "Ward 1O"),
+        ("modern", "modem"),
     ],
     ids=ascii,
 )

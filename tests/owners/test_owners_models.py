@@ -4,7 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 import pfe_framework as pfe
 from forging import rewrite
@@ -136,3 +139,65 @@ def test_a_request_holds_the_encoder_that_it_names(r, model):
     part = model.encoder.part(0)
     with pytest.raises(pfe.MismatchError, match="not for scores of the roster's rows"):
         r.scheme.share(r.clients[0], pfe.loads(pfe.dumps(replace(request, encoder=part))))
+
+
+def test_a_score_of_the_signers_columns_alone_is_refused(r, model):
+    weights = model.weights.copy()
+    weights[0, 7:10] = 0
+    with refused("your columns alone"):
+        r.scheme.share(r.clients[0], ask(r, model, weights))
+
+
+@pytest.fixture(scope="module")
+def with_categories():
+    """An intercept of 500 is folded into the weights of the first column's two categories."""
+    steps = make_column_transformer((OneHotEncoder(), [0]), remainder="passthrough")
+    estimator = make_pipeline(steps, LinearRegression(fit_intercept=False))
+    estimator.fit(SAMPLE, 500 + SAMPLE @ [1, 2, -1, 1, 1.5, -2])
+    return pfe.LinearModel.from_sklearn(estimator, SAMPLE, owners=OWNERS)
+
+
+def test_what_all_categories_share_and_a_wide_range_drown_nothing(with_categories):
+    model = fitted([1, 0.02, -1, 1, 1.5, -2], ranges={1: (-9e3, 9e3)})
+    for honest in (model, with_categories):
+        r = Round("dmcfe", honest.encoder.widths, policy={})
+        assert r.key(honest.request(r.scheme, r.roster, scope="s"), scope=None).support == (0, 1)
+
+
+def test_what_all_categories_share_hides_nothing(with_categories):
+    r, weights = Round("dmcfe", with_categories.encoder.widths, policy={}), with_categories.weights
+    crafted = np.where(weights == 1, 1, 0)
+    crafted[0, [0, 1, 3, 8]] = *[weights[0, 0]] * 2, weights[0, 3], 1
+    with refused("can be solved for one of your columns"):
+        r.scheme.share(r.clients[0], ask(r, with_categories, crafted))
+
+
+@pytest.mark.parametrize("rows_first", [True, False])
+def test_a_part_that_only_claims_the_encoders_fingerprint_is_noticed(r, model, rows_first):
+    part = model.encoder.part(0)
+    quiet = pfe.loads(pfe.dumps(replace(part, _noise=replace(part._noise, bits=8))))
+    steps = [
+        lambda: quiet.encrypt(r.scheme, r.clients[0], SAMPLE[:1, :3], ids=[1], scope="s"),
+        lambda: r.scheme.share(r.clients[0], ask(r, model, model.weights)),
+    ]
+    first, second = steps if rows_first else steps[::-1]
+    first()
+    with refused("claims to be part of|has been altered"):
+        second()
+
+
+def test_a_key_with_a_past_approves_a_model_only_after_it_has_used_its_encoder(r, model):
+    r.scheme.enrol(r.clients[0])
+    with refused("cannot tell what rows it has"):
+        r.scheme.share(r.clients[0], ask(r, model, model.weights))
+    encrypted(r, model, 0)
+    assert r.scheme.share(r.clients[0], ask(r, model, model.weights)).client == 0
+
+
+def test_a_request_says_who_will_refuse_it(r, model, cli):
+    weights = model.weights.copy()
+    weights[0, 8] *= 1000
+    pfe.save(ask(r, model, weights), "request.pfe")
+    pfe.save(r.roster, "roster.pfe")
+    assert "warning: client 1 will refuse" in cli("dmcfe read roster.pfe request.pfe").out
+    assert "with its encoder" in cli("inspect request.pfe").out

@@ -27,7 +27,11 @@ def abdp(monkeypatch):
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_on_the_command_line(cli, backend):
     cli("setup abdp --length 2 -o m.pfe --public p.pfe --backend", backend)
-    cli("keygen m.pfe - -o k.pfe --scale 2 --backend", backend, stdin=b"1,0.5\n-1,0\n")
+    cli(
+        "keygen m.pfe - -o k.pfe --scale 2 --allow-disclosure --backend",
+        backend,
+        stdin=b"1,0.5\n-1,0\n",
+    )
     cli("encrypt p.pfe - -o c.pfe --backend", backend, stdin=b"3,4\n5,6\n")
     assert cli("decrypt k.pfe c.pfe --backend", backend).out == "key_0,key_1\n5.0,-3.0\n8.0,-5.0\n"
     assert cli("decrypt k.pfe c.pfe --pairwise").out == "result\n5.0\n-5.0\n"

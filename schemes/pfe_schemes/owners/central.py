@@ -8,6 +8,7 @@ import pfe_framework as pfe
 from pfe_framework import plugin
 from pfe_framework.stream import Rows
 
+from . import rules
 from .clients import ClientKey, MasterKey
 from .construction import Mcfe
 from .family import MultiClient
@@ -27,7 +28,7 @@ class McfeScheme(ClientsScheme):
         own, number = self.own(master, MasterKey), plugin.whole_number(client, "client", 0)
         if number >= own.clients:
             raise pfe.InputError(f"there is no client {number}: they are 0 to {own.clients - 1}")
-        self.enrol(key := own._client_key(number))
+        rules.enrol(self.ledger, key := own._client_key(number), is_new=True)
         return key
 
     def keygen(

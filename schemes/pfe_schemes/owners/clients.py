@@ -185,6 +185,21 @@ class ClientKey(OfClients, plugin.Named):
     def derived_secret(self, purpose: str) -> bytes:
         return mac(self._seed, "pfe/1/derived", purpose)
 
+    def _has_other_encoder(self, entries: plugin.Entries, fingerprint: bytes, own: bytes) -> bool:
+        """Records an encoder's digest, and returns whether another one has had its fingerprint."""
+        slot = mac(self._seed, "pfe/1/ledger/encoder", self.fingerprint, fingerprint)
+        entries.add([(slot, own)])
+        return entries.find([slot])[slot] != {own}
+
+    @override
+    def admit_encoder(self, fingerprint: bytes, content: bytes) -> None:
+        with plugin.choose_ledger(self.scheme_options().get("ledger")).transaction() as entries:
+            if self._has_other_encoder(entries, fingerprint, content):
+                raise pfe.PolicyError(
+                    "this encoder differs from another with its fingerprint that this client has "
+                    "used or approved, so one of them has been altered; get it again from its maker"
+                )
+
     @override
     def scheme_options(self) -> dict[str, object]:
         return {"ledger": self._ledger[0]} if self._ledger else {}

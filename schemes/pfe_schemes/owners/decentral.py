@@ -94,7 +94,7 @@ class DmcfeScheme(ClientsScheme):
             raise pfe.MismatchError(f"expected the secret from join, not {given}")
         own = self.own(roster, Roster)
         own._check_fingerprint(fingerprint)
-        self.enrol(key := own._key_of(secret))
+        rules.enrol(self.ledger, key := own._key_of(secret), is_new=True)
         return key
 
     def request(

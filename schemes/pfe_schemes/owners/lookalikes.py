@@ -30,7 +30,7 @@ _TWINS = {
     "Y": "\u03a5\u0423\u04ae",
     "Z": "\u0396",
     "a": "\u0251\u03b1\u0430",
-    "c": "\u0441",
+    "c": "\u0441\u1d04",
     "d": "\u0501",
     "e": "\u0435",
     "g": "\u0261",
@@ -39,15 +39,16 @@ _TWINS = {
     "j": "\u03f3\u0458",
     "l": "\u01c0\u04cf",
     "n": "\u0578",
-    "o": "\u03bf\u043e\u0585",
+    "o": "\u03bf\u043e\u0585\u1d0f",
     "p": "\u03c1\u0440",
     "q": "\u051b",
-    "s": "\u0455",
+    "s": "\u0455\ua731",
     "u": "\u03c5\u057d",
-    "v": "\u03bd\u0475",
-    "w": "\u051d",
+    "v": "\u03bd\u0475\u1d20",
+    "w": "\u051d\u1d21",
     "x": "\u0445",
     "y": "\u0443",
+    "z": "\u1d22",
     "-": "\u2010\u2012\u2013\u2014\u2212",
     "'": "\u02bc\u2018\u2019",
 }
@@ -62,7 +63,7 @@ def _appearances(name: str) -> list[tuple[str, str]]:
     return [
         ("case", visible.casefold()),
         ("script", latin.casefold()),
-        ("shape", latin.translate(_STROKES_AND_RINGS)),
+        ("shape", latin.translate(_STROKES_AND_RINGS).replace("rn", "m").replace("VV", "W")),
     ]
 
 

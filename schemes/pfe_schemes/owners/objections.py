@@ -43,7 +43,11 @@ def to_sum(functions: Weights, least: int, names: ClientNames) -> str | None:
             "the sum has unequal weights, which can show one client's values: under (1000, 1001, "
             "1000) they are the last three digits. Let each client multiply its own rows instead"
         )
-    return too_few_clients(functions, least, names)
+    if too_few := too_few_clients(functions, least, names):
+        return (
+            f"{too_few}. Unless a roster fixes that number, min_clients= or --min-clients sets it"
+        )
+    return None
 
 
 def _odd_one_out(own_weights: Sequence[Integers]) -> int | None:

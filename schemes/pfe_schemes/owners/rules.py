@@ -27,6 +27,7 @@ from .requests import Request
 from .roster import RosterKey
 from .weights import Weights
 
+_HAS_A_PAST = b"brought"
 _WAY_ON = "If the clients accept the risk, pass allow_disclosure=True or --allow-disclosure"
 
 
@@ -42,14 +43,20 @@ def _who(key: ClientKey | MasterKey) -> str:
     return one_client(key.client, _names(key)) if isinstance(key, ClientKey) else "the master key"
 
 
-def enrol(ledger: plugin.Ledger, key: ClientKey) -> None:
-    """Rule 5."""
+def enrol(ledger: plugin.Ledger, key: ClientKey, *, is_new: bool) -> None:
+    """Rule 5. A key that is not new may have a past of which the ledger knows nothing."""
     with ledger.transaction() as entries:
-        entries.add([(_secret(key, "enrolled", b""), b"")])
+        entries.add([(_secret(key, "enrolled", b""), b"" if is_new else _HAS_A_PAST)])
+    key._used_with(ledger)
+
+
+def _enrolments(entries: Entries, key: ClientKey) -> set[bytes]:
+    slot = _secret(key, "enrolled", b"")
+    return entries.find([slot]).get(slot, set())
 
 
 def _check_enrolled(entries: Entries, key: ClientKey) -> None:
-    if not entries.find([_secret(key, "enrolled", b"")]):
+    if not _enrolments(entries, key):
         raise pfe.PolicyError(
             f"this ledger does not know the key of {_who(key)}, which was made elsewhere or by "
             "version 0.2, or whose ledger is lost. If the key has a ledger, set PFE_LEDGER to it. "
@@ -257,6 +264,16 @@ def _add_model(
         policy.refuse(
             f"{_who(key)} has rows in {in_scope(request.scope)} that are not from the model's "
             "encoder, and so lack its noise"
+        )
+    if _HAS_A_PAST in _enrolments(entries, key) and not entries.find([encoders.of_rows]):
+        policy.refuse(
+            f"the key of {_who(key)} was enrolled, so the ledger cannot tell what rows it has in "
+            f"{in_scope(request.scope)}. Encrypt there with the model's encoder, and then approve"
+        )
+    if key._has_other_encoder(entries, encoder.fingerprint, encoder.part(key.client).digest):
+        raise pfe.PolicyError(
+            f"{_who(key)} has encrypted with an encoder that claims to be part of the request's, "
+            "but is not, and may lack its noise; do not approve this model"
         )
     if not policy.allow_disclosure:
         entries.add([(encoders.of_keys, encoders.own)])

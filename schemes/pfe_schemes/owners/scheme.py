@@ -38,7 +38,7 @@ class ClientsScheme(plugin.FunctionalScheme):
         return _again, (self.name, self.backend, self.group.threads, self.ledger)
 
     def enrol(self, key: ClientKey) -> None:
-        rules.enrol(self.ledger, self.own(key, ClientKey)._used_with(self.ledger))
+        rules.enrol(self.ledger, self.own(key, ClientKey), is_new=False)
 
     def encrypt(
         self,

@@ -32,7 +32,8 @@ app = typer.Typer(
 1. authority   pfe setup mcfe --length 3,3,3 -o master.pfe
 2. authority   pfe mcfe client-key master.pfe 0 -o client.pfe
 3. each owner  pfe enrol client.pfe
-4. each owner  pfe encrypt client.pfe table.csv --id-column id --scope 2027-01 -o rows.pfe
+4. each owner  pfe encrypt client.pfe table.csv --id-column id \\
+                 --scope 2027-01 -o rows.pfe
 5. authority   pfe mcfe keygen master.pfe --sum --scope 2027-01 -o key.pfe
 6. analyst     pfe decrypt key.pfe rows-*.pfe""",
 )

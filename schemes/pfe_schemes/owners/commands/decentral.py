@@ -44,12 +44,15 @@ app = typer.Typer(
 1. each owner  pfe dmcfe join --length 3 -o secret.pfe --card card.pfe
 2. anyone      pfe dmcfe roster card-*.pfe -o roster.pfe
 3. each owner  pfe dmcfe client-key secret.pfe roster.pfe -o client.pfe
-4. each owner  pfe encrypt client.pfe table.csv --id-column id --scope 2027-01 -o rows.pfe
+4. each owner  pfe encrypt client.pfe table.csv --id-column id \\
+                 --scope 2027-01 -o rows.pfe
 5. analyst     pfe dmcfe request roster.pfe rows-*.pfe --sum -o request.pfe
 6. each owner  pfe dmcfe approve client.pfe request.pfe -o share.pfe
 7. analyst     pfe dmcfe combine share-*.pfe -o key.pfe
 8. analyst     pfe decrypt key.pfe rows-*.pfe""",
 )
+
+_ONE_FILE = "--from takes one file: your own table, or your own part of an encoder"
 
 RosterFile = Annotated[
     Path, typer.Argument(metavar="ROSTER", help="The roster, from pfe dmcfe roster.")
@@ -124,9 +127,11 @@ def join(
     """
     for path in (output, card):
         check_output(path, *sources or (), force=force)
+    if len(sources or ()) > 1:
+        raise InputError(_ONE_FILE)
     shape = read_shape(None if length is None else str(length), sources, options, quiet=quiet)
     if not shape.length.isdecimal():
-        raise InputError("--from takes one file: your own table, or your own part of an encoder")
+        raise InputError(_ONE_FILE)
     secret = pfe.scheme("dmcfe").join(int(shape.length), name=name, columns=shape.columns)
     write_secret(secret, output, card, protect, force)
 
@@ -209,6 +214,7 @@ def client_key(
         )
     key = scheme.client_key(own, found, fingerprint=found.fingerprint)  # it has been compared
     write_secret(key, output, None, protect, force)
+    _notes(["If this secret has had a key with another ledger, use only new scopes."], quiet)
 
 
 @app.command()

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 
+from pfe_framework import plugin
+
 from ..names import in_scope, quoted
 from ..objections import LEAST_CLIENTS
 from ..requests import Request
@@ -94,7 +96,11 @@ def request_lines(
     """
     functions = request._functions(roster)  # refuses one for another roster
     yield f"{_heading(roster)}, fingerprint {fingerprint_of(roster)}"
-    yield f"This request is for a key to all rows in {in_scope(request.scope)}, past and future."
+    if request.scope:
+        scope = in_scope(request.scope)
+        yield f"This request is for a key to all rows in {scope}, past and future."
+    else:
+        yield "This request is for a lasting key, to all rows that have no scope, past and future."
     if request.form == "columns":
         yield from _sum_lines(request, roster, you)
     else:
@@ -111,3 +117,7 @@ def request_lines(
     least = roster.min_clients or LEAST_CLIENTS
     if objection := signers_objection(request, functions, least, roster._names):
         yield f"warning: signers refuse this request by default, since {objection}"
+    for owner in request.signers if request.encoder and not objection else ():
+        assert request.encoder is not None
+        if problem := plugin.noise_objection(request.encoder, request.weights, owner):
+            yield f"warning: {_client(roster, owner, you)} will refuse, and be told that {problem}"

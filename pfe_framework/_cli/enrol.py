@@ -2,25 +2,27 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from pfe_framework.commands import Quiet, confirm, load, note
+from . import files
+from .common import Quiet, confirm, note
 
 
 def enrol(
-    key: Annotated[Path, typer.Argument(help="Your client key of mcfe or dmcfe.")],
+    key: Annotated[Path, typer.Argument(help="Your client key.")],
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask, even at a terminal.")] = False,
     quiet: Quiet = False,
 ) -> None:
-    """Owner: let a client key that was made elsewhere work with this machine's ledger.
+    """Let a client key from elsewhere work on this machine.
 
     The ledger records what a key has encrypted and approved, and a key works only with a ledger
     that knows it. Enrol each key in one ledger only. If the key has been used with another ledger,
     or its ledger was lost, use only new scopes from now on.
     """
-    scheme, client = load(key, "client-key")
+    scheme: Any
+    scheme, client = files.load(key, None, None, "client-key")
     note(
         f"warning: the ledger {scheme.ledger.path} cannot know what this key did with any other. "
         "Two rows under one id and scope show their difference to anyone, and two keys in one "
