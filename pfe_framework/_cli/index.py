@@ -14,11 +14,10 @@ from .._api.storage import stream_of
 from .._base.errors import InputError, counted
 from .._functional.batches import Ciphertext, Key
 from .._index import Index, IndexRows, Query
-from .._index.database import VERSION
 from .._index.files import Files
 from .._index.index import MEMORY
 from .._index.messages import Incoming
-from .._index.store import UNPARTITIONED
+from .._index.store import UNPARTITIONED, Store
 from .._index.template import Template
 from .._tables.results import ResultTable, ranking_writer
 from . import files, index_owner, outputs
@@ -142,12 +141,11 @@ def pack(
         raise InputError("give either --bounds or --drop")
     with Index(index, backend=backend, threads=threads, create=False) as opened:
         opened.pack(_bounds(bounds), progress=not quiet)
-        with opened._reading() as store:
-            if bounds and not (store and store.head.digits):
-                note(
-                    "warning: nothing is packed: the bounds are too wide, or this scheme's rows "
-                    "cannot be packed"
-                )
+        if bounds and not opened._ask(lambda store: store.head.digits):
+            note(
+                "warning: nothing is packed: the bounds are too wide, or this scheme's rows cannot "
+                "be packed"
+            )
 
 
 def search(
@@ -236,27 +234,32 @@ def search(
         write(ResultTable(0, True, names, hits.scores.dtype), [list(own) for own in hits])
 
 
+def _facts(store: Store) -> list[tuple[str, str]]:
+    facts = [("kind", "index"), ("rows", str(store.head.count))]
+    if not store.head.template:
+        return facts
+    store.check()
+    template = Template.of(store.head, None, 1)
+    like, digits = template.like, template.digits
+    return [
+        *facts,
+        ("scheme", like.scheme),
+        ("curve", like.curve),
+        ("n", str(like.n)),
+        ("scale", str(like.scale or "none")),
+        ("setup", like.setup_id.hex()),
+        ("indexer", store.head.indexer.hex() or "none"),
+        ("partitions", str(len({b.partition for b in store.blocks()} - {UNPARTITIONED}))),
+        ("packed", f"{digits.count} rows as one" if digits else "no"),
+    ]
+
+
 def info(index: IndexFile, quiet: Quiet = False) -> None:
     """Show what an index holds, and check it for damage."""
-    with Index(index, create=False) as opened, opened._reading() as store:
-        blocks = list(store.blocks.values()) if store else []
-        rows = [("kind", "index"), ("rows", str(sum(block.size for block in blocks)))]
-        if store:
-            store.check()
-            template = Template.of(store.head, None, 1)
-            like, digits = template.like, template.digits
-            rows += [
-                ("scheme", like.scheme),
-                ("curve", like.curve),
-                ("n", str(like.n)),
-                ("scale", str(like.scale or "none")),
-                ("setup", like.setup_id.hex()),
-                ("indexer", store.head.indexer.hex() or "none"),
-                ("partitions", str(len({b.partition for b in blocks} - {UNPARTITIONED}))),
-                ("packed", f"{digits.count} rows as one" if digits else "no"),
-            ]
+    with Index(index, create=False) as opened:
+        facts, version = opened._ask(lambda store: (_facts(store), store.version))
     size = index.stat().st_size
-    print_table([*rows, ("format", f"version {VERSION}, {size:,} bytes, checksums good")])
+    print_table([*facts, ("format", f"version {version}, {size:,} bytes, checksums good")])
 
 
 app = typer.Typer(

@@ -18,7 +18,7 @@ from .._plugins.stored import write
 from .._tables.options import Options
 from .._tables.table import open_table
 from . import files, outputs
-from .common import Backend, Output, Quiet, Threads, note
+from .common import AllowDisclosure, Backend, Output, Quiet, Threads, note
 from .files import Protect
 from .outputs import Force
 from .tables import load_key, reads_table, summarise
@@ -83,12 +83,22 @@ def fit(
         ),
     ] = None,
     recall: Annotated[
-        float,
+        float | None,
         typer.Option(
             metavar="R",
-            help="The share of a query's 10 true nearest neighbours that a search should find.",
+            help="The share of a query's 10 true nearest neighbours that a search must find. "
+            "Default: 0.9, unless you give --scale.",
         ),
-    ] = 0.9,
+    ] = None,
+    capacity: Annotated[
+        int | None,
+        typer.Option(
+            min=1,
+            metavar="N",
+            help="The most rows among which that recall must hold. Default: 100000, if any scale "
+            "suits so many.",
+        ),
+    ] = None,
     *,
     options: Options,
     protect: Protect = False,
@@ -108,11 +118,17 @@ def fit(
     table = _read(sample, length, options, quiet)
     with files.naming(sample):
         indexer = Indexer.from_sample(
-            table.values, metric, partitions=partitions, scale=options.scale, recall=recall
+            table.values,
+            metric,
+            partitions=partitions,
+            scale=options.scale,
+            recall=recall,
+            capacity=capacity,
         )
     _save(replace(indexer, columns=table.columns), output, protect=protect, force=force)
     if not quiet:
-        note(f"after rounding, searches find {indexer.recall:.0%} of the 10 nearest neighbours")
+        among = f", among up to {indexer.capacity:,} rows" if indexer.capacity else ""
+        note(f"searches find about {indexer.recall:.0%} of the 10 nearest neighbours{among}")
         if indexer.probes:
             note(f"a query will search {indexer.probes} of the {indexer.partitions} partitions")
         scheme = next(iter(recommended("inner-product")), "SCHEME")
@@ -178,6 +194,7 @@ def query(
             "Default: the number that pfe index fit chose.",
         ),
     ] = None,
+    allow_disclosure: AllowDisclosure = False,
     protect: Protect = False,
     force: Force = False,
     backend: Backend = None,
@@ -196,5 +213,13 @@ def query(
     fitted: Indexer = files.load(indexer, None, None, Indexer.kind)[1]
     scheme, secret = load_key(master, backend, threads, lambda family: [family.master_key])
     values, ids, _ = _read_for(fitted, secret, vectors, options, quiet)
-    made = fitted.query(scheme, secret, values, probes=probes, ids=ids, progress=not quiet)
+    made = fitted.query(
+        scheme,
+        secret,
+        values,
+        probes=probes,
+        ids=ids,
+        allow_disclosure=allow_disclosure,
+        progress=not quiet,
+    )
     _save(made, output, protect=protect, force=force)

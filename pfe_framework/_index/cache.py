@@ -1,9 +1,10 @@
 """The decoded blocks that an open index keeps."""
 
-import threading
 from collections.abc import Collection
+from contextlib import AbstractContextManager
 from typing import Any
 
+from .._base.once import lock_for
 from .._functional.digits import Digits
 
 Name = tuple[bytes, Digits | None]
@@ -14,9 +15,17 @@ class Cache:
     """At most so many bytes, of which the least recently used go first."""
 
     def __init__(self, room: int) -> None:
-        self._room, self._lock = room, threading.Lock()
+        self._room = room
         self._entries: dict[Name, tuple[Any, int]] = {}
         self.used = 0
+
+    @property
+    def _lock(self) -> AbstractContextManager[object]:
+        """One that a forked child finds free."""
+        return lock_for((Cache, id(self)))
+
+    def __contains__(self, name: Name) -> bool:
+        return name in self._entries
 
     def get(self, name: Name) -> Any:
         with self._lock:

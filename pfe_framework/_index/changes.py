@@ -1,7 +1,5 @@
 """One change to an index: rows come and go, and then the loose ones are put into blocks."""
 
-from collections import defaultdict
-
 from .._base.bounds import Bounds, Units
 from .._base.errors import InputError, MismatchError
 from .._base.names import some_names
@@ -11,7 +9,7 @@ from .._functional.pipeline.streams import check_alike, joined
 from .._plugins.stored import to_bytes
 from .messages import Incoming
 from .packs import Pack, choose_digits
-from .store import UNPARTITIONED, Block, Row, Store, encoded
+from .store import UNPARTITIONED, Row, Store, encoded
 from .template import Template, check_indexer, digits_to_bytes
 
 # Removing a row packs its block again, and a search decodes one more row for each block.
@@ -27,13 +25,18 @@ class Change:
         self._first = self._next = store.next_row()
         self._decoded: dict[int, tuple[Contents, int]] = {}
         """The new rows that came in memory, by number."""
+        self._capacity: int | None = None
 
     def _template(self) -> Template:
         return Template.of(self._store.head, *self._place)
 
     def _admit(self, rows: Incoming) -> None:
         head, like = self._store.head, rows.stream.like
-        head.template = head.template or to_bytes(like)
+        if not head.template:
+            head.template = to_bytes(like)
+            self._store.lookup.rebuild()
+        if rows.capacity is not None:
+            self._capacity = max(self._capacity or 0, rows.capacity)
         template = self._template()
         if template.scheme.family.joins:
             raise MismatchError(
@@ -55,15 +58,15 @@ class Change:
             for block in blocks:
                 whole = block.encoded()
                 for i, name in enumerate(block.ids or ()):
-                    if found := store.find(name):
-                        if found[0] >= (first if replace else self._first):
+                    if found := self._find(name):
+                        if found[1] >= (first if replace else self._first):
                             raise InputError(f"the new rows have the id {name!r} more than once")
                         if not replace:
                             raise InputError(
                                 f"the index has the id {name!r} already; "
                                 "to replace its row, pass replace=True, or --replace"
                             )
-                        store.delete(*found)
+                        self._delete(*found)
                     partition = UNPARTITIONED
                     if rows.partitions is not None:
                         partition = int(rows.partitions[self._next - first])
@@ -72,12 +75,26 @@ class Change:
                         self._decoded[self._next] = block, i
                     self._next += 1
 
+    def _find(self, name: str) -> tuple[str, int] | None:
+        store = self._store
+        return store.mending(lambda: store.find(name)) if store.head.template else None
+
+    def _delete(self, name: str, number: int) -> None:
+        self._store.mending(lambda: self._store.lookup.remove(name))
+        self._store.delete(number)
+
     def remove(self, ids: tuple[str, ...]) -> None:
-        found = {name: self._store.find(name) for name in ids}
-        if missing := [name for name, place in found.items() if place is None]:
+        found = {name: self._find(name) for name in ids}
+        missing = [name for name, place in found.items() if place is None]
+        # An error shows a damaged id as it reads now, which the look-up does not know.
+        damaged = self._store.find_by_reading(missing[0]) if len(missing) == 1 else None
+        if missing and damaged is None:
             raise InputError(f"the index does not have these ids: {some_names(missing)}")
         for place in dict.fromkeys(filter(None, found.values())):
-            self._store.delete(*place)
+            self._delete(*place)
+        if damaged is not None:
+            self._store.delete(damaged)
+            self._store.lookup.rebuild()
 
     def pack(self, bounds: object, *, again: bool) -> None:
         """`again` renews even packs that suit these bounds."""
@@ -94,17 +111,13 @@ class Change:
         store, digits = self._store, choose_digits(template.scheme, template.like, bounds)
         if again or digits != template.digits:
             store.head.digits = digits_to_bytes(digits)
-            for block in list(store.blocks.values()):
+            for block in store.blocks():
                 store.dissolve(block)
 
     def _merge(self, loose: dict[int, int], most: int) -> None:
         """Short blocks join loose rows of about their number, so each row is packed a few times."""
-        short: defaultdict[int, list[Block]] = defaultdict(list)
-        for block in self._store.blocks.values():
-            if block.size < most:
-                short[block.partition].append(block)
         for partition in loose:
-            for block in sorted(short[partition], key=lambda block: block.size):
+            for block in self._store.short_blocks(partition, most):
                 if block.size <= 2 * loose[partition]:
                     self._store.dissolve(block)
                     loose[partition] += block.size
@@ -125,12 +138,21 @@ class Change:
             contents = template.decode(encoded(rows))
         return Pack.of(contents, template.digits).stored()
 
+    def _check_capacity(self, rows: int) -> None:
+        if self._capacity is not None and rows > self._capacity:
+            raise InputError(
+                f"the index would have {rows:,} rows, but their indexer keeps its recall only "
+                f"among {self._capacity:,}; start another index, or make the indexer again with a "
+                "larger capacity= or --capacity, and encrypt the rows again"
+            )
+
     def finish(self, progress: Progress) -> None:
         store = self._store
         if not store.head.template:
             return
         template, loose = self._template(), store.loose_counts()
         most = max(min(BLOCK_ROWS, _BLOCK_ELEMENTS // template.like._contents.width), 1)
+        self._check_capacity(store.head.count + sum(loose.values()))
         self._merge(loose, most)
         with reporting(progress, "Indexing", sum(loose.values())) as advance:
             for partition in loose:

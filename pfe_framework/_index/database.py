@@ -1,6 +1,8 @@
-"""The SQLite file of an index: its schema, its transactions and their errors.
+"""The SQLite file of an index: its transactions, and their errors.
 
-A connection lasts one transaction, so that none is shared by threads or outlives a call.
+A connection lasts one transaction, so that none is shared by threads or outlives a call. The file
+has a rollback journal, and no write-ahead log: all that is committed is then in the one file, and a
+reader needs no right to write.
 """
 
 import contextlib
@@ -12,23 +14,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from .._base.errors import FormatError, InputError
+from . import journal, schema
+from .schema import APPLICATION_ID, VERSION, Damage
+from .transactions import Open, transaction
 
-VERSION = 1
-APPLICATION_ID = b"PFEI"
 _PATIENCE = 3600.0  # seconds to wait for another process's change
 _RETRY = 0.25  # SQLite waits so long at a time, and Ctrl-C is handled in between
-_SCHEMA = (
-    "CREATE TABLE head (template BLOB NOT NULL, indexer BLOB NOT NULL, digits BLOB NOT NULL, "
-    "checksum BLOB NOT NULL)",
-    "CREATE TABLE blocks (number INTEGER PRIMARY KEY, partition INTEGER NOT NULL, "
-    "count INTEGER NOT NULL, checksum BLOB NOT NULL)",
-    "CREATE TABLE packs (block INTEGER PRIMARY KEY, points BLOB NOT NULL)",
-    "CREATE TABLE rows (number INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, "
-    "block INTEGER NOT NULL, checksum BLOB NOT NULL, data BLOB NOT NULL)",
-    "CREATE INDEX rows_by_block ON rows (block)",
-    f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}",
-    f"PRAGMA user_version = {VERSION}",
-)
+_HELD_PAGES = 1 << 14  # of a change, in memory; a larger one must lock searches out until it ends
 _OF_THE_SYSTEM = {
     sqlite3.SQLITE_FULL: errno.ENOSPC,
     sqlite3.SQLITE_IOERR: errno.EIO,
@@ -40,8 +32,8 @@ _OF_THE_SYSTEM = {
 }
 
 
-class Damage(Exception):
-    """What is wrong with the file. It leaves a transaction as a `FormatError` with the path."""
+class Changed(Exception):
+    """The file changed under a call that held no lock on it. The call must start again."""
 
 
 def is_index(path: Path) -> bool:
@@ -56,8 +48,9 @@ def _code(error: sqlite3.Error) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
 
-def _patiently(connection: sqlite3.Connection, statement: str) -> None:
-    deadline = time.monotonic() + _PATIENCE
+def _patiently(connection: sqlite3.Connection, statement: str, own: Open) -> None:
+    """Waits for other users of the file, unless this thread is itself one of them."""
+    deadline = time.monotonic() + (0 if own.is_nested else _PATIENCE)
     while True:
         try:
             connection.execute(statement).fetchall()
@@ -78,36 +71,54 @@ class Database:
         self.name, self.path = name, Path(os.path.realpath(name))
         if create and not self.path.exists():
             self.path.touch()
-        with self._snapshot() as connection:
-            is_new = self._is_new(connection, may_be=create)
+        with self._connect(is_reader=True) as (connection, own):
+            is_new = self._is_new(connection, own, may_be=create)
         if is_new:
             with self.writing(may_create=True):
                 pass
 
+    def _look(self) -> bool:
+        journal.remove_stale_journal(self.path)
+        return journal.needs_immutable(self.path)
+
     @contextlib.contextmanager
-    def _connect(self, options: str) -> Iterator[sqlite3.Connection]:
+    def _connect(self, *, is_reader: bool) -> Iterator[tuple[sqlite3.Connection, Open]]:
         if not self.path.is_file():
             os.stat(self.name)
             raise InputError(f"{self.name} is not a regular file, so it cannot be an index")
-        try:
-            uri = f"{self.path.as_uri()}?{options}"
-            opened = sqlite3.connect(uri, timeout=_RETRY, isolation_level=None, uri=True)
-            with contextlib.closing(opened) as connection:  # which undoes what was not committed
-                connection.text_factory = bytes
-                # For macOS. A reader needs it too: the last to close moves the log into the file.
-                connection.execute("PRAGMA fullfsync = ON")
-                yield connection
-        except (sqlite3.Error, Damage, UnicodeDecodeError) as error:
-            code = _code(error) if isinstance(error, sqlite3.Error) else 0
-            if code in _OF_THE_SYSTEM:
-                raise OSError(_OF_THE_SYSTEM[code], str(error), self.name) from None
-            if code == sqlite3.SQLITE_NOTADB:
-                raise FormatError(f"{self.name} is not an index, or is damaged") from None
-            raise FormatError(f"the index {self.name} is damaged: {error}") from None
+        with transaction(self.path, self._look) as own:
+            is_immutable = is_reader and own.is_immutable
+            if own.is_immutable and not is_reader:
+                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), self.name)
+            uri = f"{self.path.as_uri()}?{'immutable=1' if is_immutable else 'mode=rw'}"
+            try:
+                opened = sqlite3.connect(uri, timeout=_RETRY, isolation_level=None, uri=True)
+                with contextlib.closing(opened) as connection:  # which undoes the uncommitted
+                    connection.text_factory = bytes
+                    connection.execute("PRAGMA fullfsync = ON")  # on macOS, fsync is not enough
+                    yield connection, own
+            except (sqlite3.Error, Damage, UnicodeDecodeError) as error:
+                raise self._translated(error, own) from None
 
-    def _is_new(self, connection: sqlite3.Connection, *, may_be: bool) -> bool:
-        """Refuses all but an index of this version, and if it may be new, an empty file."""
-        _patiently(connection, "SELECT count(*) FROM sqlite_master")
+    def _translated(self, error: Exception, own: Open) -> Exception:
+        code = _code(error) if isinstance(error, sqlite3.Error) else 0
+        if code == sqlite3.SQLITE_BUSY and own.is_nested:
+            problem = "the index is locked by the call within which this one was made"
+            return OSError(errno.ETIMEDOUT, problem, self.name)
+        if code in _OF_THE_SYSTEM:
+            return OSError(_OF_THE_SYSTEM[code], str(error), self.name)
+        if code == sqlite3.SQLITE_NOTADB:
+            return FormatError(f"{self.name} is not an index, or is damaged")
+        return self.damaged(error)
+
+    def damaged(self, error: Exception) -> FormatError:
+        return FormatError(f"the index {self.name} is damaged: {error}")
+
+    def _is_new(self, connection: sqlite3.Connection, own: Open, *, may_be: bool) -> bool:
+        """Refuses all but an index of a known version, and if it may be new, an empty file."""
+        if not connection.in_transaction:
+            connection.execute("BEGIN")
+        _patiently(connection, "SELECT count(*) FROM sqlite_master", own)
         owner, version, tables = connection.execute(
             "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) "
             "FROM pragma_application_id, pragma_user_version"
@@ -118,38 +129,51 @@ class Database:
             raise FormatError(f"{self.name} is not an index: it is empty, or cut short")
         if owner != int.from_bytes(APPLICATION_ID):
             raise FormatError(f"{self.name} is some other database, and not an index")
-        if version != VERSION:
+        if version not in schema.STATEMENTS:
             raise FormatError(
-                f"the index {self.name} has schema version {version}, and this release reads "
+                f"the index {self.name} has schema version {version}, and this release reads up to "
                 f"version {VERSION}; upgrade pfe-framework, unless the file is damaged"
             )
         return False
 
-    @contextlib.contextmanager
-    def _snapshot(self) -> Iterator[sqlite3.Connection]:
-        # SQLite's locks are in files beside the index. Without them, the checksums still tell of
-        # a change that is made meanwhile.
-        can_lock = os.access(self.path.parent, os.W_OK) or os.path.exists(f"{self.path}-wal")
-        with self._connect("mode=rw" if can_lock else "immutable=1") as connection:
-            connection.execute("BEGIN")
-            yield connection
+    def _state(self) -> tuple[int, int]:
+        status = self.path.stat()
+        return status.st_mtime_ns, status.st_size
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        """The file as it is now, whatever is changed meanwhile."""
-        with self._snapshot() as connection:
-            self._is_new(connection, may_be=False)
-            yield connection
+        """The file as it is now. No change is committed until the block ends.
+
+        A reader of version 1 who cannot write has no lock, and gets `Changed` if there is one.
+        """
+        before = self._state()
+        with self._connect(is_reader=True) as (connection, own):
+            try:
+                self._is_new(connection, own, may_be=False)
+                schema.check(connection)
+                yield connection
+            finally:
+                if own.is_immutable and self._state() != before:
+                    raise Changed
 
     @contextlib.contextmanager
     def writing(self, *, may_create: bool = False) -> Iterator[sqlite3.Connection]:
         """If the block ends well, its change is on the disk; or else none of it is."""
-        with self._connect("mode=rw") as connection:
-            self._is_new(connection, may_be=may_create)
-            for setting in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON"):
-                _patiently(connection, f"PRAGMA {setting}")
-            _patiently(connection, "BEGIN IMMEDIATE")
-            for statement in _SCHEMA if self._is_new(connection, may_be=may_create) else ():
-                connection.execute(statement)
+        with self._connect(is_reader=False) as (connection, own):
+            self._is_new(connection, own, may_be=may_create)
+            connection.rollback()
+            for setting in (
+                "journal_mode = DELETE",
+                "synchronous = EXTRA",
+                "secure_delete = ON",
+                f"cache_spill = {_HELD_PAGES}",
+            ):
+                _patiently(connection, f"PRAGMA {setting}", own)
+            _patiently(connection, "BEGIN IMMEDIATE", own)
+            if self._is_new(connection, own, may_be=may_create):
+                schema.create(connection)
+            schema.check(connection)
+            # This puts the file's header first in the journal, where `journal` looks for it.
+            connection.execute(f"PRAGMA user_version = {schema.version_of(connection)}")
             yield connection
-            connection.commit()
+            _patiently(connection, "COMMIT", own)

@@ -18,17 +18,24 @@ from .._functional.batches import Ciphertext, Key
 from .._functional.binding import Batch
 from .._functional.pipeline.streams import Stream
 from .._functional.setups import damaged
+from .fitting import Promise
 from .indexer import FINGERPRINT_BYTES, Indexer
 from .messages import FORMAT, MOST_PARTITIONS, REVISION, Incoming, IndexRows, Query, Reach
 from .metrics import METRICS
 from .rounding import Rounding
 
-_INDEXER_FIELDS = ("metric", "dimensions", "partitions", "probes")
+_INDEXER_FIELDS = ("metric", "dimensions", "partitions", "probes", "capacity")
+
+
+def _capacity(header: Header) -> int | None:
+    return header.integer("capacity") if "capacity" in header else None
 
 
 def _read_indexer(reader: Reader) -> Indexer:
     header = reader.header
-    header.allow((*_INDEXER_FIELDS, "columns", "scale", "limit", "recall"))
+    header.allow(
+        (*_INDEXER_FIELDS, "columns", "scale", "limit", "recall", "target", "sample", "exact")
+    )
     metric = next((known for known in METRICS if known == header.text("metric")), None)
     if metric is None:
         raise FormatError("the indexer's metric is not known here; upgrade pfe-framework")
@@ -46,9 +53,17 @@ def _read_indexer(reader: Reader) -> Indexer:
         and (abs(values) <= 1e110).all()
     ):
         raise damaged("its indexer is not valid")
-    rounding = Rounding(check_scale(scale) or 1, values[1 : n + 1], float(values[0]), limit)
+    recall, promise = header.real("recall"), None
+    is_exact = metric != "cosine" and scale == recall == 1  # as version 0.2 had it
+    if "target" in header:
+        promise = Promise(header.real("target"), _capacity(header), header.integer("sample"))
+        is_exact = header.flag("exact")
+        if not 0 <= promise.recall <= 1:
+            raise damaged("its indexer is not valid")
+    centre, radius = values[1 : n + 1], float(values[0])
+    rounding = Rounding(check_scale(scale) or 1, centre, radius, limit, is_exact=is_exact)
     centres = values[n + 1 :].reshape(count, n)
-    return Indexer(metric, header.real("recall"), probes or None, columns, rounding, centres)
+    return Indexer(metric, recall, probes or None, columns, rounding, centres, promise)
 
 
 def _inner(header: Header) -> Header:
@@ -78,7 +93,7 @@ class Files:
             raise damaged("its bounds are not valid")
         if "partitions" in header:
             each = header.integer("partitions")
-            if each >= MOST_PARTITIONS or (cls is Ciphertext and each != 1):
+            if not 0 < each < MOST_PARTITIONS or (cls is Ciphertext and each != 1):
                 raise damaged("its partitions are not valid")
             partitions = unpack_integers(reader.read(8 * reader.count * each), reader.count, each)
             if not ((partitions >= 0) & (partitions < MOST_PARTITIONS)).all():
@@ -89,10 +104,10 @@ class Files:
 
     def incoming(self, reader: Reader) -> Incoming:
         """Of a file of rows, which is read as they are used."""
-        stream, partitions, fingerprint, reach = self._open(reader, Ciphertext)
-        return Incoming(
-            stream, None if partitions is None else partitions[:, 0], fingerprint, reach
-        )
+        capacity = _capacity(reader.header)
+        stream, partitions, fingerprint, reach = self._open(reader, Ciphertext, "capacity")
+        homes = None if partitions is None else partitions[:, 0]
+        return Incoming(stream, homes, fingerprint, reach, capacity)
 
     def restore(self, reader: Reader, progress: Progress = None) -> Any:
         header = reader.header

@@ -1,8 +1,9 @@
 """`pfe.Index`."""
 
 import contextlib
-from collections.abc import Iterable, Iterator
-from typing import Any, Self
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 
@@ -26,19 +27,33 @@ from .._plugins.backends import thread_count
 from .._plugins.registry import registry
 from .cache import Cache
 from .changes import Change
-from .database import Database
+from .database import Changed, Database
 from .hits import Hits
 from .messages import IndexRows, Query, incoming, to_query
 from .packs import choose_digits
 from .scan import Scan
+from .schema import Damage
+from .snapshot import Snapshot
 from .store import UNPARTITIONED, Block, Store
 from .template import Template, check_indexer
+from .version_1 import open_store, upgraded_store
 
 MEMORY = 256 << 20
 _LEAST_TABLE_BYTES = 8 << 20
 _MOST_KEYS = 64  # at a time
 
 Addable = Ciphertext | IndexRows | Stream[Ciphertext]
+Answer = TypeVar("Answer")
+
+
+class _Search(NamedTuple):
+    query: Query
+    k: int
+    smallest: bool
+    bounds: object
+    errors: Errors
+    progress: Progress
+    workers: Workers | None
 
 
 class Index:
@@ -103,30 +118,31 @@ class Index:
         return self._database
 
     @contextlib.contextmanager
-    def _reading(self) -> Iterator[Store | None]:
-        """None for an index that has never had rows."""
+    def _reading(self) -> Iterator[Store]:
         with self._opened().reading() as connection:
-            store = Store(connection)
-            yield store if store.head.template else None
+            yield open_store(connection)
+
+    def _ask(self, question: Callable[[Store], Answer]) -> Answer:
+        while True:
+            with contextlib.suppress(Changed), self._reading() as store:
+                return question(store)
 
     @contextlib.contextmanager
     def _changing(self, progress: Progress) -> Iterator[Change]:
         with self._opened().writing() as connection:
-            yield (change := Change(Store(connection), *self._place))
+            yield (change := Change(upgraded_store(connection), *self._place))
             change.finish(progress)
 
     def __len__(self) -> int:
-        with self._reading() as store:
-            return sum(block.size for block in store.blocks.values()) if store else 0
+        return self._ask(lambda store: store.head.count)
 
     def __contains__(self, name: object) -> bool:
-        with self._reading() as store:
-            return bool(store and is_one_id(name) and store.find(spell_all(name)[0]))
+        names = spell_all(name) if is_one_id(name) else ()
+        return self._ask(lambda store: store.head.count > 0 and any(map(store.find, names)))
 
     def __iter__(self) -> Iterator[str]:
         """The ids, sorted."""
-        with self._reading() as store:
-            return iter(sorted(store.ids()) if store else ())
+        return iter(sorted(self._ask(Store.ids)))
 
     def add(
         self,
@@ -151,7 +167,8 @@ class Index:
             progress: `True` draws a progress bar. A function is called with (done, total).
 
         Raises:
-            InputError: A row has no id, or its id is taken.
+            InputError: A row has no id, or its id is taken; or the index would have more rows than
+                their indexer's `capacity`.
             MismatchError: The rows do not belong with those already in the index.
         """
         with self._changing(progress) as change:
@@ -219,29 +236,49 @@ class Index:
         k, query = whole_number(k, "k"), to_query(key, partitions)
         check_errors(errors)
         least_first = query.smallest if smallest is None else bool(smallest)
-        rankings = [Ranking[str](k, smallest=least_first) for _ in range(query._count)]
-        with self._reading() as store, tables_within(self._table_bytes):
-            template = store and Template.of(store.head, *self._place)
+        job = _Search(query, k, least_first, bounds, errors, progress, workers)
+        room = self._table_bytes
+        while True:
+            try:
+                with tables_within(self._table_bytes):
+                    hits = self._search(job, room)
+            except Changed:
+                room = -1  # so that the next try keeps its transaction
+            except Damage as error:  # found in what was read ahead
+                raise self._database.damaged(error) from None
+            else:
+                return hits if query.key.is_batch else hits[0]
+
+    def _search(self, job: _Search, room: int) -> Hits:
+        """Lets changes go on meanwhile, if `room` bytes hold the blocks that are not cached."""
+        query = job.query
+        rankings = [Ranking[str](job.k, smallest=job.smallest) for _ in range(query._count)]
+        with contextlib.ExitStack() as transaction:
+            store = transaction.enter_context(self._reading())
+            template = Template.of(store.head, *self._place) if store.head.template else None
             scales = [template.like.scale] * template.scheme.family.degree if template else []
             units = Units(query.key.scale, *scales)
-            limits = units.bounds(query._bounds(units) if bounds is None else bounds)
-            if store and template:
-                keys = _own_keys(store, template, query)
-                plan = _plan(template, keys, query.partitions, list(store.blocks.values()))
-                self._cache.keep_only({block.checksum for block in store.blocks.values()})
-                needed = frozenset(block.checksum for _, blocks in plan for block in blocks)
-                digits = template.digits or (None if workers else self._held(template, limits))
-                terms = digits, units, limits, errors, workers
-                _rank(
-                    Scan(store, template, self._cache, needed, *terms),
-                    keys,
-                    plan,
-                    rankings,
-                    progress,
-                )
+            limits = units.bounds(query._bounds(units) if job.bounds is None else job.bounds)
+            if template:
+                keys, blocks = _own_keys(store, template, query), store.blocks()
+                plan = _plan(template, keys, query.partitions, blocks)
+                self._cache.keep_only({block.checksum for block in blocks})
+                reached = {block for _, some in plan for block in some}
+                digits = template.digits or (None if job.workers else self._held(template, limits))
+                unread = [
+                    b for b in reached if job.workers or (b.checksum, digits) not in self._cache
+                ]
+                snapshot = Snapshot(store, self._reading)
+                # With its share of a pack, a row takes less than three times its own bytes.
+                if 3 * template.like._contents.item_bytes * sum(b.size for b in unread) <= room:
+                    snapshot.read_ahead(sorted(unread))
+                    transaction.close()
+                needed = frozenset(block.checksum for block in reached)
+                terms = digits, units, limits, job.errors, job.workers
+                scan = Scan(snapshot, template, self._cache, needed, *terms)
+                _rank(scan, keys, plan, rankings, job.progress)
         dtype = np.dtype(np.float64 if units.scaled else np.int64)
-        hits = Hits._of([ranking.best() for ranking in rankings], dtype)
-        return hits if query.key.is_batch else hits[0]
+        return Hits._of([ranking.best() for ranking in rankings], dtype)
 
     def _held(self, template: Template, bounds: Bounds) -> Digits | None:
         """For a file with no packs. Those made for earlier bounds serve any within them."""
@@ -270,9 +307,12 @@ def _plan(template: Template, keys: Key, partitions: Integers | None, blocks: li
         fit = planner.plan_decryption(group, keys._contents, like, 2, pairwise=False).keys_in_tile
         step = min(fit, _MOST_KEYS)
         return [(slice(start, start + step), blocks) for start in range(0, count, step)]
+    by_partition: defaultdict[int, list[Block]] = defaultdict(list)
+    for block in blocks:
+        by_partition[block.partition].append(block)
     probed = ({UNPARTITIONED, *own} for own in partitions.tolist())
     return [
-        (slice(i, i + 1), [block for block in blocks if block.partition in own])
+        (slice(i, i + 1), sorted(block for number in own for block in by_partition[number]))
         for i, own in enumerate(probed)
     ]
 

@@ -12,7 +12,7 @@ from typing_extensions import override
 from .._base.aliases import Integers
 from .._base.alignment import check_given_names
 from .._base.bounds import Units
-from .._base.errors import InputError, MismatchError
+from .._base.errors import InputError, MismatchError, PolicyError
 from .._base.limits import MAX_LENGTH, whole_number
 from .._base.names import check_same_columns
 from .._base.numbers import Scale, column_names
@@ -29,6 +29,7 @@ from .._plugins.stored import Stored, to_bytes
 from . import fitting
 from .messages import FORMAT, REVISION, Incoming, IndexRows, Query
 from .metrics import METRICS, Metric, Reals, as_keys, as_rows, is_distance, to_reals
+from .partitions import homes_of, probed_by
 from .rounding import Rounding
 
 FINGERPRINT_BYTES = 16
@@ -53,13 +54,15 @@ class Indexer(Stored):
     metric: Metric
     """How vectors are compared: "cosine", "dot", "euclidean" or "hamming"."""
     recall: float
-    """The share of the sample's 10 nearest neighbours that are still found after rounding."""
+    """An estimate of the share of a query's 10 nearest neighbours that a search finds."""
     probes: int | None
     """How many partitions a query searches by default, or None if there are no partitions."""
     columns: tuple[str, ...] | None
     """The sample's column names, or None."""
     _rounding: Rounding
     _centres: Reals
+    _promise: fitting.Promise | None = None
+    """None in an indexer of version 0.2."""
     kind: ClassVar[str] = "indexer"
     secret = irreplaceable = True
 
@@ -71,7 +74,8 @@ class Indexer(Stored):
         *,
         partitions: int | None = None,
         scale: float | None = None,
-        recall: float = 0.9,
+        recall: float | None = None,
+        capacity: int | None = None,
     ) -> Self:
         """Makes an indexer, and chooses how to round vectors that are like the sample's.
 
@@ -84,27 +88,37 @@ class Indexer(Stored):
                 `search` extra.
             scale: Multiply the vectors by this before rounding. The default is the smallest scale
                 that reaches `recall`, since small integers are searched faster.
-            recall: The share of a query's 10 true nearest neighbours that a search should find. It
-                is measured on the sample, with a margin, and decides the scale and `probes`.
+            recall: The share of a query's 10 true nearest neighbours that a search must find. It
+                decides the scale and `probes`. The default is 0.9; or with `scale`, whatever that
+                gives on the sample.
+            capacity: The most rows among which the recall must hold. The default is 100,000, or
+                twice the sample if that is more, or else as many as the finest scale suits.
 
         Raises:
-            InputError: The sample is not a table of numbers that suit the metric.
+            InputError: The sample is not a table of numbers that suit the metric, or no scale
+                reaches the recall.
         """
         if not isinstance(metric, str) or metric not in METRICS:
             raise InputError(f"metric must be one of {', '.join(METRICS)}, not {metric!r}")
-        if not (isinstance(recall, numbers.Real | float) and 0 < recall <= 1):
+        if recall is not None and not (
+            isinstance(recall, numbers.Real | float) and 0 < recall <= 1
+        ):
             raise InputError("recall must be a number above 0, and at most 1")
         rows, is_batch = to_reals(sample, "sample", metric, None)
         if not (is_batch and len(rows) and rows.shape[1] <= MAX_LENGTH):
             raise InputError("a sample is a table of one or more rows, with at most 2^20 columns")
-        trial, margin = fitting.Trial(rows, metric), (1 - recall) / 10
-        rounding = fitting.choose_rounding(trial, scale, recall + 2 * margin)
-        scores = trial.scores(rounding(rows))
-        centres, probes, left = np.empty((0, rows.shape[1])), None, trial.recall(scores)
         if partitions is not None:
-            centres = fitting.cluster(trial, whole_number(partitions, "partitions"))
-            probes = fitting.choose_probes(trial, scores, centres, min(recall + margin, left))
-        return cls(metric, left, probes, column_names(sample), rounding, centres)
+            partitions = whole_number(partitions, "partitions")
+        fit = fitting.fit(
+            rows,
+            metric,
+            scale=scale,
+            recall=None if recall is None else float(recall),
+            capacity=None if capacity is None else whole_number(capacity, "capacity"),
+            partition_count=partitions,
+        )
+        columns = column_names(sample)
+        return cls(metric, fit.recall, fit.probes, columns, fit.rounding, fit.centres, fit.promise)
 
     @override
     def __repr__(self) -> str:
@@ -138,6 +152,11 @@ class Indexer(Stored):
         """The number of partitions, or None."""
         return len(self._centres) or None
 
+    @property
+    def capacity(self) -> int | None:
+        """The most rows for which the recall holds, or None if there is no such limit."""
+        return None if self._promise is None else self._promise.capacity
+
     @once_property
     def fingerprint(self) -> bytes:
         """Identifies this indexer, so that an index can refuse another one's rows and queries."""
@@ -148,9 +167,19 @@ class Indexer(Stored):
         return to_reals(vectors, "vectors", self.metric, self.dimensions)
 
     def integers(self, vectors: Any) -> Integers:
-        """Returns the unencrypted integers that stand for these vectors, after rounding."""
+        """Returns the unencrypted integers for these rows, which it checks as `encrypt` does."""
         rows, is_batch = self._reals(vectors)
-        return self._rounding(rows) if is_batch else self._rounding(rows)[0]
+        return self._rounded(rows) if is_batch else self._rounded(rows)[0]
+
+    def _rounded(self, rows: Reals) -> Integers:
+        integers = self._rounding(rows)
+        fit = fitting.Fit(self._rounding, self._centres, self.probes, self.recall, self._promise)
+        fitting.check_rows(rows, self.metric, fit)
+        return integers
+
+    def _capacity_with(self, rows: Rows) -> int | None:
+        """A table that has passed its own check is not too large."""
+        return self.capacity and max(self.capacity, len(np.atleast_2d(np.asarray(rows.values[0]))))
 
     def _scheme(self, scheme: object, key: object, vectors: Any) -> Binding:
         own = functional(scheme)
@@ -169,9 +198,9 @@ class Indexer(Stored):
         if ids is None:
             raise InputError("the rows of an index need ids")
         reals, is_batch = self._reals(vectors)
-        rows, homes = as_rows(self._rounding(reals), self.metric), None
+        rows, homes = as_rows(self._rounded(reals), self.metric), None
         if self.partitions:
-            homes = fitting.nearest(reals, self._centres, 1, by_distance=True)[:, 0]
+            homes = homes_of(reals, self._centres)
         return Rows(rows if is_batch else rows[0], ids=ids, scaled=True), homes
 
     def encrypt(
@@ -186,8 +215,7 @@ class Indexer(Stored):
         """Encrypts vectors, for the server to pass to `Index.add`.
 
         Args:
-            scheme: An inner-product scheme. Use one that hides its keys' weights, such as "opt", or
-                the server can read the queries.
+            scheme: An inner-product scheme that hides its keys' weights, such as "opt".
             key: The master key from `scheme.setup(indexer.n)`, or its public key if it has one.
             vectors: One vector, or a table with one in each row.
             ids: An id for each vector. The server can read them.
@@ -195,12 +223,13 @@ class Indexer(Stored):
 
         Raises:
             MismatchError: The scheme is not for inner products, or the setup's length is not `n`.
+            InputError: The vectors are so unlike the sample that searches would miss the recall.
         """
         job = Encryption.of(self._scheme(scheme, key, vectors), key, self.scale, {})
         rows, homes = self._rows(vectors, ids)
         check_given_names([vectors], None, ids)
-        reach = self._rounding.reach(self.metric)
-        return IndexRows(job.whole(rows, None, None, progress), homes, self.fingerprint, reach)
+        made, reach = job.whole(rows, None, None, progress), self._rounding.reach(self.metric)
+        return IndexRows(made, homes, self.fingerprint, reach, self._capacity_with(rows))
 
     def _stream(
         self, scheme: Scheme, key: object, vectors: Any, ids: Any, progress: Progress
@@ -209,7 +238,8 @@ class Indexer(Stored):
         job = Encryption.of(self._scheme(scheme, key, vectors), key, self.scale, {})
         rows, homes = self._rows(vectors, ids)
         stream = job.stream(rows, None, None, None, progress, None)
-        return Incoming(stream, homes, self.fingerprint, self._rounding.reach(self.metric))
+        reach = self._rounding.reach(self.metric)
+        return Incoming(stream, homes, self.fingerprint, reach, self._capacity_with(rows))
 
     def query(
         self,
@@ -219,6 +249,7 @@ class Indexer(Stored):
         *,
         probes: int | None = None,
         ids: Iterable[str | int] | None = None,
+        allow_disclosure: bool = False,
         progress: Progress = None,
     ) -> Query:
         """Encrypts a query, for the server to pass to `Index.search`.
@@ -233,27 +264,39 @@ class Indexer(Stored):
             probes: How many partitions to search. More partitions find more neighbours, but take
                 longer.
             ids: A name for each query. The server can read them.
+            allow_disclosure: Make the query even under a scheme whose keys show their weights. The
+                server can then read it, and from enough queries work out the rows.
             progress: `True` draws a progress bar. A function is called with (done, total).
 
         Raises:
             MismatchError: The scheme is not for inner products, or the setup's length is not `n`.
+            PolicyError: The scheme's keys show their weights.
         """
-        job = KeyGeneration.of(self._scheme(scheme, master, vectors), master, self.scale, {})
+        own = self._scheme(scheme, master, vectors)
+        if not (own.family.hides_functions or allow_disclosure is True):
+            raise PolicyError(
+                f"keys of {own.name} show their weights, so the server could read this query, and "
+                "from enough queries the rows. Use a scheme that hides them. If the server may "
+                "know all that, pass allow_disclosure=True or --allow-disclosure"
+            )
         (reals, is_batch), probed = self._reals(vectors), None
         if probes is not None and not self.partitions:
             raise InputError("this indexer has no partitions to probe")
         count = self.probes if probes is None else whole_number(probes, "probes")
         if count and count < len(self._centres):
-            probed = fitting.nearest(reals, self._centres, count, by_distance=self.metric != "dot")
+            probed = probed_by(reals, self._centres, count, self.metric)
             probed.sort(axis=1)  # their order would tell the server more
         check_given_names([vectors], None, ids)
-        keys = as_keys(self._rounding(reals), self.metric)
+        integers, finer = self._rounding.of_queries(reals, self.metric)
+        keys = as_keys(integers, self.metric, int(finer))
+        job = KeyGeneration.of(own, master, self.scale and self.scale * finer, {})
         rows = Rows(keys if is_batch else keys[0], ids=ids, scaled=True)
         key, reach = job.whole(rows, None, None, progress), self._rounding.reach(self.metric)
         return Query(key, probed, is_distance(self.metric), self.fingerprint, reach)
 
     @override
     def header_fields(self) -> dict[str, Value]:
+        promise = self._promise
         return {
             "scheme": FORMAT,
             "revision": REVISION,
@@ -267,6 +310,10 @@ class Indexer(Stored):
             "recall": self.recall,
             "partitions": self.partitions,
             "probes": self.probes,
+            "target": float(promise.recall) if promise else None,
+            "capacity": self.capacity,
+            "sample": promise.sample_rows if promise else None,
+            "exact": b"" if promise and self._rounding.is_exact else None,
         }
 
     @override

@@ -12,6 +12,7 @@ from typing_extensions import override
 from .._base.aliases import Integers
 from .._base.bounds import DEFAULT_REACH, Units
 from .._base.errors import InputError, MismatchError, ShapeError
+from .._base.limits import MAX_BOUNDS_WIDTH
 from .._base.names import is_integer
 from .._base.numbers import EntryError, shape_of, to_integers
 from .._base.progress import Progress
@@ -56,6 +57,8 @@ class IndexRows(Stored):
     fingerprint: bytes
     """The fingerprint of the indexer that made the rows."""
     _reach: Reach
+    _capacity: int | None = None
+    """The most rows of an index among which these keep their indexer's recall."""
     kind: ClassVar[str] = "index-batch"
 
     @override
@@ -91,7 +94,8 @@ class IndexRows(Stored):
     @override
     def header_fields(self) -> dict[str, Value]:
         fields = _fields(self.kind, self.ciphertexts, self.fingerprint, self._reach)
-        return fields | {"partitions": None if self.partitions is None else 1}
+        partitions = None if self.partitions is None else 1
+        return fields | {"partitions": partitions, "capacity": self._capacity}
 
     @override
     def write_body(self, writer: Writer) -> int:
@@ -132,9 +136,9 @@ class Query(Stored):
         return self.key._contents.count
 
     def _bounds(self, units: Units) -> tuple[float, float]:
-        """Wider than expected, so that a vector longer than the sample's is still ranked."""
-        low, high = self._reach
-        return units.number(min(low, -DEFAULT_REACH)), units.number(max(high, DEFAULT_REACH))
+        """An indexer's rows may be longer than its sample's, but none so long as to pass these."""
+        reach = MAX_BOUNDS_WIDTH // 2 if self.fingerprint else DEFAULT_REACH
+        return units.number(-reach), units.number(reach)
 
     @override
     def header_fields(self) -> dict[str, Value]:
@@ -156,12 +160,13 @@ class Incoming(NamedTuple):
     partitions: Integers | None = None
     fingerprint: bytes = b""
     reach: Reach = (0, 0)
+    capacity: int | None = None
     in_memory: bool = False
     naming: Callable[[], AbstractContextManager[None]] = nullcontext
     """Adds the name of their file to an error."""
 
     def _with(self, ciphertexts: Ciphertext) -> IndexRows:
-        return IndexRows(ciphertexts, self.partitions, self.fingerprint, self.reach)
+        return IndexRows(ciphertexts, self.partitions, self.fingerprint, self.reach, self.capacity)
 
     def whole(self, progress: Progress = None) -> IndexRows:
         return self._with(self.stream.whole(progress))
@@ -189,8 +194,8 @@ def _one(rows: object) -> Incoming:
     if isinstance(rows, Incoming):
         return rows
     if isinstance(rows, IndexRows):
-        stream = of_batch(rows.ciphertexts)
-        return Incoming(stream, rows.partitions, rows.fingerprint, rows._reach, in_memory=True)
+        facts = rows.partitions, rows.fingerprint, rows._reach, rows._capacity
+        return Incoming(of_batch(rows.ciphertexts), *facts, in_memory=True)
     if isinstance(rows, Ciphertext):
         return Incoming(of_batch(rows), in_memory=True)
     if isinstance(rows, Stream) and isinstance(rows.like, Ciphertext):

@@ -46,6 +46,8 @@ def to_reals(given: Any, name: str, metric: Metric, length: int | None) -> tuple
         array = np.asarray(given)
     except ValueError:
         raise ShapeError(f"{name} has ragged rows") from None
+    if array.shape == (0,) and length:
+        array = np.empty((0, length))
     is_real = array.dtype.kind in "biuf" or (
         array.dtype == object and all(isinstance(v, numbers.Real | np.bool_) for v in array.flat)
     )
@@ -92,20 +94,10 @@ def as_rows(vectors: Integers, metric: Metric) -> Integers:
     return np.hstack([vectors, ones]) if metric == "hamming" else vectors
 
 
-def as_keys(vectors: Integers, metric: Metric) -> Integers:
+def as_keys(vectors: Integers, metric: Metric, finer: int = 1) -> Integers:
+    """For a distance, `vectors` may have `finer` times the rows' scale, and so then has a score."""
     lengths = squares(vectors)[:, None]
     if metric == "euclidean":
-        return np.hstack([-2 * vectors, np.ones_like(lengths), lengths])
+        return np.hstack([-2 * vectors, np.full_like(lengths, finer), -(-lengths // finer)])
     # The bits that differ number (x, 1)·(1 − 2q, |q|²).
     return np.hstack([1 - 2 * vectors, lengths]) if metric == "hamming" else vectors
-
-
-def recall(true: Reals, rough: Reals, k: int) -> float:
-    """The share of each query's k closest rows that `rough` finds. −∞ marks a row that is left out.
-
-    Of rows that tie for the last place, any will do.
-    """
-    edge = np.partition(true, -k, axis=1)[:, [-k]]
-    chosen = np.argpartition(rough, -k, axis=1)[:, -k:]
-    are_close = np.take_along_axis(true, chosen, 1) >= edge - 1e-12 * abs(edge)
-    return float((are_close & np.isfinite(np.take_along_axis(rough, chosen, 1))).mean())

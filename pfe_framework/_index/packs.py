@@ -26,7 +26,7 @@ from .._functional.binding import Binding
 from .._functional.codec import Contents
 from .._functional.construction import Construction
 from .._functional.digits import Digits, digits_for_bounds, rows_pack
-from .database import Damage
+from .schema import Damage
 
 StoredPacks = Sequence[tuple[int, bytes]]
 """For some blocks, how many rows each has, and its pack as the file holds it."""

@@ -22,7 +22,8 @@ from .._functional.pipeline.workers import Workers, spread
 from .cache import Cache
 from .opening import Opener
 from .packs import Pack, StoredPacks, count_points
-from .store import Block, Store
+from .snapshot import Snapshot
+from .store import Block
 from .template import Template
 
 Ids = tuple[str, ...]
@@ -49,9 +50,9 @@ def _on_worker(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scan:
-    """One search of an index, within one transaction."""
+    """One search of an index."""
 
-    store: Store
+    snapshot: Snapshot
     template: Template
     cache: Cache
     needed: frozenset[bytes]
@@ -95,7 +96,7 @@ class Scan:
     def _read(self, blocks: Sequence[Block]) -> tuple[Named, StoredPacks]:
         named, stored = [], []
         for block in blocks:
-            rows, pack = self.store.read(block)
+            rows, pack = self.snapshot.read(block)
             named.append((block, rows.ids or ()))
             stored.append((block.size, pack))
         return named, stored
@@ -114,7 +115,7 @@ class Scan:
                     cache.put((block.checksum, digits), held[block], size)
             return held
         for block in missing:
-            rows, _ = self.store.read(block)
+            rows, _ = self.snapshot.read(block)
             if size := self._room_for(block, ids := rows.ids or (), digits):
                 held[block] = ids, Pack.of(template.decode(rows), digits)
                 cache.put((block.checksum, digits), held[block], size)
@@ -172,7 +173,7 @@ class Scan:
     def _rows(self, block: Block) -> Contents:
         held: Contents | None = self.cache.get(name := (block.checksum, None))
         if held is None:
-            rows, _ = self.store.read(block)
+            rows, _ = self.snapshot.read(block)
             held, size = self.template.decode(rows), self._size(len(rows.data), rows.ids or ())
             self.cache.make_room(size, self.needed, self.digits)
             self.cache.put(name, held, size)
@@ -187,7 +188,7 @@ class Scan:
                 if self.workers is None:
                     yield joined(like._contents, [self._rows(block) for block in some])
                 else:  # they decode for themselves
-                    yield from (self.store.read(block)[0] for block in some)
+                    yield from (self.snapshot.read(block)[0] for block in some)
 
         rows = Stream(like, sum(block.size for block in blocks), True, source)
         job = Decryption(self.template.scheme, keys, rows, self.bounds.shown, False, self.errors)

@@ -11,7 +11,7 @@ from .._functional.batches import Ciphertext
 from .._functional.binding import Binding, load_own
 from .._functional.codec import Contents, Encoded
 from .._functional.digits import MOST_DIGITS, Digits
-from .database import Damage
+from .schema import Damage
 from .store import Head
 
 

@@ -30,7 +30,8 @@ def _cells_within(curve: Curve, low: float, high: float) -> tuple[float, float] 
     if (ends := preimage(curve, low, high)) is None:
         return None
     up, down = Context(_SHOWN_DIGITS, ROUND_CEILING), Context(_SHOWN_DIGITS, ROUND_FLOOR)
-    return float(up.create_decimal(ends[0])), float(down.create_decimal(ends[1]))
+    least, most = (f"{end:.12g}" for end in ends)  # so that a round end stays round
+    return float(up.create_decimal(least)), float(down.create_decimal(most))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -55,7 +55,7 @@ def _through(term: Single, operations: Curve, digits: int | None) -> Single:
 def _bent(term: Single, curve: Curve, digits: int | None) -> Single:
     """A function of the term. Where a scaler's factor can go into the weights, it does."""
     ((name,),), size = curve, abs(next(iter(term.slopes.values()), 1))
-    if name != "log" and name not in _POWERS:
+    if digits is None or name not in ("log", *_POWERS):
         return _through(term, curve, digits)
     signs = {own: math.copysign(1, slope) for own, slope in term.slopes.items()}
     bent = _through(replace(term.scaled(1 / size, 0), slopes=signs), curve, digits)

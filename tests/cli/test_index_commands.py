@@ -74,13 +74,28 @@ def test_inspect_still_reads_a_stream(indexed):
     assert re.search("kind +query", indexed("inspect -", stdin=Path("query.pfe").read_bytes()).out)
 
 
-def test_info_finds_damage_that_a_search_never_reads(indexed):
+def test_info_finds_damage_to_sqlites_own_tables(indexed):
     with closing(sqlite3.connect("x.db")) as file:
-        query = "SELECT rootpage FROM sqlite_master WHERE name = 'sqlite_autoindex_rows_1'"
+        query = "SELECT rootpage FROM sqlite_master WHERE name = 'blocks_by_size'"
         end = file.execute(query).fetchone()[0] * 4096
     data = Path("x.db").read_bytes()
-    place = data.rindex(b"=p", 0, end)
-    Path("x.db").write_bytes(data[:place] + b"<" + data[place + 1 :])
+    Path("x.db").write_bytes(data[: end - 1] + b"\x55" + data[end:])
+    indexed("index info x.db", fails="is damaged")
+
+
+def test_fit_says_what_it_promises_and_a_query_hides_its_weights(cli):
+    np.save("x.npy", np.random.default_rng(0).normal(size=(50, 4)))
+    fitted = cli("index fit x.npy --length 4 --capacity 5000 --partitions 2 -o indexer.pfe")
+    assert "among up to 5,000 rows" in fitted.err
+    cli("setup als -n 4 -o als.pfe")
+    line = "index query indexer.pfe als.pfe x.npy -o query.pfe"
+    cli(line, fails="pass --allow-disclosure")
+    cli(f"{line} --allow-disclosure")
+
+
+def test_info_finds_damage_that_a_search_never_reads(indexed):
+    with closing(sqlite3.connect("x.db")) as file, file:
+        file.execute("DELETE FROM links WHERE row = 1")
     indexed("index info x.db", fails="is damaged")
 
 

@@ -303,7 +303,7 @@ def test_dmcfe(cli, shared):
     for i in range(2):
         cli(f"dmcfe client-key secret{i}.pfe roster.pfe --fingerprint {agreed} -o client{i}.pfe")
         encrypt_own(cli, i, f"part{i}.pfe")
-    request = "dmcfe request roster.pfe rows0.pfe rows1.pfe --scope= -o request.pfe --model"
+    request = "dmcfe request roster.pfe rows0.pfe rows1.pfe -o request.pfe --model"
     owners = [["town", "age"], ["dose", "ward"]]
     pfe.save(linear(pipeline(), LABELS[60:], X[60:], owners=owners, noise=True), "other.pfe")
     cli(f"{request} other.pfe", fails="different encoders")
@@ -347,7 +347,7 @@ def test_a_request_that_would_give_the_rows_away_is_refused_and_else_marked(cli)
     pfe.save(dmcfe.roster([dmcfe.join(n).card for n in model.encoder.widths]), "roster.pfe")
     line = "dmcfe request roster.pfe --model model.pfe --scope= -o request.pfe"
     cli(line, fails="--allow-disclosure")
-    assert "warning: by the requester's own estimate" in cli(f"{line} --allow-disclosure").err
+    assert "since by the requester's own estimate" in cli(f"{line} --allow-disclosure").err
 
 
 def test_rows_with_ids_get_the_same_scores_each_time(cli):

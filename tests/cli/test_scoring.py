@@ -68,9 +68,8 @@ def test_quadratic_forms(cli, scheme):
     assert cli("decrypt k.pfe xy.pfe").out == "f,g\n3,15\n"
     cli("keygen m.pfe d.csv --projection p.csv -o k.pfe --force --allow-disclosure")
     assert cli("decrypt k.pfe xx.pfe").out == "key_0\n98\n"
-    cli(
-        "keygen m.pfe d.csv --projection p.csv --right-projection q.csv -o k.pfe --force --allow-disclosure"
-    )
+    both = "--projection p.csv --right-projection q.csv"
+    cli(f"keygen m.pfe d.csv {both} -o k.pfe --force --allow-disclosure")
     assert cli("decrypt k.pfe xy.pfe").out == "key_0\n154\n"
     assert "rank        1" in cli("inspect k.pfe").out
     cli("keygen m.pfe x.csv -o k.pfe --force", fails="every 2 rows are one F")

@@ -1,11 +1,10 @@
-"""Kills, full disks, damage and other writers leave an index right, or get a clear error."""
+"""Kills, full disks and damage leave an index right, or get a clear error."""
 
 import os
 import resource
 import shutil
 import signal
 import sqlite3
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
@@ -26,16 +25,16 @@ def save(self):
     self._run("UPDATE rows SET data = zeroblob(200000)")  # too much to hold until the commit
     die()
 
-class Connection(database.sqlite3.Connection):
-    def commit(self):
-        super().commit()
+def commit_and_die(connection, statement, own, run=database._patiently):
+    run(connection, statement, own)
+    if statement == "COMMIT":
         die()
 
+database._HELD_PAGES = 10
 if sys.argv[2] == "before":
     store.Store.save = save
 else:
-    connect = database.sqlite3.connect
-    database.sqlite3.connect = lambda *a, **k: connect(*a, **k, factory=Connection)
+    database._patiently = commit_and_die
 pfe.Index(sys.argv[1]).add(pfe.load("rows"))
 """
 
@@ -57,8 +56,22 @@ def test_a_kill_leaves_the_index_as_before_or_as_after(python, path, data, when,
     pfe.Index(path).add(data.rows[:10], bounds=data.bounds)
     pfe.save(data.rows[10:], path.with_name("rows"))
     assert python("-c", KILLED, path, when, check=False).returncode == -signal.SIGKILL
-    assert os.path.getsize(f"{path}-wal")
+    assert os.path.exists(f"{path}-journal") == (when == "before")
     assert list(pfe.Index(path).search(data.keys[0], 30)) == data.best(data.y[0], 30, range(rows))
+
+
+@pytest.mark.parametrize("later_adds", [0, 1, 2, 5])
+def test_a_backup_that_is_restored_after_a_kill_stays_whole(python, path, data, later_adds):
+    pfe.Index(path).add(data.rows[:10], bounds=data.bounds)
+    backup = path.read_bytes()
+    for i in range(later_adds):
+        pfe.Index(path).add(data.rows[10 + i])
+    pfe.save(data.rows[20:], path.with_name("rows"))
+    assert python("-c", KILLED, path, "before", check=False).returncode == -signal.SIGKILL
+    assert path.read_bytes() != backup
+    path.write_bytes(backup)
+    assert list(pfe.Index(path).search(data.keys[0], 30)) == data.best(data.y[0], 30, range(10))
+    assert path.read_bytes() == backup
 
 
 def test_a_full_disk_leaves_the_index_as_before_or_as_after(tmp_path, data):
@@ -103,7 +116,11 @@ def test_an_interrupted_change_is_undone(index, data):
         ("UPDATE head SET digits = x''", "list of blocks"),
         ("DELETE FROM head; DELETE FROM blocks", "list of blocks"),
         ("DROP TABLE packs", "is damaged: no such table"),
-        ("PRAGMA user_version = 2", "schema version 2, .* upgrade"),
+        ("PRAGMA user_version = 3", "schema version 3, .* upgrade"),
+        ("PRAGMA user_version = 1", "schema has been changed"),
+        ("ALTER TABLE rows ADD COLUMN note", "schema has been changed, at 'rows'"),
+        ("CREATE TRIGGER t AFTER INSERT ON rows BEGIN SELECT 1; END", "changed, at 't'"),
+        ("UPDATE head SET count = 29", "list of blocks"),
         ("PRAGMA application_id = 7", "some other database"),
     ],
 )
@@ -172,8 +189,8 @@ def test_a_bad_point_is_refused_on_its_way_in(path, data, bounds):
 
 def test_good_checksums_do_not_excuse_bad_contents(index, path, data):
     def bad_pack(store):
-        _, pack = store.read(store.blocks[1])
-        store.dissolve(store.blocks[1])
+        _, pack = store.read(store.block(1))
+        store.dissolve(store.block(1))
         store.make_block(-1, store.loose_rows(-1, 8), b"\xa0" + bytes(47) + pack[48:])
 
     def short_row(store):
@@ -191,39 +208,49 @@ def test_good_checksums_do_not_excuse_bad_contents(index, path, data):
             index.search(data.keys[0])
 
 
-def test_a_search_and_a_change_do_not_wait_for_each_other(index, path, data):
-    def remove_some(done, total):
-        if not done:
-            pfe.Index(path).remove(data.ids[10:20])
-
-    assert list(index.search(data.keys[0], 30, progress=remove_some)) == data.best(data.y[0], 30)
-    seen, left = [], [*range(10), *range(20, 30)]
-    index.add(data.rows[10:20], progress=lambda *_: seen.append(list(index.search(data.keys[0]))))
-    assert seen == [data.best(data.y[0], 10, left)] * 3
-    assert list(index.search(data.keys[0], 30)) == data.best(data.y[0], 30)
+def test_a_damaged_id_can_be_removed_as_it_was_or_as_it_reads(index, path, data):
+    for number, (true, damaged) in enumerate([("r7", "q7"), ("r14", "q14")], 1):
+        edit(path, f"UPDATE rows SET id = '{damaged}' WHERE id = '{true}'")
+        index.remove(true if number == 1 else damaged)
+        assert (len(index), true in index) == (30 - number, False)
+    assert list(index.search(data.keys[0], 30)) == data.best(data.y[0], 30, [0, *range(3, 30)])
 
 
-def test_writers_take_turns_even_on_a_new_file(path, data):
-    def add_and_search(start):
-        with pfe.Index(path) as index:
-            index.add(data.rows[start : start + 5], bounds=data.bounds)
-            return list(index.search(data.keys[0], 30))
+@pytest.mark.parametrize(
+    "script",
+    [
+        "DELETE FROM links WHERE row = 2",
+        "UPDATE links SET row = 3 WHERE row = 2",
+        "UPDATE links SET key = CAST(key || x'00' AS BLOB) WHERE row = 2",
+        "DELETE FROM links",
+    ],
+)
+def test_a_damaged_look_up_gives_no_answer_and_a_change_mends_it(index, path, data, script):
+    edit(path, script)
+    with pytest.raises(pfe.FormatError, match="look-up of ids"):
+        assert "r7" in index
+    with pytest.raises(pfe.InputError, match="has the id 'r7' already"):
+        index.add(data.rows.select("r7"))
+    index.add(data.rows.select("r7"), replace=True)
+    assert [name for name in [*data.ids, "other"] if name in index] == data.ids
+    assert list(index.search(data.keys[0], 99)) == data.best(data.y[0], 30)
 
-    with ThreadPoolExecutor(6) as pool:
-        for hits in pool.map(add_and_search, range(0, 30, 5)):
-            assert len(hits) % 5 == 0
-            assert set(hits) <= set(data.best(data.y[0], 30))
-    assert len(pfe.Index(path)) == 30
+
+def test_a_full_check_holds_the_look_up_against_the_rows(index, path):
+    forge(path, lambda store: store.lookup.remove("r7") or store.lookup.add("r7", 9))
+    with pytest.raises(pfe.FormatError, match="does not match its rows"):
+        index._ask(Store.check)
 
 
-def test_a_writer_does_not_wait_for_ever(index, data, monkeypatch):
-    monkeypatch.setattr(database, "_PATIENCE", 0.3)
-    with pytest.raises(TimeoutError, match="locked"):
-        index.remove("r0", progress=lambda *_: index.remove("r1"))
+def test_a_row_that_has_lost_its_block_is_not_deleted_in_silence(index, path):
+    edit(path, "UPDATE rows SET block = 77 WHERE id = 'r7'")
+    with pytest.raises(pfe.FormatError, match="not in the block"):
+        index.remove("r7")
 
 
-def test_a_search_needs_no_writable_folder(index, path, data, monkeypatch):
-    monkeypatch.setattr(os, "access", lambda *_: False)
-    files = []
-    hits = index.search(data.keys[0], progress=lambda *_: files.extend(path.parent.iterdir()))
-    assert (list(hits), set(files)) == (data.best(data.y[0]), {path})
+def test_a_call_on_one_id_reads_no_list_of_all_blocks(index, data, monkeypatch):
+    monkeypatch.setattr(Store, "blocks", lambda _: pytest.fail("all blocks were read"))
+    index.remove("r7")
+    index.add(data.rows.select("r7"))
+    index.add(data.rows.select("r14"), replace=True)
+    assert ("r7" in index, "other" in index, len(index)) == (True, False, 30)

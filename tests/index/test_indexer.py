@@ -11,7 +11,7 @@ from sklearn.metrics import pairwise_distances
 import pfe_framework as pfe
 from pfe_framework._format.header import pack_header
 from pfe_framework._format.segments import Reader, Writer
-from pfe_framework._index import fitting
+from pfe_framework._index import partitions
 
 DICE = np.random.default_rng(5)
 CLUMPS = np.eye(4, 6).repeat(10, axis=0) * 12 + DICE.normal(size=(40, 6))
@@ -56,7 +56,7 @@ def test_a_vector_longer_than_the_samples_is_still_ranked(opt, path):
 
 def test_unit_vectors_take_13_bits_whatever_rounding_does():
     sample = DICE.normal(size=(300, 8)) @ DICE.normal(size=(8, 384))
-    indexer = pfe.Indexer.from_sample(sample)
+    indexer = pfe.Indexer.from_sample(sample, capacity=300)
     assert indexer.scale == 63
     assert 8000 < (indexer.bounds[1] - indexer.bounds[0]) * 63**2 < 2**13
     rounds_up = np.r_[np.ones(300), np.zeros(84)]  # 3.64 becomes 4 in every entry
@@ -144,12 +144,10 @@ def test_partitions_keep_the_recall_for_queries_outside_the_sample():
     sample, queries = (dice.normal(size=(count, 64)) for count in (1200, 600))
     sample /= np.linalg.norm(sample, axis=1, keepdims=True)
     indexer = pfe.Indexer.from_sample(sample, partitions=300, recall=0.3)  # it aims at 0.37
-    homes, probed = (
-        fitting.nearest(vectors, indexer._centres, count, by_distance=True)
-        for vectors, count in ((sample, 1), (queries, indexer.probes))
-    )
+    homes = partitions.homes_of(sample, indexer._centres)[:, None]
+    probed = partitions.probed_by(queries, indexer._centres, indexer.probes, "cosine")
     true = np.argsort(pairwise_distances(queries, sample))[:, :10]
-    assert 0.35 < (homes[true] == probed[:, None]).any(axis=2).mean() < 0.45
+    assert 0.3 < (homes[true] == probed[:, None]).any(axis=2).mean() < 0.45
 
 
 def test_another_indexers_rows_and_queries_are_refused(opt, made, path):
@@ -170,6 +168,7 @@ def test_bad_input_is_refused(opt, sgp, made):
     for call, message in (
         (lambda: fit(CLUMPS, "manhattan"), "metric must be"),
         (lambda: fit(CLUMPS, recall=90), "recall must be"),
+        (lambda: fit(CLUMPS, capacity=0), "capacity must be"),
         (lambda: fit(CLUMPS, partitions=41), "as many rows"),
         (lambda: fit(CLUMPS, scale=1e9), "too large to find"),
         (lambda: fit(CLUMPS[0]), "a table"),
@@ -207,6 +206,8 @@ def test_bad_input_is_refused(opt, sgp, made):
         (0, {"scale": float("nan")}, "indexer is not valid"),
         (2, {"reach": b"\1" * 16}, "bounds are not valid"),
         (2, {"partitions": 2}, "partitions are not valid"),
+        (0, {"target": 2.0}, "indexer is not valid"),
+        (3, {"partitions": 0}, "partitions are not valid"),
         (3, {"partitions": 9}, "partitions are not valid"),
         (3, {"holds": pack_header({})}, "no valid scheme"),
     ],

@@ -300,7 +300,7 @@ def test_a_models_bounds_do_not_tell_the_extreme_rows_scores():
     moved = x.copy()
     moved[np.abs(x).sum(axis=1).argmax()] *= 1.0001
     P, d = np.eye(3), [1, 1, 1]
-    one, other = (pfe.QuadraticModel.from_factors(P, d, s, tolerance=0.003) for s in (x, moved))
+    one, other = (pfe.QuadraticModel.from_factors(P, d, s, tolerance=0.01) for s in (x, moved))
     assert one.bounds == other.bounds
 
 

@@ -153,6 +153,7 @@ def test_a_missing_or_doubled_client_is_named(sent: Round, form: str) -> None:
 
 def test_rows_of_another_scope_scale_or_setup_are_refused(sent: Round) -> None:
     stranger = Parties(sent.scheme.name, sent.scheme.group, sent.widths).new_client(0)
+    sent.scheme.enrol(stranger)
     for client, options, problem in (
         (sent.clients[0], {"scope": "other"}, "scope"),
         (sent.clients[0], {"scope": "round", "scale": 2}, "scale"),
