@@ -2,7 +2,7 @@
 
     python search.py embed build build-large    # once; the folder keeps what they make
     python search.py scan partitions cold faiss
-    python search.py large
+    python search.py large growth
 
 embed        MiniLM's vectors of the installed packages' docstrings; needs sentence-transformers
 build        the indexer, the encrypted rows and the index
@@ -12,6 +12,7 @@ partitions   the time and the recall of searches with partitions, on an open ind
 cold         the same searches from the command line, against the open index
 faiss        an exact search in the clear; needs faiss-cpu
 large        the memory that a search of the large index takes, under a small cap
+growth       each call's time on --rows random rows, and on ten times as many
 
 The stages of one command share an open index, and their peak memory.
 """
@@ -223,6 +224,39 @@ def cold():
         )
 
 
+def least_time(call, tries):
+    return min(timed(call)[1] for _ in range(tries))
+
+
+def costs(rows, query):
+    """Returns the seconds of each call, on a new index of these rows."""
+    indexer = pfe.Indexer.from_sample(rows)
+    master, path = ipfe.setup(indexer.n), folder / "growth.db"
+    made = indexer.encrypt(ipfe, master, rows, ids=range(len(rows)))
+    one, asked = indexer.encrypt(ipfe, master, query, ids="new"), indexer.query(ipfe, master, query)
+    path.unlink(missing_ok=True)
+    with pfe.Index(path) as index:
+        seconds = {
+            "fit": least_time(lambda: pfe.Indexer.from_sample(rows), 3),
+            "add": timed(index.add, made)[1],
+            "scan": timed(index.search, asked)[1],
+            "look up one id": least_time(lambda: "7" in index, 50),
+        }
+        turns = [(timed(index.add, one)[1], timed(index.remove, "new")[1]) for _ in range(20)]
+        seconds["add one row"], seconds["remove it"] = np.median(turns, axis=0)
+        old = [timed(index.remove, number)[1] for number in range(0, 1000, 50)]
+    return seconds | {"remove an old row": statistics.median(old)}
+
+
+def growth():
+    rows, (query,) = large_vectors()
+    costs(rows[:1000], query)  # loads the libraries, and builds their tables
+    few, many = costs(rows[: options.rows], query), costs(rows, query)
+    print(f"| Call | {options.rows:,} rows | {len(rows):,} rows | Ratio |")
+    for name, seconds in few.items():
+        print(f"| {name} | {seconds:.2g} s | {many[name]:.2g} s | {many[name] / seconds:.1f} |")
+
+
 def faiss():
     import faiss
 
@@ -233,7 +267,7 @@ def faiss():
     print(f"FAISS {faiss.__version__}, exact: {seconds * 1e3:.3f} ms, {rows[0].nbytes} bytes a row")
 
 
-STAGES = (embed, build, build_large, scan, partitions, cold, faiss, large)
+STAGES = (embed, build, build_large, scan, partitions, cold, faiss, large, growth)
 stages = {stage.__name__.replace("_", "-"): stage for stage in STAGES}
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("stages", nargs="+", choices=stages, metavar="STAGE")

@@ -25,7 +25,7 @@ _QUERIES_OF_A_CHECK = 100
 _FEWEST_TO_JUDGE = 4 * NEIGHBOURS  # rows; a smaller sample gets the finest rounding
 _FEWEST_TO_CHECK = 8
 _DOUBT = 5  # so that a sample of 100 rows gets a margin of a half, and one of 10,000 a twentieth
-_MOST_CAPACITY = 10**9
+_MOST_CAPACITY = 10**7  # unless more is asked for
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class _Fitting:
 
     def widen(self, rounding: Rounding, rows: int) -> int:
         """Returns the most rows that a rounding suits, which may be more than were asked for."""
-        while rows < _MOST_CAPACITY and self.reaches(rounding, 10 * rows):
+        while 10 * rows <= _MOST_CAPACITY and self.reaches(rounding, 10 * rows):
             rows *= 10
         return rows
 

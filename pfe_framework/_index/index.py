@@ -60,8 +60,8 @@ class Index:
     """The server's side of encrypted search: stores encrypted rows, and ranks them for a query.
 
     An index is one SQLite file, and holds no secret. The server does learn the ids, and every score
-    that it computes. Each change is one transaction, and a search sees the file as it was when the
-    search began. Threads and processes may share a file.
+    that it computes. Each change is one transaction, and a search sees the file as it was at one
+    moment. Threads and processes may share a file, and wait for each other where they must.
 
     `len(index)` counts the rows, `id in index` tests for one, and iterating gives the ids in sorted
     order. Use the index in a `with` statement, or call `close`.

@@ -76,6 +76,27 @@ def test_a_request_and_an_owners_part():
     assert_array_equal(request.weights, model.weights)
 
 
+def test_an_index_and_its_indexer(opt, tmp_path):
+    vectors = runpy.run_path(str(FOLDER / "make_search.py"))["VECTORS"]
+    indexer, master, rows, query = stored("search", "indexer", "master", "rows", "query")
+    distances = ((vectors - [2.5, 1.25]) ** 2).sum(axis=1)
+    with pfe.Index(shutil.copy(FOLDER / "search.db", tmp_path)) as index:
+        assert list(index) == ["0", "1", "2", "4", "5"]
+        assert_allclose(index.search(query).scores, sorted(np.delete(distances, 3)), atol=0.01)
+        index.add(rows, replace=True)
+        index.add(indexer.encrypt(opt, master, [2, 1], ids="new"))
+        assert index.search(query, 1).ids == ("new",)
+        assert len(index) == 7
+
+
+def test_an_indexers_capacity(opt, tmp_path):
+    indexer, master, rows = stored("fine", "indexer", "master", "rows")
+    assert indexer.capacity == 1000
+    with pfe.Index(tmp_path / "index.db") as index:
+        index.add(rows)
+        assert index.search(indexer.query(opt, master, np.ones(4))).ids == ("a",)
+
+
 def test_a_model_among_named_clients(tmp_path):
     dmcfe = pfe.scheme("dmcfe", ledger=shutil.copy(FOLDER / "named.sqlite", tmp_path))
     model, client, request, share = stored("named", "model", "client", "request", "share")
