@@ -279,7 +279,7 @@ def lowest(session: nox.Session) -> None:
     build = "python", "-m", "pip", "wheel", "-q", "--no-deps", "--no-build-isolation", ROOT
     session.run(*build, env={"CC": "false", "CXX": "false"})
     session.run("pfe", "conformance", "--backend=blst", "--scheme=sgp", "--scheme=ecies")
-    folders = "api", "base", "bench", "format", "functional", "plugins", "schemes", "tables"
+    folders = "api", "inputs", "bench", "storage", "functional", "plugins", "schemes", "tables"
     names = (
         "cli/test_information",
         "cli/test_scoring",
@@ -307,9 +307,9 @@ def check_another_python(session: nox.Session) -> None:
     session.env["PFE_ECIES_ARITHMETIC"] = "python"  # coincurve has no build for these Pythons
     pytest(session, *KNOWN_ANSWERS, *NATIVE_BACKENDS)
     names = (
-        *("algebra/test_concurrency", "api/test_release_1_pickles", "api/test_storage"),
-        *("base/test_once", "cli/test_information", "format/test_format_1"),
-        *("format/test_release_2", "owners/test_owners_rules", "test_free_threading"),
+        *("groups/test_concurrency", "api/test_storage"),
+        *("groups/test_once", "cli/test_information", "storage/test_format_1"),
+        *("storage/test_release_2", "owners/test_owners_rules", "test_free_threading"),
         "test_public_api",
     )
     pytest(session, *(TESTS / f"{name}.py" for name in names), "-k=not grow_memory and not demo")

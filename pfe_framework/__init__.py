@@ -25,15 +25,11 @@ These environment variables are read:
   only when the package is installed.
 """
 
-import sys
-
-from . import _old_modules, plugin
-from ._algebra.protocol import PairingGroup
 from ._api.owners import DecentralisedScheme, MultiClientScheme
 from ._api.protocols import EciesScheme, TimelockScheme, WitnessScheme
 from ._api.schemes import scheme
 from ._api.storage import dumps, load, loads, save
-from ._base.errors import (
+from ._core.errors import (
     ClusterError,
     DecryptionError,
     Error,
@@ -46,17 +42,18 @@ from ._base.errors import (
     PolicyError,
     ShapeError,
 )
-from ._base.randomness import SeededRng, SystemRng
+from ._core.groups.protocol import PairingGroup
+from ._core.protocols import Scheme
+from ._core.randomness import SeededRng, SystemRng
+from ._core.registry.backends import BackendInfo, backends, group
+from ._core.registry.schemes import SchemeInfo, schemes
 from ._functional.batches import Ciphertext, Key
 from ._functional.forms import LowRank, Sum
 from ._functional.pipeline.streams import concatenate
 from ._functional.protocols import DecryptionKey, InnerProductScheme, QuadraticScheme
 from ._functional.setup_keys import MasterKey, PublicKey
-from ._index import Hits, Index, Indexer, IndexRows, Query
-from ._models import Disclosure, Encoder, LinearModel, QuadraticModel
-from ._plugins.backends import BackendInfo, backends, group
-from ._plugins.protocol import Scheme
-from ._plugins.schemes import SchemeInfo, schemes
+from ._jobs.models import Disclosure, Encoder, LinearModel, QuadraticModel
+from ._jobs.search import Hits, Index, Indexer, IndexRows, Query
 
 __version__ = "0.2.0"
 
@@ -111,5 +108,3 @@ __all__ = [
     "scheme",
     "schemes",
 ]
-
-_old_modules.install(plugin, sys.modules[__name__])

@@ -8,7 +8,7 @@ command raises `pfe.Error` or `OSError`, `pfe` prints one line and exits with st
 from pathlib import Path
 from typing import Any
 
-from ._cli import files, messages
+from ._cli import files, whole_files
 from ._cli.columns import Sources, read_shape, read_weights
 from ._cli.common import (
     AllowDisclosure,
@@ -24,10 +24,10 @@ from ._cli.common import (
     print_table,
 )
 from ._cli.files import Protect, ask_passphrase, load_empty, naming, new_passphrase
-from ._cli.messages import Public, Source, ends, write_secret
 from ._cli.outputs import Force, check_output, open_output
 from ._cli.tables import read_table, reads_table
-from ._plugins.stored import Stored, write
+from ._cli.whole_files import Public, Source, ends, write_secret
+from ._core.stored import Stored, write
 from ._tables.options import Options as TableOptions
 
 __all__ = [
@@ -94,7 +94,7 @@ def load_material(argument: str, kind: str, *kinds: str, backend: str | None = N
         The object, for a pfe file, which must be of one of the given kinds. For any other file, its
             text if it is text, and otherwise its bytes. For hex, the bytes.
     """
-    return messages.material(argument, backend, kind, *kinds)
+    return whole_files.material(argument, backend, kind, *kinds)
 
 
 def save(obj: Stored, path: Path, *, force: bool = False) -> None:

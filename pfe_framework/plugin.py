@@ -3,35 +3,37 @@
 The built-in schemes and backends use only these names and those of `pfe_framework`.
 """
 
-from ._algebra.arrays import Array
-from ._algebra.basis import Basis
-from ._algebra.batch import BatchGroup, Purpose, Term
-from ._algebra.curves import Curve, Kind
-from ._algebra.elementwise import ElementwiseGroup, Law
-from ._algebra.logs import build_table, discrete_logs
-from ._algebra.protocol import Flags, Integers, LogTable
-from ._algebra.tiling import Tiling
-from ._base.alignment import check_given_names
-from ._base.docstrings import documented
-from ._base.extras import require
-from ._base.hexadecimal import to_raw
-from ._base.ids import accent_forms, check_ids, spell
-from ._base.limits import whole_number
-from ._base.names import check_names, check_same_columns
-from ._base.numbers import Scale, check_scale, column_names
-from ._base.once import lock_for, once, once_property
-from ._base.picking import Picker, check_columns
-from ._base.progress import Progress, reporting
-from ._base.randomness import Rng, choose_rng
-from ._base.span import Span
-from ._base.vanishing import check_not_vanished
-from ._format.atomic import File, reading, writing
-from ._format.changes import unchanged
-from ._format.header import Header, pack_integers, show_fields, unpack_integers
-from ._format.header import Value as HeaderValue
-from ._format.ledger import Entries, Ledger, choose_ledger
-from ._format.segments import Reader, Writer
-from ._format.sizes import remaining_bytes
+from ._core.docstrings import documented
+from ._core.extras import require
+from ._core.groups.arrays import Array
+from ._core.groups.basis import Basis
+from ._core.groups.batch import BatchGroup, Purpose, Term
+from ._core.groups.curves import Curve, Kind
+from ._core.groups.elementwise import ElementwiseGroup, Law
+from ._core.groups.logs import build_table, discrete_logs
+from ._core.groups.protocol import Flags, Integers, LogTable
+from ._core.groups.tiling import Tiling
+from ._core.limits import whole_number
+from ._core.once import lock_for, once, once_property
+from ._core.progress import Progress, reporting
+from ._core.randomness import Rng, choose_rng
+from ._core.registry.discovery import conformance_plugins, plugin_problems
+from ._core.registry.hooks import (
+    BackendPlugin,
+    BenchmarkPlugin,
+    CommandPlugin,
+    ConformancePlugin,
+    SchemePlugin,
+    hookimpl,
+)
+from ._core.storage.atomic import File, reading, writing
+from ._core.storage.changed_input import unchanged
+from ._core.storage.header import Header, pack_integers, show_fields, unpack_integers
+from ._core.storage.header import Value as HeaderValue
+from ._core.storage.ledger import Entries, Ledger, choose_ledger
+from ._core.storage.segments import Reader, Writer
+from ._core.storage.sizes import remaining_bytes
+from ._core.stored import Stored
 from ._functional.batches import Items
 from ._functional.construction import (
     Construction,
@@ -59,17 +61,15 @@ from ._functional.register import functional_scheme
 from ._functional.scheme import FunctionalScheme
 from ._functional.setups import Member, Named, Parameters, Setup, damaged
 from ._functional.trial import Trial
-from ._models.signing import noise_objection
-from ._plugins.hooks import (
-    BackendPlugin,
-    BenchmarkPlugin,
-    CommandPlugin,
-    ConformancePlugin,
-    SchemePlugin,
-    hookimpl,
-)
-from ._plugins.registry import conformance_plugins, plugin_problems
-from ._plugins.stored import Stored
+from ._functional.weight_span import Span
+from ._inputs.column_names import check_names, check_same_columns
+from ._inputs.hexadecimal import to_raw
+from ._inputs.ids import accent_forms, check_ids, spell
+from ._inputs.label_order import check_given_names
+from ._inputs.match_columns import Picker, check_columns
+from ._inputs.numbers import Scale, check_scale, column_names
+from ._inputs.rounded_to_zero import check_not_vanished
+from ._jobs.models.signing import noise_objection
 
 __all__ = [
     "Array",

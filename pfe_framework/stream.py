@@ -15,10 +15,11 @@ from collections.abc import Generator, Iterable, Iterator
 from typing import Any
 
 from ._api.storage import open_reader, stream_of
-from ._base.progress import Progress
-from ._base.randomness import SeededRng, SystemRng
-from ._format.atomic import File
-from ._format.segments import Passphrase
+from ._core.progress import Progress
+from ._core.protocols import Scheme
+from ._core.randomness import SeededRng, SystemRng
+from ._core.storage.atomic import File
+from ._core.storage.segments import Passphrase
 from ._functional.batches import Ciphertext, Key
 from ._functional.binding import functional
 from ._functional.pipeline.decrypting import Decryption, NoCiphertexts
@@ -30,7 +31,6 @@ from ._functional.pipeline.workers import Workers
 from ._functional.protocols import DecryptionKey
 from ._functional.setup_keys import MasterKey
 from ._functional.setups import Member
-from ._plugins.protocol import Scheme
 
 __all__ = ["Results", "Rows", "Stream", "Workers", "decrypt", "encrypt", "keygen", "open"]
 

@@ -16,9 +16,9 @@ import pytest
 
 import pfe_framework as pfe
 from pfe_framework._cli import main
-from pfe_framework._plugins import backends
-from pfe_framework._plugins.registry import Registry
-from pfe_framework._plugins.registry import registry as installed
+from pfe_framework._core.registry import backends
+from pfe_framework._core.registry.discovery import Registry
+from pfe_framework._core.registry.discovery import registry as installed
 
 ROOT = Path(__file__).parent.parent
 VECTORS = Path(os.environ.get("PFE_VECTORS", ROOT.parent / "shared" / "vectors"))

@@ -3,7 +3,7 @@
 import io
 
 import pfe_framework as pfe
-from pfe_framework._format.segments import Reader, Writer
+from pfe_framework._core.storage.segments import Reader, Writer
 
 
 def rewrite(obj, change=lambda body: body, count=None, **fields):

@@ -14,8 +14,8 @@ import typer
 import pfe_framework as pfe
 from pfe_conformance import conftest as suite
 from pfe_framework._cli import app
-from pfe_framework._plugins.hooks import Hooks
-from pfe_framework._plugins.registry import registry
+from pfe_framework._core.registry.discovery import registry
+from pfe_framework._core.registry.hooks import Hooks
 
 ROOT = Path(__file__).parent.parent
 OPERATORS = {

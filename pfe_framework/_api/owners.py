@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
-from .._algebra.protocol import PairingGroup
-from .._base.progress import Progress
-from .._base.randomness import SeededRng, SystemRng
+from .._core.groups.protocol import PairingGroup
+from .._core.progress import Progress
+from .._core.protocols import Scheme
+from .._core.randomness import SeededRng, SystemRng
 from .._functional.batches import Ciphertext, Key
 from .._functional.pipeline.results import Errors
 from .._functional.protocols import DecryptionKey, Preparable
 from .._functional.setup_keys import MasterKey
-from .._plugins.protocol import Scheme
 
 Scope = str | bytes | int
 

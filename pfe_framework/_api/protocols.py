@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any, Protocol, SupportsIndex
 
-from .._algebra.protocol import PairingGroup
-from .._base.progress import Progress
-from .._base.randomness import SeededRng, SystemRng
-from .._format.atomic import File
-from .._plugins.protocol import Scheme
+from .._core.groups.protocol import PairingGroup
+from .._core.progress import Progress
+from .._core.protocols import Scheme
+from .._core.randomness import SeededRng, SystemRng
+from .._core.storage.atomic import File
 
 
 class WitnessScheme(Scheme, Protocol):

@@ -3,9 +3,9 @@
 from os import PathLike
 from typing import Any, Literal, overload
 
-from .._algebra.protocol import PairingGroup
+from .._core.groups.protocol import PairingGroup
+from .._core.registry.schemes import create_scheme
 from .._functional.protocols import InnerProductScheme, QuadraticScheme
-from .._plugins.schemes import create_scheme
 from .owners import DecentralisedScheme, MultiClientScheme
 from .protocols import EciesScheme, TimelockScheme, WitnessScheme
 

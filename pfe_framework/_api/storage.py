@@ -5,13 +5,13 @@ import io
 from collections.abc import Iterator
 from typing import Any, BinaryIO, cast
 
-from .._base.errors import InputError, MismatchError
-from .._base.progress import Progress
-from .._format.atomic import File, reading, writing
-from .._format.segments import Passphrase, Reader, end_of_first
+from .._core.errors import InputError, MismatchError
+from .._core.progress import Progress
+from .._core.storage.atomic import File, reading, writing
+from .._core.storage.segments import Passphrase, Reader, end_of_first
+from .._core.stored import Stored, scheme_of, to_bytes, write
 from .._functional.binding import Batch, Binding, functional
 from .._functional.pipeline import streams
-from .._plugins.stored import Stored, scheme_of, to_bytes, write
 
 
 def _storable(obj: object) -> Stored:

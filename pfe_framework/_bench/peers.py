@@ -7,7 +7,7 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Any, Protocol
 
-from .._base.errors import Error
+from .._core.errors import Error
 
 Call = Callable[[], object]
 

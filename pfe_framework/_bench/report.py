@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from .._base.errors import InputError
-from .._base.extras import require
+from .._core.errors import InputError
+from .._core.extras import require
 from .measure import Figure
 
 _MOST_INCHES = 600  # of a plot, since older versions of Matplotlib draw at most 2^16 pixels

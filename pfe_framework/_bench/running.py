@@ -6,16 +6,16 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from .._algebra.curves import CURVES
-from .._base.errors import Error, InputError
+from .._core.errors import Error, InputError
+from .._core.groups.curves import CURVES
+from .._core.registry.backends import backend_info, group
+from .._core.registry.discovery import describe, registry, resolve
+from .._core.registry.hooks import BenchmarkPlugin
+from .._core.registry.schemes import create_scheme, schemes
 from .._functional.scheme import FunctionalScheme
-from .._plugins.backends import backend_info, group
-from .._plugins.hooks import BenchmarkPlugin
-from .._plugins.registry import describe, registry, resolve
-from .._plugins.schemes import create_scheme, schemes
 from . import measure
+from .bench import Bench
 from .peers import Peer, other_libraries
-from .plugged import Bench
 
 
 def _fitting(name: str) -> list[BenchmarkPlugin]:

@@ -9,22 +9,11 @@ from typing import Annotated, Any
 import typer
 
 from .. import __version__
-from .._base.errors import Error, PolicyError
-from . import (
-    bench,
-    conformance,
-    decrypt,
-    demo,
-    encrypt,
-    enrol,
-    index,
-    inspect,
-    keygen,
-    listing,
-    setup,
-)
+from .._core.errors import Error, PolicyError
+from .._jobs.search.commands import server as index
+from . import bench, conformance, decrypt, demo, encrypt, enrol, inspect, keygen, listing, setup
 from .common import note
-from .plugged import WithPlugins
+from .plugin_commands import WithPlugins
 from .streams import standard_streams
 
 app = typer.Typer(

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from .. import __version__
-from .._base.errors import PluginError
 from .._bench import report
 from .._bench.running import Run
-from .._plugins.registry import plugin_problems
+from .._core.errors import PluginError
+from .._core.registry.discovery import plugin_problems
 from . import outputs
 from .common import Backend, CurveName, Quiet, note, notes, print_table
 

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from .._base.errors import InputError
-from .._base.extras import require
+from .._core.errors import InputError
+from .._core.extras import require
 from ..dask import Cluster
 from ..dask._network import check_private
 

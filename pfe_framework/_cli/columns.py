@@ -9,14 +9,14 @@ from typing import Annotated, NamedTuple
 
 import typer
 
-from .._base.errors import InputError, MismatchError, counted
-from .._base.names import fold, some_names
-from .._models.model import Model
+from .._core.errors import InputError, MismatchError, counted
+from .._inputs.column_names import fold, some_names
+from .._jobs.models.commands.files import holds_model, load_encoder, model_in
+from .._jobs.models.model import Model
 from .._tables.mixed import Column, open_mixed
 from .._tables.options import Options
 from .._tables.table import Input, Table, open_input, open_table, read_heading, read_numeric_heading
 from .common import note
-from .models import holds_model, load_encoder, model_in
 from .tables import Numbers, summarise, whole
 
 Sources = Annotated[

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 
 import typer
 
-from .._base.errors import InputError
-from .._base.printable import printable
-from .._base.progress import bar
+from .._core.errors import InputError
+from .._core.printable import printable
+from .._core.progress import bar
 
 
 def file_path(text: str) -> Path:

@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from .._base.extras import require
-from .._plugins.backends import backend_info, thread_count
-from .._plugins.registry import registry
+from .._core.extras import require
+from .._core.registry.backends import backend_info, thread_count
+from .._core.registry.discovery import registry
 from .common import Quiet
 
 

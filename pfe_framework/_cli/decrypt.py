@@ -10,20 +10,20 @@ import numpy as np
 import typer
 
 from .._api.storage import stream_of
-from .._base.errors import FormatError, InputError, MismatchError, OutOfRangeError
+from .._core.errors import FormatError, InputError, MismatchError, OutOfRangeError
 from .._functional.batches import Ciphertext, Key
 from .._functional.binding import Batch, Binding
 from .._functional.pipeline.decrypting import Decryption
 from .._functional.pipeline.results import Errors, FirstMiss, Results
 from .._functional.pipeline.streams import Blocks, Stream
-from .._models.model import Model
+from .._jobs.models.commands.files import load_model
+from .._jobs.models.commands.predictions import Predictions
+from .._jobs.models.model import Model
 from .._tables.results import ResultTable, Write, result_writer
 from . import files, outputs
 from .cluster import AllowNetwork, Scheduler, connect
 from .common import Backend, Quiet, Threads, note, number
-from .models import load_model
 from .outputs import Force
-from .predictions import Predictions
 from .top import Smallest, top_writer
 
 _KEPT_OPEN = 32

@@ -6,12 +6,12 @@ from typing import Annotated
 import numpy as np
 import typer
 
-from .._algebra.elementwise import ElementwiseGroup
 from .._api.schemes import scheme
-from .._base.errors import InputError, PluginError
-from .._base.extras import require
-from .._models.linear import LinearModel
-from .._plugins.schemes import recommended
+from .._core.errors import InputError, PluginError
+from .._core.extras import require
+from .._core.groups.elementwise import ElementwiseGroup
+from .._core.registry.schemes import recommended
+from .._jobs.models.linear import LinearModel
 from .common import Backend, Quiet, Threads, note, notes
 from .demo_owners import pool_statistics
 

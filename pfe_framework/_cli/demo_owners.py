@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import typer
 
-from .._algebra.elementwise import ElementwiseGroup
 from .._api.schemes import scheme
-from .._base.errors import PluginError
-from .._base.extras import require
+from .._core.errors import PluginError
+from .._core.extras import require
+from .._core.groups.elementwise import ElementwiseGroup
+from .._core.registry.schemes import schemes
 from .._functional.forms import Sum
-from .._plugins.schemes import schemes
 from .common import note, notes, print_table
 
 _SCALE = 100

@@ -9,15 +9,15 @@ from typing import Annotated, Any
 import typer
 
 from .. import stream
-from .._base.alignment import check_same_order
-from .._base.errors import InputError, MismatchError, PolicyError, ShapeError, counted
+from .._core.errors import InputError, MismatchError, PolicyError, ShapeError, counted
 from .._functional.setups import columns_of
+from .._inputs.label_order import check_same_order
+from .._jobs.models.commands.encoded_table import open_encoded
+from .._jobs.models.commands.files import load_encoder
 from .._tables.options import Options
 from . import files, outputs
 from .columns import open_named
 from .common import Backend, Output, Quiet, Scope, Threads, given
-from .encoding import open_encoded
-from .models import load_encoder
 from .outputs import Force
 from .tables import blocks_of, load_key, reads_table, whole
 

@@ -11,16 +11,16 @@ from typing import Annotated, Any, BinaryIO
 import typer
 
 from .._api.storage import stream_of
-from .._base.errors import DecryptionError, Error, FormatError, InputError, MismatchError
-from .._base.printable import printable
-from .._format.atomic import File, reading
-from .._format.segments import Reader
+from .._core.errors import DecryptionError, Error, FormatError, InputError, MismatchError
+from .._core.printable import printable
+from .._core.registry.discovery import registry
+from .._core.storage.atomic import File, reading
+from .._core.storage.segments import Reader
+from .._core.stored import own_formats, scheme_of
 from .._functional.batches import Ciphertext
-from .._models.encoder import FORMAT as MODEL_FORMAT
-from .._models.encoder import Encoder
-from .._plugins.registry import registry
-from .._plugins.stored import own_formats, scheme_of
-from .foreign import recognise
+from .._jobs.models.encoder import FORMAT as MODEL_FORMAT
+from .._jobs.models.encoder import Encoder
+from .other_formats import recognise
 
 STANDARD = Path("-")
 Protect = Annotated[

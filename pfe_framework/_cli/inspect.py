@@ -6,15 +6,17 @@ from typing import Annotated, BinaryIO
 
 import typer
 
-from .._format.atomic import reading
-from .._format.header import COMMON_FIELDS, Header, show_fields
-from .._format.segments import VERSION
-from .._index.database import is_index
-from .._models.encoder import FORMAT
-from .._plugins.stored import any_scheme_of
-from . import files, index, models
+from .._core.storage.atomic import reading
+from .._core.storage.header import COMMON_FIELDS, Header, show_fields
+from .._core.storage.segments import VERSION
+from .._core.stored import any_scheme_of
+from .._jobs.models.commands import files as models
+from .._jobs.models.encoder import FORMAT
+from .._jobs.search.commands import server as index
+from .._jobs.search.database import is_index
+from . import files
 from .common import Quiet, print_table
-from .foreign import recognise
+from .other_formats import recognise
 
 
 def _every_field(header: Header) -> Iterator[tuple[str, str]]:

@@ -10,23 +10,23 @@ from typing import Annotated, Any, cast
 import typer
 
 from .. import stream
-from .._base.aliases import Integers
-from .._base.errors import InputError, ShapeError
-from .._base.names import check_same_columns
+from .._core.aliases import Integers
+from .._core.errors import InputError, ShapeError
+from .._core.stored import write
 from .._functional.batches import Key
 from .._functional.families.form_inputs import check_dense, check_rank
 from .._functional.forms import Clear, LowRank
-from .._functional.key_span import admit_weights
 from .._functional.scheme import FunctionalScheme
 from .._functional.setup_keys import MasterKey
-from .._plugins.stored import write
+from .._functional.solvable_keys import admit_weights
+from .._inputs.column_names import check_same_columns
+from .._jobs.models.commands.files import model_in
 from .._tables.options import Options
 from .._tables.table import Input, Table, open_input
 from . import files, outputs
 from .columns import open_named, row_order
 from .common import AllowDisclosure, AllowMore, Backend, Output, Quiet, Scope, Threads, given
 from .files import Protect
-from .models import model_in
 from .outputs import Force, open_output
 from .tables import blocks_of, load_key, reads_table, whole
 

@@ -1,9 +1,9 @@
 """`pfe schemes` and `pfe backends`."""
 
-from .._plugins.backends import backends as list_backends
-from .._plugins.registry import registry
-from .._plugins.schemes import recommended
-from .._plugins.schemes import schemes as list_schemes
+from .._core.registry.backends import backends as list_backends
+from .._core.registry.discovery import registry
+from .._core.registry.schemes import recommended
+from .._core.registry.schemes import schemes as list_schemes
 from .common import Quiet, note, print_table
 
 

@@ -11,10 +11,10 @@ from typing import Annotated, BinaryIO, NamedTuple, TextIO
 
 import typer
 
-from .._base.errors import InputError
-from .._format.atomic import Destination, File, GuardedPath, writing_all
-from .._format.descriptors import Descriptor, check_descriptor, descriptor_of, is_stream
-from .._format.irreplaceable import irreplaceable_content
+from .._core.errors import InputError
+from .._core.storage.atomic import Destination, File, GuardedPath, writing_all
+from .._core.storage.descriptors import Descriptor, check_descriptor, descriptor_of, is_stream
+from .._core.storage.irreplaceable import irreplaceable_content
 from . import terminal
 from .files import STANDARD
 

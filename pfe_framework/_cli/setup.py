@@ -6,18 +6,18 @@ from typing import Annotated
 
 import typer
 
-from .._base.errors import InputError
+from .._core.errors import InputError
+from .._core.registry.schemes import create_scheme
 from .._functional.scheme import FunctionalScheme
 from .._functional.setup_keys import MasterKey, PublicKey
 from .._functional.setups import Parameters
-from .._plugins.schemes import create_scheme
 from .._tables.options import Options
 from .columns import Sources, read_shape
 from .common import Backend, CurveName, Output, Quiet, Threads, progress
 from .files import Protect
-from .messages import Public, write_secret
 from .outputs import Force, check_output
 from .tables import reads_table
+from .whole_files import Public, write_secret
 
 
 @partial(reads_table, takes_scale=False)

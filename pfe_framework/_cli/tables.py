@@ -9,15 +9,15 @@ from typing import Annotated, Any, Literal, NamedTuple
 import numpy as np
 import typer
 
-from .._algebra.protocol import PairingGroup
-from .._base.aliases import Integers
-from .._base.errors import MismatchError, counted
-from .._base.numbers import check_scale
+from .._core.aliases import Integers
+from .._core.errors import MismatchError, counted
+from .._core.groups.protocol import PairingGroup
+from .._core.stored import scheme_of
 from .._functional import planner
 from .._functional.family import SomeFamily
 from .._functional.scheme import FunctionalScheme
 from .._functional.setups import Member
-from .._plugins.stored import scheme_of
+from .._inputs.numbers import check_scale
 from .._tables.grid import Grid
 from .._tables.options import Options
 from .._tables.table import Table, open_table

@@ -12,9 +12,9 @@ from typing import Any, BinaryIO, cast
 
 from typing_extensions import override
 
-from .._base.errors import InputError
-from .._base.printable import printable_lines
-from .._format.descriptors import open_stream, status_of
+from .._core.errors import InputError
+from .._core.printable import printable_lines
+from .._core.storage.descriptors import open_stream, status_of
 from .files import STANDARD
 
 # In UTF-8: the C0 and C1 controls, except for tabs and the ends of lines.

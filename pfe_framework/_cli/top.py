@@ -6,7 +6,7 @@ from typing import Annotated, Any, BinaryIO
 
 import typer
 
-from .._base.ranking import Ranking
+from .._functional.ranking import Ranking
 from .._tables.results import ResultTable, Write, ranking_writer
 
 Smallest = Annotated[

@@ -9,14 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 from typing_extensions import override
 
-from .._algebra.protocol import PairingGroup
-from .._base.errors import MismatchError
-from .._base.ids import is_one_id
-from .._base.names import check_names, check_same_columns
-from .._base.numbers import Scale
-from .._base.selection import positions, positions_of
-from .._format.header import Value
-from .._format.segments import SEGMENT_BYTES, Writer
+from .._core.errors import MismatchError
+from .._core.groups.protocol import PairingGroup
+from .._core.storage.header import Value
+from .._core.storage.segments import SEGMENT_BYTES, Writer
+from .._inputs.column_names import check_names, check_same_columns
+from .._inputs.ids import is_one_id
+from .._inputs.numbers import Scale
+from .._inputs.selection import positions, positions_of
 from . import planner
 from .codec import Contents, cut, encodings
 from .construction import Parts

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from .._algebra.protocol import PairingGroup
-from .._base.errors import FormatError, MismatchError
-from .._format.header import Header, show_fields
-from .._format.segments import Reader
-from .._plugins.stored import read_bytes
+from .._core.errors import FormatError, MismatchError
+from .._core.groups.protocol import PairingGroup
+from .._core.storage.header import Header, show_fields
+from .._core.storage.segments import Reader
+from .._core.stored import read_bytes
 from .batches import Items, Key
 from .codec import Contents, empty_parts
 from .construction import Construction

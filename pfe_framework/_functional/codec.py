@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .._algebra.protocol import PairingGroup
-from .._base.aliases import Integers
-from .._format.header import pack_integers, pack_text, unpack_integers, unpack_text
-from .._format.segments import Reader, Writer
+from .._core.aliases import Integers
+from .._core.groups.protocol import PairingGroup
+from .._core.storage.header import pack_integers, pack_text, unpack_integers, unpack_text
+from .._core.storage.segments import Reader, Writer
 from .construction import Parts, PartSizes
 from .forms import Clear
 

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
-from .._algebra.arrays import Array
-from .._algebra.basis import Basis
-from .._algebra.curves import Kind
-from .._algebra.protocol import Integers, PairingGroup
-from .._base.errors import InputError, PluginError
-from .._base.limits import MAX_LENGTH, MAX_ROWS
-from .._base.randomness import Rng
+from .._core.errors import InputError, PluginError
+from .._core.groups.arrays import Array
+from .._core.groups.basis import Basis
+from .._core.groups.curves import Kind
+from .._core.groups.protocol import Integers, PairingGroup
+from .._core.limits import MAX_LENGTH, MAX_ROWS
+from .._core.randomness import Rng
 
 Secret = TypeVar("Secret")
 Parts = tuple[Array, ...]

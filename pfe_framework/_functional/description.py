@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from .._base.errors import InputError, MismatchError
-from .._base.numbers import Scale, check_scale
-from .._format.header import Header, Value
+from .._core.errors import InputError, MismatchError
+from .._core.storage.header import Header, Value
+from .._inputs.numbers import Scale, check_scale
 from .setups import damaged
 
 Attributes = Mapping[str, bytes]

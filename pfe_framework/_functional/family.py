@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Generic, NamedTuple, TypeVar, cast
 
-from .._base.aliases import Flags, Integers
-from .._base.errors import InputError, PluginError
-from .._base.numbers import Scale
-from .._base.picking import Picker
-from .._format.segments import Reader
+from .._core.aliases import Flags, Integers
+from .._core.errors import InputError, PluginError
+from .._core.storage.segments import Reader
+from .._inputs.match_columns import Picker
+from .._inputs.numbers import Scale
 from .batches import Ciphertext, Items, Key, check_same_setup
 from .codec import Ids
 from .construction import Construction, Fresh, Logarithm, Parts, PartSizes

@@ -6,10 +6,10 @@ from typing import Any, Self
 
 from typing_extensions import override
 
-from .._algebra.arrays import Array
-from .._algebra.batch import Term
-from .._algebra.protocol import Integers
-from .._format.header import Value, pack_integers
+from .._core.groups.arrays import Array
+from .._core.groups.batch import Term
+from .._core.groups.protocol import Integers
+from .._core.storage.header import Value, pack_integers
 
 
 @dataclass(frozen=True, eq=False, repr=False)

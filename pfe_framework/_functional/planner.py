@@ -7,9 +7,9 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .._algebra.batch import Purpose
-from .._algebra.protocol import PairingGroup
-from .._algebra.tiling import tiling_of
+from .._core.groups.batch import Purpose
+from .._core.groups.protocol import PairingGroup
+from .._core.groups.tiling import tiling_of
 from .codec import Contents
 from .construction import Parts
 

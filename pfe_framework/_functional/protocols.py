@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from typing import Any, Literal, Protocol, TypeVar, runtime_checkable
 
-from .._algebra.protocol import PairingGroup
-from .._base.progress import Progress
-from .._base.randomness import SeededRng, SystemRng
-from .._plugins.protocol import Scheme
+from .._core.groups.protocol import PairingGroup
+from .._core.progress import Progress
+from .._core.protocols import Scheme
+from .._core.randomness import SeededRng, SystemRng
 from .batches import Ciphertext, Key
 from .setup_keys import MasterKey, PublicKey
 

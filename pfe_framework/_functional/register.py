@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from .._algebra.curves import CURVES
-from .._algebra.protocol import PairingGroup
-from .._base.errors import PluginError
-from .._plugins.hooks import SchemePlugin
+from .._core.errors import PluginError
+from .._core.groups.curves import CURVES
+from .._core.groups.protocol import PairingGroup
+from .._core.registry.hooks import SchemePlugin
 from .families.inner_product import (
     InnerProduct,
     InnerProductCalls,

@@ -6,16 +6,16 @@ from typing import Any, cast
 
 from typing_extensions import override
 
-from .._algebra.batch import MANY_USES
-from .._algebra.logs import build_table
-from .._algebra.protocol import PairingGroup
-from .._base.docstrings import documented
-from .._base.errors import InputError
-from .._base.limits import whole_number
-from .._base.progress import Progress
-from .._base.randomness import SeededRng, SystemRng, choose_rng
-from .._format.segments import Reader
-from .._plugins.schemes import create_scheme
+from .._core.docstrings import documented
+from .._core.errors import InputError
+from .._core.groups.batch import MANY_USES
+from .._core.groups.logs import build_table
+from .._core.groups.protocol import PairingGroup
+from .._core.limits import whole_number
+from .._core.progress import Progress
+from .._core.randomness import SeededRng, SystemRng, choose_rng
+from .._core.registry.schemes import create_scheme
+from .._core.storage.segments import Reader
 from .batches import Ciphertext, Items, Key
 from .binding import Binding
 from .construction import Construction

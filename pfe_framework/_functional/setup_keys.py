@@ -6,11 +6,11 @@ from typing import Self
 
 from typing_extensions import override
 
-from .._algebra.protocol import PairingGroup
-from .._base.errors import MismatchError
-from .._base.once import once_property
-from .._base.randomness import SeededRng
-from .._format.segments import Reader, Writer
+from .._core.errors import MismatchError
+from .._core.groups.protocol import PairingGroup
+from .._core.once import once_property
+from .._core.randomness import SeededRng
+from .._core.storage.segments import Reader, Writer
 from . import planner
 from .codec import encodings
 from .construction import Construction, Draw, Parts, PublicKeyConstruction, checked_parts

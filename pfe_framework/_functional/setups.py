@@ -5,13 +5,13 @@ from typing import Any, ClassVar, Self
 
 from typing_extensions import override
 
-from .._algebra.protocol import PairingGroup
-from .._base.errors import FormatError, InputError
-from .._base.limits import whole_number
-from .._base.picking import Columns, check_columns
-from .._format.header import Header, Value
-from .._format.segments import Reader
-from .._plugins.stored import Stored
+from .._core.errors import FormatError, InputError
+from .._core.groups.protocol import PairingGroup
+from .._core.limits import whole_number
+from .._core.storage.header import Header, Value
+from .._core.storage.segments import Reader
+from .._core.stored import Stored
+from .._inputs.match_columns import Columns, check_columns
 from .construction import Construction
 
 SETUP_ID_BYTES = 16

@@ -7,8 +7,8 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from .._algebra.batch import MANY_USES
-from .._base.randomness import SeededRng, SystemRng
+from .._core.groups.batch import MANY_USES
+from .._core.randomness import SeededRng, SystemRng
 from .batches import Ciphertext, Key
 from .family import SomeFamily
 from .setup_keys import MasterKey

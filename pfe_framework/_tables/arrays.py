@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import override
 
-from .._base.errors import InputError, counted
-from .._base.extras import require
+from .._core.errors import InputError, counted
+from .._core.extras import require
 from .columns import Choice, Header, Request
 from .files import File
 from .limits import CELLS_AT_ONCE

@@ -7,9 +7,9 @@ from typing import Any
 
 from typing_extensions import override
 
-from .._base.errors import InputError
-from .._base.extras import require
-from .._base.frames import is_list_type
+from .._core.errors import InputError
+from .._core.extras import require
+from .._inputs.frames import is_list_type
 from .files import File
 from .limits import MAX_COLUMNS, TEXT_A_ROW, TEXT_ALLOWANCE, TOO_MUCH_TEXT
 

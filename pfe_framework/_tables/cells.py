@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from .._base.ids import spell
+from .._inputs.ids import spell
 
 Number = int | float | Decimal
 Row = tuple[int, Sequence[Any]]  # its number, from 1, and its cells

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import override
 
-from .._base import frames
-from .._base.aliases import Shape
-from .._base.errors import InputError, ShapeError, counted
+from .._core.aliases import Shape
+from .._core.errors import InputError, ShapeError, counted
+from .._inputs import frames
 from .arrow_files import ArrowFile, IpcFile, arrow, opener_of, stored_type
 from .cells import Broken
 from .columns import Choice, Header, Request

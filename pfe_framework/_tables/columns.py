@@ -7,10 +7,10 @@ from collections.abc import Callable, Collection, Container, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .._base.errors import InputError
-from .._base.frames import is_index_name
-from .._base.names import fold
-from .._base.once import once_property
+from .._core.errors import InputError
+from .._core.once import once_property
+from .._inputs.column_names import fold
+from .._inputs.frames import is_index_name
 from .cells import as_text
 from .options import Options
 

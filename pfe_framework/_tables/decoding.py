@@ -4,7 +4,7 @@ import codecs
 import io
 from collections.abc import Iterator
 
-from .._base.errors import InputError
+from .._core.errors import InputError
 from .files import File
 from .limits import MAX_ROW_CHARACTERS
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .._base.errors import InputError
-from .._base.frames import is_index_name
+from .._core.errors import InputError
+from .._inputs.frames import is_index_name
 from .cells import Doubtful, Row, as_text, filled, is_empty, is_wordy, looks_like_number
 from .columns import Header, Request
 from .first_row import is_header, may_be_value

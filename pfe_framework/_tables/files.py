@@ -11,9 +11,9 @@ from typing import Any, BinaryIO
 
 from typing_extensions import override
 
-from .._base.errors import InputError
-from .._format.atomic import reading
-from .._format.descriptors import status_of
+from .._core.errors import InputError
+from .._core.storage.atomic import reading
+from .._core.storage.descriptors import status_of
 
 Stamp = tuple[int, ...]
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .._base.errors import InputError
+from .._core.errors import InputError
 from .cells import Row, as_text, filled, is_empty, is_wordy, looks_like_number, looks_missing
 from .columns import Request, positions
 from .numerals import is_number

@@ -11,9 +11,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.errors import InputError, ShapeError, counted
-from .._base.frames import spread_names
-from .._base.ids import composed, spell
+from .._core.errors import InputError, ShapeError, counted
+from .._inputs.frames import spread_names
+from .._inputs.ids import composed, spell
 from .cells import Broken, as_label, is_wordy, looks_like_date
 from .columns import Request, choose
 from .files import ChangedError, Input

@@ -1,6 +1,6 @@
 """How large a table may be. docs/tables.md lists these for users."""
 
-from .._base.limits import MAX_LENGTH
+from .._core.limits import MAX_LENGTH
 
 MAX_COLUMNS = MAX_LENGTH + 1024
 MAX_ROWS = 500_000_000  # that a file may declare, in a few bytes

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.once import once_property
+from .._core.once import once_property
 from .cells import TRUTH, Broken, Number, looks_like_number, looks_missing, tidy
 from .limits import MAX_NUMBER_CHARACTERS
 

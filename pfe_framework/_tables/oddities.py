@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base.names import fold
+from .._inputs.column_names import fold
 from .cells import as_text
 
 _TOTAL = re.compile(r"(?:grand)?totals?:?|sum:?")

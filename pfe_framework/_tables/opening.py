@@ -2,8 +2,8 @@
 
 import zipfile
 
-from .._base.errors import InputError
-from .._format.segments import MAGIC
+from .._core.errors import InputError
+from .._core.storage.segments import MAGIC
 from .arrays import Npy, Sparse
 from .arrow_files import opener_of
 from .columnar import Columnar

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from .._base.numbers import Scale
+from .._inputs.numbers import Scale
 
 
 @dataclass(frozen=True)

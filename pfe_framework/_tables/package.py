@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 from xml.parsers import expat
 
-from .._base.errors import InputError
+from .._core.errors import InputError
 from .source import check_unpacking
 
 Attributes = dict[str, str]

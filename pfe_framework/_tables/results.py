@@ -8,8 +8,8 @@ from typing import Any, BinaryIO, Protocol
 
 import numpy as np
 
-from .._base.errors import InputError
-from .._base.extras import require
+from .._core.errors import InputError
+from .._core.extras import require
 
 _PLAIN_WORD = re.compile(r"[^\W\d][\w.\-]*")
 _ROW_GROUP_CELLS = 1 << 18

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from typing_extensions import override
 
-from .._base.errors import InputError
-from .._base.once import once_property
+from .._core.errors import InputError
+from .._core.once import once_property
 from .cells import Broken, Doubtful, Row, looks_like_number
 from .columns import Request
 from .limits import CELLS_AT_ONCE, MAX_SHEET_COLUMNS, MAX_SHEET_ROWS

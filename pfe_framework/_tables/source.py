@@ -6,8 +6,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from .._base.aliases import Shape
-from .._base.errors import Error, InputError
+from .._core.aliases import Shape
+from .._core.errors import Error, InputError
 from .columns import Choice, Header
 from .limits import MAX_COLUMNS, MAX_ROWS, UNPACKING_ALLOWANCE, UNPACKING_RATIO
 

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .._base.errors import InputError
+from .._core.errors import InputError
 from .columns import Request
 from .limits import MAX_COLUMNS, MAX_ROW_CHARACTERS
 from .numerals import is_number

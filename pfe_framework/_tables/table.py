@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import override
 
-from .._base.alignment import check_same_order
-from .._base.errors import InputError, MismatchError
-from .._base.numbers import FRACTION, EntryError, to_floats, to_integers
+from .._core.errors import InputError, MismatchError
+from .._inputs.label_order import check_same_order
+from .._inputs.numbers import FRACTION, EntryError, to_floats, to_integers
 from .cells import as_text
 from .columns import Choice, Request
 from .files import Input, open_input

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from typing_extensions import override
 
-from .._base.errors import InputError
+from .._core.errors import InputError
 from .cells import Row
 from .columns import Request
 from .decoding import Decoded, mended

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .._base.errors import InputError, ShapeError, counted
+from .._core.errors import InputError, ShapeError, counted
 from .cells import Broken, Row, is_empty, looks_like_number, looks_missing
 from .columns import Choice, Request
 from .extent import Extent

@@ -9,9 +9,9 @@ import re
 import zipfile
 from typing import Any, NamedTuple
 
-from .._base.errors import InputError
-from .._base.extras import require
-from .._base.once import once_property
+from .._core.errors import InputError
+from .._core.extras import require
+from .._core.once import once_property
 from .cells import Broken
 from .limits import MAX_SHARED_TEXT_BYTES, MAX_SHARED_TEXTS, MAX_TEXT_CHARACTERS, TOO_LONG
 from .package import Attributes, LocalNames, Package, check_depth

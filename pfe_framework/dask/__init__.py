@@ -10,18 +10,18 @@ from collections.abc import Iterable
 from typing import Any
 
 from .. import stream
-from .._base.errors import MismatchError
-from .._base.progress import Progress
-from .._format.atomic import PathLike
+from .._core.errors import MismatchError
+from .._core.progress import Progress
+from .._core.protocols import Scheme
+from .._core.registry.schemes import create_scheme
+from .._core.storage.atomic import PathLike
 from .._functional.batches import Ciphertext
 from .._functional.binding import functional
 from .._functional.pipeline.decrypting import Decryption
 from .._functional.pipeline.results import Errors
 from .._functional.protocols import DecryptionKey
 from .._functional.setups import Member
-from .._index import Hits, Index, Query
-from .._plugins.protocol import Scheme
-from .._plugins.schemes import create_scheme
+from .._jobs.search import Hits, Index, Query
 from ._cluster import Cluster
 
 __all__ = ["Cluster", "decrypt", "encrypt", "search"]

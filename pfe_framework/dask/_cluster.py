@@ -13,11 +13,11 @@ from typing import Any, Generic
 
 import numpy as np
 
-from .._base.caller import warn
-from .._base.errors import ClusterError, InputError
-from .._base.extras import require
+from .._core.errors import ClusterError, InputError
+from .._core.extras import require
+from .._core.registry.backends import thread_count
+from .._core.warn_at_caller import warn
 from .._functional.pipeline.workers import Done, Task
-from .._plugins.backends import thread_count
 from ._network import check_private
 from ._sealing import Seal
 

@@ -3,8 +3,8 @@
 import ipaddress
 from urllib.parse import urlsplit
 
-from .._base.errors import PolicyError
-from .._base.extras import require
+from .._core.errors import PolicyError
+from .._core.extras import require
 
 _PRIVATE_PROTOCOLS = "tls", "wss", "inproc"
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
-from .._base.extras import require
+from .._core.extras import require
 
 _KEY_BYTES, _NONCE_BYTES = 32, 16
 

@@ -10,7 +10,7 @@ import pfe_framework as pfe
 from lanes import group_with
 from pfe_backends.py_ecc.curves import PARAMETERS
 from pfe_backends.py_ecc.points import Points, _square_root
-from pfe_framework._algebra.hints import decode_with_hints, hints_of
+from pfe_framework._core.groups.hints import decode_with_hints, hints_of
 
 COUNT = 200  # enough for sums
 GROUPS = pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from running import write
 import pfe_framework as pfe
 from forging import rewrite
 from pfe_framework._cli import app
-from pfe_framework._plugins.registry import registry
+from pfe_framework._core.registry.discovery import registry
 
 
 def test_inspect_shows_labels_and_no_control_characters(ready):

@@ -13,7 +13,7 @@ import typer
 
 import pfe_framework as pfe
 from pfe_framework._cli import app, files, main
-from pfe_framework._format import drafts
+from pfe_framework._core.storage import drafts
 
 WRITERS = [
     "setup opt --length 2 -o out",
@@ -132,7 +132,7 @@ def test_a_key_that_appears_during_a_prompt_is_kept(ready, opt, monkeypatch, cap
 def test_of_several_setups_on_one_path_one_succeeds(tmp_path, old):
     code = """if True:
         from pfe_framework._cli import main
-        from pfe_framework._format import atomic
+        from pfe_framework._core.storage import atomic
         publish = atomic.publish
         def on_cue(drafts):
             print(flush=True)

@@ -50,7 +50,7 @@ def test_a_kill_leaves_the_old_output(ready, tmp_path, how):
     code = f"""if True:
         import os, signal, time
         from pfe_framework._cli import main
-        from pfe_framework._format.segments import Writer
+        from pfe_framework._core.storage.segments import Writer
         signal.signal(signal.SIGINT, signal.default_int_handler)
         def finish(self, count):
             self._file.flush()

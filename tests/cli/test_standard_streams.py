@@ -106,7 +106,7 @@ def test_no_key_file_takes_the_number_of_a_closed_stream(python, tmp_path):
     code = """if True:
         import contextlib, os
         from pfe_framework._cli import main
-        from pfe_framework._format.segments import Writer
+        from pfe_framework._core.storage.segments import Writer
         finish = Writer.finish
         def noisy(self, count):
             for number in range(3):  # as a native library might

@@ -103,7 +103,7 @@ def test_each_worker_prepares_the_keys_once(client, opt, master):
 
 def test_workers_pack(client, opt, master, monkeypatch):
     def count_packed_rows():
-        from pfe_framework._functional.pipeline.packed import Round
+        from pfe_framework._functional.pipeline.packing.one_round import Round
 
         def counted(self, advance, real=Round.run):
             results, right = real(self, advance)
@@ -113,7 +113,7 @@ def test_workers_pack(client, opt, master, monkeypatch):
         Round.rows, Round.run = [], counted
 
     def packed_rows():
-        from pfe_framework._functional.pipeline.packed import Round
+        from pfe_framework._functional.pipeline.packing.one_round import Round
 
         return sum(Round.rows)
 

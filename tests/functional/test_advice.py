@@ -14,7 +14,7 @@ from scipy import sparse
 
 import pfe_framework as pfe
 from pfe_framework import plugin, stream
-from pfe_framework._functional.pipeline import misses
+from pfe_framework._functional.pipeline import suggest_bounds as misses
 
 SMALL = np.array([[0, 0], [1, 0.01], [0.01, -0.04], [0.02, 0]])
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pfe_framework as pfe
-from pfe_framework._base.ranking import Ranking
+from pfe_framework._functional.ranking import Ranking
 
 X = np.arange(10).reshape(5, 2)
 IDS = ["a", "b", "7", "d", "e"]

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pfe_framework as pfe
-from pfe_framework._algebra.costs import costs_of
-from pfe_framework._functional.digits import Digits, digits_for_bounds, rows_pack
-from pfe_framework._functional.packing_planner import Seen, Work
+from pfe_framework._core.groups.costs import costs_of
+from pfe_framework._functional.pipeline.packing.digits import Digits, digits_for_bounds, rows_pack
+from pfe_framework._functional.pipeline.packing.planner import Seen, Work
 
 
 @given(st.integers(-999, 999), st.integers(1, 999), st.integers(2, 4), st.data())

@@ -13,10 +13,11 @@ from hypothesis import strategies as st
 
 import pfe_framework as pfe
 from pfe_framework import stream
-from pfe_framework._algebra import logs
-from pfe_framework._functional.digits import Digits
-from pfe_framework._functional.packing_planner import Packing, Work
-from pfe_framework._functional.pipeline import decrypting, packed
+from pfe_framework._core.groups import logs
+from pfe_framework._functional.pipeline import decrypting
+from pfe_framework._functional.pipeline.packing import one_round as packed
+from pfe_framework._functional.pipeline.packing.digits import Digits
+from pfe_framework._functional.pipeline.packing.planner import Packing, Work
 from pfe_framework.plugin import Linear, Tiling
 from pfe_schemes.opt import Opt
 

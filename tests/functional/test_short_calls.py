@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pfe_framework as pfe
-from pfe_framework._base.bounds import Units
 from pfe_framework._functional.pipeline.inputs import to_vectors
+from pfe_framework._inputs.bounds import Units
 
 TABLE = np.arange(-6, 6).reshape(4, 3)
 

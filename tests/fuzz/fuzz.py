@@ -18,7 +18,7 @@ from pathlib import Path
 import atheris
 
 import pfe_framework as pfe
-from pfe_framework._format import segments
+from pfe_framework._core.storage import segments
 from pfe_framework._tables.files import File
 from pfe_framework._tables.mixed import Column, MixedTable
 from pfe_framework._tables.options import Options

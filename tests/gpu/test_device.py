@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 
 import pfe_framework as pfe
-from pfe_framework._functional.digits import Digits
-from pfe_framework._functional.packing_planner import Packing, Work
-from pfe_framework._functional.pipeline.packed import Round
-from pfe_framework._index.scan import Scan
+from pfe_framework._functional.pipeline.packing.digits import Digits
+from pfe_framework._functional.pipeline.packing.one_round import Round
+from pfe_framework._functional.pipeline.packing.planner import Packing, Work
+from pfe_framework._jobs.search.scan import Scan
 from threads import together
 
 pytestmark = pytest.mark.skipif(

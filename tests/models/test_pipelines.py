@@ -24,7 +24,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 
 import pfe_framework as pfe
-from pfe_framework._models import fitting
+from pfe_framework._jobs.models import fitting
 
 X, RISK = people()
 UNSEEN, _ = people(60, seed=1)

@@ -15,7 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, PolynomialFeatures, StandardScaler
 
 import pfe_framework as pfe
-from pfe_framework._models import precision
+from pfe_framework._jobs.models import precision
 
 DIABETES = datasets.load_diabetes(return_X_y=True)
 IRIS = datasets.load_iris(return_X_y=True)

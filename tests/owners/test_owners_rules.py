@@ -17,7 +17,7 @@ import pytest
 import pfe_framework as pfe
 from owners.rounds import IDS, Round, X, Y
 from pfe_framework import stream
-from pfe_framework._format import ledger as ledgers
+from pfe_framework._core.storage import ledger as ledgers
 
 
 @pytest.fixture(params=["mcfe", "dmcfe"])
@@ -258,7 +258,7 @@ def test_of_racing_threads_and_forked_processes_one_gets_each_id():
 
 KILLED = """
 import os, signal, numpy as np, pfe_framework as pfe
-from pfe_framework._format import ledger
+from pfe_framework._core.storage import ledger
 from pfe_schemes.owners import construction
 
 def die(*_):

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import pfe_framework as pfe
-from pfe_framework._plugins.registry import registry
+from pfe_framework._core.registry.discovery import registry
 
 NAMES = [*registry().schemes.records, *registry().backends.records, *registry().commands.records]
 NAMED = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, NAMES))})(?![^\W_])", re.IGNORECASE)

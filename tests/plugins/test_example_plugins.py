@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 import pfe_framework as pfe
-from pfe_framework._plugins.registry import registry
+from pfe_framework._core.registry.discovery import registry
 
 PLUGINS = Path(__file__).parents[2] / "docs" / "plugins"
 PUBLIC = ["pfe_framework", *(f"pfe_framework.{m}" for m in ("plugin", "commands", "benchmarks"))]

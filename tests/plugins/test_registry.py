@@ -6,8 +6,8 @@ import pytest
 
 import pfe_framework as pfe
 from faulty_plugins import registering
-from pfe_framework._plugins import backends
-from pfe_framework._plugins.schemes import any_scheme
+from pfe_framework._core.registry import backends
+from pfe_framework._core.registry.schemes import any_scheme
 from pfe_framework.plugin import (
     BackendPlugin,
     BenchmarkPlugin,
@@ -191,7 +191,7 @@ def test_threads_that_start_together_share_one_registry_and_one_group(python):
     code = """
 import sys, threading, pfe_framework as pfe
 from concurrent.futures import ThreadPoolExecutor
-from pfe_framework._plugins.registry import registry
+from pfe_framework._core.registry.discovery import registry
 sys.setswitchinterval(1e-6)
 barrier = threading.Barrier(8)
 def start(_):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import pfe_framework as pfe
-from pfe_framework._plugins.registry import registry
+from pfe_framework._core.registry.discovery import registry
 from pfe_framework.plugin import hookimpl
 
 FOLDER = Path(__file__).parents[1] / "release-1-plugins"

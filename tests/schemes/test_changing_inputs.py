@@ -8,7 +8,7 @@ import time
 import pytest
 
 import pfe_framework as pfe
-from pfe_framework._format import changes
+from pfe_framework._core.storage import changed_input as changes
 
 SIZE = 600_000
 swe = pfe.scheme("swe", backend="blst")

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..._base.aliases import Integers
-from ..._base.alignment import check_factors, check_square
-from ..._base.errors import InputError, ShapeError
-from ..._base.limits import MAX_LENGTH, MAX_ROWS
-from ..._base.numbers import FRACTION, EntryError, Scale, shape_of, to_integers
-from ..._format.header import unpack_integers
-from ..._format.segments import Reader
+from ..._core.aliases import Integers
+from ..._core.errors import InputError, ShapeError
+from ..._core.limits import MAX_LENGTH, MAX_ROWS
+from ..._core.storage.header import unpack_integers
+from ..._core.storage.segments import Reader
+from ..._inputs.label_order import check_factors, check_square
+from ..._inputs.numbers import FRACTION, EntryError, Scale, shape_of, to_integers
 from ..forms import DenseForm, FactoredForm, Form, LowRank
 
 

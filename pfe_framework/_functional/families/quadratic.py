@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import override
 
-from ..._algebra.arrays import Array
-from ..._base.docstrings import documented
-from ..._base.numbers import Scale, column_names
-from ..._base.picking import Picker
-from ..._base.progress import Progress
-from ..._base.randomness import SeededRng, SystemRng
-from ..._format.segments import Reader
+from ..._core.docstrings import documented
+from ..._core.groups.arrays import Array
+from ..._core.progress import Progress
+from ..._core.randomness import SeededRng, SystemRng
+from ..._core.storage.segments import Reader
+from ..._inputs.match_columns import Picker
+from ..._inputs.numbers import Scale, column_names
 from ..batches import Ciphertext, Key
 from ..construction import Fresh, Logarithm, Parts, PublicKeyConstruction, Secret
 from ..description import Attributes

@@ -9,23 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from ..._algebra.batch import MANY_USES
-from ..._base.bounds import Bounds, Units
-from ..._base.errors import MismatchError, ShapeError
-from ..._base.progress import Progress, reporting
-from ..._plugins.stored import to_bytes
+from ..._core.errors import MismatchError, ShapeError
+from ..._core.groups.batch import MANY_USES
+from ..._core.progress import Progress, reporting
+from ..._core.stored import to_bytes
+from ..._inputs.bounds import Bounds, Units
 from .. import planner
 from ..batches import Ciphertext, Items, Key, check_pair
 from ..binding import Binding, load_own
 from ..codec import Block, Encoded, Ids
-from ..digits import linear_parts
 from . import streams
-from .misses import Misses
-from .packing import with_packing
+from .packing.digits import linear_parts
+from .packing.search import with_packing
 from .pairwise import PairedIds, check_counts
 from .results import Errors, Results, check_errors, first_miss, present
 from .search import Outcome, Search
 from .streams import Stream
+from .suggest_bounds import Misses
 from .workers import Workers, spread
 
 Pair = tuple[Block, Block | None]

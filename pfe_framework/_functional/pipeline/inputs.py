@@ -6,11 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..._base.aliases import Integers
-from ..._base.alignment import check_aligned
-from ..._base.errors import ShapeError
-from ..._base.frames import is_sparse
-from ..._base.numbers import Scale, shape_of, to_integers
+from ..._core.aliases import Integers
+from ..._core.errors import ShapeError
+from ..._inputs.frames import is_sparse
+from ..._inputs.label_order import check_aligned
+from ..._inputs.numbers import Scale, shape_of, to_integers
 from ..codec import Ids
 from ..description import Attributes
 from ..forms import Clear

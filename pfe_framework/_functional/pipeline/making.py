@@ -12,20 +12,20 @@ from typing import Any, ClassVar, Generic, Self
 import numpy as np
 from typing_extensions import override
 
-from ..._algebra.batch import MANY_USES
-from ..._base.aliases import Integers
-from ..._base.alignment import check_given_names, check_same_order
-from ..._base.caller import warn
-from ..._base.errors import InputError, LeakageWarning, ShapeError
-from ..._base.ids import check_ids
-from ..._base.limits import whole_number
-from ..._base.names import check_names, check_same_columns
-from ..._base.numbers import EntryError, Scale, check_scale, column_names
-from ..._base.picking import Columns, Picker, as_names
-from ..._base.progress import Progress, reporting
-from ..._base.randomness import Rng, SeededRng, SystemRng, choose_rng
-from ..._base.vanishing import check_not_vanished
-from ..._plugins.stored import to_bytes
+from ..._core.aliases import Integers
+from ..._core.errors import InputError, LeakageWarning, ShapeError
+from ..._core.groups.batch import MANY_USES
+from ..._core.limits import whole_number
+from ..._core.progress import Progress, reporting
+from ..._core.randomness import Rng, SeededRng, SystemRng, choose_rng
+from ..._core.stored import to_bytes
+from ..._core.warn_at_caller import warn
+from ..._inputs.column_names import check_names, check_same_columns
+from ..._inputs.ids import check_ids
+from ..._inputs.label_order import check_given_names, check_same_order
+from ..._inputs.match_columns import Columns, Picker, as_names
+from ..._inputs.numbers import EntryError, Scale, check_scale, column_names
+from ..._inputs.rounded_to_zero import check_not_vanished
 from .. import planner
 from ..batches import Ciphertext, Key
 from ..binding import Batch, Binding, load_own

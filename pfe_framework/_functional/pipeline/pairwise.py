@@ -1,6 +1,6 @@
 """Checks that keys and ciphertexts can meet by position, for pairwise decryption."""
 
-from ..._base.errors import MismatchError, ShapeError
+from ..._core.errors import MismatchError, ShapeError
 from ..codec import Ids
 
 

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import override
 
-from ..._base.aliases import Flags, Integers
-from ..._base.bounds import Bounds, Units
-from ..._base.errors import InputError, OutOfRangeError
-from ..._base.limits import INT64_MIN
-from .misses import Misses
+from ..._core.aliases import Flags, Integers
+from ..._core.errors import InputError, OutOfRangeError
+from ..._core.limits import INT64_MIN
+from ..._inputs.bounds import Bounds, Units
+from .suggest_bounds import Misses
 
 Errors = Literal["raise", "mask"]
 

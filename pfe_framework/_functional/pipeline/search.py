@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._algebra.arrays import Array
-from ..._algebra.logs import discrete_logs
-from ..._base.aliases import Flags, Integers
-from ..._base.bounds import Bounds
-from ..._base.errors import FormatError
+from ..._core.aliases import Flags, Integers
+from ..._core.errors import FormatError
+from ..._core.groups.arrays import Array
+from ..._core.groups.logs import discrete_logs
+from ..._inputs.bounds import Bounds
 from .. import planner
 from ..batches import Ciphertext, Key
 from ..codec import Contents

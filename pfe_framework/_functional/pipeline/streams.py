@@ -9,12 +9,12 @@ from typing import BinaryIO, Generic
 
 import numpy as np
 
-from ..._base.errors import InputError, MismatchError
-from ..._base.names import check_same_columns
-from ..._base.progress import Progress, reporting
-from ..._format.atomic import File, writing
-from ..._format.segments import SEGMENT_BYTES, Passphrase, Reader, Writer
-from ..._plugins.stored import start_file
+from ..._core.errors import InputError, MismatchError
+from ..._core.progress import Progress, reporting
+from ..._core.storage.atomic import File, writing
+from ..._core.storage.segments import SEGMENT_BYTES, Passphrase, Reader, Writer
+from ..._core.stored import start_file
+from ..._inputs.column_names import check_same_columns
 from ..batches import Items, check_same_setup
 from ..binding import Batch, Binding
 from ..codec import Block, Contents, cut, empty_parts, read_blocks

@@ -1,0 +1,168 @@
+"""What a backend provides."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, runtime_checkable
+
+from ..aliases import Flags as Flags
+from ..aliases import Integers as Integers
+from ..randomness import Rng
+from .arrays import Array, Shape
+from .curves import Curve, Kind
+
+
+@dataclass(frozen=True)
+class LogTable:
+    """A table of the discrete logarithms from -size to size, to one base."""
+
+    base: Array
+    """The base of the logarithms."""
+    size: int
+    """The largest logarithm in the table."""
+    entries: Any
+    """The table's data, which only the backend reads."""
+
+
+@runtime_checkable
+class PairingGroup(Protocol):
+    """The low-level arithmetic that schemes are built from. Get one with `pfe.group`.
+
+    It works on immutable arrays of four kinds: "scalar" (integers modulo the group order), and
+    elements of the groups "g1", "g2" and "gt". All three groups are written additively, and `[s]`
+    means s times a group's generator. The pairing takes `[a]` in G1 and `[b]` in G2 to `[a·b]` in
+    GT.
+
+    Arrays support `+`, `-`, `*` and `@`, and index and broadcast as NumPy's do. A row is a run
+    along the last axis. To recover a small s from `[s]`, call `plugin.discrete_logs`.
+    """
+
+    name: str
+    """The name of the backend."""
+    curve: Curve
+    """The elliptic curve."""
+    threads: int
+    """The number of threads that a call may use."""
+    lanes: int
+    """How many threads' worth of work the backend should be given at a time."""
+    max_log_table: int
+    """The most entries that a table of discrete logarithms may have."""
+
+    def scalars(self, values: Any) -> Array:
+        """Makes an array of scalars from integers of any size, reduced modulo the group order.
+
+        Scalars made from a NumPy array of int64 may be faster to multiply by, whatever their
+        values.
+        """
+
+    def zeros(self, *shape: int) -> Array:
+        """Makes an array of scalars that are all zero."""
+
+    def random(self, rng: Rng, shape: Shape) -> Array:
+        """Makes an array of uniformly random scalars.
+
+        For secrets, call `G.random(pfe.SystemRng(), shape)`. Each scalar is the generator's next 48
+        bytes, read little-endian and reduced, in row order.
+        """
+
+    def generator(self, kind: Kind) -> Array:
+        """Returns the generator of a group, `[1]`, as an array with no axes."""
+
+    def lift(self, kind: Kind, s: Array) -> Array:
+        """Returns `[s]` in the group "g1", "g2" or "gt", for each scalar in `s`."""
+
+    def adopt(self, a: Array) -> Array:
+        """Brings an array onto this backend, from any backend of the same curve."""
+
+    def copy(self, a: Array) -> Array:
+        """Copies an array into new, contiguous memory, without any prepared tables."""
+
+    def empty(self, kind: Kind, shape: Shape) -> Array:
+        """Allocates an array. `fill` must write all of it before anything reads it."""
+
+    def fill(self, out: Array, a: Array) -> None:
+        """Copies `a` into a view of an array from `empty`."""
+
+    def join(self, *arrays: Array) -> Array:
+        """Concatenates arrays along their last axis."""
+
+    def add(self, a: Array, b: Array) -> Array:
+        """Returns a + b."""
+
+    def negate(self, a: Array) -> Array:
+        """Returns −a."""
+
+    def multiply(self, a: Array, s: Array) -> Array:
+        """Returns s·a. The scalars `s` may be secret, but points in `a` are treated as public."""
+
+    def invert(self, s: Array) -> Array:
+        """Returns 1/s for each scalar. Zero is an error."""
+
+    def dot(self, s: Array, t: Array) -> Array:
+        """Returns the dot products of rows of scalars, each as a row of length 1."""
+
+    def combine(self, a: Array, weights: Integers) -> Array:
+        """Returns Σ weight·a along each row, for public int64 weights. The last axis is dropped."""
+
+    def basis_product(self, v: Array, lu: Array, inverse_diagonal: Array | None = None) -> Array:
+        """Returns v·B for B = L·U, or v·(B⁻¹)ᵀ given the inverses of U's diagonal. See `Basis`."""
+
+    def pair(self, *terms: tuple[Array, Array]) -> Array:
+        """Pairs rows of G1 with rows of G2, and adds up all the pairings in GT.
+
+        Each term is a tuple (P, Q). The last axis is dropped, so `pair(([a], [b]))` is the dot
+        product `[a·b]`.
+        """
+
+    def prepare_pairing(self, q: Array, uses: int, budget: int = ...) -> Array:
+        """Returns the same points of G2, with tables that make them faster to pair.
+
+        `uses` is how often they will be paired, and `budget` is the most bytes for the tables.
+        """
+
+    def prepare_multiples(self, a: Array, uses: int, budget: int = ...) -> Array:
+        """Returns the same points, with tables that make them faster to multiply.
+
+        `uses` is how often they will be multiplied, and `budget` is the most bytes for the tables.
+        """
+
+    def hash_to_g1(self, messages: Sequence[bytes], domain: bytes) -> Array:
+        """Hashes each message to a point of G1, with RFC 9380's `BLS12381G1_XMD:SHA-256_SSWU_RO_`.
+
+        A backend that cannot do this itself uses another backend for it.
+        """
+
+    def is_identity(self, a: Array) -> Flags:
+        """Returns, for each element, whether it is its group's zero."""
+
+    def encode(self, a: Array) -> bytes:
+        """Returns the bytes of all the elements, end to end in row order."""
+
+    def decode(self, kind: Kind, data: bytes, shape: Shape | None = None) -> Array:
+        """Reverses `encode`. Raises `FormatError` unless each element is a valid, canonical one."""
+
+    def log_table(self, base: Array, size: int, smaller: LogTable | None = None) -> LogTable:
+        """Builds a table of discrete logs to a base in GT, perhaps by growing a smaller table.
+
+        A backend that lists "g1" in an attribute `log_kinds` also takes a base in G1.
+        """
+
+    def log_search(
+        self,
+        table: LogTable,
+        values: Array,
+        logs: Integers,
+        found: Flags,
+        low: int,
+        high: int,
+        skip: int,
+    ) -> int:
+        """Sets `logs` and `found` for those values, not yet found, whose log is in [low, high].
+
+        The range holds zero. Logs nearer zero than `skip` may be missed. Returns about how many
+        giant steps it took. `discrete_logs` is the function to call.
+        """
+
+    def log_each(
+        self, values: Array, bases: Array, logs: Integers, found: Flags, low: int, high: int
+    ) -> None:
+        """As `log_search`, with a base for each value, over a range of at most ±2²⁶."""

@@ -1,0 +1,147 @@
+"""Outputs that appear whole or not at all, and inputs that can be read twice."""
+
+import contextlib
+import io
+import os
+import select
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import BinaryIO, NamedTuple, cast
+
+from ..errors import InputError
+from .changed_input import unchanged
+from .descriptors import is_stream, make_private, open_stream
+from .drafts import Draft, Guard, blaming, keep_any, publish
+from .irreplaceable import keep_irreplaceable
+from .spool import open_spool
+
+PathLike = str | os.PathLike[str]
+File = PathLike | BinaryIO
+"""A path, or an open binary file."""
+
+_COPIED_AT_ONCE = 1 << 20
+
+
+@dataclass(frozen=True)
+class GuardedPath(os.PathLike[str]):
+    """A path whose file is replaced only if the guard allows it, at the moment of replacing."""
+
+    path: PathLike
+    guard: Guard
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.path)
+
+    __str__ = __fspath__
+
+
+class Destination(NamedTuple):
+    """One output. A secret one has mode 0600."""
+
+    where: File
+    secret: bool = False
+    overwrite: bool | None = None
+
+
+def _guard_of(path: PathLike, overwrite: bool | None) -> Guard | None:
+    if overwrite is None:
+        return path.guard if isinstance(path, GuardedPath) else keep_irreplaceable
+    return None if overwrite else keep_any
+
+
+def _pour(spool: BinaryIO, stream: BinaryIO, *, secret: bool) -> None:
+    if secret:
+        make_private(stream)
+    spool.seek(0)
+    while data := spool.read(_COPIED_AT_ONCE):
+        written = stream.write(data)
+        while isinstance(stream, io.RawIOBase) and (data := data[written:]):
+            if written is None:  # it is full, and set not to block
+                select.select([], [stream], [])
+            written = stream.write(data)
+    stream.flush()
+
+
+@contextlib.contextmanager
+def writing_all(*destinations: Destination) -> Iterator[list[BinaryIO]]:
+    """A seekable file for each destination. Their contents arrive only if the block ends well.
+
+    Streams get theirs first, since that cannot be undone. Then all paths change, or none does.
+    """
+    files: list[BinaryIO] = []
+    drafts: list[Draft] = []
+    spools: list[tuple[BinaryIO, BinaryIO, str | None, bool]] = []
+    with contextlib.ExitStack() as stack:
+        for where, secret, overwrite in destinations:
+            path = None
+            if isinstance(where, str | os.PathLike):
+                if not is_stream(path := os.fsdecode(where)):
+                    draft = Draft(path, secret=secret, guard=_guard_of(where, overwrite))
+                    drafts.append(stack.enter_context(contextlib.closing(draft)))
+                    files.append(draft.file)
+                    continue
+                where = stack.enter_context(open_stream(path))
+            elif not hasattr(where, "write") or isinstance(where, io.TextIOBase):
+                raise InputError(f"expected a path or a binary file, not {type(where).__name__}")
+            files.append(stack.enter_context(open_spool()))
+            spools.append((files[-1], where, path, secret))
+        yield files
+        for draft in drafts:
+            draft.sync()
+            draft.check()
+        for spool, *_ in spools:
+            spool.flush()
+        # Streams that were given open, such as standard output, come after those with a path.
+        for spool, stream, path, secret in sorted(spools, key=lambda item: item[2] is None):
+            with blaming(path) if path else contextlib.nullcontext():
+                _pour(spool, stream, secret=secret)
+        publish(drafts)
+
+
+@contextlib.contextmanager
+def writing(
+    destination: File, *, secret: bool = False, overwrite: bool | None = None
+) -> Iterator[BinaryIO]:
+    """A context manager that gives a seekable file, and commits it only if the block succeeds.
+
+    With `secret`, the file has mode 0600. `overwrite` is as for `pfe.save`, and a file that is to
+    be kept raises `FileExistsError` even if it appears during the block. A pipe, a device or a name
+    such as /dev/stdout is written to, and never replaced. Its content waits in an encrypted
+    temporary file, which has no `fileno`.
+    """
+    with writing_all(Destination(destination, secret, overwrite)) as (file,):
+        yield file
+
+
+@contextlib.contextmanager
+def seekable(source: BinaryIO) -> Iterator[BinaryIO]:
+    """The file itself, or an encrypted copy of a pipe or of the rest of a part-read file."""
+    if source.seekable() and not source.tell():
+        yield source
+        return
+    with open_spool() as spool:
+        with unchanged(source) if source.seekable() else contextlib.nullcontext():
+            shutil.copyfileobj(source, spool)
+        spool.seek(0)
+        yield spool
+
+
+@contextlib.contextmanager
+def reading(source: File, destination: File | None = None) -> Iterator[BinaryIO]:
+    """A context manager that opens a path or a stream as a seekable binary file.
+
+    It refuses a source that is the same file as `destination`. A pipe is copied to an encrypted
+    temporary file, which has no `fileno`.
+    """
+    with contextlib.ExitStack() as stack:
+        if isinstance(source, str | os.PathLike):
+            is_path = isinstance(destination, str | os.PathLike) and os.path.isfile(destination)
+            if is_path and os.path.samefile(source, cast(PathLike, destination)):
+                raise InputError(
+                    f"{os.fspath(source)} is both the input and the output; choose another output"
+                )
+            source = stack.enter_context(open(source, "rb"))
+        elif not hasattr(source, "seekable") or isinstance(source, io.TextIOBase):
+            raise InputError(f"expected a path or a binary file, not {type(source).__name__}")
+        yield stack.enter_context(seekable(source))

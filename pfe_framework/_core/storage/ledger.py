@@ -1,0 +1,234 @@
+"""The ledger, a record of earlier calls in a SQLite file.
+
+A slot is a keyed hash that names what is recorded. The table `entries` has a set of digests for
+each slot, and `lists` has a list of longer records, such as the public weights of earlier keys. If
+the ledger cannot be read or written, the call that needs it fails.
+"""
+
+import contextlib
+import functools
+import os
+import sqlite3
+import threading
+import uuid
+import weakref
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ..errors import InputError, PolicyError
+from ..once import once
+
+MEMORY = ":memory:"
+VERSION = 1
+APPLICATION_ID = int.from_bytes(b"PFEL")
+_PATIENCE = 600.0  # seconds to wait for another process's transaction
+_RETRY = 0.25  # SQLite waits so long at a time, and Ctrl-C is handled in between
+_SLOTS_A_QUERY = 500
+_SCHEMA = (
+    "CREATE TABLE entries (slot BLOB NOT NULL, digest BLOB NOT NULL, PRIMARY KEY (slot, digest)) "
+    "WITHOUT ROWID",
+    f"PRAGMA application_id = {APPLICATION_ID}",
+    f"PRAGMA user_version = {VERSION}",
+)
+# A ledger gets this table when it is first used. Releases that do not know it can ignore it.
+_LISTS = (
+    "CREATE TABLE IF NOT EXISTS lists "
+    "(slot BLOB NOT NULL, place INTEGER NOT NULL, record BLOB NOT NULL, PRIMARY KEY (slot, place))"
+)
+
+
+class _Process:
+    """A fork waits for its lock: a child of a transaction would find the file locked for ever."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+
+
+_process = _Process()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=lambda: _process.lock.acquire(),
+        after_in_parent=lambda: _process.lock.release(),
+        after_in_child=functools.partial(_Process.__init__, _process),
+    )
+
+
+class Entries:
+    """The ledger during one transaction. It finds and adds digests, and reads and writes lists."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+
+    def find(self, slots: list[bytes]) -> dict[bytes, set[bytes]]:
+        """The digests of those of these slots that have any."""
+        found: dict[bytes, set[bytes]] = {}
+        for start in range(0, len(slots), _SLOTS_A_QUERY):
+            some = slots[start : start + _SLOTS_A_QUERY]
+            query = f"SELECT slot, digest FROM entries WHERE slot IN ({','.join('?' * len(some))})"
+            for slot, digest in self._database.execute(query, some):
+                found.setdefault(slot, set()).add(digest)
+        return found
+
+    def add(self, pairs: Iterable[tuple[bytes, bytes]]) -> None:
+        self._database.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?)", sorted(pairs))
+
+    def read_list(self, slot: bytes) -> list[bytes]:
+        query = "SELECT record FROM lists WHERE slot = ? ORDER BY place"
+        return [record for (record,) in self._database.execute(query, (slot,))]
+
+    def write_list(self, slot: bytes, records: Iterable[bytes]) -> None:
+        """Replaces the slot's list."""
+        self._database.execute("DELETE FROM lists WHERE slot = ?", (slot,))
+        rows = ((slot, place, record) for place, record in enumerate(records))
+        self._database.executemany("INSERT INTO lists VALUES (?, ?, ?)", rows)
+
+
+def _default_path() -> Path:
+    state = Path(os.environ.get("XDG_STATE_HOME", ""))
+    folder = state if state.is_absolute() else Path("~/.local/state")
+    return folder / "pfe-framework" / "ledger.sqlite"
+
+
+class Ledger:
+    """The file that records earlier calls. It is not touched until a rule needs it."""
+
+    def __init__(self, path: Path | None) -> None:
+        self.path = path
+
+    def __repr__(self) -> str:
+        return f"<ledger {self.path or MEMORY}>"
+
+    def _unusable(self, problem: str) -> PolicyError:
+        return PolicyError(
+            f"nothing was made, since the ledger {self.path} {problem}. The ledger records what "
+            "each key has encrypted and approved. Repair it, or set PFE_LEDGER to a new file, "
+            "enrol any client's key there, and from then on use only new scopes"
+        )
+
+    def _connect(self) -> contextlib.AbstractContextManager[sqlite3.Connection]:
+        """A connection lasts one transaction, so that none crosses a fork."""
+        assert self.path is not None
+        if not self.path.is_absolute():
+            raise self._unusable("needs a home folder, and this user has none")
+        self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        if not self.path.exists():
+            self.path.touch(0o600)
+        if not self.path.is_file():  # a device might take what is written, and forget it
+            raise self._unusable("is not a regular file")
+        return contextlib.closing(sqlite3.connect(self.path, timeout=_RETRY, isolation_level=None))
+
+    def _check_length(self, database: sqlite3.Connection) -> None:
+        """SQLite reads the lost end of a page as zeros, and would forget the entries there."""
+        if self.path is None:
+            return
+        (pages,) = database.execute("PRAGMA page_count").fetchone()
+        (page_size,) = database.execute("PRAGMA page_size").fetchone()
+        if 0 < self.path.stat().st_size < pages * page_size:
+            raise self._unusable("is damaged (it has been cut short)")
+
+    def _check_schema(self, database: sqlite3.Connection) -> None:
+        queries = (
+            "PRAGMA application_id",
+            "PRAGMA user_version",
+            "SELECT count(*) FROM sqlite_master",
+        )
+        owner, version, tables = (database.execute(query).fetchone()[0] for query in queries)
+        if not (owner or version or tables):
+            for statement in _SCHEMA:
+                database.execute(statement)
+        elif owner != APPLICATION_ID:
+            raise self._unusable("is some other database")
+        elif version != VERSION:
+            raise self._unusable(
+                f"has version {version}, and this release reads {VERSION}; upgrade pfe-framework"
+            )
+        database.execute(_LISTS)
+
+    @contextlib.contextmanager
+    def transaction(self, *, keep: bool = True) -> Iterator[Entries]:
+        """Gives the ledger's `Entries`, and excludes all other users.
+
+        What the block adds is stored only if it ends well and `keep` is true.
+        """
+        try:
+            with _process.lock, self._connect() as database:
+                try:
+                    _patiently(database, "PRAGMA synchronous = EXTRA")
+                    database.execute("PRAGMA fullfsync = ON")  # on macOS, fsync is not enough
+                    _patiently(database, "BEGIN EXCLUSIVE")
+                    self._check_length(database)
+                    self._check_schema(database)
+                    yield Entries(database)
+                    if keep:
+                        database.commit()
+                finally:
+                    database.rollback()
+        except (sqlite3.OperationalError, OSError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise self._unusable(f"cannot be used ({reason})") from None
+        except sqlite3.Error as error:
+            raise self._unusable(f"is damaged ({error})") from None
+
+
+def _patiently(database: sqlite3.Connection, statement: str) -> None:
+    for _ in range(int(_PATIENCE / _RETRY)):
+        try:
+            database.execute(statement)
+        except sqlite3.Error as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise
+        else:
+            return
+    database.execute(statement)
+
+
+_Rows = Iterable[tuple[bytes | int, ...]]
+_in_memory = weakref.WeakValueDictionary[str, "MemoryLedger"]()
+
+
+class MemoryLedger(Ledger):
+    """For tests. Its pickle is the same ledger in this process, and a copy in any other."""
+
+    def __init__(self, name: str, entries: _Rows = (), lists: _Rows = ()) -> None:
+        super().__init__(None)
+        self._name, _in_memory[name] = name, self
+        self._database = sqlite3.connect(MEMORY, isolation_level=None, check_same_thread=False)
+        weakref.finalize(self, self._database.close)
+        with self.transaction():
+            self._database.executemany("INSERT INTO entries VALUES (?, ?)", entries)
+            self._database.executemany("INSERT INTO lists VALUES (?, ?, ?)", lists)
+
+    def _connect(self) -> contextlib.AbstractContextManager[sqlite3.Connection]:
+        return contextlib.nullcontext(self._database)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        with _process.lock:
+            entries = self._database.execute("SELECT * FROM entries").fetchall()
+            lists = self._database.execute("SELECT * FROM lists").fetchall()
+        return _revived, (self._name, entries, lists)
+
+
+def _revived(name: str, *tables: _Rows) -> MemoryLedger:
+    with _process.lock:
+        return _in_memory.get(name) or MemoryLedger(name, *tables)
+
+
+@once
+def _memory_of_process() -> MemoryLedger:
+    return MemoryLedger(uuid.uuid4().hex)
+
+
+def choose_ledger(given: object) -> Ledger:
+    """Returns the ledger that `ledger=` names, or else `PFE_LEDGER`, or else the user's own."""
+    if isinstance(given, Ledger):
+        return given
+    if given is None and os.environ.get("PFE_LEDGER") == MEMORY:
+        return _memory_of_process()
+    if given is None:
+        given = os.environ.get("PFE_LEDGER") or _default_path()
+    if not isinstance(given, str | os.PathLike) or not (name := os.fsdecode(given)) or "\0" in name:
+        raise InputError(f'ledger must be the path of a file, or "{MEMORY}" in tests')
+    if name == MEMORY:
+        return MemoryLedger(uuid.uuid4().hex)
+    path = Path(os.path.expanduser(name))
+    return Ledger(path if path.parts[:1] == ("~",) else path.absolute())

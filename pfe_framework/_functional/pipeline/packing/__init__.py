@@ -1,0 +1,1 @@
+"""Packed decryption: several results from each pairing product."""

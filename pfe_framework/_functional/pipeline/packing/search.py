@@ -1,0 +1,163 @@
+"""A search that packs where that pays, with the very results, misses and errors of a plain one."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+import numpy as np
+from typing_extensions import override
+
+from ...._core.aliases import Flags, Integers
+from ...._core.groups.logs import cached_table_size, tables_within
+from ... import planner
+from ...codec import Contents
+from ...construction import Linear
+from ..search import Outcome, Search
+from .digits import linear_parts
+from .one_round import Round
+from .planner import FEWEST_ITEMS, Seen, Work, packs_keys
+
+_Advance = Callable[[int], object]
+_Place = tuple[int, int]
+_Table = TypeVar("_Table", Integers, Flags)
+
+
+def with_packing(search: Search, rows: int) -> Search:
+    """For so many ciphertexts in all. It is the same search, if nothing could be packed."""
+    keys, plan = search.keys, search.plan
+    if search.pairwise or max(rows, keys._contents.count) < FEWEST_ITEMS or keys.outputs:
+        return search
+    linear = linear_parts(search.family, keys.setup.construction)
+    if not (linear.key or linear.ciphertext) or search.bounds.low > search.bounds.high:
+        return search
+    if linear.key and plan.prepare_once and packs_keys(rows, keys._contents.count):
+        plan = plan._replace(prepare_once=False, prepare_in_block=True)
+    terms = search.family, keys, search.like, search.bounds, plan, False, search.stop_at_miss
+    return PackingSearch(*terms, linear)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PackingSearch(Search):
+    """It works in rounds, and guesses each one's digits from the results before it."""
+
+    linear: Linear
+    _seen: dict[int | None, Seen] = field(default_factory=dict)
+    """Of ciphertexts, by the first key of their tile; and of keys. Threads may lose an update."""
+
+    @override
+    def run(self, ciphertexts: Contents, keys: Contents | None, advance: _Advance) -> Outcome:
+        keys, count = self.keys._contents, ciphertexts.count
+        of_keys = bool(self.linear.key) and packs_keys(count, keys.count)
+        items, linear = (
+            (keys, self.linear.key) if of_keys else (ciphertexts, self.linear.ciphertext)
+        )
+        if not (
+            count and linear and items.count >= FEWEST_ITEMS and _share_the_rest(items, linear)
+        ):
+            return super().run(ciphertexts, None, advance)
+        shape = count, keys.count
+        logs, found = np.empty(shape, np.int64), np.empty(shape, np.bool_)
+        # Which miss comes first depends on the tiles of keys, if there are several rows.
+        tiled = not of_keys or (self.stop_at_miss and count > 1)
+        step = self.plan.keys_in_tile if tiled else keys.count
+        for start in range(0, keys.count, step):
+            columns = slice(start, start + step)
+            some, name = keys[columns], None if of_keys else start
+            if self.plan.prepare_in_block and not of_keys:
+                parts = planner.prepared(some.parts[0].group, some.parts, "pairing", count)
+                some = replace(some, parts=parts)
+            sheet = _Sheet(self, some, ciphertexts, self._seen.get(name, Seen()), of_keys=of_keys)
+            logs[:, columns], found[:, columns], miss = sheet.fill(advance)
+            self._seen[name] = sheet.seen
+            if miss:
+                return Outcome(logs, found, (miss[0], start + miss[1]))
+        return Outcome(logs, found)
+
+
+def _share_the_rest(items: Contents, linear: Sequence[int]) -> bool:
+    """Whether all items have the same parts, but for the linear ones."""
+    rest = (part for i, part in enumerate(items.parts) if i not in linear)
+    return all(part.group.is_identity(part - part[0]).all() for part in rest)
+
+
+class _Sheet:
+    """Some keys on some ciphertexts. Its arrays have a row for each item of the side that it packs.
+
+    Results are counted from the lower bound. One that is known may still be outside the bounds.
+    """
+
+    def __init__(
+        self, search: PackingSearch, keys: Contents, rows: Contents, seen: Seen, *, of_keys: bool
+    ) -> None:
+        self._search, self.seen, self._of_keys = search, seen, of_keys
+        self._items, self._others = (keys, rows) if of_keys else (rows, keys)
+        self._linear = search.linear.key if of_keys else search.linear.ciphertext
+        self._work = Work.of(keys, rows, self._linear, of_keys=of_keys)
+        self._width = search.bounds.high - search.bounds.low
+        construction = search.keys.setup.construction
+        base = construction.log_base(tuple(part[0] for part in keys.parts))
+        self._base = construction.G.generator(construction.log_group) if base is None else base
+        shape = self._items.count, self._others.count
+        self._results, self._known = np.zeros(shape, np.int64), np.zeros(shape, np.bool_)
+
+    def fill(self, advance: _Advance) -> Outcome:
+        """With the ciphertexts down, whichever side is packed."""
+        start, misses = 0, list[_Place]()
+        # A later key may miss on an earlier row.
+        while start < self._items.count and not (
+            misses and (not self._of_keys or not min(misses)[0])
+        ):
+            done = self._round(start, advance, misses)
+            self.seen = self.seen.after(self._results[done], self._known[done])
+            start = done.stop
+        found = self._known & ~self._outside(slice(None))
+        logs = np.where(found, self._results + self._search.bounds.low, 0)
+        return Outcome(self._turned(logs), self._turned(found), min(misses, default=None))
+
+    def _turned(self, a: _Table) -> _Table:
+        return a.T if self._of_keys else a
+
+    def _outside(self, items: slice) -> Flags:
+        results = self._results[items]
+        return self._known[items] & ((results < 0) | (results > self._width))
+
+    def _round(self, start: int, advance: _Advance, misses: list[_Place]) -> slice:
+        """Decrypts some items from this one on, and says which."""
+        work, left = self._work, self._items.count - start
+        with tables_within(work.table_bytes):
+            size, packing = work.next_round(
+                self.seen, left, self._width, cached_table_size(self._base)
+            )
+        items = self._items[start : start + size]
+        if packing is None:
+            self._plainly(items, np.arange(start, start + size), advance, misses)
+            return slice(start, start + size)
+        packed = Round(self._search, items, self._others, self._linear, work, packing)
+        with tables_within(work.table_bytes):
+            results, right = packed.run(advance)
+        done = slice(start, start + len(results))
+        self._results[done], self._known[done] = results, right[:, None]
+        if self._search.stop_at_miss and (outside := self._turned(self._outside(done))).any():
+            misses.append(self._place(np.argwhere(outside)[0], np.arange(done.start, done.stop)))
+        if len(wrong := start + np.flatnonzero(~right)):
+            self._plainly(self._items.take(wrong), wrong, lambda _: advance(0), misses)
+        return done
+
+    def _plainly(
+        self, items: Contents, places: Integers, advance: _Advance, misses: list[_Place]
+    ) -> None:
+        search = self._search
+        keys, rows = (items, self._others) if self._of_keys else (self._others, items)
+        plan = search.plan if self._of_keys else search.plan._replace(prepare_in_block=False)
+        plain = replace(search, keys=search.keys._with(keys), plan=plan)
+        logs, found, miss = Search.run(plain, rows, None, advance)
+        if miss:
+            misses.append(self._place(miss, places))
+            return
+        self._results[places] = self._turned(np.where(found, logs - search.bounds.low, 0))
+        self._known[places] = self._turned(found)
+
+    def _place(self, among: _Place | Integers, places: Integers) -> _Place:
+        """The row and the column of a result, from those among the items at these places."""
+        row, column = map(int, among)
+        return (row, int(places[column])) if self._of_keys else (int(places[row]), column)

@@ -1,0 +1,1 @@
+"""What callers give: numbers, data frames, column names, ids and bounds."""

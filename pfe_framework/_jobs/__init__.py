@@ -1,0 +1,1 @@
+"""Finished workflows. Each plugs into the core as any plugin does."""

@@ -1,0 +1,132 @@
+"""Makes a model from exact weights and a sample: rounds them, and measures the result."""
+
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..._core.errors import InputError, MismatchError, PolicyError, ShapeError, counted
+from ..._core.limits import MAX_LENGTH
+from . import ranges
+from .disclosure import Disclosure
+from .encoder import Encoder
+from .estimating import estimate
+from .forms import Version
+from .model import Model
+from .options import Options, usual_tolerance
+from .precision import Choice, fit_within, least_tolerance
+from .sample import Sample, Source
+
+SomeModel = TypeVar("SomeModel", bound=Model)
+
+
+def _check_room(after: Model, options: Options, keys: int) -> None:
+    encoder, used = after.encoder, sum(len(version.weights) for version in after._versions)
+    if 0 < encoder._noise.columns < used + keys:
+        raise PolicyError(
+            f"the encoder has no noise left for another version, after {len(after._versions)}, and "
+            "keys that shared noise would show their exact difference. Make the model without "
+            "after=, for a new setup that gets only new rows; versions= gives that one more room"
+        )
+    asked, limits = ranges.asked_for(options.ranges, encoder._layout), encoder._limits
+    if limits is not None and limits.refuses(np.array([asked.low, asked.high])).any():
+        raise MismatchError("a later version cannot widen the encoder's ranges; leave out ranges=")
+
+
+def _too_fine(source: Source, options: Options, tolerance: float, least: float) -> InputError:
+    if options.after is not None:
+        cause = "the encoder of after= rounds too coarsely for this estimator"
+        remedy = "start a new setup without after="
+        if options.tolerance is None and (options.after.tolerance or 0) > least:
+            cause = f"the encoder of after= was made for tolerance={options.after.tolerance:g}"
+    elif source.gap > tolerance / 10:
+        cause = "the estimator's own arithmetic is not that precise"
+        remedy = "fit it to float64 data"
+    else:
+        cause = "the scores would need more than the 2^48 steps that decryption can search"
+        remedy = "look for outliers in the sample, and for columns that are nearly equal"
+    quick = least_tolerance(source, options, tolerance, quick=True) or least
+    speed = f", and from {quick:g} decryption is quick" if quick > least else ""
+    return InputError(
+        f"the scores cannot be kept within the tolerance {tolerance:.3g}, since {cause}. The least "
+        f"that fits is tolerance={least:g}{speed}. Pass one that will do, or {remedy}"
+    )
+
+
+def _choose(source: Source, options: Options) -> tuple[Choice, float]:
+    """With its tolerance."""
+    if not np.isfinite(source.truth.scores).all():
+        raise InputError("the sample's scores are too large for any scale; rescale the model")
+    tolerance = options.wanted_tolerance(source.truth)
+    if (choice := fit_within(source, options, tolerance)) is not None:
+        return choice, tolerance
+    if (least := least_tolerance(source, options, tolerance)) is None:
+        raise InputError(
+            "the sample's scores are too large or too small for any scale; rescale them"
+        )
+    asked_by_bits = options.tolerance is None and least <= usual_tolerance(source.truth)
+    if not asked_by_bits or (choice := fit_within(source, options, least)) is None:
+        raise _too_fine(source, options, tolerance, least)
+    return choice, least
+
+
+def _disclosure(
+    sample: Sample, encoder: Encoder, versions: tuple[Version, ...], tolerance: float
+) -> Disclosure | None:
+    """None if the sample lacks columns that only earlier versions use."""
+    try:
+        return estimate(sample.with_all_inputs(), encoder, versions, tolerance)
+    except (MismatchError, ShapeError):
+        return None
+
+
+def _measured(model: SomeModel, source: Source) -> SomeModel:
+    """With its error and its agreement on the sample."""
+    truth, error, same, count = source.truth, 0.0, 0, 0
+    for rows, reals in source.sample.blocks():
+        scores = model._scores(np.rint(model.encoder._scaled(reals)).astype(np.int64))
+        error = np.abs(scores - truth.scores[rows]).max(initial=error)
+        if truth.labels is not None:
+            same += int(np.count_nonzero(model.predict(scores) == truth.labels[rows]))
+            count += truth.labels[rows].size
+    agreement = None if truth.labels is None else same / count
+    return replace(model, max_error=float(error) + model.noise, agreement=agreement)
+
+
+def build(cls: type[SomeModel], source: Source, options: Options, **fields: Any) -> SomeModel:
+    truth, after = source.truth, options.after
+    keys = truth.scores.size // len(truth.scores)
+    if after is not None:
+        _check_room(after, options, keys)
+    choice, tolerance = _choose(source, options)
+    layout, noise = choice.encoder._layout, choice.encoder._noise
+    if layout.n + noise.columns * len(layout.owners or [layout]) > MAX_LENGTH:
+        raise InputError(
+            f"a row holds at most 2^20 integers, which leaves no room for the noise of "
+            f"{counted(options.versions, 'version')}; lower versions="
+        )
+    earlier = () if after is None else after._versions
+    model = cls._of(
+        choice.encoder,
+        (*earlier, choice.version),
+        bounds=choice.bounds,
+        classes=truth.classes,
+        features=truth.features,
+        max_error=0,
+        agreement=None,
+        tolerance=tolerance,
+        disclosure=_disclosure(
+            source.sample, choice.encoder, (*earlier, choice.version), tolerance
+        ),
+        _one_score=truth.scores.ndim == 1,
+        _link=truth.link,
+        _estimator=truth.name,
+        **fields,
+    )
+    model = _measured(replace(model, error_bound=choice.error_bound + model.noise), source)
+    if model.max_error > tolerance:  # on a row that the search for a scale did not try
+        raise InputError(
+            f"rounding changes the score of one of the sample's rows by more than the tolerance "
+            f"{tolerance:.3g}; look for outliers in the sample, or pass a larger tolerance="
+        )
+    return model

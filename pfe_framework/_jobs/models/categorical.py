@@ -1,0 +1,174 @@
+"""The steps that treat some cells apart: imputers, and encoders of categories."""
+
+import math
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..._core.aliases import Reals
+from ..._core.errors import InputError
+from ..._core.extras import require
+from .layout import Category, is_null
+from .shaping import is_binned, remapped
+from .terms import NAN, ONE, Domain, Single, Term, scaled
+
+_UNKNOWN = "\0a category that no pipeline knows"
+
+
+def _key(value: Any) -> Hashable:
+    """A value as the tables of terms list it."""
+    if is_null(value):
+        return None if value is None else NAN
+    if type(value).__name__ == "Interval":  # as pandas.cut makes them, and to_csv writes them
+        return str(value)
+    plain = value.item() if isinstance(value, np.generic) and value.dtype.kind != "M" else value
+    if not isinstance(plain, Category) or plain in (math.inf, -math.inf):
+        raise InputError(
+            f"categories must be text, finite numbers, booleans or intervals, not "
+            f"{type(value).__name__}; turn that column into text"
+        )
+    return plain
+
+
+def _learn(domain: Domain, cell: Any) -> None:
+    if cell is None or cell is NAN:
+        domain.blanks.add(cell)
+    else:
+        domain.categories.setdefault(cell)
+
+
+def _unscaled(step: Any, term: Term) -> Single:
+    """Only a cell as it came, or a code for it, can be compared with a given value."""
+    if not isinstance(term, Single) or (term.slopes and not term.is_raw):
+        raise InputError(
+            f"this {type(step).__name__} looks for values among numbers that were scaled or "
+            "mixed, which an encoder cannot reproduce; put it before the step that scales or "
+            "mixes them"
+        )
+    return term
+
+
+def _marks(step: Any) -> set[Hashable]:
+    """The values that an imputer takes for missing."""
+    marker = step.missing_values
+    is_pandas = is_null(marker) and not isinstance(marker, float | None)
+    as_floats = _key(marker) is NAN and getattr(step, "strategy", "") in ("mean", "median")
+    return {NAN, None} if is_pandas or as_floats else {_key(marker)}
+
+
+def _marked(step: Any, term: Term, domains: Sequence[Domain]) -> Single | None:
+    """The term, listing each cell that the step takes for missing; or None if there is none."""
+    if is_null(marker := step.missing_values):
+        if not isinstance(term, Single):
+            return None
+        domains[term.source].blanks.add(_key(marker))
+        return term
+    if (single := _unscaled(step, term)).is_raw:
+        _learn(domains[single.source], _key(marker))
+        return replace(single, table={_key(marker): marker} | single.table)
+    return single
+
+
+def indicators(
+    step: Any, terms: Sequence[Term], domains: Sequence[Domain], imputer: Any = None
+) -> Iterator[Term]:
+    """Of a `MissingIndicator`, alone or in an imputer."""
+    marks = _marks(imputer or step)
+    for at in step.features_:
+        if (term := _marked(step, terms[at], domains)) is None:
+            yield scaled(ONE, 0)
+            continue
+        table = {cell: float(_key(value) in marks) for cell, value in term.table.items()}
+        rest = not term.slopes and _key(term.shift) in marks
+        yield Single(term.source, table, {}, float(rest), False)
+
+
+def imputed(step: Any, terms: Sequence[Term], domains: Sequence[Domain]) -> Iterator[Term]:
+    """Of a `SimpleImputer`."""
+    marks = _marks(step)
+    for given, fill in zip(terms, step.statistics_, strict=True):
+        if is_null(fill):  # the column was empty, and is dropped
+            continue
+        if (term := _marked(step, given, domains)) is None:
+            yield given
+            continue
+        table = {cell: fill if _key(v) in marks else v for cell, v in term.table.items()}
+        is_filled = not term.slopes and _key(term.shift) in marks
+        yield replace(term, table=table, shift=float(fill) if is_filled else term.shift)
+    if step.add_indicator:
+        yield from indicators(step.indicator_, terms, domains, step)
+
+
+def filled(term: Term) -> Term:
+    """For a column that is no longer used: as if an imputer had come after it."""
+    if not isinstance(term, Single):
+        return term
+    return replace(term, table={cell: 0 if is_null(v) else v for cell, v in term.table.items()})
+
+
+def _widths(step: Any, total: int) -> list[int]:
+    """How many columns an encoder makes of each of its own."""
+    count = len(step.categories_)
+    if not hasattr(step, "drop_idx_"):
+        return [total // count] * count
+    rare = getattr(step, "infrequent_categories_", [None] * count)
+    dropped = [None] * count if step.drop_idx_ is None else step.drop_idx_
+    return [
+        len(known) - (0 if few is None else len(few) - 1) - (drop is not None)
+        for known, few, drop in zip(step.categories_, rare, dropped, strict=True)
+    ]
+
+
+def _outputs(step: Any, *, strict: bool) -> Iterator[Iterator[Reals]]:
+    """For each of its columns, each output's values: at every category, and then at an unknown one.
+
+    The step itself is asked, so that its dropped and infrequent categories need no imitation.
+    """
+    sizes = [len(known) for known in step.categories_]
+    probe = np.full((max(sizes) + 1, len(sizes)), _UNKNOWN, object)
+    for column, known in zip(probe.T, step.categories_, strict=True):
+        column[: len(known)] = known
+        if strict:
+            column[len(known) :] = known[0]
+    out = step.transform(probe)
+    out = out if hasattr(out, "tocsc") else np.asarray(out, np.float64)
+    matrix = require("scipy.sparse", "models", "a model").csc_matrix(out, dtype=np.float64)
+    ends = np.cumsum(_widths(step, matrix.shape[1])).tolist()
+    for size, start, end in zip(sizes, [0, *ends], ends, strict=False):
+        yield (matrix[:, at].toarray()[: size + 1, 0] for at in range(start, end))
+
+
+def _of_bins(term: Single, places: dict[Hashable, int], output: Reals) -> Single:
+    """One output of an encoder whose categories are the numbers of a column's bins."""
+    return remapped(term, lambda value: float(output[places.get(_key(value), len(places))]))
+
+
+def encoded(step: Any, terms: Sequence[Term], domains: Sequence[Domain]) -> Iterator[Term]:
+    """Of a one-hot, ordinal or target encoder."""
+    strict = getattr(step, "handle_unknown", None) == "error"
+    tables = [{_key(value): at for at, value in enumerate(known)} for known in step.categories_]
+    for given, places, outputs in zip(terms, tables, _outputs(step, strict=strict), strict=True):
+        if isinstance(given, Single) and is_binned(given):
+            yield from (_of_bins(given, places, output) for output in outputs)
+            continue
+        term, unknown = _unscaled(step, given), len(places)
+        domain, values = domains[term.source], {cell: _key(v) for cell, v in term.table.items()}
+        if term.is_raw:
+            # An imputer's value gets a flag even if no row has needed it yet, as a refit's may.
+            fills = [value for value in values.values() if value is not None and value is not NAN]
+            for cell in (*places, *fills):
+                _learn(domain, cell)
+            values = {cell: cell for cell in (*places, *fills)} | values
+        rest = unknown if term.is_raw else places.get(_key(term.shift), unknown)
+        cells, rows = list(values), np.array([places.get(v, unknown) for v in values.values()], int)
+        if strict and rest == unknown:
+            domain.narrow(cells[i] for i in np.flatnonzero(rows != unknown))
+        elif strict:
+            domain.refused.update(cells[i] for i in np.flatnonzero(rows == unknown))
+        domain.is_used = True
+        for output in outputs:
+            shift = 0.0 if strict and rest == unknown else float(output[rest])
+            table = {cells[i]: output[rows[i]] for i in np.flatnonzero(output[rows] != shift)}
+            yield Single(term.source, table, {}, shift, False)

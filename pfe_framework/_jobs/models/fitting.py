@@ -1,0 +1,196 @@
+"""A fitted estimator and its sample, made ready to be rounded."""
+
+import contextlib
+import functools
+import importlib.util
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..._core.aliases import Reals
+from ..._core.errors import InputError
+from ..._core.extras import require
+from ..._core.limits import MAX_LENGTH
+from ..._functional.families.form_inputs import check_dense
+from ..._inputs import frames
+from . import gaps, ranges
+from .cells import CellError
+from .curves import Curve, is_rounded
+from .folding import Folding
+from .forms import Dense, Forms, Linear
+from .layout import Layout, is_null
+from .matching import check_owners, places_in, shared_out
+from .options import Options
+from .precision import WIDEST_HEADROOM
+from .sample import Sample, Source, Truth, read_sample
+from .tables import NUMERIC, Table
+from .terms import NAN, Domain
+from .tracing import Trace, input_names
+from .verifying import Scores, truth_of
+
+Names = tuple[str, ...] | None
+
+_DIGITS = range(2, 12)
+_ROUNDING_SHARE = 0.02  # of the tolerance, for the rounding of knots and scalers
+
+
+def _has_pandas() -> bool:
+    return importlib.util.find_spec("pandas") is not None
+
+
+def _copy(
+    given: Any, table: Table, names: tuple[str, ...] | None, domains: Sequence[Domain]
+) -> Any:
+    """The sample as the estimator takes it. Steps with `copy=False` write to this."""
+    if frames.is_sparse(table.source):
+        return table.source.astype(np.float64, copy=True)
+    places = table.find(names) if names and table.names else list(range(table.width))
+    columns = [
+        None if at is None or (not domain.is_used and table.is_nested(at)) else table.column(at)
+        for at, domain in zip(places, domains, strict=True)
+    ]
+    are_numbers = not any(domain.categories for domain in domains) and all(
+        column is None or column.dtype.kind in NUMERIC for column in columns
+    )
+    if frames.is_frame(given) and table.names == names:
+        if not _has_pandas():  # the frames of other libraries are immutable
+            return given
+        if hasattr(given, "iloc") and not are_numbers:
+            return given.copy()
+    kind = np.float64 if are_numbers or table.is_matrix else object
+    array = np.full((table.count, len(columns)), np.nan, kind, order="F")
+    for out, column, domain in zip(array.T, columns, domains, strict=True):
+        if column is not None:  # otherwise the pipeline drops it
+            out[:] = column
+        if kind is object and domain.blank is NAN:
+            out[list(map(is_null, out))] = np.nan
+    if names is None or not _has_pandas():
+        return array
+    return importlib.import_module("pandas").DataFrame(array, columns=list(names), dtype=kind)
+
+
+class _Reading:
+    """An estimator's formulas, and the layout that they need."""
+
+    def __init__(self, trace: Trace, features: Names, degree: int, owners: object) -> None:
+        self.trace, self._degree = trace, degree
+        inputs = (
+            domain.to_input(features[at] if features else None, at)
+            for at, domain in enumerate(trace.domains)
+            if domain.is_used
+        )
+        layout = Layout(tuple(one for one in inputs if one.size), len(trace.domains))
+        if not layout.inputs or layout.n > MAX_LENGTH:
+            raise InputError(f"a model needs from 1 to 2^20 encoded columns, not {layout.n - 1:,}")
+        if degree == 2:
+            check_dense(layout.n, "QuadraticModel.from_factors")
+        if owners is not None:
+            layout = shared_out(layout, check_owners(owners, features, layout.width))
+        self.layout = layout
+        self.places = {one.position: which for which, one in enumerate(layout.inputs)}
+
+    def fold(self, layout: Layout, places: Mapping[int, int], offsets: Reals) -> Forms:
+        folding = Folding(layout, offsets, self.trace.domains, places)
+        if self._degree == 1:
+            return Linear(folding.linear(self.trace.scores))
+        return Dense(folding.quadratic(self.trace.scores))
+
+    def scores(self, sample: Sample) -> Scores:
+        """Those of the formulas, before any rounding."""
+        offsets = np.where(self.layout.is_flag, 0, sample.seen.offsets())
+        forms, origin = self.fold(self.layout, self.places, offsets), np.append(offsets, 0)
+        values, sizes, blanks = [], [], []
+        inputs = enumerate(self.layout.inputs)
+        texts = [i for i, one in inputs if one.is_text and one.may_be_missing]
+        for _, reals in sample.blocks():
+            z = self.layout.scaled(reals, offsets, 1)
+            values.append(forms.scores(z))
+            sizes.append(forms.sizes().scores(np.abs(z) + np.abs(origin)))
+            blanks.append(reals[:, self.layout.starts[1:][texts] - 1] > 0)
+        labels = [self.layout.inputs[i].label for i in texts]
+        missing = dict(zip(labels, np.concatenate(blanks).T, strict=True))
+        return Scores(np.concatenate(values), np.concatenate(sizes), missing, self._degree)
+
+    def formulas(self, sample: Sample) -> gaps.Formulas:
+        offsets = np.where(self.layout.is_flag, 0, sample.seen.offsets())
+        _, reals = next(sample.blocks())
+        forms = self.fold(self.layout, self.places, offsets)
+        return gaps.Formulas(self.layout, offsets, forms, reals[0])
+
+    @property
+    def rounded_curves(self) -> set[Curve]:
+        return {curve for curve in self.layout.curves if curve and is_rounded(curve)}
+
+
+def _gap_on_sample(scores: Scores, truth: Truth) -> float:
+    return float(np.abs(scores.values - truth.scores.reshape(scores.values.shape)).max())
+
+
+def _accepted(
+    probes: Mapping[int, Reals], reading: _Reading, sample: Sample, options: Options
+) -> dict[int, Reals]:
+    """Returns those of the probes that the encoder may take, whichever ranges it comes to have."""
+    layout, places, kept = reading.layout, reading.places, options.kept
+    if kept is not None and kept._limits is not None:
+        with warnings.catch_warnings(action="ignore"):  # the caller gives them, once
+            places = places_in(kept, layout, reading.trace.domains)
+        layout, limits = kept._layout, kept._limits
+    else:
+        limits = ranges.widened(sample.seen, layout, WIDEST_HEADROOM)
+        limits = limits.joined(ranges.asked_for(options.ranges, layout))
+    return {at: gaps.accepted(cells, layout, places[at], limits) for at, cells in probes.items()}
+
+
+def _roughest(
+    read: Callable[[int], _Reading], exact: _Reading, table: Table, truth: Truth, options: Options
+) -> tuple[_Reading, float] | None:
+    """Returns the reading with the fewest digits that will do, and what they cost a score."""
+    probes, kept = gaps.probes(table, exact.layout), options.kept
+    formulas = exact.formulas(Sample(table, exact.layout))
+    most = _ROUNDING_SHARE * options.wanted_tolerance(truth)
+    for rounded in map(read, _DIGITS):
+        if kept is not None and not rounded.rounded_curves <= set(kept._layout.curves):
+            continue
+        with contextlib.suppress(CellError):  # a logarithm may lose one of the sample's numbers
+            sample = Sample(table, rounded.layout)
+            cells = _accepted(probes, rounded, sample, options)
+            cells = {at: gaps.defined(some, exact.layout, at) for at, some in cells.items()}
+            gap = gaps.largest_gap(formulas, rounded.formulas(sample), cells)
+            gap = max(gap, _gap_on_sample(rounded.scores(sample), truth))
+            if kept is not None or gap <= most:
+                return rounded, gap
+    return None
+
+
+def read_estimator(
+    estimator: Any, given: Any, degree: int, options: Options, owners: object = None
+) -> Source:
+    """Reads a fitted estimator, and checks the sample and any earlier encoder against it."""
+    require("sklearn.preprocessing", "models", "from_sklearn")
+    table, fitted, kept = read_sample(given), input_names(estimator), options.kept
+    features = fitted or table.names
+    width = len(features) if features else table.width
+
+    def read(digits: int | None) -> _Reading:
+        with warnings.catch_warnings(action="ignore"):
+            trace = Trace(estimator, width, degree, digits)
+        return _Reading(trace, features, degree, owners)
+
+    exact = reading = read(None)
+    scores = exact.scores(sample := Sample(table, exact.layout))
+    truth = truth_of(
+        estimator, exact.trace, lambda: _copy(given, table, fitted, exact.trace.domains), scores
+    )
+    truth, gap = replace(truth, features=features), _gap_on_sample(scores, truth)
+    if exact.rounded_curves and (found := _roughest(read, exact, table, truth, options)):
+        reading, gap = found
+        sample = Sample(table, reading.layout)
+    places = reading.places
+    if kept is not None:
+        places = places_in(kept, reading.layout, reading.trace.domains)
+        sample = Sample.under(kept, table, reading.layout, places)
+    fold = functools.partial(reading.fold, sample.layout, places)
+    return Source(sample, truth, fold, Linear if degree == 1 else Dense, gap)

@@ -1,0 +1,235 @@
+"""What an index's tables hold, during one transaction. Nothing is given out unchecked.
+
+Rows are in blocks, each of one partition. A block never changes: it is dissolved, and its rows go
+into new ones. A row's checksum covers its id, and a block's covers its rows and its pack. A block's
+seal covers its entry in the list. The head has the XOR of all seals, which a change can update.
+"""
+
+import sqlite3
+from collections.abc import Callable
+from dataclasses import astuple, dataclass
+from typing import NamedTuple, TypeVar
+
+from ..._functional.codec import Encoded
+from ..._inputs.ids import accent_forms
+from .checksums import blobs, digest
+from .lookup import Lookup, LookupDamage
+from .schema import VERSION, Damage
+
+UNPARTITIONED = -1
+_BAD_LIST = "its list of blocks fails its checksum"
+
+Answer = TypeVar("Answer")
+
+
+def _loose(partition: int) -> int:
+    """Stands for the block of rows that wait for one. It is negative, and its own inverse."""
+    return -2 - partition
+
+
+class Block(NamedTuple):
+    number: int
+    partition: int
+    size: int
+    checksum: bytes
+
+    def seal(self) -> bytes:
+        return digest([f"{self.number} {self.partition} {self.size}".encode(), self.checksum])
+
+
+class Row(NamedTuple):
+    number: int
+    id: str
+    checksum: bytes
+    data: bytes
+
+
+def encoded(rows: list[Row]) -> Encoded:
+    return Encoded(len(rows), tuple(row.id for row in rows), b"".join(row.data for row in rows))
+
+
+@dataclass
+class Head:
+    template: bytes = b""
+    """A file of no ciphertexts, with the setup, the scale and the columns of all."""
+    indexer: bytes = b""
+    digits: bytes = b""
+    count: int = 0
+    """Of the rows that are in blocks."""
+    seals: bytes = bytes(32)
+
+    def checksum(self) -> bytes:
+        return digest([self.template, self.indexer, self.digits, b"%a" % self.count, self.seals])
+
+
+def _xor(first: bytes, second: bytes) -> bytes:
+    return (int.from_bytes(first) ^ int.from_bytes(second)).to_bytes(32)
+
+
+class Store:
+    """Reads the head at once. `save` must follow any change."""
+
+    version = VERSION
+
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._run = connection.execute
+        self.lookup = Lookup(connection)
+        self.head = self._read_head()
+
+    def _is_unused(self) -> bool:
+        tables = "blocks", "rows"
+        return not any(self._run(f"SELECT 1 FROM {table}").fetchone() for table in tables)
+
+    def _read_head(self) -> Head:
+        columns = f"{blobs('template', 'indexer', 'digits')}, count, {blobs('seals', 'checksum')}"
+        found = self._run(f"SELECT {columns} FROM head").fetchall()
+        if not found and self._is_unused():
+            return Head()
+        if len(found) != 1 or (head := Head(*found[0][:-1])).checksum() != found[0][-1]:
+            raise Damage(_BAD_LIST)
+        return head
+
+    def save(self) -> None:
+        self._run("DELETE FROM head")
+        values = *astuple(self.head), self.head.checksum()
+        self._run("INSERT INTO head VALUES (?, ?, ?, ?, ?, ?)", values)
+
+    def _blocks_where(self, condition: str, *values: int) -> list[Block]:
+        columns = f"number, partition, count, {blobs('checksum', 'seal')}"
+        blocks = []
+        for *fields, seal in self._run(f"SELECT {columns} FROM blocks WHERE {condition}", values):
+            blocks.append(Block(*fields))
+            if blocks[-1].seal() != seal:
+                raise Damage(_BAD_LIST)
+        return blocks
+
+    def blocks(self) -> list[Block]:
+        """Returns all of them."""
+        blocks, seals = self._blocks_where("true ORDER BY number"), bytes(32)
+        for block in blocks:
+            seals = _xor(seals, block.seal())
+        if seals != self.head.seals:
+            raise Damage(_BAD_LIST)
+        return blocks
+
+    def block(self, number: int) -> Block | None:
+        return next(iter(self._blocks_where("number = ?", number)), None)
+
+    def short_blocks(self, partition: int, most: int) -> list[Block]:
+        """Returns a partition's blocks that have fewer than `most` rows, the shortest first."""
+        return self._blocks_where("partition = ? AND count < ? ORDER BY count", partition, most)
+
+    def _rows(self, block: int, most: int = -1) -> list[Row]:
+        query = f"SELECT number, {blobs('id', 'checksum', 'data')} FROM rows WHERE block = ?"
+        rows, found = [], self._run(f"{query} ORDER BY number LIMIT ?", (block, most))
+        for number, name, checksum, data in found.fetchall():
+            rows.append(Row(number, name.decode(errors="replace"), checksum, data))
+            if digest([name, data]) != checksum:
+                raise Damage(f"the row {rows[-1].id!r} fails its checksum; remove or replace it")
+        return rows
+
+    def read(self, block: Block) -> tuple[Encoded, bytes]:
+        """Its rows, and its pack, which is empty if it has none."""
+        rows, query = self._rows(block.number), f"SELECT {blobs('points')} FROM packs"
+        found = self._run(f"{query} WHERE block = ?", (block.number,)).fetchone()
+        pack = found[0] if found else b""
+        if digest([*(row.checksum for row in rows), pack]) != block.checksum:
+            self._check_size(block, len(rows))
+            raise Damage(f"the block with the row {rows[0].id!r} fails its checksum; pack it again")
+        return encoded(rows), pack
+
+    def _check_size(self, block: Block, rows: int) -> None:
+        if rows != block.size:
+            raise Damage(f"block {block.number} has {rows} rows, and should have {block.size}")
+
+    def ids(self) -> list[str]:
+        return [name for block in self.blocks() for name in self.read(block)[0].ids or ()]
+
+    def _check_lookup(self) -> None:
+        self.lookup.check()
+
+    def check(self) -> None:
+        """Reads all of the file."""
+        self.ids()
+        self._check_lookup()
+        (verdict,) = self._run("PRAGMA integrity_check(1)").fetchone()
+        if verdict != b"ok":
+            raise Damage(" ".join(verdict.decode(errors="replace").split()))
+
+    def _find(self, name: str) -> int | None:
+        return self.lookup.find(name)
+
+    def find(self, name: str) -> tuple[str, int] | None:
+        """Returns this id with its accents as they are stored, and its row's number."""
+        for form in accent_forms(name):
+            if (number := self._find(form)) is not None:
+                return form, number
+        return None
+
+    def find_by_reading(self, name: str) -> int | None:
+        """Returns the number of a row whose id reads so, even if it is damaged. This is slow."""
+        for number, stored in self._run(f"SELECT number, {blobs('id')} FROM rows NOT INDEXED"):
+            if stored.decode(errors="replace") == name:
+                return int(number)
+        return None
+
+    def mending(self, step: Callable[[], Answer]) -> Answer:
+        """Takes a step of a change. If the look-up is damaged, that is first made again."""
+        try:
+            return step()
+        except LookupDamage:
+            self.lookup.rebuild()
+            return step()
+
+    def next_row(self) -> int:
+        return int(self._run("SELECT ifnull(max(number), 0) + 1 FROM rows").fetchone()[0])
+
+    def insert(self, number: int, name: str, partition: int, data: bytes) -> None:
+        """As a loose row."""
+        self.mending(lambda: self.lookup.add(name, number))
+        values = number, name, _loose(partition), digest([name.encode(), data]), data
+        self._run("INSERT INTO rows VALUES (?, ?, ?, ?, ?)", values)
+
+    def _block_of(self, number: int) -> int | None:
+        found = self._run("SELECT CAST(block AS INTEGER) FROM rows WHERE number = ?", (number,))
+        return next((block for (block,) in found), None)
+
+    def delete(self, number: int) -> None:
+        """Deletes a row, but not its id in the look-up. The rest of its block become loose."""
+        if block := self.block(self._block_of(number) or 0):
+            self.dissolve(block)
+        if (self._block_of(number) or 0) >= 0:
+            raise Damage(f"row {number} is not in the block that should have it")
+        self._run("DELETE FROM rows WHERE number = ?", (number,))
+
+    def dissolve(self, block: Block) -> None:
+        values = _loose(block.partition), block.number
+        self._check_size(
+            block, self._run("UPDATE rows SET block = ? WHERE block = ?", values).rowcount
+        )
+        self._run("DELETE FROM blocks WHERE number = ?", (block.number,))
+        self._run("DELETE FROM packs WHERE block = ?", (block.number,))
+        self.head.count -= block.size
+        self.head.seals = _xor(self.head.seals, block.seal())
+
+    def loose_counts(self) -> dict[int, int]:
+        """By partition."""
+        found = self._run("SELECT block, count(*) FROM rows WHERE block < 0 GROUP BY block")
+        return {_loose(block): count for block, count in found}
+
+    def loose_rows(self, partition: int, most: int) -> list[Row]:
+        return self._rows(_loose(partition), most)
+
+    def list_block(self, block: Block) -> None:
+        self._run("INSERT INTO blocks VALUES (?, ?, ?, ?, ?)", (*block, block.seal()))
+        self.head.count += block.size
+        self.head.seals = _xor(self.head.seals, block.seal())
+
+    def make_block(self, partition: int, rows: list[Row], pack: bytes) -> None:
+        (number,) = self._run("SELECT ifnull(max(number), 0) + 1 FROM blocks").fetchone()
+        checksum = digest([*(row.checksum for row in rows), pack])
+        self.list_block(Block(number, partition, len(rows), checksum))
+        if pack:
+            self._run("INSERT INTO packs VALUES (?, ?)", (number, pack))
+        for row in rows:
+            self._run("UPDATE rows SET block = ? WHERE number = ?", (number, row.number))
