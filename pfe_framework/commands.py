@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from ._cli import files, whole_files
-from ._cli.columns import Sources, read_shape, read_weights
 from ._cli.common import (
     AllowDisclosure,
     AllowMore,
@@ -25,6 +24,7 @@ from ._cli.common import (
 )
 from ._cli.files import Protect, ask_passphrase, load_empty, naming, new_passphrase
 from ._cli.outputs import Force, check_output, open_output
+from ._cli.setup_shape import Sources, read_shape, read_weights
 from ._cli.tables import read_table, reads_table
 from ._cli.whole_files import Public, Source, ends, write_secret
 from ._core.stored import Stored, write

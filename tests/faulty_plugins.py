@@ -15,8 +15,8 @@ from pfe_framework.plugin import (
     functional_scheme,
     hookimpl,
 )
-from pfe_schemes.opt import Opt
-from pfe_schemes.sgp import Sgp
+from pfe_schemes.inner_product.opt import Opt
+from pfe_schemes.quadratic.sgp import Sgp
 from stock_blst import Points, StockGroup, blst, call
 
 PFE_INTERFACE = 1

@@ -1,34 +1,18 @@
-"""Tables whose columns go by the names in a setup, and where those names come from."""
+"""Tables whose columns go by the names in a setup."""
 
 import contextlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, NamedTuple
 
-import typer
-
-from .._core.errors import InputError, MismatchError, counted
+from .._core.errors import InputError, MismatchError
 from .._inputs.column_names import fold, some_names
-from .._jobs.models.commands.files import holds_model, load_encoder, model_in
-from .._jobs.models.model import Model
 from .._tables.mixed import Column, open_mixed
 from .._tables.options import Options
-from .._tables.table import Input, Table, open_input, open_table, read_heading, read_numeric_heading
+from .._tables.table import Input, Table, open_input, open_table, read_heading
 from .common import note
-from .tables import Numbers, summarise, whole
-
-Sources = Annotated[
-    list[Path] | None,
-    typer.Option(
-        "--from",
-        metavar="FILE",
-        help="Take the length and the column names from this table, or the length from this "
-        "encoder or model.",
-    ),
-]
-"""The annotation for a `--from` option, which may be repeated."""
+from .tables import summarise
 
 
 def has_header(given: Input, options: Options, names: Sequence[str]) -> bool:
@@ -97,76 +81,3 @@ def row_order(table: Table, given: Input, options: Options) -> list[int] | slice
             "rows and the columns of F the same order"
         )
     return list(map(in_file.index, table.columns))
-
-
-def read_weights(
-    path: Path, width: int, options: Options, names: Sequence[str] | None, *, quiet: bool = False
-) -> Numbers | Model:
-    """Reads weights from a table, as `read_table` does, or returns the model in a model's file.
-
-    If the setup has column `names`, the table's columns are picked by those names.
-    """
-    with open_input(path) as given:
-        if model := model_in(path, given, options):
-            return model
-        with open_named(given, width, options, names, quiet) as table:
-            ids, values = whole(table)
-            return Numbers(values, ids, table.columns)
-
-
-class Shape(NamedTuple):
-    """What a setup needs."""
-
-    length: str
-    """As `--length` has it: one number, or one for each client with commas between."""
-    columns: tuple[str, ...] | None
-    """End to end."""
-
-
-def _shape_of(path: Path, options: Options, clients: bool) -> Shape:
-    with open_input(path) as given:
-        if holds_model(given):
-            if options != Options():
-                raise InputError(
-                    f"{given.name} is not a table, so it takes no option for reading one, such as "
-                    "--columns"
-                )
-            encoder = load_encoder(path, given)
-            return Shape(",".join(map(str, (clients and encoder.widths) or [encoder.n])), None)
-        heading = read_numeric_heading(given, options)
-    if not heading.width:
-        raise InputError(f"{given.name} has no columns")
-    return Shape(str(heading.width), heading.columns)
-
-
-def read_shape(
-    length: str | None,
-    sources: Sequence[Path] | None,
-    options: Options,
-    *,
-    clients: bool = True,
-    quiet: bool = False,
-) -> Shape:
-    """Works out a setup's `length` and `columns` from `--length`, `--columns` and `--from`.
-
-    Each source is one client's file. If the scheme has `clients`, an encoder for several owners
-    gives the width of each.
-    """
-    if options.scale is not None:
-        raise InputError("a setup has no scale; give --scale when you encrypt, or make keys")
-    if not sources:
-        if replace(options, columns=()) != Options():
-            raise InputError("the options for reading a table can only be used with --from")
-        names = tuple(name.strip() for text in options.columns for name in text.split(","))
-        if length is None and not names:
-            raise InputError("give --length, --columns or --from")
-        return Shape(str(len(names)) if length is None else length, names or None)
-    if length is not None:
-        raise InputError("--from gives the length, so it cannot be used with --length")
-    shapes = [_shape_of(path, options, clients) for path in sources]
-    if len({shape.columns is None for shape in shapes}) > 1:
-        raise InputError("all the files after --from must name their columns, or none")
-    names = tuple(name for shape in shapes for name in shape.columns or ())
-    if names and not quiet:
-        note(f"{counted(len(names), 'column')}: {some_names(list(names))}")
-    return Shape(",".join(shape.length for shape in shapes), names or None)

@@ -12,10 +12,10 @@ from .._functional.scheme import FunctionalScheme
 from .._functional.setup_keys import MasterKey, PublicKey
 from .._functional.setups import Parameters
 from .._tables.options import Options
-from .columns import Sources, read_shape
 from .common import Backend, CurveName, Output, Quiet, Threads, progress
 from .files import Protect
 from .outputs import Force, check_output
+from .setup_shape import Sources, read_shape
 from .tables import reads_table
 from .whole_files import Public, write_secret
 

@@ -1,4 +1,4 @@
-"""The built-in schemes, one module each.
+"""The built-in schemes, in a folder for each family.
 
 Scalars are mod q, the group order. Vectors are rows, and (a, b, …) joins them. [v]₁, [v]₂ and [v]ₜ
 are multiples of the generators, entry by entry, and ⟨[a]₁, [b]₂⟩ = [a·b]ₜ. The order of the draws
@@ -16,19 +16,19 @@ from pfe_framework.plugin import (
     hookimpl,
 )
 
-from . import owners
-from .als import Als
-from .bcfg import Bcfg
-from .bjk import Bjk
-from .kim import Kim
-from .kks import Kks
-from .lin import Lin
-from .opt import Opt
-from .sgp import Sgp
-from .tao import Tao
+from . import multi_client
+from .inner_product.als import Als
+from .inner_product.bjk import Bjk
+from .inner_product.kim import Kim
+from .inner_product.kks import Kks
+from .inner_product.lin import Lin
+from .inner_product.opt import Opt
+from .inner_product.tao import Tao
+from .quadratic.bcfg import Bcfg
+from .quadratic.sgp import Sgp
 
 PFE_INTERFACE = 1
-_OWNERS, _CHECKS = ("mcfe", "dmcfe"), f"{owners.__name__}.checks"
+_OWNERS, _CHECKS = ("mcfe", "dmcfe"), f"{multi_client.__name__}.checks"
 
 
 @hookimpl
@@ -37,12 +37,12 @@ def pfe_register_schemes() -> list[SchemePlugin]:
         replace(functional_scheme(scheme), recommended=scheme in (Opt, Sgp))
         for scheme in (Bjk, Tao, Kim, Lin, Kks, Opt, Als, Bcfg, Sgp)
     ]
-    return single + owners.records()
+    return single + multi_client.records()
 
 
 @hookimpl
 def pfe_register_commands() -> list[CommandPlugin]:
-    package, summary = f"{owners.__name__}.commands", "Sums and scores over many owners"
+    package, summary = f"{multi_client.__name__}.commands", "Sums and scores over many owners"
     return [
         CommandPlugin("mcfe", f"{summary}, with an authority.", f"{package}.central:app"),
         CommandPlugin("dmcfe", f"{summary}, with no authority.", f"{package}.decentral:app"),

@@ -11,7 +11,7 @@ from typing import Any
 
 from pfe_framework.benchmarks import Bench, Figure, WrongResultError
 
-from .owners.checks.benchmarks import CLIENTS
+from .multi_client.checks.benchmarks import CLIENTS
 
 MODULAR, LABEL = "zp-1024", b"label"
 

@@ -9,7 +9,7 @@ import pytest
 import pfe_framework as pfe
 from pfe_conformance.subject import CASES, KNOWN_ANSWERS
 from pfe_schemes import pfe_register_schemes
-from pfe_schemes.owners.checks import rounds
+from pfe_schemes.multi_client.checks import rounds
 
 
 @pytest.mark.parametrize(

@@ -9,13 +9,13 @@ import pytest
 
 import pfe_framework as pfe
 from pfe_conformance.observer import Observer, WatchedGroup
-from pfe_schemes.owners import masks
-from pfe_schemes.owners.checks import leaks
-from pfe_schemes.owners.checks.parties import Parties
-from pfe_schemes.owners.construction import Mcfe
-from pfe_schemes.owners.hashing import digest, mac, pairs
-from pfe_schemes.owners.requests import Terms
-from pfe_schemes.owners.shares import Share
+from pfe_schemes.multi_client import masks
+from pfe_schemes.multi_client.checks import leaks
+from pfe_schemes.multi_client.checks.parties import Parties
+from pfe_schemes.multi_client.construction import Mcfe
+from pfe_schemes.multi_client.hashing import digest, mac, pairs
+from pfe_schemes.multi_client.requests import Terms
+from pfe_schemes.multi_client.shares import Share
 
 points, secret = Mcfe.points, Mcfe.secret
 links, masked, digests, share = masks.links, masks.masked, Terms.digests, Share._of

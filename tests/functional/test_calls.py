@@ -7,7 +7,7 @@ import pytest
 
 import pfe_framework as pfe
 from pfe_framework import plugin
-from pfe_schemes.opt import Opt
+from pfe_schemes.inner_product.opt import Opt
 
 
 def test_results_drop_the_axes_of_single_items(opt):

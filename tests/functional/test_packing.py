@@ -19,7 +19,7 @@ from pfe_framework._functional.pipeline.packing import one_round as packed
 from pfe_framework._functional.pipeline.packing.digits import Digits
 from pfe_framework._functional.pipeline.packing.planner import Packing, Work
 from pfe_framework.plugin import Linear, Tiling
-from pfe_schemes.opt import Opt
+from pfe_schemes.inner_product.opt import Opt
 
 DICE = np.random.default_rng(0)
 INT64_MIN, INT64_MAX = -(2**63), 2**63 - 1

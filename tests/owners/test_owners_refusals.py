@@ -11,8 +11,8 @@ import pytest
 import pfe_framework as pfe
 from owners.rounds import ANYTHING, IDS, Round, X, Y, accept
 from pfe_framework import plugin
-from pfe_schemes.owners.cards import Card
-from pfe_schemes.owners.joining import joined
+from pfe_schemes.multi_client.cards import Card
+from pfe_schemes.multi_client.joining import joined
 
 
 @pytest.fixture(params=["mcfe", "dmcfe"])
@@ -212,7 +212,7 @@ def test_bad_requests(dm, options, message):
 
 def test_requests_and_shares_have_a_limit_on_their_weights(dm, monkeypatch):
     share = pfe.dumps(dm.scheme.share(dm.clients[0], [Y, Y], **dm.policy))
-    monkeypatch.setattr("pfe_schemes.owners.requests.MAX_WEIGHTS", 11)
+    monkeypatch.setattr("pfe_schemes.multi_client.requests.MAX_WEIGHTS", 11)
     with pytest.raises(pfe.InputError, match="at most 11 weights"):
         dm.scheme.request(dm.roster, [Y, Y], scope="")
     with pytest.raises(pfe.FormatError, match="functions"):

@@ -14,7 +14,7 @@ import pfe_framework as pfe
 from owners.rounds import ANYTHING, IDS, WIDE, Round, X, Y
 from pfe_framework import stream
 from pfe_framework.plugin import Tiling
-from pfe_schemes.owners import masks
+from pfe_schemes.multi_client import masks
 
 
 @pytest.fixture(params=["mcfe", "dmcfe"])

@@ -259,7 +259,7 @@ def test_of_racing_threads_and_forked_processes_one_gets_each_id():
 KILLED = """
 import os, signal, numpy as np, pfe_framework as pfe
 from pfe_framework._core.storage import ledger
-from pfe_schemes.owners import construction
+from pfe_schemes.multi_client import construction
 
 def die(*_):
     os.kill(os.getpid(), signal.SIGKILL)

@@ -40,8 +40,8 @@ def test_only_the_command_that_runs_is_imported(python, words):
     code += "atexit.register(lambda: print(*sys.modules, file=sys.stderr)); main()"
     loaded = set(python("-c", code, *words).stderr.split())
     lazy = {f"pfe_schemes.{p}.{m}" for p in ("swe", "ecies") for m in ("commands", "benchmarks")}
-    lazy |= {"pfe_schemes.swe.timelock", "pfe_schemes.swe.conformance", "pytest", "py_ecc"}
-    assert loaded & lazy == ({"pfe_schemes.swe.commands"} if "swe" in words else set())
+    lazy |= {"pfe_schemes.timelock", "pfe_schemes.witness.conformance", "pytest", "py_ecc"}
+    assert loaded & lazy == ({"pfe_schemes.witness.commands"} if "swe" in words else set())
 
 
 def untypable(value: list[list[int]]) -> None:

@@ -30,7 +30,7 @@ def stored(curve, **options):
 def test_its_files_and_pickles_open_under_the_built_in_scheme(curve):
     als, pickled = pickle.loads((FOLDER / "made" / f"{curve}.pickle").read_bytes())
     files = stored(curve)
-    assert als.construction.__module__ == "pfe_schemes.als"
+    assert als.construction.__module__ == "pfe_schemes.inner_product.als"
     assert files == pickled == MAKE["objects"](curve)
     assert als.decrypt(files["keys"], files["ciphertexts"]).tolist() == RESULTS
     assert als.decrypt(files["keys"], als.encrypt(files["public"], [1, 2])).tolist() == [0.1, 1]
@@ -57,7 +57,7 @@ def test_another_scheme_under_a_built_in_name_is_still_reported(install, change)
 def test_the_als_plugin_itself_still_runs(monkeypatch):
     monkeypatch.setitem(registry().schemes.records, "als", record_of("als", "pfe_register_schemes"))
     als, files = pfe.scheme("als"), stored("bls12-381")
-    assert als.construction.__module__ != "pfe_schemes.als"
+    assert als.construction.__module__ != "pfe_schemes.inner_product.als"
     assert files == MAKE["objects"]("bls12-381")
     assert als.decrypt(files["keys"], files["ciphertexts"]).tolist() == RESULTS
 

@@ -12,9 +12,9 @@ import pytest
 
 import pfe_framework as pfe
 from forging import rewrite
-from pfe_schemes.swe import quicknet
-from pfe_schemes.swe.timelock.conformance import ROUND, SIGNATURE
-from pfe_schemes.swe.timelock.times import after
+from pfe_schemes.timelock.conformance import ROUND, SIGNATURE
+from pfe_schemes.timelock.times import after
+from pfe_schemes.witness import quicknet
 
 timelock, swe = pfe.scheme("timelock", backend="blst"), pfe.scheme("swe", backend="blst")
 BEACON = {"round": ROUND, "signature": SIGNATURE}

@@ -13,9 +13,9 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from test_public_vectors import on
 
 import pfe_framework as pfe
-from pfe_schemes.swe.quicknet import CHAIN_HASH, Round
-from pfe_schemes.swe.timelock import age, armor, ibe
-from pfe_schemes.swe.timelock.conformance import ROUND, SIGNATURE
+from pfe_schemes.timelock import age, armor, ibe
+from pfe_schemes.timelock.conformance import ROUND, SIGNATURE
+from pfe_schemes.witness.quicknet import CHAIN_HASH, Round
 
 timelock = pfe.scheme("timelock", backend="blst")
 KEY, SIGMA, NONCE = map(pfe.SeededRng(b"format").read, (16, 16, 16))

@@ -234,7 +234,7 @@ class Unpickler(pickle.Unpickler):
     """A pickle is not storage, so a class that it names may have moved."""
 
     def find_class(self, module, name):
-        moved = {"pfe_schemes.owners.ledger": "pfe_framework._core.storage.ledger"}
+        moved = {"pfe_schemes.multi_client.ledger": "pfe_framework._core.storage.ledger"}
         return super().find_class(moved.get(module, module), name)
 
 

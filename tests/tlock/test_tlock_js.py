@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import pfe_framework as pfe
-from pfe_schemes.swe.timelock.conformance import MESSAGE, ROUND, SIGNATURE, known_file
+from pfe_schemes.timelock.conformance import MESSAGE, ROUND, SIGNATURE, known_file
 
 MODULES = os.environ.get("PFE_TLOCK_JS")
 pytestmark = pytest.mark.skipif(

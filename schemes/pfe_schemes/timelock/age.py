@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from pfe_framework import DecryptionError, FormatError
 
-from ..sealing import BLOCK_BYTES, TAG_BYTES, Read, block_nonce, close_blocks, sealed_size
+from ..witness.sealing import BLOCK_BYTES, TAG_BYTES, Read, block_nonce, close_blocks, sealed_size
 from . import armor
 
 FILE_KEY_BYTES = NONCE_BYTES = 16

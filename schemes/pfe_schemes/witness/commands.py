@@ -194,7 +194,7 @@ def decrypt(
     source, destination = ends(file, output, *signature, force=force, binary=False)
     signatures = [load_material(one, "signature", backend=backend) for one in signature]
     swe = scheme("swe", backend, threads=threads)
-    from .timelock import age  # here, so that the other commands do not wait for it
+    from ..timelock import age
 
     with reading(source, destination) as opened:
         if age.recognises(opened):

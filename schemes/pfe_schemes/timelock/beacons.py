@@ -9,9 +9,9 @@ from typing import NamedTuple, Self
 from pfe_framework import DecryptionError, FormatError, InputError, PairingGroup
 from pfe_framework.plugin import Array, to_raw
 
-from ..construction import are_valid, hash_tags
-from ..keys import KEY_BYTES, SIGNATURE_BYTES, decode_point
-from ..quicknet import LAST_ROUND, PUBLIC_KEY, Round
+from ..witness.construction import are_valid, hash_tags
+from ..witness.keys import KEY_BYTES, SIGNATURE_BYTES, decode_point
+from ..witness.quicknet import LAST_ROUND, PUBLIC_KEY, Round
 
 _NO_BEACON = 'the beacon is not a round of drand: JSON with a "signature" in hex'
 

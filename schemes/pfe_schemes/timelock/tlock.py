@@ -7,9 +7,9 @@ from typing import BinaryIO, NamedTuple
 from pfe_framework import FormatError, MismatchError, PairingGroup
 from pfe_framework.plugin import Rng
 
-from ..keys import KEY_BYTES, SIGNATURE_BYTES
-from ..quicknet import CHAIN_HASH, LAST_ROUND, Round
-from ..sealing import Read
+from ..witness.keys import KEY_BYTES, SIGNATURE_BYTES
+from ..witness.quicknet import CHAIN_HASH, LAST_ROUND, Round
+from ..witness.sealing import Read
 from . import age, ibe
 
 _TYPE = "tlock"

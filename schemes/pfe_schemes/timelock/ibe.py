@@ -6,9 +6,9 @@ import itertools
 from pfe_framework import DecryptionError, PairingGroup
 from pfe_framework.plugin import Array
 
-from ..construction import hash_tags
-from ..keys import KEY_BYTES, decode_point
-from ..quicknet import PUBLIC_KEY, Round
+from ..witness.construction import hash_tags
+from ..witness.keys import KEY_BYTES, decode_point
+from ..witness.quicknet import PUBLIC_KEY, Round
 from .age import FILE_KEY_BYTES
 
 SIGMA_BYTES = FILE_KEY_BYTES

@@ -21,8 +21,8 @@ from pfe_framework.plugin import (
     writing,
 )
 
-from ..quicknet import PUBLIC_KEY, Round
-from ..scheme import Swe, message_bytes
+from ..witness.quicknet import PUBLIC_KEY, Round
+from ..witness.scheme import Swe, message_bytes
 from . import age, ibe, tlock
 from . import armor as armoring
 from .beacons import Beacon, directions

@@ -7,7 +7,7 @@ from typing import Any
 from pfe_framework import InputError
 from pfe_framework.plugin import whole_number
 
-from ..quicknet import Round
+from ..witness.quicknet import Round
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
 _MONTHS = {"M": 1, "y": 12}

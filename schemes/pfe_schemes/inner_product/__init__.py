@@ -1,0 +1,1 @@
+"""The inner-product schemes for one data owner, one module each."""

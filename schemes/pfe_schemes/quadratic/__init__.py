@@ -1,0 +1,1 @@
+"""The quadratic schemes, one module each."""

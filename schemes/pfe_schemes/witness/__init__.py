@@ -1,0 +1,42 @@
+"""Signature-based witness encryption, after McFly (ePrint 2022/433).
+
+Encrypt to n independent BLS keys and a tag. Any t of their signatures on that tag decrypt.
+"""
+
+from pfe_framework.plugin import (
+    BenchmarkPlugin,
+    CommandPlugin,
+    ConformancePlugin,
+    SchemePlugin,
+    hookimpl,
+)
+
+from .scheme import Swe
+
+PFE_INTERFACE = 1
+
+
+@hookimpl
+def pfe_register_schemes() -> list[SchemePlugin]:
+    summary = "Locks bytes until enough signers have signed a tag"
+    return [SchemePlugin("swe", "witness", summary, (Swe.curve,), lambda _, group: Swe(group()))]
+
+
+@hookimpl
+def pfe_register_commands() -> list[CommandPlugin]:
+    summary = "Lock a file until enough signers have signed a tag."
+    return [CommandPlugin("swe", summary, f"{__name__}.commands:app")]
+
+
+@hookimpl
+def pfe_register_benchmarks() -> list[BenchmarkPlugin]:
+    run, note = (
+        f"{__name__}.benchmarks:run",
+        "For swe, the other library's time is for one multiplication in G1.",
+    )
+    return [BenchmarkPlugin("witness", run, families=("witness",), ratio_note=note)]
+
+
+@hookimpl
+def pfe_register_conformance() -> list[ConformancePlugin]:
+    return [ConformancePlugin("witness", f"{__name__}.conformance")]
