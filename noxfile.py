@@ -390,19 +390,18 @@ def fuzz(session: nox.Session) -> None:
 
 @nox.session(reuse_venv=False)
 def plugins(session: nox.Session) -> None:
-    """The manual's plugins, and release 1's als, installed into a clean environment."""
+    """The manual's plugins installed into a clean environment."""
     if sys.version_info >= WITHOUT_PYMCL:
         lacks(session, "pymcl, which has no build for this Python")
     install(session, *group("pytest"))
     folders = [ROOT / "docs" / "plugins" / name for name in ("abdp", "mcl", "distance")]
-    for folder in (*folders, TESTS / "release-1-plugins" / "als"):
+    for folder in folders:
         # A copy, since setuptools builds in the source's folder.
         session.install(str(shutil.copytree(folder, Path(folder.name).resolve())))
     session.run("pfe", "conformance", "--scheme", "abdp", "--backend", "blst", "--backend", "mcl")
     session.run("pfe", "conformance", "--backend", "mcl", "--scheme", "tao", "--scheme", "sgp")
     session.run("pfe", "conformance", "--backend", "blst", "--scheme", "sgp")
-    names = "test_example_plugins.py", "test_release_1_plugins.py"
-    pytest(session, *(TESTS / "plugins" / name for name in names))
+    pytest(session, TESTS / "plugins" / "test_example_plugins.py")
 
 
 @nox.session

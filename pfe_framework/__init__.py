@@ -25,6 +25,10 @@ These environment variables are read:
   only when the package is installed.
 """
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from . import plugin as plugin
 from ._api.owners import DecentralisedScheme, MultiClientScheme
 from ._api.protocols import EciesScheme, TimelockScheme, WitnessScheme
 from ._api.schemes import scheme
@@ -43,19 +47,56 @@ from ._core.errors import (
     ShapeError,
 )
 from ._core.groups.protocol import PairingGroup
-from ._core.protocols import Scheme
+from ._core.once import once
+from ._core.protocols import DecryptionKey, Scheme
 from ._core.randomness import SeededRng, SystemRng
 from ._core.registry.backends import BackendInfo, backends, group
-from ._core.registry.schemes import SchemeInfo, schemes
+from ._core.registry.schemes import SchemeInfo, create_scheme, schemes
+from ._core.stored import unpickle
 from ._functional.batches import Ciphertext, Key
 from ._functional.forms import LowRank, Sum
 from ._functional.pipeline.streams import concatenate
-from ._functional.protocols import DecryptionKey, InnerProductScheme, QuadraticScheme
+from ._functional.protocols import InnerProductScheme, QuadraticScheme
 from ._functional.setup_keys import MasterKey, PublicKey
-from ._jobs.models import Disclosure, Encoder, LinearModel, QuadraticModel
-from ._jobs.search import Hits, Index, Indexer, IndexRows, Query
 
 __version__ = "0.2.0"
+
+# Pickles find these two here, wherever their code may lie.
+create_scheme.__module__ = unpickle.__module__ = __name__
+
+# The jobs' classes are imported on first use, so that the rest works without them.
+_OF_JOBS = {
+    "Disclosure": "models.disclosure",
+    "Encoder": "models.encoder",
+    "LinearModel": "models.linear",
+    "QuadraticModel": "models.quadratic",
+    "Hits": "search.hits",
+    "Index": "search.index",
+    "IndexRows": "search.messages",
+    "Indexer": "search.indexer",
+    "Query": "search.messages",
+}
+
+if TYPE_CHECKING:
+    from ._jobs.models.disclosure import Disclosure
+    from ._jobs.models.encoder import Encoder
+    from ._jobs.models.linear import LinearModel
+    from ._jobs.models.quadratic import QuadraticModel
+    from ._jobs.search.hits import Hits
+    from ._jobs.search.index import Index
+    from ._jobs.search.indexer import Indexer
+    from ._jobs.search.messages import IndexRows, Query
+else:
+
+    @once  # so that no other thread forks in the middle of the import
+    def __getattr__(name: str) -> Any:
+        if name not in _OF_JOBS:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}._jobs.{_OF_JOBS[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*globals(), *_OF_JOBS]
+
 
 __all__ = [
     "BackendInfo",

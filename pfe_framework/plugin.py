@@ -4,6 +4,7 @@ The built-in schemes and backends use only these names and those of `pfe_framewo
 """
 
 from ._core.docstrings import documented
+from ._core.errors import counted
 from ._core.extras import require
 from ._core.groups.arrays import Array
 from ._core.groups.basis import Basis
@@ -23,6 +24,8 @@ from ._core.registry.hooks import (
     BenchmarkPlugin,
     CommandPlugin,
     ConformancePlugin,
+    DemoPlugin,
+    FormatPlugin,
     SchemePlugin,
     hookimpl,
 )
@@ -69,7 +72,6 @@ from ._inputs.label_order import check_given_names
 from ._inputs.match_columns import Picker, check_columns
 from ._inputs.numbers import Scale, check_scale, column_names
 from ._inputs.rounded_to_zero import check_not_vanished
-from ._jobs.models.signing import noise_objection
 
 __all__ = [
     "Array",
@@ -83,6 +85,7 @@ __all__ = [
     "ConformancePlugin",
     "Construction",
     "Curve",
+    "DemoPlugin",
     "Description",
     "Draw",
     "ElementwiseGroup",
@@ -91,6 +94,7 @@ __all__ = [
     "File",
     "Flags",
     "Form",
+    "FormatPlugin",
     "Fresh",
     "FunctionalScheme",
     "Functions",
@@ -147,13 +151,13 @@ __all__ = [
     "choose_rng",
     "column_names",
     "conformance_plugins",
+    "counted",
     "damaged",
     "discrete_logs",
     "documented",
     "functional_scheme",
     "hookimpl",
     "lock_for",
-    "noise_objection",
     "once",
     "once_property",
     "pack_integers",

@@ -16,19 +16,19 @@ from typing import Any
 
 from ._api.storage import open_reader, stream_of
 from ._core.progress import Progress
-from ._core.protocols import Scheme
+from ._core.protocols import DecryptionKey, Scheme
 from ._core.randomness import SeededRng, SystemRng
 from ._core.storage.atomic import File
 from ._core.storage.segments import Passphrase
 from ._functional.batches import Ciphertext, Key
 from ._functional.binding import functional
-from ._functional.pipeline.decrypting import Decryption, NoCiphertexts
+from ._functional.pipeline.decrypting import Decryption
+from ._functional.pipeline.gathering import NoCiphertexts
 from ._functional.pipeline.inputs import Names, Rows
 from ._functional.pipeline.making import Encryption, KeyGeneration
 from ._functional.pipeline.results import Errors, Results
 from ._functional.pipeline.streams import Stream
 from ._functional.pipeline.workers import Workers
-from ._functional.protocols import DecryptionKey
 from ._functional.setup_keys import MasterKey
 from ._functional.setups import Member
 

@@ -5,11 +5,11 @@ from typing import Any, Protocol
 
 from .._core.groups.protocol import PairingGroup
 from .._core.progress import Progress
-from .._core.protocols import Scheme
+from .._core.protocols import DecryptionKey, Scheme
 from .._core.randomness import SeededRng, SystemRng
 from .._functional.batches import Ciphertext, Key
 from .._functional.pipeline.results import Errors
-from .._functional.protocols import DecryptionKey, Preparable
+from .._functional.protocols import Preparable
 from .._functional.setup_keys import MasterKey
 
 Scope = str | bytes | int

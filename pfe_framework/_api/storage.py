@@ -24,7 +24,7 @@ def _storable(obj: object) -> Stored:
 
 @contextlib.contextmanager
 def open_reader(path: File, passphrase: Passphrase) -> Iterator[Reader]:
-    """A seekable stream is read from where it stands, and may hold further objects."""
+    """Opens a file. A seekable stream is read from where it stands, and may hold more objects."""
     if hasattr(path, "seekable") and not isinstance(path, io.TextIOBase) and path.seekable():
         stream = cast(BinaryIO, path)
         yield Reader(stream, passphrase, end=end_of_first(stream))
@@ -36,9 +36,10 @@ def open_reader(path: File, passphrase: Passphrase) -> Iterator[Reader]:
 def stream_of(
     reader: Reader, cls: type[Batch], backend: str | None, threads: int | None
 ) -> tuple[Binding, streams.Stream[Batch]]:
-    """A file's scheme, and its keys or ciphertexts to read a block at a time."""
+    """Returns a file's scheme, and its keys or ciphertexts to read a block at a time."""
     scheme = functional(scheme_of(reader, backend, threads))
-    if (kind := reader.header.text("kind")) != cls.kind:
+    kind = reader.header.text("kind")
+    if kind != cls.kind:
         raise MismatchError(
             f"expected a {cls.kind}, not a {kind.replace('-', ' ')} of {scheme.name}"
         )

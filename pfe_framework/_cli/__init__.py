@@ -10,11 +10,10 @@ import typer
 
 from .. import __version__
 from .._core.errors import Error, PolicyError
-from .._jobs.search.commands import server as index
-from . import bench, conformance, decrypt, demo, encrypt, enrol, inspect, keygen, listing, setup
+from . import bench, conformance, decrypt, encrypt, inspect, keygen, listing, setup
 from .common import note
 from .plugin_commands import WithPlugins
-from .streams import standard_streams
+from .standard_streams import standard_streams
 
 app = typer.Typer(
     cls=WithPlugins,
@@ -31,16 +30,13 @@ for command in (
     keygen.keygen,
     encrypt.encrypt,
     decrypt.decrypt,
-    enrol.enrol,
     inspect.inspect,
     listing.schemes,
     listing.backends,
-    demo.demo,
     bench.bench,
     conformance.conformance,
 ):
     app.command()(command)
-app.add_typer(index.app, name="index")
 
 
 def _print_version(asked: bool) -> None:

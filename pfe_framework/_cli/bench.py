@@ -72,7 +72,8 @@ def bench(
     Example:
       pfe bench --scheme opt --length 100 --batch 1000
     """
-    run, alone = Run(notes(quiet)), json is not None and outputs.is_standard_output(json)
+    run = Run(notes(quiet))
+    prints_json = json is not None and outputs.is_standard_output(json)
     run.choose(scheme or (), backend, curve, threads or [1])
     canvas = report.canvas(plot) if plot else None
     # A path that cannot be written fails before the work.
@@ -91,8 +92,9 @@ def bench(
                 or "no benchmark had anything to time; choose another --scheme or --backend"
             )
 
-        if not alone:
-            print_table(rows := report.table(run.figures), right=len(rows[0]) - 4)
+        if not prints_json:
+            rows = report.table(run.figures)
+            print_table(rows, right=len(rows[0]) - 4)
             sys.stdout.flush()  # if this fails, no file is replaced
             notes(quiet)(" ".join((report.legend(run.figures), *run.remarks)))
         if json:

@@ -14,7 +14,7 @@ from .._core.progress import bar
 
 
 def file_path(text: str) -> Path:
-    """A Path forgets a last slash, and would make a file of the folder's name."""
+    """Parses a file's path. `Path` would drop a last slash, and so take a folder for a file."""
     if str(text).endswith("/"):
         raise typer.BadParameter("give the name of a file, not of a folder")
     return Path(text)
@@ -88,12 +88,12 @@ AllowDisclosure = Annotated[
 
 
 def given(**options: object) -> dict[str, Any]:
-    """The options that the user set. A family that has no use for one refuses it."""
+    """Returns the options that the user set. A family that has no use for one refuses it."""
     return {name: value for name, value in options.items() if value not in (None, False)}
 
 
 def number(text: str, option: str) -> int | float:
-    """An option's value. An integer never passes through a float."""
+    """Parses an option's value. An integer never passes through a float."""
     for convert in (int, float):
         with contextlib.suppress(ValueError):
             return convert(text)
@@ -102,7 +102,7 @@ def number(text: str, option: str) -> int | float:
 
 @contextlib.contextmanager
 def progress(label: str, total: int, quiet: bool) -> Iterator[Callable[[int], None]]:
-    """A function of how much is done, which draws a bar."""
+    """Gives a function of how much is done, which draws a bar."""
     if quiet:
         yield lambda done: None
         return

@@ -15,7 +15,7 @@ from .common import Quiet
 
 
 def _default_workers(names: list[str] | None) -> str:
-    """One for each core, unless a backend that will run takes fewer."""
+    """Returns one for each core, unless a backend that will run takes fewer."""
     limits = [
         plugin.most_processes
         for plugin in registry().backends.records.values()

@@ -16,24 +16,23 @@ from .._functional.binding import Batch, Binding
 from .._functional.pipeline.decrypting import Decryption
 from .._functional.pipeline.results import Errors, FirstMiss, Results
 from .._functional.pipeline.streams import Blocks, Stream
-from .._jobs.models.commands.files import load_model
-from .._jobs.models.commands.predictions import Predictions
-from .._jobs.models.model import Model
 from .._tables.results import ResultTable, Write, result_writer
 from . import files, outputs
 from .cluster import AllowNetwork, Scheduler, connect
 from .common import Backend, Quiet, Threads, note, number
+from .model_options import Scoring, model_commands
 from .outputs import Force
 from .top import Smallest, top_writer
 
 _KEPT_OPEN = 32
+_Opened = contextlib.AbstractContextManager[tuple[Binding, Stream[Ciphertext]]]
 
 
 @contextlib.contextmanager
 def _open(
     path: Path, cls: type[Batch], backend: str | None, threads: int | None, *, decode: bool
 ) -> Iterator[tuple[Binding, Stream[Batch]]]:
-    """A file's scheme and its stream, whose errors name the file. Workers decode for themselves."""
+    """Gives a file's scheme, and a stream whose errors name it. Workers decode for themselves."""
     with files.open_reader(path, cls.kind) as reader:
         with files.naming(path):
             scheme, plain = stream_of(reader, cls, backend, threads)
@@ -45,13 +44,8 @@ def _open(
         yield scheme, Stream(plain.like, plain.count, plain.is_batch, blocks)
 
 
-def _one_at_a_time(
-    stack: contextlib.ExitStack, path: Path, place: tuple[str | None, int | None], decode: bool
-) -> Stream[Ciphertext]:
-    """Closes a file until its turn, since there may be more than can be open at once."""
-    opening = functools.partial(_open, path, Ciphertext, *place, decode=decode)
-    if path == files.STANDARD or not path.is_file():  # a pipe opens only once
-        return stack.enter_context(opening())[1]
+def _closed_until_its_turn(path: Path, opening: Callable[[], _Opened]) -> Stream[Ciphertext]:
+    """Returns a stream that opens its file again, since not all files may be open at once."""
     with opening() as (_, seen):
         pass
 
@@ -64,31 +58,27 @@ def _one_at_a_time(
     return Stream(seen.like, seen.count, seen.is_batch, blocks)
 
 
-def _joined(
-    start: Callable[[list[Ciphertext]], Decryption],
+def _open_all(
+    stack: contextlib.ExitStack,
     paths: list[Path],
-    place: tuple[str | None, int | None],
-    assumed: bytes | None,
-) -> Decryption:
-    """For a family that joins the files' rows. There may be more files than can be open at once."""
-    batches = [files.load(path, *place, Ciphertext.kind)[1]._named(assumed) for path in paths]
-    with files.naming(*paths, sort=MismatchError):
-        job = start(batches)
-    kept = set(batches[0].ids or ())
-    for i, batch in enumerate(batches):
-        if extra := [name for name in batch.ids or () if name not in kept]:
-            note(
-                f"warning: results follow the ids of {paths[0]}, which lacks {len(extra)} of those "
-                f"in {paths[i]}, such as {extra[0]!r}"
-            )
-            break
-    return job
+    backend: str | None,
+    threads: int | None,
+    *,
+    decode: bool,
+) -> Iterator[Stream[Ciphertext]]:
+    """Yields each file's stream. A pipe opens only once, so it is always kept open."""
+    for place, path in enumerate(paths):
+        opening = functools.partial(_open, path, Ciphertext, backend, threads, decode=decode)
+        if place < _KEPT_OPEN or path == files.STANDARD or not path.is_file():
+            yield stack.enter_context(opening())[1]
+        else:
+            yield _closed_until_its_turn(path, opening)
 
 
 def _write_all(
-    blocks: Iterable[Results], write: Write, names: Sequence[str], model: Model | None
+    blocks: Iterable[Results], write: Write, names: Sequence[str], scoring: Scoring
 ) -> int:
-    """Returns the number of misses."""
+    """Writes all results, and returns the number of misses."""
     done = misses = 0
     try:
         for block in blocks:
@@ -97,11 +87,10 @@ def _write_all(
             done, misses = done + len(values), misses + int(values.mask.sum())
     except FirstMiss as miss:
         low, high = miss.bounds
-        advice = model._about_bounds() if model else miss.advice
         row = f"row {miss.row + 1}" + ("" if miss.id is None else f" ({miss.id!r})")
         raise OutOfRangeError(
             f"{names[miss.column]} on {row} is not within the bounds [{low}, {high}]; "
-            f"widen --bounds, or pass --allow-misses for empty cells. {advice}"
+            f"widen --bounds, or pass --allow-misses for empty cells. {scoring.advice(miss)}"
         ) from None
     except FormatError as error:
         raise FormatError(f"after {done} rows: {error}") from None
@@ -110,6 +99,21 @@ def _write_all(
 
 def _results_are(count: int) -> str:
     return "1 result is" if count == 1 else f"{count} results are"
+
+
+def _report_gaps(job: Decryption, paths: list[Path], misses: int, fate: str) -> None:
+    """Says what `--allow-misses` has let pass."""
+    if job.gathered.left_out:
+        place, ids = job.gathered.left_out
+        note(
+            f"warning: results follow the ids of {paths[0]}, which lacks {len(ids)} of those in "
+            f"{paths[place]}, such as {ids[0]!r}"
+        )
+    absent = job.count_absent() if misses else 0
+    if absent:
+        note(f"warning: {_results_are(absent)} {fate}, since an owner has no row with the id")
+    if misses > absent:
+        note(f"warning: {_results_are(misses - absent)} not within the bounds, and so {fate}")
 
 
 def decrypt(
@@ -205,55 +209,33 @@ def decrypt(
             "--model applies all of the model's keys to each row, so it cannot be used with "
             "--pairwise"
         )
-    fitted = load_model(model) if model else None
-    predictions = Predictions(fitted, probabilities=probabilities) if fitted else None
-    limits = (
-        tuple(number(end, "--bounds") for end in bounds) if bounds else fitted and fitted.bounds
-    )
-    place = None if scheduler else backend, threads
+    scoring = model_commands().scoring(model, probabilities=probabilities) if model else Scoring()
+    limits = tuple(number(end, "--bounds") for end in bounds) if bounds else scoring.bounds
+    own_backend = None if scheduler else backend  # otherwise it is the workers'
+    errors: Errors = "mask" if allow_misses else "raise"
     with contextlib.ExitStack() as stack:
         scheme, key_stream = stack.enter_context(
-            _open(keys, Key, *place, decode=not (pairwise and scheduler))
+            _open(keys, Key, own_backend, threads, decode=not (pairwise and scheduler))
         )
-        if fitted:
-            key_stream = key_stream._named(fitted.encoder.fingerprint)
+        key_stream = scoring.expecting(key_stream)
         assumed = key_stream.like.encoded_by if assume_fit else None
-        errors: Errors = "mask" if allow_misses else "raise"
-        start = functools.partial(
-            Decryption, scheme, bounds=limits, pairwise=pairwise, errors=errors
-        )
-        if scheme.family.joins:
-            job = _joined(functools.partial(start, key_stream.whole()), rows, place, assumed)
-        else:
-            sources = [
-                stack.enter_context(_open(path, Ciphertext, *place, decode=not scheduler))[1]
-                for path in rows[:_KEPT_OPEN]
-            ]
-            sources += [_one_at_a_time(stack, p, place, not scheduler) for p in rows[_KEPT_OPEN:]]
-            sources = [source._named(assumed) for source in sources]
-            if len(sources) == 1:
-                job = start(key_stream, sources[0])
-            else:
-                with files.naming(*rows, sort=MismatchError):
-                    job = start(key_stream, sources)
+        opened = _open_all(stack, rows, own_backend, threads, decode=not scheduler)
+        sources = [source._named(assumed) for source in opened]
+        with files.naming(*rows, sort=MismatchError):
+            given = sources if len(sources) > 1 else sources[0]
+            job = Decryption(scheme, key_stream, given, limits, pairwise, errors)
+        scoring.check(job.keys, assume_fit=assume_fit)
 
-        if fitted and model:
-            with files.naming(model):
-                fitted._check_keys(job.keys, assume_fit=assume_fit)
-
-        names = predictions.names if predictions else job.names
+        names = scoring.names(job)
         has_ids = job.rows.like.ids is not None or (pairwise and job.keys.ids is not None)
         dtype = np.dtype(np.float64 if job.units.scaled else np.int64)
-        table = ResultTable(job.rows.count or 0, has_ids, names, dtype)
-        table = predictions.table(table) if predictions else table
+        table = scoring.table(ResultTable(job.rows.count or 0, has_ids, names, dtype))
         suffix = output.suffix if output else ""
         file = stack.enter_context(outputs.open_results(output, force=force))
-        write = stack.enter_context(
-            top_writer(file, suffix, table, top, smallest=smallest)
-            if top
-            else result_writer(file, suffix, table)
-        )
-        write = predictions.writer(write) if predictions else write
+        if top:
+            write = stack.enter_context(top_writer(file, suffix, table, top, smallest=smallest))
+        else:
+            write = stack.enter_context(result_writer(file, suffix, table))
         if has_ids and suffix.lower() == ".npy":
             note("warning: a .npy file has no room for the ids; its rows are in their order")
         if table.labels and suffix.lower() == ".npy":
@@ -264,10 +246,5 @@ def decrypt(
             cluster = connect(scheduler, backend, threads, allow_disclosure=allow_disclosure)
             workers = stack.enter_context(cluster)
         blocks = stack.enter_context(contextlib.closing(job.results(not quiet, workers)))
-        misses = _write_all(blocks, write, names, None if bounds else fitted)
-    fate = "left out of the ranking" if top else "left empty"
-    absent = job.count_absent() if misses else 0
-    if absent:
-        note(f"warning: {_results_are(absent)} {fate}, since an owner has no row with the id")
-    if misses > absent:
-        note(f"warning: {_results_are(misses - absent)} not within the bounds, and so {fate}")
+        misses = _write_all(blocks, scoring.writer(write), names, Scoring() if bounds else scoring)
+    _report_gaps(job, rows, misses, "left out of the ranking" if top else "left empty")

@@ -1,95 +1,47 @@
-"""`pfe demo`: handwritten digits, classified while they are encrypted."""
+"""`pfe demo`, which has the options of all plugins' demos, and runs one of them."""
 
-import time
-from typing import Annotated
+import inspect
+from collections.abc import Callable
+from typing import Any
 
-import numpy as np
-import typer
-
-from .._api.schemes import scheme
 from .._core.errors import InputError, PluginError
-from .._core.extras import require
-from .._core.groups.elementwise import ElementwiseGroup
-from .._core.registry.schemes import recommended
-from .._jobs.models.linear import LinearModel
-from .common import Backend, Quiet, Threads, note, notes
-from .demo_owners import pool_statistics
+from .._core.registry.discovery import registry, resolve
+from .._core.registry.hooks import DemoPlugin
 
-_HELD_OUT = 300
-_TOLERANCE = 1.0
+SUMMARY = "Run a short demonstration."
 
 
-def demo(
-    images: Annotated[
-        int | None,
-        typer.Option(
-            min=1,
-            max=_HELD_OUT,
-            help="How many images to classify. Default: 300, or 1 on a backend in plain Python.",
-        ),
-    ] = None,
-    backend: Backend = None,
-    threads: Threads = None,
-    owners: Annotated[
-        int | None,
-        typer.Option(
-            min=2,
-            max=100,
-            metavar="N",
-            help="Run the other demo, in which N clinics add up their statistics without showing "
-            "them to anyone.",
-        ),
-    ] = None,
-    quiet: Quiet = False,
-) -> None:
-    """Run a short demonstration. It needs the demo extra.
-
-    By default it classifies encrypted images of digits with an encrypted model. With --owners it
-    adds up several owners' data instead.
-    """
-    if owners is None:
-        _classify(images, backend, threads, quiet)
-        notes(quiet)("For several owners with no authority, try pfe demo --owners 5")
-    elif images is None:
-        pool_statistics(owners, backend, threads, quiet)
-    else:
-        raise InputError("--images and --owners are for two different demos; give one")
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
-def _classify(images: int | None, backend: str | None, threads: int | None, quiet: bool) -> None:
-    if not (choices := recommended("inner-product")):
-        raise PluginError("no inner-product scheme is recommended; see pfe schemes")
-    ipfe = scheme(choices[0], backend=backend, threads=threads)
-    images = images or (1 if isinstance(ipfe.group, ElementwiseGroup) else _HELD_OUT)
-    datasets = require("sklearn.datasets", "demo", "pfe demo")
-    linear = require("sklearn.linear_model", "demo", "pfe demo")
+def _chosen(plugins: list[DemoPlugin], given: dict[str, Any]) -> DemoPlugin:
+    """Returns the demo whose own option is given, or else the default one."""
+    asked_for = [plugin for plugin in plugins if given.get(plugin.name)]
+    defaults = [plugin for plugin in plugins if plugin.is_default]
+    if not asked_for and not defaults:
+        raise PluginError("no installed plugin has a default demo; see pfe demo --help")
+    return (asked_for or defaults)[0]
 
-    pixels, digits = datasets.load_digits(return_X_y=True)
-    order = np.random.default_rng(0).permutation(len(digits))
-    unseen, seen = order[:images], order[_HELD_OUT:]
-    notes(quiet)(f"Fitting a linear classifier to {len(seen)} of scikit-learn's 8 x 8 digits")
-    classifier = linear.LogisticRegression(solver="newton-cg")
-    has_alpha = "alpha" in classifier.get_params()  # which replaces C from scikit-learn 1.10
-    classifier.set_params(**({"alpha": 100} if has_alpha else {"C": 0.01}))
-    classifier.fit(pixels[seen], digits[seen])
-    # The images have one owner, so no noise is needed; and labels need only coarse scores.
-    model = LinearModel.from_sklearn(classifier, pixels[seen], tolerance=_TOLERANCE, noise=False)
 
-    master = ipfe.setup(model.n)
-    keys = model.keygen(ipfe, master, progress=not quiet)
-    ciphertexts = model.encrypt(ipfe, master, pixels[unseen], progress=not quiet)
-    del master  # from here on, there are only keys and ciphertexts
+def build_demo() -> Callable[..., None]:
+    """Returns the Typer function."""
+    plugins = sorted(registry().demos.uncontested(), key=lambda plugin: not plugin.is_default)
+    runs = {plugin.name: resolve(plugin.run, f"the demo {plugin.name}") for plugin in plugins}
+    takes = {name: inspect.signature(run, eval_str=True).parameters for name, run in runs.items()}
+    options = {name: option for own in takes.values() for name, option in own.items()}
 
-    start = time.perf_counter()
-    scores = model.decrypt(ipfe, keys, ciphertexts, progress=not quiet)
-    seconds = time.perf_counter() - start
+    def demo(**given: Any) -> None:
+        name = _chosen(plugins, given).name
+        for other, option in options.items():
+            if other not in takes[name] and given[other] != option.default:
+                chosen = _flag(name) if name in options else "the default"
+                raise InputError(f"{_flag(other)} and {chosen} are for two different demos")
+        runs[name](**{option: given[option] for option in takes[name]})
 
-    if not np.array_equal(scores, model.clear_scores(pixels[unseen])):
-        note("error: the decrypted scores differ from the clear ones; please report this")
-        raise typer.Exit(1)
-    accuracy = np.mean(model.predict(scores) == digits[unseen])
-    unquantised = classifier.score(pixels[unseen], digits[unseen])
-    print(f"Scores      all {scores.size} equal the clear computation exactly")
-    print(f"Accuracy    {accuracy:.1%} on {images} unseen images ({unquantised:.1%} unquantised)")
-    print(f"Backend     {ipfe.backend}, {ipfe.curve}, threads: {ipfe.group.threads}")
-    print(f"Throughput  {scores.size / seconds:.1f} scores a second, of {model.n} terms each")
+    parameters = [option.replace(kind=option.KEYWORD_ONLY) for option in options.values()]
+    vars(demo)["__signature__"] = inspect.Signature(parameters)
+    demo.__annotations__ = {option.name: option.annotation for option in parameters}
+    descriptions = (inspect.getdoc(run) or "" for run in runs.values())
+    demo.__doc__ = "\n\n".join([SUMMARY, *descriptions])
+    return demo

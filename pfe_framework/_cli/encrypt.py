@@ -4,22 +4,42 @@ import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from .. import stream
 from .._core.errors import InputError, MismatchError, PolicyError, ShapeError, counted
-from .._functional.setups import columns_of
+from .._functional.setups import Member, columns_of
 from .._inputs.label_order import check_same_order
-from .._jobs.models.commands.encoded_table import open_encoded
-from .._jobs.models.commands.files import load_encoder
 from .._tables.options import Options
+from .._tables.table import Table
 from . import files, outputs
+from .admission import blocks_to_admit
 from .columns import open_named
 from .common import Backend, Output, Quiet, Scope, Threads, given
+from .model_options import Encoding, model_commands
 from .outputs import Force
-from .tables import blocks_of, load_key, reads_table, whole
+from .tables import reads_table
+
+
+class _Numbers:
+    """The `Encoding` of a table that has the numbers themselves."""
+
+    fingerprint: bytes | None = None
+
+    def __init__(self, key: Member) -> None:
+        self._key = key
+
+    @contextlib.contextmanager
+    def open(self, path: Path, options: Options, quiet: bool) -> Iterator[Table]:
+        with contextlib.ExitStack() as stack:
+            opening = open_named(path, self._key.n, options, columns_of(self._key), quiet)
+            try:
+                table = stack.enter_context(opening)
+            except ShapeError as error:
+                raise ShapeError(f"{error}. For a model's setup, give --encoder") from None
+            yield table
 
 
 @reads_table
@@ -69,7 +89,7 @@ def encrypt(
       pfe encrypt public.pfe patients.csv --id-column id -o rows.pfe
     """
     outputs.check_output(output, key, rows, second, encoder, force=force)
-    scheme, owner = load_key(key, backend, threads, lambda family: family.encrypts_with)
+    scheme, owner = files.load_key(key, backend, threads, lambda family: family.encrypts_with)
     if second and scheme.family.degree < 2:
         raise InputError(
             f"{scheme.name} encrypts one table; a second is for the quadratic schemes, "
@@ -77,36 +97,21 @@ def encrypt(
         )
     if second and encoder:
         raise InputError("an encoder takes one table; leave out the second")
-    coder = load_encoder(encoder) if encoder else None
-    with files.naming(encoder or key):
-        coder = coder and coder._for(owner)
-    if binds := scheme.family.binds_ids:
-        if options.id_column is None:
-            raise InputError(f"{scheme.name} needs an id for each row; give --id-column")
-        who = f"client {owner.client}" if hasattr(owner, "client") else scheme.name
-        options = replace(options, ids_needed_by=who)
+    encoding: Encoding = model_commands().encoding(encoder, owner) if encoder else _Numbers(owner)
+    options = replace(options, ids_needed_by=scheme.family.ids_needed_by(owner))
+    if options.ids_needed_by and options.id_column is None:
+        raise InputError(f"{scheme.name} needs an id for each row; give --id-column")
 
     with contextlib.ExitStack() as stack:
-
-        def open_table(path: Path) -> Any:
-            if coder:
-                return stack.enter_context(open_encoded(path, coder, owner, options, quiet))
-            try:
-                return stack.enter_context(
-                    open_named(path, owner.n, options, columns_of(owner), quiet)
-                )
-            except ShapeError as error:
-                raise ShapeError(f"{error}. For a model's setup, give --encoder") from None
-
-        tables = [open_table(path) for path in (rows, second) if path]
+        paths = filter(None, (rows, second))
+        tables = [stack.enter_context(encoding.open(path, options, quiet)) for path in paths]
         x, y = tables[0], tables[-1]
         if x.rows != y.rows:
             raise ShapeError(f"{x.name} has {counted(x.rows, 'row')}, but {y.name} has {y.rows}")
         check_same_order(x.columns, y.columns, ("first table", "second"))
 
         def blocks() -> Iterator[stream.Rows]:
-            # Bound ids go as one block, so that a refusal of any row uses up none of them.
-            parts = ([whole(t)] if binds else blocks_of(t, scheme.group) for t in tables)
+            parts = (blocks_to_admit(table, scheme) for table in tables)
             for some in zip(*parts, strict=True):
                 ids, values = zip(*some, strict=True)
                 if ids[0] != ids[-1]:
@@ -122,7 +127,7 @@ def encrypt(
             blocks(),
             scale=options.scale,
             columns=x.columns,
-            encoded_by=coder.fingerprint if coder else None,
+            encoded_by=encoding.fingerprint,
             count=x.rows,
             progress=not quiet,
             **given(scope=scope),

@@ -4,7 +4,7 @@ import contextlib
 import getpass
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO
 
@@ -16,10 +16,11 @@ from .._core.printable import printable
 from .._core.registry.discovery import registry
 from .._core.storage.atomic import File, reading
 from .._core.storage.segments import Reader
-from .._core.stored import own_formats, scheme_of
+from .._core.stored import scheme_of
 from .._functional.batches import Ciphertext
-from .._jobs.models.encoder import FORMAT as MODEL_FORMAT
-from .._jobs.models.encoder import Encoder
+from .._functional.family import SomeFamily
+from .._functional.scheme import FunctionalScheme
+from .._functional.setups import Member
 from .other_formats import recognise
 
 STANDARD = Path("-")
@@ -71,33 +72,35 @@ def naming(*paths: Path, sort: type[Error] = Error) -> Iterator[None]:
         yield
     except sort as error:
         places = error.inputs if isinstance(error, MismatchError) else ()
-        if not (named := paths if len(paths) == 1 else [paths[i] for i in places]):
+        named = paths if len(paths) == 1 else [paths[i] for i in places]
+        if not named:
             raise
         names = ("standard input" if path == STANDARD else str(path) for path in named)
         raise type(error)(f"{' and '.join(names)}: {error}") from None
 
 
 def source(path: Path) -> File:
-    """What to give to `reading`: the path, or standard input."""
+    """Returns what to give to `reading`: the path, or standard input."""
     return sys.stdin.buffer if path == STANDARD else path
 
 
 def _named(kind: str) -> str:
-    return f"a{'n' * kind.startswith(tuple('aeio'))} {kind.replace('-', ' ')}"
+    article = "an" if kind.startswith(tuple("aeio")) else "a"
+    return f"{article} {kind.replace('-', ' ')}"
 
 
 def hint(reader: Reader) -> str:
-    """The end of a message about a file in the wrong place: which command takes it."""
-    if (scheme := reader.header.text("scheme")) == MODEL_FORMAT:
-        if reader.header.text("kind") == Encoder.kind:
-            return "; an encoder goes after --encoder, in pfe encrypt"
-        return "; a model goes after the master key in pfe keygen, or after --model"
-    has_help = scheme in registry().commands.records or scheme in own_formats
-    return f"; see pfe {scheme.removeprefix('pfe.')} --help" * has_help
+    """Returns the end of a message about a file in the wrong place: which command takes it."""
+    scheme = reader.header.text("scheme")
+    plugin = registry().formats.records.get(scheme)
+    if plugin and plugin.hint:
+        return f"; {plugin.hint(reader.header.text('kind'))}"
+    return f"; see pfe {scheme} --help" if scheme in registry().commands.records else ""
 
 
 def check_kind(reader: Reader, *kinds: str) -> None:
-    if (kind := reader.header.text("kind")) not in kinds:
+    kind = reader.header.text("kind")
+    if kind not in kinds:
         needed = " or ".join(map(_named, kinds))
         raise MismatchError(f"it holds {_named(kind)}, where {needed} is needed{hint(reader)}")
 
@@ -111,12 +114,12 @@ def unlock(reader: Reader, path: Path, *kinds: str) -> None:
 
 @contextlib.contextmanager
 def open_reader(path: Path, *kinds: str, opened: BinaryIO | None = None) -> Iterator[Reader]:
-    """A file of one of these kinds, with its passphrase; or of any kind, without."""
+    """Opens a file of one of these kinds, with its passphrase; or of any kind, without."""
     with reading(opened or source(path)) as file:
         with naming(path):
             if foreign := recognise(file):
                 name, kind = next(iter(foreign.rows), ("", ""))
-                what = f", but {_named(kind)}" * (name == "kind")
+                what = f", but {_named(kind)}" if name == "kind" else ""
                 raise FormatError(f"this is not a pfe file{what}; see pfe {foreign.command} --help")
             reader = Reader(file)
             if kinds:
@@ -131,9 +134,24 @@ def load(
     *kinds: str,
     opened: BinaryIO | None = None,
 ) -> tuple[Any, Any]:
-    """A file's scheme, and its object. Give the file if it is open: a pipe opens only once."""
+    """Returns a file's scheme and object. Give the file if it is open: a pipe opens only once."""
     with open_reader(path, *kinds, opened=opened) as reader, naming(path):
         scheme = scheme_of(reader, backend, threads)
+        return scheme, scheme.restore(reader)
+
+
+def load_key(
+    path: Path,
+    backend: str | None,
+    threads: int | None,
+    kinds: Callable[[SomeFamily], Sequence[type[Member]]],
+) -> tuple[FunctionalScheme, Any]:
+    """Returns a file's scheme, and its object, which must be of a kind that its family names."""
+    with open_reader(path) as reader, naming(path):
+        scheme = scheme_of(reader, backend, threads)
+        if not isinstance(scheme, FunctionalScheme):
+            raise MismatchError(f"it is a file of {scheme.name}{hint(reader)}")
+        unlock(reader, path, *(cls.kind for cls in kinds(scheme.family)))
         return scheme, scheme.restore(reader)
 
 

@@ -10,17 +10,13 @@ from .._core.storage.atomic import reading
 from .._core.storage.header import COMMON_FIELDS, Header, show_fields
 from .._core.storage.segments import VERSION
 from .._core.stored import any_scheme_of
-from .._jobs.models.commands import files as models
-from .._jobs.models.encoder import FORMAT
-from .._jobs.search.commands import server as index
-from .._jobs.search.database import is_index
 from . import files
 from .common import Quiet, print_table
 from .other_formats import recognise
 
 
 def _every_field(header: Header) -> Iterator[tuple[str, str]]:
-    """For a scheme that does not describe its own files."""
+    """Describes the file of a scheme that has no `describe`."""
     return show_fields(header, (name for name in header if name not in COMMON_FIELDS))
 
 
@@ -31,9 +27,6 @@ def inspect(
 
     Anyone can run this. It needs no key or passphrase, and prints no secret.
     """
-    if is_index(file):
-        index.info(file)
-        return
     with reading(files.source(file)) as opened:
         with files.naming(file):
             if foreign := recognise(opened):
@@ -45,15 +38,17 @@ def inspect(
 def _inspect_ours(file: Path, opened: BinaryIO) -> None:
     with files.open_reader(file, opened=opened) as reader, files.naming(file):
         header, scheme = reader.header, any_scheme_of(reader)
+        kind = header.text("kind").replace("-", " ")
         rows = [
-            ("kind", header.text("kind").replace("-", " ") + " batch" * ("batch" in header)),
+            ("kind", f"{kind} batch" if "batch" in header else kind),
             ("scheme", f"{scheme.name}, revision {scheme.revision}"),
             ("curve", scheme.curve),
             ("count", str(reader.count)),
             *getattr(scheme, "describe", _every_field)(header),
         ]
-        if scheme.name == FORMAT and not reader.protected:
-            rows += models.describe(scheme.restore(reader))
+        describe_content = getattr(scheme, "describe_content", None)
+        if describe_content and not reader.protected:
+            rows += describe_content(reader)
         else:
             reader.skim()
     rows.append(("passphrase", "yes" if reader.protected else "no"))

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import typer
 
@@ -18,21 +18,21 @@ from .._functional.families.form_inputs import check_dense, check_rank
 from .._functional.forms import Clear, LowRank
 from .._functional.scheme import FunctionalScheme
 from .._functional.setup_keys import MasterKey
-from .._functional.solvable_keys import admit_weights
 from .._inputs.column_names import check_same_columns
-from .._jobs.models.commands.files import model_in
 from .._tables.options import Options
 from .._tables.table import Input, Table, open_input
 from . import files, outputs
+from .admission import blocks_to_admit
 from .columns import open_named, row_order
 from .common import AllowDisclosure, AllowMore, Backend, Output, Quiet, Scope, Threads, given
 from .files import Protect
+from .model_options import model_in
 from .outputs import Force, open_output
-from .tables import blocks_of, load_key, reads_table, whole
+from .tables import blocks_of, reads_table, whole
 
 
 def _one_id_each(ids: list[str], n: int, table: Table) -> list[str]:
-    """Every n rows are one F, whose id is on its first row, and on no other unless repeated."""
+    """Returns the id of each F. It is on the first of its n rows, and may be on the others."""
     for i, name in enumerate(ids):
         if name not in ("", ids[i - i % n]):
             raise InputError(
@@ -45,7 +45,7 @@ def _one_id_each(ids: list[str], n: int, table: Table) -> list[str]:
 def _factors(
     paths: list[Path], master: MasterKey, options: Options, quiet: bool
 ) -> tuple[list[Any], tuple[str, ...] | None]:
-    """P and any Q, and their column names."""
+    """Reads P and any Q, and their column names."""
     plain = replace(
         options,
         id_column=None,
@@ -81,7 +81,8 @@ def _keys_of_table(
     if dense:
         check_dense(n, "--projection")
     factors, names = _factors(projections, secret, options, quiet)
-    width, rows = len(factors[0]) if factors else n, n if dense else 1
+    width = len(factors[0]) if factors else n
+    rows = n if dense else 1  # for each key
 
     if factors:  # --columns and --no-header were for P, if D has ids and so a header
         header = options.header if options.id_column is None else None
@@ -95,12 +96,12 @@ def _keys_of_table(
 
         def block(ids: list[str] | None, values: Integers) -> stream.Rows:
             if dense:
-                values, ids = values.reshape(-1, n, n)[:, down], ids and _one_id_each(ids, n, table)
+                values = values.reshape(-1, n, n)[:, down]
+                ids = _one_id_each(ids, n, table) if ids else ids
             function = LowRank(factors[0], values, factors[-1]) if factors else values
             return stream.Rows(function, ids=ids, scaled=True)
 
-        # A family that joins several owners' rows must judge all the functions together.
-        parts = [whole(table)] if scheme.family.joins else blocks_of(table, scheme.group, rows)
+        parts = blocks_to_admit(table, scheme, rows)
         keys = stream.keygen(
             scheme,
             secret,
@@ -170,26 +171,27 @@ def keygen(
       pfe keygen master.pfe weights.csv --scale 100 -o keys.pfe
     """
     outputs.check_output(output, master, weights, projection, right_projection, force=force)
-    scheme, secret = load_key(master, backend, threads, lambda family: [family.master_key])
+    scheme, secret = files.load_key(master, backend, threads, lambda family: [family.master_key])
     if right_projection and not projection:
         raise InputError("--right-projection can only be used with --projection")
     projections = [path for path in (projection, right_projection) if path]
     more = given(scope=scope, allow_more=allow_more)
-    if has_own_rules := scheme.family.joins:
-        more |= given(allow_disclosure=allow_disclosure)
     with open_input(weights) as source:
-        if (model := model_in(weights, source, options)) is None:
+        model = model_in(weights, source, options)
+        if model is None:
+            more |= scheme.family.command_options(allow_disclosure=allow_disclosure)
             making = _keys_of_table(scheme, secret, source, projections, options, quiet, more)
             # The output is opened first, since the ledger records the keys.
             with making as (keys, functions), open_output(output, secret=True, force=force) as file:
                 passphrase = files.new_passphrase(output) if protect else None
-                if not (has_own_rules or scheme.family.hides_functions):
-                    admit_weights(secret, functions, allow_disclosure=allow_disclosure)
+                scheme.family.admit_command(secret, functions, allow_disclosure=allow_disclosure)
                 keys.save(file, passphrase=passphrase)
             return
     if projections:
         raise InputError("a model has its own factors, so it cannot be used with --projection")
     with open_output(output, secret=True, force=force) as file:
         passphrase = files.new_passphrase(output) if protect else None
-        more |= {"allow_disclosure": allow_disclosure, "progress": not quiet}
-        write(model.keygen(cast(Any, scheme), secret, **more), file, passphrase)
+        made = model.keygen(
+            scheme, secret, allow_disclosure=allow_disclosure, progress=not quiet, **more
+        )
+        write(made, file, passphrase)

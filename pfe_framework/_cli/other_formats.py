@@ -15,13 +15,14 @@ class Foreign(NamedTuple):
 
 
 def recognise(file: BinaryIO) -> Foreign | None:
-    """The command that knows a seekable file, if one does. Otherwise it is left at its start."""
+    """Returns the command that knows a seekable file, or leaves the file at its start."""
     file.seek(0)
     plugins = () if file.read(len(MAGIC)) == MAGIC else registry().commands.uncontested()
     for plugin in plugins:
         file.seek(0)
         with contextlib.suppress(PluginError):  # running the command itself reports that
-            if plugin.inspect and (rows := resolve(plugin.inspect, plugin.name)(file)) is not None:
+            rows = resolve(plugin.inspect, plugin.name)(file) if plugin.inspect else None
+            if rows is not None:
                 return Foreign(plugin.name, rows)
     file.seek(0)
     return None

@@ -34,7 +34,7 @@ def _status(path: Path, standard: TextIO) -> os.stat_result | None:
 
 
 def _same_file(output: Path, other: Path, standard: TextIO) -> bool:
-    """`standard` is the stream that the other path stands for, if it is a dash."""
+    """Returns whether both paths lead to one file. If `other` is a dash, it means `standard`."""
     first, second = _status(output, sys.stdout), _status(other, standard)
     if first and second:
         return os.path.samestat(first, second) and stat.S_ISREG(first.st_mode)
@@ -105,7 +105,7 @@ class Target(NamedTuple):
 
 
 def destination(target: Target, *, force: bool) -> File:
-    """What to give to `writing`, which then replaces a file only with `force`."""
+    """Returns what to give to `writing`, which then replaces a file only with `force`."""
     path = target.path or STANDARD
     if terminal.is_terminal(path):
         if target.binary:
@@ -120,7 +120,7 @@ def destination(target: Target, *, force: bool) -> File:
 def open_outputs(
     *targets: Target, force: bool = False
 ) -> contextlib.AbstractContextManager[list[BinaryIO]]:
-    """A file for each target. If the block or any write fails, every old file stays as it was."""
+    """Opens a file for each target. If anything fails, every old file stays as it was."""
     paths = [target.path or STANDARD for target in targets]
     for first, second in itertools.combinations(paths, 2):
         if is_standard_output(first) and is_standard_output(second):
@@ -149,7 +149,7 @@ def open_output(
 
 @contextlib.contextmanager
 def open_results(path: Path | None, *, force: bool) -> Iterator[BinaryIO]:
-    """As `open_output`, for decrypted results, which hold other parties' ids and names."""
+    """Opens the output for decrypted results, which hold other parties' ids and names."""
     with open_output(path, secret=True, binary=False, force=force) as file:
         yield file
         if is_standard_output(path or STANDARD):

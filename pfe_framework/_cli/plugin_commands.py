@@ -11,12 +11,14 @@ from .._core.errors import PluginError
 from .._core.printable import printable
 from .._core.registry.discovery import describe, registry, resolve
 from .._core.registry.hooks import CommandPlugin
+from . import demo
 from .common import note
 
 
 def _build(plugin: CommandPlugin) -> Any:
     about = f"the command {plugin.name}"
-    target, holder = resolve(plugin.command, about), typer.Typer(rich_markup_mode=None)
+    target = resolve(plugin.command, about)
+    holder = typer.Typer(rich_markup_mode=None)
     try:
         if isinstance(target, typer.Typer):
             holder.add_typer(target, name=plugin.name)
@@ -39,13 +41,15 @@ class _Commands(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         if name in self.own:
             return self.own[name]
+        if name == "demo":
+            return _build(CommandPlugin(name, demo.SUMMARY, demo.build_demo()))
         if name not in registry().commands.records:
             raise KeyError(name)
         return _build(registry().commands.find(name))
 
     @override
     def __iter__(self) -> Iterator[str]:
-        return iter({**self.own, **registry().commands.records})
+        return iter({**self.own, "demo": None, **registry().commands.records})
 
     @override
     def __len__(self) -> int:
@@ -62,12 +66,13 @@ class WithPlugins(TyperGroup):
         for problem in registry().problems:
             note(f"warning: {problem}")
         for name in registry().commands.records:
-            if name in self._all.own:
+            if name in (*self._all.own, "demo"):
                 note(f"warning: a plugin's command {name} is left out, since pfe has its own")
 
     @override
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        if (command := self._all.get(cmd_name)) is None:
+        command = self._all.get(cmd_name)
+        if command is None:
             self._warn()  # it may be that of a plugin that failed
         return command
 
@@ -77,7 +82,7 @@ class WithPlugins(TyperGroup):
 
     @override
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        listed = dict(self._all.own)
+        listed = {**self._all.own, "demo": TyperCommand("demo", help=demo.SUMMARY)}
         for name, plugin in registry().commands.records.items():
             listed.setdefault(name, TyperCommand(name, help=printable(plugin.summary)))
         TyperGroup(commands=listed).format_commands(ctx, formatter)

@@ -10,7 +10,6 @@ from .._core.errors import InputError
 from .._core.registry.schemes import create_scheme
 from .._functional.scheme import FunctionalScheme
 from .._functional.setup_keys import MasterKey, PublicKey
-from .._functional.setups import Parameters
 from .._tables.options import Options
 from .common import Backend, CurveName, Output, Quiet, Threads, progress
 from .files import Protect
@@ -64,8 +63,9 @@ def setup(
     Example:
       pfe setup als --length 3 -o master.pfe --public public.pfe
     """
-    for path in filter(None, (output, public)) if sources else ():
-        check_output(path, *sources or (), force=force)
+    if sources:
+        for path in filter(None, (output, public)):
+            check_output(path, *sources, force=force)
     chosen = create_scheme(scheme, backend, curve, threads)
     if not (
         isinstance(chosen, FunctionalScheme) and chosen.family.master_key in chosen.family.kinds
@@ -73,10 +73,9 @@ def setup(
         raise InputError(f"{scheme} has no setup; see pfe {scheme} --help")
     # Expanding a key can take long, so all that can be refused comes before it and the prompt.
     family = chosen.family
-    if not (clients := family.parameters is not Parameters) and len(sources or ()) > 1:
-        raise InputError(f"{chosen.name} has no clients, so it takes one --from")
-    shape = read_shape(length, sources, options, clients=clients, quiet=quiet)
-    parameters = family.parameters.check(given := family.parameters.parse(shape.length))
+    shape = read_shape(length, sources, options, parameters=family.parameters, quiet=quiet)
+    given = family.parameters.parse(shape.length)
+    parameters = family.parameters.check(given)
     chosen.construction(chosen.group, parameters.n)
     names = parameters.columns(shape.columns)
     if public and PublicKey not in family.kinds:

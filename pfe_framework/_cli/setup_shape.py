@@ -3,19 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated, NamedTuple, cast
 
 import typer
 
 from .._core.errors import InputError, counted
+from .._functional.setups import Parameters
 from .._inputs.column_names import some_names
-from .._jobs.models.commands.files import holds_model, load_encoder, model_in
-from .._jobs.models.model import Model
 from .._tables.options import Options
 from .._tables.table import open_input, read_numeric_heading
 from .columns import open_named
 from .common import note
+from .model_options import model_commands, model_file, model_in
 from .tables import Numbers, whole
+
+if TYPE_CHECKING:
+    from .. import LinearModel, QuadraticModel
 
 Sources = Annotated[
     list[Path] | None,
@@ -31,14 +34,14 @@ Sources = Annotated[
 
 def read_weights(
     path: Path, width: int, options: Options, names: Sequence[str] | None, *, quiet: bool = False
-) -> Numbers | Model:
+) -> "Numbers | LinearModel | QuadraticModel":
     """Reads weights from a table, as `read_table` does, or returns the model in a model's file.
 
     If the setup has column `names`, the table's columns are picked by those names.
     """
     with open_input(path) as given:
         if model := model_in(path, given, options):
-            return model
+            return cast("LinearModel | QuadraticModel", model)
         with open_named(given, width, options, names, quiet) as table:
             ids, values = whole(table)
             return Numbers(values, ids, table.columns)
@@ -48,21 +51,20 @@ class Shape(NamedTuple):
     """What a setup needs."""
 
     length: str
-    """As `--length` has it: one number, or one for each client with commas between."""
+    """The text that `--length` would have: one number, or several with commas between."""
     columns: tuple[str, ...] | None
-    """End to end."""
+    """The names of all sources' columns, end to end."""
 
 
-def _shape_of(path: Path, options: Options, clients: bool) -> Shape:
+def _shape_of(path: Path, options: Options, parameters: type[Parameters]) -> Shape:
     with open_input(path) as given:
-        if holds_model(given):
+        if file := model_file(given):
             if options != Options():
                 raise InputError(
                     f"{given.name} is not a table, so it takes no option for reading one, such as "
                     "--columns"
                 )
-            encoder = load_encoder(path, given)
-            return Shape(",".join(map(str, (clients and encoder.widths) or [encoder.n])), None)
+            return Shape(parameters.length_for(model_commands().widths(path, file)), None)
         heading = read_numeric_heading(given, options)
     if not heading.width:
         raise InputError(f"{given.name} has no columns")
@@ -74,13 +76,12 @@ def read_shape(
     sources: Sequence[Path] | None,
     options: Options,
     *,
-    clients: bool = True,
+    parameters: type[Parameters] = Parameters,
     quiet: bool = False,
 ) -> Shape:
     """Works out a setup's `length` and `columns` from `--length`, `--columns` and `--from`.
 
-    Each source is one client's file. If the scheme has `clients`, an encoder for several owners
-    gives the width of each.
+    Each source gives one part of the length. For an encoder, the family's `parameters` say how.
     """
     if options.scale is not None:
         raise InputError("a setup has no scale; give --scale when you encrypt, or make keys")
@@ -93,7 +94,7 @@ def read_shape(
         return Shape(str(len(names)) if length is None else length, names or None)
     if length is not None:
         raise InputError("--from gives the length, so it cannot be used with --length")
-    shapes = [_shape_of(path, options, clients) for path in sources]
+    shapes = [_shape_of(path, options, parameters) for path in sources]
     if len({shape.columns is None for shape in shapes}) > 1:
         raise InputError("all the files after --from must name their columns, or none")
     names = tuple(name for shape in shapes for name in shape.columns or ())

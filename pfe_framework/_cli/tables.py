@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -10,18 +10,13 @@ import numpy as np
 import typer
 
 from .._core.aliases import Integers
-from .._core.errors import MismatchError, counted
+from .._core.errors import counted
 from .._core.groups.protocol import PairingGroup
-from .._core.stored import scheme_of
 from .._functional import planner
-from .._functional.family import SomeFamily
-from .._functional.scheme import FunctionalScheme
-from .._functional.setups import Member
 from .._inputs.numbers import check_scale
 from .._tables.grid import Grid
 from .._tables.options import Options
 from .._tables.table import Table, open_table
-from . import files
 from .common import note, number
 
 Scale = Annotated[
@@ -153,21 +148,6 @@ def summarise(table: Grid, quiet: bool) -> None:
     """Says how a table was read, since a header or a title is partly a guess."""
     if not quiet:
         note(f"{table.name}: {counted(table.rows, 'row')} of numbers, {table.summary}")
-
-
-def load_key(
-    path: Path,
-    backend: str | None,
-    threads: int | None,
-    kinds: Callable[[SomeFamily], Sequence[type[Member]]],
-) -> tuple[FunctionalScheme, Any]:
-    """A file's scheme, and its object, which must be of a kind that its family names."""
-    with files.open_reader(path) as reader, files.naming(path):
-        scheme = scheme_of(reader, backend, threads)
-        if not isinstance(scheme, FunctionalScheme):
-            raise MismatchError(f"it is a file of {scheme.name}{files.hint(reader)}")
-        files.unlock(reader, path, *(cls.kind for cls in kinds(scheme.family)))
-        return scheme, scheme.restore(reader)
 
 
 def blocks_of(

@@ -22,7 +22,7 @@ _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)|\xc2[\x80-\x9
 
 
 def is_terminal(path: Path) -> bool:
-    """Whether an output is one: standard output for a dash, or a name such as /dev/tty."""
+    """Returns whether an output, which may be a dash or a name such as /dev/tty, is one."""
     if path == STANDARD:
         return sys.stdout.isatty()
     if not path.is_char_device():

@@ -18,13 +18,14 @@ Smallest = Annotated[
 def top_writer(
     file: BinaryIO, suffix: str, table: ResultTable, k: int, *, smallest: bool
 ) -> Iterator[Write]:
-    """As `result_writer`, but it keeps the best k of each column, and writes them at the end."""
+    """Gives a writer that keeps the best k of each column, and writes them at the end."""
     rankings: list[Ranking[Any]] = [Ranking(k, smallest=smallest) for _ in table.names]
     write_rankings, done = ranking_writer(file, suffix), 0
 
     def write(ids: Sequence[str], results: Any, labels: Sequence[object] = ()) -> None:
         nonlocal done
-        numbers = range(done + 1, (done := done + len(results)) + 1)
+        numbers = range(done + 1, done + len(results) + 1)
+        done += len(results)
         for ranking, scores in zip(rankings, results.T, strict=True):
             ranking.offer(ids if table.has_ids else numbers, scores)
 

@@ -41,7 +41,7 @@ def ends(source: Path, output: Path, *keys: str, force: bool, binary: bool) -> t
 
 
 def material(argument: str, backend: str | None, *kinds: str) -> Any:
-    """A key or signature: a file of ours, a file of hex, PEM or raw bytes, or else hex itself."""
+    """Reads a key or signature: a file of ours, or of hex, PEM or bytes; or else hex itself."""
     if not os.path.exists(argument):
         with contextlib.suppress(InputError):
             return to_raw(argument, "")

@@ -11,7 +11,7 @@ class Error(Exception):
     """The base class of this package's errors. File system failures remain `OSError`s."""
 
     def __str__(self) -> str:
-        """A message may quote another party's file, and a traceback may reach a terminal."""
+        """Escapes control characters, since a message may quote another party's file."""
         return printable_lines(super().__str__())
 
 
@@ -87,5 +87,5 @@ class LeakageWarning(UserWarning):
 
 
 def counted(count: int, noun: str) -> str:
-    """For messages: "1 row", or "2 rows"."""
+    """Returns a count with its noun, such as "1 row" or "2 rows"."""
     return f"{count} {noun}{'' if count == 1 else 's'}"

@@ -52,13 +52,13 @@ if hasattr(os, "register_at_fork"):
 
 
 def lock_for(name: Hashable) -> AbstractContextManager[object]:
-    """The re-entrant lock of this name, for a `with` statement. In a forked child it is free."""
+    """Returns the re-entrant lock of this name. In a forked child it is free."""
     with _process.guard:
         return _process.locks.setdefault(name, threading.RLock())
 
 
 def once(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
-    """As `functools.cache`, for start-up work such as loading a library.
+    """Caches a function's values, for start-up work such as loading a library.
 
     Threads that ask together get one value. A failure is not kept. A fork in another thread waits
     for the call to end, or its child would inherit half an import, with that module's lock held.
@@ -84,7 +84,7 @@ def once(function: Callable[Arguments, Value]) -> Callable[Arguments, Value]:
 
 
 class _OnceProperty(functools.cached_property[Any]):
-    """As `functools.cached_property`, with a lock for each object.
+    """A cached property with a lock for each object.
 
     Threads that ask together get one value. A child that is forked meanwhile makes its own.
     """

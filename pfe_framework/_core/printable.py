@@ -11,5 +11,5 @@ def printable(text: str) -> str:
 
 
 def printable_lines(text: str) -> str:
-    """As `printable`, but tabs and the ends of lines are kept."""
+    """Escapes text as `printable` does, but keeps tabs and the ends of lines."""
     return _WITHIN_A_LINE.sub(lambda found: printable(found[0]), text)

@@ -11,7 +11,7 @@ Progress = Callable[[int, int], object] | bool | None
 
 @contextlib.contextmanager
 def bar(label: str) -> Iterator[Callable[[int, int | None], None]]:
-    """A function of (done, total) that draws a bar on standard error."""
+    """Gives a function of (done, total) that draws a bar on standard error."""
     from rich import progress
     from rich.console import Console
 

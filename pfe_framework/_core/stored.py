@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, ClassVar, cast
 from .errors import FormatError, PluginError
 from .groups.curves import CURVES
 from .protocols import Scheme
-from .registry.discovery import registry
+from .registry.discovery import registry, resolve
 from .registry.schemes import any_scheme, create_scheme
 from .storage.header import IRREPLACEABLE, IRREPLACEABLE_KINDS, Value
 from .storage.segments import Passphrase, Reader, Writer
@@ -81,7 +81,8 @@ class _Digest:
 
 
 def _digest(obj: Stored) -> bytes:
-    write(obj, cast(BinaryIO, sink := _Digest()))
+    sink = _Digest()
+    write(obj, cast(BinaryIO, sink))
     return sink.state.digest()
 
 
@@ -91,20 +92,15 @@ def to_bytes(obj: Stored, passphrase: Passphrase = None) -> bytes:
     return file.getvalue()
 
 
-own_formats: dict[str, Callable[[str, str | None, int | None], Scheme]] = {}
-"""Readers of the core's files that belong to no scheme, by the name that stands for one in their
-headers. Each takes the curve, the backend and the threads. The layers above this one add them."""
-
-
 def scheme_of(reader: Reader, backend: str | None, threads: int | None) -> Scheme:
-    """The scheme that a file names."""
+    """Returns the scheme that a file names."""
     return _named(
         reader, lambda name, curve: create_scheme(name, backend, curve, threads), backend, threads
     )
 
 
 def any_scheme_of(reader: Reader) -> Scheme:
-    """As `scheme_of`, on any backend, for a caller that does no arithmetic."""
+    """Returns a file's scheme on any backend, for a caller that does no arithmetic."""
     return _named(reader, any_scheme, None, None)
 
 
@@ -112,8 +108,10 @@ def _named(
     reader: Reader, create: Callable[[str, str], Scheme], backend: str | None, threads: int | None
 ) -> Scheme:
     name, curve = reader.header.text("scheme"), reader.header.text("curve")
-    if name in own_formats:
-        found = own_formats[name](curve, backend, threads)
+    found: Scheme
+    if name in registry().formats.records:
+        read_with = resolve(registry().formats.find(name).create, f"the format {name}")
+        found = read_with(curve, backend, threads)
     elif curve in registry().scheme(name).curves or curve in CURVES:
         found = create(name, curve)
     else:
@@ -123,16 +121,14 @@ def _named(
 
 
 def read_bytes(data: bytes, backend: str | None, threads: int | None) -> tuple[Scheme, object]:
-    """The scheme that these bytes name, and their object."""
-    scheme = scheme_of(reader := Reader(io.BytesIO(data)), backend, threads)
+    """Returns the scheme that these bytes name, and their object."""
+    reader = Reader(io.BytesIO(data))
+    scheme = scheme_of(reader, backend, threads)
     return scheme, scheme.restore(reader)
 
 
 def unpickle(data: bytes, backend: str | None) -> Any:
-    """Prefers the backend that held the object, which another machine may lack.
-
-    Pickles hold this function's module and name, and `create_scheme`'s. See `_old_modules`.
-    """
+    """Loads a pickled object onto the backend that held it, or the default if that is missing."""
     reader = Reader(io.BytesIO(data))
     try:
         scheme = scheme_of(reader, backend, None)

@@ -77,15 +77,15 @@ class Items(Member):
         return type(self)(self.setup, self.description, contents, is_batch)
 
     def _described(self, **facts: Any) -> Self:
-        """The same items, with these fields of their description replaced."""
+        """Returns the same items, with these fields of their description replaced."""
         return replace(self, description=replace(self.description, **facts))
 
     def _named(self, encoder: bytes | None) -> Self:
-        """The same items, which name this encoder unless they have one already."""
+        """Returns the same items, which name this encoder unless they have one already."""
         return self if self.encoded_by else self._described(encoded_by=encoder)
 
     def _empty(self) -> Self:
-        """A batch like this one, with no items."""
+        """Returns a batch like this one, with no items."""
         return self._with(self._contents[:0])
 
     @override
@@ -112,13 +112,14 @@ class Items(Member):
         return (self[i] for i in range(len(self)))
 
     def __getitem__(self, index: SupportsIndex | slice | ArrayLike) -> Self:
-        """One item; or a batch, for a slice, a list of positions or a mask of booleans."""
+        """Returns one item; or a batch, for a slice, a list of positions or a mask of booleans."""
         count = len(self)
         if isinstance(index, slice):
             return self._with(self._contents[index])
         if not isinstance(index, int | np.integer):
             return self._with(self._contents.take(positions(index, count)))
-        if not -count <= (i := operator.index(index)) < count:
+        i = operator.index(index)
+        if not -count <= i < count:
             raise IndexError(f"there is no item {i} in a batch of {count}")
         return self._with(self._contents[i % count : i % count + 1], is_batch=False)
 
@@ -203,6 +204,28 @@ class Key(Items):
     def outputs(self) -> int | None:
         """How many results a key gives for each id if it is for a `Sum`, and otherwise None."""
         return None
+
+    @property
+    def _result_shape(self) -> tuple[int, ...]:
+        """The shape of what one key gives for one ciphertext."""
+        outputs = self.outputs
+        return (outputs,) if outputs else ()
+
+    @property
+    def _results_each(self) -> int:
+        """How many results one key gives for one ciphertext."""
+        return self.outputs or 1
+
+    def _result_names(self, keys: list[str], row_columns: tuple[str, ...] | None) -> list[str]:
+        """Returns a name for each result of the keys with these names."""
+        if not self.outputs:
+            return keys
+        columns = list(self.columns or row_columns or ())
+        if len(columns) != self.outputs:
+            columns = [f"column_{j}" for j in range(self.outputs)]
+        if len(keys) == 1:
+            return columns
+        return [f"{key}_{column}" for key in keys for column in columns]
 
     def matches(self, ciphertext: Ciphertext) -> bool:
         """Returns whether the key and the ciphertext agree in setup, columns and encoder."""

@@ -58,7 +58,7 @@ class Binding:
         raise FormatError(f"{self.name} has no objects of the kind {name[:40]!r}")
 
     def _subclass(self, cls: type[Batch]) -> type[Batch]:
-        """The family's own class for keys, or for ciphertexts."""
+        """Returns the family's own class for keys, or for ciphertexts."""
         if cls not in self._subclasses:
             kinds = (kind for kind in self.family.kinds if issubclass(kind, cls))
             self._subclasses[cls] = next(kinds, cls)
@@ -75,12 +75,10 @@ class Binding:
         return found
 
     def _read_empty(self, reader: Reader, cls: type[Batch]) -> Batch:
-        """A batch like the file's, with no items. The reader is left at the first of them."""
+        """Returns a batch like the file's, with no items, and leaves the reader at the first."""
         header, family = reader.header, self.family
-        setup, carries = (
-            self._read_setup(header),
-            issubclass(cls, Key) and not family.hides_functions,
-        )
+        setup = self._read_setup(header)
+        carries = issubclass(cls, Key) and not family.hides_functions
         known = ("setup", *setup.parameters.header_fields(), *cls.fields, *family.attributes)
         header.allow((*known, *(family.function_fields if carries else ())))
         attributes = read_attributes(header, family.attributes)
@@ -96,7 +94,7 @@ class Binding:
         return self._subclass(cls)(setup, description, contents, header.flag("batch"))
 
     def describe(self, header: Header) -> Iterator[tuple[str, str]]:
-        """The names and values that `pfe inspect` shows of one of its files."""
+        """Yields the names and values that `pfe inspect` shows of one of its files."""
         setup = self._read_setup(header)
         yield from show_fields(
             header, (*setup.parameters.header_fields(), *self.family.function_fields)
@@ -125,6 +123,6 @@ def functional(scheme: object) -> Binding:
 def load_own(
     data: bytes, cls: type[Owned], backend: str | None, threads: int
 ) -> tuple[Binding, Owned]:
-    """The object in these bytes, and its scheme."""
+    """Returns the scheme that these bytes name, and their object."""
     scheme, obj = read_bytes(data, backend, threads)
     return functional(scheme), functional(scheme).own(obj, cls)

@@ -26,16 +26,16 @@ class Encoded:
     data: bytes
 
     def __getitem__(self, rows: slice) -> "Encoded":
-        (start, stop, _), size = rows.indices(self.count), len(self.data) // self.count
-        return Encoded(
-            stop - start, self.ids and self.ids[rows], self.data[start * size : stop * size]
-        )
+        start, stop, _ = rows.indices(self.count)
+        size = len(self.data) // self.count
+        ids = None if self.ids is None else self.ids[rows]
+        return Encoded(stop - start, ids, self.data[start * size : stop * size])
 
     def encoded(self) -> "Encoded":
         return self
 
     def decoded(self, like: "Contents") -> "Contents":
-        """With every element checked."""
+        """Decodes the items, and checks every element."""
         clear, start = like.clear, like.clear_bytes
         rows = np.frombuffer(self.data, np.uint8).reshape(self.count, like.item_bytes)
         if clear is not None:
@@ -77,7 +77,7 @@ class Contents:
 
     @property
     def width(self) -> int:
-        """The elements of one item."""
+        """How many elements one item has."""
         return sum(part.shape[-1] for part in self.parts)
 
     @property
@@ -90,7 +90,7 @@ class Contents:
 
     @property
     def item_bytes(self) -> int:
-        """In a file, without the id."""
+        """The size of one item in a file, without its id."""
         sizes = (part.shape[-1] * part.group.curve.encoded_size(part.kind) for part in self.parts)
         return self.clear_bytes + sum(sizes)
 
@@ -102,7 +102,7 @@ class Contents:
         )
 
     def take(self, rows: Integers) -> "Contents":
-        """A copy of the items at these positions, none of which is negative."""
+        """Returns a copy of the items at these positions, none of which is negative."""
         group = self.parts[0].group
         parts = tuple(group.empty(part.kind, (len(rows), part.shape[-1])) for part in self.parts)
         starts = np.flatnonzero(np.diff(rows, prepend=-2) != 1).tolist()
@@ -125,7 +125,7 @@ class Contents:
         return Encoded(self.count, self.ids, np.hstack(columns).tobytes())
 
     def decoded(self, like: "Contents") -> "Contents":
-        """In the memory of the backend that holds `like`."""
+        """Returns the items in the memory of the backend that holds `like`."""
         group = like.parts[0].group
         return replace(self, parts=tuple(map(group.adopt, self.parts)))
 
@@ -139,12 +139,12 @@ def empty_parts(group: PairingGroup, sizes: PartSizes, count: int) -> Parts:
 
 
 def cut(block: Block, rows: int) -> Iterator[Block]:
-    """At most so many items at a time."""
+    """Yields at most so many items at a time."""
     return (block[start : start + rows] for start in range(0, block.count, rows))
 
 
 def read_blocks(reader: Reader, like: Contents, rows: int) -> Iterator[Encoded]:
-    """A file's items, so many at a time. Its end is checked last."""
+    """Yields a file's items, so many at a time, and then checks its end."""
     read, size = reader.read, like.item_bytes
     for start in range(0, reader.count, rows):
         count = min(rows, reader.count - start)
@@ -158,8 +158,9 @@ def read_blocks(reader: Reader, like: Contents, rows: int) -> Iterator[Encoded]:
 
 
 def encodings(parts: Parts) -> dict[str, list[bytes]]:
-    """By kind of element, item after item. There is a "scalar" only if some part is one."""
-    group, out = parts[0].group, dict[str, list[bytes]](g1=[], g2=[], gt=[])
+    """Returns each element's bytes by kind, item after item. "scalar" is there only if used."""
+    group = parts[0].group
+    out: dict[str, list[bytes]] = {"g1": [], "g2": [], "gt": []}
     for kind in dict.fromkeys(part.kind for part in parts):
         data = group.encode(group.join(*(part for part in parts if part.kind == kind)))
         size = group.curve.encoded_size(kind)

@@ -143,7 +143,7 @@ class Construction(ABC, Generic[Secret]):
         """Draws the master secret, in any form. Only the seed of `draw` is stored."""
 
     def log_base(self, key: Parts) -> Array | None:
-        """The base of the discrete logs under these keys, if they carry one."""
+        """Returns the base of the discrete logs under these keys, if they carry one."""
         return None
 
     def leak(self, vectors: Integers | None) -> str | None:
@@ -164,7 +164,7 @@ class PublicKeyConstruction(Construction[Secret]):
 
 
 def checked_parts(made: Parts, sizes: PartSizes, lead: tuple[int, ...], name: str) -> Parts:
-    """A scheme's output, held to its layout. Parts that all items share are repeated."""
+    """Holds a scheme's output to its layout, and repeats the parts that all items share."""
     parts = []
     for part, (kind, n) in zip(made, sizes, strict=False):
         if part.kind == kind and part.shape[-1:] == (n,):

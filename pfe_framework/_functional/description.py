@@ -30,7 +30,7 @@ class Description:
     encoded_by: bytes | None = None
     """The fingerprint of the encoder that made the rows' integers, or that the keys expect."""
     model: bytes | None = None
-    """For a model's keys, a digest of that model and of the keys' ids in their order."""
+    """A digest of the model that made the keys, if one did, and of their ids in order."""
 
     def header_fields(self) -> dict[str, Value]:
         """Returns these facts as fields of a file's header."""
@@ -40,7 +40,7 @@ class Description:
 
     @classmethod
     def read(cls, header: Header, n: int, attributes: Attributes) -> Self:
-        """The reverse of `header_fields`."""
+        """Reads what `header_fields` wrote."""
         try:
             scale = check_scale(header.real("scale")) if "scale" in header else None
         except InputError:

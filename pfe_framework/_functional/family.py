@@ -2,7 +2,7 @@
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Generic, NamedTuple, TypeVar, cast
@@ -19,6 +19,7 @@ from .description import Attributes, check_same_encoder
 from .forms import Clear
 from .setup_keys import MasterKey
 from .setups import Member, Parameters, Setup
+from .solvable_keys import admit_weights
 
 Algorithms = TypeVar("Algorithms")
 Function = TypeVar("Function", bound=Clear)
@@ -35,7 +36,7 @@ class Functions(NamedTuple, Generic[Function]):
     columns: tuple[str, ...] | None
     """The column names that the argument had, or None."""
     attributes: Attributes = MappingProxyType({})
-    """Any that the keys get from their functions, beside those from `new_attributes`."""
+    """The attributes that the keys get from their functions, beside those from `new_attributes`."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -49,7 +50,7 @@ class Plaintexts:
     attributes: Attributes
     """The batch's attributes."""
     encoded_by: bytes | None = None
-    """For `admit_rows`, the fingerprint of the encoder that made the rows, if one did."""
+    """The fingerprint of the encoder that made the rows, if one did. Only `admit_rows` gets it."""
 
 
 class Tile(NamedTuple, Generic[Function]):
@@ -109,7 +110,7 @@ class Family(ABC, Generic[Algorithms, Function, Encrypter]):
 
     @abstractmethod
     def read_functions(self, setup: Setup, reader: Reader) -> Function:
-        """An empty batch of the functions that a file's keys carry, with all that they share."""
+        """Returns an empty batch of the functions of a file's keys, with all that they share."""
 
     @abstractmethod
     def keygen(
@@ -133,11 +134,11 @@ class Family(ABC, Generic[Algorithms, Function, Encrypter]):
         """Calls the construction to decrypt a tile of keys and ciphertexts."""
 
     def picked(self, given: object, picker: Picker) -> object:
-        """The argument of `keygen` with its columns in the setup's order, if that names them."""
+        """Returns the argument of `keygen` with its columns in the setup's order."""
         return picker.rows(given, "y")
 
     def scaled_part(self, given: object) -> tuple[str, object] | None:
-        """The name and the values of what a scale turns into the functions' `weights`, if known."""
+        """Returns the name and the values of what a scale turns into `weights`, if known."""
         return None
 
     def encrypter(self, key: Member) -> Encrypter:
@@ -155,7 +156,7 @@ class Family(ABC, Generic[Algorithms, Function, Encrypter]):
     def shape(
         self, kind: type[Items], setup: Setup, attributes: Attributes
     ) -> tuple[int, PartSizes]:
-        """The length of a batch's vectors, and its parts. Attributes may come from a file."""
+        """Returns the length of a batch's vectors, and its parts. Attributes may be a file's."""
         layout = setup.construction.sizes
         is_key = kind is not Ciphertext and issubclass(kind, Key)  # which is slow to say no
         return setup.parameters.n, layout.key if is_key else layout.ciphertext
@@ -166,7 +167,7 @@ class Family(ABC, Generic[Algorithms, Function, Encrypter]):
     def admit_functions(
         self, master: MasterKey, functions: Function, attributes: Attributes
     ) -> None:
-        """As `admit_rows`, before keys are made."""
+        """May refuse or record functions, in the caller's process, before keys are made."""
 
     def function_guard(
         self, master: MasterKey, options: Mapping[str, object]
@@ -174,8 +175,38 @@ class Family(ABC, Generic[Algorithms, Function, Encrypter]):
         """Returns the function that checks each block of one `keygen` call, given its options."""
         return functools.partial(self.admit_functions, master)
 
+    def command_options(self, *, allow_disclosure: bool) -> dict[str, object]:
+        """Returns the options of `keygen` through which `pfe keygen` lifts the family's rules."""
+        return {}
+
+    def admit_command(
+        self, master: MasterKey, blocks: Iterable[Function], *, allow_disclosure: bool
+    ) -> None:
+        """May refuse or record all functions of one `pfe keygen`, beside `admit_functions`.
+
+        By default it refuses public weights that could be solved for a column.
+        """
+        if not (self.hides_functions or self.joins):
+            admit_weights(master, blocks, allow_disclosure=allow_disclosure)
+
+    @property
+    def rows_stand_alone(self) -> bool:
+        """Whether a ciphertext decrypts by itself, whatever its id.
+
+        Only such rows can be packed, or admitted a block at a time by a command.
+        """
+        return not (self.joins or self.binds_ids)
+
+    def bound_ids(self, ids: Ids) -> Ids:
+        """Returns the ids if they enter the encryption, and otherwise None."""
+        return ids if self.binds_ids else None
+
+    def ids_needed_by(self, key: Encrypter) -> str | None:
+        """Returns who needs a distinct id for each row, for messages, or None if nobody does."""
+        return key.scheme if self.binds_ids else None
+
     def row_ids(self, given: object) -> object:
-        """The `ids=` of rows as text, for a family that also takes other types."""
+        """Returns the `ids=` of rows as text, for a family that also takes other types."""
         return given
 
     def check_joinable(self, keys: Key, batch: Ciphertext) -> None:
@@ -184,11 +215,11 @@ class Family(ABC, Generic[Algorithms, Function, Encrypter]):
         check_same_encoder(keys.encoded_by, batch.encoded_by)
 
     def absent(self, tile: Tile[Function]) -> Flags | None:
-        """Which keys have no result on which rows, where `join` was asked to mask."""
+        """Returns which keys have no result on which rows, where `join` was asked to mask."""
         return None
 
     def join(self, keys: Key, batches: Sequence[Ciphertext], *, masking: bool) -> Ciphertext:
-        """The one batch that these keys decrypt, if `joins`. All are of the keys' setup.
+        """Returns the one batch that these keys decrypt, if `joins`. All are of the keys' setup.
 
         `masking` says that the caller wants a miss, and no error, for a row that has no result.
         """

@@ -51,11 +51,11 @@ class Clear:
         return replace(self, weights=self.weights[index])
 
     def header_fields(self) -> dict[str, Value]:
-        """What a reader must know to find the shape of `weights`, and of `shared`."""
+        """Returns what a reader must know to find the shape of `weights`, and of `shared`."""
         return {}
 
     def shared(self) -> bytes:
-        """What all keys of the batch have in common, as it starts their file's body."""
+        """Returns what all keys of the batch have in common, which starts their file's body."""
         return b""
 
 

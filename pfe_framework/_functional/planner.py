@@ -42,12 +42,13 @@ def searches(group: PairingGroup, count: int) -> Iterator[slice]:
     """Cuts a tile's discrete logs into short runs, so that few are searched beyond a miss."""
     start, size = 0, group.lanes
     while start < count:
-        yield slice(start, start := start + size)
+        yield slice(start, start + size)
+        start += size
         size = min(4 * size, _SEARCHES_A_LANE * group.lanes)
 
 
 def prepared(group: PairingGroup, parts: Parts, purpose: Purpose, uses: int) -> Parts:
-    """The parts, faster to use so many times. They share the backend's budget by their size."""
+    """Prepares parts for so many uses. They share the backend's budget by their size."""
     prepare = group.prepare_pairing if purpose == "pairing" else group.prepare_multiples
     shares = [_WEIGHTS[purpose].get(part.kind, 0) * part.size for part in parts]
     budget = tiling_of(group).prepared_bytes
@@ -58,7 +59,7 @@ def prepared(group: PairingGroup, parts: Parts, purpose: Purpose, uses: int) -> 
 
 
 def rows_to_make(group: PairingGroup, elements: int, lanes: int) -> int:
-    """How many keys or ciphertexts, of so many elements each, a block should have."""
+    """Returns how many keys or ciphertexts, of so many elements each, a block should have."""
     return max(_MULTIPLES_A_PAIR * tiling_of(group).block_elements * lanes // elements, 1)
 
 
@@ -66,10 +67,10 @@ class DecryptionPlan(NamedTuple):
     """How keys meet ciphertexts."""
 
     elements: int
-    """About how many one result works on."""
+    """About how many elements one result works on."""
     keys_in_tile: int
     least_rows: int
-    """In a tile."""
+    """The fewest ciphertexts in a tile."""
     prepare_once: bool
     """Whether to prepare all keys, and keep them for every block."""
     prepare_in_block: bool
@@ -79,10 +80,10 @@ class DecryptionPlan(NamedTuple):
 def plan_decryption(
     group: PairingGroup, keys: Contents, ciphertexts: Contents, rows: int, *, pairwise: bool
 ) -> DecryptionPlan:
-    """For so many ciphertexts in all, like those given."""
+    """Plans for `rows` ciphertexts in all, which are like those given."""
     elements = ciphertexts.width + keys.clear_width
     if pairwise or rows * keys.count <= 1:
-        return DecryptionPlan(elements, 1, 1, False, False)
+        return DecryptionPlan(elements, 1, 1, prepare_once=False, prepare_in_block=False)
     tiling = tiling_of(group)
     points = sum(part.shape[-1] for part in keys.parts if part.kind == "g2")
     step = min(tiling.prepared_points // max(points, 1), tiling.most_elements // elements)
@@ -103,12 +104,14 @@ def rows_to_decrypt(
     pairwise: bool,
     packs: bool,
 ) -> int:
-    """How many ciphertexts a block should have."""
+    """Returns how many ciphertexts a block should have."""
     tiling, results = tiling_of(group), 1 if pairwise else max(keys.count, 1)
     work = (ciphertexts.width + keys.clear_width) * results
     least = _ROWS_FOR_LONG_KEYS if work > tiling.prepared_points else 1
     if packs and work <= tiling.prepared_points:
         least = min(_ROWS_TO_PACK, 4 * tiling.block_elements * lanes // ciphertexts.width)
-    size = ciphertexts.item_bytes + keys.item_bytes * pairwise + 16 * results
+    size = ciphertexts.item_bytes + 16 * results
+    if pairwise:
+        size += keys.item_bytes
     wanted = max(tiling.block_elements * lanes // work, least)
     return max(min(wanted, tiling.block_bytes // size), 1)

@@ -1,42 +1,16 @@
-"""What users call on a functional scheme. The group layer's Protocol is `PairingGroup`."""
+"""What users call on a functional scheme."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, Protocol, TypeVar, runtime_checkable
+from typing import Any, Literal, Protocol, TypeVar
 
 from .._core.groups.protocol import PairingGroup
 from .._core.progress import Progress
-from .._core.protocols import Scheme
+from .._core.protocols import DecryptionKey, Scheme
 from .._core.randomness import SeededRng, SystemRng
 from .batches import Ciphertext, Key
 from .setup_keys import MasterKey, PublicKey
 
 Preparable = TypeVar("Preparable", Key, PublicKey)
-
-
-@runtime_checkable
-class DecryptionKey(Protocol):
-    """The type of the `key` argument of `decrypt`, for annotations.
-
-    A `Key` satisfies this Protocol. Master keys, public keys and ciphertexts do not.
-    """
-
-    @property
-    def n(self) -> int:
-        """The length of the vectors."""
-
-    @property
-    def scale(self) -> float | None:
-        """The scale that was given to `keygen`, or None."""
-
-    @property
-    def setup_id(self) -> bytes:
-        """Identifies the master key that made this key."""
-
-    def elements(self) -> dict[str, list[bytes]]:
-        """Returns the bytes of each group element, in lists under "g1", "g2" and "gt"."""
-
-    def matches(self, ciphertext: Ciphertext) -> bool:
-        """Returns whether the key and the ciphertext agree in setup, columns and encoder."""
 
 
 class FunctionalProtocol(Scheme, Protocol):

@@ -18,7 +18,7 @@ class Ranking(Generic[Label]):
         self._held: list[tuple[Any, Label]] = []
 
     def offer(self, labels: Sequence[Label], scores: NDArray[Any]) -> None:
-        """Masked scores are left out."""
+        """Takes a block's scores, and leaves out those that are masked."""
         rows, values = np.flatnonzero(~np.ma.getmaskarray(scores)), np.ma.getdata(scores)
         if len(rows) > self._k:
             some, place = values[rows], self._k - 1 if self._sign > 0 else -self._k
@@ -30,5 +30,5 @@ class Ranking(Generic[Label]):
             self._held = heapq.nsmallest(self._k, self._held)
 
     def best(self) -> list[tuple[Label, Any]]:
-        """Labels and scores, best first."""
+        """Returns labels and scores, best first."""
         return [(label, self._sign * score) for score, label in sorted(self._held)[: self._k]]

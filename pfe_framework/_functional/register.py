@@ -22,7 +22,7 @@ from .scheme import FunctionalScheme
 def functional_scheme(
     construction: type[InnerProduct[Any] | PublicInnerProduct[Any] | Quadratic[Any]],
 ) -> SchemePlugin:
-    """The record for `pfe_register_schemes`. The scheme runs on every backend and curve."""
+    """Returns the record for `pfe_register_schemes`. The scheme runs on every backend and curve."""
 
     def record(
         calls: Callable[

@@ -13,6 +13,7 @@ from .._core.groups.logs import build_table
 from .._core.groups.protocol import PairingGroup
 from .._core.limits import whole_number
 from .._core.progress import Progress
+from .._core.protocols import DecryptionKey
 from .._core.randomness import SeededRng, SystemRng, choose_rng
 from .._core.registry.schemes import create_scheme
 from .._core.storage.segments import Reader
@@ -24,7 +25,7 @@ from .pipeline import decrypting, streams
 from .pipeline.inputs import Names, Rows
 from .pipeline.making import Encryption, KeyGeneration, warn_of_leak
 from .pipeline.results import Errors
-from .protocols import DecryptionKey, FunctionalProtocol, Preparable
+from .protocols import FunctionalProtocol, Preparable
 from .setup_keys import SEED_BYTES, MasterKey, PublicKey
 from .setups import Member
 from .trial import Trial
@@ -139,5 +140,5 @@ class FunctionalScheme(Binding, FunctionalProtocol):
         return self._read_single(reader, cls)
 
     def trial(self, n: int, rng: SeededRng | SystemRng | None = None) -> Trial:
-        """A new setup that benchmarks and conformance checks can drive."""
+        """Returns a new setup that benchmarks and conformance checks can drive."""
         return Trial(self, n, rng)

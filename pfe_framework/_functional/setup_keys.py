@@ -20,7 +20,7 @@ SEED_BYTES = 32
 
 
 class _NoPublicKey(MismatchError, AttributeError):
-    """Also an AttributeError, so that `hasattr(master, "public_key")` works."""
+    """An error that is also an AttributeError, so that `hasattr(master, "public_key")` works."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)

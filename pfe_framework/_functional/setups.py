@@ -1,5 +1,6 @@
 """A setup, its parameters, and what all of its objects have."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
@@ -40,12 +41,21 @@ class Parameters:
         try:
             return int(text)
         except ValueError:
-            raise InputError(f"--length takes a whole number, not {text!r}") from None
+            raise InputError(
+                f"this scheme takes one length, as a whole number after --length or from one "
+                f"--from, not {text!r}"
+            ) from None
+
+    @classmethod
+    def length_for(cls, widths: Sequence[int]) -> str:
+        """Returns the `--length` for an encoder whose owners' columns have these widths."""
+        return str(sum(widths))
 
     @classmethod
     def read(cls, header: Header) -> Self:
         """Reads the parameters from the fields that `header_fields` wrote."""
-        if (n := header.integer("n")) < 1:
+        n = header.integer("n")
+        if n < 1:
             raise damaged("its length n is zero")
         return cls(n)
 
@@ -70,7 +80,7 @@ class Setup:
     """The setup's public 16-byte identifier."""
 
     def on(self, group: PairingGroup) -> Self:
-        """The same setup on another backend."""
+        """Returns the same setup on another backend."""
         return replace(self, construction=type(self.construction)(group, self.parameters.n))
 
 
@@ -172,5 +182,5 @@ class Named(Member):
 
 
 def columns_of(key: Member) -> Columns | None:
-    """The names by which this key picks a table's columns, if it has any."""
+    """Returns the names by which this key picks a table's columns, if it has any."""
     return key.columns if isinstance(key, Named) else None

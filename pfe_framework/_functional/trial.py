@@ -30,7 +30,7 @@ class _Driven(Protocol):
 class Trial:
     """A new setup, in which `key(y)` opens `encrypt(x)` to x·y.
 
-    As it stands it drives a family of inner products. Other families override what differs.
+    By default it drives a family of inner products. Other families override what differs.
     """
 
     def __init__(self, scheme: _Driven, n: int, rng: SeededRng | SystemRng | None = None) -> None:
@@ -40,11 +40,11 @@ class Trial:
         self.encrypters = self.new_encrypters()
 
     def parameters(self) -> object:
-        """The argument of `setup`."""
+        """Returns the argument of `setup`."""
         return self.n
 
     def new_encrypters(self) -> tuple[Member, ...]:
-        """All the objects that it takes to encrypt a row."""
+        """Returns all the objects that it takes to encrypt a row."""
         return (self.scheme.family.encrypter(self.master),)
 
     @property
@@ -54,11 +54,11 @@ class Trial:
 
     @property
     def public(self) -> tuple[Member, ...]:
-        """Those of `objects` that anyone may hold."""
+        """The members of `objects` that anyone may hold."""
         return tuple(key for key in self.objects if not key.secret)
 
     def prepared(self) -> Self | None:
-        """The same trial with its public keys prepared, or None if it has none."""
+        """Returns the same trial with its public keys prepared, or None if it has none."""
         if not self.public:
             return None
         twin = copy.copy(self)
@@ -66,7 +66,7 @@ class Trial:
         return twin
 
     def function(self, y: Any) -> Any:
-        """The argument of `keygen` that stands for x·y, for a vector y or a batch."""
+        """Returns the argument of `keygen` that stands for x·y, for a vector y or a batch."""
         return y
 
     def key(self, y: Any, **options: Any) -> Key:
@@ -74,7 +74,7 @@ class Trial:
         return self.scheme.keygen(self.master, self.function(y), **options)
 
     def encrypt(self, x: Any, *others: Any, **options: Any) -> Ciphertext:
-        """One ciphertext, or one batch. Any further vectors default to all ones."""
+        """Makes one ciphertext, or one batch. Any further vectors default to all ones."""
         if missing := self.scheme.family.degree - 1 - len(others):
             others += (np.ones(np.shape(np.array(x, dtype=object)), np.int64),) * missing
         return self.scheme.encrypt(self.encrypters[0], x, *others, **options)
@@ -85,5 +85,5 @@ class Trial:
         return (self.n,)
 
     def evaluate(self, function: NDArray[Any], x: NDArray[Any], *others: NDArray[Any]) -> Any:
-        """In the clear, what one such function gives for these rows."""
+        """Computes in the clear what one such function gives for these rows."""
         return x @ function

@@ -9,19 +9,19 @@ import os
 from collections.abc import Iterable
 from typing import Any
 
+import pfe_framework as pfe
+
 from .. import stream
 from .._core.errors import MismatchError
 from .._core.progress import Progress
-from .._core.protocols import Scheme
+from .._core.protocols import DecryptionKey, Scheme
 from .._core.registry.schemes import create_scheme
 from .._core.storage.atomic import PathLike
 from .._functional.batches import Ciphertext
 from .._functional.binding import functional
 from .._functional.pipeline.decrypting import Decryption
 from .._functional.pipeline.results import Errors
-from .._functional.protocols import DecryptionKey
 from .._functional.setups import Member
-from .._jobs.search import Hits, Index, Query
 from ._cluster import Cluster
 
 __all__ = ["Cluster", "decrypt", "encrypt", "search"]
@@ -138,8 +138,8 @@ def encrypt(
 
 def search(
     client: Any,
-    index: Index | PathLike,
-    key: DecryptionKey | Query,
+    index: "pfe.Index | PathLike",
+    key: "DecryptionKey | pfe.Query",
     k: int = 10,
     *,
     backend: str | None = None,
@@ -147,7 +147,7 @@ def search(
     wait: float | None = None,
     allow_disclosure: bool = False,
     **options: Any,
-) -> Hits:
+) -> "pfe.Hits":
     """Searches an index on a cluster, and returns what `Index.search` would return.
 
     The workers get the keys and the encrypted rows, and see the scores. They do not get the ids.
@@ -168,5 +168,5 @@ def search(
         PolicyError: The cluster is on a network without TLS.
     """
     workers = Cluster(client, backend, threads, wait, allow_disclosure=allow_disclosure)
-    opened = index if isinstance(index, Index) else Index(index, create=False)
+    opened = index if isinstance(index, pfe.Index) else pfe.Index(index, create=False)
     return opened.search(key, k, workers=workers, **options)

@@ -11,6 +11,7 @@ from pfe_framework.plugin import (
     BenchmarkPlugin,
     CommandPlugin,
     ConformancePlugin,
+    DemoPlugin,
     SchemePlugin,
     functional_scheme,
     hookimpl,
@@ -42,11 +43,19 @@ def pfe_register_schemes() -> list[SchemePlugin]:
 
 @hookimpl
 def pfe_register_commands() -> list[CommandPlugin]:
-    package, summary = f"{multi_client.__name__}.commands", "Sums and scores over many owners"
+    package = f"{multi_client.__name__}.commands"
+    summary = "Sums and scores over many owners"
+    enrol = "Let a client key from elsewhere work on this machine."
     return [
+        CommandPlugin("enrol", enrol, f"{package}.enrol:enrol"),
         CommandPlugin("mcfe", f"{summary}, with an authority.", f"{package}.central:app"),
         CommandPlugin("dmcfe", f"{summary}, with no authority.", f"{package}.decentral:app"),
     ]
+
+
+@hookimpl
+def pfe_register_demos() -> list[DemoPlugin]:
+    return [DemoPlugin("owners", f"{multi_client.__name__}.commands.demo:pool_statistics")]
 
 
 @hookimpl

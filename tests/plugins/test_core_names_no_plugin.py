@@ -9,7 +9,7 @@ import pytest
 import pfe_framework as pfe
 from pfe_framework._core.registry.discovery import registry
 
-NAMES = [*registry().schemes.records, *registry().backends.records, *registry().commands.records]
+NAMES = [*registry().schemes.records, *registry().backends.records]
 NAMED = re.compile(rf"(?<![^\W_])(?:{'|'.join(map(re.escape, NAMES))})(?![^\W_])", re.IGNORECASE)
 
 

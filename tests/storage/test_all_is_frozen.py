@@ -39,6 +39,7 @@ def descendants(cls):
 
 
 def test_every_class_of_stored_object(frozen):
+    assert all(getattr(pfe, name) for name in pfe.__all__)  # which imports the jobs
     for module in pkgutil.walk_packages(pfe_schemes.__path__, "pfe_schemes."):
         if not {"checks", "conformance", "pymife_benchmark"} & {*module.name.split(".")}:
             importlib.import_module(module.name)

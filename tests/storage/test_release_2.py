@@ -1,7 +1,6 @@
 """What version 0.2 stored opens whole in every release, and gives the results in the clear."""
 
 import json
-import pickle
 import runpy
 import shutil
 from pathlib import Path
@@ -228,37 +227,3 @@ def test_a_timelocked_file(end):
     timelock, locked = pfe.scheme("timelock"), (FOLDER / f"timelock.{end}").read_bytes()
     assert timelock.round_of(locked).number == M.ROUND
     assert timelock.decrypt(SIGNATURE, locked) == M.MESSAGE
-
-
-class Unpickler(pickle.Unpickler):
-    """A pickle is not storage, so a class that it names may have moved."""
-
-    def find_class(self, module, name):
-        moved = {"pfe_schemes.multi_client.ledger": "pfe_framework._core.storage.ledger"}
-        return super().find_class(moved.get(module, module), name)
-
-
-def test_pickles():
-    with (FOLDER / "objects.pickle").open("rb") as file:
-        objects, schemes, others = Unpickler(file).load()
-    assert objects == {name: pfe.load(FOLDER / f"{name}.pfe") for name in objects}
-    assert len(objects) == 22
-    assert_allclose(objects["linear.model"].clear_scores(M.PEOPLE), CLEAR["scores"], atol=0.01)
-    assert_allclose(
-        objects["quadratic.model"].clear_scores(M.POINTS), CLEAR["quadratic"], atol=0.05
-    )
-
-    names = ["als", "swe", "timelock", "ecies", "mcfe", "dmcfe"]
-    assert [scheme.name for scheme in schemes.values()] == names
-    secret = schemes["ecies"].keygen()
-    sealed = schemes["ecies"].encrypt(secret.public_key, b"hi")
-    assert pfe.scheme("ecies", curve="x25519", nonce_length=12).decrypt(secret, sealed) == b"hi"
-    schemes["mcfe"].enrol(client := pfe.load(FOLDER / "mcfe.client-2.pfe"))
-    with pytest.raises(pfe.PolicyError, match="already encrypted"):
-        schemes["mcfe"].encrypt(client, [2], ids="pickled")
-    assert schemes["dmcfe"].ledger.path == Path("/srv/example/ledger.sqlite")
-
-    clear = dict(zip(M.IDS, M.X @ M.Y[0], strict=True))
-    assert dict(list(others["hits"])) == pytest.approx(clear)
-    assert list(others["sum"].weights) == M.SHARES_OF_SUM
-    assert others["round"].due.isoformat() == "2100-01-01T00:00:00+00:00"

@@ -56,14 +56,14 @@ def backends() -> list[BackendInfo]:
 
 
 def thread_count(threads: int | None) -> int:
-    """What a `threads=` argument stands for: by default, every core that the process may use."""
+    """Checks a `threads=` argument. The default is every core that the process may use."""
     if threads is not None:
         return min(whole_number(threads, "threads"), _MOST_THREADS)
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _by_priority() -> list[BackendPlugin]:
-    """The highest first, and those that have none last."""
+    """Returns the backends by falling priority, with those that have none last."""
     plugins = registry().backends.records.values()
     return sorted(plugins, key=lambda plugin: (plugin.priority is None, -(plugin.priority or 0)))
 
@@ -146,7 +146,7 @@ def group(
 
 
 def any_group(curve: str) -> PairingGroup:
-    """For work without secrets, on which the choice has no bearing."""
+    """Returns any available backend's group, for work without secrets."""
     return group(_first_available(_by_priority(), curve, _obstacle).name, curve, 1)
 
 

@@ -16,14 +16,14 @@ from .hooks import (
     BenchmarkPlugin,
     CommandPlugin,
     ConformancePlugin,
+    DemoPlugin,
+    FormatPlugin,
     Hooks,
     SchemePlugin,
 )
-from .record_checks import flaw_of
+from .record_checks import AnyRecord, flaw_of
 
-Record = TypeVar(
-    "Record", BackendPlugin, SchemePlugin, CommandPlugin, BenchmarkPlugin, ConformancePlugin
-)
+Record = TypeVar("Record", bound=AnyRecord)
 
 
 def describe(error: BaseException) -> str:
@@ -31,7 +31,7 @@ def describe(error: BaseException) -> str:
 
 
 def resolve(target: str | Callable[..., object], about: str) -> Any:
-    """What a plugin gave, or named as "module:attribute"."""
+    """Returns what a plugin gave, or named as "module:attribute"."""
     try:
         return pkgutil.resolve_name(target) if isinstance(target, str) else target
     except (Exception, SystemExit) as error:
@@ -40,14 +40,6 @@ def resolve(target: str | Callable[..., object], about: str) -> Any:
 
 def _is_built_in(point: EntryPoint) -> bool:
     return point.dist is not None and point.dist.name.replace("-", "_") == PROJECT
-
-
-def _is_copy(record: object, built_in: object) -> bool:
-    """Whether a plugin registers a scheme that has since been built in: both say the same of it."""
-    if not (isinstance(record, SchemePlugin) and isinstance(built_in, SchemePlugin)):
-        return False
-    same = (record.family, record.summary) == (built_in.family, built_in.summary)
-    return same and set(record.curves) <= set(built_in.curves)
 
 
 class _Shelf(Generic[Record]):
@@ -61,7 +53,7 @@ class _Shelf(Generic[Record]):
         self._sources: dict[str, EntryPoint] = {}
 
     def checked(self, given: Iterable[Iterable[Record]]) -> list[Record]:
-        """The records that a plugin's hook gave."""
+        """Checks and returns the records that a plugin's hook gave."""
         records = [record for some in given for record in some]
         for record in records:
             if not isinstance(record, self._cls):
@@ -71,12 +63,10 @@ class _Shelf(Generic[Record]):
         return records
 
     def add(self, record: Record, point: EntryPoint) -> str | None:
-        """Returns the problem, if there is one."""
+        """Adds a record, or returns why its name is taken."""
         first = self._sources.get(record.name)
         if first is None:
             self.records[record.name], self._sources[record.name] = record, point
-            return None
-        if _is_built_in(first) and _is_copy(record, self.records[record.name]):
             return None
         problem = f"it repeats the {self.sort} name {record.name!r}, of {first.value}"
         if not _is_built_in(first):
@@ -107,6 +97,8 @@ class Registry:
         self.commands = _Shelf("command", CommandPlugin, "pfe_register_commands")
         self.benchmarks = _Shelf("benchmark", BenchmarkPlugin, "pfe_register_benchmarks")
         self.conformance = _Shelf("conformance", ConformancePlugin, "pfe_register_conformance")
+        self.formats = _Shelf("format", FormatPlugin, "pfe_register_formats")
+        self.demos = _Shelf("demo", DemoPlugin, "pfe_register_demos")
         self.problems: list[str] = []
         # One by one, since pluggy's own loader stops at the first plugin that fails.
         for point in sorted(points, key=lambda p: (not _is_built_in(p), p.name, p.value)):
@@ -128,8 +120,7 @@ class Registry:
         manager.add_hookspecs(Hooks)
         manager.register(plugin)
         manager.check_pending()
-        shelves: list[_Shelf[Any]] = [self.backends, self.schemes]
-        shelves += [self.commands, self.benchmarks, self.conformance]
+        shelves = [value for value in vars(self).values() if isinstance(value, _Shelf)]
         # All are checked before any is added, so that a plugin is there whole or not at all.
         given = [
             (shelf, record)
@@ -153,10 +144,10 @@ def registry() -> Registry:
 
 
 def conformance_plugins() -> list[ConformancePlugin]:
-    """The conformance checks that plugins have registered."""
+    """Returns the conformance checks that plugins have registered."""
     return registry().conformance.uncontested()
 
 
 def plugin_problems() -> list[str]:
-    """Which plugins failed to load or repeat a name, and why."""
+    """Returns which plugins failed to load or repeat a name, and why."""
     return list(registry().problems)

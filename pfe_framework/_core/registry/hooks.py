@@ -111,7 +111,7 @@ class BenchmarkPlugin:
     note: str | None = None
     """What a reader must know of its figures. It is shown below the table."""
     ratio_note: str | None = None
-    """As `note`, shown only if one of its figures has a peer's time beside it."""
+    """A second note, shown only if one of its figures has a peer's time beside it."""
     peers_only: bool = False
     """Whether it times only other libraries, so that `--no-peers` leaves it out."""
 
@@ -126,25 +126,62 @@ class ConformancePlugin:
     """The name of a module of pytest tests, which may use the suite's fixtures."""
 
 
+@dataclass(frozen=True)
+class FormatPlugin:
+    """Registers pfe files that belong to no scheme. Return these from `pfe_register_formats`."""
+
+    name: str
+    """What the files have as their `scheme`."""
+    create: str | Callable[[str, str | None, int | None], Scheme]
+    """`create(curve, backend, threads)` makes the object whose `restore` reads the files.
+
+    Give it as "module:attribute" to have it imported only when a file is read.
+    """
+    hint: Callable[[str], str] | None = None
+    """Says where a file of this kind belongs, to a user who gave it to the wrong command."""
+    models: str | None = None
+    """The "module:attribute" that serves `--model` and `--encoder`. It is not for other plugins."""
+
+
+@dataclass(frozen=True)
+class DemoPlugin:
+    """Registers a demo for `pfe demo`. Return a list of these from `pfe_register_demos`."""
+
+    name: str
+    """The demo's name. Unless it is the default, its option of this name chooses it."""
+    run: str | Callable[..., object]
+    """A Typer function whose options all have defaults, or its "module:attribute"."""
+    is_default: bool = False
+    """Whether it runs if no other demo is chosen."""
+
+
 class Hooks(Protocol):
-    """Keep imports that are slow, or that may fail, inside `create`."""
+    """What a plugin may register. Keep imports that are slow, or may fail, inside `create`."""
 
     @_hookspec
     def pfe_register_backends(self) -> Iterable[BackendPlugin]:
-        """The plugin's backends."""
+        """Returns the plugin's backends."""
 
     @_hookspec
     def pfe_register_schemes(self) -> Iterable[SchemePlugin]:
-        """The plugin's schemes. `functional_scheme` makes one of a construction."""
+        """Returns the plugin's schemes. `functional_scheme` makes one of a construction."""
 
     @_hookspec
     def pfe_register_commands(self) -> Iterable[CommandPlugin]:
-        """The plugin's commands. `pfe_framework.commands` has what they need."""
+        """Returns the plugin's commands. `pfe_framework.commands` has what they need."""
 
     @_hookspec
     def pfe_register_benchmarks(self) -> Iterable[BenchmarkPlugin]:
-        """The plugin's benchmarks. `pfe_framework.benchmarks` has what they need."""
+        """Returns the plugin's benchmarks. `pfe_framework.benchmarks` has what they need."""
 
     @_hookspec
     def pfe_register_conformance(self) -> Iterable[ConformancePlugin]:
-        """The plugin's conformance checks."""
+        """Returns the plugin's conformance checks."""
+
+    @_hookspec
+    def pfe_register_formats(self) -> Iterable[FormatPlugin]:
+        """Returns the plugin's kinds of file that belong to no scheme."""
+
+    @_hookspec
+    def pfe_register_demos(self) -> Iterable[DemoPlugin]:
+        """Returns the plugin's demos."""

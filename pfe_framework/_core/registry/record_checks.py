@@ -2,7 +2,25 @@
 
 import re
 
-from .hooks import BackendPlugin, BenchmarkPlugin, CommandPlugin, ConformancePlugin, SchemePlugin
+from .hooks import (
+    BackendPlugin,
+    BenchmarkPlugin,
+    CommandPlugin,
+    ConformancePlugin,
+    DemoPlugin,
+    FormatPlugin,
+    SchemePlugin,
+)
+
+AnyRecord = (
+    BackendPlugin
+    | SchemePlugin
+    | CommandPlugin
+    | BenchmarkPlugin
+    | ConformancePlugin
+    | FormatPlugin
+    | DemoPlugin
+)
 
 _WORD = re.compile(r"\w[\w.-]*")
 
@@ -15,10 +33,8 @@ def _is_target(target: object) -> bool:
     return isinstance(target, str) or callable(target)
 
 
-def flaw_of(
-    record: BackendPlugin | SchemePlugin | CommandPlugin | BenchmarkPlugin | ConformancePlugin,
-) -> str | None:
-    """What is wrong with a record, if anything is."""
+def flaw_of(record: AnyRecord) -> str | None:
+    """Returns what is wrong with a record, if anything is."""
     if isinstance(record, BackendPlugin) and not all(
         isinstance(number, int | None) for number in (record.priority, record.most_processes)
     ):
@@ -31,10 +47,12 @@ def flaw_of(
         good = isinstance(record.summary, str) and _is_target(record.command)
         good = good and (record.inspect is None or _is_target(record.inspect))
         return None if good else 'needs a summary, and a function or a "module:attribute"'
+    if isinstance(record, ConformancePlugin):
+        return None if isinstance(record.module, str) else "needs the name of a module"
+    if not _is_target(record.create if isinstance(record, FormatPlugin) else record.run):
+        return 'needs a function or a "module:attribute"'
     if isinstance(record, BenchmarkPlugin):
-        if not _is_target(record.run):
-            return 'needs a function or a "module:attribute"'
         lists = record.schemes, record.families
         good = all(map(_are_names, lists)) and any(lists)
         return None if good else "needs a tuple of schemes or of families"
-    return None if isinstance(record.module, str) else "needs the name of a module"
+    return None

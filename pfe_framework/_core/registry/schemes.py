@@ -35,7 +35,7 @@ def schemes() -> list[SchemeInfo]:
 
 
 def recommended(family: str | None = None) -> list[str]:
-    """The names of the schemes that are good first choices."""
+    """Returns the names of the schemes that are good first choices."""
     plugins = registry().schemes.uncontested()
     return [p.name for p in plugins if p.recommended and family in (None, p.family)]
 
@@ -68,7 +68,7 @@ def create_scheme(
     threads: int | None = None,
     **options: Any,
 ) -> Any:
-    """`pfe.scheme`, without its type hints."""
+    """Does the work of `pfe.scheme`."""
     plugin = registry().scheme(name)
     if curve is None and not plugin.infers_curve:
         # A scheme that has no pairing-friendly curve has no use for a group.
@@ -78,5 +78,5 @@ def create_scheme(
 
 
 def any_scheme(name: str, curve: str) -> Any:
-    """The scheme on any backend that has the curve, whatever `PFE_BACKEND` says."""
+    """Returns the scheme on any backend that has the curve, whatever `PFE_BACKEND` says."""
     return _create(registry().scheme(name), curve, functools.partial(any_group, curve), {})

@@ -65,12 +65,13 @@ def _factor(values: object, shape: tuple[int, ...], name: str) -> Integers:
 
 
 def read_form(reader: Reader, n: int) -> Form:
-    """An empty batch of the forms of a file's keys."""
+    """Returns an empty batch of the forms of a file's keys."""
     header = reader.header
     if "rank" not in header:
         check_dense(n)
         return DenseForm(np.empty((0, n, n), np.int64))
-    check_rank(rank := header.integer("rank"))
+    rank = header.integer("rank")
+    check_rank(rank)
     p = q = unpack_integers(reader.read(8 * rank * n), rank, n)
     if header.flag("two-sided"):
         q = unpack_integers(reader.read(8 * rank * n), rank, n)

@@ -95,7 +95,7 @@ class QuadraticForms(PublicKeyFamily[Quadratic[object], Form]):
 
 
 class QuadraticTrial(Trial):
-    """x·y is x·diag(y)·1ᵀ."""
+    """A trial that computes x·y as x·diag(y)·1ᵀ."""
 
     @override
     def function(self, y: Any) -> Any:
@@ -155,5 +155,5 @@ class QuadraticCalls(FunctionalScheme, QuadraticScheme):
 
     @override
     def trial(self, n: int, rng: SeededRng | SystemRng | None = None) -> Trial:
-        """A new setup that benchmarks and conformance checks can drive."""
+        """Returns a new setup that benchmarks and conformance checks can drive."""
         return QuadraticTrial(self, n, rng)

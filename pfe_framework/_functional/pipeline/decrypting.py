@@ -1,15 +1,15 @@
-"""Decryption."""
+"""Decryption: of one batch in memory, or of a stream of blocks."""
 
 import contextlib
 import functools
 import math
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..._core.errors import MismatchError, ShapeError
+from ..._core.errors import ShapeError
 from ..._core.groups.batch import MANY_USES
 from ..._core.progress import Progress, reporting
 from ..._core.stored import to_bytes
@@ -18,7 +18,9 @@ from .. import planner
 from ..batches import Ciphertext, Items, Key, check_pair
 from ..binding import Binding, load_own
 from ..codec import Block, Encoded, Ids
+from ..family import SomeFamily
 from . import streams
+from .gathering import gathering_for, is_several
 from .packing.digits import linear_parts
 from .packing.search import with_packing
 from .pairwise import PairedIds, check_counts
@@ -32,21 +34,38 @@ Pair = tuple[Block, Block | None]
 """Ciphertexts, and their keys if each has its own."""
 
 
-def _search(
-    scheme: Binding, keys: Key, like: Ciphertext, bounds: Bounds, rows: int, *how: bool
-) -> Search:
-    """For so many ciphertexts in all. `how` is `pairwise` and `stop_at_miss`."""
+class _Terms(NamedTuple):
+    """What a search needs to know beside its keys and the shape of its ciphertexts."""
+
+    bounds: Bounds
+    rows: int
+    """How many ciphertexts there are in all."""
+    pairwise: bool
+    stop_at_miss: bool = False
+
+
+def _plain_search(scheme: Binding, keys: Key, like: Ciphertext, terms: _Terms) -> Search:
     plan = planner.plan_decryption(
-        scheme.group, keys._contents, like._contents, rows, pairwise=how[0]
+        scheme.group, keys._contents, like._contents, terms.rows, pairwise=terms.pairwise
     )
-    search = Search(scheme.family, keys, like, bounds, plan, *how)
-    return with_packing(search, rows).prepared(rows)
+    return Search(scheme.family, keys, like, terms.bounds, plan, terms.pairwise, terms.stop_at_miss)
 
 
-def _terms(scheme: Binding, keys: Key, like: Ciphertext, bounds: object) -> tuple[Units, Bounds]:
+def _fastest_search(scheme: Binding, keys: Key, like: Ciphertext, terms: _Terms) -> Search:
+    return with_packing(_plain_search(scheme, keys, like, terms), terms.rows).prepared(terms.rows)
+
+
+def _units(scheme: Binding, keys: Key, like: Ciphertext) -> Units:
+    """Checks that keys and ciphertexts belong together, and returns the units of their results."""
     check_pair(keys, like)
-    units = Units(keys.scale, *[like.scale] * scheme.family.degree)
-    return units, units.bounds(bounds)
+    return Units(keys.scale, *[like.scale] * scheme.family.degree)
+
+
+def _row_shape(keys: Key, *, pairwise: bool) -> tuple[int, ...]:
+    """Returns the shape of one ciphertext's results."""
+    if keys.is_batch and not pairwise:
+        return keys._contents.count, *keys._result_shape
+    return keys._result_shape
 
 
 def decrypt(
@@ -58,30 +77,32 @@ def decrypt(
     errors: Errors,
     progress: Progress,
 ) -> Any:
-    """In memory, where one batch is a single block."""
+    """Returns all results. One batch in memory is a single block, and needs no stream."""
     keys = scheme.own(key, Key)
-    if scheme.family.joins or keys.outputs or isinstance(ciphertext, list | tuple | Stream):
+    if isinstance(ciphertext, Stream) or is_several(ciphertext):
         return Decryption(scheme, keys, ciphertext, bounds, pairwise, errors).whole(progress)
-    ciphertexts = scheme.own(ciphertext, Ciphertext)
     check_errors(errors)
-    units, limits = _terms(scheme, keys, ciphertexts, bounds)
-    m, k = ciphertexts._contents.count, keys._contents.count
+    rows = gathering_for(scheme, masking=errors == "mask").one_batch(keys, ciphertext)
+    units = _units(scheme, keys, rows)
+    limits = units.bounds(bounds)
+    count = rows._contents.count
+    own_keys = None
     if pairwise:
-        check_counts(k, m, keys.is_batch and ciphertexts.is_batch)
-        PairedIds().check(keys.ids, ciphertexts.ids)
-    shape = [m] * ciphertexts.is_batch + [k] * (keys.is_batch and not pairwise)
-    with reporting(progress, "Decrypting", m if pairwise else m * k) as advance:
-        search = _search(scheme, keys, ciphertexts, limits, m, bool(pairwise), False)
-        own_keys = keys._contents if pairwise else None
-        logs, found, _ = outcome = search.run(ciphertexts._contents, own_keys, advance)
-    misses = Misses(scheme.family, keys, ciphertexts, units, limits) if errors == "raise" else None
-    if misses:
-        misses.keep(ciphertexts._contents, own_keys, outcome)
-    return present(logs.reshape(shape), found.reshape(shape), units, limits, misses)
+        check_counts(keys._contents.count, count, keys.is_batch and rows.is_batch)
+        PairedIds().check(keys.ids, rows.ids)
+        own_keys = keys._contents
+    shape = _row_shape(keys, pairwise=pairwise)
+    if rows.is_batch:
+        shape = count, *shape
 
-
-class NoCiphertexts(MismatchError):
-    """Without a first batch, the scale and the shape of the results are not known."""
+    with reporting(progress, "Decrypting", math.prod(shape)) as advance:
+        search = _fastest_search(scheme, keys, rows, _Terms(limits, count, bool(pairwise)))
+        outcome = search.run(rows._contents, own_keys, advance)
+    misses = None
+    if errors == "raise":
+        misses = Misses(scheme.family, keys, rows, units, limits)
+        misses.keep(rows._contents, own_keys, outcome)
+    return present(outcome.logs.reshape(shape), outcome.found.reshape(shape), units, limits, misses)
 
 
 class Decryption:
@@ -97,127 +118,117 @@ class Decryption:
         errors: Errors,
     ) -> None:
         check_errors(errors)
-        self._scheme, self._errors = scheme, errors
-        keys = streams.of_one(scheme, key, Key)
-        whole = functools.partial(_whole_keys, scheme, key, keys)
-        held = whole() if scheme.family.joins else None
-        self._joined: tuple[Key, Ciphertext] | None = None
-        self.rows = rows = self._gather(keys.like if held is None else held, ciphertexts)
-        self.units, self.bounds = _terms(scheme, keys.like, rows.like, bounds)
-        self._own_keys, self._paired_ids = None, PairedIds()
+        self._scheme = scheme
+        self._pairwise = bool(pairwise)
+        self._paired_ids = PairedIds()
+        gathering = gathering_for(scheme, masking=errors == "mask")
+        self.gathered = gathering.gather(streams.of_one(scheme, key, Key), ciphertexts)
+        keys, self.rows = self.gathered.keys, self.gathered.rows
+        self.units = _units(scheme, keys.like, self.rows.like)
+        self.bounds = self.units.bounds(bounds)
         if pairwise:
-            check_counts(keys.count, rows.count, keys.is_batch and rows.is_batch)
-            self._own_keys = keys if held is None else streams.of_one(scheme, held, Key)
-        self.keys = keys.like if pairwise else whole() if held is None else held
-        """All of them, unless each row has its own."""
-        count, outputs = self.keys._contents.count, self.keys.outputs
-        self._axes = [count] * (keys.is_batch and not pairwise) + ([outputs] if outputs else [])
-        self.width = math.prod(self._axes)
+            check_counts(keys.count, self.rows.count, keys.is_batch and self.rows.is_batch)
+        self.keys = keys.like if pairwise else keys.whole()
+        """All keys; or an empty batch like them, if each row has its own."""
+        self._row_shape = _row_shape(self.keys, pairwise=self._pairwise)
+        self.width = math.prod(self._row_shape)
         """How many results a row has."""
-        terms = scheme.family, self.keys, rows.like, self.units, self.bounds
-        self._misses = Misses(*terms) if errors == "raise" else None
+        self._misses = None
+        if errors == "raise":
+            self._misses = Misses(scheme.family, self.keys, self.rows.like, self.units, self.bounds)
 
     @property
     def names(self) -> list[str]:
-        """One for each of a row's results."""
-        keys, outputs = self.keys, self.keys.outputs
-        names = ["result"]
-        if self._own_keys is None:
+        """The name of each of a row's results."""
+        keys = self.keys
+        if self._pairwise:
+            names = ["result"]
+        else:
             names = list(keys.ids or (f"key_{i}" for i in range(keys._contents.count)))
-        if not outputs:
-            return names
-        named = keys.columns or self.rows.like.columns
-        columns = named if named and len(named) == outputs else None
-        each = list(columns or (f"column_{j}" for j in range(outputs)))
-        return each if len(names) == 1 else [f"{key}_{one}" for key in names for one in each]
-
-    def _gather(self, keys: Key, given: object) -> Stream[Ciphertext]:
-        """One stream of all the ciphertexts. The keys are whole if the family joins."""
-        scheme, joins = self._scheme, self._scheme.family.joins
-        is_one = isinstance(given, Items | Stream | str | bytes) or not isinstance(given, Iterable)
-        sources = given if isinstance(given, Iterable) and not is_one else [given]
-        if not joins and is_one:
-            return streams.of_one(scheme, given, Ciphertext)
-        if not joins:
-            if stream := streams.of_several(scheme, sources, Ciphertext, keys):
-                return stream
-        elif batches := [self._joinable(keys, source, i) for i, source in enumerate(sources)]:
-            joined = scheme.family.join(keys, batches, masking=self._errors == "mask")
-            self._joined = keys, joined
-            return streams.of_one(scheme, joined, Ciphertext)
-        raise NoCiphertexts("there is no batch of ciphertexts to decrypt")
-
-    def _joinable(self, keys: Key, source: object, place: int) -> Ciphertext:
-        """A batch that is in memory is not copied."""
-        scheme = self._scheme
-        with streams.blaming(place):
-            stream = streams.of_one(scheme, source, Ciphertext)
-            scheme.family.check_joinable(keys, stream.like)
-        return stream.whole() if isinstance(source, Stream) else scheme.own(source, Ciphertext)
+        return keys._result_names(names, self.rows.like.columns)
 
     def _pairs(self, size: int) -> Generator[Pair, None, None]:
         with self.rows._blocks(size) as rows:
-            if self._own_keys is None:
+            if not self._pairwise:
                 yield from ((block, None) for block in rows)
                 return
-            with self._own_keys._blocks(size) as keys:
-                for block, own in _side_by_side(rows, keys):
-                    self._paired_ids.check(own.ids, block.ids)
-                    yield block, own
+            with self.gathered.keys._blocks(size) as keys:
+                for block, own_keys in _in_step(rows, keys):
+                    self._paired_ids.check(own_keys.ids, block.ids)
+                    yield block, own_keys
 
-    def _noted(self, pair: Pair, outcome: Outcome) -> tuple[Ids, Outcome]:
+    def _block_size(self, workers: Workers | None) -> int:
+        group, keys = self._scheme.group, self.keys
+        linear = linear_parts(self._scheme.family, keys.setup.construction)
+        return planner.rows_to_decrypt(
+            group,
+            keys._contents,
+            self.rows.like._contents,
+            group.lanes if workers is None else workers.threads,
+            pairwise=self._pairwise,
+            packs=bool(linear.ciphertext) and not self._pairwise,
+        )
+
+    def _noting_misses(self, pair: Pair, outcome: Outcome) -> tuple[Ids, Outcome]:
+        rows, own_keys = pair
         if self._misses:
-            self._misses.keep(*pair, outcome)
-        return _ids(pair), outcome
+            self._misses.keep(rows, own_keys, outcome)
+        if rows.ids is None and own_keys is not None:
+            return own_keys.ids, outcome
+        return rows.ids, outcome
 
     def _outcomes(
         self, progress: Progress, workers: Workers | None, *, stop_at_miss: bool
     ) -> Generator[tuple[Ids, Outcome], None, None]:
-        scheme, keys, like = self._scheme, self.keys, self.rows.like
-        pairwise, count = self._own_keys is not None, self.rows.count
-        lanes = scheme.group.lanes if workers is None else workers.threads
-        packs = not pairwise and bool(
-            linear_parts(scheme.family, keys.setup.construction).ciphertext
+        scheme, like, count = self._scheme, self.rows.like, self.rows.count
+        terms = _Terms(
+            self.bounds, MANY_USES if count is None else count, self._pairwise, stop_at_miss
         )
-        size = planner.rows_to_decrypt(
-            scheme.group, keys._contents, like._contents, lanes, pairwise=pairwise, packs=packs
-        )
-        terms = self.bounds, MANY_USES if count is None else count, pairwise, stop_at_miss
         with (
             reporting(progress, "Decrypting", (count or 0) * self.width) as advance,
-            contextlib.closing(self._pairs(size)) as pairs,
+            contextlib.closing(self._pairs(self._block_size(workers))) as pairs,
         ):
             if workers is None:
-                search = _search(scheme, keys, like, *terms)
-                yield from (self._noted(pair, _run(search, pair, advance)) for pair in pairs)
+                search = _fastest_search(scheme, self.keys, like, terms)
+                for pair in pairs:
+                    yield self._noting_misses(pair, _run(search, pair, advance))
                 return
-            # Names stay here, and so do ids unless they are part of the encryption.
-            sent = anonymous(keys), anonymous(like)
-            build = functools.partial(_on_worker, *sent, terms, workers.backend, workers.threads)
-            tasks = ((pair, _task(pair, scheme.family.binds_ids)) for pair in pairs)
+            build = functools.partial(
+                _on_worker,
+                anonymous(self.keys),
+                anonymous(like),
+                terms,
+                workers.backend,
+                workers.threads,
+            )
+            tasks = ((pair, _task(pair, scheme.family)) for pair in pairs)
             with contextlib.closing(spread(workers, build, tasks)) as outcomes:
                 for pair, outcome in outcomes:
                     advance(0 if outcome.miss else outcome.logs.size)
-                    yield self._noted(pair, outcome)
+                    yield self._noting_misses(pair, outcome)
 
     def results(
         self, progress: Progress, workers: Workers | None = None
     ) -> Generator[Results, None, None]:
-        """Block by block. Unless misses are masked, the first one ends it.
+        """Yields the results block by block. Unless misses are masked, the first one ends it.
 
         Pairs of unlike ids give results only at the end, when no id can turn up on the other side.
         """
         start, misses = 0, self._misses
         held: list[Results] = []
-        with contextlib.closing(
-            self._outcomes(progress, workers, stop_at_miss=misses is not None)
-        ) as blocks:
+        blocks = self._outcomes(progress, workers, stop_at_miss=misses is not None)
+        with contextlib.closing(blocks):
             for ids, (logs, found, miss) in blocks:
                 if miss and misses:
-                    row, column = miss[0], miss[1] if self._axes else None
-                    name, advice = ids[row] if ids else None, misses.advice(None)
-                    raise first_miss(start + row, column, name, self.bounds, advice)
-                shape = len(logs), *self._axes
+                    row, column = miss
+                    raise first_miss(
+                        start + row,
+                        column if self._row_shape else None,
+                        ids[row] if ids else None,
+                        self.bounds,
+                        misses.advice(None),
+                    )
+                shape = len(logs), *self._row_shape
                 logs, found = logs.reshape(shape), found.reshape(shape)
                 results = Results(start, ids, present(logs, found, self.units, self.bounds, misses))
                 start += len(logs)
@@ -228,34 +239,31 @@ class Decryption:
         yield from held
 
     def count_absent(self) -> int:
-        """Returns how many of the masked results lack a client's row. The others are misses."""
-        if self._joined is None:
+        """Returns how many results the family has masked as absent. The others are misses."""
+        rows = self.gathered.with_gaps
+        if rows is None:
             return 0
-        scheme, (keys, rows), pairwise = self._scheme, self._joined, self._own_keys is not None
-        plan = planner.plan_decryption(
-            scheme.group, keys._contents, rows._contents, rows._contents.count, pairwise=pairwise
-        )
-        search = Search(scheme.family, keys, rows, self.bounds, plan, pairwise, False)
-        return search.count_absent(rows._contents, keys._contents if pairwise else None)
+        keys = self.gathered.keys.whole()
+        terms = _Terms(self.bounds, rows._contents.count, self._pairwise)
+        own_keys = keys._contents if self._pairwise else None
+        return _plain_search(self._scheme, keys, rows, terms).count_absent(rows._contents, own_keys)
 
     def whole(self, progress: Progress, workers: Workers | None = None) -> Any:
-        """What `decrypt` gives, or raises, for the whole batch."""
-        none = np.empty((0, self.width), np.int64), np.empty((0, self.width), np.bool_)
+        """Returns what `decrypt` gives for the whole batch, or raises as it does."""
+        all_logs = [np.empty((0, self.width), np.int64)]
+        all_found = [np.empty((0, self.width), np.bool_)]
         with contextlib.closing(self._outcomes(progress, workers, stop_at_miss=False)) as blocks:
-            done = [none, *((outcome.logs, outcome.found) for _, outcome in blocks)]
-        logs, found = (np.concatenate(arrays) for arrays in zip(*done, strict=True))
-        shape = [len(logs)] * self.rows.is_batch + self._axes
+            for _, outcome in blocks:
+                all_logs.append(outcome.logs)
+                all_found.append(outcome.found)
+        logs, found = np.concatenate(all_logs), np.concatenate(all_found)
+        shape = (len(logs), *self._row_shape) if self.rows.is_batch else self._row_shape
         logs, found = logs.reshape(shape), found.reshape(shape)
         return present(logs, found, self.units, self.bounds, self._misses)
 
 
-def _whole_keys(scheme: Binding, given: object, keys: Stream[Key]) -> Key:
-    """Keys that are in memory stay as they are, since they may be prepared."""
-    return scheme.own(given, Key) if isinstance(given, Key) else keys.whole()
-
-
-def _side_by_side(rows: Iterator[Block], keys: Iterator[Block]) -> Iterator[tuple[Block, Block]]:
-    """Blocks of one length, wherever each stream is cut."""
+def _in_step(rows: Iterator[Block], keys: Iterator[Block]) -> Iterator[tuple[Block, Block]]:
+    """Yields pairs of blocks of one length, wherever each stream is cut."""
     a, b = next(rows, None), next(keys, None)
     while a is not None and b is not None:
         count = min(a.count, b.count)
@@ -267,11 +275,6 @@ def _side_by_side(rows: Iterator[Block], keys: Iterator[Block]) -> Iterator[tupl
         raise ShapeError(f"pairwise needs as many keys as ciphertexts, but the {fewer} ended first")
 
 
-def _ids(pair: Pair) -> Ids:
-    rows, keys = pair
-    return keys.ids if rows.ids is None and keys is not None else rows.ids
-
-
 def _run(search: Search, pair: Pair, advance: Callable[[int], object] = int) -> Outcome:
     rows, keys = pair
     own_keys = None if keys is None else keys.decoded(search.keys._contents)
@@ -279,26 +282,21 @@ def _run(search: Search, pair: Pair, advance: Callable[[int], object] = int) -> 
 
 
 def anonymous(items: Items) -> bytes:
-    contents, description = (
-        replace(items._contents, ids=None),
-        replace(items.description, columns=None),
-    )
-    return to_bytes(replace(items, description=description, _contents=contents))
+    """Returns a batch's bytes for a worker, without its ids and column names."""
+    contents = replace(items._contents, ids=None)
+    return to_bytes(replace(items._described(columns=None), _contents=contents))
 
 
-def _task(pair: Pair, with_ids: bool) -> tuple[Encoded, Encoded | None]:
+def _task(pair: Pair, family: SomeFamily) -> tuple[Encoded, Encoded | None]:
+    """Returns a pair as a worker gets it: with no ids but those that enter the encryption."""
     rows, keys = pair
-    sent = replace(rows.encoded(), ids=rows.ids if with_ids else None)
+    sent = replace(rows.encoded(), ids=family.bound_ids(rows.ids))
     return sent, None if keys is None else replace(keys.encoded(), ids=None)
 
 
 def _on_worker(
-    keys: bytes,
-    like: bytes,
-    terms: tuple[Bounds, int, bool, bool],
-    backend: str | None,
-    threads: int,
+    keys: bytes, like: bytes, terms: _Terms, backend: str | None, threads: int
 ) -> Callable[[Pair], Outcome]:
     scheme, held = load_own(keys, Key, backend, threads)
     _, empty = load_own(like, Ciphertext, backend, threads)
-    return functools.partial(_run, _search(scheme, held, empty, *terms))
+    return functools.partial(_run, _fastest_search(scheme, held, empty, terms))

@@ -34,7 +34,7 @@ class Rows:
 
 
 def as_blocks(given: object) -> tuple[Iterator[Rows], bool]:
-    """The blocks, and whether what was given is itself just one."""
+    """Returns the blocks, and whether what was given is itself just one."""
     is_one = hasattr(given, "__array__") or is_sparse(given) or not isinstance(given, Iterable)
     blocks = given if isinstance(given, Iterable) and not is_one else [given]
     return (block if isinstance(block, Rows) else Rows(block) for block in blocks), is_one
@@ -50,7 +50,7 @@ class Inputs:
     columns: tuple[str, ...] | None
     is_batch: bool
     attributes: Attributes = field(default_factory=dict)
-    """Those that follow from the functions."""
+    """The attributes that follow from the functions."""
 
     @property
     def count(self) -> int:

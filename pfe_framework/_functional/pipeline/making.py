@@ -51,7 +51,7 @@ def warn_of_leak(setup: Setup, vectors: Integers | None) -> None:
 def _fingerprint_and_rest(
     options: Mapping[str, object],
 ) -> tuple[bytes | None, Mapping[str, object]]:
-    """All families take `encoded_by`. The other options are each one's own."""
+    """Splits off `encoded_by`, which all families take, from a family's own options."""
     rest = dict(options)
     return check_fingerprint(rest.pop("encoded_by", None)), rest
 
@@ -71,7 +71,7 @@ class Making(ABC, Generic[Batch]):
 
     @abstractmethod
     def _convert(self, values: tuple[object, ...], scale: Scale) -> Inputs:
-        """Without ids, and with the column names that the values have."""
+        """Turns values into integers, with the column names that they have and with no ids."""
 
     @abstractmethod
     def _picked(self, values: tuple[object, ...], picker: Picker) -> tuple[object, ...]: ...
@@ -176,7 +176,7 @@ class Making(ABC, Generic[Batch]):
     def whole(
         self, rows: Rows, columns: Names, rng: SeededRng | SystemRng | None, progress: Progress
     ) -> Batch:
-        """One block, in memory."""
+        """Makes one batch, in memory."""
         inputs, source = self.check(rows, columns), choose_rng(rng)
         with reporting(progress, self.title, inputs.count) as advance:
             self._admit(inputs)
@@ -186,7 +186,7 @@ class Making(ABC, Generic[Batch]):
         family = self.scheme.family
         n, _ = family.shape(self.cls, self.maker.setup, self.attributes)
         shape = (0, *[n] * (family.degree if self.cls is Key else 1))
-        return Rows(np.empty(shape, np.int64), ids=() if family.binds_ids else None)
+        return Rows(np.empty(shape, np.int64), ids=family.bound_ids(()))
 
     def _like(self, inputs: Inputs) -> Batch:
         return self._batch(inputs, self.run(inputs[:0], choose_rng(None), int))
@@ -200,10 +200,11 @@ class Making(ABC, Generic[Batch]):
         progress: Progress,
         workers: Workers | None,
     ) -> Stream[Batch]:
-        """The first block is checked now, and the others as the stream reaches them."""
+        """Makes a stream. Its first block is checked now, and the others when they are reached."""
         if rng is not None and workers is not None:
             raise InputError("workers draw their own randomness, so they take no rng; leave it out")
-        source, (rest, is_one) = choose_rng(rng), as_blocks(blocks)
+        source = choose_rng(rng)
+        rest, is_one = as_blocks(blocks)
         columns = as_names(columns)
         first = self.check(next(rest, None) or self._no_rows(), columns)
         like = self._like(first)
@@ -219,7 +220,8 @@ class Making(ABC, Generic[Batch]):
             seen = 0
             for inputs in itertools.chain([first], later):
                 check_alike(like, self._like(inputs))
-                if count is not None and (seen := seen + inputs.count) > count:
+                seen += inputs.count
+                if count is not None and seen > count:
                     raise ShapeError(
                         f"there are more rows than the count of {count} that was given"
                     )
@@ -247,11 +249,19 @@ class Making(ABC, Generic[Batch]):
     def _spread(
         self, workers: Workers, blocks: Iterable[Inputs], uses: int
     ) -> Generator[Encoded, None, None]:
-        """Names stay here, and so do ids unless they are part of the encryption."""
-        job = type(self), self.cls, to_bytes(self.maker), dict(self.attributes), uses
-        build = functools.partial(_on_worker, *job, workers.backend, workers.threads)
-        binds = self.scheme.family.binds_ids
-        tasks = ((b.ids, replace(b, ids=b.ids if binds else None, columns=None)) for b in blocks)
+        """Runs blocks on workers, which get no names, and only ids that enter the encryption."""
+        build = functools.partial(
+            _on_worker,
+            sort=type(self),
+            cls=self.cls,
+            maker=to_bytes(self.maker),
+            attributes=dict(self.attributes),
+            uses=uses,
+            backend=workers.backend,
+            threads=workers.threads,
+        )
+        bound_ids = self.scheme.family.bound_ids
+        tasks = ((b.ids, replace(b, ids=bound_ids(b.ids), columns=None)) for b in blocks)
         with contextlib.closing(spread(workers, build, tasks)) as done:
             for ids, block in done:
                 yield replace(block, ids=ids)
@@ -276,7 +286,8 @@ class Encryption(Making[Ciphertext]):
 
     @classmethod
     def of(cls, scheme: Binding, key: object, scale: object, options: Mapping[str, object]) -> Self:
-        family, (encoded_by, options) = scheme.family, _fingerprint_and_rest(options)
+        family = scheme.family
+        encoded_by, options = _fingerprint_and_rest(options)
         maker = family.encrypter(scheme.own(key, *family.encrypts_with))
         attributes = family.new_attributes(Ciphertext, maker, options)
         return cls(scheme, Ciphertext, maker, attributes, check_scale(scale), encoded_by=encoded_by)
@@ -303,7 +314,7 @@ class Encryption(Making[Ciphertext]):
     @override
     def _admit(self, inputs: Inputs) -> None:
         family = self.scheme.family
-        if family.binds_ids and inputs.ids is None:
+        if inputs.ids is None and family.ids_needed_by(self.maker):
             raise InputError(f"{self.scheme.name} needs an id for each row")
         rows = Plaintexts(inputs.vectors, inputs.ids, self.attributes, self.encoded_by)
         family.admit_rows(self.maker, rows)

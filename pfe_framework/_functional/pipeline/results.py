@@ -49,20 +49,19 @@ def first_miss(
     position = [row] if column is None else [row, column]
     error = FirstMiss(_missed(f"the result at {position} is", bounds, advice), bounds.shown)
     error.advice = advice
-    error.row, error.column, error.has_columns, error.id = (
-        row,
-        column or 0,
-        column is not None,
-        name,
-    )
+    error.row, error.id = row, name
+    if column is not None:
+        error.column, error.has_columns = column, True
     return error
 
 
 def _missed(which: str, bounds: Bounds, advice: str) -> str:
-    return (
-        f"{which} not within the bounds [{bounds.shown[0]}, {bounds.shown[1]}]; widen them, "
-        f'or pass errors="mask" to keep the other results' + f". {advice}" * bool(advice)
+    low, high = bounds.shown
+    message = (
+        f"{which} not within the bounds [{low}, {high}]; widen them, "
+        'or pass errors="mask" to keep the other results'
     )
+    return f"{message}. {advice}" if advice else message
 
 
 def check_errors(errors: object) -> None:
@@ -73,7 +72,7 @@ def check_errors(errors: object) -> None:
 def present(
     logs: Integers, found: Flags, units: Units, bounds: Bounds, misses: Misses | None
 ) -> Any:
-    """What `decrypt` returns, or raises, for results that are already in their final shape.
+    """Returns results that are in their final shape as `decrypt` does, or raises as it does.
 
     Without `misses` to explain them, those that were not found are masked.
     """

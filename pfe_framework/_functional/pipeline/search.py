@@ -42,19 +42,20 @@ class Search:
     stop_at_miss: bool
 
     def prepared(self, rows: int) -> "Search":
-        """For so many ciphertexts in all."""
+        """Returns the search with its keys prepared for so many ciphertexts, if that pays."""
         return replace(self, keys=self.keys._prepared(rows)) if self.plan.prepare_once else self
 
     def run(
         self, ciphertexts: Contents, keys: Contents | None, advance: Callable[[int], object]
     ) -> Outcome:
-        each = self.keys.outputs or 1
+        each = self.keys._results_each
         shape = ciphertexts.count, each * (1 if self.pairwise else self.keys._contents.count)
         logs, found = np.empty(shape, np.int64), np.empty(shape, np.bool_)
         for rows, across, some, index in self._tiles(ciphertexts.count, keys):
             columns = slice(each * across.start, each * across.stop)
             tile = self._tile(some, index, ciphertexts, rows)
-            logs[rows, columns], found[rows, columns], miss = outcome = self._logs(tile)
+            outcome = self._logs(tile)
+            logs[rows, columns], found[rows, columns], miss = outcome
             if miss:
                 return Outcome(logs, found, (rows.start + miss[0], columns.start + miss[1]))
             advance(outcome.logs.size)
@@ -63,7 +64,7 @@ class Search:
     def _tiles(
         self, count: int, own_keys: Contents | None
     ) -> Iterator[tuple[slice, slice, Contents, _Index]]:
-        """Each tile's rows and columns, its keys, and the index that lays those across or down."""
+        """Yields each tile's rows, columns and keys, and the index that lays the keys out."""
         plan, keys, group = self.plan, self.keys._contents, self.keys.setup.construction.G
         if own_keys is not None:
             for rows in planner.tiles(group, count, plan.elements):
@@ -79,25 +80,26 @@ class Search:
                 yield rows, columns, some, None
 
     def count_absent(self, ciphertexts: Contents, own_keys: Contents | None) -> int:
-        """Returns how many results are lacking because a client has no row."""
+        """Returns how many results the family calls absent."""
         total = 0
         for rows, _, keys, index in self._tiles(ciphertexts.count, own_keys):
             absent = self.family.absent(self._tile(keys, index, ciphertexts, rows))
             total += 0 if absent is None else int(absent.sum())
-        return total * (self.keys.outputs or 1)
+        return total * self.keys._results_each
 
     def values(self, keys: Contents, ciphertexts: Contents) -> tuple[Array, Array]:
-        """What these decrypt to as one tile, with the ciphertexts down; and the logs' base."""
+        """Returns what one tile decrypts to, with the ciphertexts down; and the logs' base."""
         return self._values(self._tile(keys, None, ciphertexts, slice(None)))
 
     def _tile(
         self, keys: Contents, index: _Index, ciphertexts: Contents, rows: slice
     ) -> Tile[Clear]:
+        ids = self.family.bound_ids(ciphertexts.ids)
         return Tile(
             tuple(part[index] for part in keys.parts),
             tuple(part[rows, None] for part in ciphertexts.parts),
             None if keys.clear is None else keys.clear[index],
-            ciphertexts.ids[rows] if self.family.binds_ids and ciphertexts.ids else None,
+            ids[rows] if ids else None,
             self.like.description.attributes,
             self.keys.setup,
         )
@@ -117,8 +119,9 @@ class Search:
 
     def _logs(self, tile: Tile[Clear]) -> Outcome:
         construction = self.keys.setup.construction
-        group, (values, base) = construction.G, self._values(tile)
-        if outputs := self.keys.outputs:
+        group = construction.G
+        values, base = self._values(tile)
+        if len(values.shape) > 2:  # each key gives several results
             shape = len(values), values.size // len(values)
             base = base.broadcast(values.shape).reshape(*shape) if base.shape else base
             values = values.reshape(*shape)
@@ -128,14 +131,14 @@ class Search:
         if (absent := self.family.absent(tile)) is None:
             return Outcome(*discrete_logs(values, base, low, high, reused=reused))
         # A miss would cost a search of all the bounds, so these become the first value searched.
-        absent = absent.repeat(outputs or 1, axis=-1)
+        absent = absent.repeat(self.keys._results_each, axis=-1)
         weights = np.stack([~absent, absent * min(max(low, 0), high)], axis=-1)
         values = group.combine(group.join(values[..., None], base[..., None]), weights)
         logs, found = discrete_logs(values, base, low, high, reused=reused)
         return Outcome(logs, found & ~absent)
 
     def _logs_in_order(self, values: Array, base: Array) -> Outcome:
-        """A miss costs a search of all the bounds, so this ends soon after the first."""
+        """Ends soon after the first miss, since each costs a search of all the bounds."""
         construction, shape = self.keys.setup.construction, values.shape
         low, high, reused = self.bounds.low, self.bounds.high, not construction.base_varies
         logs, found = np.empty(values.size, np.int64), np.empty(values.size, np.bool_)

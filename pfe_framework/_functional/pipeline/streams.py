@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import BinaryIO, Generic
 
 import numpy as np
+from typing_extensions import override
 
 from ..._core.errors import InputError, MismatchError
 from ..._core.progress import Progress, reporting
@@ -44,14 +45,14 @@ class Stream(Generic[Batch]):
         return f"<stream of {self.like.scheme} {self.like.kind}s>"
 
     def _blocks(self, rows: int | None = None) -> contextlib.closing[Blocks]:
-        """None is empty. `rows` is the size that the taker prefers, and that of most."""
+        """Returns the blocks, once. None of them is empty, and most have `rows` items."""
         if not self._sources:
             raise InputError("this stream has been used already; make or open it again")
         rows = rows or SEGMENT_BYTES // self.like._contents.item_bytes + 1
         return contextlib.closing(self._sources.pop()(rows))
 
     def _named(self, encoder: bytes | None) -> "Stream[Batch]":
-        """A stream in this one's place, which names this encoder unless it has one already."""
+        """Returns a stream in this one's place, which names this encoder if it has none."""
         named = copy.copy(self)
         named.like = self.like._named(encoder)
         return named
@@ -88,22 +89,29 @@ class Stream(Generic[Batch]):
         """Reads the whole stream into memory, and returns it as one batch."""
         like = self.like._contents
         with self._blocks() as blocks:
-            held = list(blocks) if self.count is None else None
-            count = self.count or sum(block.count for block in held or ())
+            source: Iterable[Block] = blocks
+            count = self.count
+            if count is None:
+                source = list(blocks)
+                count = sum(block.count for block in source)
             with reporting(progress, "Loading", count) as advance:
-                contents = _assemble(like, count, blocks if held is None else held, advance)
+                contents = _assemble(like, count, source, advance)
         return self.like._with(contents, is_batch=self.is_batch)
 
 
 def _assemble(
     like: Contents, count: int, blocks: Iterable[Block], advance: Callable[[int], object]
 ) -> Contents:
-    group, clear, ids, start = like.parts[0].group, like.clear, list[str](), 0
+    group, clear = like.parts[0].group, like.clear
+    ids: list[str] = []
     parts = empty_parts(group, [(part.kind, part.shape[-1]) for part in like.parts], count)
     if clear is not None:
         clear = replace(clear, weights=np.empty((count, *clear.weights.shape[1:]), np.int64))
+    start = 0
     for block in blocks:
-        some, rows = block.decoded(like), slice(start, start := start + block.count)
+        some = block.decoded(like)
+        rows = slice(start, start + block.count)
+        start = rows.stop
         for part, filling in zip(parts, some.parts, strict=True):
             group.fill(part[rows], filling)
         if clear is not None and some.clear is not None:
@@ -114,7 +122,7 @@ def _assemble(
 
 
 def joined(like: Contents, blocks: Sequence[Block]) -> Contents:
-    """One after the other, in the memory of the backend that holds `like`."""
+    """Returns the blocks end to end, in the memory of the backend that holds `like`."""
     return _assemble(like, sum(block.count for block in blocks), blocks, int)
 
 
@@ -128,7 +136,7 @@ def of_file(scheme: Binding, reader: Reader, cls: type[Batch]) -> Stream[Batch]:
 
 
 def of_one(scheme: Binding, source: object, cls: type[Batch]) -> Stream[Batch]:
-    """A batch or a stream, checked, as a stream on this scheme's backend."""
+    """Checks a batch or a stream, and returns it as a stream on this scheme's backend."""
     if isinstance(source, Stream):
         if not isinstance(source.like, cls):
             raise MismatchError(
@@ -144,11 +152,23 @@ def of_one(scheme: Binding, source: object, cls: type[Batch]) -> Stream[Batch]:
     return of_batch(scheme.own(source, cls))
 
 
-def of_batch(batch: Batch) -> Stream[Batch]:
-    def blocks(rows: int) -> Blocks:
-        yield from cut(batch._contents, rows)
+class _InMemory(Stream[Batch]):
+    """A batch as a stream. `whole` gives the batch itself, which may be prepared, at any time."""
 
-    return Stream(batch, batch._contents.count, batch.is_batch, blocks)
+    def __init__(self, batch: Batch) -> None:
+        def blocks(rows: int) -> Blocks:
+            yield from cut(batch._contents, rows)
+
+        super().__init__(batch, batch._contents.count, batch.is_batch, blocks)
+        self._batch = batch
+
+    @override
+    def whole(self, progress: Progress = None) -> Batch:
+        return self._batch
+
+
+def of_batch(batch: Batch) -> Stream[Batch]:
+    return _InMemory(batch)
 
 
 def check_alike(first: Items, later: Items, owners: tuple[str, str] | None = None) -> None:
@@ -213,7 +233,7 @@ def concatenate(batches: Iterable[Batch]) -> Batch:
 def of_several(
     scheme: Binding, sources: Iterable[object], cls: type[Batch], keys: Items
 ) -> Stream[Batch] | None:
-    """Batches or streams for these keys to decrypt, one after the other; or None if there are none.
+    """Returns one stream of all batches or streams for these keys, or None if there are none.
 
     A list is checked at once. Any other iterable is read only as far as is needed. If the keys
     expect no encoder, batches may name none, but those that do must name the same one.

@@ -24,7 +24,7 @@ _REACHES = (1 << 12, _NEAR, 1 << 32, 1 << 36, 1 << 38, 1 << 40)
 
 
 def _round_up(number: float) -> float:
-    """To a power of ten, or to zero. That leaves room for other rows, and shows little."""
+    """Rounds up to a power of ten or zero, which leaves room for other rows, and shows little."""
     return 10 ** math.floor(math.log10(number) + 1) if number > 0 else 0
 
 
@@ -34,36 +34,40 @@ class Misses:
     def __init__(
         self, family: SomeFamily, keys: Key, like: Ciphertext, units: Units, bounds: Bounds
     ) -> None:
-        self._terms, self._units, self._bounds = (family, keys, like), units, bounds
+        self._family, self._keys, self._like = family, keys, like
+        self._units, self._bounds = units, bounds
         self._kept: list[tuple[Block, Block, int]] = []
 
     def keep(self, rows: Block, own_keys: Block | None, outcome: Outcome) -> None:
-        """From what these rows have decrypted to."""
+        """Keeps the misses among these rows' results, while there is room."""
         if not outcome.miss and np.count_nonzero(outcome.found) == outcome.found.size:
             return
-        _, keys, like = self._terms
+        keys, like = self._keys, self._like
         costs = costs_of(keys.setup.construction.G)
         each = 2 * costs.call + costs.product + like._contents.width * costs.fresh_pair
         room = 1 + int(_MICROSECONDS / (each + keys._contents.clear_bytes * costs.weighted))
         places = np.array([outcome.miss]) if outcome.miss else np.argwhere(~outcome.found)
         for row, column in places[: room - len(self._kept)].tolist():
-            i, output = divmod(column, keys.outputs or 1)
+            i, output = divmod(column, keys._results_each)
             key = keys._contents[i : i + 1] if own_keys is None else own_keys[row : row + 1]
             self._kept.append((rows[row : row + 1].encoded(), key, output))  # a view keeps a block
 
     def _values(self) -> Iterator[tuple[Array, Array]]:
-        family, keys, like = self._terms
+        keys, like = self._keys, self._like
         group = keys.setup.construction.G
         plan = planner.plan_decryption(group, keys._contents, like._contents, 1, pairwise=True)
-        search = Search(family, keys, like, self._bounds, plan, True, False)
+        search = Search(
+            self._family, keys, like, self._bounds, plan, pairwise=True, stop_at_miss=False
+        )
         for row, key, output in self._kept:
             values, base = search.values(key.decoded(keys._contents), row.decoded(like._contents))
             bases = base.broadcast(values.shape)
             yield values.reshape(values.size)[output], bases.reshape(values.size)[output]
 
     def _find(self) -> list[int]:
-        """Those of the results that a moment's search finds."""
-        bounds, found, construction = self._bounds, list[int](), self._terms[1].setup.construction
+        """Returns those of the results that a moment's search finds."""
+        bounds, construction = self._bounds, self._keys.setup.construction
+        found: list[int] = []
         step = costs_of(construction.G).giant_step
         reused, width = not construction.base_varies, bounds.high - bounds.low
         reaches = [
@@ -87,8 +91,9 @@ class Misses:
         return found
 
     def _holding(self, least: int, most: int) -> tuple[float, float]:
-        """Bounds that hold these integers, and all that the caller's did."""
-        units, bounds, (low, high) = self._units, self._bounds, self._bounds.shown
+        """Returns bounds that hold these integers, and all that the caller's did."""
+        units, bounds = self._units, self._bounds
+        low, high = bounds.shown
         exact = min(units.number(least), low), max(units.number(most), high)
         low = -_round_up(-exact[0]) if least < bounds.low else low
         high = _round_up(exact[1]) if most > bounds.high else high
@@ -98,7 +103,7 @@ class Misses:
             return exact
 
     def advice(self, total: int | None) -> str:
-        """A sentence for the error. `total` counts the misses, if all rows have been decrypted."""
+        """Returns a sentence for the error. `total` counts all misses, if they are known."""
         units, searched = self._units, (self._bounds.low, self._bounds.high)
         if not (found := self._find()):
             return (

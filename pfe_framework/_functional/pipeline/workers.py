@@ -36,7 +36,7 @@ def spread(
     build: Callable[[], Callable[[Task], Done]],
     tasks: Iterable[tuple[Kept, Task]],
 ) -> Generator[tuple[Kept, Done], None, None]:
-    """Each task's outcome, beside what was kept back from the workers."""
+    """Yields each task's outcome, beside what was kept back from the workers."""
     waiting: collections.deque[Kept] = collections.deque()
 
     def sent() -> Iterator[Task]:

@@ -25,6 +25,7 @@ from ..._functional.setups import Member
 from ..._inputs.ids import check_ids
 from ..._inputs.label_order import check_given_names
 from ..._inputs.numbers import check_scale
+from . import FORMAT, signing
 from .cells import CellError, Cells
 from .curves import is_spline
 from .layout import Input, Layout
@@ -34,7 +35,7 @@ from .tables import Table
 
 AnyScheme = InnerProductScheme | QuadraticScheme | ClientsProtocol
 
-FORMAT, REVISION = "pfe.model", 1
+REVISION = 1
 MOST_BITS = 32
 NO_OWNERS = "to give each client some of the columns, make the model with owners="
 NO_NOISE = Noise()
@@ -309,6 +310,13 @@ class Encoder(Stored):
         return scheme.encrypt(
             key, rows, ids=ids, columns=own.encoded_columns, encoded_by=own.fingerprint, **options
         )
+
+    def noise_objection(self, weights: Integers, owner: int) -> str | None:
+        """Returns why one owner's noise would not hide its columns, or None if it would.
+
+        `weights` has a row for each of the keys for this encoder's rows, the earlier keys included.
+        """
+        return signing.noise_objection(self, weights, owner)
 
     @override
     def header_fields(self) -> dict[str, Value]:

@@ -19,10 +19,10 @@ from ..._functional.description import FINGERPRINT_BYTES
 from ..._functional.setups import damaged
 from ..._inputs.bounds import Units
 from ..._inputs.numbers import check_scale
-from . import noise
+from . import FORMAT, inspection, noise
 from .curves import is_operation
 from .disclosure import Disclosure
-from .encoder import FORMAT, MOST_BITS, NO_NOISE, REVISION, Encoder
+from .encoder import MOST_BITS, NO_NOISE, REVISION, Encoder
 from .forms import Version
 from .layout import Category, Input, Layout, Others
 from .linear import LinearModel
@@ -233,7 +233,7 @@ def _model(reader: Reader, cls: type[Model]) -> Model:
 
 
 @dataclass
-class Files:
+class ModelFormat:
     """Takes a scheme's place, for `load` and `pfe inspect`."""
 
     curve: str
@@ -262,3 +262,6 @@ class Files:
     def describe(self, header: Header) -> Iterator[tuple[str, str]]:
         yield from show_fields(header, ("n", "bits", "owner", "keys", "rank"))
         yield "encoder", header.raw("encoder", FINGERPRINT_BYTES).hex()
+
+    def describe_content(self, reader: Reader) -> Iterator[tuple[str, str]]:
+        return inspection.describe(self.restore(reader))

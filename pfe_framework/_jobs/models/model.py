@@ -15,6 +15,7 @@ from ..._api.owners import MultiClientScheme
 from ..._core.aliases import Integers, Reals
 from ..._core.errors import InputError, MismatchError, OutOfRangeError, ShapeError
 from ..._core.once import once_property
+from ..._core.protocols import DecryptionKey
 from ..._core.storage.header import Value, pack_integers, pack_text
 from ..._core.storage.segments import Writer
 from ..._core.stored import Stored
@@ -22,7 +23,7 @@ from ..._functional.batches import Ciphertext, Key
 from ..._functional.binding import Binding
 from ..._functional.description import FINGERPRINT_BYTES, check_same_encoder
 from ..._functional.pipeline.streams import Stream
-from ..._functional.protocols import DecryptionKey, InnerProductScheme, QuadraticScheme
+from ..._functional.protocols import InnerProductScheme, QuadraticScheme
 from ..._functional.setup_keys import MasterKey
 from ..._functional.setups import Member
 from ..._functional.solvable_keys import admit_weights

@@ -1,11 +1,15 @@
 """What a data owner can tell of another party's keys from its encoder alone, with no sample."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from ..._core.aliases import Flags, Integers, Reals
-from .encoder import Encoder
 from .layout import Layout
 from .ranges import Limits
+
+if TYPE_CHECKING:
+    from .encoder import Encoder
 
 # How many times the noise's width a column may move a score. At the default tolerance these are
 # about 1,000 and 60 standard deviations of the scores.
@@ -55,11 +59,8 @@ def _drowns(sizes: Reals, own: slice, limits: Limits, ranges: Reals, is_flag: Fl
     return bool((2 * (moves > _MOST_FOR_A_RANGE).sum(axis=1) > (moves > 0).sum(axis=1)).any())
 
 
-def noise_objection(encoder: Encoder, weights: Integers, owner: int) -> str | None:
-    """Returns the reason why one owner's noise would not hide its columns, if there is one.
-
-    `weights` has a row for each of the keys for this encoder's rows, the earlier keys included.
-    """
+def noise_objection(encoder: "Encoder", weights: Integers, owner: int) -> str | None:
+    """Does the work of `Encoder.noise_objection`."""
     limits, layout = encoder._limits, encoder._layout
     if limits is None or not encoder._noise.columns:
         return "the model has no noise, so its scores are exact"

@@ -18,9 +18,10 @@ from ..._functional.binding import Batch
 from ..._functional.pipeline.streams import Stream
 from ..._functional.setups import damaged
 from ..._inputs.numbers import check_scale
+from . import FORMAT
 from .fitting import Promise
 from .indexer import FINGERPRINT_BYTES, Indexer
-from .messages import FORMAT, MOST_PARTITIONS, REVISION, Incoming, IndexRows, Query, Reach
+from .messages import MOST_PARTITIONS, REVISION, Incoming, IndexRows, Query, Reach
 from .metrics import METRICS
 from .rounding import Rounding
 
@@ -74,7 +75,7 @@ def _inner(header: Header) -> Header:
 
 
 @dataclass
-class Files:
+class SearchFormat:
     """Takes a scheme's place, for `load` and `pfe inspect`."""
 
     curve: str

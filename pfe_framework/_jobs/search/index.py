@@ -12,6 +12,7 @@ from ..._core.errors import InputError, OutOfRangeError
 from ..._core.groups.logs import tables_within
 from ..._core.limits import whole_number
 from ..._core.progress import Progress, reporting
+from ..._core.protocols import DecryptionKey
 from ..._core.registry.backends import thread_count
 from ..._core.registry.discovery import registry
 from ..._core.storage.atomic import PathLike
@@ -21,7 +22,6 @@ from ..._functional.pipeline.packing.digits import Digits
 from ..._functional.pipeline.results import Errors, FirstMiss, check_errors
 from ..._functional.pipeline.streams import Stream
 from ..._functional.pipeline.workers import Workers
-from ..._functional.protocols import DecryptionKey
 from ..._functional.ranking import Ranking
 from ..._inputs.bounds import Bounds, Units
 from ..._inputs.ids import is_one_id, spell_all

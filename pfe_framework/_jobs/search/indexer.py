@@ -26,8 +26,8 @@ from ..._inputs.bounds import Units
 from ..._inputs.column_names import check_same_columns
 from ..._inputs.label_order import check_given_names
 from ..._inputs.numbers import Scale, column_names
-from . import fitting
-from .messages import FORMAT, REVISION, Incoming, IndexRows, Query
+from . import FORMAT, fitting
+from .messages import REVISION, Incoming, IndexRows, Query
 from .metrics import METRICS, Metric, Reals, as_keys, as_rows, is_distance, to_reals
 from .partitions import homes_of, probed_by
 from .rounding import Rounding

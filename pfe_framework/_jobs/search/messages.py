@@ -22,8 +22,9 @@ from ..._inputs.bounds import DEFAULT_REACH, Units
 from ..._inputs.column_names import is_integer
 from ..._inputs.numbers import EntryError, shape_of, to_integers
 from ..._inputs.selection import positions, positions_of
+from . import FORMAT
 
-FORMAT, REVISION = "pfe.index", 1
+REVISION = 1
 """These stand in a header where other files name their scheme."""
 MOST_PARTITIONS = 1 << 31
 

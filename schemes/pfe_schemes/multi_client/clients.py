@@ -1,7 +1,7 @@
 """A setup's clients, the key of each, and the authority's master key."""
 
 import hmac
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
@@ -79,6 +79,11 @@ class Clients(plugin.Parameters):
             raise pfe.InputError(
                 f"--length takes each client's width, such as 3,3,3, not {text!r}"
             ) from None
+
+    @classmethod
+    @override
+    def length_for(cls, widths: Sequence[int]) -> str:
+        return ",".join(map(str, widths))
 
     @classmethod
     @override

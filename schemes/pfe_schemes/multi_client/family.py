@@ -24,13 +24,14 @@ _POLICY = "allow_more", "allow_disclosure", "min_clients"
 
 def _number(attributes: Attributes, name: str, least: int, most: int) -> int:
     data = attributes.get(name, b"")
-    if len(data) != 8 or not least <= (number := int.from_bytes(data)) <= most:
+    number = int.from_bytes(data)
+    if len(data) != 8 or not least <= number <= most:
         raise plugin.damaged(f"its header has no valid {name}")
     return number
 
 
 def _places(attributes: Attributes) -> Integers:
-    """Those of the clients whose rows are joined."""
+    """Returns the places of the clients whose rows are joined."""
     return plugin.unpack_integers(attributes["joined"], -1, 3)
 
 
@@ -106,11 +107,20 @@ class MultiClient(plugin.Family[Mcfe, Weights, ClientKey]):
         rules.admit_rows(self.ledger, key, rows)
 
     @override
+    def ids_needed_by(self, key: ClientKey) -> str:
+        return f"client {key.client}"
+
+    @override
+    def command_options(self, *, allow_disclosure: bool) -> dict[str, object]:
+        return {"allow_disclosure": allow_disclosure}
+
+    @override
     def function_guard(
         self, master: pfe.MasterKey, options: Mapping[str, object]
     ) -> Callable[[Weights, Attributes], None]:
         policy = rules.Policy.check(*map(options.get, _POLICY))
-        is_model = isinstance(options.get("encoder"), pfe.Encoder)
+        encoder = options.get("encoder")
+        is_model = encoder is not None and isinstance(encoder, pfe.Encoder)
         own = cast(MasterKey, master)
         return rules.AuthorityGuard(self.ledger, own, policy, is_model=is_model).admit
 

@@ -256,7 +256,7 @@ def _add_model(
     records = [*entries.read_list(slot), *map(plugin.pack_integers, request.weights)]
     records = list(dict.fromkeys(records))
     weights = plugin.unpack_integers(b"".join(records), len(records), encoder.n)
-    policy.refuse(plugin.noise_objection(encoder, weights, key.client))
+    policy.refuse(encoder.noise_objection(weights, key.client))
     entries.write_list(slot, records)
 
     encoders = _Encoders(key, request.scope, encoder.fingerprint)

@@ -18,17 +18,16 @@ _STORED_WIDTH = 1 << 40  # the logs that a table within the memory cap finds fas
 
 
 def linear_parts(family: SomeFamily, construction: Construction[object]) -> Linear:
-    """What may be packed. A class that replaces `decrypt` inherits no claim about it."""
+    """Returns the parts that may be packed. A class that replaces `decrypt` inherits none."""
     cls = next(c for c in type(construction).__mro__ if {"linear", "decrypt"} & vars(c).keys())
     linear = vars(cls).get("linear")
-    unfit = family.joins or family.binds_ids or construction.base_varies
-    if unfit or not isinstance(linear, Linear):
+    if construction.base_varies or not (family.rows_stand_alone and isinstance(linear, Linear)):
         return Linear()
     return linear if family.hides_functions else Linear(ciphertext=linear.ciphertext)
 
 
 def rows_pack(family: SomeFamily, construction: Construction[object]) -> bool:
-    """Whether any ciphertexts of one setup may be packed together, whole."""
+    """Returns whether any ciphertexts of one setup may be packed together, whole."""
     parts = range(len(construction.sizes.ciphertext))
     return set(linear_parts(family, construction).ciphertext) == set(parts)
 
@@ -46,7 +45,7 @@ class Digits:
         return self.radix ** np.arange(self.count, dtype=np.int64)
 
     def repeated(self, result: int) -> int:
-        """The log whose every digit is this result."""
+        """Returns the log whose every digit is this result."""
         return result * int(self.weights.sum())
 
     @property
@@ -55,8 +54,9 @@ class Digits:
         return self.repeated(self.low), self.repeated(self.low + self.radix - 1)
 
     def pack(self, part: Array) -> Array:
-        """Each `count` rows as one, lowest digit first. A short group repeats its last row."""
-        group, (rows, length), weights = part.group, part.shape, self.weights
+        """Packs each `count` rows as one, lowest digit first. A short group repeats its last."""
+        group, weights = part.group, self.weights
+        rows, length = part.shape
         whole, rest = divmod(rows, self.count)
         out = group.empty(part.kind, (whole + bool(rest), length))
         down, across = part.strides
@@ -69,7 +69,7 @@ class Digits:
         return out
 
     def _weighted(self, groups: Array) -> Array:
-        """Along the last axis. Doubling whole arrays shares each inversion among their points."""
+        """Adds up digits along the last axis. Doubling whole arrays shares their inversions."""
         if self.radix.bit_count() > 1:
             return groups.group.combine(groups, self.weights)
         total = groups[..., -1]
@@ -80,12 +80,12 @@ class Digits:
         return total
 
     def split(self, logs: Integers) -> Integers:
-        """The results in logs that are within `span`, along a new last axis."""
+        """Returns the results in logs that are within `span`, along a new last axis."""
         return (logs[..., None] - self.span[0]) // self.weights % self.radix + self.low
 
 
 def digits_for_bounds(low: int, high: int) -> Digits | None:
-    """For rows that are packed once for any key: the most that hold all results in the bounds."""
+    """Returns the most digits that hold any result in the bounds, for rows packed ahead."""
     choices = (Digits(low, high - low + 1, count) for count in range(MOST_DIGITS, 1, -1))
     fitting = (d for d in choices if 1 < d.radix**d.count <= _STORED_WIDTH)
     return next((d for d in fitting if max(map(abs, d.span)) < 1 << 62), None)

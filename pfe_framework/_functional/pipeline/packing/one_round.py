@@ -33,13 +33,13 @@ class Round:
     packing: Packing
 
     def run(self, advance: Callable[[int], object]) -> tuple[Integers, Flags]:
-        """The results of the first items or of all, and for which of those items they are right."""
+        """Returns the results of the first items or of all, and which items' are right."""
         results, fit = self._guess(advance)
         right = _Check(self, results, fit).passed()
         return results, right.repeat(self.packing.digits.count)[: len(results)]
 
     def values(self, rows: slice, combine: Callable[[Array], Array]) -> tuple[Array, Array]:
-        """What combinations of these items decrypt to, and the base of its logs."""
+        """Returns what combinations of these items decrypt to, and the base of its logs."""
         parts = self.items[rows].parts
         made = {i: combine(parts[i]) for i in self.linear}
         count = len(made[self.linear[0]])
@@ -50,12 +50,14 @@ class Round:
         return values.T, base[(0,) * len(base.shape)]
 
     def _guess(self, advance: Callable[[int], object]) -> tuple[Integers, Flags]:
-        """Unchecked results, and which lines had all of their logs. It ends early on trouble."""
-        search, group, (centre, digits) = self.search, self.work.group, self.packing
+        """Returns unchecked results, and which lines had all their logs. Trouble ends it early."""
+        search, group = self.search, self.work.group
+        centre, digits = self.packing
         total, each, others = self.items.count, digits.count, self.others.count
         lines, width = -(-total // each), search.bounds.high - search.bounds.low
         results, fit = np.empty((lines * each, others), np.int64), np.empty(lines, np.bool_)
-        elements, end, unfit = search.plan.elements * others, 0, 0
+        elements = search.plan.elements * others
+        end = unfit = 0
         least = min(search.plan.least_rows, 2 * tiling_of(group).most_elements // elements or 1)
         for some in planner.tiles(group, lines, elements, least):
             rows, end = slice(each * some.start, each * some.stop), some.stop
@@ -77,7 +79,7 @@ def _times(a: Array, factor: int) -> Array:
 
 
 def random_weights(count: int) -> Integers:
-    """Uniform over int64. They are drawn after the items are fixed, and are never shown."""
+    """Draws uniform int64s, after the items are fixed. They are never shown."""
     return np.frombuffer(SystemRng().read(8 * count), np.int64).copy()
 
 
@@ -97,7 +99,7 @@ class _Check:
         self._weights[~fit.repeat(each)[: len(results)]] = 0
 
     def _residue(self, lines: range) -> Array:
-        """For each of the others, the identity if these lines' results are right."""
+        """Returns the identity for each of the others, if these lines' results are right."""
         rows = slice(self._each * lines.start, min(self._each * lines.stop, len(self._results)))
         group, weights = self._round.work.group, self._weights[rows]
         values, base = self._round.values(rows, lambda part: group.combine(part.T, weights)[None])
@@ -105,7 +107,7 @@ class _Check:
         return values - base * group.combine(group.scalars(self._results[rows]).T + low, weights)
 
     def passed(self) -> Flags:
-        """Which lines are right. A run that fails is halved, while that is worth its cost."""
+        """Returns which lines are right. A run that fails is halved, while that pays."""
         work, right, lines = self._round.work, np.zeros_like(self._fit), range(len(self._fit))
         budget = work.plain(len(self._results)) / 2
         waiting = collections.deque([(lines, self._residue(lines))] if self._fit.any() else [])

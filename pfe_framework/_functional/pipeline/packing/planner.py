@@ -33,7 +33,7 @@ _FIXED_SUMS = 200  # that a sum with weights of 64 bits takes, however short
 
 
 def packs_keys(rows: int, keys: int) -> bool:
-    """Ciphertexts cost less to pack, so keys are packed only against few of them."""
+    """Returns whether to pack the keys. Ciphertexts cost less to pack, unless they are few."""
     return rows < min(keys, 2 * FEWEST_ITEMS)
 
 
@@ -42,7 +42,7 @@ class Seen:
     """The recent items' least and greatest results, which are infinite for an item with a miss."""
 
     count: int = 0
-    """Of all items so far."""
+    """How many items there have been so far."""
     ends: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, 2)))
 
     def after(self, results: Integers, known: Flags) -> "Seen":
@@ -66,17 +66,18 @@ class Work:
     costs: Costs
     others: int
     pairs: int
-    """In a product."""
+    """How many pairs a product has."""
     extra: float
-    """What a product takes beside those."""
+    """The time that a product takes beside its pairs."""
     points: float
-    """In an item's linear parts, counted as points of G1."""
+    """The size of an item's linear parts, counted as points of G1."""
     of_keys: bool
     prepared: bool
 
     @classmethod
     def of(cls, keys: Contents, rows: Contents, linear: Sequence[int], *, of_keys: bool) -> "Work":
-        group, (items, others) = rows.parts[0].group, (keys, rows) if of_keys else (rows, keys)
+        group = rows.parts[0].group
+        items, others = (keys, rows) if of_keys else (rows, keys)
         costs = costs_of(group)
         paired = [part for part in (*keys.parts, *rows.parts) if part.kind == "g2"]
         return cls(
@@ -96,7 +97,7 @@ class Work:
         return max(_TABLE_BYTES, _TABLE_BYTES_A_PAIR * self.pairs)
 
     def _products(self, count: float, *, packed: bool) -> float:
-        """For so many items, or lines. Packed keys are new ones, which nobody has prepared."""
+        """Returns the time for so many items or lines. Packed keys are new, and unprepared."""
         costs, uses = self.costs, self.others if self.of_keys else count
         pair = min(costs.fresh_pair, costs.prepared_pair + costs.prepare / uses)
         if self.prepared and not (packed and self.of_keys):
@@ -112,14 +113,14 @@ class Work:
         return sums + self._products(1, packed=True) + self.others * costs.product + 2 * costs.call
 
     def _packed(self, items: int, count: int, bits: int) -> float:
-        """All but the logs, if every result fits."""
+        """Returns the time for all but the logs, if every result fits."""
         lines = math.ceil(items / count)
         packing = lines * self.points * (count - 1) * (bits + 1) * self.costs.sum
         calls = _CALLS_A_ROUND * self.costs.call
         return packing + self._products(lines, packed=True) + self.check(items - lines) + calls
 
     def _logs(self, distance: float, table: int) -> float:
-        """For logs whose sizes add up to so much. The table grows as `logs` makes it."""
+        """Returns the time for logs whose sizes add up to `distance`, with a table that grows."""
         size = max(min(math.sqrt(distance), largest_table(self.group)), table, 1)
         steps = distance / size * (1 if size <= table else 2)
         return steps * self.costs.giant_step + 1.5 * max(size - table, 0) * self.costs.table_entry
@@ -127,7 +128,7 @@ class Work:
     def next_round(
         self, seen: Seen, left: int, width: int, table: int
     ) -> tuple[int, Packing | None]:
-        """How many items to take, and how. The first few are a sample, and rounds grow from there.
+        """Returns how many items to take, and how. Rounds start with a sample, and then grow.
 
         The bounds are 0 and `width`, and the table of logs has `table` entries.
         """
@@ -142,14 +143,14 @@ class Work:
         return self._size(seen.count, left), None
 
     def _size(self, wanted: int, left: int) -> int:
-        """A round must repay its check and its calls, and should end within moments."""
+        """Returns the size of a round that repays its check and calls, and ends within moments."""
         each = self.plain(left) / left
         least = max(_ROUND_ITEMS, 10 * _CALLS_A_ROUND * self.costs.call / each)
         size = max(min(wanted, _ROUND_TIME * self.group.lanes / each), least)
         return left if left < 2 * size else int(size) // 12 * 12  # whole lines of 2, 3 or 4
 
     def choose(self, seen: Seen, items: int, left: int, width: int, table: int) -> Packing | None:
-        """The fastest digits for a round of so many items, if any beat plain decryption."""
+        """Returns the fastest digits for a round of so many items, if any beat not packing."""
         found = seen.ends[np.isfinite(seen.ends[:, 0])]
         if not len(found):
             return None
@@ -183,7 +184,7 @@ class Work:
 
 
 def _risk(reaches: NDArray[np.float64], half: int) -> float:
-    """The chance that an item has a result as far from the centre as `half`.
+    """Returns the chance that an item has a result as far from the centre as `half`.
 
     A history that is short, or that came near, leaves room for a surprise.
     """

@@ -23,37 +23,43 @@ _Table = TypeVar("_Table", Integers, Flags)
 
 
 def with_packing(search: Search, rows: int) -> Search:
-    """For so many ciphertexts in all. It is the same search, if nothing could be packed."""
+    """Returns a search that packs, for so many ciphertexts; or the same one, if it cannot."""
     keys, plan = search.keys, search.plan
-    if search.pairwise or max(rows, keys._contents.count) < FEWEST_ITEMS or keys.outputs:
+    if search.pairwise or max(rows, keys._contents.count) < FEWEST_ITEMS or keys._result_shape:
         return search
     linear = linear_parts(search.family, keys.setup.construction)
     if not (linear.key or linear.ciphertext) or search.bounds.low > search.bounds.high:
         return search
     if linear.key and plan.prepare_once and packs_keys(rows, keys._contents.count):
         plan = plan._replace(prepare_once=False, prepare_in_block=True)
-    terms = search.family, keys, search.like, search.bounds, plan, False, search.stop_at_miss
-    return PackingSearch(*terms, linear)
+    return PackingSearch(
+        family=search.family,
+        keys=keys,
+        like=search.like,
+        bounds=search.bounds,
+        plan=plan,
+        pairwise=False,
+        stop_at_miss=search.stop_at_miss,
+        linear=linear,
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PackingSearch(Search):
-    """It works in rounds, and guesses each one's digits from the results before it."""
+    """A search that works in rounds, and guesses each one's digits from the results before it."""
 
     linear: Linear
     _seen: dict[int | None, Seen] = field(default_factory=dict)
-    """Of ciphertexts, by the first key of their tile; and of keys. Threads may lose an update."""
+    """Results so far, by a tile's first key, or None for packed keys. Threads may lose some."""
 
     @override
     def run(self, ciphertexts: Contents, keys: Contents | None, advance: _Advance) -> Outcome:
         keys, count = self.keys._contents, ciphertexts.count
         of_keys = bool(self.linear.key) and packs_keys(count, keys.count)
-        items, linear = (
-            (keys, self.linear.key) if of_keys else (ciphertexts, self.linear.ciphertext)
-        )
-        if not (
-            count and linear and items.count >= FEWEST_ITEMS and _share_the_rest(items, linear)
-        ):
+        items = keys if of_keys else ciphertexts
+        linear = self.linear.key if of_keys else self.linear.ciphertext
+        is_enough = count > 0 and items.count >= FEWEST_ITEMS
+        if not (is_enough and linear and _share_the_rest(items, linear)):
             return super().run(ciphertexts, None, advance)
         shape = count, keys.count
         logs, found = np.empty(shape, np.int64), np.empty(shape, np.bool_)
@@ -75,7 +81,7 @@ class PackingSearch(Search):
 
 
 def _share_the_rest(items: Contents, linear: Sequence[int]) -> bool:
-    """Whether all items have the same parts, but for the linear ones."""
+    """Returns whether all items have the same parts, but for the linear ones."""
     rest = (part for i, part in enumerate(items.parts) if i not in linear)
     return all(part.group.is_identity(part - part[0]).all() for part in rest)
 
@@ -101,18 +107,21 @@ class _Sheet:
         self._results, self._known = np.zeros(shape, np.int64), np.zeros(shape, np.bool_)
 
     def fill(self, advance: _Advance) -> Outcome:
-        """With the ciphertexts down, whichever side is packed."""
-        start, misses = 0, list[_Place]()
-        # A later key may miss on an earlier row.
-        while start < self._items.count and not (
-            misses and (not self._of_keys or not min(misses)[0])
-        ):
+        """Returns all results, with the ciphertexts down, whichever side is packed."""
+        start = 0
+        misses: list[_Place] = []
+        while start < self._items.count and not self._includes_first_miss(misses):
             done = self._round(start, advance, misses)
             self.seen = self.seen.after(self._results[done], self._known[done])
             start = done.stop
         found = self._known & ~self._outside(slice(None))
         logs = np.where(found, self._results + self._search.bounds.low, 0)
         return Outcome(self._turned(logs), self._turned(found), min(misses, default=None))
+
+    def _includes_first_miss(self, misses: list[_Place]) -> bool:
+        if misses and self._of_keys:  # a later key may still miss on an earlier row
+            return min(misses)[0] == 0
+        return bool(misses)
 
     def _turned(self, a: _Table) -> _Table:
         return a.T if self._of_keys else a
@@ -137,9 +146,12 @@ class _Sheet:
             results, right = packed.run(advance)
         done = slice(start, start + len(results))
         self._results[done], self._known[done] = results, right[:, None]
-        if self._search.stop_at_miss and (outside := self._turned(self._outside(done))).any():
-            misses.append(self._place(np.argwhere(outside)[0], np.arange(done.start, done.stop)))
-        if len(wrong := start + np.flatnonzero(~right)):
+        if self._search.stop_at_miss:
+            outside = np.argwhere(self._turned(self._outside(done)))
+            if len(outside):
+                misses.append(self._place(outside[0], np.arange(done.start, done.stop)))
+        wrong = start + np.flatnonzero(~right)
+        if len(wrong):
             self._plainly(self._items.take(wrong), wrong, lambda _: advance(0), misses)
         return done
 
@@ -158,6 +170,6 @@ class _Sheet:
         self._known[places] = self._turned(found)
 
     def _place(self, among: _Place | Integers, places: Integers) -> _Place:
-        """The row and the column of a result, from those among the items at these places."""
+        """Returns a result's row and column, from those among the items at these places."""
         row, column = map(int, among)
         return (row, int(places[column])) if self._of_keys else (int(places[row]), column)

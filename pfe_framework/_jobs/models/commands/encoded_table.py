@@ -18,8 +18,8 @@ from ...._tables.limits import MAX_COLUMNS
 from ...._tables.mixed import Block, Column, MixedTable, open_mixed
 from ...._tables.options import Options
 from ...._tables.table import open_input
-from .. import Encoder
 from ..cells import AMBIGUOUS, CellError
+from ..encoder import Encoder
 from ..layout import Input
 
 

@@ -12,7 +12,7 @@ from ...._cli import files, outputs
 from ...._cli.common import AllowDisclosure, Backend, Output, Quiet, Threads, note
 from ...._cli.files import Protect
 from ...._cli.outputs import Force
-from ...._cli.tables import load_key, reads_table, summarise
+from ...._cli.tables import reads_table, summarise
 from ...._core.errors import InputError
 from ...._core.registry.schemes import recommended
 from ...._core.stored import write
@@ -20,7 +20,7 @@ from ...._functional.setups import Member, columns_of
 from ...._inputs.column_names import check_same_columns
 from ...._tables.options import Options
 from ...._tables.table import open_table
-from .. import Indexer
+from ..indexer import Indexer
 from ..metrics import Metric, Reals
 
 IndexerFile = Annotated[Path, typer.Argument(help="The indexer, from pfe index fit.")]
@@ -168,7 +168,7 @@ def encrypt(
     if (first_id is None) == (options.id_column is None):
         raise InputError("the rows of an index need ids; give either --id-column or --first-id")
     fitted: Indexer = files.load(indexer, None, None, Indexer.kind)[1]
-    scheme, owner = load_key(key, backend, threads, lambda family: family.encrypts_with)
+    scheme, owner = files.load_key(key, backend, threads, lambda family: family.encrypts_with)
     table = _read_for(fitted, owner, vectors, replace(options, ids_needed_by="an index"), quiet)
     ids = table.ids if first_id is None else range(first_id, first_id + len(table.values))
     with files.naming(vectors, sort=InputError):
@@ -211,7 +211,7 @@ def query(
     """
     outputs.check_output(output, indexer, master, vectors, force=force)
     fitted: Indexer = files.load(indexer, None, None, Indexer.kind)[1]
-    scheme, secret = load_key(master, backend, threads, lambda family: [family.master_key])
+    scheme, secret = files.load_key(master, backend, threads, lambda family: [family.master_key])
     values, ids, _ = _read_for(fitted, secret, vectors, options, quiet)
     made = fitted.query(
         scheme,

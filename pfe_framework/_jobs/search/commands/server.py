@@ -19,13 +19,11 @@ from ...._cli.top import Smallest
 from ...._core.errors import InputError, counted
 from ...._functional.batches import Ciphertext, Key
 from ...._tables.results import ResultTable, ranking_writer
-from .. import Index, IndexRows, Query
-from ..files import Files
-from ..index import MEMORY
-from ..messages import Incoming
-from ..store import UNPARTITIONED, Store
-from ..template import Template
+from ..files import SearchFormat
+from ..index import MEMORY, Index
+from ..messages import Incoming, IndexRows, Query
 from . import owner
+from .facts import facts_of
 
 _ROW_KINDS = IndexRows.kind, Ciphertext.kind
 
@@ -45,18 +43,18 @@ Expected = Annotated[
 
 
 def _bounds(given: tuple[str, str] | None) -> Any:
-    return given and tuple(number(end, "--bounds") for end in given)
+    return tuple(number(end, "--bounds") for end in given) if given else None
 
 
 def _rows(
     paths: list[Path], backend: str | None, threads: int | None
 ) -> Generator[Any, None, None]:
-    """A file is open only during its turn."""
+    """Yields each file's rows. A file is open only during its turn."""
     for path in paths:
         with files.open_reader(path, *_ROW_KINDS) as reader:
             with files.naming(path):
                 if reader.header.text("kind") == IndexRows.kind:
-                    rows = Files("", backend, threads).incoming(reader)
+                    rows = SearchFormat("", backend, threads).incoming(reader)
                 else:
                     rows = Incoming(stream_of(reader, Ciphertext, backend, threads)[1])
             yield rows._replace(naming=functools.partial(files.naming, path))
@@ -209,7 +207,8 @@ def search(
       pfe index search vectors.db query.pfe --top 5
     """
     outputs.check_output(output, index, query, force=force)
-    here, suffix = None if scheduler else backend, output.suffix if output else ""
+    here = None if scheduler else backend  # otherwise it is the workers'
+    suffix = output.suffix if output else ""
     asked = files.load(query, here, threads, Query.kind, Key.kind)[1]
     keys = asked.key if isinstance(asked, Query) else asked
     if not keys.is_batch:
@@ -235,32 +234,9 @@ def search(
         write(ResultTable(0, True, names, hits.scores.dtype), [list(own) for own in hits])
 
 
-def _facts(store: Store) -> list[tuple[str, str]]:
-    facts = [("kind", "index"), ("rows", str(store.head.count))]
-    if not store.head.template:
-        return facts
-    store.check()
-    template = Template.of(store.head, None, 1)
-    like, digits = template.like, template.digits
-    return [
-        *facts,
-        ("scheme", like.scheme),
-        ("curve", like.curve),
-        ("n", str(like.n)),
-        ("scale", str(like.scale or "none")),
-        ("setup", like.setup_id.hex()),
-        ("indexer", store.head.indexer.hex() or "none"),
-        ("partitions", str(len({b.partition for b in store.blocks()} - {UNPARTITIONED}))),
-        ("packed", f"{digits.count} rows as one" if digits else "no"),
-    ]
-
-
 def info(index: IndexFile, quiet: Quiet = False) -> None:
     """Show what an index holds, and check it for damage."""
-    with Index(index, create=False) as opened:
-        facts, version = opened._ask(lambda store: (_facts(store), store.version))
-    size = index.stat().st_size
-    print_table([*facts, ("format", f"version {version}, {size:,} bytes, checksums good")])
+    print_table(list(facts_of(index)))
 
 
 app = typer.Typer(

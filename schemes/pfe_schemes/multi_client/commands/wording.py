@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 
-from pfe_framework import plugin
-
 from ..names import in_scope, quoted
 from ..objections import LEAST_CLIENTS
 from ..requests import Request
@@ -119,5 +117,5 @@ def request_lines(
         yield f"warning: signers refuse this request by default, since {objection}"
     for owner in request.signers if request.encoder and not objection else ():
         assert request.encoder is not None
-        if problem := plugin.noise_objection(request.encoder, request.weights, owner):
+        if problem := request.encoder.noise_objection(request.weights, owner):
             yield f"warning: {_client(roster, owner, you)} will refuse, and be told that {problem}"

@@ -36,7 +36,7 @@ class _Notes(io.FileIO):
 
 
 def _reserve_closed_descriptors() -> None:
-    """Otherwise the next file opened, perhaps a key's, would be read or written in their place.
+    """Keeps the next file opened, perhaps a key's, from taking a closed stream's number.
 
     Each is opened the wrong way round, so that using it still fails.
     """
@@ -56,7 +56,8 @@ def _flush_output() -> None:
         sys.stdout.flush()
     except OSError:
         # Python would try again as it exits, and report that in its own words.
-        os.dup2(null := os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        null = os.open(os.devnull, os.O_WRONLY)
+        os.dup2(null, sys.stdout.fileno())
         os.close(null)
         raise
 

@@ -2,12 +2,11 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from . import files
-from .common import Quiet, confirm, note
+from pfe_framework.commands import Quiet, confirm, load, note
 
 
 def enrol(
@@ -21,8 +20,7 @@ def enrol(
     that knows it. Enrol each key in one ledger only. If the key has been used with another ledger,
     or its ledger was lost, use only new scopes from now on.
     """
-    scheme: Any
-    scheme, client = files.load(key, None, None, "client-key")
+    scheme, client = load(key, "client-key")
     note(
         f"warning: the ledger {scheme.ledger.path} cannot know what this key did with any other. "
         "Two rows under one id and scope show their difference to anyone, and two keys in one "

@@ -1,47 +1,46 @@
 """`pfe demo --owners`: clinics pool their statistics, with no authority."""
 
 import time
-from typing import Any
+from typing import Annotated
 
 import numpy as np
 import typer
 
-from .._api.schemes import scheme
-from .._core.errors import PluginError
-from .._core.extras import require
-from .._core.groups.elementwise import ElementwiseGroup
-from .._core.registry.schemes import schemes
-from .._functional.forms import Sum
-from .common import note, notes, print_table
+import pfe_framework as pfe
+from pfe_framework.commands import Backend, Quiet, Threads, note, print_table
+from pfe_framework.plugin import ElementwiseGroup, require
 
 _SCALE = 100
 _MEASURES = 4
 
 
-def _without_authority(backend: str | None, threads: int | None) -> Any:
-    """The first scheme whose clients make keys together. The user's own ledger is left alone."""
-    for info in schemes():
-        if info.family == "multi-client":
-            found = scheme(info.name, backend, threads=threads, ledger=":memory:")
-            if hasattr(found, "join"):
-                return found
-    raise PluginError("no multi-client scheme works without an authority; see pfe schemes")
-
-
-def pool_statistics(owners: int, backend: str | None, threads: int | None, quiet: bool) -> None:
-    """Each clinic sends a count and some totals for each diagnosis, and only their sums open."""
-    fe = _without_authority(backend, threads)
+def pool_statistics(
+    owners: Annotated[
+        int | None,
+        typer.Option(
+            min=2,
+            max=100,
+            metavar="N",
+            help="Run the demo in which N clinics add up their statistics without showing them.",
+        ),
+    ] = None,
+    backend: Backend = None,
+    threads: Threads = None,
+    quiet: Quiet = False,
+) -> None:
+    """With --owners, each clinic encrypts its counts and totals, and only their sums open."""
+    assert owners is not None
+    fe = pfe.scheme("dmcfe", backend, threads=threads, ledger=":memory:")  # not the user's own
     data = require("sklearn.datasets", "demo", "pfe demo").load_breast_cancer()
     measures = 1 if isinstance(fe.group, ElementwiseGroup) else _MEASURES
-    names, diagnoses = (
-        list(map(str, data.feature_names[:measures])),
-        list(map(str, data.target_names)),
-    )
+    names = list(map(str, data.feature_names[:measures]))
+    diagnoses = list(map(str, data.target_names))
     values = np.rint(data.data[:, :measures] * _SCALE).astype(np.int64)
     patients = np.column_stack([np.ones(len(values), np.int64), values])
     has = np.array([data.target == i for i in range(len(diagnoses))], np.int64)
     cases = f"scikit-learn's {len(patients)} breast cancer cases"
-    notes(quiet)(f"Sharing {cases} among {owners} clinics")
+    if not quiet:
+        note(f"Sharing {cases} among {owners} clinics")
     tables = [has[:, i::owners] @ patients[i::owners] for i in range(owners)]
 
     start = time.perf_counter()
@@ -53,7 +52,7 @@ def pool_statistics(owners: int, backend: str | None, threads: int | None, quiet
         for client, table in zip(clients, tables, strict=True)
     ]
     # The data is public, so two clinics may take part, though each then learns the other's table.
-    shares = [fe.share(client, Sum(), scope="demo", min_clients=owners) for client in clients]
+    shares = [fe.share(client, pfe.Sum(), scope="demo", min_clients=owners) for client in clients]
     del secrets, clients, tables  # from here on, there are only shares and ciphertexts
     sums = fe.decrypt(fe.combine(shares), rows)
     seconds = time.perf_counter() - start
