@@ -222,5 +222,5 @@ def test_an_indexer_keeps_to_the_setups_order(als, master):
         with pytest.raises(pfe.MismatchError, match="another order"):
             indexer.encrypt(als, master, vectors, ids=[1, 2])
         with pytest.raises(pfe.MismatchError, match="another order"):
-            indexer.query(als, master, vectors)
-    assert len(indexer.query(als, master, table(X, "abc")).key) == 2
+            indexer.query(als, master, vectors, allow_disclosure=True)
+    assert len(indexer.query(als, master, table(X, "abc"), allow_disclosure=True).key) == 2

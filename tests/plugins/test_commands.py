@@ -9,7 +9,7 @@ import pfe_framework as pfe
 from faulty_plugins import registering
 from pfe_framework import commands
 from pfe_framework._cli import app
-from pfe_framework.plugin import CommandPlugin
+from pfe_framework.plugin import CommandPlugin, DemoPlugin, FormatPlugin, Stored
 
 
 def greet(name: str) -> None:
@@ -39,8 +39,15 @@ def test_only_the_command_that_runs_is_imported(python, words):
     code = "import sys, atexit; from pfe_framework._cli import main\n"
     code += "atexit.register(lambda: print(*sys.modules, file=sys.stderr)); main()"
     loaded = set(python("-c", code, *words).stderr.split())
-    lazy = {f"pfe_schemes.{p}.{m}" for p in ("swe", "ecies") for m in ("commands", "benchmarks")}
-    lazy |= {"pfe_schemes.timelock", "pfe_schemes.witness.conformance", "pytest", "py_ecc"}
+    lazy = {
+        f"pfe_schemes.{p}.{m}" for p in ("witness", "ecies") for m in ("commands", "benchmarks")
+    }
+    lazy |= {
+        "pfe_schemes.timelock.scheme",
+        "pfe_framework._jobs.search.index",
+        "pfe_framework._jobs.models.model",
+    }
+    lazy |= {"pfe_schemes.witness.conformance", "pytest", "py_ecc"}
     assert loaded & lazy == ({"pfe_schemes.witness.commands"} if "swe" in words else set())
 
 
@@ -124,3 +131,39 @@ def test_a_command_reads_a_table_with_the_usual_flags(install, cli):
     done = cli("show t.csv --id-column id --columns b,a --scale 10")
     assert done.out == "[[20, 15]] ['x'] ('b', 'a')\n"
     assert "with a header" in done.err
+
+
+def test_a_plugins_demo_brings_its_options(install, cli):
+    def count(votes: int | None = None, loudly: bool = False):
+        """Counts votes."""
+        print(votes, loudly)
+
+    install(mine={"pfe_register_demos": hookimpl(lambda: [DemoPlugin("votes", count)])})
+    assert "Counts votes." in cli("demo --help").out
+    assert cli("demo --votes 3 --loudly").out == "3 True\n"
+    cli("demo --loudly", fails="--loudly and the default are for two different demos")
+    cli("demo --votes 3 --images 1", fails="--images and --votes are for two different demos")
+
+
+def test_a_plugins_own_files_are_loaded_and_inspected(install, cli):
+    class Note(Stored):
+        def header_fields(self):
+            return {"scheme": "my.notes", "revision": 1, "curve": "none", "kind": "note"}
+
+        def write_body(self, writer):
+            writer.write(b"hi")
+            return 1
+
+    class Notes:
+        name, revision = "my.notes", 1
+
+        def __init__(self, curve, backend, threads):
+            self.curve = curve
+
+        def restore(self, reader, progress=None):
+            return reader.read(2)
+
+    install(mine={"pfe_register_formats": hookimpl(lambda: [FormatPlugin("my.notes", Notes)])})
+    pfe.save(Note(), "note.pfe")
+    assert pfe.load("note.pfe") == b"hi"
+    assert "my.notes, revision 1" in cli("inspect note.pfe").out
