@@ -1,4 +1,4 @@
-"""Bounds and results, between the caller's units and integers."""
+"""Converts bounds and results between the caller's units and integers."""
 
 import math
 import numbers
@@ -36,7 +36,7 @@ class Units:
         self._divisor = math.prod(given, start=Fraction(1)) if given else 1
 
     def number(self, integer: int) -> float:
-        """The result for one integer, correctly rounded."""
+        """Returns the result for one integer, correctly rounded."""
         if not self.scaled:
             return integer
         return integer * self._divisor.denominator / self._divisor.numerator
@@ -51,15 +51,15 @@ class Units:
         return out
 
     def widest(self) -> str:
-        """For a message: the widest bounds that can be searched, rounded down."""
+        """Returns a sentence that gives the widest bounds that can be searched, rounded down."""
         reach = Context(2, ROUND_DOWN).create_decimal(self.number(MAX_BOUNDS_WIDTH // 2))
         where = "At these scales the bounds" if self.scaled else "The bounds"
         return f"{where} can be as wide as ({-float(reach):g}, {float(reach):g})"
 
     def _least_above(self, bound: Any, *, or_equal: bool) -> int:
-        """The least integer whose result is above the bound. It may be just outside int64."""
+        """Returns the least integer whose result is above the bound, or one just outside int64."""
         if not self.scaled and isinstance(bound, int):
-            return min(max(bound + (not or_equal), INT64_MIN - 1), INT64_MAX + 2)
+            return min(max(bound if or_equal else bound + 1, INT64_MIN - 1), INT64_MAX + 2)
         low, high = INT64_MIN - 1, INT64_MAX + 2
         hints = []  # where to look first, which changes only how long the search takes
         if isinstance(bound, int | float) and abs(bound) < INT64_MAX:
@@ -75,7 +75,7 @@ class Units:
         return low
 
     def _smaller(self, least: Any, most: Any) -> str:
-        """What would bring these bounds within the widest."""
+        """Returns words for what would bring these bounds within the widest."""
         if not self.scaled:
             return "smaller values"
         if abs(least) == math.inf or abs(most) == math.inf:

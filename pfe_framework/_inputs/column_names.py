@@ -1,6 +1,7 @@
-"""Column names."""
+"""Checks, compares and lists the names of columns."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -30,8 +31,12 @@ def is_integer(name: object) -> bool:
 
 
 def fold(name: str) -> str:
-    """A column's name, aside from letter case, spaces and how its accents are stored."""
+    """Returns a name without its letter case, its spaces and the way its accents are stored."""
     return "".join(unicodedata.normalize("NFD", name).casefold().split())
+
+
+def repeated(names: Iterable[Any]) -> list[Any]:
+    return [name for name, count in Counter(names).items() if count > 1]
 
 
 def some_names(names: list[str]) -> str:

@@ -9,38 +9,22 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 from .._core.errors import MismatchError
+from . import frames
 from .column_names import check_same_columns, fold
 from .numbers import column_names
 
 Labels = Sequence[Hashable] | None
 
 
-def _is_pandas(values: Any, *axes: int) -> bool:
-    return hasattr(values, "iloc") and values.ndim in axes
-
-
-def holds_rows(values: Any) -> bool:
-    """Whether it is a list or a pandas vector, of which each entry may have labels."""
-    if _is_pandas(values, 1):
-        return len(values) > 0 and hasattr(values.iloc[0], "__len__")
-    return isinstance(values, list | tuple) and len(values) > 0 and hasattr(values[0], "__len__")
-
-
 def _columns(values: Any) -> Iterator[Sequence[Hashable]]:
-    """The labels of the last axis: a table's, or those of each labelled entry of a list."""
-    if holds_rows(values):
+    """Yields the labels of the last axis: a table's, or those of each labelled entry of a list."""
+    if frames.holds_rows(values):
         for entry in values:
             yield from _columns(entry)
-    elif _is_pandas(values, 1, 2):
-        yield values.axes[-1].tolist()
+    elif frames.is_pandas(values):
+        yield list(frames.labels_by_place(values).values())
     elif names := column_names(values):
         yield names
-
-
-def _rows(values: Any) -> Any:
-    """The pandas index of a table's rows, if it has one."""
-    is_table = _is_pandas(values, 2) or (_is_pandas(values, 1) and holds_rows(values))
-    return values.index if is_table else None
 
 
 def check_same_order(first: Labels, second: Labels, owners: tuple[str, str]) -> None:
@@ -74,11 +58,11 @@ def _check_columns(inputs: Mapping[str, object]) -> None:
 
 
 def check_aligned(inputs: Mapping[str, object]) -> None:
-    """For the vectors of one call, by name, whose rows and columns meet by position."""
+    """Checks the inputs of one call, given by name, whose rows and columns meet by position."""
     _check_columns(inputs)
     (first, x), *others = inputs.items()
     for name, values in others:
-        _check_same_rows(_rows(x), _rows(values), (first, name))
+        _check_same_rows(frames.row_index(x), frames.row_index(values), (first, name))
 
 
 def check_given_names(inputs: Sequence[object], columns: Labels, ids: Any) -> None:
@@ -89,21 +73,25 @@ def check_given_names(inputs: Sequence[object], columns: Labels, ids: Any) -> No
     for values in inputs:
         for labels in _columns(values) if columns else ():
             check_same_order(columns, labels, ("argument columns", "table"))
-        if _is_pandas(ids, 1):
-            _check_same_rows(_rows(values), ids.index, ("the table", "the ids"))
+        if frames.is_pandas(ids):
+            _check_same_rows(frames.row_index(values), ids.index, ("the table", "the ids"))
+
+
+def _check_index(first: Any, second: Any, owners: tuple[str, str]) -> None:
+    """Refuses an index of the first table that lists the second one's columns in another order."""
+    if (index := frames.row_index(first)) is not None:
+        check_same_order(index.tolist(), next(_columns(second), None), owners)
 
 
 def check_square(forms: Any) -> None:
-    """For one matrix or a list of them, whose rows go with x and whose columns go with y."""
+    """Checks a matrix or a list of them, whose rows go with x and whose columns go with y."""
     _check_columns({"F": forms})
     for form in forms if isinstance(forms, list | tuple) else [forms]:
-        if (rows := _rows(form)) is not None:
-            check_same_order(rows.tolist(), next(_columns(form), None), ("index of F", "table F"))
+        _check_index(form, form, ("index of F", "table F"))
 
 
 def check_factors(p: object, d: object, q: object) -> None:
-    """For Pᵀ·diag(d)·Q, in which the rows of P and of Q go with the columns of D."""
+    """Checks the factors of Pᵀ·diag(d)·Q, whose rows go with the columns of D."""
     check_aligned({"P": p, "Q": q})
     _check_columns({"D": d})
-    if (rows := _rows(p)) is not None:
-        check_same_order(rows.tolist(), next(_columns(d), None), ("index of P", "table D"))
+    _check_index(p, d, ("index of P", "table D"))

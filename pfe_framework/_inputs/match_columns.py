@@ -1,18 +1,16 @@
 """Picks a table's columns by the names that its setup holds."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple, Self, TypeVar
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from typing import Any, Self
 
 from .._core.errors import InputError, MismatchError
 from .._core.once import once_property
 from . import frames
-from .column_names import check_names, check_same_columns, fold, is_integer, some_names
-from .label_order import holds_rows
+from .column_names import check_names, check_same_columns, fold, is_integer, repeated, some_names
 from .numbers import column_names, shape_of
 
 Columns = tuple[str, ...]
-_Label = TypeVar("_Label")
 
 
 def check_columns(given: object, count: int) -> Columns | None:
@@ -20,102 +18,75 @@ def check_columns(given: object, count: int) -> Columns | None:
     names = check_names(given, count, "columns")
     if names and not all(map(fold, names)):
         raise InputError("a column's name cannot be blank")
-    if twice := _repeated(names or ()):
+    if twice := repeated(names or ()):
         raise InputError(f"each column needs a different name, but {some_names(twice)} repeats")
     return names
 
 
 def as_names(columns: Any) -> Any:
-    """A `columns=` argument in a form that can be read again, and compared."""
+    """Returns a `columns=` argument in a form that can be read again, and compared."""
     is_list = isinstance(columns, Iterable) and not isinstance(columns, str | bytes)
     return tuple(columns) if is_list else columns
 
 
-def _repeated(names: Sequence[str]) -> list[str]:
-    return [name for name, count in Counter(names).items() if count > 1]
-
-
-def _places(labels: Iterable[_Label]) -> dict[_Label, list[int]]:
+def _places(labels: Iterable[Hashable]) -> dict[Hashable, list[int]]:
     places = defaultdict(list)
     for i, label in enumerate(labels):
         places[label].append(i)
     return places
 
 
-def find_columns(
-    names: Columns, labels: Sequence[str], owner: str, axis: str = "column"
-) -> list[int]:
-    """Where each name is among the labels. Case and spaces count only where they must."""
+def match_names(
+    names: Sequence[str], labels: Sequence[str], owner: str, axis: str = "column"
+) -> list[int | None]:
+    """Returns the place of each name among the labels of `owner`, or None where it lacks one.
+
+    Letter case, spaces and the form of accents count only for a label that is exactly some name.
+    """
+    taken = set(names)
+    exact = _places(labels)
+    loose = _places(None if label in taken else fold(label) for label in labels)
+    found = [exact.get(name) or loose.get(fold(name), []) for name in names]
+    uses = Counter(place for places in found for place in places)
+    pairs = zip(names, found, strict=True)
+    if unclear := [name for name, places in pairs if sum(uses[at] for at in places) > 1]:
+        raise MismatchError(f"it is not clear which {axis} of {owner} is {some_names(unclear)}")
+    return [places[0] if places else None for places in found]
+
+
+def _find_all(names: Columns, labels: Sequence[str], owner: str, axis: str = "column") -> list[int]:
+    """Returns the place of each of a setup's names, which may repeat if the order is the same."""
     taken = set(names)
     if len(names) == len(labels) and all(
         label == name if label in taken else fold(label) == fold(name)
         for name, label in zip(names, labels, strict=True)
     ):
         return list(range(len(names)))
-    if twice := _repeated(names):
+    if twice := repeated(names):
         raise MismatchError(
             f"several clients have the column {some_names(twice)}, so {owner} cannot be matched by "
             "name; give all clients' columns, in the setup's order"
         )
-    exact = _places(labels)
-    loose = _places("" if label in taken else fold(label) for label in labels)
-    found = [exact.get(name) or loose.get(fold(name), []) for name in names]
-    if missing := [name for name, at in zip(names, found, strict=True) if not at]:
+    found = match_names(names, labels, owner, axis)
+    if missing := [name for name, at in zip(names, found, strict=True) if at is None]:
         raise MismatchError(f"{owner} lacks the setup's {axis} {some_names(missing)}")
-    uses = Counter(at[0] for at in found)
-    if unclear := [n for n, at in zip(names, found, strict=True) if len(at) + uses[at[0]] > 2]:
-        raise MismatchError(f"it is not clear which {axis} of {owner} is {some_names(unclear)}")
-    return [at[0] for at in found]
+    return [at for at in found if at is not None]
 
 
-class _Labels(NamedTuple):
-    """A label for each number of a row, and the place of the column that holds that number."""
-
-    texts: list[str]
-    holders: list[int]
-
-
-def _own_labels(values: Any) -> dict[int, Hashable]:
-    """By place, without any column that only stores a pandas index."""
-    if hasattr(values, "iloc"):
-        return dict(enumerate(values.axes[-1].tolist()))
-    if not frames.is_frame(values):
-        return dict(enumerate(getattr(values, "_fields", ())))  # a named tuple has them
-    if hasattr(values, "get_columns"):
-        return {i: c for i, c in enumerate(values.columns) if not frames.is_index_name(c)}
-    index = frames.index_columns(values.schema)
-    return {i: name for i, name in enumerate(values.schema.names) if i not in index}
-
-
-def _take(values: Any, columns: list[int]) -> Any:
-    if isinstance(values, tuple):
-        return [values[column] for column in columns]
-    if hasattr(values, "iloc"):
-        return values.iloc[columns] if values.ndim == 1 else values.iloc[:, columns]
-    return values[:, columns] if hasattr(values, "get_columns") else values.select(columns)
-
-
-def _spare_columns(values: Any, used: set[int]) -> Iterator[list[Any]]:
-    """The cells of each of a table's other columns, and of any index that it stores as one."""
-    for place in range(values.shape[1] if frames.is_frame(values) else 0):
-        if place in used:
-            continue
-        if hasattr(values, "iloc"):
-            yield values.iloc[:, place].tolist()
-        elif hasattr(values, "get_columns"):
-            yield values[:, place].to_list()
-        else:
-            yield values.column(place).to_pylist()
-
-
-def _pick(values: Any, labels: _Labels, places: list[int], name: str) -> Any:
-    if places == list(range(len(labels.texts))):
+def _pick(values: Any, holders: list[int], places: list[int], name: str) -> Any:
+    """Returns the columns with a row's numbers at `places`. `holders` has each number's column."""
+    if places == list(range(len(holders))):
         return values
-    columns = list(dict.fromkeys(labels.holders[place] for place in places))
-    held = _places(labels.holders)
+    columns = list(dict.fromkeys(holders[place] for place in places))
+    held = _places(holders)
     if places != [place for column in columns for place in held[column]]:
         raise MismatchError(f"the setup takes only part of a vector of {name}, or reorders it")
-    return _take(values, columns)
+    return frames.take_columns(values, columns)
+
+
+def _pick_each(entries: Any, pick: Callable[[Any, str], Any], name: str) -> Any:
+    picked = [pick(entry, name) for entry in entries]
+    return entries if all(a is b for a, b in zip(picked, entries, strict=True)) else picked
 
 
 class Picker:
@@ -131,7 +102,7 @@ class Picker:
 
     @classmethod
     def of(cls, names: Columns, values: object, columns: object) -> Self:
-        """For a call with this `columns=`, which may only repeat the setup's or the table's."""
+        """Returns the picker for a call, whose `columns=` must be the setup's or the table's."""
         if (columns := as_names(columns)) is None or columns == column_names(values):
             return cls(names)
         given = check_names(columns, len(names), "columns")
@@ -142,15 +113,15 @@ class Picker:
     def _folded(self) -> set[str]:
         return set(map(fold, self._names))
 
-    def _fit(self, texts: Iterable[str]) -> bool:
+    def _has_all_names(self, texts: Iterable[str]) -> bool:
         return self._folded <= set(map(fold, texts))
 
-    def _count(self, labels: Sequence[Hashable], texts: Sequence[str]) -> bool:
-        """Whether labels must match the setup's names, or else leave their table to go by position.
+    def goes_by_name(self, labels: Collection[Hashable], texts: Sequence[str]) -> bool:
+        """Whether a table with these labels, spelt as `texts`, must be matched by name.
 
         Integers, and labels that the caller has renamed, count only if they may be such names.
         """
-        if self._fit(texts):
+        if self._has_all_names(texts):
             return True
         if self._renamed:
             pairs = zip(map(fold, texts), map(fold, self._names), strict=False)
@@ -160,89 +131,90 @@ class Picker:
         is_default = list(labels) == list(range(len(labels)))
         return not is_default and any(name.lstrip("-").isdecimal() for name in self._folded)
 
-    def _labels(self, values: Any, name: str) -> _Labels | None:
-        """A column of vectors has the labels v[0], v[1] and so on."""
-        if not (own := _own_labels(values)):
-            return None
-        found = _Labels([], [])
-        for place, label in own.items():
-            texts = [str(label)]
-            if fold(f"{label}[0]") in self._folded and frames.is_frame(values):
-                width = shape_of(_take(values, [place]), name)[-1]
-                texts = [f"{label}[{i}]" for i in range(width)]
-            found.texts.extend(texts)
-            found.holders.extend([place] * len(texts))
-        is_one = len(own) == len(found.texts) == 1 and frames.is_frame(values)
-        is_vectors = is_one and isinstance(label, str) and column_names(values) is None
-        counts = self._count([] if is_vectors else list(own.values()), found.texts)
-        return found if counts else None
+    def _labels(self, values: Any, name: str) -> tuple[list[str], list[int]]:
+        """Returns the label and the column of each number of a row, or none if it goes by position.
 
-    def _check_clear(self) -> None:
+        A column of vectors has the labels v[0], v[1] and so on.
+        """
+        if not (own := frames.labels_by_place(values)):
+            return [], []
+        texts, holders = [], []
+        for place, label in own.items():
+            spread = [str(label)]
+            if fold(f"{label}[0]") in self._folded and frames.is_frame(values):
+                width = shape_of(frames.take_columns(values, [place]), name)[-1]
+                spread = [f"{label}[{i}]" for i in range(width)]
+            texts += spread
+            holders += [place] * len(spread)
+        is_one = len(own) == len(texts) == 1 and frames.is_frame(values)
+        is_vectors = is_one and isinstance(label, str) and column_names(values) is None
+        by_name = self.goes_by_name([] if is_vectors else own.values(), texts)
+        return (texts, holders) if by_name else ([], [])
+
+    def _find(self, texts: list[str], name: str) -> list[int]:
+        """Returns the places of the setup's names among an input's labels, if it has labels."""
+        places = _find_all(self._names, texts, name) if texts else []
+        if not texts:
+            self._unlabelled = name
+        elif places != sorted(places):
+            self._reordered = name
         if self._reordered and self._unlabelled and not self._renamed:
             raise MismatchError(
                 f"{self._reordered} has its columns in another order than the setup, and "
                 f"{self._unlabelled} has some without names, which could be in either order; name "
                 "them"
             )
-
-    def _find(self, values: Any, name: str) -> tuple[_Labels, list[int]] | None:
-        """Its labels, and the places of the setup's among them."""
-        if (labels := self._labels(values, name)) is None:
-            self._unlabelled = name
-            self._check_clear()
-            return None
-        places = find_columns(self._names, labels.texts, name)
-        self._reordered = self._reordered if places == sorted(places) else name
-        self._check_clear()
-        return labels, places
-
-    def _each(self, entries: Any, pick: Callable[[Any], Any]) -> Any:
-        picked = list(map(pick, entries))
-        return entries if all(a is b for a, b in zip(picked, entries, strict=True)) else picked
+        return places
 
     def rows(self, values: Any, name: str) -> Any:
-        """A vector, a table, or a list of vectors."""
-        if holds_rows(values):
-            return self._each(values, lambda row: self._one(row, name))
-        return None if values is None else self._one(values, name)
+        """Returns a vector, a table or a list of vectors, with the setup's columns in its order."""
+        if frames.holds_rows(values):
+            return _pick_each(values, self._columns, name)
+        return None if values is None else self._columns(values, name)
 
-    def _one(self, values: Any, name: str) -> Any:
-        found = self._find(values, name)
-        return values if found is None else _pick(values, *found, name)
+    def _columns(self, values: Any, name: str) -> Any:
+        texts, holders = self._labels(values, name)
+        return _pick(values, holders, self._find(texts, name), name)
 
     def square(self, values: Any, name: str) -> Any:
-        """A matrix or a list of them.
+        """Returns a matrix or a list of them, with both axes in the setup's order.
 
         An index or a column of text may label the rows. If none does, they follow the columns.
         """
-        if holds_rows(values) and len(shape_of(values, name)) > 2:
-            return self._each(values, lambda matrix: self._matrix(matrix, name))
+        if frames.holds_rows(values) and len(shape_of(values, name)) > 2:
+            return _pick_each(values, self._matrix, name)
         return self._matrix(values, name)
 
+    def _column_of_names(self, frame: Any, used: set[int]) -> list[str]:
+        """Returns the cells of the first unused column that lists all names, if one does."""
+        spare = (column for at, column in enumerate(frames.all_columns(frame)) if at not in used)
+        for cells in map(frames.to_plain, spare):
+            if all(isinstance(cell, str) for cell in cells) and self._has_all_names(cells):
+                return list(cells)
+        return []
+
     def _matrix(self, values: Any, name: str) -> Any:
-        if holds_rows(values):  # its rows are vectors, which may have labels
-            if self.rows(values, name) is not values:
+        if not frames.is_frame(values):  # its rows may have labels
+            if self.rows(values, name) is not values and frames.holds_rows(values):
                 raise MismatchError(f"give {name} as one table, or in the setup's order")
             return values
-        is_pandas = hasattr(values, "iloc")
-        if is_pandas and values.ndim != 2:
-            return values
-        index = values.index.tolist() if is_pandas else []
-        has_index = self._count(index, texts := list(map(str, index)))
-        if has_index and self._labels(values, name) is None:
+        index = values.index.tolist() if frames.is_pandas(values) else []
+        row_texts = list(map(str, index))
+        has_index = self.goes_by_name(index, row_texts)
+        texts, holders = self._labels(values, name)
+        if has_index and not texts:
             return self._matrix(values.T, name).T
-        if (across := self._find(values, name)) is None:
+        if not (across := self._find(texts, name)):
             return values
-        labels, places = across
         if not has_index:
-            spare = _spare_columns(values, {labels.holders[place] for place in places})
-            worded = (cells for cells in spare if all(isinstance(cell, str) for cell in cells))
-            texts = next(filter(self._fit, worded), [])
-        down = find_columns(self._names, texts, name, "row") if texts else None
-        if down is None and len(values) == len(places):
-            ranks = {place: rank for rank, place in enumerate(sorted(places))}
-            down = [ranks[place] for place in places]
-        elif down is None and len(values) != len(labels.texts):
+            row_texts = self._column_of_names(values, {holders[place] for place in across})
+        if row_texts:
+            down = _find_all(self._names, row_texts, name, "row")
+        elif len(values) == len(across):
+            ranks = {place: rank for rank, place in enumerate(sorted(across))}
+            down = [ranks[place] for place in across]
+        elif len(values) == len(texts):
+            down = across
+        else:
             return values  # it has the wrong shape, and is refused for that
-        values, down = _pick(values, labels, places, name), down or places
-        return values.take(down) if hasattr(values, "take") else values[down]
+        return frames.take_rows(_pick(values, holders, across, name), down)

@@ -1,9 +1,8 @@
-"""Users' numbers to int64, exactly: nothing is truncated or wrapped."""
+"""Turns callers' numbers into int64 exactly: nothing is truncated or wrapped."""
 
-import contextlib
 import math
 import numbers
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from itertools import islice
@@ -24,6 +23,7 @@ Position = tuple[int, ...]
 
 _EXACT = 2.0**53  # floats below this hold every integer
 _MOST_AXES = 3
+_MOST_NULLS_SKIPPED = 100  # in the search for an entry that shows whether a column holds vectors
 _PIECE_ENTRIES = 1 << 15  # converted at a time, with about 40 bytes of working memory each
 _TOO_LARGE = "is outside int64"
 FRACTION = "is not a whole number; give a scale to use fractions"
@@ -55,24 +55,33 @@ def check_scale(scale: Any) -> Scale:
     return int(float(scale)) if float(scale).is_integer() else float(scale)
 
 
-def _entry_shapes(values: Any, name: str) -> list[Shape]:
-    """For each column of a data frame, the shape of one entry: empty, unless it holds vectors."""
-    if hasattr(values, "iloc") and all(kind.kind in "biuf" for kind in values.dtypes):
-        return [()] * values.shape[1]  # taking a wide frame's columns one by one is slow
-    return [shape_of(column, name)[1:] for _, column in frames.frame_columns(values) or ()]
+def to_number(cell: Any, otherwise: Any = None) -> Any:
+    """Returns the float for a number or for text that holds one, and `otherwise` for all else."""
+    is_number = isinstance(cell, str | numbers.Real | Decimal | np.bool_)
+    if not is_number or isinstance(cell, np.timedelta64):
+        return otherwise
+    try:
+        return float(cell)
+    except OverflowError:
+        return math.inf if cell > 0 else -math.inf
+    except ValueError:
+        return otherwise
+
+
+def _entry_shapes(frame: Any, name: str) -> list[Shape]:
+    """Returns the shape of one entry of each column, which is empty unless it holds vectors."""
+    if frames.is_known_numeric(frame):
+        return [()] * frame.shape[1]  # taking a wide frame's columns one by one is slow
+    return [shape_of(column, name)[1:] for column in frames.data_columns(frame)]
 
 
 def column_names(values: Any) -> tuple[str, ...] | None:
-    """A data frame's column names, or a pandas vector's labels, if all of them are text."""
-    if type(values) is np.ndarray:
+    """Returns a data frame's column names, or a pandas vector's labels, if all of them are text."""
+    if type(values) in frames.PLAIN_TYPES or frames.holds_rows(values):
         return None
-    if hasattr(values, "iloc"):
-        is_vector = values.ndim == 1 and not any(map(_is_nested, values.iloc[:1]))
-        names = values.index if is_vector else values.columns if values.ndim == 2 else None
-    elif (columns := frames.frame_columns(values)) is not None:
-        names = [name for name, _ in columns]
-    else:
-        names = getattr(values, "column_names", getattr(values, "columns", None))
+    names: Any = getattr(values, "column_names", getattr(values, "columns", None))
+    if frames.is_frame(values) or frames.is_pandas(values):
+        names = list(frames.labels_by_place(values).values())
     if names is None or not all(isinstance(name, str) for name in names):
         return None
     if frames.is_frame(values):
@@ -80,68 +89,28 @@ def column_names(values: Any) -> tuple[str, ...] | None:
     return tuple(names)
 
 
-def _is_sequence(values: Any) -> bool:
-    return isinstance(values, Sequence) and not isinstance(values, str | bytes | bytearray)
-
-
-def _is_null(value: Any) -> bool:
-    return value is None or type(value).__name__ == "NAType"  # pandas.NA
-
-
-def _is_nested(values: Any) -> bool:
-    if _is_sequence(values) or frames.is_frame(values) or frames.is_sliced(values):
-        return True
-    return hasattr(values, "__array__") and bool(np.ndim(values))
-
-
-@contextlib.contextmanager
-def _counting_from(start: int, depth: int) -> Iterator[None]:
-    """Corrects an `EntryError` that counts from a slice's start, at this place in its position."""
-    try:
-        yield
-    except EntryError as error:
-        position = list(error.position)
-        position[depth] += start
-        raise EntryError(error.name, tuple(position), error.problem) from None
-
-
-def _rows_at_once(out: NDArray[Any]) -> int:
-    return max(_PIECE_ENTRIES // max(math.prod(out.shape[1:]), 1), 1)
-
-
-def in_pieces(out: NDArray[Any], fill: Callable[[slice], object], depth: int = 0) -> None:
-    """Calls `fill` on slices of `out`'s first axis that are small enough to convert at once.
-
-    An `EntryError` counts from its slice's start, at this place in its position, and is corrected.
-    """
-    step = _rows_at_once(out)
-    for start in range(0, len(out), step):
-        with _counting_from(start, depth):
-            fill(slice(start, start + step))
-
-
-def _frame_shape(values: Any, name: str) -> Shape:
-    """The entries of a column of vectors count as columns."""
-    shapes = _entry_shapes(values, name)
-    if len(shapes) == 1 and shapes[0]:
-        return len(values), *shapes[0]
-    return len(values), sum(shape[0] if shape else 1 for shape in shapes)
+def _frame_shape(rows: int, entry_shapes: list[Shape]) -> Shape:
+    """Returns a frame's shape, in which the entries of a column of vectors count as columns."""
+    if len(entry_shapes) == 1 and entry_shapes[0]:
+        return rows, *entry_shapes[0]
+    return rows, sum(shape[0] if shape else 1 for shape in entry_shapes)
 
 
 def shape_of(values: Any, name: str) -> Shape:
-    """The shape that the first entries suggest, found without converting anything."""
+    """Returns the shape that the first entries suggest, without converting anything."""
     shape: list[int] = []
     while len(shape) <= _MOST_AXES:
-        if _is_sequence(values):
+        if frames.is_sequence(values):
             shape.append(len(values))
             values = values[0] if len(values) else 0
         elif frames.is_frame(values):
-            return (*shape, *_frame_shape(values, name))
+            return (*shape, *_frame_shape(len(values), _entry_shapes(values, name)))
         elif frames.is_sparse(values):
             return (*shape, *values.shape)
         elif frames.is_sliced(values):
             shape.append(len(values))
-            values = frames.first_entry(values)
+            entries = (piece[0] for piece in islice(frames.pieces(values, 1), _MOST_NULLS_SKIPPED))
+            values = next((entry for entry in entries if entry is not None), 0)
         elif getattr(getattr(values, "dtype", None), "char", "") == "O" and np.size(values):
             shape += np.shape(values)
             values = np.asarray(values).flat[0]
@@ -156,129 +125,86 @@ def shape_of(values: Any, name: str) -> Shape:
     raise ShapeError(f"{name} has more than {_MOST_AXES} axes")
 
 
-class _Converter:
+def _position(first: Position, index: Sequence[Any]) -> Position:
+    """Returns the position of an entry of a piece, given that of the piece's first row."""
+    return *first[:-1], first[-1] + int(index[0]), *map(int, index[1:])
+
+
+class _IntegerConverter:
+    """Fills an array from a caller's values, a piece at a time.
+
+    `at` is the position of some values in the whole input, and `first` that of a piece's first row.
+    """
+
     def __init__(self, name: str, scale: Scale) -> None:
         self.name, self.scale = name, scale
 
-    def nested(self, out: NDArray[Any], values: Any, at: Position) -> None:
-        """Fills `out` from the part of the input that is at this position."""
-        if type(values) not in (list, tuple, np.ndarray):
-            if frames.is_frame(values):
-                return self._frame(out, values, at)
-            if frames.is_sliced(values):
-                return self._sliced(out, values, at)
-            if values is None:
-                return self._missing(out, at)
-            if not _is_nested(values):
-                self._expect(out, (), at)
-        if out.size > _PIECE_ENTRIES and self._split(out, values, at):
-            return None
-        if hasattr(values, "__array__"):
-            if isinstance(values, np.ma.MaskedArray):
-                self._refuse(np.ma.getmaskarray(values), at, "is masked")
-            values = np.asarray(values)
-            if values.dtype != object or not values.ndim:
-                return self._array(out, values, at)
-        if len(values) != len(out):
-            self._expect(out, (len(values), *out.shape[1:]), at)
-        if out.ndim == 1:
-            return self._row(out, values, at)
-        for i, row in enumerate(values):
-            self.nested(out[i], row, (*at, i))
-        return None
+    def fill(self, out: NDArray[Any], values: Any, at: Position) -> None:
+        is_plain = type(values) in (list, tuple) or (type(values) is np.ndarray and values.ndim)
+        if is_plain and len(values) == len(out) and out.size <= _PIECE_ENTRIES:
+            self._piece(out, values, (*at, 0))
+        elif values is None:
+            self._missing_row(out, at)
+        elif frames.is_frame(values):
+            self._frame(out, values, at)
+        else:
+            found = (frames.row_count(values), *out.shape[1:]) if frames.is_nested(values) else ()
+            self._check_shape(out, found, at)
+            step = max(_PIECE_ENTRIES // max(math.prod(out.shape[1:]), 1), 1)
+            for i, piece in enumerate(frames.pieces(values, step)):
+                self._piece(out[i * step : (i + 1) * step], piece, (*at, i * step))
 
-    def _missing(self, out: NDArray[Any], at: Position) -> None:
-        """For a null in the place of a whole row."""
+    def _missing_row(self, out: NDArray[Any], at: Position) -> None:
         raise EntryError(self.name, at, _NOT_FINITE)
 
-    def _frame(self, out: NDArray[Any], values: Any, at: Position) -> None:
-        """Column by column, since each has its own type."""
-        self._expect(out, _frame_shape(values, self.name), at)
-        columns, start = frames.frame_columns(values) or (), 0
-        for (_, column), shape in zip(columns, _entry_shapes(values, self.name), strict=True):
-            place = slice(start, start + shape[0]) if shape else start
-            try:
-                self.nested(out[:, place], column, at)
-            except EntryError as error:
-                row, (inner, *rest) = (
-                    error.position[: len(at) + 1],
-                    error.position[len(at) + 1 :] or (0,),
-                )
-                raise EntryError(self.name, (*row, start + inner, *rest), error.problem) from None
-            start += shape[0] if shape else 1
-
-    def _sliced(self, out: NDArray[Any], values: Any, at: Position) -> None:
-        rows = values.shape[0] if frames.is_sparse(values) else len(values)
-        self._expect(out, (rows, *out.shape[1:]), at)
-        for start, piece in frames.pieces(values, _rows_at_once(out)):
-            part = out[start : start + len(piece)]
-            if out.ndim == 1 or getattr(piece, "shape", None) == part.shape:
-                with _counting_from(start, len(at)):
-                    self.nested(part, piece, at)
-            else:
-                for i, row in enumerate(piece, start):
-                    self.nested(out[i], row, (*at, i))
-
-    def _split(self, out: NDArray[Any], values: Any, at: Position) -> bool:
-        """Fills a large `out` piece by piece, unless `nested` will take it row by row anyway."""
-        if out.ndim == 1 and hasattr(values, "iloc"):
-            self._expect(out, (len(values),), at)
-            in_pieces(out, lambda s: self.nested(out[s], values.iloc[s], at), len(at))
-            return True
-        if not hasattr(values, "__array__"):
-            if out.ndim == 1:
-                self._expect(out, (len(values),), at)
-                rest = iter(values)
-                in_pieces(
-                    out, lambda s: self._row(out[s], [*islice(rest, _PIECE_ENTRIES)], at), len(at)
-                )
-            return out.ndim == 1
-        array = np.asarray(values)
-        if isinstance(values, np.ma.MaskedArray):
-            array = np.ma.MaskedArray(array, np.ma.getmask(values))
-        if array.dtype == object and array.ndim < out.ndim:  # it holds rows
-            return False
-        self._expect(out, array.shape, at)
-        if out.size // len(out) > _PIECE_ENTRIES:
-            for i, row in enumerate(array):
-                self.nested(out[i], row, (*at, i))
-        else:
-            in_pieces(out, lambda s: self.nested(out[s], array[s], at), len(at))
-        return True
-
-    def _expect(self, out: NDArray[Any], shape: Shape, at: Position) -> None:
+    def _check_shape(self, out: NDArray[Any], shape: Shape, at: Position) -> None:
         if shape != out.shape:
             raise ShapeError(
                 f"{self.name} has ragged rows: {self.name}{list(at)} should have the shape "
                 f"{out.shape}, but has {shape}"
             )
 
-    def _refuse(self, bad: NDArray[np.bool_], at: Position, problem: str) -> None:
-        if bad.any():
-            index = np.unravel_index(bad.argmax(), bad.shape)
-            raise EntryError(self.name, (*at, *map(int, index)), problem)
+    def _frame(self, out: NDArray[Any], frame: Any, at: Position) -> None:
+        """Converts a frame column by column, since each has its own type."""
+        shapes = _entry_shapes(frame, self.name)
+        self._check_shape(out, _frame_shape(len(frame), shapes), at)
+        start = 0
+        for column, shape in zip(frames.data_columns(frame), shapes, strict=True):
+            try:
+                self.fill(out[:, start : start + shape[0]] if shape else out[:, start], column, at)
+            except EntryError as error:
+                row = error.position[: len(at) + 1]
+                inner, *rest = error.position[len(at) + 1 :] or (0,)
+                raise EntryError(self.name, (*row, start + inner, *rest), error.problem) from None
+            start += shape[0] if shape else 1
 
-    def _row(self, out: NDArray[Any], values: Any, at: Position) -> None:
-        types = set(map(type, values))
+    def _piece(self, out: NDArray[Any], piece: Any, first: Position) -> None:
+        if isinstance(piece, np.ndarray):
+            if np.ma.is_masked(piece):
+                index = np.argwhere(np.ma.getmask(piece))[0].tolist()
+                raise EntryError(self.name, _position(first, index), "is masked")
+            piece = np.asarray(piece)
+            if piece.dtype.kind not in "biufO":
+                raise InputError(f"{self.name} must hold real numbers, not the type {piece.dtype}")
+            if piece.dtype != object and piece.shape == out.shape and out.size <= _PIECE_ENTRIES:
+                self._store(out, piece, first)
+                return
+        if out.ndim > 1:
+            for i, row in enumerate(piece):
+                self.fill(out[i], row, (*first[:-1], first[-1] + i))
+            return
+        types = set(map(type, piece))
         if types == {float}:
-            self._array(out, np.array(values, np.float64), at)
-        elif types == {int} and min(values) >= INT64_MIN and max(values) <= INT64_MAX:
-            self._array(out, np.array(values, np.int64), at)
+            self._store(out, np.array(piece, np.float64), first)
+        elif types == {int} and min(piece) >= INT64_MIN and max(piece) <= INT64_MAX:
+            self._store(out, np.array(piece, np.int64), first)
         else:
-            for i, value in enumerate(values):
-                out[i] = self._number(value, (*at, i))
+            for i, value in enumerate(piece):
+                out[i] = self._number(value, (*first[:-1], first[-1] + i))
 
-    def _array(self, out: NDArray[Any], values: NDArray[Any], at: Position) -> None:
-        self._expect(out, values.shape, at)
-        if values.dtype.kind not in "biuf":
-            raise InputError(f"{self.name} must hold real numbers, not the type {values.dtype}")
-        self._store(out, values, at)
-
-    def _store(self, out: NDArray[Any], values: NDArray[Any], at: Position) -> None:
+    def _store(self, out: NDArray[Any], values: NDArray[Any], first: Position) -> None:
         kind = values.dtype.kind
-        if kind != "f" and self.scale is None:
-            if kind == "u":
-                self._refuse(values > INT64_MAX, at, _TOO_LARGE)
+        if kind != "f" and self.scale is None and (kind != "u" or (values <= INT64_MAX).all()):
             out[...] = values
             return
         with np.errstate(over="ignore", invalid="ignore"):
@@ -290,19 +216,19 @@ class _Converter:
             easy &= rounded == products
         out[...] = np.where(easy, rounded, 0)
         for flat in np.flatnonzero(~easy):
-            index = tuple(map(int, np.unravel_index(flat, out.shape)))
-            out[index] = self._number(values[index], (*at, *index))
+            index = np.unravel_index(flat, out.shape)
+            out[index] = self._number(values[index], _position(first, index))
 
     def _real(self, value: Any, at: Position) -> Any:
         if value is np.ma.masked:
             raise EntryError(self.name, at, "is masked")
-        if _is_nested(value):
+        if frames.is_nested(value):
             raise ShapeError(f"{self.name} has ragged rows: {self.name}{list(at)} is not a number")
-        if isinstance(value, np.generic | np.ndarray) and value.dtype.kind in "biuf":
+        if isinstance(value, np.generic | np.ndarray) and value.dtype.kind in frames.NUMERIC:
             value = value.item()
         if not hasattr(value, "as_integer_ratio"):
             problem = f"is not a real number, but of the type {type(value).__name__}"
-            raise EntryError(self.name, at, _NOT_FINITE if _is_null(value) else problem)
+            raise EntryError(self.name, at, _NOT_FINITE if frames.is_null(value) else problem)
         return value
 
     def _number(self, value: Any, at: Position) -> float:
@@ -315,7 +241,7 @@ class _Converter:
         return whole
 
     def _scaled(self, value: Any, at: Position) -> float | Fraction:
-        """value·scale: in floats, as users would compute it, unless that loses whole digits."""
+        """Returns value·scale as users would compute it in floats, unless that loses digits."""
         scale = self.scale or 1
         if isinstance(value, Decimal) and value.is_finite() and value:
             if value.adjusted() > 100:
@@ -332,47 +258,46 @@ class _Converter:
             raise EntryError(self.name, at, _NOT_FINITE) from None
 
 
-class _RealConverter(_Converter):
+class _RealConverter(_IntegerConverter):
     @override
-    def _missing(self, out: NDArray[Any], at: Position) -> None:
+    def _missing_row(self, out: NDArray[Any], at: Position) -> None:
         out[...] = math.nan
 
     @override
-    def _store(self, out: NDArray[Any], values: NDArray[Any], at: Position) -> None:
+    def _store(self, out: NDArray[Any], values: NDArray[Any], first: Position) -> None:
         with np.errstate(over="ignore"):
             out[...] = values
 
     @override
     def _number(self, value: Any, at: Position) -> float:
-        try:
-            return math.nan if _is_null(value) else float(self._real(value, at))
-        except OverflowError:
-            return math.inf if value > 0 else -math.inf
+        if frames.is_null(value):
+            return math.nan
+        return float(to_number(self._real(value, at), math.nan))
 
 
 def to_reals(values: Any, name: str) -> NDArray[np.float64]:
-    """A new array of floats, from whatever `to_integers` takes. A null becomes NaN."""
+    """Returns a new array of floats, from whatever `to_integers` takes. A null becomes NaN."""
     out = np.empty(shape_of(values, name))
     if not out.ndim:
         raise ShapeError(f"{name} must be a list, an array or a data frame, not one number")
-    _RealConverter(name, None).nested(out, values, ())
+    _RealConverter(name, None).fill(out, values, ())
     return out
 
 
 def to_integers(values: Any, shape: Shape, scale: Scale, name: str) -> Integers:
-    """A new array of the values, scaled and rounded. `shape` comes from `shape_of`.
+    """Returns a new array of the values, scaled and rounded. `shape` comes from `shape_of`.
 
     Beyond that array it takes a few MiB, however large the input is.
     """
     out = np.empty(shape, np.int64)
-    _Converter(name, scale).nested(out, values, ())
+    _IntegerConverter(name, scale).fill(out, values, ())
     return out
 
 
 def to_floats(values: Sequence[Any] | NDArray[Any]) -> NDArray[np.float64]:
-    """Of numbers that were read from a table."""
+    """Returns a table's numbers as floats, and refuses any that is not finite or is too large."""
     with np.errstate(over="ignore"):
         floats = np.array(values, np.float64)
-    for i in np.flatnonzero(~(abs(floats) < 1e300))[:1]:
-        raise EntryError("", (int(i),), f"{_NOT_FINITE}, or too large")
+    if not (is_usable := abs(floats) < 1e300).all():
+        raise EntryError("", (int(is_usable.argmin()),), f"{_NOT_FINITE}, or too large")
     return floats

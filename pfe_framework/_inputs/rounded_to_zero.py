@@ -1,6 +1,5 @@
 """Refuses rows that a scale has rounded away."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,25 +12,15 @@ from .numbers import Scale, shape_of, to_reals
 _ENTRIES_AT_ONCE = 1 << 15
 
 
-def _by_rows(values: Any) -> Any:
-    """The same values, in a form whose rows can be sliced."""
-    if hasattr(values, "iloc"):
-        return values.iloc
-    if frames.is_sparse(values):
-        return values.tocsr()
-    if isinstance(values, Sequence):
-        return list(values)
-    return values if hasattr(values, "slice") else np.asarray(values)
-
-
 def _first_vanished(values: Any, integers: Integers, name: str) -> int | None:
-    """The values are read again only where a row of integers is all zeros."""
+    """Returns the first row that is all zeros in `integers` but not in `values`, if any is."""
     zero = ~np.asarray(integers.any(axis=tuple(range(1, integers.ndim))))
     if not zero.any():
         return None
     if len(shape_of(values, name)) < integers.ndim:  # a single item
         return 0 if to_reals(values, name).any() else None
-    rows, step = _by_rows(values), _ENTRIES_AT_ONCE // integers[0].size + 1
+    rows = frames.sliceable(values)
+    step = _ENTRIES_AT_ONCE // integers[0].size + 1
     for start in np.unique(np.flatnonzero(zero) // step * step).tolist():
         some = zero[start : start + step]
         reals = to_reals(rows[start : start + step], name).reshape(len(some), -1)

@@ -1,6 +1,5 @@
 """Chooses items of a batch: by their positions, by a mask, or by their ids."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,12 +7,12 @@ import numpy as np
 
 from .._core.aliases import Integers
 from .._core.errors import InputError, ShapeError
-from .column_names import some_names
+from .column_names import repeated, some_names
 from .ids import accent_forms, spell_all
 
 
 def positions(index: Any, count: int) -> Integers:
-    """From a list or an array: of positions, which may count from the end, or of booleans."""
+    """Returns the positions that a mask chooses, or a list, which may count from the end."""
     if isinstance(index, np.ma.MaskedArray) and index.dtype == np.bool_:
         index = index.filled(False)
     is_list = isinstance(index, list | range) or (hasattr(index, "__array__") and np.ndim(index))
@@ -25,9 +24,11 @@ def positions(index: Any, count: int) -> Integers:
         return np.flatnonzero(entries)
     odd = sorted(t.__name__ for t in types if t is bool or not issubclass(t, int | np.integer))
     if odd:
+        given = f"a list with {odd[0]}" if is_list else odd[0]
+        advice = ". For ids, use select" if "str" in odd else ""
         raise InputError(
             "a batch takes an integer or a slice, a list of integers, or a mask of booleans; not "
-            f"{'a list with ' * bool(is_list)}{odd[0]}{'. For ids, use select' * ('str' in odd)}"
+            f"{given}{advice}"
         )
     for i in entries:
         if not -count <= i < count:
@@ -35,16 +36,13 @@ def positions(index: Any, count: int) -> Integers:
     return np.array([int(i) % count for i in entries], np.int64)
 
 
-def repeated(names: Sequence[str]) -> list[str]:
-    return [name for name, times in Counter(names).items() if times > 1]
-
-
 def positions_of(given: object, ids: Sequence[str] | None) -> Integers:
     """Returns the position of the one item that has each of the given ids."""
     spelt = spell_all(given)
     if ids is None:
         raise InputError("the batch has no ids to select by; make it with ids=, or use positions")
-    places, doubled = {name: i for i, name in enumerate(ids)}, set(repeated(ids))
+    places = {name: i for i, name in enumerate(ids)}
+    doubled = set(repeated(ids))
     # A stored id keeps the form of its accents, so the others are tried after the one given.
     wanted = [next(filter(places.__contains__, accent_forms(name)), name) for name in spelt]
     if twice := repeated(wanted):

@@ -138,8 +138,23 @@ def test_what_is_no_number_is_refused():
 
 
 def test_reals_keep_what_a_float_can():
-    values = [Decimal("0.5"), 10**400, -(10**400), pd.NA]
-    np.testing.assert_array_equal(to_reals(values, "x"), [0.5, np.inf, -np.inf, np.nan])
+    values = [Decimal("0.5"), 10**400, -(10**400), pd.NA, Decimal("sNaN")]
+    np.testing.assert_array_equal(to_reals(values, "x"), [0.5, np.inf, -np.inf, np.nan, np.nan])
+
+
+def test_a_labelled_row_may_start_with_text(opt):
+    master = opt.setup(2, columns=["a", "b"])
+    frame = pd.DataFrame({"id": ["p1"], "b": [2], "a": [1]})
+    for row in (frame.iloc[0], next(frame.itertuples(index=False))):
+        assert opt.decrypt(opt.keygen(master, [1, 10]), opt.encrypt(master, row)) == 21
+
+
+@pytest.mark.parametrize("make", [pa.table, pl.DataFrame, pd.DataFrame])
+def test_a_frame_without_rows(make):
+    frame = make({"a": [1], "b": [True]})
+    encoder = pfe.QuadraticModel.from_factors([[1, 2]], [1], ROWS).encoder
+    assert to_reals(frame[:0], "x").shape == (0, 2)
+    assert encoder.encode(frame[:0]).shape == (0, encoder.n)
 
 
 def test_every_call_takes_them():

@@ -103,6 +103,11 @@ def test_ragged_rows_are_refused(values, pieces):
         convert(values)
 
 
+def test_a_list_in_the_place_of_a_number_is_named(pieces):
+    with pytest.raises(pfe.ShapeError, match=r"x\[2\] is not a number"):
+        convert([1, 2, [3]])
+
+
 def arrow(x):
     return pa.table({str(j): pa.chunked_array([x[:2, j], x[2:, j]]) for j in range(x.shape[1])})
 

@@ -84,6 +84,9 @@ FORMS = {
     "records": lambda x: x.to_dict("records"),
     "structured": lambda x: x.to_records(),
     "lists": lambda x: x.to_numpy(object).tolist(),
+    "labelled rows": lambda x: [row[::-1] for _, row in x.iterrows()],
+    "named tuples": lambda x: list(x.iloc[:, ::-1].itertuples()),
+    "a label that is no text": lambda x: x.iloc[:, ::-1].rename(columns={"note": 0}),
     "unnamed": lambda x: pd.DataFrame(x.to_numpy(object)),
     "masked": lambda x: np.ma.array(x.astype(object).fillna(7).to_numpy(), mask=x.isna()),
     "polars": lambda x: pl.from_arrow(pa.Table.from_pandas(x)),
@@ -103,6 +106,20 @@ def test_one_row_and_none():
         assert ENCODER.encode(row).tolist() == whole[3].tolist()
     assert ENCODER.encode(X[:0]).shape == (0, ENCODER.n)
     assert ENCODER.encode(ROW | {"age": Decimal(30)}).tolist() == ENCODER.encode(ROW).tolist()
+
+
+def test_rows_whose_labels_differ_are_refused():
+    for other in (X.iloc[1, ::-1], X.iloc[1].tolist()):
+        with pytest.raises(pfe.MismatchError, match="rows of x have different labels"):
+            ENCODER.encode([X.iloc[0], other])
+
+
+def test_integer_labels_are_matched_to_names_that_are_numbers():
+    x = pd.DataFrame({"2020": [1, 2, 4], "2021": [9, 5, 7]})
+    encoder = pfe.LinearModel.from_sklearn(Ridge().fit(x, range(3)), x, noise=False).encoder
+    assert np.array_equal(encoder.encode(x.rename(columns=int)[[2021, 2020]]), encoder.encode(x))
+    with pytest.raises(pfe.MismatchError, match="lacks the column '2020'"):
+        encoder.encode(x.set_axis([2021, 2022], axis=1))
 
 
 def test_a_column_of_vectors():
@@ -212,7 +229,7 @@ def test_a_bad_cell_of_a_table_without_names():
     [
         (X.drop(columns="plan"), pfe.MismatchError, "lacks the column 'plan'"),
         (X[NUMBERS], pfe.MismatchError, "lacks the columns 'city', 'plan'"),
-        (X[[*NUMBERS, *TEXTS, "age"]], pfe.MismatchError, "several columns named 'age'"),
+        (X[[*NUMBERS, *TEXTS, "age"]], pfe.MismatchError, "not clear which column of x is 'age'"),
         (X.to_numpy()[:, 1:], pfe.ShapeError, r"shape \(m, 7\), not \(300, 6\)"),
         ([[1] * 7, [1]], pfe.ShapeError, "ragged"),
         (np.ones((2, 2, 7)), pfe.ShapeError, "one row, or rows"),

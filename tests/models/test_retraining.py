@@ -1,7 +1,6 @@
 """Encrypting once and retraining later, by parties who share only files."""
 
 import dataclasses
-import pickle
 import re
 import shutil
 from pathlib import Path
@@ -234,37 +233,26 @@ def test_a_refit_that_is_too_steep_for_the_encoder_names_a_tolerance_that_fits()
     assert from_sklearn(estimator, x, after=old, tolerance=least).is_guaranteed
 
 
-def test_what_release_1_made_still_gives_its_scores(opt):
-    """Its pickles hold ten fields, and its keys and ciphertexts have no fingerprint."""
-    fields = {
-        "weights": np.array([[127, -40, 500]]),
-        "scale": 100.0,
-        "offsets": np.array([1.0, 2.0]),
-        "input_scales": np.array([10.0, 20.0]),
-        "bounds": (-1000.0, 1000.0),
-        "classes": None,
-        "features": None,
-        "max_error": 0.1,
-        "agreement": None,
-        "_one_score": True,
-    }
-    state = pickle.dumps(fields, 2)[2:-1]
-    unpickled = pickle.loads(b"\x80\x02cpfe_framework._models\nLinearModel\n)\x81" + state + b"b.")
-    master, x, wanted = opt.setup(3), [[2, 1], [1, 2]], [25.7, 5]
-    rows = opt.encrypt(master, [[10, -20, 1], [0, 0, 1]])
-    keys = opt.keygen(master, [[1.27, -0.4, 5]], scale=100)
-    assert opt.decrypt(keys, rows).ravel().tolist() == wanted
-    for old in (unpickled, pfe.loads(pfe.dumps(unpickled))):
-        with pytest.raises(pfe.MismatchError, match="assume_fit=True"):
-            old.decrypt(opt, keys, rows)
-        assert old.decrypt(opt, keys, rows, assume_fit=True).tolist() == wanted
-        assert old.decrypt(opt, old.keygen(opt, master), [rows], assume_fit=True).tolist() == wanted
-        assert old.decrypt(opt, keys, old.encrypt(opt, master, x)).tolist() == wanted
-        assert (old.encoder.ranges, old.is_guaranteed) == ({}, False)
+def test_keys_and_rows_without_fingerprints_still_give_their_scores(opt):
+    old = pfe.load(STORED / "linear.model.pfe")
+    x = {"age": [25, 61], "income": [18.5, 24], "city": ["Oslo", "Lima"]}
+    master, wanted = opt.setup(old.n), old.clear_scores(x).tolist()
+    rows = opt.encrypt(master, old.encode(x))
+    keys = opt.keygen(master, old.weights / old.scale, scale=old.scale)
+    with pytest.raises(pfe.MismatchError, match="assume_fit=True"):
+        old.decrypt(opt, keys, rows)
+    assert old.decrypt(opt, keys, rows, assume_fit=True).tolist() == wanted
+    assert old.decrypt(opt, old.keygen(opt, master), [rows], assume_fit=True).tolist() == wanted
+    assert old.decrypt(opt, keys, old.encrypt(opt, master, x)).tolist() == wanted
+
+
+def test_a_model_stored_without_ranges_refuses_what_would_overflow():
+    old = pfe.load(STORED / "linear.model.pfe")
+    assert (old.encoder.ranges, old.is_guaranteed) == ({}, False)
     with pytest.raises(pfe.InputError, match="outside int64 once scaled"):
-        unpickled.encode([1e30, 0])
+        old.encode({"age": 1e30, "income": 20, "city": "Oslo"})
     with pytest.raises(pfe.InputError, match="scores overflow int64"):
-        unpickled.clear_scores([1e17, 0])
+        old.clear_scores({"age": 2.0**62 / old.input_scales[0], "income": 20, "city": "Oslo"})
 
 
 def test_a_model_that_release_2_stored_can_have_a_later_version(als):

@@ -1,34 +1,34 @@
 """Makes a model from exact weights and a sample: rounds them, and measures the result."""
 
+import contextlib
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from ..._core.errors import InputError, MismatchError, PolicyError, ShapeError, counted
 from ..._core.limits import MAX_LENGTH
 from . import ranges
-from .disclosure import Disclosure
-from .encoder import Encoder
 from .estimating import estimate
-from .forms import Version
+from .forms import count_keys
 from .model import Model
 from .options import Options, usual_tolerance
 from .precision import Choice, fit_within, least_tolerance
-from .sample import Sample, Source
+from .sample import Source
 
 SomeModel = TypeVar("SomeModel", bound=Model)
 
 
 def _check_room(after: Model, options: Options, keys: int) -> None:
-    encoder, used = after.encoder, sum(len(version.weights) for version in after._versions)
-    if 0 < encoder._noise.columns < used + keys:
+    encoder = after.encoder
+    if 0 < encoder._noise.columns < count_keys(after._versions) + keys:
         raise PolicyError(
             f"the encoder has no noise left for another version, after {len(after._versions)}, and "
             "keys that shared noise would show their exact difference. Make the model without "
             "after=, for a new setup that gets only new rows; versions= gives that one more room"
         )
-    asked, limits = ranges.asked_for(options.ranges, encoder._layout), encoder._limits
+    asked = ranges.asked_for(options.ranges, encoder._layout)
+    limits = encoder._limits
     if limits is not None and limits.refuses(np.array([asked.low, asked.high])).any():
         raise MismatchError("a later version cannot widen the encoder's ranges; leave out ranges=")
 
@@ -54,7 +54,7 @@ def _too_fine(source: Source, options: Options, tolerance: float, least: float) 
 
 
 def _choose(source: Source, options: Options) -> tuple[Choice, float]:
-    """With its tolerance."""
+    """Returns the rounding that fits, and the tolerance within which it keeps the scores."""
     if not np.isfinite(source.truth.scores).all():
         raise InputError("the sample's scores are too large for any scale; rescale the model")
     tolerance = options.wanted_tolerance(source.truth)
@@ -65,24 +65,16 @@ def _choose(source: Source, options: Options) -> tuple[Choice, float]:
             "the sample's scores are too large or too small for any scale; rescale them"
         )
     asked_by_bits = options.tolerance is None and least <= usual_tolerance(source.truth)
-    if not asked_by_bits or (choice := fit_within(source, options, least)) is None:
+    choice = fit_within(source, options, least) if asked_by_bits else None
+    if choice is None:
         raise _too_fine(source, options, tolerance, least)
     return choice, least
 
 
-def _disclosure(
-    sample: Sample, encoder: Encoder, versions: tuple[Version, ...], tolerance: float
-) -> Disclosure | None:
-    """None if the sample lacks columns that only earlier versions use."""
-    try:
-        return estimate(sample.with_all_inputs(), encoder, versions, tolerance)
-    except (MismatchError, ShapeError):
-        return None
-
-
 def _measured(model: SomeModel, source: Source) -> SomeModel:
-    """With its error and its agreement on the sample."""
-    truth, error, same, count = source.truth, 0.0, 0, 0
+    """Returns the model with its error and its agreement on the sample."""
+    truth = source.truth
+    error, same, count = 0.0, 0, 0
     for rows, reals in source.sample.blocks():
         scores = model._scores(np.rint(model.encoder._scaled(reals)).astype(np.int64))
         error = np.abs(scores - truth.scores[rows]).max(initial=error)
@@ -93,35 +85,36 @@ def _measured(model: SomeModel, source: Source) -> SomeModel:
     return replace(model, max_error=float(error) + model.noise, agreement=agreement)
 
 
-def build(cls: type[SomeModel], source: Source, options: Options, **fields: Any) -> SomeModel:
+def build(cls: type[SomeModel], source: Source, options: Options) -> SomeModel:
     truth, after = source.truth, options.after
     keys = truth.scores.size // len(truth.scores)
     if after is not None:
         _check_room(after, options, keys)
     choice, tolerance = _choose(source, options)
     layout, noise = choice.encoder._layout, choice.encoder._noise
-    if layout.n + noise.columns * len(layout.owners or [layout]) > MAX_LENGTH:
+    if layout.n + noise.columns * layout.owner_count > MAX_LENGTH:
         raise InputError(
             f"a row holds at most 2^20 integers, which leaves no room for the noise of "
             f"{counted(options.versions, 'version')}; lower versions="
         )
-    earlier = () if after is None else after._versions
+    versions = (choice.version,) if after is None else (*after._versions, choice.version)
+    disclosure = None
+    # The sample may lack columns that only earlier versions use, and then there is no estimate.
+    with contextlib.suppress(MismatchError, ShapeError):
+        disclosure = estimate(source.sample.with_all_inputs(), choice.encoder, versions, tolerance)
     model = cls._of(
         choice.encoder,
-        (*earlier, choice.version),
+        versions,
         bounds=choice.bounds,
         classes=truth.classes,
         features=truth.features,
         max_error=0,
         agreement=None,
         tolerance=tolerance,
-        disclosure=_disclosure(
-            source.sample, choice.encoder, (*earlier, choice.version), tolerance
-        ),
+        disclosure=disclosure,
         _one_score=truth.scores.ndim == 1,
         _link=truth.link,
         _estimator=truth.name,
-        **fields,
     )
     model = _measured(replace(model, error_bound=choice.error_bound + model.noise), source)
     if model.max_error > tolerance:  # on a row that the search for a scale did not try

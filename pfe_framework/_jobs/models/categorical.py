@@ -1,4 +1,4 @@
-"""The steps that treat some cells apart: imputers, and encoders of categories."""
+"""Formulas for the steps that treat some cells apart: imputers, and encoders of categories."""
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
@@ -10,7 +10,8 @@ import numpy as np
 from ..._core.aliases import Reals
 from ..._core.errors import InputError
 from ..._core.extras import require
-from .layout import Category, is_null
+from ..._inputs.frames import is_null, is_sparse
+from .layout import Category
 from .shaping import is_binned, remapped
 from .terms import NAN, ONE, Domain, Single, Term, scaled
 
@@ -18,7 +19,7 @@ _UNKNOWN = "\0a category that no pipeline knows"
 
 
 def _key(value: Any) -> Hashable:
-    """A value as the tables of terms list it."""
+    """Returns a value as the tables of terms list it."""
     if is_null(value):
         return None if value is None else NAN
     if type(value).__name__ == "Interval":  # as pandas.cut makes them, and to_csv writes them
@@ -40,7 +41,7 @@ def _learn(domain: Domain, cell: Any) -> None:
 
 
 def _unscaled(step: Any, term: Term) -> Single:
-    """Only a cell as it came, or a code for it, can be compared with a given value."""
+    """Returns the term if it is a cell as it came or a code for one, which can be compared."""
     if not isinstance(term, Single) or (term.slopes and not term.is_raw):
         raise InputError(
             f"this {type(step).__name__} looks for values among numbers that were scaled or "
@@ -51,7 +52,7 @@ def _unscaled(step: Any, term: Term) -> Single:
 
 
 def _marks(step: Any) -> set[Hashable]:
-    """The values that an imputer takes for missing."""
+    """Returns the values that an imputer takes for missing."""
     marker = step.missing_values
     is_pandas = is_null(marker) and not isinstance(marker, float | None)
     as_floats = _key(marker) is NAN and getattr(step, "strategy", "") in ("mean", "median")
@@ -59,7 +60,7 @@ def _marks(step: Any) -> set[Hashable]:
 
 
 def _marked(step: Any, term: Term, domains: Sequence[Domain]) -> Single | None:
-    """The term, listing each cell that the step takes for missing; or None if there is none."""
+    """Returns the term with each cell listed that the step takes for missing, if it has any."""
     if is_null(marker := step.missing_values):
         if not isinstance(term, Single):
             return None
@@ -74,7 +75,7 @@ def _marked(step: Any, term: Term, domains: Sequence[Domain]) -> Single | None:
 def indicators(
     step: Any, terms: Sequence[Term], domains: Sequence[Domain], imputer: Any = None
 ) -> Iterator[Term]:
-    """Of a `MissingIndicator`, alone or in an imputer."""
+    """Yields the outputs of a `MissingIndicator`, alone or in an imputer."""
     marks = _marks(imputer or step)
     for at in step.features_:
         if (term := _marked(step, terms[at], domains)) is None:
@@ -86,7 +87,7 @@ def indicators(
 
 
 def imputed(step: Any, terms: Sequence[Term], domains: Sequence[Domain]) -> Iterator[Term]:
-    """Of a `SimpleImputer`."""
+    """Yields the outputs of a `SimpleImputer`."""
     marks = _marks(step)
     for given, fill in zip(terms, step.statistics_, strict=True):
         if is_null(fill):  # the column was empty, and is dropped
@@ -102,14 +103,14 @@ def imputed(step: Any, terms: Sequence[Term], domains: Sequence[Domain]) -> Iter
 
 
 def filled(term: Term) -> Term:
-    """For a column that is no longer used: as if an imputer had come after it."""
+    """Returns the term of a column that is no longer used, as if an imputer had come after it."""
     if not isinstance(term, Single):
         return term
     return replace(term, table={cell: 0 if is_null(v) else v for cell, v in term.table.items()})
 
 
 def _widths(step: Any, total: int) -> list[int]:
-    """How many columns an encoder makes of each of its own."""
+    """Returns how many columns an encoder makes of each of its own."""
     count = len(step.categories_)
     if not hasattr(step, "drop_idx_"):
         return [total // count] * count
@@ -122,7 +123,7 @@ def _widths(step: Any, total: int) -> list[int]:
 
 
 def _outputs(step: Any, *, strict: bool) -> Iterator[Iterator[Reals]]:
-    """For each of its columns, each output's values: at every category, and then at an unknown one.
+    """Yields, column by column, each output's values at every category and at an unknown one.
 
     The step itself is asked, so that its dropped and infrequent categories need no imitation.
     """
@@ -133,28 +134,30 @@ def _outputs(step: Any, *, strict: bool) -> Iterator[Iterator[Reals]]:
         if strict:
             column[len(known) :] = known[0]
     out = step.transform(probe)
-    out = out if hasattr(out, "tocsc") else np.asarray(out, np.float64)
+    out = out if is_sparse(out) else np.asarray(out, np.float64)
     matrix = require("scipy.sparse", "models", "a model").csc_matrix(out, dtype=np.float64)
     ends = np.cumsum(_widths(step, matrix.shape[1])).tolist()
     for size, start, end in zip(sizes, [0, *ends], ends, strict=False):
         yield (matrix[:, at].toarray()[: size + 1, 0] for at in range(start, end))
 
 
-def _of_bins(term: Single, places: dict[Hashable, int], output: Reals) -> Single:
-    """One output of an encoder whose categories are the numbers of a column's bins."""
+def _encoded_bins(term: Single, places: dict[Hashable, int], output: Reals) -> Single:
+    """Returns one output of an encoder whose categories are the numbers of a column's bins."""
     return remapped(term, lambda value: float(output[places.get(_key(value), len(places))]))
 
 
 def encoded(step: Any, terms: Sequence[Term], domains: Sequence[Domain]) -> Iterator[Term]:
-    """Of a one-hot, ordinal or target encoder."""
+    """Yields the outputs of a one-hot, ordinal or target encoder."""
     strict = getattr(step, "handle_unknown", None) == "error"
     tables = [{_key(value): at for at, value in enumerate(known)} for known in step.categories_]
     for given, places, outputs in zip(terms, tables, _outputs(step, strict=strict), strict=True):
         if isinstance(given, Single) and is_binned(given):
-            yield from (_of_bins(given, places, output) for output in outputs)
+            yield from (_encoded_bins(given, places, output) for output in outputs)
             continue
-        term, unknown = _unscaled(step, given), len(places)
-        domain, values = domains[term.source], {cell: _key(v) for cell, v in term.table.items()}
+        term = _unscaled(step, given)
+        unknown = len(places)
+        domain = domains[term.source]
+        values = {cell: _key(v) for cell, v in term.table.items()}
         if term.is_raw:
             # An imputer's value gets a flag even if no row has needed it yet, as a refit's may.
             fills = [value for value in values.values() if value is not None and value is not NAN]
@@ -162,7 +165,8 @@ def encoded(step: Any, terms: Sequence[Term], domains: Sequence[Domain]) -> Iter
                 _learn(domain, cell)
             values = {cell: cell for cell in (*places, *fills)} | values
         rest = unknown if term.is_raw else places.get(_key(term.shift), unknown)
-        cells, rows = list(values), np.array([places.get(v, unknown) for v in values.values()], int)
+        cells = list(values)
+        rows = np.array([places.get(v, unknown) for v in values.values()], int)
         if strict and rest == unknown:
             domain.narrow(cells[i] for i in np.flatnonzero(rows != unknown))
         elif strict:

@@ -1,11 +1,10 @@
-"""Cells as numbers and flags, before any scaling."""
+"""Reads a table's cells as numbers and flags, before any scaling."""
 
 import math
 import re
 import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,11 @@ from numpy.typing import NDArray
 from typing_extensions import override
 
 from ..._core.aliases import Flags, Integers, Reals
-from ..._inputs.numbers import EntryError, Position
+from ..._inputs.frames import NUMERIC, is_null
+from ..._inputs.numbers import EntryError, Position, to_number
 from .curves import apply
-from .layout import Category, Input, Layout, is_null
-from .tables import NUMERIC, Table
+from .layout import Category, Input, Layout
+from .tables import Table
 
 _BLOCK_ENTRIES = 1 << 19
 _SHORT_ENTRIES = 1 << 15
@@ -51,20 +51,8 @@ class CellError(EntryError):
         return super().__str__() + named
 
 
-def to_number(value: Any) -> float | None:
-    """Of a number, or of text that holds one."""
-    if isinstance(value, np.timedelta64) or not isinstance(value, str | Real | Decimal | np.bool_):
-        return None
-    try:
-        return float(value)
-    except OverflowError:
-        return math.inf
-    except ValueError:
-        return None
-
-
 def _meaning(text: str) -> Category:
-    """What a reader of CSV files would make of it."""
+    """Returns the number, truth value or text that a reader of CSV files would make of this."""
     for parse in (int, float):
         try:
             return parse(text)
@@ -74,13 +62,13 @@ def _meaning(text: str) -> Category:
 
 
 def _as_printed(number: float) -> float:
-    """A float32 is printed with fewer digits than give it back as a float64."""
+    """Returns what a float32 becomes when it is printed and read back. Other floats stay."""
     short = np.float32(number if abs(number) < 1e38 else 0)
     return float(str(short)) if float(short) == number else number
 
 
-def spelling(text: str) -> str:
-    """The same for all the ways in which programs write one category.
+def _spelling(text: str) -> str:
+    """Returns one text for all the ways in which programs write a category.
 
     They may add spaces, store an accent apart from its letter, change the case of a truth value,
     or give an interval's ends as floats.
@@ -90,7 +78,8 @@ def spelling(text: str) -> str:
         return text.lower()
     if interval := _INTERVAL.fullmatch(text):
         opening, low, high, closing = interval.groups()
-        if None not in (ends := (to_number(low), to_number(high))):
+        ends = to_number(low), to_number(high)
+        if None not in ends:
             return f"{opening}{ends[0]}, {ends[1]}{closing}"
     return text
 
@@ -104,21 +93,22 @@ class _Coder:
         self._loose: dict[Category, int] = {}
         for category, at in self._exact.items():
             if isinstance(category, str):
-                form = spelling(category)
+                form = _spelling(category)
                 self._loose[form] = _AMBIGUOUS if form in self._loose else at
             elif isinstance(category, float):
                 self._loose.setdefault(_as_printed(category), at)
         self._missing = len(one.categories) if one.may_be_missing else _MISSING
 
     def _category(self, cell: Any) -> int | None:
-        """A table's reader may have trimmed text, made a number of it, or made text of a number."""
-        if (at := self._exact.get(cell)) is not None:
-            return at
+        """Returns a cell's flag, even if a reader has trimmed it, or swapped text and number."""
+        if cell in self._exact:
+            return self._exact[cell]
         if isinstance(cell, str | Decimal):
-            forms = [spelling(str(cell)), _meaning(str(cell).strip())]
+            forms = [_spelling(str(cell)), _meaning(str(cell).strip())]
         else:
-            is_whole = isinstance(cell, float) and cell.is_integer()
-            forms = [cell, spelling(str(cell)), *([str(int(cell))] if is_whole else [])]
+            forms = [cell, _spelling(str(cell))]
+            if isinstance(cell, float) and cell.is_integer():
+                forms.append(str(int(cell)))
         found = (self._loose.get(form, self._exact.get(form)) for form in forms)
         return next((at for at in found if at is not None), None)
 
@@ -131,15 +121,15 @@ class _Coder:
             return self._missing, math.nan
         if not self._input.is_number:
             return _NO_FLAG if self._input.others == "ignore" else _UNSEEN, math.nan
-        number = to_number(
-            _TRUTH.get(cell.strip().lower(), cell) if isinstance(cell, str) else cell
-        )
+        if isinstance(cell, str):
+            cell = _TRUTH.get(cell.strip().lower(), cell)
+        number = to_number(cell)
         if number is None or math.isinf(number):
             return _NO_NUMBER if number is None else _INFINITE, math.nan
         return self._missing if math.isnan(number) else _NO_FLAG, number
 
     def read(self, cells: NDArray[Any]) -> tuple[Integers, Reals]:
-        """Each cell's code, and its number or NaN."""
+        """Returns each cell's code, and its number or NaN."""
         if cells.dtype.kind in NUMERIC and self._input.is_number and not self._exact:
             numbers = cells.astype(np.float64)
             codes = np.where(np.isinf(numbers), _INFINITE, _NO_FLAG)
@@ -147,8 +137,9 @@ class _Coder:
         seen: dict[tuple[type, Any], tuple[int, float]] = {}
         found = []
         for cell in cells.tolist():
+            key = type(cell), cell
             try:
-                pair = seen.get(key := (type(cell), cell))
+                pair = seen.get(key)
             except TypeError:  # a list, say
                 pair = _NO_NUMBER if self._input.is_number else _UNSEEN, math.nan
             found.append(pair or seen.setdefault(key, self._cell(cell)))
@@ -157,7 +148,7 @@ class _Coder:
 
 
 class Cells:
-    """A table, as one layout reads it."""
+    """Reads a table as one layout needs it."""
 
     def __init__(self, table: Table, layout: Layout) -> None:
         self.table, self.layout = table, layout
@@ -170,7 +161,7 @@ class Cells:
         self._coders = {i: _Coder(layout.inputs[i]) for i in np.flatnonzero(~together).tolist()}
 
     def error(self, row: int, which: int, problem: str) -> CellError:
-        """For a cell of this input."""
+        """Returns the error for one row's cell of the input with the number `which`."""
         at, name = int(self._positions[which]), self.layout.inputs[which].name
         position: Position = (row, at) if self.table.is_batch else (at,)
         error = CellError(self.table.argument, position, problem)
@@ -185,12 +176,13 @@ class Cells:
         else:
             cell = self._columns[which][row]
         shown = repr(cell.item() if isinstance(cell, np.generic) else cell)
-        shown = shown[:_SHOWN] + "..." * (len(shown) > _SHOWN)
+        shown = shown if len(shown) <= _SHOWN else f"{shown[:_SHOWN]}..."
         return self.error(row, which, f"is the unseen category {shown}")
 
     def _block(self, rows: slice) -> tuple[Reals, Integers]:
-        """Its numbers and flags, and the code of each input's cells."""
-        layout, count = self.layout, rows.stop - rows.start
+        """Returns these rows' numbers and flags, and the code of each of their cells."""
+        layout = self.layout
+        count = rows.stop - rows.start
         reals = np.zeros((count, layout.starts[-1]))
         codes = np.full((count, len(layout.inputs)), _NO_FLAG)
         matrix = self.table.rows(rows) if self.table.is_matrix else None
@@ -217,16 +209,18 @@ class Cells:
     def blocks(
         self, *, skip: bool = False, short: bool = False
     ) -> Iterator[tuple[slice, Reals, Flags]]:
-        """Some rows, their numbers and flags, and which are sound. A flagged number is NaN.
+        """Yields rows, their numbers and flags, and which are sound. A flagged number is NaN.
 
         Unless `skip`, all are sound, or the first fault is raised. `short` blocks take less memory,
         and are used where they are no slower.
         """
-        count, widest = self.table.count, max(self.layout.n, self.table.width)
+        count = self.table.count
+        widest = max(self.layout.n, self.table.width)
         short = short and self.table.is_matrix and not self._coders
         step = max((_SHORT_ENTRIES if short else _BLOCK_ENTRIES) // widest, 1)
         for start in range(0, count, step):
-            reals, codes = self._block(rows := slice(start, min(start + step, count)))
+            rows = slice(start, min(start + step, count))
+            reals, codes = self._block(rows)
             faults = codes < _NO_FLAG
             if not skip and faults.any():
                 row, which = np.argwhere(faults)[0].tolist()

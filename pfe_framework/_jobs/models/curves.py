@@ -28,7 +28,7 @@ _COUNTS = {"line": 2, "step": 1, "wrap": 2} | dict.fromkeys(FUNCTIONS, 0)
 
 
 def pieces(breaks: Reals, polynomials: Reals) -> Operation:
-    """An operation with one polynomial before the first break, and another after each break.
+    """Returns an operation with a polynomial before the first break, and one after each break.
 
     Each row of `polynomials` starts with the constant, and takes the argument that `spans` defines.
     """
@@ -36,7 +36,7 @@ def pieces(breaks: Reals, polynomials: Reals) -> Operation:
 
 
 def spans(breaks: Reals) -> tuple[Reals, Reals]:
-    """Each piece's origin and unit. Its polynomial takes (x − origin) / unit."""
+    """Returns each piece's origin and unit. Its polynomial takes (x − origin) / unit."""
     whole = breaks[-1] - breaks[0]
     return np.append(breaks[0], breaks), np.concatenate([[whole], np.diff(breaks), [whole]])
 
@@ -71,7 +71,7 @@ def _operate(operation: Operation, x: Reals) -> Reals:
 
 
 def apply(curve: Curve, x: Any) -> Reals:
-    """The curve's values, with NaN wherever it has none."""
+    """Returns the curve's values, with NaN wherever it has none."""
     values: Reals = np.asarray(x, np.float64)
     with np.errstate(all="ignore"):
         for operation in curve:
@@ -81,7 +81,7 @@ def apply(curve: Curve, x: Any) -> Reals:
 
 
 def is_step(curve: Curve) -> bool:
-    """Whether it is 0 below an edge, and 1 from there on."""
+    """Whether the curve is 0 below an edge, and 1 from there on."""
     return bool(curve) and curve[-1][0] == "step"
 
 
@@ -90,7 +90,7 @@ def is_spline(curve: Curve) -> bool:
 
 
 def is_rounded(curve: Curve) -> bool:
-    """Whether it holds fitted numbers that an encoder shows only roughly: knots, or a scaler's."""
+    """Whether the curve holds knots or a scaler's numbers, which an encoder shows only roughly."""
     has_line = any(operation[0] == "line" for operation in curve)
     return is_spline(curve) or (has_line and not is_step(curve))
 
@@ -121,7 +121,7 @@ def preimage(curve: Curve, low: float, high: float) -> tuple[float, float] | Non
 
 
 def is_bounded_spline(curve: Curve) -> bool:
-    """Whether it is a spline that stays between 0 and 1, since it repeats or has level ends."""
+    """Whether the curve is a spline that stays between 0 and 1: it repeats, or has level ends."""
     if not is_spline(curve):
         return False
     _, polynomials = _split(curve[-1])

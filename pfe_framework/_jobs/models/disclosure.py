@@ -24,10 +24,10 @@ class Disclosure:
     candidates: float
     """How many plausible rows fit one row's scores. Fewer than 16 is too much disclosure."""
     spread_left: Mapping[str | int, float]
-    """For each column, by name or else position, the share of its standard deviation that stays
+    """The share of each column's standard deviation, by name or else position, that stays
     unknown. Less than 0.1 for any column is too much disclosure."""
     versions: int = 1
-    """How many versions of the model it covers."""
+    """How many versions of the model the estimate covers."""
     safe_tolerance: float | None = None
     """If this is too much, a tolerance for the newest version that would do, if there is one."""
 

@@ -64,9 +64,9 @@ class Encoder(Stored):
     _offsets: Reals
     _scales: Reals
     _part_of: tuple[bytes, int] | None = None
-    """For one owner's part: the whole one's fingerprint, and that owner's number."""
+    """The whole encoder's fingerprint and the owner's number, if this is one owner's part."""
     _limits: Limits | None = None
-    """None in an encoder from version 0.2, which takes any number."""
+    """The numbers that the encoder takes. One from version 0.2 has None, and takes any."""
     _noise: Noise = NO_NOISE
     kind: ClassVar[str] = "encoder"
 
@@ -104,7 +104,8 @@ class Encoder(Stored):
 
         A column that is used only through bins or splines may not be listed.
         """
-        if (limits := self._limits) is None:
+        limits = self._limits
+        if limits is None:
             return {}
         found = {one.key: limits.of_cells(self._layout, i) for i, one in enumerate(self.inputs)}
         return {key: ends for key, ends in found.items() if ends is not None}
@@ -138,9 +139,9 @@ class Encoder(Stored):
 
     @property
     def widths(self) -> tuple[int, ...] | None:
-        """For a model made with `owners`, how many integers each owner encrypts; otherwise None."""
+        """How many integers each owner encrypts, or None unless the model has `owners`."""
         widths = self._layout.widths
-        return widths and tuple(width + self._noise.columns for width in widths)
+        return None if widths is None else tuple(width + self._noise.columns for width in widths)
 
     @once_property
     def fingerprint(self) -> bytes:
@@ -165,7 +166,7 @@ class Encoder(Stored):
         return values.astype(">f8").tobytes()
 
     def _rules(self, limits: Limits) -> list[object]:
-        """The curves, the limits and the noise, as a file has them."""
+        """Returns the curves, the limits and the noise, as a file has them."""
         curves = [one.curves for one in self.inputs]
         ends = (limits.low + 0.0).tolist(), (limits.high + 0.0).tolist()
         return [curves, *ends, limits.whole.tolist(), self._noise.columns, self._noise.bits]
@@ -178,21 +179,18 @@ class Encoder(Stored):
         """
         if self._layout.owners is None:
             raise InputError(f"this encoder has no parts; {NO_OWNERS}")
-        if (owner := whole_number(owner, "owner", 0)) >= (count := len(self._layout.owners)):
-            raise InputError(f"there is no owner {owner}: they are 0 to {count - 1}")
+        owner = whole_number(owner, "owner", 0)
+        last = self._layout.owner_count - 1
+        if owner > last:
+            raise InputError(f"there is no owner {owner}: they are 0 to {last}")
         layout, span = self._layout.part(owner)
-        return type(self)(
-            self.bits,
-            layout,
-            self._offsets[span],
-            self._scales[span],
-            _part_of=(self.fingerprint, owner),
-            _limits=None if self._limits is None else self._limits[span],
-            _noise=self._noise,
-        )
+        limits = None if self._limits is None else self._limits[span]
+        offsets, scales = self._offsets[span], self._scales[span]
+        part_of = self.fingerprint, owner
+        return type(self)(self.bits, layout, offsets, scales, part_of, limits, self._noise)
 
     def _for(self, key: object) -> Self:
-        """The encoder of the rows that this key encrypts: a client's part, or else this one."""
+        """Returns the encoder for the rows that this key encrypts: a client's part, or this one."""
         client = getattr(key, "client", None)
         own = self if client is None or self.widths is None else self.part(client)
         if own._part_of is not None and own._part_of[1] != client:
@@ -209,11 +207,11 @@ class Encoder(Stored):
         raise ShapeError(f"this encoder needs the width {own.n} for client {client}, not {key.n}")
 
     def _scaled(self, reals: Reals) -> Reals:
-        """A block of numbers and flags as it is encoded, but not yet rounded and without noise."""
+        """Returns a block of numbers and flags as it is encoded, before rounding and noise."""
         return self._layout.scaled(reals, self._offsets, self._scales)
 
     def _refused(self, reals: Reals) -> Flags:
-        """Which of a block's numbers this encoder does not take."""
+        """Returns which of a block's numbers this encoder does not take."""
         if self._limits is not None:
             return self._limits.refuses(reals)
         return np.abs(self._scaled(reals)[:, : reals.shape[1]]) >= 2.0**63
@@ -227,11 +225,13 @@ class Encoder(Stored):
         return cells.error(row, which, self._limits.problem(at, value, ends))
 
     def _without_noise(self, x: Any) -> Integers:
-        """The integers of the data and the bias, for each row or for the one row."""
-        cells = Cells(table := Table.of(x, "x"), self._layout)
+        """Returns the integers of the data and the bias, for each row or for the one row."""
+        table = Table.of(x, "x")
+        cells = Cells(table, self._layout)
         out = np.empty((table.count, self._layout.n), np.int64)
         for rows, reals, _ in cells.blocks(short=True):
-            if (refused := self._refused(reals)).any():
+            refused = self._refused(reals)
+            if refused.any():
                 row, at = np.argwhere(refused)[0].tolist()
                 raise self._refusal(cells, rows.start + row, at, reals[row, at])
             out[rows] = np.rint(self._scaled(reals))
@@ -296,7 +296,8 @@ class Encoder(Stored):
             ShapeError: The key's length is not the encoder's `n`.
             InputError: A cell cannot be encoded.
         """
-        own, ids = self._for(key), options.pop("ids", None)
+        own = self._for(key)
+        ids = options.pop("ids", None)
         check_given_names([x], None, ids)
         if (check_scale(options.get("scale")) or 1) % 1:
             raise InputError("an encoder makes integers, which this scale would round; omit scale=")

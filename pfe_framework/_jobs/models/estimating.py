@@ -9,10 +9,9 @@ import numpy as np
 
 from ..._core.aliases import Flags, Integers, Reals
 from ..._core.once import once_property
-from . import entropy
 from .disclosure import Disclosure
 from .encoder import Encoder
-from .forms import Version
+from .forms import Version, count_keys
 from .options import round_up
 from .sample import Sample, without_outliers
 
@@ -20,14 +19,44 @@ _ROWS = 2000
 _ROWS_PER_SCORE = 8  # so that a regression on the scores does not just learn its rows by heart
 _NEIGHBOURS = 4
 _WEAK_SHARE = 0.01  # of a score's variance
+_MOST_COMPARED = 64  # columns
+_REPEATED_SHARE = 0.25  # a lesser dependence cannot be told from chance in a small sample
 _PLENTY_OF_BITS = 64
 _MOST_BITS = 1000  # a float holds no more candidates
 _MORE_NOISE = 1.5 ** np.arange(1, 40)
 _CAUTION = 1.1  # a named tolerance gives another encoder, and so slightly other figures
 
 
+def _codes(block: Reals) -> Integers:
+    """Returns a number for each row of one column's values and flags. Equal rows share theirs."""
+    return np.unique(np.nan_to_num(block), axis=0, return_inverse=True)[1].reshape(-1)
+
+
+def _entropy(column: Integers) -> float:
+    """Returns the bits that a column holds, if each row is one of the sample's."""
+    shares = np.unique(column, return_counts=True)[1] / len(column)
+    return float(-(shares * np.log2(shares)).sum())
+
+
+def _shared_bits(first: Integers, second: Integers) -> float:
+    """Returns the bits that two columns share, less what they seem to share once shuffled."""
+    shuffled = np.random.default_rng(0).permutation(second)
+    return _entropy(first * len(first) + shuffled) - _entropy(first * len(first) + second)
+
+
+def _repeated_bits(columns: Sequence[Integers]) -> float:
+    """Returns the bits that are counted twice, as when a year of birth stands beside an age."""
+    total, compared = 0.0, columns[:_MOST_COMPARED]
+    entropies = list(map(_entropy, compared))
+    for i, column in enumerate(compared):
+        shares = ((_shared_bits(compared[j], column), entropies[j]) for j in range(i))
+        repeats = (s for s, other in shares if s > _REPEATED_SHARE * min(other, entropies[i]))
+        total += max(repeats, default=0)
+    return total
+
+
 def _linear_residuals(scores: Reals, noise: Reals, targets: Reals) -> Reals:
-    """The variance that least squares leaves of each target, if the scores have noise on them."""
+    """Returns the variance that least squares on noisy scores leaves of each target."""
     count = len(scores)
     x, y = scores - scores.mean(axis=0), targets - targets.mean(axis=0)
     # Noise acts as a further row for each score, which pulls its coefficient towards zero.
@@ -37,7 +66,7 @@ def _linear_residuals(scores: Reals, noise: Reals, targets: Reals) -> Reals:
 
 
 def _neighbour_residuals(seen: Reals, targets: Reals) -> Reals:
-    """The same for a guess from the rows whose noisy scores are nearest. Targets may be NaN."""
+    """Returns the variance of each target that a guess from the nearest noisy scores leaves."""
     seen = seen - seen.mean(axis=0)
     distances = (seen**2).sum(axis=1) - 2 * seen @ seen.T
     np.fill_diagonal(distances, np.inf)
@@ -64,8 +93,9 @@ class _Rows:
         self.scores = np.hstack([version.forms.scores(z) for version in versions])
 
     def spread_left(self, widths: Reals) -> Reals:
-        """For each input, if each score has noise of this width."""
-        reals, layout, noise = self.reals, self._layout, _variance(widths)
+        """Returns the share of each input's spread that scores with noise this wide leave."""
+        reals, layout = self.reals, self._layout
+        noise = _variance(widths)
         dice = np.random.default_rng(0)
         seen = self.scores / widths + dice.uniform(-0.5, 0.5, self.scores.shape)
         nearby = _neighbour_residuals(seen, reals)
@@ -87,12 +117,12 @@ class _Rows:
 
 
 def _variance(widths: Reals) -> Reals:
-    """Of the normal noise that hides as many bits as uniform noise of these widths does."""
+    """Returns the variance of normal noise that hides as much as uniform noise this wide."""
     return widths**2 / (2 * math.pi * math.e)
 
 
 def _has_weight(encoder: Encoder, versions: Sequence[Version]) -> Flags:
-    """For each input, whether any version's scores depend on it."""
+    """Returns whether any version's scores depend on each input."""
     used = np.zeros(encoder._layout.n, np.bool_)
     for version in versions:
         weights = version.weights if version.projection is None else version.projection
@@ -115,18 +145,20 @@ def _bits_shown(scores: Reals, widths: Reals) -> float:
 
 class _Estimate:
     def __init__(self, sample: Sample, encoder: Encoder, versions: Sequence[Version]) -> None:
-        self._encoder, self._versions, layout = encoder, versions, encoder._layout
-        keys = sum(len(version.weights) for version in versions)
+        self._encoder, self._versions = encoder, versions
+        layout = encoder._layout
+        keys = count_keys(versions)
         fewest = max(_ROWS_PER_SCORE * keys, 64)
         real = without_outliers(sample.some_rows(_ROWS, fewest))
         count = max(len(real), fewest, min(_ROWS, (1 << 22) // layout.n))
-        dice, apart = np.random.default_rng(0), np.empty((count, real.shape[1]))
+        dice = np.random.default_rng(0)
+        apart = np.empty((count, real.shape[1]))  # each column is drawn apart from the others
         self._columns: list[Integers] = []
         for which in range(len(layout.inputs)):
             span = slice(layout.starts[which], layout.starts[which + 1])
             apart[:, span] = real[dice.integers(len(real), size=count), span]
-            self._columns.append(entropy.codes(real[:, span]))
-        self._entropies = np.array(list(map(entropy.entropy, self._columns)))
+            self._columns.append(_codes(real[:, span]))
+        self._entropies = np.array(list(map(_entropy, self._columns)))
         # A column that no score depends on hides nothing about the others.
         self._used = _has_weight(encoder, versions)
         self._apart = _Rows(apart, encoder, versions)
@@ -158,10 +190,10 @@ class _Estimate:
         return weak, self._part_of(weak)
 
     def _bits_left(self, inputs: Flags, shown: float) -> float:
-        """Returns H − I for these inputs."""
+        """Returns H − I: the bits that these inputs hold, less those that are shown."""
         left = self._entropies[inputs].sum() - shown
         if left < _PLENTY_OF_BITS:
-            left -= entropy.repeated([self._columns[i] for i in np.flatnonzero(inputs)])
+            left -= _repeated_bits([self._columns[i] for i in np.flatnonzero(inputs)])
         return float(left)
 
     def _candidates(self, widths: Reals) -> float:
@@ -178,7 +210,7 @@ class _Estimate:
         return float(2 ** np.clip(left, 0, _MOST_BITS))
 
     def at(self, more_noise: float) -> Disclosure:
-        """If the newest version had so many times its noise. With several owners, one's counts."""
+        """Returns the estimate if the newest version had so many times one owner's noise."""
         widths = np.full(self._apart.scores.shape[1], 2.0**self._encoder._noise.bits)
         widths[-len(self._versions[-1].weights) :] *= more_noise
         left = np.min([rows.spread_left(widths) for rows in self._tables], axis=0)
@@ -189,7 +221,7 @@ class _Estimate:
 def estimate(
     sample: Sample, encoder: Encoder, versions: Sequence[Version], tolerance: float
 ) -> Disclosure:
-    """What all of these versions show together. `tolerance` is that of the last."""
+    """Returns what all of these versions show together. `tolerance` is that of the last."""
     work = _Estimate(sample, encoder, versions)
     found = work.at(1)
     if not found.is_too_much or not encoder._noise.columns or work.at(_MORE_NOISE[-1]).is_too_much:

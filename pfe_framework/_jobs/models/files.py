@@ -23,7 +23,7 @@ from . import noise
 from .curves import is_operation
 from .disclosure import Disclosure
 from .encoder import FORMAT, MOST_BITS, NO_NOISE, REVISION, Encoder
-from .forms import Version
+from .forms import Version, count_keys
 from .layout import Category, Input, Layout, Others
 from .linear import LinearModel
 from .links import LINKS, PREDICTIONS
@@ -45,7 +45,7 @@ def _need(condition: object, what: str) -> None:
 
 
 def _depth(text: str) -> int:
-    """How deeply its brackets nest. The parser recurses, and could overrun the stack."""
+    """Returns how deeply brackets nest in JSON, whose parser could overrun the stack."""
     bare = "".join(text.replace("\\\\", "").replace('\\"', "").split('"')[::2])
     return max(itertools.accumulate((c in "[{") - (c in "]}") for c in bare), default=0)
 
@@ -67,7 +67,7 @@ def _is_list(value: Any, kind: Any) -> bool:
 
 
 def _are_positions(value: Any, width: int) -> bool:
-    """Whether they are different columns of a table of this width."""
+    """Whether the value lists different columns of a table of this width."""
     fit = isinstance(value, list) and all(type(at) is int and 0 <= at < width for at in value)
     return fit and len(set(value)) == len(value)
 
@@ -94,7 +94,8 @@ def _layout(reader: Reader, *, is_part: bool) -> Layout:
     _need(has_bias is True or (is_part and has_bias is False), "bias is")
     if owners is not None:
         _need(_is_list(owners, list) and not is_part, "owners are")
-        listed, read = [at for columns in owners for at in columns], set(positions)
+        listed = [at for columns in owners for at in columns]
+        read = set(positions)
         _need(_are_positions(listed, width), "owners are")
         _need([at for at in listed if at in read] == positions, "owners are")
         _need(not any(map(read.isdisjoint, owners)), "owners are")
@@ -109,7 +110,7 @@ def _curves(record: Any) -> tuple[Any, ...]:
 
 
 def _rules(reader: Reader, layout: Layout) -> tuple[Layout, Limits, noise.Noise]:
-    """The layout with its curves; and the limits and the noise."""
+    """Returns the layout with its curves, and the limits and the noise."""
     curves, low, high, whole, columns, bits = _read_json(reader, 6, "rules are")
     _need(isinstance(curves, list) and len(curves) == len(layout.inputs), "curves are")
     pairs = zip(layout.inputs, map(_curves, curves), strict=True)
@@ -117,7 +118,7 @@ def _rules(reader: Reader, layout: Layout) -> tuple[Layout, Limits, noise.Noise]
     _need(_is_list(low, float) and _is_list(high, float) and _is_list(whole, bool), "ranges are")
     _need(len(low) == len(high) == len(whole) == layout.starts[-1], "ranges are")
     _need(type(columns) is type(bits) is int, "noise is")
-    most_columns = MAX_LENGTH // len(layout.owners or [layout])
+    most_columns = MAX_LENGTH // layout.owner_count
     is_noise = 0 < columns <= most_columns and noise.LEAST_BITS <= bits <= noise.MOST_BITS
     _need(is_noise or columns == bits == 0, "noise is")
     return layout, Limits(*map(np.array, (low, high, whole))), noise.Noise(columns, bits)
@@ -125,7 +126,8 @@ def _rules(reader: Reader, layout: Layout) -> tuple[Layout, Limits, noise.Noise]
 
 def _encoder(reader: Reader) -> Encoder:
     header = reader.header
-    bits, fingerprint = header.integer("bits"), header.raw("encoder", FINGERPRINT_BYTES)
+    bits = header.integer("bits")
+    fingerprint = header.raw("encoder", FINGERPRINT_BYTES)
     part_of = (fingerprint, header.integer("owner")) if "owner" in header else None
     layout = _layout(reader, is_part=part_of is not None)
     limits, own_noise = None, NO_NOISE
@@ -146,12 +148,13 @@ def _encoder(reader: Reader) -> Encoder:
 
 
 def _classes(record: Any, keys: int, *, one_score: bool) -> NDArray[Any]:
-    """One for each key; or two for each, if each key decides an output of its own."""
+    """Returns a label for each key, or two for each if each key decides an output of its own."""
     _need(isinstance(record, list) and len(record) == 2, "classes are")
     kind, labels = record
     _need(isinstance(kind, str) and kind in _LABEL_TYPES, "classes are")
     counts = (2,) if one_score else (keys, 2 * keys)
-    _need(_is_list(labels, Category) and (count := len(labels)) in counts, "classes are")
+    _need(_is_list(labels, Category) and len(labels) in counts, "classes are")
+    count = len(labels)
     _need(4 * count * max(len(str(one)) for one in labels) <= _MOST_LABEL_BYTES, "classes are")
     try:
         with np.errstate(all="ignore"):
@@ -201,14 +204,17 @@ def _version(reader: Reader, cls: type[Model], n: int, outline: Any) -> Version:
 
 
 def _model(reader: Reader, cls: type[Model]) -> Model:
-    header, encoder = reader.header, _encoder(reader)
+    header = reader.header
+    encoder = _encoder(reader)
     figures, classes, one_score, link, features, estimator = _read_json(reader, 6, "model is")
-    keys, rank = header.integer("keys"), header.integer("rank") if "rank" in header else None
+    keys = header.integer("keys")
+    rank = header.integer("rank") if "rank" in header else None
     _need(isinstance(one_score, bool) and (keys == 1 or not one_score), "sizes are")
     links = PREDICTIONS if classes is None else LINKS
     _need(link is None or (isinstance(link, str) and link in links), "model is")
     _need(isinstance(estimator, str) and (features is None or _is_list(features, str)), "model is")
-    fields, earlier = _figures(figures), []
+    fields = _figures(figures)
+    earlier = []
     if "tolerance" in header:
         fields["tolerance"] = header.real("tolerance")
         disclosure, earlier = _read_json(reader, 2, "model is")
@@ -218,7 +224,7 @@ def _model(reader: Reader, cls: type[Model]) -> Model:
     outlines = *earlier, [keys, rank, fields.pop("scale")]
     versions = tuple(_version(reader, cls, encoder._layout.n, one) for one in outlines)
     columns = encoder._noise.columns
-    _need(not columns or sum(len(one.weights) for one in versions) <= columns, "noise is")
+    _need(not columns or count_keys(versions) <= columns, "noise is")
     _need(rank or cls._degree == 1 or encoder.n <= MAX_ROWS, "sizes are")
     return cls._of(
         encoder,

@@ -1,4 +1,4 @@
-"""A fitted estimator and its sample, made ready to be rounded."""
+"""Reads a fitted estimator and its sample, and gives the exact weights that are to be rounded."""
 
 import contextlib
 import functools
@@ -19,15 +19,14 @@ from ..._inputs import frames
 from . import gaps, ranges
 from .cells import CellError
 from .curves import Curve, is_rounded
-from .folding import Folding
 from .forms import Dense, Forms, Linear
-from .layout import Layout, is_null
-from .matching import check_owners, places_in, shared_out
-from .options import Options
+from .layout import Layout
+from .matching import places_in
+from .options import Options, with_owners
 from .precision import WIDEST_HEADROOM
 from .sample import Sample, Source, Truth, read_sample
-from .tables import NUMERIC, Table
-from .terms import NAN, Domain
+from .tables import Table
+from .terms import NAN, Domain, Folding
 from .tracing import Trace, input_names
 from .verifying import Scores, truth_of
 
@@ -41,24 +40,22 @@ def _has_pandas() -> bool:
     return importlib.util.find_spec("pandas") is not None
 
 
-def _copy(
-    given: Any, table: Table, names: tuple[str, ...] | None, domains: Sequence[Domain]
-) -> Any:
-    """The sample as the estimator takes it. Steps with `copy=False` write to this."""
+def _copy(given: Any, table: Table, names: Names, domains: Sequence[Domain]) -> Any:
+    """Returns the sample as the estimator takes it. Steps with `copy=False` write to this."""
     if frames.is_sparse(table.source):
         return table.source.astype(np.float64, copy=True)
-    places = table.find(names) if names and table.names else list(range(table.width))
+    places = table.find(names) or range(table.width)
     columns = [
         None if at is None or (not domain.is_used and table.is_nested(at)) else table.column(at)
         for at, domain in zip(places, domains, strict=True)
     ]
     are_numbers = not any(domain.categories for domain in domains) and all(
-        column is None or column.dtype.kind in NUMERIC for column in columns
+        column is None or column.dtype.kind in frames.NUMERIC for column in columns
     )
     if frames.is_frame(given) and table.names == names:
         if not _has_pandas():  # the frames of other libraries are immutable
             return given
-        if hasattr(given, "iloc") and not are_numbers:
+        if frames.is_pandas(given) and not are_numbers:
             return given.copy()
     kind = np.float64 if are_numbers or table.is_matrix else object
     array = np.full((table.count, len(columns)), np.nan, kind, order="F")
@@ -66,7 +63,7 @@ def _copy(
         if column is not None:  # otherwise the pipeline drops it
             out[:] = column
         if kind is object and domain.blank is NAN:
-            out[list(map(is_null, out))] = np.nan
+            out[list(map(frames.is_null, out))] = np.nan
     if names is None or not _has_pandas():
         return array
     return importlib.import_module("pandas").DataFrame(array, columns=list(names), dtype=kind)
@@ -88,7 +85,7 @@ class _Reading:
         if degree == 2:
             check_dense(layout.n, "QuadraticModel.from_factors")
         if owners is not None:
-            layout = shared_out(layout, check_owners(owners, features, layout.width))
+            layout = with_owners(layout, owners, features)
         self.layout = layout
         self.places = {one.position: which for which, one in enumerate(layout.inputs)}
 
@@ -99,9 +96,10 @@ class _Reading:
         return Dense(folding.quadratic(self.trace.scores))
 
     def scores(self, sample: Sample) -> Scores:
-        """Those of the formulas, before any rounding."""
-        offsets = np.where(self.layout.is_flag, 0, sample.seen.offsets())
-        forms, origin = self.fold(self.layout, self.places, offsets), np.append(offsets, 0)
+        """Returns the formulas' scores on the sample, before any rounding."""
+        formulas = self.formulas(sample)
+        forms, offsets = formulas.forms, formulas.offsets
+        origin = np.append(offsets, 0)
         values, sizes, blanks = [], [], []
         inputs = enumerate(self.layout.inputs)
         texts = [i for i, one in inputs if one.is_text and one.may_be_missing]
@@ -148,7 +146,8 @@ def _roughest(
     read: Callable[[int], _Reading], exact: _Reading, table: Table, truth: Truth, options: Options
 ) -> tuple[_Reading, float] | None:
     """Returns the reading with the fewest digits that will do, and what they cost a score."""
-    probes, kept = gaps.probes(table, exact.layout), options.kept
+    kept = options.kept
+    probes = gaps.probes(table, exact.layout)
     formulas = exact.formulas(Sample(table, exact.layout))
     most = _ROUNDING_SHARE * options.wanted_tolerance(truth)
     for rounded in map(read, _DIGITS):
@@ -170,7 +169,8 @@ def read_estimator(
 ) -> Source:
     """Reads a fitted estimator, and checks the sample and any earlier encoder against it."""
     require("sklearn.preprocessing", "models", "from_sklearn")
-    table, fitted, kept = read_sample(given), input_names(estimator), options.kept
+    table = read_sample(given)
+    fitted = input_names(estimator)
     features = fitted or table.names
     width = len(features) if features else table.width
 
@@ -180,17 +180,19 @@ def read_estimator(
         return _Reading(trace, features, degree, owners)
 
     exact = reading = read(None)
-    scores = exact.scores(sample := Sample(table, exact.layout))
+    sample = Sample(table, exact.layout)
+    scores = exact.scores(sample)
     truth = truth_of(
         estimator, exact.trace, lambda: _copy(given, table, fitted, exact.trace.domains), scores
     )
-    truth, gap = replace(truth, features=features), _gap_on_sample(scores, truth)
+    truth = replace(truth, features=features)
+    gap = _gap_on_sample(scores, truth)
     if exact.rounded_curves and (found := _roughest(read, exact, table, truth, options)):
         reading, gap = found
         sample = Sample(table, reading.layout)
     places = reading.places
-    if kept is not None:
-        places = places_in(kept, reading.layout, reading.trace.domains)
-        sample = Sample.under(kept, table, reading.layout, places)
+    if options.kept is not None:
+        places = places_in(options.kept, reading.layout, reading.trace.domains)
+        sample = Sample.under(options.kept, table, reading.layout, places)
     fold = functools.partial(reading.fold, sample.layout, places)
     return Source(sample, truth, fold, Linear if degree == 1 else Dense, gap)

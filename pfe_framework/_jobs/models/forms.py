@@ -5,6 +5,7 @@ which each is moved. Every method that returns an array gives one entry for each
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -28,27 +29,27 @@ class Forms(ABC):
         return replace(self, weights=np.rint(self.weights * scale) / scale)
 
     def sizes(self) -> Self:
-        """The same, with every weight's size in its place."""
+        """Returns these forms with the size of each weight in its place."""
         return replace(self, weights=np.abs(self.weights))
 
     @abstractmethod
     def scaled(self, scales: Reals) -> Self:
-        """The same scores, for a z whose entries have been multiplied by these."""
+        """Returns forms with the same scores, for a z whose entries were multiplied by these."""
 
     @abstractmethod
     def scores(self, z: Any) -> Any:
-        """A row of scores for each row of z."""
+        """Returns a row of scores for each row of z."""
 
     def largest(self, reach: Reals) -> Reals:
-        """No score is larger in size."""
+        """Returns a bound on the size of each score."""
         return np.asarray(self.sizes().scores(reach[None])[0])
 
     def input_error(self, reach: Reals, rounding: Reals) -> Reals:
-        """No score moves by more, through all rounding but that of `weights`."""
+        """Returns a bound on how far all rounding but that of `weights` moves each score."""
         return self.largest(reach + rounding) - self.largest(reach)
 
     def weight_error(self, reach: Reals) -> Reals:
-        """No score moves by more integer steps when `weights` are rounded."""
+        """Returns a bound on the integer steps by which rounding `weights` moves each score."""
         return replace(self, weights=np.where(self.weights, 0.5, 0)).largest(reach)
 
 
@@ -65,7 +66,7 @@ class Linear(Forms):
 
     @override
     def weight_error(self, reach: Reals) -> Reals:
-        """Weights of zero count too, since a later version may use their columns."""
+        """Counts weights of zero too, since a later version may use their columns."""
         return np.full(len(self.weights), reach.sum() / 2)
 
 
@@ -89,7 +90,7 @@ class Factored(Forms):
     exact: Any
 
     def with_whole_projection(self, bits: int) -> Self:
-        """P's rows are scaled to so many bits and rounded, and the weights make up for that."""
+        """Scales P's rows to so many bits and rounds them, with weights that make up for that."""
         steepest = np.abs(self.exact[:, :-1]).max(axis=1)
         most_bias = LARGEST_WEIGHT / largest(PROJECTION_BITS[-1])
         steepest = np.maximum(steepest, np.abs(self.exact[:, -1]) / most_bias)
@@ -137,8 +138,16 @@ class Version:
         return cls(weights, scale)
 
     @property
+    def rank(self) -> int | None:
+        return None if self.projection is None else len(self.projection)
+
+    @property
     def forms(self) -> Forms:
-        """Those that give the scores in integer steps."""
+        """The forms that give the scores in integer steps."""
         if self.projection is not None:
             return Factored(self.weights, self.projection, self.projection)
         return Linear(self.weights) if self.weights.ndim == 2 else Dense(self.weights)
+
+
+def count_keys(versions: Iterable[Version]) -> int:
+    return sum(len(version.weights) for version in versions)

@@ -27,7 +27,8 @@ def probes(table: Table, layout: Layout) -> dict[int, Reals]:
     """Returns numbers from near and far, by position, for each input with a rounded curve."""
     bent = [one for one in layout.inputs if any(map(is_rounded, one.values))]
     plain = Layout(tuple(replace(one, curves=(AS_IT_IS,)) for one in bent), layout.width)
-    seen, found = Sample(table, plain).seen, {}
+    seen = Sample(table, plain).seen
+    found = {}
     for one, start in zip(bent, plain.starts, strict=False):
         low, high = seen.low[start], seen.high[start]
         steps = (high - low) * np.geomspace(1 / _POINTS, _FARTHEST, _POINTS)
@@ -38,7 +39,8 @@ def probes(table: Table, layout: Layout) -> dict[int, Reals]:
 
 def accepted(cells: Reals, layout: Layout, which: int, limits: Limits) -> Reals:
     """Returns those of the numbers that these limits let through, in one of a layout's inputs."""
-    values, start = _values(layout.inputs[which], cells), layout.starts[which]
+    values = _values(layout.inputs[which], cells)
+    start = layout.starts[which]
     own = limits[start : start + values.shape[1]]
     return np.asarray(cells[((own.low <= values) & (values <= own.high)).all(axis=1)])
 

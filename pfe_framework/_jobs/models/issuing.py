@@ -31,15 +31,13 @@ class Issue:
     def __init__(self, scheme: object, maker: Member, versions: Sequence[Version]) -> None:
         self._ledger: Ledger = choose_ledger(getattr(scheme, "ledger", None))
         secret = (maker.derived_secret(_PURPOSE) or _PURPOSE.encode()) + maker.setup_id
-        self._digests = {
-            hmac.digest(secret, b"place" + place.to_bytes(8), "sha256"): hmac.digest(
-                secret, b"key" + key, "sha256"
-            )
-            for place, key in enumerate(_keys(versions))
-        }
+        self._digests: dict[bytes, bytes] = {}
+        for place, key in enumerate(_keys(versions)):
+            slot = hmac.digest(secret, b"place" + place.to_bytes(8), "sha256")
+            self._digests[slot] = hmac.digest(secret, b"key" + key, "sha256")
 
     def admit(self, *, allow_disclosure: bool, keep: bool) -> None:
-        """Records them, or refuses and records none. Without `keep` it only checks."""
+        """Records the keys, or refuses and records none. Without `keep` it only checks."""
         with self._ledger.transaction(keep=keep) as entries:
             found = entries.find(list(self._digests))
             is_new = any(own not in found.get(slot, ()) for slot, own in self._digests.items())

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -16,13 +16,6 @@ Others = Literal["number", "ignore", "refuse"]
 Owners = tuple[tuple[int, ...], ...]
 
 _BIAS_COLUMN = "(bias)"
-
-
-def is_null(value: Any) -> bool:
-    """Whether it is None, NaN, or the missing value of pandas."""
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
-        return True
-    return isinstance(value, float | np.floating) and bool(np.isnan(value))
 
 
 @dataclass(frozen=True)
@@ -43,16 +36,16 @@ class Input:
     """What becomes of a cell that is none of the categories. One that is ignored sets no flag."""
     may_be_missing: bool = False
     curves: tuple[Curve, ...] = (AS_IT_IS,)
-    """The functions of its number that the model needs, such as its logarithm."""
+    """The functions of the column's number that the model needs, such as its logarithm."""
 
     @property
     def key(self) -> str | int:
-        """Its name, or else its position."""
+        """The column's name, or else its position."""
         return self.position if self.name is None else self.name
 
     @property
     def values(self) -> tuple[Curve, ...]:
-        """The curve of each integer that stands for its number."""
+        """The curve of each integer that stands for the column's number."""
         return self.curves if self.is_number else ()
 
     @property
@@ -70,12 +63,12 @@ class Input:
 
     @property
     def size(self) -> int:
-        """How many integers it becomes."""
+        """How many integers the column becomes."""
         return len(self.values) + self.flags
 
     @property
     def label(self) -> str:
-        """For messages."""
+        """The words that name the column in a message."""
         return f"column {self.position}" if self.name is None else f"the column {self.name!r}"
 
     def encoded_names(self) -> Iterator[str]:
@@ -92,14 +85,14 @@ class Layout:
 
     inputs: tuple[Input, ...]
     width: int
-    """That of a table without names, the columns that are not read included."""
+    """How many columns a table without names has, with those that are not read."""
     owners: Owners | None = None
     """The positions of each owner's columns. The inputs are then in this order."""
     has_bias: bool = True
 
     @classmethod
     def plain(cls, width: int, names: tuple[str, ...] | None) -> Self:
-        """For numbers, none of them missing."""
+        """Returns the layout for columns of numbers, none of them missing."""
         return cls(tuple(map(Input, names or [None] * width, range(width))), width)
 
     @once_property
@@ -117,21 +110,21 @@ class Layout:
 
     @once_property
     def is_plain(self) -> Flags:
-        """For each input, whether it is a number and no more."""
+        """Whether each input is a number and no more."""
         return np.array([one.values == (AS_IT_IS,) and not one.flags for one in self.inputs])
 
     @once_property
     def curves(self) -> list[Curve | None]:
-        """For each integer but the bias, its curve; or None for a category or a missing cell."""
+        """The curve of each integer but the bias, or None for a category or a missing cell."""
         return [curve for one in self.inputs for curve in (*one.values, *[None] * one.flags)]
 
     @once_property
     def is_flag(self) -> Flags:
-        """For each integer but the bias, whether it is always 0 or 1."""
+        """Whether each integer but the bias is always 0 or 1."""
         return np.array([curve is None or is_step(curve) for curve in self.curves])
 
     def scaled(self, reals: Reals, offsets: Reals, scales: Reals | float) -> Reals:
-        """A block of values and flags on a grid, with the bias. A value that is NaN becomes 0."""
+        """Returns a block of values and flags on a grid, with the bias. NaN becomes 0."""
         out = np.ones((len(reals), self.n))
         with np.errstate(over="ignore"):
             out[:, : reals.shape[1]] = (reals - offsets) * scales
@@ -148,7 +141,8 @@ class Layout:
         if self.columns is None:
             return None
         names = [name for one in self.inputs for name in one.encoded_names()]
-        names += [_BIAS_COLUMN] * self.has_bias
+        if self.has_bias:
+            names.append(_BIAS_COLUMN)
         # Categories such as "a" and "A" must not give flags that look like one column.
         taken = {fold(name) for name in self.columns}
         for at in (at for at, curve in enumerate(self.curves) if curve != AS_IT_IS):
@@ -166,8 +160,12 @@ class Layout:
         *others, last = (sum(sizes.get(at, 0) for at in columns) for columns in self.owners)
         return *others, last + 1
 
+    @property
+    def owner_count(self) -> int:
+        return 1 if self.owners is None else len(self.owners)
+
     def part(self, owner: int) -> tuple[Self, slice]:
-        """One owner's layout, for a table of its columns alone; and where its integers go."""
+        """Returns one owner's layout, for a table of its columns, and where its integers go."""
         assert self.owners is not None
         places = {position: at for at, position in enumerate(self.owners[owner])}
         own = [i for i, one in enumerate(self.inputs) if one.position in places]

@@ -14,7 +14,7 @@ from .encoder import Encoder
 from .fitting import read_estimator
 from .forms import Version
 from .model import Model
-from .options import Options
+from .options import check_options
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,15 +83,7 @@ class LinearModel(Model):
             MismatchError: The estimator needs something that the encoder of `after` lacks.
             PolicyError: The encoder of `after` has no noise left for another version.
         """
-        options = Options.check(
-            cls,
-            bits=bits,
-            tolerance=tolerance,
-            ranges=ranges,
-            after=after,
-            versions=versions,
-            noise=noise,
-        )
+        options = check_options(cls, bits, tolerance, ranges, after, versions, noise)
         return build(cls, read_estimator(estimator, sample, 1, options, owners), options)
 
     @classmethod

@@ -21,7 +21,7 @@ def _softmax(scores: Reals) -> Reals:
 
 
 def _logistic(scores: Reals) -> Reals:
-    """Each class against the rest, in proportion."""
+    """Returns each class's probability against the rest, scaled so that they add up to 1."""
     return _softmax(-np.logaddexp(0, -scores))
 
 
@@ -42,7 +42,7 @@ PREDICTIONS: dict[str, Callable[[Any], Any]] = {
     "sqrt": np.square,
     "logit": lambda scores: (1 + np.tanh(scores / 2)) / 2,
 }
-"""For a regressor whose score is this function of its prediction, the inverse of the function."""
+"""The inverse of each function that may take a regressor's prediction to its score."""
 TARGET_LINKS = {None, *PREDICTIONS}
 
 
@@ -51,7 +51,7 @@ def is_logit(link: str | None) -> bool:
 
 
 def labels_of(classes: NDArray[Any], scores: Reals, *, one_score: bool) -> NDArray[Any]:
-    """`classes` lists the labels; or if each score decides its own output, a pair for each."""
+    """Returns each row's labels. `classes` has a pair for each score that decides an output."""
     if classes.ndim == 2:
         return np.where(scores > 0, classes[:, 1], classes[:, 0])
     chosen: NDArray[Any] = classes[(scores > 0).astype(int) if one_score else scores.argmax(-1)]
@@ -59,7 +59,7 @@ def labels_of(classes: NDArray[Any], scores: Reals, *, one_score: bool) -> NDArr
 
 
 def probabilities(link: str, classes: NDArray[Any], scores: Reals, *, one_score: bool) -> Reals:
-    """Of each class; or with several outputs, of each one's second class.
+    """Returns the probability of each class, or with several outputs of each one's second.
 
     A score s that decides between two classes stands for the pair (−s, s).
     """
@@ -70,7 +70,7 @@ def probabilities(link: str, classes: NDArray[Any], scores: Reals, *, one_score:
 
 
 def _likely(last: Any, scores: Reals) -> str:
-    """The one that an estimator of this kind has by default."""
+    """Returns the link that an estimator of this kind has by default."""
     if getattr(last, "loss", None) == "modified_huber":
         return "modified-huber"
     is_apart = hasattr(last, "loss") or hasattr(last, "estimators_") or scores.ndim == 1
@@ -78,16 +78,14 @@ def _likely(last: Any, scores: Reals) -> str:
 
 
 def find_link(last: Any, classes: NDArray[Any], scores: Reals, theirs: Reals) -> str | None:
-    """The one that takes an estimator's own scores to its own probabilities, if any does.
+    """Returns the link that takes an estimator's scores to its probabilities, if any does.
 
     Several do if the sample's classes lie far apart. The kind of estimator then decides.
     """
-    errors = {
-        link: np.abs(
-            probabilities(link, classes, scores, one_score=scores.ndim == 1) - theirs
-        ).max()
-        for link in LINKS
-    }
+    errors = {}
+    for link in LINKS:
+        ours = probabilities(link, classes, scores, one_score=scores.ndim == 1)
+        errors[link] = np.abs(ours - theirs).max()
     errors[_likely(last, scores)] -= _ROUNDING
     best = min(errors, key=errors.__getitem__)
     return best if errors[best] < _TOLERANCE else None

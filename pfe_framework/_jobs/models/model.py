@@ -4,7 +4,7 @@ import hashlib
 import math
 from abc import abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -14,7 +14,6 @@ from typing_extensions import override
 from ..._api.owners import MultiClientScheme
 from ..._core.aliases import Integers, Reals
 from ..._core.errors import InputError, MismatchError, OutOfRangeError, ShapeError
-from ..._core.once import once_property
 from ..._core.storage.header import Value, pack_integers, pack_text
 from ..._core.storage.segments import Writer
 from ..._core.stored import Stored
@@ -28,25 +27,23 @@ from ..._functional.setups import Member
 from ..._functional.solvable_keys import admit_weights
 from ..._inputs.bounds import Units
 from .disclosure import Disclosure, check_disclosure
-from .encoder import MOST_BITS, NO_NOISE, NO_OWNERS, AnyScheme, Encoder, write_json
-from .forms import Version
+from .encoder import NO_OWNERS, AnyScheme, Encoder, write_json
+from .forms import Version, count_keys
 from .issuing import Issue
-from .layout import Category, Layout
+from .layout import Category
 from .links import PREDICTIONS, labels_of, probabilities
-from .noise import Noise
-from .ranges import Limits
 
 Made = TypeVar("Made")
 
 
 def _named(rows: Any, fingerprint: bytes) -> Any:
-    """A batch, a stream or a list of them, each with this fingerprint unless it has its own."""
+    """Returns a batch, a stream or a list of them with this fingerprint, unless it has its own."""
     if isinstance(rows, list | tuple):
         return [_named(some, fingerprint) for some in rows]
     return rows._named(fingerprint) if isinstance(rows, Ciphertext | Stream) else rows
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Model(Stored):
     """What linear and quadratic models share: an encoder, and integer weights for its output."""
 
@@ -54,10 +51,8 @@ class Model(Stored):
     """The model's weights as integers, with an entry on the first axis for each score."""
     scale: float
     """The factor by which integer scores are divided to give real ones."""
-    offsets: Reals
-    """What is subtracted from each encoded feature before it is scaled."""
-    input_scales: Reals
-    """The factor by which each encoded feature is multiplied before rounding."""
+    encoder: Encoder
+    """The part of the model that the data owner needs for encrypting. It has no weights."""
     bounds: tuple[float, float]
     """The bounds that `decrypt` uses. They reach well beyond the sample's scores."""
     classes: NDArray[Any] | None
@@ -67,22 +62,17 @@ class Model(Stored):
     max_error: float
     """The most that a decrypted score can differ from the estimator's, for a row of the sample."""
     agreement: float | None
-    """For a classifier, the share of the sample's rows whose label rounding leaves unchanged."""
-    _one_score: bool
+    """The share of the sample's rows whose label rounding leaves unchanged, for a classifier."""
     error_bound: float | None = None
     """The most that a decrypted score can differ, for any row within the encoder's ranges."""
-    _layout: Layout | None = None
-    """Unless the inputs are plain numbers."""
-    _bits: int | None = None
-    _link: str | None = None
-    _estimator: str = "model"
-    tolerance: float | None = field(default=None, kw_only=True)
+    tolerance: float | None = None
     """The most that a decrypted score may differ from the estimator's. None if stored by 0.2."""
-    disclosure: Disclosure | None = field(default=None, kw_only=True)
+    disclosure: Disclosure | None = None
     """An estimate of what the scores of this version and the earlier ones show about a row."""
-    _limits: Limits | None = field(default=None, kw_only=True)
-    _noise: Noise = field(default=NO_NOISE, kw_only=True)
-    _earlier: tuple[Version, ...] = field(default=(), kw_only=True)
+    _one_score: bool
+    _link: str | None
+    _estimator: str
+    _earlier: tuple[Version, ...]
     kind: ClassVar[str]
     _degree: ClassVar[int]
     secret = True
@@ -93,27 +83,17 @@ class Model(Stored):
 
     @classmethod
     def _of(cls, encoder: Encoder, versions: tuple[Version, ...], **fields: Any) -> Self:
-        """The last of these versions. Its keys get the noise columns that follow the others'."""
-        *earlier, own = versions
-        first = sum(len(version.weights) for version in earlier)
+        """Returns the model of the last version, whose noise columns follow the others'."""
+        earlier, own = versions[:-1], versions[-1]
+        first = count_keys(earlier)
         noise = encoder._noise_places[:, first : first + len(own.weights)]
-        return cls(
-            scale=own.scale,
-            offsets=encoder._offsets.copy(),
-            input_scales=encoder._scales.copy(),
-            _layout=encoder._layout,
-            _bits=encoder.bits,
-            _limits=encoder._limits,
-            _noise=encoder._noise,
-            _earlier=tuple(earlier),
-            **cls._whole_rows(own, encoder, noise),
-            **fields,
-        )
+        weights = cls._whole_rows(own, encoder, noise)
+        return cls(encoder=encoder, scale=own.scale, _earlier=earlier, **weights, **fields)
 
     @classmethod
     @abstractmethod
     def _whole_rows(cls, version: Version, encoder: Encoder, noise: Integers) -> dict[str, Any]:
-        """The fields of a version's weights for whole encoded rows.
+        """Returns the fields that hold a version's weights for whole encoded rows.
 
         `noise` has each owner's place for each key, or no places if there is no noise.
         """
@@ -121,11 +101,11 @@ class Model(Stored):
     @property
     @abstractmethod
     def _version(self) -> Version:
-        """The reverse of `_whole_rows`."""
+        """This version's weights without the noise columns that `_whole_rows` added."""
 
     @abstractmethod
     def _function(self) -> object:
-        """What the keys are for, before `scale` is applied."""
+        """Returns the function that the keys are for, before `scale` is applied."""
 
     @property
     def _versions(self) -> tuple[Version, ...]:
@@ -135,14 +115,15 @@ class Model(Stored):
     def __hash__(self) -> int:
         return hash(self.scale)
 
-    @once_property
-    def encoder(self) -> Encoder:
-        """The part of the model that the data owner needs for encrypting. It has no weights."""
-        offsets, scales = (np.array(v, np.float64) for v in (self.offsets, self.input_scales))
-        layout = self._layout or Layout.plain(len(offsets), self.features)
-        bits = self._bits or int(np.abs(self.weights[:, :-1]).max()).bit_length() + 1
-        bits = min(max(bits, 2), MOST_BITS)
-        return Encoder(bits, layout, offsets, scales, _limits=self._limits, _noise=self._noise)
+    @property
+    def offsets(self) -> Reals:
+        """What is subtracted from each encoded feature before it is scaled."""
+        return self.encoder._offsets.copy()
+
+    @property
+    def input_scales(self) -> Reals:
+        """The factor by which each encoded feature is multiplied before rounding."""
+        return self.encoder._scales.copy()
 
     @property
     def n(self) -> int:
@@ -152,7 +133,7 @@ class Model(Stored):
     @property
     def noise(self) -> float:
         """The most that the data owners' noise adds to a score, or takes from it."""
-        return len(self.encoder._noise_places) * self._noise.reach / self.scale
+        return self.encoder._layout.owner_count * self.encoder._noise.reach / self.scale
 
     @property
     def is_guaranteed(self) -> bool:
@@ -160,7 +141,7 @@ class Model(Stored):
 
         If not, the rounding was measured on the sample and on random rows, with a margin.
         """
-        if self._limits is None or self.error_bound is None or self.tolerance is None:
+        if self.encoder._limits is None or self.error_bound is None or self.tolerance is None:
             return False
         return self.error_bound <= self.tolerance
 
@@ -171,15 +152,15 @@ class Model(Stored):
 
     @property
     def _key_ids(self) -> list[str] | None:
-        """Several keys are named by default, so that their order can be checked."""
-        if (count := len(self.weights)) == 1:
+        """The default ids of several keys, by which their order can be checked."""
+        if len(self.weights) == 1:
             return None
         if self.classes is not None and self.classes.ndim == 1:
             return list(map(str, self.classes))
-        return [f"key_{i}" for i in range(count)]
+        return [f"key_{i}" for i in range(len(self.weights))]
 
     def _mark(self, ids: tuple[str, ...] | None) -> bytes:
-        """For keys that hide their weights, this tells whose they are and in which order."""
+        """Returns the mark that tells whose keys with hidden weights are, and in which order."""
         # The figures are reals that depend on the sample, so hidden weights cannot be guessed.
         figures = np.array([self.scale, *self.bounds, self.max_error], ">f8").tobytes()
         parts = self.encoder.fingerprint, figures, pack_integers(self.weights)
@@ -187,11 +168,12 @@ class Model(Stored):
         return digest.digest()[:FINGERPRINT_BYTES]
 
     def _key_options(self, scheme: object, maker: object, options: Any) -> dict[str, Any]:
-        """The arguments of `keygen` or `request` that follow the function."""
+        """Returns the arguments of `keygen` or `request` that follow the function."""
         if isinstance(scheme, Binding) and scheme.family.degree != self._degree:
             needed = "an inner-product" if self._degree == 1 else "a quadratic"
             raise MismatchError(f"a {type(self).__name__} needs {needed} scheme, not {scheme.name}")
-        encoder, widths = self.encoder, getattr(maker, "widths", None)
+        encoder = self.encoder
+        widths = getattr(maker, "widths", None)
         if widths is not None and widths != (encoder.widths or (self.n,)):
             raise MismatchError(
                 f"this model needs clients with the widths {encoder.widths}, not {widths}"
@@ -211,21 +193,18 @@ class Model(Stored):
         """Makes keys, or a request for them, unless they would give the rows away."""
         if not isinstance(allow_disclosure, bool | np.bool_):
             raise InputError("allow_disclosure must be True or False")
-        has_noise = self._noise.columns > 0
+        has_noise = self.encoder._noise.columns > 0
         shows_weights = not (isinstance(scheme, Binding) and scheme.family.hides_functions)
-        if not isinstance(maker, Member):  # the scheme will say what it needs, if it is ours
-            if shows_weights and not allow_disclosure:
-                check_disclosure(self.disclosure, has_noise=has_noise)
-            return make()
-        if not (has_noise or shows_weights):
-            return make()
-        # The record comes last, so that a failure in making the keys uses nothing up.
-        issue = Issue(scheme, maker, self._versions)
-        issue.admit(allow_disclosure=bool(allow_disclosure), keep=False)
+        issued = None
+        # The scheme itself refuses a maker that is no member of a setup.
+        if isinstance(maker, Member) and (has_noise or shows_weights):
+            issued = Issue(scheme, maker, self._versions)
+            issued.admit(allow_disclosure=bool(allow_disclosure), keep=False)
         if shows_weights and not allow_disclosure:
             check_disclosure(self.disclosure, has_noise=has_noise)
         made = make()
-        issue.admit(allow_disclosure=bool(allow_disclosure), keep=True)
+        if issued is not None:  # the record comes last, so that a failure above uses nothing up
+            issued.admit(allow_disclosure=bool(allow_disclosure), keep=True)
         return made
 
     def encode(self, x: Any) -> Integers:
@@ -265,7 +244,7 @@ class Model(Stored):
             keys = scheme.keygen(master, self._function(), **options)
             if keys.functions is not None and not has_clients:
                 # Beside a key for raw weights, these could lose their noise, or open a column.
-                is_allowed = bool(allow_disclosure) or not self._noise.columns
+                is_allowed = bool(allow_disclosure) or not self.encoder._noise.columns
                 admit_weights(master, [keys.functions], allow_disclosure=is_allowed)
             return keys
 
@@ -280,7 +259,7 @@ class Model(Stored):
         return self.encoder.encrypt(scheme, master, x, **options)
 
     def _are_own(self, keys: Key) -> bool:
-        """Whether they are this model's keys, in their order, as far as they show it."""
+        """Whether these are this model's keys, in their order, as far as they show it."""
         if keys.scale is not None and not math.isclose(keys.scale, self.scale, rel_tol=1e-6):
             return False
         if keys.functions is not None:
@@ -338,9 +317,9 @@ class Model(Stored):
         """
         self._check_keys(keys, assume_fit=assume_fit)
         assert isinstance(keys, Key)
-        keys = keys._named(fingerprint := self.encoder.fingerprint)
+        keys = keys._named(self.encoder.fingerprint)
         if assume_fit:
-            ciphertexts = _named(ciphertexts, fingerprint)
+            ciphertexts = _named(ciphertexts, self.encoder.fingerprint)
         options.setdefault("bounds", self.bounds)
         try:
             return self._shaped(scheme.decrypt(keys, ciphertexts, **options))
@@ -371,8 +350,9 @@ class Model(Stored):
         return scores
 
     def _scores(self, data: Integers) -> Any:
-        """Of rows without their noise columns."""
-        rows, forms = np.atleast_2d(data), self._version.forms
+        """Returns the scores of encoded rows that lack their noise columns."""
+        rows = np.atleast_2d(data)
+        forms = self._version.forms
         # Terms may pass int64 and cancel. Integers wrap, so a sum that fits comes out right.
         reals = rows.astype(np.float64)
         doubt = forms.sizes().scores(np.abs(reals)) * 2.0**-40
@@ -393,7 +373,8 @@ class Model(Stored):
             raise InputError("scores must be numbers, as decrypt gives them") from None
         if not np.isfinite(reals).all():
             raise InputError(f"some scores are masked or NaN, so their {what} are not known")
-        if not self._one_score and reals.shape[-1:] != (count := len(self.weights),):
+        count = len(self.weights)
+        if not self._one_score and reals.shape[-1:] != (count,):
             raise ShapeError(f"each row has {count} scores, but these have the shape {reals.shape}")
         return reals
 
@@ -429,12 +410,11 @@ class Model(Stored):
 
     @override
     def header_fields(self) -> dict[str, Value]:
-        projection = self._version.projection
         return {
             **self.encoder.header_fields(),
             "kind": self.kind,
             "keys": len(self.weights),
-            "rank": None if projection is None else len(projection),
+            "rank": self._version.rank,
             "tolerance": self.tolerance,
         }
 
@@ -457,20 +437,13 @@ class Model(Stored):
         labels = self._stored_classes(), bool(self._one_score), self._link
         write_json(writer, [numbers, *labels, self.features, self._estimator])
         if self.tolerance is not None:
-            write_json(writer, [self._stored_disclosure(), list(map(_outline, self._earlier))])
+            found, shown = self.disclosure, None
+            if found is not None:
+                shown = [found.candidates, list(found.spread_left.values()), found.safe_tolerance]
+            outlines = [[len(one.weights), one.rank, one.scale] for one in self._earlier]
+            write_json(writer, [shown, outlines])
         for version in self._versions:
             writer.write(pack_integers(version.weights))
             if version.projection is not None:
                 writer.write(pack_integers(version.projection))
         return 1
-
-    def _stored_disclosure(self) -> list[object] | None:
-        if (found := self.disclosure) is None:
-            return None
-        return [found.candidates, list(found.spread_left.values()), found.safe_tolerance]
-
-
-def _outline(version: Version) -> list[object]:
-    """What a file says of an earlier version, before its weights."""
-    rank = None if version.projection is None else len(version.projection)
-    return [len(version.weights), rank, version.scale]

@@ -18,7 +18,7 @@ _SECRET_BYTES = 32
 
 
 def owner_secret(key: Member) -> bytes:
-    """It follows from the key that encrypts or, if that is public, is kept in the ledger."""
+    """Returns a secret that follows from the key, or from the ledger if the key is public."""
     if (secret := key.derived_secret(_PURPOSE)) is not None:
         return secret
     slot = _PURPOSE.encode()
@@ -38,7 +38,7 @@ class Noise:
 
     @property
     def reach(self) -> int:
-        """No value is further from zero."""
+        """The furthest that a value can be from zero."""
         return (1 << self.bits) // 2
 
     def _values(self, data: bytes, count: int) -> Integers:
@@ -46,11 +46,11 @@ class Noise:
         return (words & ((1 << self.bits) - 1)).reshape(-1, count) - self.reach
 
     def fresh(self, rows: int, count: int, rng: Rng) -> Integers:
-        """`count` new values for each of so many rows."""
+        """Returns `count` new values for each of so many rows."""
         return self._values(rng.read(8 * rows * count), count)
 
     def derived(self, rows: Integers, count: int, ids: Sequence[str], context: bytes) -> Integers:
-        """`count` values for each row, which are the same whenever its id and integers are.
+        """Returns `count` values for each row, which follow from its id and its integers.
 
         Fresh noise on a row that is sent again and again could be averaged away. `context` has a
         fixed length, and starts with the owner's secret.

@@ -1,15 +1,18 @@
-"""The arguments that all ways of making a model share, checked."""
+"""Checks the arguments with which a model is made."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from decimal import ROUND_UP, Context
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from ..._core.errors import InputError, MismatchError
 from ..._core.limits import whole_number
-from .cells import to_number
+from ..._inputs.column_names import is_integer, repeated, some_names
+from ..._inputs.numbers import to_number
 from .encoder import Encoder
+from .layout import Layout
 from .links import is_logit
 from .model import Model
 from .sample import Truth, without_outliers
@@ -21,12 +24,12 @@ _PARTS_OF_SPREAD = 50
 
 
 def round_up(number: float) -> float:
-    """To two digits, for a message."""
+    """Rounds a number up to two digits, for a message."""
     return float(Context(2, ROUND_UP).create_decimal(f"{number:.6g}"))
 
 
 def usual_tolerance(truth: Truth) -> float:
-    """Scores share one tolerance, so the one that varies least sets it."""
+    """Returns the default tolerance. Scores share it, so the one that varies least sets it."""
     if is_logit(truth.link):
         return _LOGIT_TOLERANCE
     scores = without_outliers(truth.scores.reshape(len(truth.scores), -1))
@@ -39,8 +42,8 @@ def usual_tolerance(truth: Truth) -> float:
 def _check_tolerance(given: Any) -> float | None:
     if given is None:
         return None
-    number = None if isinstance(given, bool | str) else to_number(given)
-    if number is None or not 1e-30 < number < 1e30:
+    number: float = to_number(given, 0)
+    if isinstance(given, bool | str) or not 1e-30 < number < 1e30:
         raise InputError("tolerance must be a number above zero, in the units of a score")
     return number
 
@@ -64,39 +67,13 @@ class Options:
     versions: int
     has_noise: bool
 
-    @classmethod
-    def check(
-        cls,
-        kind: type[Model],
-        *,
-        bits: Any,
-        tolerance: Any,
-        ranges: object,
-        after: Any,
-        versions: Any,
-        noise: Any,
-    ) -> Self:
-        if bits is not None and (bits := whole_number(bits, "bits", 2)) > _MOST_BITS:
-            raise InputError(f"bits is at most {_MOST_BITS}")
-        if versions is not None:
-            versions = whole_number(versions, "versions")
-        if not isinstance(noise, bool | np.bool_ | None):
-            raise InputError("noise must be True or False; tolerance= sets how much there is")
-        has_noise = noise is None or bool(noise)
-        if after is not None:
-            _check_after(after, kind, noise, versions)
-            has_noise = after.encoder._noise.columns > 0
-        return cls(
-            bits, _check_tolerance(tolerance), ranges, after, versions or _VERSIONS, has_noise
-        )
-
     @property
     def kept(self) -> Encoder | None:
         """The previous version's encoder."""
         return None if self.after is None else self.after.encoder
 
     def wanted_tolerance(self, truth: Truth) -> float:
-        """`bits` can only make the usual one finer."""
+        """Returns the tolerance that was given, or else the usual one, which `bits` can lower."""
         if self.tolerance is not None:
             return self.tolerance
         usual = usual_tolerance(truth)
@@ -104,3 +81,57 @@ class Options:
         if self.bits is None or spread < usual:
             return usual
         return min(usual, spread / 2.0 ** (self.bits - 1))
+
+
+def check_options(
+    cls: type[Model], bits: Any, tolerance: Any, ranges: Any, after: Any, versions: Any, noise: Any
+) -> Options:
+    if bits is not None:
+        bits = whole_number(bits, "bits", 2)
+        if bits > _MOST_BITS:
+            raise InputError(f"bits is at most {_MOST_BITS}")
+    if versions is not None:
+        versions = whole_number(versions, "versions")
+    if not isinstance(noise, bool | np.bool_ | None):
+        raise InputError("noise must be True or False; tolerance= sets how much there is")
+    has_noise = noise is None or bool(noise)
+    if after is not None:
+        _check_after(after, cls, noise, versions)
+        has_noise = after.encoder._noise.columns > 0
+    tolerance = _check_tolerance(tolerance)
+    return Options(bits, tolerance, ranges, after, versions or _VERSIONS, has_noise)
+
+
+def _is_list(given: object) -> bool:
+    return isinstance(given, Iterable) and not isinstance(given, str | bytes | set | dict)
+
+
+def with_owners(layout: Layout, given: Any, names: tuple[str, ...] | None) -> Layout:
+    """Checks an `owners=` argument, and returns the layout with its inputs owner after owner."""
+    listed = list(given) if _is_list(given) else []
+    if not listed or not all(map(_is_list, listed)):
+        raise InputError("owners must have a list of columns for each owner, by name or position")
+    places = {name: at for at, name in enumerate(names or ())}
+
+    def position(column: Any) -> int:
+        if is_integer(column) and 0 <= column < layout.width:
+            return int(column)
+        if isinstance(column, str) and column in places:
+            return places[column]
+        raise InputError(f"owners lists {column!r}, which is not one of the estimator's columns")
+
+    owners = tuple(tuple(map(position, columns)) for columns in listed)
+    if twice := repeated(at for columns in owners for at in columns):
+        shown = some_names([names[at] if names else str(at) for at in twice])
+        raise InputError(f"owners lists {shown} twice; a column has one owner")
+    inputs = {one.position: one for one in layout.inputs}
+    for owner, columns in enumerate(owners):
+        if inputs.keys().isdisjoint(columns):
+            raise InputError(f"owner {owner} has no column that the estimator uses")
+    ordered = tuple(inputs.pop(at) for columns in owners for at in columns if at in inputs)
+    if inputs:
+        raise InputError(
+            f"owners gives {next(iter(inputs.values())).label} to nobody; every column that the "
+            "estimator uses needs an owner"
+        )
+    return replace(layout, inputs=ordered, owners=owners)

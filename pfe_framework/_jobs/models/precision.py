@@ -44,29 +44,22 @@ class Plan(NamedTuple):
     """How much an encoder allows for."""
 
     headroom: float
-    """Its ranges are this many times as wide as the sample's."""
+    """The encoder's ranges are this many times as wide as the sample's."""
     whole: bool
-    """Whether it refuses fractions in a column whose sample has none."""
+    """Whether the encoder refuses fractions in a column whose sample has none."""
     room: float
     """Later versions may be this many times as steep."""
     is_proved: bool
     """Whether the error is bounded for all rows, or else measured on some."""
     tried_above: float = math.inf
-    """It is tried only if the plans before it fail, or give scores of more steps than this."""
+    """The plan is tried only if those before it fail, or give scores of more steps than this."""
     least_gain: float = 1
-    """It is taken only if its scores are smaller than theirs by this factor."""
+    """The plan is taken only if its scores are smaller than theirs by this factor."""
 
 
 _FIRST_VERSION = (
     Plan(headroom=WIDEST_HEADROOM, whole=False, room=4, is_proved=True),
-    Plan(
-        headroom=WIDEST_HEADROOM,
-        whole=True,
-        room=4,
-        is_proved=True,
-        tried_above=_INSTANT,
-        least_gain=8,
-    ),
+    Plan(WIDEST_HEADROOM, whole=True, room=4, is_proved=True, tried_above=_INSTANT, least_gain=8),
     Plan(headroom=1.5, whole=True, room=2, is_proved=True, tried_above=_QUICK, least_gain=4),
     Plan(headroom=1.5, whole=True, room=1.5, is_proved=False, tried_above=_QUICK, least_gain=16),
     Plan(headroom=1.25, whole=True, room=1, is_proved=False),
@@ -83,13 +76,13 @@ class Choice:
     version: Version
     bounds: tuple[float, float]
     error_bound: float
-    """Of rounding alone, for all rows within the encoder's ranges."""
+    """The most that rounding alone moves a score, for any row within the encoder's ranges."""
     steps: float
     """How many integer steps the sample's scores span."""
 
 
 def _least(candidates: range, fits: Callable[[int], bool]) -> int:
-    """The first that fits, if all later ones do too; or else the end of the range."""
+    """Returns the first candidate that fits, if all later ones do too, or else the range's end."""
     return candidates.start + bisect.bisect_left(candidates, True, key=fits)
 
 
@@ -111,16 +104,16 @@ class _Attempt:
         self, source: Source, options: Options, plan: Plan, tolerance: float, *, dense: bool
     ) -> None:
         self._source, self._options, self._plan = source, options, plan
-        self._tolerance, self._kept = tolerance, source.sample.kept
+        self._tolerance = tolerance
+        self._kept = source.sample.kept
         share = 1 - NOISE_SHARE if options.has_noise else 1
         self._budget = share * tolerance - _MARGIN * source.gap
-        self._layout = layout = source.sample.layout
+        self._layout = source.sample.layout
         self._limits = self._choose_limits()
         self._offsets = self._limits.offsets() if self._kept is None else self._kept._offsets
         self._exact = source.fold(self._offsets)
         if dense and isinstance(self._exact, Factored):
             self._exact = self._exact.multiplied_out()
-        self._owners = len(layout.owners or [layout])
         self._middle, self._half = _rough_range(source.truth.scores, tolerance)
 
     def _choose_limits(self) -> ranges.Limits:
@@ -130,7 +123,8 @@ class _Attempt:
             return wide.joined(ranges.asked_for(self._options.ranges, self._layout))
         if kept._limits is not None:
             return kept._limits
-        reach, flags = _UNLIMITED_HEADROOM * ranges.largest(kept.bits), self._layout.is_flag
+        reach = _UNLIMITED_HEADROOM * ranges.largest(kept.bits)
+        flags = self._layout.is_flag
         low = np.where(flags, 0, kept._offsets - reach / kept._scales)
         high = np.where(flags, 1, kept._offsets + reach / kept._scales)
         return ranges.Limits(low, high, flags).joined(sample.seen)
@@ -141,7 +135,8 @@ class _Attempt:
 
         They are rows of the sample, and rows from all over the ranges that the bounds let through.
         """
-        rows, limits = self._source.sample.some_rows(_TRIAL_ROWS), self._limits
+        rows = self._source.sample.some_rows(_TRIAL_ROWS)
+        limits = self._limits
         dice = np.random.default_rng(0)
         others = rows[dice.integers(len(rows), size=max(len(rows), _TRIAL_ROWS // 10))]
         drawn = dice.uniform(limits.low, limits.high, others.shape)
@@ -157,7 +152,7 @@ class _Attempt:
         return Encoder(bits, self._layout, self._offsets, scales, _limits=limits)
 
     def _extent(self, encoder: Encoder) -> tuple[Reals, Reals]:
-        """The reach and the rounding of each integer."""
+        """Returns the reach and the rounding of each integer."""
         whole = self._layout.is_flag if encoder._limits is None else encoder._limits.whole
         rounding = np.where(whole, 0, 0.5)
         reach = self._limits.reach(self._offsets) * encoder._scales + rounding
@@ -169,7 +164,7 @@ class _Attempt:
         return float(errors.max())
 
     def _error(self, encoder: Encoder, forms: Forms, scale: float) -> float:
-        """With a scale of infinity, the weights are not rounded."""
+        """Returns the error that the plan expects. A scale of infinity rounds no weight."""
         if self._plan.is_proved:
             return self._bound(encoder, forms, scale, self._plan.room)
         rows, exact = self._trial
@@ -184,7 +179,7 @@ class _Attempt:
         return self._exact.scaled(np.append(encoder._scales, 1))
 
     def _encoders(self) -> list[Encoder]:
-        """The coarsest few that leave something of the budget for the weights."""
+        """Returns the coarsest few encoders that leave some of the budget for the weights."""
         if self._kept is not None:
             return [self._kept]
 
@@ -197,7 +192,7 @@ class _Attempt:
         return [self._encoder(bits) for bits in range(least, least + 3) if bits in allowed]
 
     def _projections(self, encoder: Encoder) -> list[Forms]:
-        """The same for the projection of a factored model. Other models have no such choice."""
+        """Returns the forms with the coarsest few projections that do so, if they have any."""
         forms = self._forms(encoder)
         if not isinstance(forms, Factored):
             return [forms]
@@ -206,8 +201,8 @@ class _Attempt:
         return [whole(bits) for bits in range(least, least + 3) if bits in PROJECTION_BITS]
 
     def _scale(self, noise_bits: int) -> float:
-        """The one at which all owners' noise, of so many bits, takes its share of the tolerance."""
-        return self._owners * 2.0 ** (noise_bits - 1) / (NOISE_SHARE * self._tolerance)
+        """Returns the scale at which all owners' noise takes its share of the tolerance."""
+        return self._layout.owner_count * 2.0 ** (noise_bits - 1) / (NOISE_SHARE * self._tolerance)
 
     def _noise_bits(self, encoder: Encoder, forms: Forms) -> int | None:
         allowed = range(noise.LEAST_BITS if self._options.has_noise else 0, noise.MOST_BITS + 1)
@@ -219,7 +214,7 @@ class _Attempt:
         return bits if bits in allowed else None
 
     def _bounds(self, encoder: Encoder, forms: Forms, scale: float) -> tuple[float, float] | None:
-        """They hold all scores of rows within the ranges, as far as a search can afford."""
+        """Returns bounds for all scores of rows within the ranges, as far as a search can go."""
         middle, half = self._middle * scale, self._half * scale
         if _LEAST_BOUNDS_HEADROOM * half >= MAX_BOUNDS_WIDTH / 2 or abs(middle) > LARGEST_WEIGHT:
             return None
@@ -245,8 +240,8 @@ class _Attempt:
                 if (bounds := self._bounds(encoder, forms, scale)) is not None:
                     bound = self._bound(encoder, forms, scale) + _MARGIN * self._source.gap
                     noisy = self._with_noise(encoder, bits, len(forms.weights))
-                    version, steps = Version.of(forms, scale), 2 * self._half * scale
-                    yield Choice(noisy, version, bounds, bound, steps)
+                    steps = 2 * self._half * scale
+                    yield Choice(noisy, Version.of(forms, scale), bounds, bound, steps)
 
     def _with_noise(self, encoder: Encoder, bits: int, keys: int) -> Encoder:
         if self._kept is not None or not self._options.has_noise:
@@ -271,7 +266,7 @@ def _best(source: Source, options: Options, tolerance: float, *, dense: bool) ->
 
 
 def fit_within(source: Source, options: Options, tolerance: float) -> Choice | None:
-    """The most generous choice that is not much slower than it must be."""
+    """Returns the most generous choice that is not much slower than it must be."""
     best = _best(source, options, tolerance, dense=False)
     can_multiply_out = source.shape is Factored and source.sample.layout.n <= _MOST_DENSE
     if can_multiply_out and (best is None or best.steps > _QUICK):
@@ -282,7 +277,7 @@ def fit_within(source: Source, options: Options, tolerance: float) -> Choice | N
 def least_tolerance(
     source: Source, options: Options, too_small: float, *, quick: bool = False
 ) -> float | None:
-    """The least round number above `too_small` that fits; and if `quick`, that is quick too."""
+    """Returns the least round tolerance above `too_small` that fits, and is quick if asked."""
 
     def tolerance(steps: int) -> float:
         return round_up(too_small * 2 ** (steps / 4))
@@ -292,4 +287,4 @@ def least_tolerance(
         return choice is not None and (choice.steps <= _QUICK or not quick)
 
     most = next(filter(fits, (16, 64, 256)), None)
-    return most and tolerance(_least(range(1, most), fits))
+    return None if most is None else tolerance(_least(range(1, most), fits))

@@ -17,7 +17,7 @@ _RESPONSES = "decision_function", "predict_joint_log_proba"
 
 
 class Function(NamedTuple):
-    """times·f(x) + plus, where f has this name in `FUNCTIONS`. Without a name, f(x) is x."""
+    """The function times·f(x) + plus, where f has this name in `FUNCTIONS`, or else is x itself."""
 
     name: str | None
     times: float
@@ -43,7 +43,7 @@ def _function(x: Reals, y: Reals) -> Function | None:
 
 
 def functions_of(transform: Callable[[Reals], Any], width: int) -> list[Function] | None:
-    """What it does to each column, if it treats them one by one, and each with a known function."""
+    """Returns the known function that a step applies to each column, or None if there is none."""
     sizes = np.geomspace(1.1e-4, 1e12, 40)
     column = np.concatenate([sizes, -sizes])[:, None]
     x = np.random.default_rng(0).permuted(column.repeat(width, axis=1), axis=0)
@@ -57,7 +57,7 @@ def functions_of(transform: Callable[[Reals], Any], width: int) -> list[Function
 
 
 def _scores(step: Any, x: Reals) -> Reals:
-    """A classifier's scores before any link, or a regressor's predictions."""
+    """Returns a classifier's scores before any link, or a regressor's predictions."""
     name = next((name for name in _RESPONSES if hasattr(step, name)), "predict")
     scores = np.asarray(getattr(step, name)(x), np.float64).reshape(len(x), -1)
     if name == "predict_joint_log_proba" and scores.shape[1] == 2:
@@ -69,7 +69,8 @@ def _weights(step: Any, width: int) -> tuple[Reals, Reals] | None:
     intercepts = _scores(step, np.zeros((1, width)))[0]
     sizes = np.repeat(_SIZES, 8)[:, None]
     x = np.random.default_rng(0).normal(size=(len(sizes), width)) * sizes
-    wanted, rows = _scores(step, x), max(_AT_ONCE // width, 1)
+    wanted = _scores(step, x)
+    rows = max(_AT_ONCE // width, 1)
     along_axes = [
         _scores(step, np.eye(min(rows, width - start), width, start) * _STRIDE)
         for start in range(0, width, rows)
@@ -81,7 +82,7 @@ def _weights(step: Any, width: int) -> tuple[Reals, Reals] | None:
 
 
 def weights_of(step: Any, width: int) -> tuple[Reals, Reals]:
-    """The weights and intercepts of an estimator that is linear, but does not show them."""
+    """Returns the weights and intercepts of an estimator that is linear, but does not show them."""
     name = type(step).__name__
     if name.endswith(("ThresholdClassifier", "ThresholdClassifierCV")):
         raise InputError(

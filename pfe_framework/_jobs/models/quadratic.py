@@ -17,20 +17,19 @@ from .building import build
 from .cells import Cells
 from .encoder import Encoder
 from .fitting import read_estimator
-from .folding import Folding
-from .forms import Factored, Version
+from .forms import Factored, Version, count_keys
 from .layout import Layout
 from .links import labels_of
 from .matching import places_in
 from .model import Model
-from .options import Options
+from .options import check_options
 from .sample import Sample, Source, Truth, read_sample
 from .tables import Table
-from .terms import Domain, Mixed, Single
+from .terms import Domain, Folding, Mixed, Single
 
 
 def _factor(given: Any, name: str) -> tuple[Reals, bool]:
-    """A matrix of finite numbers, and whether it was given as one."""
+    """Returns a factor as a matrix of finite numbers, and whether it was given as a matrix."""
     table = Table.of(given, name)
     if not (table.count and table.width):
         raise ShapeError(f"{name} is empty")
@@ -39,22 +38,25 @@ def _factor(given: Any, name: str) -> tuple[Reals, bool]:
 
 
 def _labels(given: Any, scores: Reals) -> tuple[Any, Any]:
-    """The classes, and each row's."""
+    """Returns the classes and each row's label, or None for both if no classes are given."""
     if given is None:
         return None, None
     classes = np.array(list(given) if np.iterable(given) else given)
-    if classes.shape != (count := 2 if scores.ndim == 1 else scores.shape[1],):
+    count = 2 if scores.ndim == 1 else scores.shape[1]
+    if classes.shape != (count,):
         raise ShapeError(f"classes must list {count} labels: one for each row of D, or two for one")
     return classes, labels_of(classes, scores, one_score=scores.ndim == 1)
 
 
 def _read_factors(P: Any, D: Any, given: Any, classes: Any, kept: Encoder | None) -> Source:
     table = read_sample(given)
-    (p, _), (d, has_rows) = _factor(P, "P"), _factor(D, "D")
+    p, _ = _factor(P, "P")
+    d, has_rows = _factor(D, "D")
     check_factors(P, D, None)
-    if d.shape[1] != (rank := len(p)):
+    rank, width = p.shape
+    if d.shape[1] != rank:
         raise ShapeError(f"D must have the shape ({rank},) or (k, {rank}), not {d.shape}")
-    width, features = p.shape[1], column_names(P) or table.names
+    features = column_names(P) or table.names
     layout = Layout.plain(width, features if len(features or ()) == width else None)
     sample = Sample(table, layout)
     with np.errstate(over="ignore", invalid="ignore"):  # such scores are refused later
@@ -62,7 +64,8 @@ def _read_factors(P: Any, D: Any, given: Any, classes: Any, kept: Encoder | None
     scores = scores if has_rows else scores[:, 0]
     known, labels = _labels(classes, scores)
 
-    inputs, places = tuple(map(Single.input, range(width))), {at: at for at in range(width)}
+    inputs = tuple(map(Single.input, range(width)))
+    places = {at: at for at in range(width)}
     domains = [Domain() for _ in inputs]
     for domain, term in zip(domains, inputs, strict=True):
         domain.use(term)
@@ -115,15 +118,7 @@ class QuadraticModel(Model):
         `PolynomialFeatures(2)` before a linear model. The other arguments, and the errors, are
         those of `LinearModel.from_sklearn`.
         """
-        options = Options.check(
-            cls,
-            bits=bits,
-            tolerance=tolerance,
-            ranges=ranges,
-            after=after,
-            versions=versions,
-            noise=noise,
-        )
+        options = check_options(cls, bits, tolerance, ranges, after, versions, noise)
         return build(cls, read_estimator(estimator, sample, 2, options), options)
 
     @classmethod
@@ -152,15 +147,7 @@ class QuadraticModel(Model):
         `predict`: one for each row of D, or two if there is a single score. The other arguments are
         those of `LinearModel.from_sklearn`.
         """
-        options = Options.check(
-            cls,
-            bits=bits,
-            tolerance=tolerance,
-            ranges=ranges,
-            after=after,
-            versions=versions,
-            noise=noise,
-        )
+        options = check_options(cls, bits, tolerance, ranges, after, versions, noise)
         return build(cls, _read_factors(P, D, sample, classes, options.kept), options)
 
     @classmethod
@@ -190,11 +177,12 @@ class QuadraticModel(Model):
     def _function(self) -> object:
         if self.projection is None:
             return self.weights / self.scale  # the scale brings back these very integers
-        if not self._noise.columns:
+        if not self.encoder._noise.columns:
             return LowRank(self.projection, self.weights / self.scale)
         # No square gives the noise the weight 1. So each key gets one more unit, which multiplies
         # its noise column by the constant 1.
-        keys, first = len(self.weights), sum(len(version.weights) for version in self._earlier)
+        keys = len(self.weights)
+        first = count_keys(self._earlier)
         noise, constant = np.zeros((2, keys, self.n), np.int64)
         noise[range(keys), self.encoder._noise_places[0, first : first + keys]] = 1
         constant[:, self.encoder._data_places[-1]] = 1

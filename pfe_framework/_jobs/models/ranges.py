@@ -19,7 +19,7 @@ _SPLINE_MARGIN = 0.01  # for the rounding of floats
 
 
 def largest(bits: int) -> int:
-    """Of the signed integers of so many bits."""
+    """Returns the largest signed integer of so many bits."""
     return (1 << (bits - 1)) - 1
 
 
@@ -36,18 +36,23 @@ def _cells_within(curve: Curve, low: float, high: float) -> tuple[float, float] 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Limits:
-    """For each of a layout's integers but the bias, the values that it may have before scaling."""
+    """The values that each of a layout's integers but the bias may have before scaling."""
 
     low: Reals
     high: Reals
     whole: Flags
-    """Whether it may have whole values only."""
+    """Whether each may have whole values only."""
+
+    @classmethod
+    def unknown(cls, size: int) -> Self:
+        """Returns limits that change nothing when they are joined to others."""
+        return cls(np.full(size, np.nan), np.full(size, np.nan), np.ones(size, np.bool_))
 
     def __getitem__(self, span: slice) -> Self:
         return type(self)(self.low[span], self.high[span], self.whole[span])
 
     def refuses(self, reals: Reals) -> Flags:
-        """For each value of a block. NaN stands for a number that a flag replaces, and passes."""
+        """Returns which values of a block are refused. NaN, which a flag replaces, passes."""
         outside: Flags = (reals < self.low) | (reals > self.high)
         outside[:, self.whole] |= reals[:, self.whole] % 1 > 0
         return outside
@@ -57,12 +62,13 @@ class Limits:
         curves = enumerate(layout.inputs[which].values, layout.starts[which])
         limited = [(at, c) for at, c in curves if not (is_step(c) or is_bounded_spline(c))]
         found = [_cells_within(curve, self.low[at], self.high[at]) for at, curve in limited]
-        if not (known := [ends for ends in found if ends is not None]):
+        known = [ends for ends in found if ends is not None]
+        if not known:
             return None
         return max(low for low, _ in known), min(high for _, high in known)
 
     def problem(self, at: int, value: float, ends: tuple[float, float] | None) -> str:
-        """Why a value is refused, as the end of a sentence about its cell."""
+        """Returns why a value is refused, as the end of a sentence about its cell."""
         if self.low[at] <= value <= self.high[at]:
             return (
                 "has a fraction, but the model is for whole numbers in this column; round it, or "
@@ -75,29 +81,29 @@ class Limits:
         )
 
     def joined(self, other: Self) -> Self:
-        """What either takes. NaN stands for an end that is not known."""
+        """Returns limits that take what either takes. NaN stands for an end that is not known."""
         low, high = np.fmin(self.low, other.low), np.fmax(self.high, other.high)
         return type(self)(low, high, self.whole & other.whole)
 
     def offsets(self) -> Reals:
-        """The middle of each range. That of whole numbers is whole, and that of a flag is 0."""
+        """Returns the middle of each range: a whole one for whole numbers, and 0 for a flag."""
         middle = (self.low + self.high) / 2
         return np.where(self.whole, np.floor(middle), middle)
 
     def reach(self, offsets: Reals) -> Reals:
-        """How far each value may be from its offset."""
+        """Returns how far each value may be from its offset."""
         return np.maximum(self.high - offsets, offsets - self.low)
 
 
 def _outwards(low: Reals, high: Reals) -> tuple[Reals, Reals]:
-    """Round numbers that enclose these ranges."""
+    """Returns round numbers that enclose these ranges."""
     digits = np.floor(np.log10((high - low) / _LEAST_STEPS))
     step, parts = 10.0 ** np.maximum(digits, 0), 10.0 ** np.maximum(-digits, 0)
     return np.floor(low * parts / step) * step / parts, np.ceil(high * parts / step) * step / parts
 
 
 def widened(seen: Limits, layout: Layout, headroom: float) -> Limits:
-    """The sample's ranges, made `headroom` times as wide and rounded outwards.
+    """Returns the sample's ranges, made `headroom` times as wide and rounded outwards.
 
     The sample's own least and greatest values are real people's, and cannot be read from these.
     """
@@ -125,7 +131,7 @@ def widened(seen: Limits, layout: Layout, headroom: float) -> Limits:
 
 
 def grid(limits: Limits, layout: Layout, bits: int, *, whole: bool) -> tuple[Limits, Reals]:
-    """The limits that an encoder of so many bits enforces, and its scales.
+    """Returns the limits that an encoder of so many bits enforces, and its scales.
 
     Whole numbers are never rounded if they fit. If `whole`, they are not scaled either, which makes
     scores smaller; a fraction must then be refused.
@@ -151,20 +157,22 @@ def asked_for(ranges: object, layout: Layout) -> Limits:
     """Checks a `ranges=` argument. What it does not mention is NaN."""
     if not isinstance(ranges, Mapping | None):
         raise InputError('ranges must map columns to their ends, such as {"age": (0, 120)}')
-    size = layout.n - 1
-    low, high, whole = np.full(size, np.nan), np.full(size, np.nan), np.ones(size, np.bool_)
+    asked = Limits.unknown(layout.n - 1)
     numeric = [(which, one) for which, one in enumerate(layout.inputs) if one.is_number]
     places = {key: which for which, one in numeric for key in (one.position, one.key)}
     for column, given in (ranges or {}).items():
         if column not in places:
             raise InputError(f"ranges lists {column!r}, which is no column of numbers in the model")
-        which, ends = places[column], _ends(column, given)
+        which = places[column]
+        ends = _ends(column, given)
         for at, curve in enumerate(layout.inputs[which].values, layout.starts[which]):
-            if np.isnan(values := apply(curve, ends)).any():
+            values = apply(curve, ends)
+            if np.isnan(values).any():
                 raise InputError(
                     f"the range of {column!r} has an end for which the model has no logarithm or "
                     "root; narrow it"
                 )
             if not is_bounded_spline(curve):
-                low[at], high[at], whole[at] = min(values), max(values), not (values % 1).any()
-    return Limits(low, high, whole)
+                asked.low[at], asked.high[at] = min(values), max(values)
+                asked.whole[at] = not (values % 1).any()
+    return asked

@@ -25,7 +25,8 @@ _OUTLIERS = 200  # at most one number in so many, at each end of a column
 def without_outliers(reals: Reals) -> Reals:
     """Pulls in each column's far outliers, since one huge number would dominate its variance."""
     ranked = np.sort(reals, axis=0)  # NaN comes last
-    counts, columns = (~np.isnan(reals)).sum(axis=0), np.arange(reals.shape[1])
+    counts = (~np.isnan(reals)).sum(axis=0)
+    columns = np.arange(reals.shape[1])
     few = np.minimum(counts // _OUTLIERS + 1, (counts - 1) // 2)
     low, high = ranked[few, columns], ranked[counts - 1 - few, columns]
     spare = np.where(high > low, high - low, np.inf)
@@ -33,14 +34,15 @@ def without_outliers(reals: Reals) -> Reals:
 
 
 def read_sample(given: Any) -> Table:
-    if not (table := Table.of(given, "sample")).count:
+    table = Table.of(given, "sample")
+    if not table.count:
         raise InputError("the sample has no rows")
     return table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Truth:
-    """What the model stands for, and its results on the sample."""
+    """The estimator that a model stands for, and its results on the sample."""
 
     scores: Reals
     labels: NDArray[Any] | None
@@ -54,13 +56,14 @@ class Sample:
     """Typical rows, as a layout reads them."""
 
     def __init__(self, table: Table, layout: Layout) -> None:
-        self._cells, self.layout = Cells(table, layout), layout
+        self._cells = Cells(table, layout)
+        self.layout = layout
         self.kept: Encoder | None = None
         self._into = np.arange(layout.n - 1)
 
     @classmethod
     def under(cls, kept: Encoder, table: Table, own: Layout, places: Mapping[int, int]) -> Self:
-        """As an earlier encoder reads the inputs of its `own` layout, which have these `places`.
+        """Returns the sample as an earlier encoder reads the inputs of `own`, at these `places`.
 
         That encoder's other inputs have no weight, so the sample may lack them.
         """
@@ -69,13 +72,14 @@ class Sample:
             replace(kept.inputs[which], name=one.name, position=one.position)
             for which, one in zip(numbers, own.inputs, strict=True)
         )
-        sample, starts = cls(table, Layout(tuple(inputs), own.width)), kept._layout.starts
+        sample = cls(table, Layout(tuple(inputs), own.width))
+        starts = kept._layout.starts
         sample._into = np.concatenate([np.arange(starts[i], starts[i + 1]) for i in numbers])
         sample.layout, sample.kept = kept._layout, kept
         return sample
 
     def with_all_inputs(self) -> Self:
-        """The same rows, with those of a kept encoder's inputs that the estimator does not use."""
+        """Returns the same rows, with the kept encoder's inputs that the estimator does not use."""
         if len(self._into) == self.layout.n - 1:
             return self
         sample = type(self)(self._cells.table, self.layout)
@@ -83,7 +87,7 @@ class Sample:
         return sample
 
     def blocks(self) -> Iterator[tuple[Integers, Reals]]:
-        """Rows' positions, and their numbers and flags; less any that a kept encoder refuses."""
+        """Yields the positions, numbers and flags of the rows that no kept encoder refuses."""
         count = 0
         for rows, reals, sound in self._cells.blocks(skip=self.kept is not None):
             if self.kept is not None:
@@ -99,7 +103,7 @@ class Sample:
             )
 
     def some_rows(self, most: int, fewest: int = _FEWEST_ROWS) -> Reals:
-        """The numbers and flags of rows from all through the sample; fewer, if they are long."""
+        """Returns the numbers and flags of rows from all through the sample; fewer long ones."""
         most = max(min(most, _MOST_ENTRIES // self.layout.n), fewest)
         count = self._cells.table.count
         if self.kept is not None:
@@ -114,13 +118,12 @@ class Sample:
     @once_property
     def seen(self) -> Limits:
         """Each integer's least and greatest value before scaling, and whether all are whole."""
-        size = self.layout.n - 1
-        low, high, whole = np.full(size, np.nan), np.full(size, np.nan), np.ones(size, np.bool_)
+        seen = Limits.unknown(self.layout.n - 1)
         for _, reals in self.blocks():
-            low = np.fmin(low, np.fmin.reduce(reals, initial=np.nan))
-            high = np.fmax(high, np.fmax.reduce(reals, initial=np.nan))
-            whole &= ((reals == np.rint(reals)) | np.isnan(reals)).all(axis=0)
-        return Limits(np.nan_to_num(low), np.nan_to_num(high), whole)
+            low, high = np.fmin.reduce(reals, initial=np.nan), np.fmax.reduce(reals, initial=np.nan)
+            whole = ((reals == np.rint(reals)) | np.isnan(reals)).all(axis=0)
+            seen = seen.joined(Limits(low, high, whole))
+        return Limits(np.nan_to_num(seen.low), np.nan_to_num(seen.high), seen.whole)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

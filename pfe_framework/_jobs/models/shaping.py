@@ -1,4 +1,4 @@
-"""The steps of a scorecard, which put one number into bins, or through a spline or a logarithm."""
+"""Formulas for the steps that put one number into bins, or through a spline or a logarithm."""
 
 import copy
 import math
@@ -29,7 +29,7 @@ def _one_number(step: Any, term: Term) -> Single:
 
 
 def _rounded_line(slope: float, shift: float, digits: int | None) -> Operation:
-    """A scaler's numbers are often the training data's extremes or median, so real people's."""
+    """Returns a scaler's line, rounded since its numbers are often real people's values."""
     if digits is None:
         return "line", float(slope), float(shift)
     # Upwards, so that a root or a logarithm stays defined at the least of the sample's numbers.
@@ -39,7 +39,7 @@ def _rounded_line(slope: float, shift: float, digits: int | None) -> Operation:
 
 
 def _through(term: Single, operations: Curve, digits: int | None) -> Single:
-    """The term, followed by these operations."""
+    """Returns the term, followed by these operations."""
     table = {cell: float(apply(operations, as_number(v))) for cell, v in term.table.items()}
     if not term.slopes:
         return Single(term.source, table, {}, float(apply(operations, term.shift)), False)
@@ -53,19 +53,20 @@ def _through(term: Single, operations: Curve, digits: int | None) -> Single:
 
 
 def _bent(term: Single, curve: Curve, digits: int | None) -> Single:
-    """A function of the term. Where a scaler's factor can go into the weights, it does."""
-    ((name,),), size = curve, abs(next(iter(term.slopes.values()), 1))
+    """Returns a function of the term. Where a scaler's factor can go into the weights, it does."""
+    ((name,),) = curve
+    size = abs(next(iter(term.slopes.values()), 1))
     if digits is None or name not in ("log", *_POWERS):
         return _through(term, curve, digits)
     signs = {own: math.copysign(1, slope) for own, slope in term.slopes.items()}
     bent = _through(replace(term.scaled(1 / size, 0), slopes=signs), curve, digits)
-    return (
-        bent.scaled(1, math.log(size)) if name == "log" else bent.scaled(size ** _POWERS[name], 0)
-    )
+    if name == "log":
+        return bent.scaled(1, math.log(size))
+    return bent.scaled(size ** _POWERS[name], 0)
 
 
 def functions(step: Any, terms: Sequence[Term], digits: int | None) -> list[Term]:
-    """Of a `FunctionTransformer`."""
+    """Returns the outputs of a `FunctionTransformer`."""
     found = functions_of(lambda x: step.func(x, **(step.kw_args or {})), len(terms))
     if found is None:
         raise InputError(
@@ -81,7 +82,7 @@ def functions(step: Any, terms: Sequence[Term], digits: int | None) -> list[Term
 
 
 def _bin_number(term: Single, edges: Sequence[float]) -> Single:
-    """How many of the edges are at or below the term's value."""
+    """Returns the term that counts the edges at or below this term's value."""
     steps = []
     for edge in map(float, edges):
         margin = 0 if term.is_raw else _TIE * (abs(edge) + abs(term.shift))
@@ -95,12 +96,12 @@ def _bin_number(term: Single, edges: Sequence[float]) -> Single:
 
 
 def is_binned(term: Single) -> bool:
-    """Whether it has one value in each of some bins."""
+    """Whether the term has one value in each of some bins."""
     return bool(term.slopes) and all(map(is_step, term.slopes))
 
 
 def remapped(term: Single, function: Callable[[float], float]) -> Single:
-    """A function of a term that is constant or binned. The term's edges are in rising order."""
+    """Returns a function of a term that is constant, or binned with its edges in rising order."""
     levels = [function(level) for level in accumulate(term.slopes.values(), initial=term.shift)]
     rises = zip(term.slopes, pairwise(levels), strict=True)
     slopes = {curve: after - before for curve, (before, after) in rises}
@@ -110,7 +111,7 @@ def remapped(term: Single, function: Callable[[float], float]) -> Single:
 
 
 def bins(step: Any, terms: Sequence[Term]) -> Iterator[Term]:
-    """Of a `KBinsDiscretizer`. Its outermost edges change nothing, and stay out of the encoder."""
+    """Yields a `KBinsDiscretizer`'s outputs, without the outermost edges, which change nothing."""
     for term, edges in zip(terms, step.bin_edges_, strict=True):
         number = _bin_number(_one_number(step, term), edges[1:-1])
         if step.encode == "ordinal":
@@ -120,20 +121,21 @@ def bins(step: Any, terms: Sequence[Term]) -> Iterator[Term]:
 
 
 def binarized(step: Any, terms: Sequence[Term]) -> list[Term]:
-    """Of a `Binarizer`, which gives 1 above its threshold. So −x is 0 or more where it gives 0."""
+    """Returns a `Binarizer`'s outputs, which are 0 where −x is at least −threshold, and else 1."""
     flipped = (_one_number(step, term).scaled(-1, 0) for term in terms)
     return [_bin_number(term, [-step.threshold]).scaled(-1, 1) for term in flipped]
 
 
 def _rounded_knots(knots: Reals, degree: int, digits: int | None) -> Reals:
-    """By default the outer ones are the training data's extremes, which are real people's."""
-    if digits is None or not (span := knots[-degree - 1] - knots[degree]):
+    """Returns a spline's knots, rounded since the outer ones are often real people's values."""
+    span = knots[-degree - 1] - knots[degree]
+    if digits is None or not span:
         return knots
     return np.round(knots, digits - 1 - math.floor(math.log10(span)))
 
 
 def _spline_curves(step: Any, column: int) -> list[Curve]:
-    """Each output for one column, as the polynomials that pass through the step's own values."""
+    """Returns one column's outputs, as the polynomials that pass through the step's own values."""
     knots, degree = step.bsplines_[column].t, step.degree
     breaks = np.unique(knots[degree : len(knots) - degree])
     if len(breaks) < 2:
@@ -154,7 +156,7 @@ def _spline_curves(step: Any, column: int) -> list[Curve]:
 
 
 def splines(given: Any, terms: Sequence[Term], digits: int | None) -> Iterator[Term]:
-    """Of a `SplineTransformer`."""
+    """Yields the outputs of a `SplineTransformer`."""
     step = copy.deepcopy(given).set_output(transform="default")
     step.sparse_output = False
     if step.extrapolation == "error":
@@ -162,7 +164,8 @@ def splines(given: Any, terms: Sequence[Term], digits: int | None) -> Iterator[T
     for spline in step.bsplines_:
         spline.t = _rounded_knots(np.asarray(spline.t), step.degree, digits)
     for column, term in enumerate(terms):
-        if not (curves := _spline_curves(step, column)):  # the column was constant
+        curves = _spline_curves(step, column)
+        if not curves:  # the column was constant
             yield from [scaled(ONE, 0)] * (step.n_features_out_ // len(terms))
         for curve in curves:
             made = _through(_one_number(step, term), curve, digits)

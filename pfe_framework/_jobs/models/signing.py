@@ -44,7 +44,7 @@ def _share_explained(signals: Reals, noise: float) -> Reals:
 
 
 def _drowns(sizes: Reals, own: slice, limits: Limits, ranges: Reals, is_flag: Flags) -> bool:
-    """`sizes` has the size of each weight, in widths of all owners' noise."""
+    """Whether weights of these sizes, in widths of all owners' noise, drown an owner's noise."""
     # A model that keeps its tolerance moves by under a third of the noise for one step of each.
     if (sizes[:, own][:, ~limits.whole[own]].sum(axis=1) > 0.5).any():
         return True
@@ -73,7 +73,8 @@ def noise_objection(encoder: Encoder, weights: Integers, owner: int) -> str | No
     on_data = _centred(weights[:, encoder._data_places[:-1]].astype(np.float64), layout)
     if (on_data[:, own].any(axis=1) & ~np.delete(on_data, own, axis=1).any(axis=1)).any():
         return "a score involves your columns alone"
-    ranges, own_width = (limits.high - limits.low) * encoder._scales, 2.0**encoder._noise.bits
+    ranges = (limits.high - limits.low) * encoder._scales
+    own_width = 2.0**encoder._noise.bits
     sizes = np.abs(on_data) / (own_width * len(encoder._noise_places))
     if _drowns(sizes, own, limits, ranges, layout.is_flag):
         return "the weights are so large that they drown your noise; a larger tolerance would do"

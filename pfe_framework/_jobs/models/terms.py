@@ -1,24 +1,23 @@
-"""A pipeline's intermediate columns, as formulas in the columns of its input."""
+"""A pipeline's columns as formulas in the columns of its input, and those formulas as weights."""
 
 import math
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 
 from ..._core.aliases import Reals
-from .cells import to_number
+from ..._inputs.numbers import to_number
 from .curves import AS_IT_IS, Curve, apply, repeats
-from .layout import Category, Input, Others
+from .layout import Category, Input, Layout, Others
 
 NAN = object()
 """Stands for NaN among the keys of a table, since NaN equals nothing. None stands for itself."""
 
 
 def as_number(value: Any) -> float:
-    number = to_number(value)
-    return math.nan if number is None else number
+    return float(to_number(value, math.nan))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,7 +40,7 @@ class Single:
         return cls(source, {NAN: math.nan, None: None}, {AS_IT_IS: 1})
 
     def at(self, cell: Hashable) -> float:
-        """NaN where there is no number."""
+        """Returns the term's value for this cell, or NaN if that is no number."""
         if cell in self.table:
             return as_number(self.table[cell])
         values = (slope * apply(curve, as_number(cell)) for curve, slope in self.slopes.items())
@@ -81,7 +80,7 @@ def scaled(term: Term, times: float, plus: float = 0) -> Term:
 
 
 def flattened(terms: Sequence[Term], matrix: Reals) -> tuple[list[Single | Product], Reals, Reals]:
-    """matrix·terms, as weights on parts that are not sums, and a shift for each row."""
+    """Returns matrix·terms as weights on parts that are not sums, and a shift for each row."""
     parts = [term for term in terms if not isinstance(term, Mixed)]
     blocks = [matrix[:, [not isinstance(term, Mixed) for term in terms]]]
     shifts = np.zeros(len(matrix))
@@ -107,11 +106,11 @@ class Domain:
     """The cells that a pipeline takes in one input column, as far as its steps have shown."""
 
     categories: dict[Category, None] = field(default_factory=dict)
-    """Those that some step treats apart, in order."""
+    """The cells that some step treats apart, in order."""
     blanks: set[Hashable] = field(default_factory=set)
     """Which of `NAN` and None some step knows."""
     only: set[Hashable] | None = None
-    """All that it takes, if a step refuses unknown cells."""
+    """All cells that the pipeline takes, if a step refuses unknown ones."""
     refused: set[Hashable] = field(default_factory=set)
     lines: list[Single] = field(default_factory=list)
     """The terms that are used, and that need its cells to be numbers."""
@@ -136,13 +135,15 @@ class Domain:
 
     @property
     def blank(self) -> Hashable:
-        """An encoder has one kind of missing cell. It is the kind that the pipeline has met."""
+        """The kind of missing cell that the pipeline has met. An encoder has only one."""
         if None in self.blanks:
             return None
         return "" if "" in self.categories and not self.blanks else NAN
 
     def to_input(self, name: str | None, position: int) -> Input:
-        others: Others = "refuse" if self.only is not None else "number" if self.lines else "ignore"
+        others: Others = "number" if self.lines else "ignore"
+        if self.only is not None:
+            others = "refuse"
         categories = tuple(filter(self.takes, self.categories))
         curves = tuple(dict.fromkeys(curve for line in self.lines for curve in line.slopes))
         if any(map(repeats, curves)) and AS_IT_IS not in curves:
@@ -151,3 +152,82 @@ class Domain:
         return Input(
             name, position, categories, others, self.takes(self.blank), curves or (AS_IT_IS,)
         )
+
+
+class Folding:
+    """Turns terms into weights, for unscaled rows from which `offsets` have been subtracted.
+
+    `places` has the number of the layout's input for each column that the pipeline uses.
+    """
+
+    def __init__(
+        self, layout: Layout, offsets: Reals, domains: Sequence[Domain], places: Mapping[int, int]
+    ) -> None:
+        self._layout, self._offsets, self._places = layout, offsets, places
+        self._flags: dict[int, list[tuple[Hashable, int]]] = {}
+        for source, which in places.items():
+            one = layout.inputs[which]
+            blank = domains[source].blank
+            cells = (*one.categories, blank) if one.may_be_missing else one.categories
+            first = int(layout.starts[which]) + len(one.values)
+            self._flags[source] = [(cell, first + i) for i, cell in enumerate(cells)]
+        self._lookup: dict[int, dict[Hashable, list[int]]] = {}
+
+    def _listed(self, term: Single) -> list[tuple[Hashable, int]]:
+        """Returns the flags of the cells in a term's table, which may be few of a great many."""
+        if term.source not in self._lookup:
+            lookup = self._lookup[term.source] = {}
+            for cell, at in self._flags[term.source]:
+                lookup.setdefault(cell, []).append(at)
+        return [(cell, at) for cell in term.table for at in self._lookup[term.source].get(cell, ())]
+
+    def _add(self, out: Reals, term: Single, weights: Reals) -> None:
+        if (which := self._places.get(term.source)) is None:  # it is the same for every cell
+            out[:, -1] += weights * term.shift
+            return
+        one = self._layout.inputs[which]
+        flags = self._flags[term.source]
+        base = term.shift
+        if not term.slopes and math.isfinite(base):
+            flags = self._listed(term)
+        elif one.is_number:
+            for curve, slope in term.slopes.items():
+                at = self._layout.starts[which] + one.curves.index(curve)
+                base += slope * self._offsets[at]
+                out[:, at] += weights * slope
+        else:  # every row sets a flag, so any base will do
+            base = term.at(flags[0][0])
+        out[:, -1] += weights * base
+        for cell, at in flags:
+            out[:, at] += weights * (term.at(cell) - base)
+
+    def _split(self, terms: Sequence[Term]) -> tuple[Reals, list[Product], Reals]:
+        """Returns the linear part of each term, and the products in them with their weights."""
+        parts, weights, shifts = flattened(terms, np.eye(len(terms)))
+        out = np.zeros((len(terms), self._layout.n))
+        out[:, -1] = shifts
+        for part, column in zip(parts, weights.T, strict=True):
+            if isinstance(part, Single):
+                self._add(out, part, column)
+        products = [part for part in parts if isinstance(part, Product)]
+        return out, products, weights[:, [isinstance(part, Product) for part in parts]]
+
+    def linear(self, terms: Sequence[Term]) -> Reals:
+        """Returns a row w for each term, whose value is then w·z for the encoded row z."""
+        return self._split(terms)[0]
+
+    def quadratic(self, terms: Sequence[Term]) -> Reals:
+        """Returns an upper triangular F for each term, whose value is then z·F·zᵀ."""
+        linear, products, weights = self._split(terms)
+        forms = np.zeros((*linear.shape, linear.shape[1]))
+        forms[:, :, -1] = linear  # the last entry of z is 1
+        for form, row in zip(forms, weights, strict=True):
+            factors: dict[Term, int] = {}
+            own = [products[at] for at in np.flatnonzero(row)]
+            left = [factors.setdefault(product.left, len(factors)) for product in own]
+            right = [factors.setdefault(product.right, len(factors)) for product in own]
+            middle = np.zeros((len(factors), len(factors)))
+            np.add.at(middle, (left, right), row[row != 0])
+            sides = self.linear(list(factors))
+            form += sides.T @ middle @ sides
+        return np.triu(forms) + np.triu(forms.swapaxes(1, 2), 1)

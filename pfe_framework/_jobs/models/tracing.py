@@ -8,6 +8,7 @@ import numpy as np
 
 from ..._core.aliases import Reals
 from ..._core.errors import InputError, ShapeError
+from ..._inputs.frames import to_plain
 from . import categorical, probing, shaping
 from .links import TARGET_LINKS
 from .terms import ONE, Domain, Mixed, Product, Single, Term, flattened, is_linear, scaled
@@ -34,11 +35,11 @@ def _is_idle(step: Any) -> bool:
 
 
 def _dense(matrix: Any) -> Reals:
-    return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix, np.float64)
+    return np.asarray(to_plain(matrix), np.float64)
 
 
 def unwrapped(step: Any) -> Any:
-    """What a search has chosen, or what was frozen."""
+    """Returns the estimator that a search chose or that was frozen, or else the step itself."""
     name = type(step).__name__
     if hasattr(step, "best_estimator_"):
         return unwrapped(step.best_estimator_)
@@ -48,7 +49,7 @@ def unwrapped(step: Any) -> Any:
 
 
 def input_names(estimator: Any) -> tuple[str, ...] | None:
-    """Those of the columns that it was fitted to."""
+    """Returns the names of the columns to which the estimator was fitted."""
     step = unwrapped(estimator)
     if hasattr(step, "steps"):
         return next((input_names(one) for _, one in step.steps if not _is_idle(one)), None)
@@ -65,13 +66,14 @@ def _has_plain_weights(step: Any) -> bool:
 
 
 def _line(step: Any) -> tuple[Any, Any] | None:
-    """What a scaler multiplies by, and then adds."""
+    """Returns what a scaler multiplies by and then adds, or None for another step."""
     if _is(step, "preprocessing", "MinMaxScaler"):
         return step.scale_, step.min_
     if _is(step, "preprocessing", "MaxAbsScaler"):
         centre, spread = 0, step.scale_
     elif _is(step, "preprocessing", "StandardScaler"):
-        centre, spread = step.mean_ if step.with_mean else 0, step.scale_ if step.with_std else 1
+        centre = step.mean_ if step.with_mean else 0
+        spread = step.scale_ if step.with_std else 1
     elif _is(step, "preprocessing", "RobustScaler"):
         centre = step.center_ if step.with_centering else 0
         spread = step.scale_ if step.with_scaling else 1
@@ -81,7 +83,7 @@ def _line(step: Any) -> tuple[Any, Any] | None:
 
 
 def _projection(step: Any) -> tuple[Reals, Reals] | None:
-    """The matrix and the shift of a step that mixes its columns."""
+    """Returns the matrix and the shift of a step that mixes its columns, or None for another."""
     if _is(step, "decomposition", "TruncatedSVD"):
         return _dense(step.components_), np.zeros(len(step.components_))
     if not _is(step, "decomposition", "PCA", "IncrementalPCA"):
@@ -94,7 +96,7 @@ def _projection(step: Any) -> tuple[Reals, Reals] | None:
 
 
 def _chosen(step: Any, columns: Any, width: int) -> list[int]:
-    """The positions of one transformer's columns in a `ColumnTransformer`."""
+    """Returns the positions of one transformer's columns in a `ColumnTransformer`."""
     places = {name: at for at, name in enumerate(getattr(step, "feature_names_in_", ()))}
     if isinstance(columns, slice):
         if isinstance(columns.start, str) or isinstance(columns.stop, str):
@@ -108,16 +110,16 @@ def _chosen(step: Any, columns: Any, width: int) -> list[int]:
 
 
 class Trace:
-    """`scores` has a term for each of the estimator's scores, and `domains` the cells it takes.
+    """An estimator's formulas: `scores` has a term for each score, and `domains` the cells taken.
 
     With `digits`, the knots of splines are rounded, and so are scalers that come before a curve.
     """
 
     def __init__(self, estimator: Any, width: int, degree: int, digits: int | None) -> None:
-        self._digits = digits
+        self._degree, self._digits = degree, digits
         self.link: str | None = None
         """What a step applies to a regressor's targets, if it is not linear."""
-        self.domains, self._degree = [Domain() for _ in range(width)], degree
+        self.domains = [Domain() for _ in range(width)]
         self._inputs: list[Term] = [Single.input(source) for source in range(width)]
         self._unselected: list[Term] = []
         self.last: Any = None
@@ -137,7 +139,8 @@ class Trace:
         return [Mixed(parts, *row) for row in zip(weights, shifts + shift, strict=True)]
 
     def _check_fit(self, step: Any, terms: Sequence[Term], width: int | None = None) -> None:
-        if (width := width or getattr(step, "n_features_in_", None)) is None:
+        width = width or getattr(step, "n_features_in_", None)
+        if width is None:
             raise InputError(f"the {type(step).__name__} is not fitted")
         if width != len(terms):
             raise ShapeError(
@@ -199,8 +202,9 @@ class Trace:
         return [scaled(score, 1 / one.times, -one.plus / one.times) for score, one in pairs]
 
     def _calibrated(self, step: Any, terms: list[Term]) -> list[Term]:
-        """The logits of the calibrated probabilities."""
-        (first, *others), name = step.calibrated_classifiers_, type(step).__name__
+        """Returns the logits of the calibrated probabilities."""
+        first, *others = step.calibrated_classifiers_
+        name = type(step).__name__
         if step.method not in ("sigmoid", "temperature"):
             raise InputError(
                 f"this {name} uses the method {step.method!r}, which is no known link; "
@@ -218,7 +222,7 @@ class Trace:
         return [scaled(score, -float(one.a_), -float(one.b_)) for score, one in pairs]
 
     def _discriminants(self, step: Any, terms: list[Term]) -> list[Term]:
-        """For each class, log prior − ½·log det Σ − ½·(the squared distance from its mean)."""
+        """Returns each class's log prior − ½·log det Σ − ½·(squared distance from its mean)."""
         self._check_fit(step, terms)
         self._check_quadratic(step, terms)
         scores: list[Term] = []
@@ -238,10 +242,13 @@ class Trace:
             self._check_quadratic(step, terms)
         for powers in step.powers_:
             factors = [terms[at] for at in np.flatnonzero(powers) for _ in range(powers[at])]
-            yield Product(*factors) if len(factors) == 2 else factors[0] if factors else ONE
+            if len(factors) == 2:
+                yield Product(*factors)
+            else:
+                yield factors[0] if factors else ONE
 
     def _branches(self, step: Any, terms: list[Term]) -> Iterator[Term]:
-        """Of a `ColumnTransformer` or a `FeatureUnion`."""
+        """Yields the outputs of a `ColumnTransformer` or a `FeatureUnion`."""
         if hasattr(step, "transformer_list"):
             branches = [(*branch, slice(None)) for branch in step.transformer_list]
         else:
@@ -250,10 +257,8 @@ class Trace:
         for name, one, columns in branches:
             chosen = [terms[at] for at in _chosen(step, columns, len(terms))]
             if chosen and not (isinstance(one, str) and one == "drop"):
-                weight, made = (
-                    (step.transformer_weights or {}).get(name),
-                    self._transform(one, chosen),
-                )
+                weight = (step.transformer_weights or {}).get(name)
+                made = self._transform(one, chosen)
                 yield from made if weight is None else (scaled(term, weight) for term in made)
 
     def _transform(self, given: Any, terms: list[Term]) -> list[Term]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..._core.aliases import Flags, Reals
 from ..._core.errors import InputError
+from ..._inputs.frames import to_plain
 from .links import PREDICTIONS, find_link, labels_of
 from .sample import Truth
 from .tracing import Trace, unwrapped
@@ -25,7 +26,7 @@ class Scores:
     sizes: Reals
     """The sum of the sizes of each value's terms."""
     missing: dict[str, Flags]
-    """For each column of text, by its label in messages, the rows that have no cell there."""
+    """The rows that have no cell in each column of text, by that column's label in messages."""
     degree: int
 
     @property
@@ -44,7 +45,7 @@ class Scores:
 
 
 def _answer(estimator: Any, method: str, rows: Callable[[], Any]) -> Any:
-    """None if it has no such method."""
+    """Returns what this method of the estimator gives for the sample, or None if it lacks one."""
     if not hasattr(estimator, method):
         return None
     with warnings.catch_warnings(action="ignore"):
@@ -58,7 +59,7 @@ def _answer(estimator: Any, method: str, rows: Callable[[], Any]) -> Any:
 
 
 def _differences(theirs: Reals, ours: Scores, link: str | None) -> Flags:
-    """The rows on which the estimator's numbers are not this link of our scores."""
+    """Returns the rows on which the estimator's numbers are not this link of our scores."""
     if theirs.size != ours.values.size:
         return np.ones(len(theirs), np.bool_)
     undo: Callable[[Reals], Reals] = np.copy if link is None else PREDICTIONS[link]
@@ -77,7 +78,8 @@ def _not_a_function(name: str, what: str, ours: Scores) -> InputError:
 
 
 def _regressor(predictions: Reals, trace: Trace, ours: Scores) -> Truth:
-    name, links = type(trace.last).__name__, [trace.link] if trace.link else [None, "log"]
+    name = type(trace.last).__name__
+    links = [trace.link] if trace.link else [None, "log"]
     for link in links:
         if not _differences(predictions, ours, link).any():
             scores = predictions if link is None else ours.values.reshape(predictions.shape)
@@ -88,7 +90,7 @@ def _regressor(predictions: Reals, trace: Trace, ours: Scores) -> Truth:
 
 
 def _classes(last: Any, labels: NDArray[Any], ours: Scores) -> NDArray[Any]:
-    """A list of labels; or for several outputs, a pair for each."""
+    """Returns a list of labels, or a pair for each of several outputs."""
     outputs = ours.values.shape[1]
     if labels.ndim == 1:
         return np.array(last.classes_)
@@ -102,8 +104,9 @@ def _classes(last: Any, labels: NDArray[Any], ours: Scores) -> NDArray[Any]:
 
 
 def _check_labels(name: str, classes: NDArray[Any], labels: NDArray[Any], ours: Scores) -> None:
-    """A label must follow from the scores, unless they are too close to tell."""
-    values, one_score = ours.values, classes.ndim == 1 and ours.values.shape[1] == 1
+    """Refuses labels that do not follow from the scores, unless those are too close to tell."""
+    values = ours.values
+    one_score = classes.ndim == 1 and values.shape[1] == 1
     wrong = labels_of(classes, values[:, 0] if one_score else values, one_score=one_score) != labels
     if one_score or classes.ndim == 2:
         margins = np.abs(values).min(axis=1)
@@ -119,9 +122,9 @@ def _check_labels(name: str, classes: NDArray[Any], labels: NDArray[Any], ours: 
 
 
 def _classifier(whole: Any, rows: Callable[[], Any], last: Any, ours: Scores) -> Truth:
-    name, count = type(last).__name__, ours.values.shape[1]
-    labels = _answer(whole, "predict", rows)
-    labels = np.asarray(labels.toarray() if hasattr(labels, "toarray") else labels)
+    name = type(last).__name__
+    count = ours.values.shape[1]
+    labels = np.asarray(to_plain(_answer(whole, "predict", rows)))
     classes = _classes(last, labels, ours)
     is_pairwise = getattr(last, "decision_function_shape", None) == "ovo" and count > 1
     if is_pairwise or count != (1 if classes.shape == (2,) else len(classes)):
@@ -129,7 +132,8 @@ def _classifier(whole: Any, rows: Callable[[], Any], last: Any, ours: Scores) ->
     scores = ours.values[:, 0] if classes.shape == (2,) else ours.values
     if (theirs := _answer(whole, "decision_function", rows)) is not None:
         theirs = np.asarray(theirs, np.float64)
-        if (wrong := _differences(theirs, ours, None)).any():
+        wrong = _differences(theirs, ours, None)
+        if wrong.any():
             ours.check_blanks(wrong)
             raise _not_a_function(name, "scores", ours)
         scores = theirs.reshape(scores.shape)
@@ -146,7 +150,7 @@ def _classifier(whole: Any, rows: Callable[[], Any], last: Any, ours: Scores) ->
 
 
 def truth_of(estimator: Any, trace: Trace, rows: Callable[[], Any], ours: Scores) -> Truth:
-    """The estimator's results on the sample, if the formulas give them. `rows` copies it."""
+    """Returns the estimator's results, if the formulas give them. `rows` copies the sample."""
     whole = unwrapped(estimator)
     if hasattr(trace.last, "classes_"):
         return _classifier(whole, rows, trace.last, ours)
