@@ -69,7 +69,7 @@ from ._inputs.label_order import check_given_names
 from ._inputs.match_columns import Picker, check_columns
 from ._inputs.numbers import Scale, check_scale, column_names
 from ._inputs.rounded_to_zero import check_not_vanished
-from ._jobs.models.signing import noise_objection
+from ._jobs.models.noise_objection import noise_objection
 
 __all__ = [
     "Array",

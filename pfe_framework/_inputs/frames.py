@@ -89,7 +89,7 @@ def is_nested(values: Any) -> bool:
     """Whether the values have at least one axis, unlike a single cell."""
     if type(values) in (int, float):
         return False
-    if is_sequence(values) or is_frame(values) or is_sliced(values):
+    if is_sequence(values) or is_pandas(values) or is_sliced(values) or is_frame(values):
         return True
     return hasattr(values, "__array__") and bool(np.ndim(values))
 
@@ -268,6 +268,8 @@ def pieces(values: Any, rows: int) -> Iterator[Any]:
     if is_sequence(values):
         rest = iter(values)
         return (list(islice(rest, rows)) for _ in starts)
+    if len(starts) == 1:  # slicing a column takes longer than converting a short one
+        return iter([to_plain(values)])
     whole = sliceable(values)
     return (to_plain(whole[start : start + rows]) for start in starts)
 

@@ -24,7 +24,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, StandardScaler
 from sklearn.svm import LinearSVC
 
 import pfe_framework as pfe
-from pfe_framework._jobs.models import fitting
+from pfe_framework._jobs.models import read_estimator
 
 X, RISK = people()
 UNSEEN, _ = people(60, seed=1)
@@ -241,7 +241,7 @@ def test_a_frame_of_polars_needs_no_pandas(monkeypatch):
     estimator = make_pipeline(StandardScaler(copy=False), Ridge())
     estimator.fit(pl.from_numpy(IRIS[0].copy()), IRIS[1])
     frame = pl.from_numpy(IRIS[0])
-    monkeypatch.setattr(fitting, "_has_pandas", lambda: False)
+    monkeypatch.setattr(read_estimator, "_has_pandas", lambda: False)
     assert pfe.LinearModel.from_sklearn(estimator, frame, tolerance=0.001).max_error < 0.001
     assert np.array_equal(frame.to_numpy(), IRIS[0])
 

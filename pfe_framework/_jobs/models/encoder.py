@@ -25,12 +25,12 @@ from ..._functional.setups import Member
 from ..._inputs.ids import check_ids
 from ..._inputs.label_order import check_given_names
 from ..._inputs.numbers import check_scale
-from .cells import CellError, Cells
+from .cell_reader import CellReader, EncodingError
 from .curves import is_spline
-from .layout import Input, Layout
+from .given_table import GivenTable
+from .layout import Input, RowLayout
 from .noise import Noise, owner_secret
 from .ranges import Limits
-from .tables import Table
 
 AnyScheme = InnerProductScheme | QuadraticScheme | ClientsProtocol
 
@@ -60,7 +60,7 @@ class Encoder(Stored):
 
     bits: int
     """The precision: numbers within `ranges` become signed integers of at most this many bits."""
-    _layout: Layout
+    _layout: RowLayout
     _offsets: Reals
     _scales: Reals
     _part_of: tuple[bytes, int] | None = None
@@ -216,7 +216,7 @@ class Encoder(Stored):
             return self._limits.refuses(reals)
         return np.abs(self._scaled(reals)[:, : reals.shape[1]]) >= 2.0**63
 
-    def _refusal(self, cells: Cells, row: int, at: int, value: float) -> CellError:
+    def _refusal(self, cells: CellReader, row: int, at: int, value: float) -> EncodingError:
         which = int(np.searchsorted(self._layout.starts, at, "right")) - 1
         if self._limits is None:
             return cells.error(row, which, "is outside int64 once scaled")
@@ -226,8 +226,8 @@ class Encoder(Stored):
 
     def _without_noise(self, x: Any) -> Integers:
         """Returns the integers of the data and the bias, for each row or for the one row."""
-        table = Table.of(x, "x")
-        cells = Cells(table, self._layout)
+        table = GivenTable.of(x, "x")
+        cells = CellReader(table, self._layout)
         out = np.empty((table.count, self._layout.n), np.int64)
         for rows, reals, _ in cells.blocks(short=True):
             refused = self._refused(reals)

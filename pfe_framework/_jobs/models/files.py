@@ -23,13 +23,13 @@ from . import noise
 from .curves import is_operation
 from .disclosure import Disclosure
 from .encoder import FORMAT, MOST_BITS, NO_NOISE, REVISION, Encoder
-from .forms import Version, count_keys
-from .layout import Category, Input, Layout, Others
+from .layout import Category, Input, Others, RowLayout
 from .linear import LinearModel
 from .links import LINKS, PREDICTIONS
 from .model import Model
 from .quadratic import QuadraticModel
 from .ranges import Limits
+from .score_forms import Version, count_keys
 
 _LABEL_TYPES = {
     *("str", "object", "bool", "float16", "float32", "float64"),
@@ -83,7 +83,7 @@ def _input(record: Any) -> Input:
     return one
 
 
-def _layout(reader: Reader, *, is_part: bool) -> Layout:
+def _layout(reader: Reader, *, is_part: bool) -> RowLayout:
     records, width, owners, has_bias = _read_json(reader, 4, "columns are")
     _need(isinstance(records, list) and type(width) is int and width < 1 << 32, "columns are")
     inputs = tuple(map(_input, records))
@@ -100,7 +100,7 @@ def _layout(reader: Reader, *, is_part: bool) -> Layout:
         _need([at for at in listed if at in read] == positions, "owners are")
         _need(not any(map(read.isdisjoint, owners)), "owners are")
         owners = tuple(map(tuple, owners))
-    return Layout(inputs, width, owners, has_bias)
+    return RowLayout(inputs, width, owners, has_bias)
 
 
 def _curves(record: Any) -> tuple[Any, ...]:
@@ -109,7 +109,7 @@ def _curves(record: Any) -> tuple[Any, ...]:
     return tuple(tuple(map(tuple, curve)) for curve in record)
 
 
-def _rules(reader: Reader, layout: Layout) -> tuple[Layout, Limits, noise.Noise]:
+def _rules(reader: Reader, layout: RowLayout) -> tuple[RowLayout, Limits, noise.Noise]:
     """Returns the layout with its curves, and the limits and the noise."""
     curves, low, high, whole, columns, bits = _read_json(reader, 6, "rules are")
     _need(isinstance(curves, list) and len(curves) == len(layout.inputs), "curves are")

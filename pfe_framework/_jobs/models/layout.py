@@ -80,7 +80,7 @@ class Input:
 
 
 @dataclass(frozen=True)
-class Layout:
+class RowLayout:
     """The inputs' integers end to end, and then a 1 for the bias."""
 
     inputs: tuple[Input, ...]

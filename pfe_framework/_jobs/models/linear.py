@@ -9,12 +9,12 @@ from typing_extensions import override
 
 from ..._api.owners import DecentralisedScheme
 from ..._core.aliases import Integers
-from .building import build
+from .build_model import build
 from .encoder import Encoder
-from .fitting import read_estimator
-from .forms import Version
 from .model import Model
 from .options import check_options
+from .read_estimator import read_estimator
+from .score_forms import Version
 
 
 @dataclass(frozen=True, eq=False, repr=False)

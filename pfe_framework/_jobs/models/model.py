@@ -28,10 +28,10 @@ from ..._functional.solvable_keys import admit_weights
 from ..._inputs.bounds import Units
 from .disclosure import Disclosure, check_disclosure
 from .encoder import NO_OWNERS, AnyScheme, Encoder, write_json
-from .forms import Version, count_keys
-from .issuing import Issue
+from .issued_keys import IssuedKeys
 from .layout import Category
 from .links import PREDICTIONS, labels_of, probabilities
+from .score_forms import Version, count_keys
 
 Made = TypeVar("Made")
 
@@ -198,7 +198,7 @@ class Model(Stored):
         issued = None
         # The scheme itself refuses a maker that is no member of a setup.
         if isinstance(maker, Member) and (has_noise or shows_weights):
-            issued = Issue(scheme, maker, self._versions)
+            issued = IssuedKeys(scheme, maker, self._versions)
             issued.admit(allow_disclosure=bool(allow_disclosure), keep=False)
         if shows_weights and not allow_disclosure:
             check_disclosure(self.disclosure, has_noise=has_noise)

@@ -12,7 +12,7 @@ from ..._core.limits import whole_number
 from ..._inputs.column_names import is_integer, repeated, some_names
 from ..._inputs.numbers import to_number
 from .encoder import Encoder
-from .layout import Layout
+from .layout import RowLayout
 from .links import is_logit
 from .model import Model
 from .sample import Truth, without_outliers
@@ -59,7 +59,7 @@ def _check_after(after: object, cls: type[Model], noise: object, versions: int |
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Options:
+class ModelOptions:
     bits: int | None
     tolerance: float | None
     ranges: object
@@ -85,7 +85,7 @@ class Options:
 
 def check_options(
     cls: type[Model], bits: Any, tolerance: Any, ranges: Any, after: Any, versions: Any, noise: Any
-) -> Options:
+) -> ModelOptions:
     if bits is not None:
         bits = whole_number(bits, "bits", 2)
         if bits > _MOST_BITS:
@@ -99,14 +99,14 @@ def check_options(
         _check_after(after, cls, noise, versions)
         has_noise = after.encoder._noise.columns > 0
     tolerance = _check_tolerance(tolerance)
-    return Options(bits, tolerance, ranges, after, versions or _VERSIONS, has_noise)
+    return ModelOptions(bits, tolerance, ranges, after, versions or _VERSIONS, has_noise)
 
 
 def _is_list(given: object) -> bool:
     return isinstance(given, Iterable) and not isinstance(given, str | bytes | set | dict)
 
 
-def with_owners(layout: Layout, given: Any, names: tuple[str, ...] | None) -> Layout:
+def with_owners(layout: RowLayout, given: Any, names: tuple[str, ...] | None) -> RowLayout:
     """Checks an `owners=` argument, and returns the layout with its inputs owner after owner."""
     listed = list(given) if _is_list(given) else []
     if not listed or not all(map(_is_list, listed)):

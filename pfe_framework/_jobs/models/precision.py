@@ -19,9 +19,9 @@ from ..._core.once import once_property
 from ..._inputs.bounds import Units
 from . import noise, ranges
 from .encoder import MOST_BITS, Encoder
-from .forms import LARGEST_WEIGHT, PROJECTION_BITS, Factored, Forms, Linear, Version
-from .options import Options, round_up
-from .sample import Source
+from .options import ModelOptions, round_up
+from .sample import ModelSource
+from .score_forms import LARGEST_WEIGHT, PROJECTION_BITS, FactoredForms, Forms, LinearForms, Version
 
 NOISE_SHARE = 0.76  # of the tolerance, so that even the least noise spans over three quarters
 
@@ -71,7 +71,7 @@ _LATER_VERSION = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Choice:
+class Quantisation:
     encoder: Encoder
     version: Version
     bounds: tuple[float, float]
@@ -101,7 +101,13 @@ class _Attempt:
     """The search for the coarsest rounding under one plan and one tolerance."""
 
     def __init__(
-        self, source: Source, options: Options, plan: Plan, tolerance: float, *, dense: bool
+        self,
+        source: ModelSource,
+        options: ModelOptions,
+        plan: Plan,
+        tolerance: float,
+        *,
+        dense: bool,
     ) -> None:
         self._source, self._options, self._plan = source, options, plan
         self._tolerance = tolerance
@@ -112,7 +118,7 @@ class _Attempt:
         self._limits = self._choose_limits()
         self._offsets = self._limits.offsets() if self._kept is None else self._kept._offsets
         self._exact = source.fold(self._offsets)
-        if dense and isinstance(self._exact, Factored):
+        if dense and isinstance(self._exact, FactoredForms):
             self._exact = self._exact.multiplied_out()
         self._middle, self._half = _rough_range(source.truth.scores, tolerance)
 
@@ -194,7 +200,7 @@ class _Attempt:
     def _projections(self, encoder: Encoder) -> list[Forms]:
         """Returns the forms with the coarsest few projections that do so, if they have any."""
         forms = self._forms(encoder)
-        if not isinstance(forms, Factored):
+        if not isinstance(forms, FactoredForms):
             return [forms]
         whole = forms.with_whole_projection
         least = _least(PROJECTION_BITS, lambda bits: self._leaves_enough(encoder, whole(bits)))
@@ -228,7 +234,7 @@ class _Attempt:
         high = min((at_origin + spread).max() * scale + 1, middle + radius)
         return Units(scale).number(int(low)), Units(scale).number(int(high))
 
-    def choices(self) -> Iterator[Choice]:
+    def choices(self) -> Iterator[Quantisation]:
         for encoder in self._encoders():
             for forms in self._projections(encoder):
                 if (bits := self._noise_bits(encoder, forms)) is None:
@@ -241,7 +247,7 @@ class _Attempt:
                     bound = self._bound(encoder, forms, scale) + _MARGIN * self._source.gap
                     noisy = self._with_noise(encoder, bits, len(forms.weights))
                     steps = 2 * self._half * scale
-                    yield Choice(noisy, Version.of(forms, scale), bounds, bound, steps)
+                    yield Quantisation(noisy, Version.of(forms, scale), bounds, bound, steps)
 
     def _with_noise(self, encoder: Encoder, bits: int, keys: int) -> Encoder:
         if self._kept is not None or not self._options.has_noise:
@@ -249,13 +255,15 @@ class _Attempt:
         return replace(encoder, _noise=noise.Noise(self._options.versions * keys, bits))
 
 
-def _best(source: Source, options: Options, tolerance: float, *, dense: bool) -> Choice | None:
+def _best(
+    source: ModelSource, options: ModelOptions, tolerance: float, *, dense: bool
+) -> Quantisation | None:
     plans: Sequence[Plan] = _FIRST_VERSION
     if options.after is not None:  # it is proved if the version before it is
         plans = _LATER_VERSION[:1] if options.after.is_guaranteed else _LATER_VERSION
     best = None
     for plan in plans:
-        if best is not None and source.shape is Linear and not plan.is_proved:
+        if best is not None and source.shape is LinearForms and not plan.is_proved:
             break  # only a quadratic model's proof costs enough to be given up for speed
         if best is None or best.steps > plan.tried_above:
             choices = _Attempt(source, options, plan, tolerance, dense=dense).choices()
@@ -265,17 +273,17 @@ def _best(source: Source, options: Options, tolerance: float, *, dense: bool) ->
     return best
 
 
-def fit_within(source: Source, options: Options, tolerance: float) -> Choice | None:
+def fit_within(source: ModelSource, options: ModelOptions, tolerance: float) -> Quantisation | None:
     """Returns the most generous choice that is not much slower than it must be."""
     best = _best(source, options, tolerance, dense=False)
-    can_multiply_out = source.shape is Factored and source.sample.layout.n <= _MOST_DENSE
+    can_multiply_out = source.shape is FactoredForms and source.sample.layout.n <= _MOST_DENSE
     if can_multiply_out and (best is None or best.steps > _QUICK):
         return _best(source, options, tolerance, dense=True) or best
     return best
 
 
 def least_tolerance(
-    source: Source, options: Options, too_small: float, *, quick: bool = False
+    source: ModelSource, options: ModelOptions, too_small: float, *, quick: bool = False
 ) -> float | None:
     """Returns the least round tolerance above `too_small` that fits, and is quick if asked."""
 

@@ -13,27 +13,27 @@ from ..._functional.families.form_inputs import check_dense
 from ..._functional.forms import LowRank
 from ..._inputs.label_order import check_factors
 from ..._inputs.numbers import column_names
-from .building import build
-from .cells import Cells
+from .build_model import build
+from .cell_reader import CellReader
+from .earlier_encoder import places_in
 from .encoder import Encoder
-from .fitting import read_estimator
-from .forms import Factored, Version, count_keys
-from .layout import Layout
+from .formulas import Domain, Folding, Mixed, Single
+from .given_table import GivenTable
+from .layout import RowLayout
 from .links import labels_of
-from .matching import places_in
 from .model import Model
 from .options import check_options
-from .sample import Sample, Source, Truth, read_sample
-from .tables import Table
-from .terms import Domain, Folding, Mixed, Single
+from .read_estimator import read_estimator
+from .sample import ModelSample, ModelSource, Truth, read_sample
+from .score_forms import FactoredForms, Version, count_keys
 
 
 def _factor(given: Any, name: str) -> tuple[Reals, bool]:
     """Returns a factor as a matrix of finite numbers, and whether it was given as a matrix."""
-    table = Table.of(given, name)
+    table = GivenTable.of(given, name)
     if not (table.count and table.width):
         raise ShapeError(f"{name} is empty")
-    blocks = Cells(table, Layout.plain(table.width, None)).blocks()
+    blocks = CellReader(table, RowLayout.plain(table.width, None)).blocks()
     return np.concatenate([reals for _, reals, _ in blocks]), table.is_batch
 
 
@@ -48,7 +48,7 @@ def _labels(given: Any, scores: Reals) -> tuple[Any, Any]:
     return classes, labels_of(classes, scores, one_score=scores.ndim == 1)
 
 
-def _read_factors(P: Any, D: Any, given: Any, classes: Any, kept: Encoder | None) -> Source:
+def _read_factors(P: Any, D: Any, given: Any, classes: Any, kept: Encoder | None) -> ModelSource:
     table = read_sample(given)
     p, _ = _factor(P, "P")
     d, has_rows = _factor(D, "D")
@@ -57,8 +57,8 @@ def _read_factors(P: Any, D: Any, given: Any, classes: Any, kept: Encoder | None
     if d.shape[1] != rank:
         raise ShapeError(f"D must have the shape ({rank},) or (k, {rank}), not {d.shape}")
     features = column_names(P) or table.names
-    layout = Layout.plain(width, features if len(features or ()) == width else None)
-    sample = Sample(table, layout)
+    layout = RowLayout.plain(width, features if len(features or ()) == width else None)
+    sample = ModelSample(table, layout)
     with np.errstate(over="ignore", invalid="ignore"):  # such scores are refused later
         scores = np.concatenate([(reals @ p.T) ** 2 @ d.T for _, reals in sample.blocks()])
     scores = scores if has_rows else scores[:, 0]
@@ -71,15 +71,15 @@ def _read_factors(P: Any, D: Any, given: Any, classes: Any, kept: Encoder | None
         domain.use(term)
     if kept is not None:
         places = places_in(kept, layout, domains)
-        sample = Sample.under(kept, table, layout, places)
+        sample = ModelSample.under(kept, table, layout, places)
 
-    def fold(offsets: Reals) -> Factored:
+    def fold(offsets: Reals) -> FactoredForms:
         folding = Folding(sample.layout, offsets, domains, places)
         hidden = folding.linear([Mixed(inputs, row, 0) for row in p])
-        return Factored(d, hidden, hidden)
+        return FactoredForms(d, hidden, hidden)
 
     truth = Truth(scores, labels, known, features, "model of factors")
-    return Source(sample, truth, fold, Factored)
+    return ModelSource(sample, truth, fold, FactoredForms)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

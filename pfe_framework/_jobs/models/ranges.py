@@ -11,7 +11,7 @@ import numpy as np
 from ..._core.aliases import Flags, Reals
 from ..._core.errors import InputError
 from .curves import AS_IT_IS, Curve, apply, is_bounded_spline, is_spline, is_step, preimage
-from .layout import Layout
+from .layout import RowLayout
 
 _LEAST_STEPS = 3  # a range's ends are multiples of the power of ten that leaves it 3 to 30 steps
 _SHOWN_DIGITS = 4
@@ -57,7 +57,7 @@ class Limits:
         outside[:, self.whole] |= reals[:, self.whole] % 1 > 0
         return outside
 
-    def of_cells(self, layout: Layout, which: int) -> tuple[float, float] | None:
+    def of_cells(self, layout: RowLayout, which: int) -> tuple[float, float] | None:
         """Returns the least and the greatest number that an input takes, if that is easily told."""
         curves = enumerate(layout.inputs[which].values, layout.starts[which])
         limited = [(at, c) for at, c in curves if not (is_step(c) or is_bounded_spline(c))]
@@ -102,7 +102,7 @@ def _outwards(low: Reals, high: Reals) -> tuple[Reals, Reals]:
     return np.floor(low * parts / step) * step / parts, np.ceil(high * parts / step) * step / parts
 
 
-def widened(seen: Limits, layout: Layout, headroom: float) -> Limits:
+def widened(seen: Limits, layout: RowLayout, headroom: float) -> Limits:
     """Returns the sample's ranges, made `headroom` times as wide and rounded outwards.
 
     The sample's own least and greatest values are real people's, and cannot be read from these.
@@ -130,7 +130,7 @@ def widened(seen: Limits, layout: Layout, headroom: float) -> Limits:
     return Limits(low, high, (seen.whole & is_plain) | layout.is_flag)
 
 
-def grid(limits: Limits, layout: Layout, bits: int, *, whole: bool) -> tuple[Limits, Reals]:
+def grid(limits: Limits, layout: RowLayout, bits: int, *, whole: bool) -> tuple[Limits, Reals]:
     """Returns the limits that an encoder of so many bits enforces, and its scales.
 
     Whole numbers are never rounded if they fit. If `whole`, they are not scaled either, which makes
@@ -153,7 +153,7 @@ def _ends(column: object, given: Any) -> Reals:
     return np.array([low, high])
 
 
-def asked_for(ranges: object, layout: Layout) -> Limits:
+def asked_for(ranges: object, layout: RowLayout) -> Limits:
     """Checks a `ranges=` argument. What it does not mention is NaN."""
     if not isinstance(ranges, Mapping | None):
         raise InputError('ranges must map columns to their ends, such as {"age": (0, 120)}')

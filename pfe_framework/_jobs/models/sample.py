@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from ..._core.aliases import Integers, Reals
 from ..._core.errors import InputError, MismatchError
 from ..._core.once import once_property
-from .cells import Cells
+from .cell_reader import CellReader
 from .encoder import Encoder
-from .forms import Forms
-from .layout import Layout
+from .given_table import GivenTable
+from .layout import RowLayout
 from .ranges import Limits
-from .tables import Table
+from .score_forms import Forms
 
 _MOST_ENTRIES = 1 << 22
 _FEWEST_ROWS = 64
@@ -33,8 +33,8 @@ def without_outliers(reals: Reals) -> Reals:
     return np.clip(reals, low - spare, high + spare)
 
 
-def read_sample(given: Any) -> Table:
-    table = Table.of(given, "sample")
+def read_sample(given: Any) -> GivenTable:
+    table = GivenTable.of(given, "sample")
     if not table.count:
         raise InputError("the sample has no rows")
     return table
@@ -52,17 +52,19 @@ class Truth:
     link: str | None = None
 
 
-class Sample:
+class ModelSample:
     """Typical rows, as a layout reads them."""
 
-    def __init__(self, table: Table, layout: Layout) -> None:
-        self._cells = Cells(table, layout)
+    def __init__(self, table: GivenTable, layout: RowLayout) -> None:
+        self._cells = CellReader(table, layout)
         self.layout = layout
         self.kept: Encoder | None = None
         self._into = np.arange(layout.n - 1)
 
     @classmethod
-    def under(cls, kept: Encoder, table: Table, own: Layout, places: Mapping[int, int]) -> Self:
+    def under(
+        cls, kept: Encoder, table: GivenTable, own: RowLayout, places: Mapping[int, int]
+    ) -> Self:
         """Returns the sample as an earlier encoder reads the inputs of `own`, at these `places`.
 
         That encoder's other inputs have no weight, so the sample may lack them.
@@ -72,7 +74,7 @@ class Sample:
             replace(kept.inputs[which], name=one.name, position=one.position)
             for which, one in zip(numbers, own.inputs, strict=True)
         )
-        sample = cls(table, Layout(tuple(inputs), own.width))
+        sample = cls(table, RowLayout(tuple(inputs), own.width))
         starts = kept._layout.starts
         sample._into = np.concatenate([np.arange(starts[i], starts[i + 1]) for i in numbers])
         sample.layout, sample.kept = kept._layout, kept
@@ -127,10 +129,10 @@ class Sample:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Source:
+class ModelSource:
     """All that a model is made from."""
 
-    sample: Sample
+    sample: ModelSample
     truth: Truth
     fold: Callable[[Reals], Forms]
     """Gives the exact weights for rows from which these offsets have been subtracted."""

@@ -19,7 +19,7 @@ from ...._tables.mixed import Block, Column, MixedTable, open_mixed
 from ...._tables.options import Options
 from ...._tables.table import open_input
 from .. import Encoder
-from ..cells import AMBIGUOUS, CellError
+from ..cell_reader import AMBIGUOUS, EncodingError
 from ..layout import Input
 
 
@@ -70,7 +70,7 @@ class EncodedTable:
         table = dict(zip(names or range(len(block.columns)), block.columns, strict=True))
         try:
             return self._encoder._without_noise(table)
-        except CellError as error:
+        except EncodingError as error:
             raise InputError(f"{block.place(*error.position)} {error.problem}") from None
 
     def _unseen(self, block: Block, values: Integers) -> Iterator[tuple[int, NDArray[Any]]]:

@@ -9,9 +9,9 @@ import numpy as np
 from ..._core.aliases import Reals
 from ..._core.errors import InputError, ShapeError
 from ..._inputs.frames import to_plain
-from . import categorical, probing, shaping
+from . import category_steps, curve_steps, probe_steps
+from .formulas import ONE, Domain, Mixed, Product, Single, Term, flattened, is_linear, scaled
 from .links import TARGET_LINKS
-from .terms import ONE, Domain, Mixed, Product, Single, Term, flattened, is_linear, scaled
 
 _STEPS = {
     "preprocessing": (
@@ -185,13 +185,13 @@ class Trace:
             scores = self._mixed(terms, weights, _dense(step.intercept_).reshape(-1))
         else:
             self._check_fit(step, terms)
-            scores = self._mixed(terms, *probing.weights_of(step, len(terms)))
+            scores = self._mixed(terms, *probe_steps.weights_of(step, len(terms)))
         self.last = step
         return scores
 
     def _untransformed(self, step: Any, scores: list[Term]) -> list[Term]:
         """Undoes the rescaling of the targets, and notes any function that was applied first."""
-        found = probing.functions_of(step.transformer_.transform, len(scores))
+        found = probe_steps.functions_of(step.transformer_.transform, len(scores))
         if found is None or len(names := {one.name for one in found}) > 1 or names - TARGET_LINKS:
             raise InputError(
                 f"this {type(step).__name__} transforms its targets in a way that a model cannot "
@@ -278,7 +278,7 @@ class Trace:
                 "apply it to the data yourself, before the pipeline"
             )
         if _is(step, "preprocessing", "FunctionTransformer"):
-            return shaping.functions(step, terms, self._digits)
+            return curve_steps.functions(step, terms, self._digits)
         self._check_fit(step, terms)
         if getattr(step, "clip", False):
             raise InputError(f"a {name} with clip=True is not linear; fit it with clip=False")
@@ -295,14 +295,14 @@ class Trace:
         if _is(step, "preprocessing", "PolynomialFeatures"):
             return list(self._products(step, terms))
         if _is(step, "preprocessing", "KBinsDiscretizer"):
-            return list(shaping.bins(step, terms))
+            return list(curve_steps.bins(step, terms))
         if _is(step, "preprocessing", "Binarizer"):
-            return shaping.binarized(step, terms)
+            return curve_steps.binarized(step, terms)
         if _is(step, "preprocessing", "SplineTransformer"):
-            return list(shaping.splines(step, terms, self._digits))
+            return list(curve_steps.splines(step, terms, self._digits))
         if _is(step, "impute", "MissingIndicator"):
-            return list(categorical.indicators(step, terms, self.domains))
+            return list(category_steps.indicators(step, terms, self.domains))
         if _is(step, "impute", "SimpleImputer"):
-            self._unselected = list(map(categorical.filled, self._unselected))
-            return list(categorical.imputed(step, terms, self.domains))
-        return list(categorical.encoded(step, terms, self.domains))
+            self._unselected = list(map(category_steps.filled, self._unselected))
+            return list(category_steps.imputed(step, terms, self.domains))
+        return list(category_steps.encoded(step, terms, self.domains))

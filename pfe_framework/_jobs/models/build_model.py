@@ -9,17 +9,17 @@ import numpy as np
 from ..._core.errors import InputError, MismatchError, PolicyError, ShapeError, counted
 from ..._core.limits import MAX_LENGTH
 from . import ranges
-from .estimating import estimate
-from .forms import count_keys
+from .estimate_disclosure import estimate
 from .model import Model
-from .options import Options, usual_tolerance
-from .precision import Choice, fit_within, least_tolerance
-from .sample import Source
+from .options import ModelOptions, usual_tolerance
+from .precision import Quantisation, fit_within, least_tolerance
+from .sample import ModelSource
+from .score_forms import count_keys
 
 SomeModel = TypeVar("SomeModel", bound=Model)
 
 
-def _check_room(after: Model, options: Options, keys: int) -> None:
+def _check_room(after: Model, options: ModelOptions, keys: int) -> None:
     encoder = after.encoder
     if 0 < encoder._noise.columns < count_keys(after._versions) + keys:
         raise PolicyError(
@@ -33,7 +33,9 @@ def _check_room(after: Model, options: Options, keys: int) -> None:
         raise MismatchError("a later version cannot widen the encoder's ranges; leave out ranges=")
 
 
-def _too_fine(source: Source, options: Options, tolerance: float, least: float) -> InputError:
+def _too_fine(
+    source: ModelSource, options: ModelOptions, tolerance: float, least: float
+) -> InputError:
     if options.after is not None:
         cause = "the encoder of after= rounds too coarsely for this estimator"
         remedy = "start a new setup without after="
@@ -53,7 +55,7 @@ def _too_fine(source: Source, options: Options, tolerance: float, least: float) 
     )
 
 
-def _choose(source: Source, options: Options) -> tuple[Choice, float]:
+def _choose(source: ModelSource, options: ModelOptions) -> tuple[Quantisation, float]:
     """Returns the rounding that fits, and the tolerance within which it keeps the scores."""
     if not np.isfinite(source.truth.scores).all():
         raise InputError("the sample's scores are too large for any scale; rescale the model")
@@ -71,7 +73,7 @@ def _choose(source: Source, options: Options) -> tuple[Choice, float]:
     return choice, least
 
 
-def _measured(model: SomeModel, source: Source) -> SomeModel:
+def _measured(model: SomeModel, source: ModelSource) -> SomeModel:
     """Returns the model with its error and its agreement on the sample."""
     truth = source.truth
     error, same, count = 0.0, 0, 0
@@ -85,7 +87,7 @@ def _measured(model: SomeModel, source: Source) -> SomeModel:
     return replace(model, max_error=float(error) + model.noise, agreement=agreement)
 
 
-def build(cls: type[SomeModel], source: Source, options: Options) -> SomeModel:
+def build(cls: type[SomeModel], source: ModelSource, options: ModelOptions) -> SomeModel:
     truth, after = source.truth, options.after
     keys = truth.scores.size // len(truth.scores)
     if after is not None:

@@ -11,7 +11,7 @@ from ..._core.errors import PolicyError
 from ..._core.storage.header import pack_integers
 from ..._core.storage.ledger import Ledger, choose_ledger
 from ..._functional.setups import Member
-from .forms import Version
+from .score_forms import Version
 
 _PURPOSE = "pfe/1/ledger/model-keys"
 
@@ -22,7 +22,7 @@ def _keys(versions: Sequence[Version]) -> Iterator[bytes]:
         yield from (shared + pack_integers(weights) for weights in version.weights)
 
 
-class Issue:
+class IssuedKeys:
     """The entries for a model's keys and those of its earlier versions, under one setup.
 
     `maker` is the master key, or the roster if there is none.

@@ -16,7 +16,7 @@ _AT_ONCE = 1 << 20
 _RESPONSES = "decision_function", "predict_joint_log_proba"
 
 
-class Function(NamedTuple):
+class KnownFunction(NamedTuple):
     """The function times·f(x) + plus, where f has this name in `FUNCTIONS`, or else is x itself."""
 
     name: str | None
@@ -28,9 +28,9 @@ class Function(NamedTuple):
         return AS_IT_IS if self.name is None else ((self.name,),)
 
 
-def _function(x: Reals, y: Reals) -> Function | None:
+def _function(x: Reals, y: Reals) -> KnownFunction | None:
     for name in (None, *FUNCTIONS):
-        values = apply(Function(name, 1, 0).curve, x)
+        values = apply(KnownFunction(name, 1, 0).curve, x)
         known = ~np.isnan(values)
         values, wanted = values[known], y[known]
         least, most, nearest = values.argmin(), values.argmax(), np.abs(values).argmin()
@@ -38,11 +38,11 @@ def _function(x: Reals, y: Reals) -> Function | None:
         plus = wanted[nearest] - times * values[nearest]
         close = np.allclose(times * values + plus, wanted, _CLOSE, _CLOSE * abs(times))
         if close and times and not np.isfinite(y[~known]).any():
-            return Function(name, float(times), float(plus))
+            return KnownFunction(name, float(times), float(plus))
     return None
 
 
-def functions_of(transform: Callable[[Reals], Any], width: int) -> list[Function] | None:
+def functions_of(transform: Callable[[Reals], Any], width: int) -> list[KnownFunction] | None:
     """Returns the known function that a step applies to each column, or None if there is none."""
     sizes = np.geomspace(1.1e-4, 1e12, 40)
     column = np.concatenate([sizes, -sizes])[:, None]

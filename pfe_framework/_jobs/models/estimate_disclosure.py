@@ -11,9 +11,9 @@ from ..._core.aliases import Flags, Integers, Reals
 from ..._core.once import once_property
 from .disclosure import Disclosure
 from .encoder import Encoder
-from .forms import Version, count_keys
 from .options import round_up
-from .sample import Sample, without_outliers
+from .sample import ModelSample, without_outliers
+from .score_forms import Version, count_keys
 
 _ROWS = 2000
 _ROWS_PER_SCORE = 8  # so that a regression on the scores does not just learn its rows by heart
@@ -144,7 +144,7 @@ def _bits_shown(scores: Reals, widths: Reals) -> float:
 
 
 class _Estimate:
-    def __init__(self, sample: Sample, encoder: Encoder, versions: Sequence[Version]) -> None:
+    def __init__(self, sample: ModelSample, encoder: Encoder, versions: Sequence[Version]) -> None:
         self._encoder, self._versions = encoder, versions
         layout = encoder._layout
         keys = count_keys(versions)
@@ -219,7 +219,7 @@ class _Estimate:
 
 
 def estimate(
-    sample: Sample, encoder: Encoder, versions: Sequence[Version], tolerance: float
+    sample: ModelSample, encoder: Encoder, versions: Sequence[Version], tolerance: float
 ) -> Disclosure:
     """Returns what all of these versions show together. `tolerance` is that of the last."""
     work = _Estimate(sample, encoder, versions)

@@ -8,8 +8,8 @@ from ..._core.warn_at_caller import warn
 from ..._inputs.column_names import some_names
 from ..._inputs.match_columns import match_names
 from .encoder import Encoder
-from .layout import Input, Layout
-from .terms import Domain
+from .formulas import Domain
+from .layout import Input, RowLayout
 
 _START_AGAIN = "make the model without after=, and encrypt again under a new setup"
 
@@ -65,11 +65,11 @@ def _compare(old: Input, new: Input, domain: Domain) -> None:
         )
 
 
-def _owner_of(layout: Layout) -> dict[int, int]:
+def _owner_of(layout: RowLayout) -> dict[int, int]:
     return {at: owner for owner, columns in enumerate(layout.owners or ()) for at in columns}
 
 
-def places_in(encoder: Encoder, layout: Layout, domains: Sequence[Domain]) -> dict[int, int]:
+def places_in(encoder: Encoder, layout: RowLayout, domains: Sequence[Domain]) -> dict[int, int]:
     """Returns the number of the encoder's input for each position that a pipeline reads."""
     if encoder.columns and layout.columns:
         matches = match_names(layout.columns, encoder.columns, "the encoder")

@@ -13,7 +13,7 @@ from ..._core.errors import InputError
 from ..._inputs.frames import to_plain
 from .links import PREDICTIONS, find_link, labels_of
 from .sample import Truth
-from .tracing import Trace, unwrapped
+from .trace_estimator import Trace, unwrapped
 
 _SLACK = 1e-5  # an estimator may work in float32
 

@@ -11,9 +11,9 @@ from ..._core.aliases import Reals
 from ..._core.errors import InputError
 from ..._core.extras import require
 from ..._inputs.frames import is_null, is_sparse
+from .curve_steps import is_binned, remapped
+from .formulas import NAN, ONE, Domain, Single, Term, scaled
 from .layout import Category
-from .shaping import is_binned, remapped
-from .terms import NAN, ONE, Domain, Single, Term, scaled
 
 _UNKNOWN = "\0a category that no pipeline knows"
 

@@ -15,8 +15,8 @@ from ..._core.aliases import Flags, Integers, Reals
 from ..._inputs.frames import NUMERIC, is_null
 from ..._inputs.numbers import EntryError, Position, to_number
 from .curves import apply
-from .layout import Category, Input, Layout
-from .tables import Table
+from .given_table import GivenTable
+from .layout import Category, Input, RowLayout
 
 _BLOCK_ENTRIES = 1 << 19
 _SHORT_ENTRIES = 1 << 15
@@ -39,7 +39,7 @@ _PROBLEMS = {
 }
 
 
-class CellError(EntryError):
+class EncodingError(EntryError):
     """A cell that cannot be encoded. `column` is its column's name, or else its position."""
 
     column: str | int = 0
@@ -147,10 +147,10 @@ class _Coder:
         return pairs[:, 0].astype(np.int64), pairs[:, 1]
 
 
-class Cells:
+class CellReader:
     """Reads a table as one layout needs it."""
 
-    def __init__(self, table: Table, layout: Layout) -> None:
+    def __init__(self, table: GivenTable, layout: RowLayout) -> None:
         self.table, self.layout = table, layout
         self._positions = table.positions(layout)
         self._columns = [] if table.is_matrix else list(map(table.column, self._positions))
@@ -160,15 +160,15 @@ class Cells:
         self._together = np.flatnonzero(together)
         self._coders = {i: _Coder(layout.inputs[i]) for i in np.flatnonzero(~together).tolist()}
 
-    def error(self, row: int, which: int, problem: str) -> CellError:
+    def error(self, row: int, which: int, problem: str) -> EncodingError:
         """Returns the error for one row's cell of the input with the number `which`."""
         at, name = int(self._positions[which]), self.layout.inputs[which].name
         position: Position = (row, at) if self.table.is_batch else (at,)
-        error = CellError(self.table.argument, position, problem)
+        error = EncodingError(self.table.argument, position, problem)
         error.row, error.column = row, at if name is None else name
         return error
 
-    def _fault(self, row: int, which: int, code: int) -> CellError:
+    def _fault(self, row: int, which: int, code: int) -> EncodingError:
         if code != _UNSEEN:
             return self.error(row, which, _PROBLEMS[code])
         if self.table.is_matrix:

@@ -7,11 +7,11 @@ import numpy as np
 
 from ..._core.aliases import Reals
 from .curves import AS_IT_IS, apply, is_rounded
-from .forms import Forms
-from .layout import Input, Layout
+from .given_table import GivenTable
+from .layout import Input, RowLayout
 from .ranges import Limits
-from .sample import Sample
-from .tables import Table
+from .sample import ModelSample
+from .score_forms import Forms
 
 _POINTS = 1000  # inside a sample's range, and as many on each side of it
 _FARTHEST = 1e12  # times the sample's range
@@ -23,11 +23,11 @@ def _values(one: Input, cells: Reals) -> Reals:
     return np.stack([apply(curve, cells) for curve in one.values], axis=-1)
 
 
-def probes(table: Table, layout: Layout) -> dict[int, Reals]:
+def probes(table: GivenTable, layout: RowLayout) -> dict[int, Reals]:
     """Returns numbers from near and far, by position, for each input with a rounded curve."""
     bent = [one for one in layout.inputs if any(map(is_rounded, one.values))]
-    plain = Layout(tuple(replace(one, curves=(AS_IT_IS,)) for one in bent), layout.width)
-    seen = Sample(table, plain).seen
+    plain = RowLayout(tuple(replace(one, curves=(AS_IT_IS,)) for one in bent), layout.width)
+    seen = ModelSample(table, plain).seen
     found = {}
     for one, start in zip(bent, plain.starts, strict=False):
         low, high = seen.low[start], seen.high[start]
@@ -37,7 +37,7 @@ def probes(table: Table, layout: Layout) -> dict[int, Reals]:
     return found
 
 
-def accepted(cells: Reals, layout: Layout, which: int, limits: Limits) -> Reals:
+def accepted(cells: Reals, layout: RowLayout, which: int, limits: Limits) -> Reals:
     """Returns those of the numbers that these limits let through, in one of a layout's inputs."""
     values = _values(layout.inputs[which], cells)
     start = layout.starts[which]
@@ -45,7 +45,7 @@ def accepted(cells: Reals, layout: Layout, which: int, limits: Limits) -> Reals:
     return np.asarray(cells[((own.low <= values) & (values <= own.high)).all(axis=1)])
 
 
-def defined(cells: Reals, layout: Layout, position: int) -> Reals:
+def defined(cells: Reals, layout: RowLayout, position: int) -> Reals:
     """Returns those of the numbers for which the input at this position has all of its values."""
     (one,) = (one for one in layout.inputs if one.position == position)
     return np.asarray(cells[np.isfinite(_values(one, cells)).all(axis=1)])
@@ -55,7 +55,7 @@ def defined(cells: Reals, layout: Layout, position: int) -> Reals:
 class Formulas:
     """One reading of an estimator, and one of the sample's rows as that reading encodes it."""
 
-    layout: Layout
+    layout: RowLayout
     offsets: Reals
     forms: Forms
     row: Reals

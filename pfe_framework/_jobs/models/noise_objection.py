@@ -4,7 +4,7 @@ import numpy as np
 
 from ..._core.aliases import Flags, Integers, Reals
 from .encoder import Encoder
-from .layout import Layout
+from .layout import RowLayout
 from .ranges import Limits
 
 # How many times the noise's width a column may move a score. At the default tolerance these are
@@ -17,7 +17,7 @@ _LEAST_OF_A_NUMBER = 0.02
 _LEAST_OF_A_FLAG = 0.15
 
 
-def _centred(on_data: Reals, layout: Layout) -> Reals:
+def _centred(on_data: Reals, layout: RowLayout) -> Reals:
     """Returns the weights less what all of a column's categories share, which is a constant."""
     centred = on_data.copy()
     for one, start in zip(layout.inputs, layout.starts, strict=False):
@@ -27,7 +27,7 @@ def _centred(on_data: Reals, layout: Layout) -> Reals:
     return centred
 
 
-def _chances(layout: Layout) -> Reals:
+def _chances(layout: RowLayout) -> Reals:
     """Returns how often each category is taken to occur, and 0 for the other integers."""
     chances = np.zeros(layout.n - 1)
     for one, start in zip(layout.inputs, layout.starts, strict=False):

@@ -10,7 +10,7 @@ import numpy as np
 from ..._core.aliases import Reals
 from ..._inputs.numbers import to_number
 from .curves import AS_IT_IS, Curve, apply, repeats
-from .layout import Category, Input, Layout, Others
+from .layout import Category, Input, Others, RowLayout
 
 NAN = object()
 """Stands for NaN among the keys of a table, since NaN equals nothing. None stands for itself."""
@@ -161,7 +161,11 @@ class Folding:
     """
 
     def __init__(
-        self, layout: Layout, offsets: Reals, domains: Sequence[Domain], places: Mapping[int, int]
+        self,
+        layout: RowLayout,
+        offsets: Reals,
+        domains: Sequence[Domain],
+        places: Mapping[int, int],
     ) -> None:
         self._layout, self._offsets, self._places = layout, offsets, places
         self._flags: dict[int, list[tuple[Hashable, int]]] = {}

@@ -16,19 +16,19 @@ from ..._core.extras import require
 from ..._core.limits import MAX_LENGTH
 from ..._functional.families.form_inputs import check_dense
 from ..._inputs import frames
-from . import gaps, ranges
-from .cells import CellError
+from . import curve_error, ranges
+from .cell_reader import EncodingError
 from .curves import Curve, is_rounded
-from .forms import Dense, Forms, Linear
-from .layout import Layout
-from .matching import places_in
-from .options import Options, with_owners
+from .earlier_encoder import places_in
+from .formulas import NAN, Domain, Folding
+from .given_table import GivenTable
+from .layout import RowLayout
+from .options import ModelOptions, with_owners
 from .precision import WIDEST_HEADROOM
-from .sample import Sample, Source, Truth, read_sample
-from .tables import Table
-from .terms import NAN, Domain, Folding
-from .tracing import Trace, input_names
-from .verifying import Scores, truth_of
+from .sample import ModelSample, ModelSource, Truth, read_sample
+from .score_forms import DenseForms, Forms, LinearForms
+from .trace_estimator import Trace, input_names
+from .verify_formulas import Scores, truth_of
 
 Names = tuple[str, ...] | None
 
@@ -40,7 +40,7 @@ def _has_pandas() -> bool:
     return importlib.util.find_spec("pandas") is not None
 
 
-def _copy(given: Any, table: Table, names: Names, domains: Sequence[Domain]) -> Any:
+def _copy(given: Any, table: GivenTable, names: Names, domains: Sequence[Domain]) -> Any:
     """Returns the sample as the estimator takes it. Steps with `copy=False` write to this."""
     if frames.is_sparse(table.source):
         return table.source.astype(np.float64, copy=True)
@@ -79,7 +79,7 @@ class _Reading:
             for at, domain in enumerate(trace.domains)
             if domain.is_used
         )
-        layout = Layout(tuple(one for one in inputs if one.size), len(trace.domains))
+        layout = RowLayout(tuple(one for one in inputs if one.size), len(trace.domains))
         if not layout.inputs or layout.n > MAX_LENGTH:
             raise InputError(f"a model needs from 1 to 2^20 encoded columns, not {layout.n - 1:,}")
         if degree == 2:
@@ -89,13 +89,13 @@ class _Reading:
         self.layout = layout
         self.places = {one.position: which for which, one in enumerate(layout.inputs)}
 
-    def fold(self, layout: Layout, places: Mapping[int, int], offsets: Reals) -> Forms:
+    def fold(self, layout: RowLayout, places: Mapping[int, int], offsets: Reals) -> Forms:
         folding = Folding(layout, offsets, self.trace.domains, places)
         if self._degree == 1:
-            return Linear(folding.linear(self.trace.scores))
-        return Dense(folding.quadratic(self.trace.scores))
+            return LinearForms(folding.linear(self.trace.scores))
+        return DenseForms(folding.quadratic(self.trace.scores))
 
-    def scores(self, sample: Sample) -> Scores:
+    def scores(self, sample: ModelSample) -> Scores:
         """Returns the formulas' scores on the sample, before any rounding."""
         formulas = self.formulas(sample)
         forms, offsets = formulas.forms, formulas.offsets
@@ -112,11 +112,11 @@ class _Reading:
         missing = dict(zip(labels, np.concatenate(blanks).T, strict=True))
         return Scores(np.concatenate(values), np.concatenate(sizes), missing, self._degree)
 
-    def formulas(self, sample: Sample) -> gaps.Formulas:
+    def formulas(self, sample: ModelSample) -> curve_error.Formulas:
         offsets = np.where(self.layout.is_flag, 0, sample.seen.offsets())
         _, reals = next(sample.blocks())
         forms = self.fold(self.layout, self.places, offsets)
-        return gaps.Formulas(self.layout, offsets, forms, reals[0])
+        return curve_error.Formulas(self.layout, offsets, forms, reals[0])
 
     @property
     def rounded_curves(self) -> set[Curve]:
@@ -128,7 +128,7 @@ def _gap_on_sample(scores: Scores, truth: Truth) -> float:
 
 
 def _accepted(
-    probes: Mapping[int, Reals], reading: _Reading, sample: Sample, options: Options
+    probes: Mapping[int, Reals], reading: _Reading, sample: ModelSample, options: ModelOptions
 ) -> dict[int, Reals]:
     """Returns those of the probes that the encoder may take, whichever ranges it comes to have."""
     layout, places, kept = reading.layout, reading.places, options.kept
@@ -139,25 +139,31 @@ def _accepted(
     else:
         limits = ranges.widened(sample.seen, layout, WIDEST_HEADROOM)
         limits = limits.joined(ranges.asked_for(options.ranges, layout))
-    return {at: gaps.accepted(cells, layout, places[at], limits) for at, cells in probes.items()}
+    return {
+        at: curve_error.accepted(cells, layout, places[at], limits) for at, cells in probes.items()
+    }
 
 
 def _roughest(
-    read: Callable[[int], _Reading], exact: _Reading, table: Table, truth: Truth, options: Options
+    read: Callable[[int], _Reading],
+    exact: _Reading,
+    table: GivenTable,
+    truth: Truth,
+    options: ModelOptions,
 ) -> tuple[_Reading, float] | None:
     """Returns the reading with the fewest digits that will do, and what they cost a score."""
     kept = options.kept
-    probes = gaps.probes(table, exact.layout)
-    formulas = exact.formulas(Sample(table, exact.layout))
+    probes = curve_error.probes(table, exact.layout)
+    formulas = exact.formulas(ModelSample(table, exact.layout))
     most = _ROUNDING_SHARE * options.wanted_tolerance(truth)
     for rounded in map(read, _DIGITS):
         if kept is not None and not rounded.rounded_curves <= set(kept._layout.curves):
             continue
-        with contextlib.suppress(CellError):  # a logarithm may lose one of the sample's numbers
-            sample = Sample(table, rounded.layout)
+        with contextlib.suppress(EncodingError):  # a logarithm may lose one of the sample's numbers
+            sample = ModelSample(table, rounded.layout)
             cells = _accepted(probes, rounded, sample, options)
-            cells = {at: gaps.defined(some, exact.layout, at) for at, some in cells.items()}
-            gap = gaps.largest_gap(formulas, rounded.formulas(sample), cells)
+            cells = {at: curve_error.defined(some, exact.layout, at) for at, some in cells.items()}
+            gap = curve_error.largest_gap(formulas, rounded.formulas(sample), cells)
             gap = max(gap, _gap_on_sample(rounded.scores(sample), truth))
             if kept is not None or gap <= most:
                 return rounded, gap
@@ -165,8 +171,8 @@ def _roughest(
 
 
 def read_estimator(
-    estimator: Any, given: Any, degree: int, options: Options, owners: object = None
-) -> Source:
+    estimator: Any, given: Any, degree: int, options: ModelOptions, owners: object = None
+) -> ModelSource:
     """Reads a fitted estimator, and checks the sample and any earlier encoder against it."""
     require("sklearn.preprocessing", "models", "from_sklearn")
     table = read_sample(given)
@@ -180,7 +186,7 @@ def read_estimator(
         return _Reading(trace, features, degree, owners)
 
     exact = reading = read(None)
-    sample = Sample(table, exact.layout)
+    sample = ModelSample(table, exact.layout)
     scores = exact.scores(sample)
     truth = truth_of(
         estimator, exact.trace, lambda: _copy(given, table, fitted, exact.trace.domains), scores
@@ -189,10 +195,10 @@ def read_estimator(
     gap = _gap_on_sample(scores, truth)
     if exact.rounded_curves and (found := _roughest(read, exact, table, truth, options)):
         reading, gap = found
-        sample = Sample(table, reading.layout)
+        sample = ModelSample(table, reading.layout)
     places = reading.places
     if options.kept is not None:
         places = places_in(options.kept, reading.layout, reading.trace.domains)
-        sample = Sample.under(options.kept, table, reading.layout, places)
+        sample = ModelSample.under(options.kept, table, reading.layout, places)
     fold = functools.partial(reading.fold, sample.layout, places)
-    return Source(sample, truth, fold, Linear if degree == 1 else Dense, gap)
+    return ModelSource(sample, truth, fold, LinearForms if degree == 1 else DenseForms, gap)

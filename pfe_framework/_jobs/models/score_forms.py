@@ -53,7 +53,7 @@ class Forms(ABC):
         return replace(self, weights=np.where(self.weights, 0.5, 0)).largest(reach)
 
 
-class Linear(Forms):
+class LinearForms(Forms):
     """A row w for each score, which is w·z."""
 
     @override
@@ -70,7 +70,7 @@ class Linear(Forms):
         return np.full(len(self.weights), reach.sum() / 2)
 
 
-class Dense(Forms):
+class DenseForms(Forms):
     """A matrix F for each score, which is z·F·zᵀ."""
 
     @override
@@ -83,7 +83,7 @@ class Dense(Forms):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Factored(Forms):
+class FactoredForms(Forms):
     """A row d for each score, which is d·(P·z)². `projection` is P, and stands for `exact`."""
 
     projection: Any
@@ -99,9 +99,9 @@ class Factored(Forms):
         weights = self.weights / np.where(scales > 0, scales, np.inf) ** 2
         return type(self)(weights, np.rint(exact), exact)
 
-    def multiplied_out(self) -> Dense:
+    def multiplied_out(self) -> DenseForms:
         forms = np.einsum("kr,ri,rj->kij", self.weights, self.exact, self.exact, optimize=True)
-        return Dense(np.triu(forms) + np.triu(forms, 1))
+        return DenseForms(np.triu(forms) + np.triu(forms, 1))
 
     @override
     def sizes(self) -> Self:
@@ -133,7 +133,7 @@ class Version:
     @classmethod
     def of(cls, forms: Forms, scale: float) -> Self:
         weights = np.rint(forms.weights * scale).astype(np.int64)
-        if isinstance(forms, Factored):
+        if isinstance(forms, FactoredForms):
             return cls(weights, scale, forms.projection.astype(np.int64))
         return cls(weights, scale)
 
@@ -145,8 +145,8 @@ class Version:
     def forms(self) -> Forms:
         """The forms that give the scores in integer steps."""
         if self.projection is not None:
-            return Factored(self.weights, self.projection, self.projection)
-        return Linear(self.weights) if self.weights.ndim == 2 else Dense(self.weights)
+            return FactoredForms(self.weights, self.projection, self.projection)
+        return LinearForms(self.weights) if self.weights.ndim == 2 else DenseForms(self.weights)
 
 
 def count_keys(versions: Iterable[Version]) -> int:

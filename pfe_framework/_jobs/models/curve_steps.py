@@ -12,8 +12,8 @@ import numpy as np
 from ..._core.aliases import Reals
 from ..._core.errors import InputError
 from .curves import Curve, Operation, apply, is_step, pieces, spans
-from .probing import functions_of
-from .terms import ONE, Single, Term, as_number, scaled
+from .formulas import ONE, Single, Term, as_number, scaled
+from .probe_steps import functions_of
 
 _POWERS = {"sqrt": 0.5, "abs": 1, "square": 2}
 _TIE = 1e-13  # an edge is lowered by this share, since we round a scaler's result differently

@@ -14,7 +14,7 @@ from ..._inputs.column_names import some_names
 from ..._inputs.frames import NUMERIC
 from ..._inputs.match_columns import Picker, match_names
 from ..._inputs.numbers import column_names, to_reals
-from .layout import Layout
+from .layout import RowLayout
 
 
 def _array(values: Any) -> NDArray[Any]:
@@ -41,6 +41,8 @@ def _is_cell(value: Any) -> bool:
 def _row_labels(given: Any, argument: str) -> tuple[Hashable, ...]:
     """Returns the labels that a row has, or that all rows of a list share."""
     rows = given if frames.holds_rows(given) else [given]
+    if set(map(type, rows)).issubset(frames.PLAIN_TYPES):
+        return ()
     kinds = {tuple(frames.labels_by_place(row).values()) for row in rows}
     kinds = {() if labels == tuple(range(len(labels))) else labels for labels in kinds}
     if len(kinds) > 1:
@@ -49,7 +51,7 @@ def _row_labels(given: Any, argument: str) -> tuple[Hashable, ...]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Table:
+class GivenTable:
     """A caller's rows as they were given. Nothing is copied until it is read, or written to."""
 
     argument: str
@@ -141,7 +143,7 @@ class Table:
             return match_names(wanted, texts, self.argument)
         return None
 
-    def positions(self, layout: Layout) -> Integers:
+    def positions(self, layout: RowLayout) -> Integers:
         """Returns where the layout's inputs are: by name if both have names, and else as fitted."""
         columns = layout.columns or ()
         if columns and self.labels == columns:
