@@ -25,6 +25,7 @@ from ..._functional.setups import Member
 from ..._inputs.ids import check_ids
 from ..._inputs.label_order import check_given_names
 from ..._inputs.numbers import check_scale
+from . import FORMAT, noise_objection
 from .cell_reader import CellReader, EncodingError
 from .curves import is_spline
 from .given_table import GivenTable
@@ -34,7 +35,7 @@ from .ranges import Limits
 
 AnyScheme = InnerProductScheme | QuadraticScheme | ClientsProtocol
 
-FORMAT, REVISION = "pfe.model", 1
+REVISION = 1
 MOST_BITS = 32
 NO_OWNERS = "to give each client some of the columns, make the model with owners="
 NO_NOISE = Noise()
@@ -310,6 +311,13 @@ class Encoder(Stored):
         return scheme.encrypt(
             key, rows, ids=ids, columns=own.encoded_columns, encoded_by=own.fingerprint, **options
         )
+
+    def noise_objection(self, weights: Integers, owner: int) -> str | None:
+        """Returns why one owner's noise would not hide its columns, or None if it would.
+
+        `weights` has a row for each of the keys for this encoder's rows, the earlier keys included.
+        """
+        return noise_objection.noise_objection(self, weights, owner)
 
     @override
     def header_fields(self) -> dict[str, Value]:
