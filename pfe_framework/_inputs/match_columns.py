@@ -103,7 +103,8 @@ class Picker:
     @classmethod
     def of(cls, names: Columns, values: object, columns: object) -> Self:
         """Returns the picker for a call, whose `columns=` must be the setup's or the table's."""
-        if (columns := as_names(columns)) is None or columns == column_names(values):
+        columns = as_names(columns)
+        if columns is None or columns == column_names(values):
             return cls(names)
         given = check_names(columns, len(names), "columns")
         check_same_columns(names, given, ("setup", "argument columns"))

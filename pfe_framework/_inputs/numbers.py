@@ -298,6 +298,7 @@ def to_floats(values: Sequence[Any] | NDArray[Any]) -> NDArray[np.float64]:
     """Returns a table's numbers as floats, and refuses any that is not finite or is too large."""
     with np.errstate(over="ignore"):
         floats = np.array(values, np.float64)
-    if not (is_usable := abs(floats) < 1e300).all():
+    is_usable = abs(floats) < 1e300
+    if not is_usable.all():
         raise EntryError("", (int(is_usable.argmin()),), f"{_NOT_FINITE}, or too large")
     return floats

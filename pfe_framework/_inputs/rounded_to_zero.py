@@ -24,7 +24,8 @@ def _first_vanished(values: Any, integers: Integers, name: str) -> int | None:
     for start in np.unique(np.flatnonzero(zero) // step * step).tolist():
         some = zero[start : start + step]
         reals = to_reals(rows[start : start + step], name).reshape(len(some), -1)
-        if (lost := some & reals.any(axis=1)).any():
+        lost = some & reals.any(axis=1)
+        if lost.any():
             return int(start + lost.argmax())
     return None
 
@@ -36,7 +37,8 @@ def check_not_vanished(
 
     `integers` has an entry on its first axis for each row, and `start` counts the earlier rows.
     """
-    if scale is None or (row := _first_vanished(values, integers, name)) is None:
+    row = None if scale is None else _first_vanished(values, integers, name)
+    if row is None:
         return
     which = name if len(integers) == 1 and not start else f"{name}[{start + row}]"
     raise InputError(

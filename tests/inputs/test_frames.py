@@ -172,3 +172,9 @@ def test_every_call_takes_them():
             indexer.integers([row])
     with pytest.raises(pfe.InputError, match=r"vectors\[1, 0\] is NaN"):
         indexer.integers(pa.table({"a": pa.array([1, None]).dictionary_encode(), "b": [1, 2]}))
+
+
+def test_a_form_without_labels_goes_by_position(sgp):
+    master = sgp.setup(2, columns=["a", "b"])
+    key = sgp.keygen(master, pd.DataFrame([[1, 2], [0, 3]]))
+    assert sgp.decrypt(key, sgp.encrypt(master, [1, 10])) == 321

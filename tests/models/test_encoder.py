@@ -393,3 +393,24 @@ def changed(section, new):
 def test_a_damaged_file_is_refused(forged, message):
     with pytest.raises(pfe.FormatError, match=message):
         pfe.loads(forged())
+
+
+def test_a_column_that_is_used_only_through_a_spline_lists_no_range():
+    x = np.linspace(0, 1, 50)[:, None]
+    estimator = make_pipeline(SplineTransformer(extrapolation="linear"), Ridge()).fit(x, x**2)
+    assert pfe.LinearModel.from_sklearn(estimator, x).encoder.ranges == {}
+
+
+def test_scores_that_depend_on_no_column_disclose_nothing():
+    x = np.random.default_rng(0).random((200, 2))
+    model = pfe.LinearModel.from_sklearn(Ridge().fit(x, np.ones(200)), x)
+    assert "over a billion" in str(model.disclosure)
+
+
+def test_an_owner_objects_to_a_flag_whose_weight_drowns_its_noise():
+    x = np.random.default_rng(0).integers(2, size=(200, 4))
+    estimator = make_pipeline(OneHotEncoder(), Ridge()).fit(x, x.sum(axis=1))
+    model = pfe.LinearModel.from_sklearn(estimator, x, owners=[[0, 1], [2, 3]])
+    weights = model.weights.copy()
+    weights[0, 0] <<= 20
+    assert "drown your noise" in model.encoder.noise_objection(weights, 0)

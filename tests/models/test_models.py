@@ -108,7 +108,11 @@ def test_what_cannot_be_scored_is_refused():
     for error, message, call in (
         (pfe.InputError, "outside the range", lambda: model.clear_scores(x * 100)),
         (pfe.InputError, "NaN", lambda: model.predict([np.nan])),
-        (pfe.MismatchError, "several columns", lambda: model.encode(x.iloc[:, [0, *range(30)]])),
+        (
+            pfe.MismatchError,
+            "not clear which column",
+            lambda: model.encode(x.iloc[:, [0, *range(30)]]),
+        ),
     ):
         with pytest.raises(error, match=message):
             call()

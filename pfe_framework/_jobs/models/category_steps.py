@@ -61,12 +61,14 @@ def _marks(step: Any) -> set[Hashable]:
 
 def _marked(step: Any, term: Term, domains: Sequence[Domain]) -> Single | None:
     """Returns the term with each cell listed that the step takes for missing, if it has any."""
-    if is_null(marker := step.missing_values):
+    marker = step.missing_values
+    if is_null(marker):
         if not isinstance(term, Single):
             return None
         domains[term.source].blanks.add(_key(marker))
         return term
-    if (single := _unscaled(step, term)).is_raw:
+    single = _unscaled(step, term)
+    if single.is_raw:
         _learn(domains[single.source], _key(marker))
         return replace(single, table={_key(marker): marker} | single.table)
     return single

@@ -115,7 +115,8 @@ class _Coder:
     def _cell(self, cell: Any) -> tuple[int, float]:
         if is_null(cell):
             return self._missing, math.nan
-        if self._exact and (at := self._category(cell)) is not None:
+        at = self._category(cell) if self._exact else None
+        if at is not None:
             return at, math.nan
         if isinstance(cell, str) and not cell.strip():
             return self._missing, math.nan

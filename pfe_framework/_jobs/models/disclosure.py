@@ -29,7 +29,7 @@ class Disclosure:
     versions: int = 1
     """How many versions of the model the estimate covers."""
     safe_tolerance: float | None = None
-    """If this is too much, a tolerance for the newest version that would do, if there is one."""
+    """A tolerance for the newest version that would end too much disclosure, if there is one."""
 
     @property
     def is_too_much(self) -> bool:

@@ -193,7 +193,8 @@ def read_estimator(
     )
     truth = replace(truth, features=features)
     gap = _gap_on_sample(scores, truth)
-    if exact.rounded_curves and (found := _roughest(read, exact, table, truth, options)):
+    found = _roughest(read, exact, table, truth, options) if exact.rounded_curves else None
+    if found is not None:
         reading, gap = found
         sample = ModelSample(table, reading.layout)
     places = reading.places

@@ -192,7 +192,8 @@ class Trace:
     def _untransformed(self, step: Any, scores: list[Term]) -> list[Term]:
         """Undoes the rescaling of the targets, and notes any function that was applied first."""
         found = probe_steps.functions_of(step.transformer_.transform, len(scores))
-        if found is None or len(names := {one.name for one in found}) > 1 or names - TARGET_LINKS:
+        names = {one.name for one in found or ()}
+        if found is None or len(names) > 1 or names - TARGET_LINKS:
             raise InputError(
                 f"this {type(step).__name__} transforms its targets in a way that a model cannot "
                 "undo; use a scaler, a logarithm, a square root or a logit"
