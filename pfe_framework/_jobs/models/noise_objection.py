@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..._core.aliases import Flags, Integers, Reals
-from .layout import Layout
+from .layout import RowLayout
 from .ranges import Limits
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _LEAST_OF_A_NUMBER = 0.02
 _LEAST_OF_A_FLAG = 0.15
 
 
-def _centred(on_data: Reals, layout: Layout) -> Reals:
+def _centred(on_data: Reals, layout: RowLayout) -> Reals:
     """Returns the weights less what all of a column's categories share, which is a constant."""
     centred = on_data.copy()
     for one, start in zip(layout.inputs, layout.starts, strict=False):
@@ -31,7 +31,7 @@ def _centred(on_data: Reals, layout: Layout) -> Reals:
     return centred
 
 
-def _chances(layout: Layout) -> Reals:
+def _chances(layout: RowLayout) -> Reals:
     """Returns how often each category is taken to occur, and 0 for the other integers."""
     chances = np.zeros(layout.n - 1)
     for one, start in zip(layout.inputs, layout.starts, strict=False):
@@ -48,7 +48,7 @@ def _share_explained(signals: Reals, noise: float) -> Reals:
 
 
 def _drowns(sizes: Reals, own: slice, limits: Limits, ranges: Reals, is_flag: Flags) -> bool:
-    """`sizes` has the size of each weight, in widths of all owners' noise."""
+    """Whether weights of these sizes, in widths of all owners' noise, drown an owner's noise."""
     # A model that keeps its tolerance moves by under a third of the noise for one step of each.
     if (sizes[:, own][:, ~limits.whole[own]].sum(axis=1) > 0.5).any():
         return True
@@ -74,7 +74,8 @@ def noise_objection(encoder: "Encoder", weights: Integers, owner: int) -> str | 
     on_data = _centred(weights[:, encoder._data_places[:-1]].astype(np.float64), layout)
     if (on_data[:, own].any(axis=1) & ~np.delete(on_data, own, axis=1).any(axis=1)).any():
         return "a score involves your columns alone"
-    ranges, own_width = (limits.high - limits.low) * encoder._scales, 2.0**encoder._noise.bits
+    ranges = (limits.high - limits.low) * encoder._scales
+    own_width = 2.0**encoder._noise.bits
     sizes = np.abs(on_data) / (own_width * len(encoder._noise_places))
     if _drowns(sizes, own, limits, ranges, layout.is_flag):
         return "the weights are so large that they drown your noise; a larger tolerance would do"

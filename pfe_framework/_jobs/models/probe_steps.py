@@ -16,8 +16,8 @@ _AT_ONCE = 1 << 20
 _RESPONSES = "decision_function", "predict_joint_log_proba"
 
 
-class Function(NamedTuple):
-    """times·f(x) + plus, where f has this name in `FUNCTIONS`. Without a name, f(x) is x."""
+class KnownFunction(NamedTuple):
+    """The function times·f(x) + plus, where f has this name in `FUNCTIONS`, or else is x itself."""
 
     name: str | None
     times: float
@@ -28,9 +28,9 @@ class Function(NamedTuple):
         return AS_IT_IS if self.name is None else ((self.name,),)
 
 
-def _function(x: Reals, y: Reals) -> Function | None:
+def _function(x: Reals, y: Reals) -> KnownFunction | None:
     for name in (None, *FUNCTIONS):
-        values = apply(Function(name, 1, 0).curve, x)
+        values = apply(KnownFunction(name, 1, 0).curve, x)
         known = ~np.isnan(values)
         values, wanted = values[known], y[known]
         least, most, nearest = values.argmin(), values.argmax(), np.abs(values).argmin()
@@ -38,12 +38,12 @@ def _function(x: Reals, y: Reals) -> Function | None:
         plus = wanted[nearest] - times * values[nearest]
         close = np.allclose(times * values + plus, wanted, _CLOSE, _CLOSE * abs(times))
         if close and times and not np.isfinite(y[~known]).any():
-            return Function(name, float(times), float(plus))
+            return KnownFunction(name, float(times), float(plus))
     return None
 
 
-def functions_of(transform: Callable[[Reals], Any], width: int) -> list[Function] | None:
-    """What it does to each column, if it treats them one by one, and each with a known function."""
+def functions_of(transform: Callable[[Reals], Any], width: int) -> list[KnownFunction] | None:
+    """Returns the known function that a step applies to each column, or None if there is none."""
     sizes = np.geomspace(1.1e-4, 1e12, 40)
     column = np.concatenate([sizes, -sizes])[:, None]
     x = np.random.default_rng(0).permuted(column.repeat(width, axis=1), axis=0)
@@ -57,7 +57,7 @@ def functions_of(transform: Callable[[Reals], Any], width: int) -> list[Function
 
 
 def _scores(step: Any, x: Reals) -> Reals:
-    """A classifier's scores before any link, or a regressor's predictions."""
+    """Returns a classifier's scores before any link, or a regressor's predictions."""
     name = next((name for name in _RESPONSES if hasattr(step, name)), "predict")
     scores = np.asarray(getattr(step, name)(x), np.float64).reshape(len(x), -1)
     if name == "predict_joint_log_proba" and scores.shape[1] == 2:
@@ -69,7 +69,8 @@ def _weights(step: Any, width: int) -> tuple[Reals, Reals] | None:
     intercepts = _scores(step, np.zeros((1, width)))[0]
     sizes = np.repeat(_SIZES, 8)[:, None]
     x = np.random.default_rng(0).normal(size=(len(sizes), width)) * sizes
-    wanted, rows = _scores(step, x), max(_AT_ONCE // width, 1)
+    wanted = _scores(step, x)
+    rows = max(_AT_ONCE // width, 1)
     along_axes = [
         _scores(step, np.eye(min(rows, width - start), width, start) * _STRIDE)
         for start in range(0, width, rows)
@@ -81,7 +82,7 @@ def _weights(step: Any, width: int) -> tuple[Reals, Reals] | None:
 
 
 def weights_of(step: Any, width: int) -> tuple[Reals, Reals]:
-    """The weights and intercepts of an estimator that is linear, but does not show them."""
+    """Returns the weights and intercepts of an estimator that is linear, but does not show them."""
     name = type(step).__name__
     if name.endswith(("ThresholdClassifier", "ThresholdClassifierCV")):
         raise InputError(
