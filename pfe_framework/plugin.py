@@ -28,11 +28,11 @@ from ._core.registry.hooks import (
 )
 from ._core.storage.atomic import File, reading, writing
 from ._core.storage.changed_input import unchanged
+from ._core.storage.descriptors import remaining_bytes
 from ._core.storage.header import Header, pack_integers, show_fields, unpack_integers
 from ._core.storage.header import Value as HeaderValue
 from ._core.storage.ledger import Entries, Ledger, choose_ledger
 from ._core.storage.segments import Reader, Writer
-from ._core.storage.sizes import remaining_bytes
 from ._core.stored import Stored
 from ._functional.batches import Items
 from ._functional.construction import (

@@ -218,7 +218,6 @@ def test_a_ledger_that_cannot_be_made_or_named(tmp_path):
 
 def test_a_busy_ledger_is_waited_for_but_not_for_ever(ledger, monkeypatch):
     r = Round("mcfe")
-    monkeypatch.setattr(ledgers, "_RETRY", 0.01)
     r.encrypt(0, X[0])
     options = {"isolation_level": None, "check_same_thread": False}
     with contextlib.closing(sqlite3.connect(ledger, **options)) as other:
@@ -265,7 +264,7 @@ def die(*_):
     os.kill(os.getpid(), signal.SIGKILL)
 
 def add_and_die(self, pairs, add=ledger.Entries.add):
-    self._database.execute("PRAGMA cache_size = 1")  # so that half the change is in the file
+    self._database.run("PRAGMA cache_size = 1")  # so that half the change is in the file
     add(self, pairs)
     die()
 

@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 
 import pfe_framework as pfe
-from pfe_framework._jobs.search import changes
+from pfe_framework._jobs.search import add_and_remove
 
 
 @pytest.fixture(autouse=True)
 def _short_blocks(monkeypatch):
-    monkeypatch.setattr(changes, "BLOCK_ROWS", 8)
+    monkeypatch.setattr(add_and_remove, "BLOCK_ROWS", 8)
 
 
 @pytest.fixture(scope="session")

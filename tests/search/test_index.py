@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 import pfe_framework as pfe
 from pfe_framework import dask, stream
 from pfe_framework._core.groups import logs
-from pfe_framework._jobs.search import changes, opening, packs, scan
-from pfe_framework._jobs.search.opening import Opener
+from pfe_framework._jobs.search import add_and_remove, pack_decryption, packs, scan
+from pfe_framework._jobs.search.pack_decryption import PackDecryptor
 from pfe_framework._jobs.search.store import Store
 
 
@@ -112,7 +112,7 @@ def test_without_the_check_a_carry_would_go_unseen(opt, path, monkeypatch, score
     key, index = opt.keygen(master, [1]), pfe.Index(path)
     index.add(opt.encrypt(master, np.c_[scores], ids=range(len(scores))), bounds=(-5, 5))
     assert sorted(index.search(key).scores) == sorted(scores)
-    monkeypatch.setattr(Opener, "_passes", lambda *_: True)
+    monkeypatch.setattr(PackDecryptor, "_passes", lambda *_: True)
     assert sorted(index.search(key).scores) != sorted(scores)
 
 
@@ -125,9 +125,11 @@ def test_each_pack_has_new_weights(data):
 
 
 def test_packs_that_do_not_suit_a_key_are_soon_given_up(opt, path, data, monkeypatch):
-    monkeypatch.setattr(changes, "BLOCK_ROWS", 2)
-    tried, open_packs = [], Opener.open
-    monkeypatch.setattr(Opener, "open", lambda s, some: tried.extend(some) or open_packs(s, some))
+    monkeypatch.setattr(add_and_remove, "BLOCK_ROWS", 2)
+    tried, open_packs = [], PackDecryptor.decrypt
+    monkeypatch.setattr(
+        PackDecryptor, "decrypt", lambda s, some: tried.extend(some) or open_packs(s, some)
+    )
     pfe.Index(path).add(data.rows, bounds=data.bounds)
     y = np.array([1000, 10_000, 100_000])
     assert list(pfe.Index(path).search(opt.keygen(data.master, y))) == data.best(y)
@@ -136,8 +138,10 @@ def test_packs_that_do_not_suit_a_key_are_soon_given_up(opt, path, data, monkeyp
 
 def test_short_blocks_are_decoded_and_checked_together(path, data, monkeypatch):
     pfe.Index(path).add(data.rows, partitions=np.r_[[0] * 8, 1:23], bounds=data.bounds)
-    sizes, open_packs = [], Opener.open
-    monkeypatch.setattr(Opener, "open", lambda s, p: sizes.append(len(p)) or open_packs(s, p))
+    sizes, open_packs = [], PackDecryptor.decrypt
+    monkeypatch.setattr(
+        PackDecryptor, "decrypt", lambda s, p: sizes.append(len(p)) or open_packs(s, p)
+    )
     assert list(pfe.Index(path).search(data.keys[0], 30)) == data.best(data.y[0], 30)
     assert sizes in ([1, 22], [8, 15])  # the long block may come first or last
 
@@ -145,7 +149,7 @@ def test_short_blocks_are_decoded_and_checked_together(path, data, monkeypatch):
 def test_earlier_scores_shorten_the_search_for_later_ones(opt, path, monkeypatch):
     """All are far from the middle of the bounds, but only the first log pays for that."""
     scores, master = [60_000 + i * i % 7 for i in range(64)], opt.setup(1)
-    index, distances, real = pfe.Index(path), [], opening.discrete_logs
+    index, distances, real = pfe.Index(path), [], pack_decryption.discrete_logs
     index.add(opt.encrypt(master, np.c_[scores], ids=range(64)), bounds=(-(2**16), 2**16 - 1))
 
     def spy(*arguments):
@@ -153,7 +157,7 @@ def test_earlier_scores_shorten_the_search_for_later_ones(opt, path, monkeypatch
         distances.extend(abs(logs.ravel()) >> 17)
         return logs, found
 
-    monkeypatch.setattr(opening, "discrete_logs", spy)
+    monkeypatch.setattr(pack_decryption, "discrete_logs", spy)
     assert index.search(opt.keygen(master, [1]), 64).scores.tolist() == sorted(scores)[::-1]
     assert len(distances) > 32
     assert max(distances[1:]) < 7 < 59_000 < distances[0]
@@ -162,8 +166,8 @@ def test_earlier_scores_shorten_the_search_for_later_ones(opt, path, monkeypatch
 def test_the_first_scores_size_the_table_for_the_rest(opt, path, monkeypatch):
     scores, master, sizes = [4000, -4000] * 40, opt.setup(1), []
     pfe.Index(path).add(opt.encrypt(master, np.c_[scores], ids=range(80)), bounds=(-8000, 8000))
-    monkeypatch.setattr(opening, "cached_table_size", lambda base: max(sizes, default=0))
-    monkeypatch.setattr(opening, "build_table", lambda base, size: sizes.append(size))
+    monkeypatch.setattr(pack_decryption, "cached_table_size", lambda base: max(sizes, default=0))
+    monkeypatch.setattr(pack_decryption, "build_table", lambda base, size: sizes.append(size))
     assert pfe.Index(path).search(opt.keygen(master, [1]), 1).scores == [4000]
     guessed, seen = 41 * 500, 36 * 4000  # the products left, times the spread of their scores
     assert sizes == pytest.approx(np.sqrt([guessed * 16_001, seen * 16_001]), rel=0.05)

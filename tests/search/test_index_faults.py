@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import pfe_framework as pfe
+from pfe_framework._core.storage.sqlite_files import Connection
 from pfe_framework._jobs.search import database
 from pfe_framework._jobs.search.store import Store
 
@@ -25,16 +26,17 @@ def save(self):
     self._run("UPDATE rows SET data = zeroblob(200000)")  # too much to hold until the commit
     die()
 
-def commit_and_die(connection, statement, own, run=database._patiently):
-    run(connection, statement, own)
+def commit_and_die(connection, statement, *values, run=database.Connection.run):
+    rows = run(connection, statement, *values)
     if statement == "COMMIT":
         die()
+    return rows
 
 database._HELD_PAGES = 10
 if sys.argv[2] == "before":
     store.Store.save = save
 else:
-    database._patiently = commit_and_die
+    database.Connection.run = commit_and_die
 pfe.Index(sys.argv[1]).add(pfe.load("rows"))
 """
 
@@ -72,6 +74,54 @@ def test_a_backup_that_is_restored_after_a_kill_stays_whole(python, path, data, 
     path.write_bytes(backup)
     assert list(pfe.Index(path).search(data.keys[0], 30)) == data.best(data.y[0], 30, range(10))
     assert path.read_bytes() == backup
+
+
+def kill_an_add(python, path, data):
+    pfe.Index(path).add(data.rows[:10], bounds=data.bounds)
+    pfe.save(data.rows[20:], path.with_name("rows"))
+    assert python("-c", KILLED, path, "before", check=False).returncode == -signal.SIGKILL
+
+
+@pytest.mark.parametrize("adds", [1, 2])
+def test_a_rebuilt_index_that_is_moved_in_after_a_kill_stays_whole(python, path, data, adds):
+    kill_an_add(python, path, data)
+    rebuilt = path.with_name("rebuilt")
+    for start in range(adds):
+        pfe.Index(rebuilt).add(data.rows[start::adds])
+    rebuilt.replace(path)
+    assert list(pfe.Index(path).search(data.keys[0], 30)) == data.best(data.y[0], 30)
+
+
+def test_a_reader_who_cannot_undo_a_killed_change_is_told_who_can(python, path, data, monkeypatch):
+    kill_an_add(python, path, data)
+    with monkeypatch.context() as patch:
+        connect = sqlite3.connect
+        patch.setattr(sqlite3, "connect", lambda at, **o: connect(at.replace("=rw", "=ro"), **o))
+        with pytest.raises(PermissionError, match="as a user who may write it"):
+            pfe.Index(path)
+    assert len(pfe.Index(path)) == 10
+
+
+def test_a_file_that_sqlite_cannot_open_is_named(tmp_path):
+    with pytest.raises(PermissionError, match="its name"):
+        Connection(tmp_path / "missing", "its name", 0)
+
+
+def test_a_large_change_is_not_all_held_in_memory(index):
+    with index._database.writing() as connection:
+        assert connection.value("PRAGMA cache_spill") % 256  # or SQLite 3.40 would never spill
+
+
+@pytest.mark.parametrize(
+    ("fail", "error"),
+    [
+        (lambda: edit(":memory:", "SELECT * FROM people"), sqlite3.OperationalError),
+        (b"\xff".decode, UnicodeDecodeError),
+    ],
+)
+def test_an_error_in_the_callers_own_code_is_not_called_damage(index, fail, error):
+    with pytest.raises(error):
+        index.add(fail() for _ in range(1))
 
 
 def test_a_full_disk_leaves_the_index_as_before_or_as_after(tmp_path, data):
@@ -213,6 +263,14 @@ def test_a_damaged_id_can_be_removed_as_it_was_or_as_it_reads(index, path, data)
         edit(path, f"UPDATE rows SET id = '{damaged}' WHERE id = '{true}'")
         index.remove(true if number == 1 else damaged)
         assert (len(index), true in index) == (30 - number, False)
+    assert list(index.search(data.keys[0], 30)) == data.best(data.y[0], 30, [0, *range(3, 30)])
+
+
+def test_damaged_rows_of_one_block_are_named_and_removed_together(index, path, data):
+    edit(path, "UPDATE rows SET id = 'q' || id WHERE id IN ('r7', 'r14')")
+    with pytest.raises(pfe.FormatError, match=r"rows 'qr7', 'qr14' fail .* in one call"):
+        index.search(data.keys[0])
+    index.remove(["qr7", "qr14", "r7"])
     assert list(index.search(data.keys[0], 30)) == data.best(data.y[0], 30, [0, *range(3, 30)])
 
 

@@ -136,7 +136,7 @@ def test_a_child_that_was_forked_within_a_call_is_told_so(index, path, data):
 
 
 def test_what_a_child_keeps_of_its_parents_transactions(index, monkeypatch):
-    monkeypatch.setattr(transactions, "_process", transactions._Process())
+    monkeypatch.setattr(transactions, "_process", transactions._OpenTransactions())
     with index._reading():
         transactions._process.after_fork_in_child()
     with pytest.raises(pfe.InputError, match='the method "spawn"'):

@@ -143,7 +143,7 @@ def test_partitions_keep_the_recall_for_queries_outside_the_sample():
     dice = np.random.default_rng(8)
     sample, queries = (dice.normal(size=(count, 64)) for count in (1200, 600))
     sample /= np.linalg.norm(sample, axis=1, keepdims=True)
-    indexer = pfe.Indexer.from_sample(sample, partitions=300, recall=0.3)  # it aims at 0.37
+    indexer = pfe.Indexer.from_sample(sample, partitions=300, recall=0.3)  # it aims at 0.34
     homes = partitions.homes_of(sample, indexer._centres)[:, None]
     probed = partitions.probed_by(queries, indexer._centres, indexer.probes, "cosine")
     true = np.argsort(pairwise_distances(queries, sample))[:, :10]

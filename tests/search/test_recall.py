@@ -93,6 +93,39 @@ def test_rows_that_are_unlike_the_sample_are_refused(opt, sample, rows, metric):
         indexer.encrypt(opt, opt.setup(indexer.n), rows, ids=range(len(rows)))
 
 
+@pytest.mark.parametrize("batch", [1, 10])
+@pytest.mark.parametrize("metric", ["cosine", "euclidean"])
+def test_small_batches_are_refused_once_together_they_miss_the_recall(opt, metric, batch):
+    indexer, x = fit(dice().normal(size=(300, 8)), metric), dice().normal(size=(300, 8))
+    master, saved = opt.setup(indexer.n), pfe.dumps(indexer)
+
+    def encrypt(rows):
+        own = pfe.loads(saved)
+        for start in range(0, len(rows), batch):
+            own.encrypt(opt, master, rows[start : start + batch], ids=range(batch))
+        return own
+
+    assert pfe.dumps(encrypt(x[:60])) == saved
+    with pytest.raises(pfe.InputError, match="these vectors and the last ones"):
+        encrypt(1 + x * (0.08 if metric == "cosine" else 0.025))
+
+
+@pytest.mark.parametrize("metric", ["cosine", "dot", "euclidean"])
+def test_copies_in_the_sample_do_not_flatter_the_partitions(metric):
+    x = dice().normal(size=(400, 8))
+    rows = x[:200].repeat(12, axis=0)
+    assert recall_of(fit(rows, metric, partitions=20), x[200:], rows) >= 0.9
+
+
+def test_small_fractions_are_not_rounded_away_one_row_at_a_time(opt):
+    indexer, master = fit(np.eye(4), "dot"), opt.setup(4)
+    *first, last = dice().uniform(-0.2, 0.2, (8, 4))
+    for row in first:
+        indexer.encrypt(opt, master, row, ids=0)
+    with pytest.raises(pfe.InputError, match="these vectors and the last ones"):
+        indexer.encrypt(opt, master, last, ids=0)
+
+
 def test_rows_that_the_partitions_do_not_suit_are_refused():
     clumps = np.eye(16).repeat(20, axis=0) * 30 + dice().normal(size=(320, 16))
     indexer = fit(clumps, partitions=16)
@@ -114,6 +147,7 @@ def test_an_index_does_not_outgrow_its_indexers_capacity(opt, path):
     with pytest.raises(pfe.InputError, match=r"101 rows, .* only among 100;"):
         index.add(rows(100, 101))
     index.add(rows(0, 130), replace=True)  # a table that has been checked as a whole
+    index.add(rows(7, 8), replace=True)  # which does not grow the index
     assert (indexer.capacity, len(index)) == (100, 130)
 
 
@@ -123,8 +157,9 @@ def test_the_capacity_is_as_large_as_the_scale_allows():
     assert fit(dice().integers(9, size=(30, 4)), "dot").capacity is None
 
 
-def test_many_partitions_of_rows_that_are_mostly_alike():
-    x = np.vstack([np.ones((900, 3)), dice().normal(size=(10, 3))])
+@pytest.mark.parametrize("noise", [0, 1e-6])
+def test_many_partitions_of_rows_that_are_mostly_alike(noise):
+    x = np.vstack([1 + noise * dice().normal(size=(900, 3)), dice().normal(size=(10, 3))])
     assert fit(x, "euclidean", partitions=300, scale=100).partitions == 300
 
 

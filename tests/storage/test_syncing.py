@@ -51,4 +51,4 @@ def test_an_index_has_sqlite_flush_the_drive(tmp_path, transaction):
         pfe.Index(tmp_path / "index") as index,
         getattr(index._database, transaction)() as connection,
     ):
-        assert connection.execute("PRAGMA fullfsync").fetchone() == (1,)
+        assert connection.value("PRAGMA fullfsync") == 1

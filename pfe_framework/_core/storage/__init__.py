@@ -1,1 +1,1 @@
-"""The file format of docs/file-format.md."""
+"""The file format of docs/file-format.md, safe writing, SQLite files, and the ledger."""

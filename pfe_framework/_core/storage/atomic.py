@@ -44,6 +44,15 @@ class Destination(NamedTuple):
     overwrite: bool | None = None
 
 
+class _Spooled(NamedTuple):
+    """An output that waits in a spool, since what is written to a stream cannot be taken back."""
+
+    spool: BinaryIO
+    stream: BinaryIO
+    path: str | None
+    secret: bool
+
+
 def _guard_of(path: PathLike, overwrite: bool | None) -> Guard | None:
     if overwrite is None:
         return path.guard if isinstance(path, GuardedPath) else keep_irreplaceable
@@ -51,12 +60,14 @@ def _guard_of(path: PathLike, overwrite: bool | None) -> Guard | None:
 
 
 def _pour(spool: BinaryIO, stream: BinaryIO, *, secret: bool) -> None:
+    """Copies all of a spool to a stream, even to one that takes only a part at a time."""
     if secret:
         make_private(stream)
     spool.seek(0)
     while data := spool.read(_COPIED_AT_ONCE):
         written = stream.write(data)
-        while isinstance(stream, io.RawIOBase) and (data := data[written:]):
+        while isinstance(stream, io.RawIOBase) and written != len(data):
+            data = data[written:]
             if written is None:  # it is full, and set not to block
                 select.select([], [stream], [])
             written = stream.write(data)
@@ -65,18 +76,19 @@ def _pour(spool: BinaryIO, stream: BinaryIO, *, secret: bool) -> None:
 
 @contextlib.contextmanager
 def writing_all(*destinations: Destination) -> Iterator[list[BinaryIO]]:
-    """A seekable file for each destination. Their contents arrive only if the block ends well.
+    """Gives a seekable file for each destination. Its content arrives if the block ends well.
 
     Streams get theirs first, since that cannot be undone. Then all paths change, or none does.
     """
     files: list[BinaryIO] = []
     drafts: list[Draft] = []
-    spools: list[tuple[BinaryIO, BinaryIO, str | None, bool]] = []
+    spools: list[_Spooled] = []
     with contextlib.ExitStack() as stack:
         for where, secret, overwrite in destinations:
             path = None
             if isinstance(where, str | os.PathLike):
-                if not is_stream(path := os.fsdecode(where)):
+                path = os.fsdecode(where)
+                if not is_stream(path):
                     draft = Draft(path, secret=secret, guard=_guard_of(where, overwrite))
                     drafts.append(stack.enter_context(contextlib.closing(draft)))
                     files.append(draft.file)
@@ -85,15 +97,15 @@ def writing_all(*destinations: Destination) -> Iterator[list[BinaryIO]]:
             elif not hasattr(where, "write") or isinstance(where, io.TextIOBase):
                 raise InputError(f"expected a path or a binary file, not {type(where).__name__}")
             files.append(stack.enter_context(open_spool()))
-            spools.append((files[-1], where, path, secret))
+            spools.append(_Spooled(files[-1], where, path, secret))
         yield files
         for draft in drafts:
             draft.sync()
             draft.check()
-        for spool, *_ in spools:
-            spool.flush()
+        for output in spools:
+            output.spool.flush()
         # Streams that were given open, such as standard output, come after those with a path.
-        for spool, stream, path, secret in sorted(spools, key=lambda item: item[2] is None):
+        for spool, stream, path, secret in sorted(spools, key=lambda one: one.path is None):
             with blaming(path) if path else contextlib.nullcontext():
                 _pour(spool, stream, secret=secret)
         publish(drafts)
@@ -116,7 +128,7 @@ def writing(
 
 @contextlib.contextmanager
 def seekable(source: BinaryIO) -> Iterator[BinaryIO]:
-    """The file itself, or an encrypted copy of a pipe or of the rest of a part-read file."""
+    """Gives the file itself, or an encrypted copy of a pipe or of the rest of a part-read file."""
     if source.seekable() and not source.tell():
         yield source
         return

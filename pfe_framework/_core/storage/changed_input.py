@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from typing import BinaryIO
 
 from ..errors import InputError
-from .descriptors import status_of
-from .sizes import remaining_bytes
+from .descriptors import remaining_bytes, status_of
 
 _SECOND = 10**9
 # How long a file's times may stand still: a tick of the kernel, or up to 2 s if they are whole.

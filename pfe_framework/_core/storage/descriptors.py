@@ -1,4 +1,4 @@
-"""Paths such as /dev/stdout, which stand for something that a process has open."""
+"""Open files, and paths such as /dev/stdout that stand for them."""
 
 import contextlib
 import errno
@@ -7,7 +7,7 @@ import os
 import re
 import stat
 import tempfile
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, BinaryIO, NamedTuple
 
 _MOST_LINKS = 40
 _DESCRIPTOR = re.compile(r"(?:/dev|(/proc/[0-9]+)(?:/task/[0-9]+)?)/fd/([0-9]{1,9})")
@@ -19,10 +19,11 @@ class Descriptor(NamedTuple):
 
 
 def descriptor_of(path: str) -> Descriptor | None:
-    """The descriptor that a path names. `realpath` would go past it, to the file behind it."""
+    """Returns the descriptor that a path names, or None. `realpath` would go past it."""
     for _ in range(_MOST_LINKS):
         folder, name = os.path.split(path)
-        path = os.path.join(folder := os.path.realpath(folder), name)
+        folder = os.path.realpath(folder)
+        path = os.path.join(folder, name)
         if found := _DESCRIPTOR.fullmatch(path):
             return Descriptor(int(found[2]), found[1] in (None, os.path.realpath("/proc/self")))
         if not os.path.islink(path):
@@ -33,7 +34,8 @@ def descriptor_of(path: str) -> Descriptor | None:
 
 def check_descriptor(path: str, *, write: bool) -> None:
     """Refuses a path that names a descriptor of ours that is closed, or open the wrong way."""
-    if (found := descriptor_of(path)) and found.is_ours:
+    found = descriptor_of(path)
+    if found and found.is_ours:
         import fcntl  # only systems with such paths have it
 
         wrong = os.O_RDONLY if write else os.O_WRONLY
@@ -44,14 +46,15 @@ def check_descriptor(path: str, *, write: bool) -> None:
 
 
 def is_stream(path: str) -> bool:
-    """Whether a path is to be written to, and never replaced: a descriptor, pipe or device."""
+    """Returns whether a path names a descriptor, pipe or device, which must never be replaced."""
     return descriptor_of(path) is not None or (os.path.exists(path) and not os.path.isfile(path))
 
 
 def open_stream(path: str) -> io.FileIO:
     """Opens a stream so that what it already holds is kept. A folder is refused."""
     check_descriptor(path, write=True)
-    if (found := descriptor_of(path)) and found.is_ours:
+    found = descriptor_of(path)
+    if found and found.is_ours:
         descriptor = os.dup(found.number)  # which shares the position, as a second open would not
     else:
         descriptor = os.open(path, os.O_WRONLY | (os.O_APPEND if found else 0))
@@ -66,6 +69,12 @@ def status_of(file: IO[Any]) -> os.stat_result | None:
         return os.fstat(file.fileno())
     except (OSError, AttributeError):
         return None
+
+
+def remaining_bytes(file: BinaryIO) -> int:
+    """Returns how much of a seekable file, such as `reading` gives, is still to be read."""
+    start = file.tell()
+    return file.seek(0, os.SEEK_END) - file.seek(start)
 
 
 def make_private(file: IO[Any]) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 Guard = Callable[[str], None]
-"""Is shown the path of a file that is about to be replaced, and raises to keep that file."""
+"""A guard is given the path of a file that is about to be replaced, and raises to keep it."""
 
 _LOCK_PATIENCE = 5.0  # seconds; another program may lock a folder for as long as it runs
 _UNSUPPORTED = errno.ENOTSUP, errno.EOPNOTSUPP, errno.ENOTTY, errno.EINVAL
@@ -44,7 +44,7 @@ def _sync(descriptor: int) -> None:
 
 
 def _open_unnamed(folder: Path, mode: int) -> int | None:
-    """A file with no name yet, of which a kill leaves nothing behind. Only Linux has them."""
+    """Opens a nameless file, of which a kill leaves nothing. Returns None except on Linux."""
     if hasattr(os, "O_TMPFILE") and os.path.isdir("/proc/self/fd"):
         with contextlib.suppress(OSError):
             return os.open(folder, os.O_TMPFILE | os.O_RDWR, mode)
@@ -91,7 +91,7 @@ class Draft:
             self.file.flush()
             _sync(self.file.fileno())
 
-    def _name(self) -> None:
+    def _give_hidden_name(self) -> None:
         with blaming(self.path):
             if not self._is_named:
                 _name_unnamed(self.file.fileno(), self._hidden)
@@ -99,7 +99,7 @@ class Draft:
             self.file.close()
 
     def _claim(self) -> bool:
-        """Takes the path only if it is free, in one step."""
+        """Takes the path in one step if it is free, and returns whether it was."""
         try:
             os.link(self._hidden, self.target)
         except FileExistsError:
@@ -158,18 +158,18 @@ def _lock(folder: int, stack: contextlib.ExitStack) -> None:
 
 
 def _take_places(drafts: Sequence[Draft]) -> None:
-    several = len(drafts) > 1
+    undoable = drafts if len(drafts) > 1 else ()
     for draft in drafts:
         draft.check()
-        draft._name()
+        draft._give_hidden_name()
     try:
         for draft in drafts:
-            draft._take_place(undoable=several)
+            draft._take_place(undoable=bool(undoable))
     except BaseException:
-        for draft in drafts if several else ():
+        for draft in undoable:
             draft._undo()
         raise
-    for draft in drafts if several else ():
+    for draft in undoable:
         draft._backup.unlink(missing_ok=True)
 
 
@@ -180,11 +180,12 @@ def publish(drafts: Sequence[Draft]) -> None:
         with contextlib.ExitStack() as locks:
             for parent in sorted({draft.target.parent for draft in drafts}):
                 with contextlib.suppress(OSError):  # not every system can open or lock a folder
-                    folders.append(folder := os.open(parent, os.O_RDONLY))
+                    folder = os.open(parent, os.O_RDONLY)
+                    folders.append(folder)
                     opened.callback(os.close, folder)
                     if any(draft.guard for draft in drafts):
                         _lock(folder, locks)
             _take_places(drafts)
         for folder in folders:
-            with contextlib.suppress(OSError):  # or sync one
+            with contextlib.suppress(OSError):  # not every system can sync a folder
                 _sync(folder)

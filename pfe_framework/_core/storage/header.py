@@ -53,7 +53,7 @@ def _pack(value: Value) -> bytes:
 
 
 def _split(data: bytes) -> list[bytes]:
-    """Pieces that each follow their four-byte length."""
+    """Returns the pieces of `data`, each of which follows its four-byte length."""
     pieces, start = [], 0
     while start < len(data):
         end = start + 4 + int.from_bytes(data[start : start + 4])
@@ -65,12 +65,9 @@ def _split(data: bytes) -> list[bytes]:
 
 
 def pack_header(fields: Mapping[str, Value]) -> bytes:
-    """The fields that are not None, by name."""
-    data = b"".join(
-        pack_text(name) + len(packed := _pack(fields[name])).to_bytes(4) + packed
-        for name in sorted(fields)
-        if fields[name] is not None
-    )
+    """Returns the fields that are not None as bytes, in the order of their names."""
+    packed = {name: _pack(value) for name, value in sorted(fields.items()) if value is not None}
+    data = b"".join(pack_text(name) + len(raw).to_bytes(4) + raw for name, raw in packed.items())
     if len(data) > MAX_HEADER_BYTES:
         raise InputError("a file's header holds at most 64 MiB; use shorter column names")
     return data
@@ -104,7 +101,8 @@ class Header:
 
     def check_revision(self, revision: int) -> None:
         """Refuses a file that another revision of the scheme wrote."""
-        if (found := self.integer("revision")) != revision:
+        found = self.integer("revision")
+        if found != revision:
             raise FormatError(
                 f"the file is of revision {found} of {self.text('scheme')}, and this release has "
                 f"revision {revision}; upgrade the package that provides it"
@@ -139,7 +137,7 @@ class Header:
 
 
 def show_fields(header: Header, names: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Those of these fields that are there, for people: as a flag, a number, text, or else hex."""
+    """Yields each of these fields that is present, shown as a flag, a number, text or hex."""
     for name in filter(header.__contains__, names):
         data = header.raw(name)
         text = data.decode(errors="replace")
@@ -148,4 +146,5 @@ def show_fields(header: Header, names: Iterable[str]) -> Iterator[tuple[str, str
         elif text.isprintable() and "\ufffd" not in text:
             yield name, text or "yes"
         else:
-            yield name, data[:_SHOWN_BYTES].hex() + "..." * (len(data) > _SHOWN_BYTES)
+            more = "..." if len(data) > _SHOWN_BYTES else ""
+            yield name, data[:_SHOWN_BYTES].hex() + more

@@ -14,7 +14,7 @@ _PEM_SECRET = re.compile(rb"(?m)^-----BEGIN [A-Z ]*PRIVATE KEY-----")
 
 
 def _is_secret_key(file: BinaryIO, start: int, end: int | None) -> bool:
-    """Whether the object at this position is one, even if it is damaged."""
+    """Returns whether the object at this position is a secret key, even if it is damaged."""
     file.seek(start)
     try:
         header = Reader(file, end=end).header
@@ -26,7 +26,7 @@ def _is_secret_key(file: BinaryIO, start: int, end: int | None) -> bool:
 
 
 def _holds_secret_key(file: BinaryIO, start: int | None) -> bool:
-    """Several objects may have been saved to one file, and any of them counts."""
+    """Returns whether any of the objects that were saved to this file is a secret key."""
     while start is not None:
         file.seek(start)
         end = end_of_first(file)

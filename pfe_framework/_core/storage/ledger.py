@@ -8,7 +8,6 @@ the ledger cannot be read or written, the call that needs it fails.
 import contextlib
 import functools
 import os
-import sqlite3
 import threading
 import uuid
 import weakref
@@ -17,12 +16,12 @@ from pathlib import Path
 
 from ..errors import InputError, PolicyError
 from ..once import once
+from .sqlite_files import Connection, Damage
 
 MEMORY = ":memory:"
 VERSION = 1
 APPLICATION_ID = int.from_bytes(b"PFEL")
 _PATIENCE = 600.0  # seconds to wait for another process's transaction
-_RETRY = 0.25  # SQLite waits so long at a time, and Ctrl-C is handled in between
 _SLOTS_A_QUERY = 500
 _SCHEMA = (
     "CREATE TABLE entries (slot BLOB NOT NULL, digest BLOB NOT NULL, PRIMARY KEY (slot, digest)) "
@@ -37,50 +36,51 @@ _LISTS = (
 )
 
 
-class _Process:
-    """A fork waits for its lock: a child of a transaction would find the file locked for ever."""
+class _LedgerLock:
+    """Is held in each transaction. A fork waits for it, or its child would find the file locked."""
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
 
 
-_process = _Process()
+_shared = _LedgerLock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
-        before=lambda: _process.lock.acquire(),
-        after_in_parent=lambda: _process.lock.release(),
-        after_in_child=functools.partial(_Process.__init__, _process),
+        before=lambda: _shared.lock.acquire(),
+        after_in_parent=lambda: _shared.lock.release(),
+        after_in_child=functools.partial(_LedgerLock.__init__, _shared),
     )
 
 
 class Entries:
     """The ledger during one transaction. It finds and adds digests, and reads and writes lists."""
 
-    def __init__(self, database: sqlite3.Connection) -> None:
+    def __init__(self, database: Connection) -> None:
         self._database = database
 
     def find(self, slots: list[bytes]) -> dict[bytes, set[bytes]]:
-        """The digests of those of these slots that have any."""
+        """Returns the digests in each of these slots. An empty slot is left out."""
         found: dict[bytes, set[bytes]] = {}
         for start in range(0, len(slots), _SLOTS_A_QUERY):
             some = slots[start : start + _SLOTS_A_QUERY]
             query = f"SELECT slot, digest FROM entries WHERE slot IN ({','.join('?' * len(some))})"
-            for slot, digest in self._database.execute(query, some):
+            for slot, digest in self._database.run(query, *some):
                 found.setdefault(slot, set()).add(digest)
         return found
 
     def add(self, pairs: Iterable[tuple[bytes, bytes]]) -> None:
-        self._database.executemany("INSERT OR IGNORE INTO entries VALUES (?, ?)", sorted(pairs))
+        """Adds each (slot, digest) that is not there yet."""
+        self._database.run_each("INSERT OR IGNORE INTO entries VALUES (?, ?)", sorted(pairs))
 
     def read_list(self, slot: bytes) -> list[bytes]:
         query = "SELECT record FROM lists WHERE slot = ? ORDER BY place"
-        return [record for (record,) in self._database.execute(query, (slot,))]
+        return [record for (record,) in self._database.run(query, slot)]
 
     def write_list(self, slot: bytes, records: Iterable[bytes]) -> None:
         """Replaces the slot's list."""
-        self._database.execute("DELETE FROM lists WHERE slot = ?", (slot,))
+        self._database.run("DELETE FROM lists WHERE slot = ?", slot)
         rows = ((slot, place, record) for place, record in enumerate(records))
-        self._database.executemany("INSERT INTO lists VALUES (?, ?, ?)", rows)
+        self._database.run_each("INSERT INTO lists VALUES (?, ?, ?)", rows)
 
 
 def _default_path() -> Path:
@@ -105,8 +105,8 @@ class Ledger:
             "enrol any client's key there, and from then on use only new scopes"
         )
 
-    def _connect(self) -> contextlib.AbstractContextManager[sqlite3.Connection]:
-        """A connection lasts one transaction, so that none crosses a fork."""
+    def _connect(self) -> contextlib.AbstractContextManager[Connection]:
+        """Returns a connection for one transaction, so that none crosses a fork."""
         assert self.path is not None
         if not self.path.is_absolute():
             raise self._unusable("needs a home folder, and this user has none")
@@ -115,34 +115,28 @@ class Ledger:
             self.path.touch(0o600)
         if not self.path.is_file():  # a device might take what is written, and forget it
             raise self._unusable("is not a regular file")
-        return contextlib.closing(sqlite3.connect(self.path, timeout=_RETRY, isolation_level=None))
+        return contextlib.closing(Connection(self.path, str(self.path), _PATIENCE))
 
-    def _check_length(self, database: sqlite3.Connection) -> None:
-        """SQLite reads the lost end of a page as zeros, and would forget the entries there."""
+    def _check_length(self, database: Connection) -> None:
+        """Refuses a file that is cut short, since SQLite reads the lost end of a page as zeros."""
         if self.path is None:
             return
-        (pages,) = database.execute("PRAGMA page_count").fetchone()
-        (page_size,) = database.execute("PRAGMA page_size").fetchone()
-        if 0 < self.path.stat().st_size < pages * page_size:
+        length = database.value("PRAGMA page_count") * database.value("PRAGMA page_size")
+        if 0 < self.path.stat().st_size < length:
             raise self._unusable("is damaged (it has been cut short)")
 
-    def _check_schema(self, database: sqlite3.Connection) -> None:
-        queries = (
-            "PRAGMA application_id",
-            "PRAGMA user_version",
-            "SELECT count(*) FROM sqlite_master",
-        )
-        owner, version, tables = (database.execute(query).fetchone()[0] for query in queries)
-        if not (owner or version or tables):
+    def _check_schema(self, database: Connection) -> None:
+        application, version = database.identity() or (None, None)
+        if application is None:
             for statement in _SCHEMA:
-                database.execute(statement)
-        elif owner != APPLICATION_ID:
+                database.run(statement)
+        elif application != APPLICATION_ID:
             raise self._unusable("is some other database")
         elif version != VERSION:
             raise self._unusable(
                 f"has version {version}, and this release reads {VERSION}; upgrade pfe-framework"
             )
-        database.execute(_LISTS)
+        database.run(_LISTS)
 
     @contextlib.contextmanager
     def transaction(self, *, keep: bool = True) -> Iterator[Entries]:
@@ -151,35 +145,20 @@ class Ledger:
         What the block adds is stored only if it ends well and `keep` is true.
         """
         try:
-            with _process.lock, self._connect() as database:
+            with _shared.lock, self._connect() as database:
                 try:
-                    _patiently(database, "PRAGMA synchronous = EXTRA")
-                    database.execute("PRAGMA fullfsync = ON")  # on macOS, fsync is not enough
-                    _patiently(database, "BEGIN EXCLUSIVE")
+                    database.begin_writing("EXCLUSIVE")
                     self._check_length(database)
                     self._check_schema(database)
                     yield Entries(database)
                     if keep:
-                        database.commit()
+                        database.run("COMMIT")
                 finally:
                     database.rollback()
-        except (sqlite3.OperationalError, OSError) as error:
-            reason = getattr(error, "strerror", None) or error
-            raise self._unusable(f"cannot be used ({reason})") from None
-        except sqlite3.Error as error:
-            raise self._unusable(f"is damaged ({error})") from None
-
-
-def _patiently(database: sqlite3.Connection, statement: str) -> None:
-    for _ in range(int(_PATIENCE / _RETRY)):
-        try:
-            database.execute(statement)
-        except sqlite3.Error as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                raise
-        else:
-            return
-    database.execute(statement)
+        except OSError as error:
+            raise self._unusable(f"cannot be used ({error.strerror or error})") from None
+        except Damage as error:
+            raise self._unusable(f"is damaged, and cannot be used ({error})") from None
 
 
 _Rows = Iterable[tuple[bytes | int, ...]]
@@ -187,29 +166,30 @@ _in_memory = weakref.WeakValueDictionary[str, "MemoryLedger"]()
 
 
 class MemoryLedger(Ledger):
-    """For tests. Its pickle is the same ledger in this process, and a copy in any other."""
+    """A ledger for tests. Its pickle is the same ledger in this process, and a copy elsewhere."""
 
     def __init__(self, name: str, entries: _Rows = (), lists: _Rows = ()) -> None:
         super().__init__(None)
-        self._name, _in_memory[name] = name, self
-        self._database = sqlite3.connect(MEMORY, isolation_level=None, check_same_thread=False)
+        self._name = name
+        _in_memory[name] = self
+        self._database = Connection(None, MEMORY, _PATIENCE)
         weakref.finalize(self, self._database.close)
         with self.transaction():
-            self._database.executemany("INSERT INTO entries VALUES (?, ?)", entries)
-            self._database.executemany("INSERT INTO lists VALUES (?, ?, ?)", lists)
+            self._database.run_each("INSERT INTO entries VALUES (?, ?)", entries)
+            self._database.run_each("INSERT INTO lists VALUES (?, ?, ?)", lists)
 
-    def _connect(self) -> contextlib.AbstractContextManager[sqlite3.Connection]:
+    def _connect(self) -> contextlib.AbstractContextManager[Connection]:
         return contextlib.nullcontext(self._database)
 
     def __reduce__(self) -> tuple[object, ...]:
-        with _process.lock:
-            entries = self._database.execute("SELECT * FROM entries").fetchall()
-            lists = self._database.execute("SELECT * FROM lists").fetchall()
+        with _shared.lock:
+            entries = self._database.run("SELECT * FROM entries")
+            lists = self._database.run("SELECT * FROM lists")
         return _revived, (self._name, entries, lists)
 
 
 def _revived(name: str, *tables: _Rows) -> MemoryLedger:
-    with _process.lock:
+    with _shared.lock:
         return _in_memory.get(name) or MemoryLedger(name, *tables)
 
 
@@ -226,9 +206,11 @@ def choose_ledger(given: object) -> Ledger:
         return _memory_of_process()
     if given is None:
         given = os.environ.get("PFE_LEDGER") or _default_path()
-    if not isinstance(given, str | os.PathLike) or not (name := os.fsdecode(given)) or "\0" in name:
+    name = os.fsdecode(given) if isinstance(given, str | os.PathLike) else ""
+    if not name or "\0" in name:
         raise InputError(f'ledger must be the path of a file, or "{MEMORY}" in tests')
     if name == MEMORY:
         return MemoryLedger(uuid.uuid4().hex)
     path = Path(os.path.expanduser(name))
-    return Ledger(path if path.parts[:1] == ("~",) else path.absolute())
+    is_homeless = path.parts[:1] == ("~",)  # such a ledger is refused when it is first used
+    return Ledger(path if is_homeless else path.absolute())

@@ -45,11 +45,14 @@ class Writer:
     def __init__(
         self, file: BinaryIO, fields: Mapping[str, Value], passphrase: Passphrase = None
     ) -> None:
-        self._file, self._pending, self._sealed = file, bytearray(), 0
+        self._file = file
+        self._pending = bytearray()
+        self._sealed = 0
         self._cipher = None
         if passphrase is not None:
             salt = os.urandom(_SALT_BYTES)
-            self._cipher, fields = _cipher(passphrase, salt), {**fields, "salt": salt}
+            self._cipher = _cipher(passphrase, salt)
+            fields = {**fields, "salt": salt}
         header, start = pack_header(fields), MAGIC + VERSION.to_bytes(2)
         file.write(start)
         self._checksum = hashlib.sha256(start).digest()
@@ -67,7 +70,8 @@ class Writer:
     def write(self, data: bytes) -> None:
         """Appends bytes to the file's body."""
         rest = memoryview(data)
-        while len(rest) >= (room := SEGMENT_BYTES - len(self._pending)):
+        while len(self._pending) + len(rest) >= SEGMENT_BYTES:
+            room = SEGMENT_BYTES - len(self._pending)
             self._segment(_BODY, b"".join((self._pending, rest[:room])))
             self._pending, rest = bytearray(), rest[room:]
         self._pending += rest
@@ -80,7 +84,7 @@ class Writer:
 
 
 def end_of_first(file: BinaryIO) -> int | None:
-    """Where the file that starts here ends, if another one follows it. The position is kept."""
+    """Returns the end of the file that starts here, if another follows. The position is kept."""
     origin = file.tell()
     try:
         if file.read(len(MAGIC) + 2)[: len(MAGIC)] != MAGIC:
@@ -105,7 +109,8 @@ class Reader:
         self, file: BinaryIO, passphrase: Passphrase = None, *, end: int | None = None
     ) -> None:
         self._origin = file.tell()
-        self._file, self.passphrase, self._opened = file, passphrase, 0
+        self._file, self.passphrase = file, passphrase
+        self._opened = 0
         self._cipher: AESGCM | None = None
         self._pending = io.BytesIO()
         start = file.read(len(MAGIC) + 2)
@@ -113,7 +118,8 @@ class Reader:
             raise FormatError("this is not a pfe file" if start else "the file is empty")
         if len(start) < len(MAGIC) + 2:
             raise FormatError(_CUT_SHORT)
-        if (version := int.from_bytes(start[-2:])) != VERSION:
+        version = int.from_bytes(start[-2:])
+        if version != VERSION:
             raise FormatError(
                 f"the file has format version {version}, and this release reads version "
                 f"{VERSION}; upgrade pfe-framework, unless the file is damaged"
@@ -182,10 +188,11 @@ class Reader:
             raise FormatError("the file is damaged: it holds less than its header says")
 
     def read(self, size: int) -> bytes:
-        """Exactly so many bytes of the body."""
+        """Returns exactly so many bytes of the body."""
         self.expect(size)
         pieces = [self._pending.read(size)]
-        while (size := size - len(pieces[-1])) > 0:
+        while len(pieces[-1]) < size:
+            size -= len(pieces[-1])
             self._pending = io.BytesIO(self._body_segment())
             pieces.append(self._pending.read(size))
         return b"".join(pieces)

@@ -5,7 +5,7 @@ from .files import Files
 from .hits import Hits
 from .index import Index
 from .indexer import Indexer
-from .messages import FORMAT, IndexRows, Query
+from .rows_and_queries import FORMAT, IndexRows, Query
 
 __all__ = ["Hits", "Index", "IndexRows", "Indexer", "Query"]
 

@@ -7,27 +7,27 @@ from typing import Any
 from ..._core.once import lock_for
 from ..._functional.pipeline.packing.digits import Digits
 
-Name = tuple[bytes, Digits | None]
+BlockName = tuple[bytes, Digits | None]
 """A block's checksum, and how it is packed."""
 
 
 class Cache:
-    """At most so many bytes, of which the least recently used go first."""
+    """Holds at most `room` bytes of blocks. The least recently used go first."""
 
     def __init__(self, room: int) -> None:
         self._room = room
-        self._entries: dict[Name, tuple[Any, int]] = {}
+        self._entries: dict[BlockName, tuple[Any, int]] = {}
         self.used = 0
 
     @property
     def _lock(self) -> AbstractContextManager[object]:
-        """One that a forked child finds free."""
+        """A lock that a forked child finds free."""
         return lock_for((Cache, id(self)))
 
-    def __contains__(self, name: Name) -> bool:
+    def __contains__(self, name: BlockName) -> bool:
         return name in self._entries
 
-    def get(self, name: Name) -> Any:
+    def get(self, name: BlockName) -> Any:
         with self._lock:
             if name not in self._entries:
                 return None
@@ -35,7 +35,10 @@ class Cache:
             return entry[0]
 
     def make_room(self, size: int, needed: Collection[bytes], digits: Digits | None) -> bool:
-        """What a search needs stays, or a scan of a large index would never find anything here."""
+        """Drops blocks until `size` bytes fit, and returns whether they do.
+
+        Blocks that the search needs stay, or a scan of a large index would never find any here.
+        """
         with self._lock:
             if self.used + size > self._room >= size:
                 for name in [n for n in self._entries if n[0] not in needed or n[1] != digits]:
@@ -43,8 +46,8 @@ class Cache:
                         self.used -= self._entries.pop(name)[1]
             return self.used + size <= self._room
 
-    def put(self, name: Name, value: object, size: int) -> None:
-        """Keeps it if there is room."""
+    def put(self, name: BlockName, value: object, size: int) -> None:
+        """Keeps a block if there is room."""
         with self._lock:
             if name not in self._entries and self.used + size <= self._room:
                 self._entries[name] = value, size

@@ -20,9 +20,9 @@ from ..._functional.setups import damaged
 from ..._inputs.numbers import check_scale
 from .fitting import Promise
 from .indexer import FINGERPRINT_BYTES, Indexer
-from .messages import FORMAT, MOST_PARTITIONS, REVISION, Incoming, IndexRows, Query, Reach
 from .metrics import METRICS
 from .rounding import Rounding
+from .rows_and_queries import FORMAT, MOST_PARTITIONS, REVISION, Incoming, IndexRows, Query, Reach
 
 _INDEXER_FIELDS = ("metric", "dimensions", "partitions", "probes", "capacity")
 
@@ -67,7 +67,7 @@ def _read_indexer(reader: Reader) -> Indexer:
 
 
 def _inner(header: Header) -> Header:
-    """That of the batch, which follows in the same body, under the same passphrase."""
+    """Returns the header of the batch that follows in the same body, under the same passphrase."""
     inner = Header(header.raw("holds"))
     salt = header.raw("salt") if "salt" in header else None
     return Header(pack_header({**{name: inner.raw(name) for name in inner}, "salt": salt}))

@@ -6,15 +6,17 @@ one is measured on the sample with a coarser rounding.
 
 import bisect
 import math
-from dataclasses import dataclass
+from collections import deque
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..._core.aliases import Integers
 from ..._core.errors import InputError
+from ..._core.once import lock_for
 from . import partitions
 from .metrics import Metric, Reals, squares
-from .recall import NEIGHBOURS, Recall, Trial
+from .recall import NEIGHBOURS, Recall, RecallTrial
 from .rounding import Rounding
 
 USUAL_RECALL = 0.9
@@ -24,6 +26,8 @@ _QUERIES = 500
 _QUERIES_OF_A_CHECK = 100
 _FEWEST_TO_JUDGE = 4 * NEIGHBOURS  # rows; a smaller sample gets the finest rounding
 _FEWEST_TO_CHECK = 8
+_MOST_RECENT = 2000  # rows
+_MOST_RECENT_NUMBERS = 1 << 22
 _DOUBT = 5  # so that a sample of 100 rows gets a margin of a half, and one of 10,000 a twentieth
 _DOUBT_OF_PARTITIONS = 50  # so that a sample of 100 rows must reach 0.96, for a target of 0.9
 _MOST_CAPACITY = 10**7  # unless more is asked for
@@ -34,7 +38,7 @@ class Promise:
     """What searches must achieve."""
 
     recall: float
-    """0 if the user chose the scale, and asked for no recall."""
+    """The target, or 0 if the user chose the scale, and asked for no recall."""
     capacity: int | None
     """The most rows for which that holds, or None for any number."""
     sample_rows: int
@@ -42,16 +46,18 @@ class Promise:
 
 @dataclass(frozen=True, eq=False)
 class Fit:
+    """All that an indexer has learnt from its sample."""
+
     rounding: Rounding
     centres: Reals
     probes: int | None
     recall: float
     promise: Promise | None
-    """None for an indexer of version 0.2."""
+    """The promise, or None for an indexer of version 0.2."""
 
 
 def _roundings(sample: Reals, metric: Metric, scale: object) -> list[Rounding]:
-    """Returns those to choose from, the coarsest first. Small integers stay as they are."""
+    """Returns the roundings to choose from, the coarsest first. Small integers stay as they are."""
     centre = sample.mean(axis=0) if metric == "euclidean" else np.zeros(sample.shape[1])
     if metric == "hamming":
         if scale is not None:
@@ -71,9 +77,13 @@ def _roundings(sample: Reals, metric: Metric, scale: object) -> list[Rounding]:
 
 
 class _Fitting:
-    def __init__(self, trial: Trial, target: float) -> None:
-        self._trial, self._target, self._crowding = trial, target, trial.crowding()
-        self._margin = (1 - target) / 10
+    """Chooses a rounding and a number of probes that keep the target recall in a trial."""
+
+    def __init__(self, trial: RecallTrial, target: float) -> None:
+        self._trial, self._target = trial, target
+        self._crowding = trial.crowding()
+        # Both give 0.01 for a target of 0.9. The second follows the spread of a measured share.
+        self._margin = min((1 - target) / 10, math.sqrt(target * (1 - target)) / 30)
 
     def candidates(self, rounding: Rounding, rows: int) -> Integers:
         """Returns each query's best rows, as they would be confused among so many."""
@@ -93,17 +103,18 @@ class _Fitting:
         return recall.mean >= self._target + margins * self._margin and recall.least >= self._target
 
     def reaches(self, rounding: Rounding, rows: int) -> bool:
-        """Whether rounding keeps the recall among so many rows, and leaves some for partitions."""
+        """Returns whether a rounding keeps the recall among so many rows, with some to spare."""
         return self.suffices(self.recall(rounding, rows), 2)
 
     def choose(self, choices: list[Rounding], wanted: int, *, insist: bool) -> tuple[Rounding, int]:
-        """Returns the coarsest that suits so many rows; or the finest, and how many that suits."""
+        """Returns the coarsest rounding for so many rows, or else the finest; and its capacity."""
         for rounding in choices:
             if self.reaches(rounding, wanted):
                 return rounding, wanted
         finest, rows, least = choices[-1], wanted, len(self._trial.rows)
         while not insist and rows > least:
-            if self.reaches(finest, rows := max(rows // 2, least)):
+            rows = max(rows // 2, least)
+            if self.reaches(finest, rows):
                 return finest, rows
         raise InputError(
             f"searches of {rows:,} rows would find only about "
@@ -120,7 +131,7 @@ class _Fitting:
         return rows
 
     def probes(self, rounding: Rounding, rows: int, centres: Reals) -> tuple[int, Recall]:
-        """Returns the fewest that keep the recall among so many rows, or else all."""
+        """Returns the fewest probes that keep the recall among so many rows, or else all."""
         candidates = self.candidates(rounding, rows)
         are_true = self._trial.are_true(candidates)
         turns = partitions.turns(self._trial, candidates, centres)
@@ -134,6 +145,12 @@ class _Fitting:
         return probes, self._trial.recall(are_true, turns < probes)
 
 
+def _distinct(rows: Reals) -> Reals:
+    """Returns the first of each set of equal rows, in their order."""
+    whole_rows = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}")
+    return np.asarray(rows[np.sort(np.unique(whole_rows, return_index=True)[1])])
+
+
 def fit(
     sample: Reals,
     metric: Metric,
@@ -143,16 +160,25 @@ def fit(
     capacity: int | None,
     partition_count: int | None,
 ) -> Fit:
-    """Raises `InputError` if no rounding keeps the recall."""
+    """Fits an indexer to its sample. Raises `InputError` if no rounding keeps the recall."""
     choices, size = _roundings(sample, metric, scale), len(sample)
     is_promised = scale is None or recall is not None or capacity is not None
     target = USUAL_RECALL if recall is None else recall
-    centres = np.empty((0, sample.shape[1]))
-    if size < 2:  # there is nothing to measure, and any partition is the only one
-        return Fit(choices[-1], centres, None, 1, Promise(target * is_promised, capacity, size))
+    centres, queries = np.empty((0, sample.shape[1])), _QUERIES
+    if partition_count is not None:
+        if partition_count > size:
+            raise InputError(
+                f"{partition_count} partitions need a sample of at least as many rows, not {size}"
+            )
+        # A row's copies are always in its own partition, but a new query has no copies.
+        sample = _distinct(sample)
+        queries = min(_QUERIES, max(len(sample) // 3, 1))
+    if len(sample) < 2:  # there is nothing to measure, and any partition is the only one
+        promise = Promise(target if is_promised else 0, capacity, size)
+        return Fit(choices[-1], centres, None, 1, promise)
 
-    queries = _QUERIES if partition_count is None else min(_QUERIES, max(size // 3, 1))
-    work = _Fitting(trial := Trial(sample, metric, queries), target)
+    trial = RecallTrial(sample, metric, queries)
+    work = _Fitting(trial, target)
     rounding, rows = choices[0], size
     if is_promised and not rounding.is_exact:
         wanted = max(capacity or max(USUAL_CAPACITY, 2 * size), size)
@@ -174,15 +200,16 @@ def fit(
 
 
 def _check_whole(rows: Reals) -> None:
-    """For rows whose recall cannot be measured, under a rounding that was never tried."""
-    if (moved := (np.abs(rows - np.rint(rows)) > 0.25).any(axis=1)).any():
+    """Refuses large fractions, for a rounding that has only been tried on whole numbers."""
+    is_far = (np.abs(rows - np.rint(rows)) > 0.25).any(axis=1)
+    if is_far.any():
         raise InputError(
-            f"vector {moved.argmax()} is far from whole numbers, but the indexer's sample had no "
+            f"vector {is_far.argmax()} is far from whole numbers, but the indexer's sample had no "
             "others; round it yourself, or make the indexer from such vectors"
         )
 
 
-def check_rows(rows: Reals, metric: Metric, fitted: Fit) -> None:
+def check_rows(rows: Reals, metric: Metric, fitted: Fit, what: str = "these vectors") -> None:
     """Refuses rows among which searches clearly miss the recall, since the sample misled."""
     promise, rounding = fitted.promise, fitted.rounding
     if promise is None or not promise.recall or len(rows) < _FEWEST_TO_CHECK:
@@ -193,7 +220,7 @@ def check_rows(rows: Reals, metric: Metric, fitted: Fit) -> None:
     has_partitions = fitted.probes is not None and len(rows) >= promise.sample_rows
     if rounding.is_exact and not has_partitions and not (rows % 1).any():
         return
-    trial = Trial(rows, metric, _QUERIES_OF_A_CHECK)
+    trial = RecallTrial(rows, metric, _QUERIES_OF_A_CHECK)
     candidates, searched = trial.candidates(rounding), None
     if has_partitions:
         searched = partitions.turns(trial, candidates, fitted.centres) < (fitted.probes or 0)
@@ -201,7 +228,35 @@ def check_rows(rows: Reals, metric: Metric, fitted: Fit) -> None:
     chance = math.sqrt(promise.recall * (1 - promise.recall) / (len(trial.queries) * trial.sought))
     if found.mean + 3 * max(found.error, chance) < promise.recall:
         raise InputError(
-            f"searches among these vectors would find only about {found.mean:.0%} of the nearest "
+            f"searches among {what} would find only about {found.mean:.0%} of the nearest "
             f"neighbours, and not the {promise.recall:.0%} that the indexer is for, so they are "
             "unlike its sample; make the indexer from a sample of such vectors"
         )
+
+
+class RecentRows:
+    """The rows that an indexer has lately encrypted, so that small batches are checked together."""
+
+    def __init__(self, metric: Metric, fitted: Fit) -> None:
+        # Calls may be for different indexes, so their rows say nothing about the partitions.
+        self._metric, self._fit = metric, replace(fitted, probes=None)
+        capacity = fitted.promise.capacity if fitted.promise else None
+        most = min(_MOST_RECENT, _MOST_RECENT_NUMBERS // len(fitted.rounding.centre))
+        self._rows: deque[Reals] = deque(maxlen=min(capacity or most, most))
+        self._unchecked = 0
+
+    def add(self, rows: Reals) -> None:
+        """Keeps these rows, unless searches among them and the earlier ones miss the recall."""
+        is_promised = self._fit.promise and self._fit.promise.recall
+        if not is_promised or (self._fit.rounding.is_exact and not (rows % 1).any()):
+            return
+        with lock_for((RecentRows, id(self))):
+            newest = [row.copy() for row in deque(rows, self._rows.maxlen)]
+            unchecked = self._unchecked + len(rows)
+            is_due = 8 * unchecked >= len(self._rows) > 0  # which bounds the cost for each row
+            if is_due and len(self._rows) + len(newest) >= _FEWEST_TO_CHECK:
+                together = np.array(deque([*self._rows, *newest], self._rows.maxlen))
+                check_rows(together, self._metric, self._fit, "these vectors and the last ones")
+                unchecked = 0
+            self._rows.extend(newest)
+            self._unchecked = unchecked

@@ -23,7 +23,7 @@ class Hits:
 
     @classmethod
     def _of(cls, found: Sequence[Sequence[tuple[str, Any]]], dtype: np.dtype[Any]) -> Self:
-        """For a batch."""
+        """Returns the hits of a batch, from each query's (id, score) pairs."""
         scores = np.ma.MaskedArray(
             np.zeros((len(found), max(map(len, found), default=0)), dtype), True
         )

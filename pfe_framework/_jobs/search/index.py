@@ -1,4 +1,4 @@
-"""`pfe.Index`."""
+"""`pfe.Index`: the server's side of encrypted search."""
 
 import contextlib
 from collections import defaultdict
@@ -15,6 +15,7 @@ from ..._core.progress import Progress, reporting
 from ..._core.registry.backends import thread_count
 from ..._core.registry.discovery import registry
 from ..._core.storage.atomic import PathLike
+from ..._core.storage.sqlite_files import Damage
 from ..._functional import planner
 from ..._functional.batches import Ciphertext, Key, check_pair
 from ..._functional.pipeline.packing.digits import Digits
@@ -25,17 +26,16 @@ from ..._functional.protocols import DecryptionKey
 from ..._functional.ranking import Ranking
 from ..._inputs.bounds import Bounds, Units
 from ..._inputs.ids import is_one_id, spell_all
+from .add_and_remove import Change
 from .cache import Cache
-from .changes import Change
 from .database import Changed, Database
 from .hits import Hits
-from .messages import IndexRows, Query, incoming, to_query
 from .packs import choose_digits
+from .row_format import RowFormat, check_indexer
+from .rows_and_queries import IndexRows, Query, incoming, to_query
 from .scan import Scan
-from .schema import Damage
 from .snapshot import Snapshot
-from .store import UNPARTITIONED, Block, Store
-from .template import Template, check_indexer
+from .store import UNPARTITIONED, RowBlock, Store
 from .version_1 import open_store, upgraded_store
 
 MEMORY = 256 << 20
@@ -46,7 +46,7 @@ Addable = Ciphertext | IndexRows | Stream[Ciphertext]
 Answer = TypeVar("Answer")
 
 
-class _Search(NamedTuple):
+class _SearchRequest(NamedTuple):
     query: Query
     k: int
     smallest: bool
@@ -87,16 +87,17 @@ class Index:
     ) -> None:
         if backend is not None:
             registry().backend(backend)
-        self._place = backend, thread_count(threads)
+        self._backend, self._threads = backend, thread_count(threads)
         memory = whole_number(memory, "memory", 0)
         self._cache = Cache(memory - memory // 4)
         self._table_bytes = max(memory // 4, _LEAST_TABLE_BYTES)
-        self._database, self._closed = Database(path, create=create), False
+        self._database = Database(path, create=create)
+        self._closed = False
         self._digits: Digits | None = None
-        """Those of the packs in the cache, for a file that has none."""
+        """The digits of the packs in the cache, for a file that has none."""
 
     def __repr__(self) -> str:
-        return f"<index {self._database.name}{', closed' * self._closed}>"
+        return f"<index {self._database.name}{', closed' if self._closed else ''}>"
 
     def __enter__(self) -> Self:
         return self
@@ -123,6 +124,7 @@ class Index:
             yield open_store(connection)
 
     def _ask(self, question: Callable[[Store], Answer]) -> Answer:
+        """Returns the answer from one transaction, and asks again if the file changed under it."""
         while True:
             with contextlib.suppress(Changed), self._reading() as store:
                 return question(store)
@@ -130,7 +132,8 @@ class Index:
     @contextlib.contextmanager
     def _changing(self, progress: Progress) -> Iterator[Change]:
         with self._opened().writing() as connection:
-            yield (change := Change(upgraded_store(connection), *self._place))
+            change = Change(upgraded_store(connection), self._backend, self._threads)
+            yield change
             change.finish(progress)
 
     def __len__(self) -> int:
@@ -141,7 +144,7 @@ class Index:
         return self._ask(lambda store: store.head.count > 0 and any(map(store.find, names)))
 
     def __iter__(self) -> Iterator[str]:
-        """The ids, sorted."""
+        """Iterates over the ids, in sorted order."""
         return iter(sorted(self._ask(Store.ids)))
 
     def add(
@@ -236,7 +239,7 @@ class Index:
         k, query = whole_number(k, "k"), to_query(key, partitions)
         check_errors(errors)
         least_first = query.smallest if smallest is None else bool(smallest)
-        job = _Search(query, k, least_first, bounds, errors, progress, workers)
+        job = _SearchRequest(query, k, least_first, bounds, errors, progress, workers)
         room = self._table_bytes
         while True:
             try:
@@ -249,65 +252,79 @@ class Index:
             else:
                 return hits if query.key.is_batch else hits[0]
 
-    def _search(self, job: _Search, room: int) -> Hits:
-        """Lets changes go on meanwhile, if `room` bytes hold the blocks that are not cached."""
+    def _search(self, job: _SearchRequest, room: int) -> Hits:
+        """Searches once. Changes go on meanwhile, if the uncached blocks fit in `room` bytes."""
         query = job.query
         rankings = [Ranking[str](job.k, smallest=job.smallest) for _ in range(query._count)]
         with contextlib.ExitStack() as transaction:
             store = transaction.enter_context(self._reading())
-            template = Template.of(store.head, *self._place) if store.head.template else None
-            scales = [template.like.scale] * template.scheme.family.degree if template else []
+            row_format, scales = None, []
+            if store.head.template:
+                row_format = RowFormat.of(store.head, self._backend, self._threads)
+                scales = [row_format.like.scale] * row_format.scheme.family.degree
             units = Units(query.key.scale, *scales)
             limits = units.bounds(query._bounds(units) if job.bounds is None else job.bounds)
-            if template:
-                keys, blocks = _own_keys(store, template, query), store.blocks()
-                plan = _plan(template, keys, query.partitions, blocks)
+            if row_format:
+                keys, blocks = _own_keys(store, row_format, query), store.blocks()
+                plan = _plan(row_format, keys, query.partitions, blocks)
                 self._cache.keep_only({block.checksum for block in blocks})
                 reached = {block for _, some in plan for block in some}
-                digits = template.digits or (None if job.workers else self._held(template, limits))
+                digits = row_format.digits
+                if not (digits or job.workers):
+                    digits = self._cached_digits(row_format, limits)
                 unread = [
                     b for b in reached if job.workers or (b.checksum, digits) not in self._cache
                 ]
                 snapshot = Snapshot(store, self._reading)
                 # With its share of a pack, a row takes less than three times its own bytes.
-                if 3 * template.like._contents.item_bytes * sum(b.size for b in unread) <= room:
+                if 3 * row_format.like._contents.item_bytes * sum(b.size for b in unread) <= room:
                     snapshot.read_ahead(sorted(unread))
                     transaction.close()
-                needed = frozenset(block.checksum for block in reached)
-                terms = digits, units, limits, job.errors, job.workers
-                scan = Scan(snapshot, template, self._cache, needed, *terms)
+                scan = Scan(
+                    snapshot=snapshot,
+                    row_format=row_format,
+                    cache=self._cache,
+                    needed=frozenset(block.checksum for block in reached),
+                    digits=digits,
+                    units=units,
+                    bounds=limits,
+                    errors=job.errors,
+                    workers=job.workers,
+                )
                 _rank(scan, keys, plan, rankings, job.progress)
         dtype = np.dtype(np.float64 if units.scaled else np.int64)
         return Hits._of([ranking.best() for ranking in rankings], dtype)
 
-    def _held(self, template: Template, bounds: Bounds) -> Digits | None:
-        """For a file with no packs. Those made for earlier bounds serve any within them."""
+    def _cached_digits(self, row_format: RowFormat, bounds: Bounds) -> Digits | None:
+        """Returns how to pack rows in the cache. Packs for earlier bounds serve any within them."""
         held = self._digits
         if not (held and held.low <= bounds.low and bounds.high < held.low + held.radix):
-            self._digits = choose_digits(template.scheme, template.like, bounds) or held
+            self._digits = choose_digits(row_format.scheme, row_format.like, bounds) or held
         return self._digits
 
 
-Plan = list[tuple[slice, list[Block]]]
-"""Some of the keys at a time, and the blocks that they reach."""
+Plan = list[tuple[slice, list[RowBlock]]]
+"""The steps of a search: some of the keys, and the blocks that they reach."""
 
 
-def _own_keys(store: Store, template: Template, query: Query) -> Key:
-    """As a batch, on the index's backend."""
-    keys = template.scheme.own(query.key, Key)
-    check_pair(keys, template.like)
+def _own_keys(store: Store, row_format: RowFormat, query: Query) -> Key:
+    """Returns the query's keys as a batch on the index's backend, if they suit the rows."""
+    keys = row_format.scheme.own(query.key, Key)
+    check_pair(keys, row_format.like)
     check_indexer(store.head, query.fingerprint, "the query comes")
     return keys._with(keys._contents)
 
 
-def _plan(template: Template, keys: Key, partitions: Integers | None, blocks: list[Block]) -> Plan:
+def _plan(
+    row_format: RowFormat, keys: Key, partitions: Integers | None, blocks: list[RowBlock]
+) -> Plan:
     count = len(keys)
     if partitions is None:
-        group, like = template.scheme.group, template.like._contents
+        group, like = row_format.scheme.group, row_format.like._contents
         fit = planner.plan_decryption(group, keys._contents, like, 2, pairwise=False).keys_in_tile
         step = min(fit, _MOST_KEYS)
         return [(slice(start, start + step), blocks) for start in range(0, count, step)]
-    by_partition: defaultdict[int, list[Block]] = defaultdict(list)
+    by_partition: defaultdict[int, list[RowBlock]] = defaultdict(list)
     for block in blocks:
         by_partition[block.partition].append(block)
     probed = ({UNPARTITIONED, *own} for own in partitions.tolist())
@@ -330,10 +347,11 @@ def _rank(
                             ranking.offer(ids, own)
                         advance(scores.size)
             except FirstMiss as miss:
-                which = f" under key {some.start + miss.column}" * (len(keys) > 1)
+                which = f" under key {some.start + miss.column}" if len(keys) > 1 else ""
+                advice = f". {miss.advice}" if miss.advice else ""
                 raise OutOfRangeError(
                     f"the score of the row {miss.id!r}{which} is not within the bounds "
                     f"{list(miss.bounds)}; widen them, or leave such rows out with "
-                    'errors="mask", or --allow-misses' + f". {miss.advice}" * bool(miss.advice),
+                    f'errors="mask", or --allow-misses{advice}',
                     miss.bounds,
                 ) from None

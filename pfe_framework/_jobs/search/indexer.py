@@ -27,10 +27,10 @@ from ..._inputs.column_names import check_same_columns
 from ..._inputs.label_order import check_given_names
 from ..._inputs.numbers import Scale, column_names
 from . import fitting
-from .messages import FORMAT, REVISION, Incoming, IndexRows, Query
 from .metrics import METRICS, Metric, Reals, as_keys, as_rows, is_distance, to_reals
 from .partitions import homes_of, probed_by
 from .rounding import Rounding
+from .rows_and_queries import FORMAT, REVISION, Incoming, IndexRows, Query
 
 FINGERPRINT_BYTES = 16
 
@@ -61,8 +61,8 @@ class Indexer(Stored):
     """The sample's column names, or None."""
     _rounding: Rounding
     _centres: Reals
-    _promise: fitting.Promise | None = None
-    """None in an indexer of version 0.2."""
+    _promise: fitting.Promise | None
+    """What searches must achieve, or None in an indexer of version 0.2."""
     kind: ClassVar[str] = "indexer"
     secret = irreplaceable = True
 
@@ -167,19 +167,29 @@ class Indexer(Stored):
         return to_reals(vectors, "vectors", self.metric, self.dimensions)
 
     def integers(self, vectors: Any) -> Integers:
-        """Returns the unencrypted integers for these rows, which it checks as `encrypt` does."""
+        """Returns the unencrypted integers for these rows, and refuses rows unlike the sample."""
         rows, is_batch = self._reals(vectors)
-        return self._rounded(rows) if is_batch else self._rounded(rows)[0]
+        integers = self._rounded(rows)
+        return integers if is_batch else integers[0]
+
+    @property
+    def _fit(self) -> fitting.Fit:
+        return fitting.Fit(self._rounding, self._centres, self.probes, self.recall, self._promise)
+
+    @once_property
+    def _recent(self) -> fitting.RecentRows:
+        return fitting.RecentRows(self.metric, self._fit)
 
     def _rounded(self, rows: Reals) -> Integers:
         integers = self._rounding(rows)
-        fit = fitting.Fit(self._rounding, self._centres, self.probes, self.recall, self._promise)
-        fitting.check_rows(rows, self.metric, fit)
+        fitting.check_rows(rows, self.metric, self._fit)
         return integers
 
     def _capacity_with(self, rows: Rows) -> int | None:
-        """A table that has passed its own check is not too large."""
-        return self.capacity and max(self.capacity, len(np.atleast_2d(np.asarray(rows.values[0]))))
+        """Returns the capacity, raised to the size of a table that has passed its own check."""
+        if self.capacity is None:
+            return None
+        return max(self.capacity, len(np.atleast_2d(np.asarray(rows.values[0]))))
 
     def _scheme(self, scheme: object, key: object, vectors: Any) -> Binding:
         own = functional(scheme)
@@ -194,13 +204,13 @@ class Indexer(Stored):
         return own
 
     def _rows(self, vectors: Any, ids: Any) -> tuple[Rows, Integers | None]:
-        """To encrypt, and their partitions."""
+        """Returns the checked rows to encrypt, and their partitions."""
         if ids is None:
             raise InputError("the rows of an index need ids")
         reals, is_batch = self._reals(vectors)
-        rows, homes = as_rows(self._rounded(reals), self.metric), None
-        if self.partitions:
-            homes = homes_of(reals, self._centres)
+        rows = as_rows(self._rounded(reals), self.metric)
+        self._recent.add(reals)
+        homes = homes_of(reals, self._centres) if self.partitions else None
         return Rows(rows if is_batch else rows[0], ids=ids, scaled=True), homes
 
     def encrypt(
@@ -224,17 +234,19 @@ class Indexer(Stored):
         Raises:
             MismatchError: The scheme is not for inner products, or the setup's length is not `n`.
             InputError: The vectors are so unlike the sample that searches would miss the recall.
+                To tell, the indexer keeps up to 2,000 recent ones in memory, but not in its file.
         """
         job = Encryption.of(self._scheme(scheme, key, vectors), key, self.scale, {})
         rows, homes = self._rows(vectors, ids)
         check_given_names([vectors], None, ids)
-        made, reach = job.whole(rows, None, None, progress), self._rounding.reach(self.metric)
+        made = job.whole(rows, None, None, progress)
+        reach = self._rounding.reach(self.metric)
         return IndexRows(made, homes, self.fingerprint, reach, self._capacity_with(rows))
 
     def _stream(
         self, scheme: Scheme, key: object, vectors: Any, ids: Any, progress: Progress
     ) -> Incoming:
-        """As `encrypt`, for more ciphertexts than fit in memory."""
+        """Encrypts as `encrypt` does, but as a stream, for more ciphertexts than fit in memory."""
         job = Encryption.of(self._scheme(scheme, key, vectors), key, self.scale, {})
         rows, homes = self._rows(vectors, ids)
         stream = job.stream(rows, None, None, None, progress, None)
@@ -279,7 +291,8 @@ class Indexer(Stored):
                 "from enough queries the rows. Use a scheme that hides them. If the server may "
                 "know all that, pass allow_disclosure=True or --allow-disclosure"
             )
-        (reals, is_batch), probed = self._reals(vectors), None
+        reals, is_batch = self._reals(vectors)
+        probed = None
         if probes is not None and not self.partitions:
             raise InputError("this indexer has no partitions to probe")
         count = self.probes if probes is None else whole_number(probes, "probes")
@@ -289,9 +302,10 @@ class Indexer(Stored):
         check_given_names([vectors], None, ids)
         integers, finer = self._rounding.of_queries(reals, self.metric)
         keys = as_keys(integers, self.metric, int(finer))
-        job = KeyGeneration.of(own, master, self.scale and self.scale * finer, {})
+        job = KeyGeneration.of(own, master, None if self.scale is None else self.scale * finer, {})
         rows = Rows(keys if is_batch else keys[0], ids=ids, scaled=True)
-        key, reach = job.whole(rows, None, None, progress), self._rounding.reach(self.metric)
+        key = job.whole(rows, None, None, progress)
+        reach = self._rounding.reach(self.metric)
         return Query(key, probed, is_distance(self.metric), self.fingerprint, reach)
 
     @override

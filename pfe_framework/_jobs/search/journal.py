@@ -4,11 +4,15 @@ The layouts are those of https://sqlite.org/fileformat2.html.
 """
 
 import os
+import secrets
 from pathlib import Path
 
 _HEADER_BYTES = 100
 _CHANGE_COUNTER = slice(24, 28)
-_WRITE_VERSION, _WAL = slice(18, 19), b"\2"
+_SCHEMA_COOKIE = slice(40, 44)
+_MOST_SCHEMA_CHANGES = 100  # in one transaction, each of which raises the cookie by one
+_WRITE_VERSION = slice(18, 19)
+_WAL = b"\2"
 _JOURNAL_MAGIC = bytes.fromhex("d9d505f920a163d7")
 _SECTOR_SIZE = slice(20, 24)
 _FIRST_PAGE = (1).to_bytes(4)
@@ -31,19 +35,30 @@ def _header_before_change(journal: Path) -> bytes | None:
     return header if start.startswith(_JOURNAL_MAGIC) and page == _FIRST_PAGE else None
 
 
-def remove_stale_journal(path: Path) -> None:
-    """Removes the journal of a killed change, if a backup has since taken the file's place.
+def new_schema_cookie() -> int:
+    """Returns a random start for a new file's count of schema changes, which tells files apart."""
+    return _MOST_SCHEMA_CHANGES + secrets.randbits(30)
 
-    SQLite would play it back into the backup. Each change raises the header's counter by one, and
-    records the header first. So a file's own journal has the file's counter, or one less.
+
+def remove_stale_journal(path: Path) -> None:
+    """Removes the journal of a killed change, if another file has since taken the file's place.
+
+    SQLite would play it back into that file. Each change raises the header's counter by one, and
+    records the header first. So a file's own journal has the file's counter, or one less, and
+    about the same schema cookie.
     """
     journal = Path(f"{path}-journal")
-    if (before := _header_before_change(journal)) is None:
+    before = _header_before_change(journal)
+    if before is None:
         return
-    changes = int.from_bytes(_header(path)[_CHANGE_COUNTER])
-    changes -= int.from_bytes(before[_CHANGE_COUNTER])
+    now = _header(path)
+    changes, schema_changes = (
+        int.from_bytes(now[field]) - int.from_bytes(before[field])
+        for field in (_CHANGE_COUNTER, _SCHEMA_COOKIE)
+    )
+    is_own = changes in (0, 1) and 0 <= schema_changes <= _MOST_SCHEMA_CHANGES
     # A live writer could have finished twice meanwhile, but would then have another journal.
-    if changes not in (0, 1) and _header_before_change(journal) == before:
+    if not is_own and _header_before_change(journal) == before:
         journal.unlink(missing_ok=True)
 
 

@@ -4,18 +4,17 @@ Each id has a link, under a hash of the id. A link names its row and the next li
 that comes before a key shows that the key is not there.
 """
 
-import sqlite3
 from typing import NamedTuple
 
-from .checksums import blobs, digest
-from .schema import Damage
+from ..._core.storage.sqlite_files import Connection, Damage
+from .schema import blobs, digest
 
 _KEY_BYTES = 16
 _START, _END = b"", b"\xff" * (_KEY_BYTES + 1)
 
 
 class LookupDamage(Damage):
-    """The rows themselves may be sound, and the look-up can be made again from them."""
+    """Damage to the look-up alone, which can be made again from the rows."""
 
 
 class _Link(NamedTuple):
@@ -32,8 +31,8 @@ def _key(name: bytes) -> bytes:
 
 
 class Lookup:
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        self._run = connection.execute
+    def __init__(self, connection: Connection) -> None:
+        self._run = connection.run
 
     def _covering(self, key: bytes, *, before: bool = False) -> _Link:
         """Returns the link with this key, or else the one before it."""
@@ -41,30 +40,33 @@ class Lookup:
             f"SELECT {blobs('key', 'next')}, row, {blobs('checksum')} FROM links "
             f"WHERE key {'<' if before else '<='} ? ORDER BY key DESC LIMIT 1"
         )
-        if found := self._run(query, (key,)).fetchone():
-            link = _Link(*found[:3])
+        for *fields, checksum in self._run(query, key):
+            link = _Link(*fields)
             covers = link.next == key if before else link.key <= key < link.next
-            if covers and link.checksum() == found[3]:
+            if covers and link.checksum() == checksum:
                 return link
         raise LookupDamage("its look-up of ids fails its checksum; a change to this id mends it")
 
     def _put(self, link: _Link) -> None:
-        self._run("INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?)", (*link, link.checksum()))
+        self._run("INSERT OR REPLACE INTO links VALUES (?, ?, ?, ?)", *link, link.checksum())
 
     def find(self, name: str) -> int | None:
         """Returns the number of the row with this id."""
-        link = self._covering(key := _key(name.encode()))
+        key = _key(name.encode())
+        link = self._covering(key)
         return link.row if link.key == key else None
 
     def add(self, name: str, row: int) -> None:
-        earlier = self._covering(key := _key(name.encode()))
+        key = _key(name.encode())
+        earlier = self._covering(key)
         self._put(earlier._replace(next=key))
         self._put(_Link(key, earlier.next, row))
 
     def remove(self, name: str) -> None:
-        link = self._covering(key := _key(name.encode()))
+        key = _key(name.encode())
+        link = self._covering(key)
         self._put(self._covering(key, before=True)._replace(next=link.next))
-        self._run("DELETE FROM links WHERE key = ?", (key,))
+        self._run("DELETE FROM links WHERE key = ?", key)
 
     def _links_of_rows(self) -> list[_Link]:
         found = self._run(f"SELECT {blobs('id')}, number FROM rows")

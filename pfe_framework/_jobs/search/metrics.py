@@ -1,4 +1,4 @@
-"""Real vectors in the clear: how they are checked and compared, and how many neighbours survive."""
+"""Real vectors in the clear: how they are checked and compared, and laid out for encryption."""
 
 import numbers
 from typing import Any, Literal, get_args
@@ -28,7 +28,7 @@ def _refuse(bad: Any, name: str, problem: str) -> None:
 
 
 def _has_own_nulls(given: Any) -> bool:
-    """Whether NumPy's conversion could hide them, or fail on a column of vectors."""
+    """Returns whether this is a frame or a column, whose nulls NumPy's conversion could hide."""
     is_plain = type(given) in (float, int, list, np.ndarray)
     return not is_plain and (
         frames.is_frame(given) or frames.is_sliced(given) or hasattr(given, "iloc")
@@ -36,7 +36,7 @@ def _has_own_nulls(given: Any) -> bool:
 
 
 def to_reals(given: Any, name: str, metric: Metric, length: int | None) -> tuple[Reals, bool]:
-    """Rows as the metric compares them, and whether there was a batch of them."""
+    """Returns the rows as the metric compares them, and whether there was a batch of them."""
     rows_given = given if isinstance(given, list | tuple) else ()
     if _has_own_nulls(given) or any(
         _has_own_nulls(r) or np.ma.isMaskedArray(r) for r in rows_given
@@ -76,18 +76,19 @@ def to_reals(given: Any, name: str, metric: Metric, length: int | None) -> tuple
 
 
 def squares(rows: NDArray[Any]) -> NDArray[Any]:
+    """Returns each row's squared length."""
     result: NDArray[Any] = np.einsum("ij,ij->i", rows, rows)
     return result
 
 
 def closeness(queries: NDArray[Any], rows: NDArray[Any], *, by_distance: bool) -> Reals:
-    """With the queries down, and larger for a closer row."""
+    """Returns a row of scores for each query. A closer row has a larger score."""
     a, b = queries.astype(np.float64, copy=False), rows.astype(np.float64, copy=False)
     return a @ b.T - squares(b) / 2 if by_distance else a @ b.T
 
 
 def as_rows(vectors: Integers, metric: Metric) -> Integers:
-    """What to encrypt, so that an inner product with `as_keys` is the score."""
+    """Returns what to encrypt, so that an inner product with `as_keys` is the score."""
     ones = np.ones((len(vectors), 1), np.int64)
     if metric == "euclidean":  # |x − q|² = (x, |x|², 1)·(−2q, 1, |q|²)
         return np.hstack([vectors, squares(vectors)[:, None], ones])
@@ -95,7 +96,7 @@ def as_rows(vectors: Integers, metric: Metric) -> Integers:
 
 
 def as_keys(vectors: Integers, metric: Metric, finer: int = 1) -> Integers:
-    """For a distance, `vectors` may have `finer` times the rows' scale, and so then has a score."""
+    """Returns the queries' weights. Vectors and scores have `finer` times the rows' scale."""
     lengths = squares(vectors)[:, None]
     if metric == "euclidean":
         return np.hstack([-2 * vectors, np.full_like(lengths, finer), -(-lengths // finer)])

@@ -20,16 +20,16 @@ from ..._core.errors import FormatError
 from ..._core.groups.arrays import Array
 from ..._core.groups.hints import decode_with_hints, hints_of
 from ..._core.randomness import SystemRng
+from ..._core.storage.sqlite_files import Damage
 from ..._functional.batches import Ciphertext
 from ..._functional.binding import Binding
 from ..._functional.codec import Contents
 from ..._functional.construction import Construction
 from ..._functional.pipeline.packing.digits import Digits, digits_for_bounds, rows_pack
 from ..._inputs.bounds import Bounds
-from .schema import Damage
 
 StoredPacks = Sequence[tuple[int, bytes]]
-"""For some blocks, how many rows each has, and its pack as the file holds it."""
+"""Some blocks, each as its number of rows and its pack as the file holds it."""
 
 _LIMB_BITS = 62
 # A wider log saves pairs, but only a long row has enough of them to repay its search.
@@ -38,7 +38,7 @@ _PAIRS_AN_EXPONENTIATION = 26
 
 
 def choose_digits(scheme: Binding, like: Ciphertext, bounds: Bounds) -> Digits | None:
-    """None for wide bounds, and for a scheme whose results the marks cannot check."""
+    """Returns how to pack rows, or None if the bounds are wide or marks cannot check the scheme."""
     construction = like.setup.construction
     if not (
         rows_pack(scheme.family, construction)
@@ -55,18 +55,18 @@ def choose_digits(scheme: Binding, like: Ciphertext, bounds: Bounds) -> Digits |
 
 
 def _weighted(count: int, digits: Digits) -> Integers:
-    """The rows that are not top digits."""
+    """Returns the positions of the rows that are not top digits."""
     return np.flatnonzero(np.arange(count) % digits.count != digits.count - 1)
 
 
 def count_points(count: int, width: int, digits: Digits) -> int:
-    """In the pack of so many rows."""
+    """Returns the number of points in the pack of so many rows."""
     return (-(-count // digits.count) + 1) * width + count - count // digits.count
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Pack:
-    """Of `count` rows, each of `width` points."""
+    """The pack of `count` rows, each of `width` points."""
 
     count: int
     width: int
@@ -88,12 +88,13 @@ class Pack:
 
     @classmethod
     def decoded(cls, stored: StoredPacks, like: Contents, digits: Digits) -> list[Self]:
-        """With every point checked, which is quicker for many at once."""
+        """Decodes packs and checks every point, which is quicker for many at once."""
         group = like.parts[0].group
         sizes = [count_points(count, like.width, digits) for count, _ in stored]
         each = group.curve.encoded_size("g1")
         cuts = [(data, size * each) for (_, data), size in zip(stored, sizes, strict=True)]
-        encoded, hints = b"".join(d[:cut] for d, cut in cuts), b"".join(d[cut:] for d, cut in cuts)
+        encoded = b"".join(data[:cut] for data, cut in cuts)
+        hints = b"".join(data[cut:] for data, cut in cuts)
         try:
             points = decode_with_hints(group, encoded, hints, sum(sizes))
         except FormatError as error:
@@ -109,17 +110,18 @@ class Pack:
 
     @property
     def products(self) -> int:
+        """The number of packed rows, each of which costs a key one pairing product."""
         return -(-self.count // self.digits.count)
 
     @property
     def rows(self) -> Array:
-        """The packed ones, and last S."""
+        """The packed rows, followed by S."""
         rows = self.products + 1
         return self.points[: rows * self.width].reshape(rows, self.width)
 
     @property
     def weighted(self) -> Integers:
-        """The rows that have marks."""
+        """The positions of the rows that have marks."""
         return _weighted(self.count, self.digits)
 
     @property

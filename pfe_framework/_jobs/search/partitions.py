@@ -6,10 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..._core.aliases import Integers
-from ..._core.errors import InputError
 from ..._core.extras import require
 from .metrics import Metric, Reals, closeness
-from .recall import Trial
+from .recall import RecallTrial
 
 _BRANCHES = 32
 _MOST_AT_ONCE = 128  # centres that one run of k-means finds
@@ -29,8 +28,8 @@ def _k_means(rows: Reals, count: int) -> Reals:
 
 
 def _centres(rows: Reals, count: int) -> Reals:
-    """One k-means would take rows × centres. So many centres are found group by group."""
-    if count <= _MOST_AT_ONCE:
+    """Returns so many centres. Many are found group by group, as one k-means takes rows × count."""
+    if count <= _MOST_AT_ONCE or len(rows) <= count:
         return _k_means(rows, count)
     branches = _k_means(rows, min(math.ceil(2 * count / _MOST_AT_ONCE), _BRANCHES))
     groups = homes_of(rows, branches)
@@ -41,16 +40,12 @@ def _centres(rows: Reals, count: int) -> Reals:
     return np.vstack([_centres(rows[groups == i], int(n)) for i, n in enumerate(counts) if n])
 
 
-def cluster(trial: Trial, count: int) -> Reals:
+def cluster(trial: RecallTrial, count: int) -> Reals:
     """Returns the centres of so many partitions.
 
     A row pulls its centre towards it, and so would find its neighbours more easily than a new
     query does. The trial's queries therefore stay out.
     """
-    if count > len(trial.rows):
-        raise InputError(
-            f"{count} partitions need a sample of at least as many rows, not {len(trial.rows)}"
-        )
     centres = _centres(np.delete(trial.rows, trial.queries, axis=0), count)
     if trial.metric == "cosine":
         centres /= np.linalg.norm(centres, axis=1, keepdims=True).clip(1e-30)
@@ -58,7 +53,7 @@ def cluster(trial: Trial, count: int) -> Reals:
 
 
 def _closeness(vectors: Reals, centres: Reals, *, by_distance: bool) -> Iterator[Reals]:
-    """Yields it for some of the vectors at a time."""
+    """Yields the closeness of some of the vectors at a time to each centre."""
     origin = centres.mean(axis=0) if by_distance else 0
     moved, step = centres - origin, max(_SCORES_AT_ONCE // len(centres), 16)
     for start in range(0, max(len(vectors), 1), step):
@@ -77,7 +72,7 @@ def probed_by(queries: Reals, centres: Reals, count: int, metric: Metric) -> Int
     return np.vstack([np.argsort(-scores, axis=1, kind="stable")[:, :count] for scores in blocks])
 
 
-def turns(trial: Trial, candidates: Integers, centres: Reals) -> Integers:
+def turns(trial: RecallTrial, candidates: Integers, centres: Reals) -> Integers:
     """Returns how many partitions a query searches before the one of each of its candidates."""
     rows, places = np.unique(candidates, return_inverse=True)
     own = homes_of(trial.rows[rows], centres)[places.reshape(candidates.shape)]

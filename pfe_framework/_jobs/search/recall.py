@@ -25,6 +25,7 @@ class Recall(NamedTuple):
 
     @property
     def least(self) -> float:
+        """The mean, less two standard errors."""
         return self.mean - 2 * self.error
 
 
@@ -41,8 +42,8 @@ def _best(queries: Reals, own: Integers, rows: Reals, count: int, *, by_distance
     return found
 
 
-class Trial:
-    """Some of a table's rows as queries, each against all of its other rows, of which it has some.
+class RecallTrial:
+    """Some of a table's rows as queries, each against all other rows. It needs two or more rows.
 
     In a short table, a query looks for fewer than 10 rows, since any search would find most of all.
     """
@@ -87,7 +88,7 @@ class Trial:
         return np.asarray(self._true_scores(candidates) >= self._edge)
 
     def recall(self, are_true: Flags, searched: Flags | None = None) -> Recall:
-        """Of searches that reach only some of the candidates, or else all."""
+        """Returns the recall of searches that reach the `searched` candidates, or else all."""
         searched = np.ones_like(are_true) if searched is None else searched
         found = are_true & searched & (searched.cumsum(axis=1) <= self.sought)
         shares = found.sum(axis=1) / self.sought
@@ -100,7 +101,8 @@ class Trial:
         queries = centred[self.queries]
         found = _best(queries, self.queries, centred, far, by_distance=True)
         inner, outer = (squares(centred[found[:, rank - 1]] - queries) for rank in (near, far))
-        if far == near or not (known := inner > 0).any():
+        known = inner > 0
+        if far == near or not known.any():
             return 1
         growth = float(np.median(np.log(outer[known] / inner[known]))) / 2
         dimension = math.log(far / near) / max(growth, 1 / _MOST_DIMENSION)

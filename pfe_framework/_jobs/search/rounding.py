@@ -10,8 +10,8 @@ from ..._core.aliases import Integers
 from ..._core.errors import InputError
 from ..._core.limits import MAX_BOUNDS_WIDTH
 from ..._inputs.numbers import check_scale
-from .messages import Reach
 from .metrics import Metric, Reals, squares
+from .rows_and_queries import Reach
 
 # Rounding adds about n/12 to a squared length, and then seldom this much to the length.
 _SLACK = 0.7
@@ -50,9 +50,10 @@ class Rounding:
 
     @classmethod
     def for_bits(cls, bits: int, metric: Metric, centre: Reals, radius: float) -> Self | None:
-        """The finest one whose scores take so many bits, if there is any."""
+        """Returns the finest rounding whose scores take so many bits, or None if there is none."""
         limit = ((1 << bits) - 1) // (4 if metric == "euclidean" else 2)
-        if (room := (math.sqrt(limit) - _SLACK) ** 2 - len(centre) / 12) < 1:
+        room = (math.sqrt(limit) - _SLACK) ** 2 - len(centre) / 12
+        if room < 1:
             return None
         scale = math.sqrt(room) / radius
         step = 10.0 ** (math.floor(math.log10(scale)) - 1)  # keeps two digits
@@ -71,7 +72,8 @@ class Rounding:
 
     def _scaled(self, vectors: Reals) -> Reals:
         scaled = (vectors - self.centre) * self.scale
-        if (too_long := squares(scaled) > self._longest**2).any():
+        too_long = squares(scaled) > self._longest**2
+        if too_long.any():
             raise InputError(
                 f"vector {too_long.argmax()} is far too long for the sample's scale; make the "
                 "indexer from a sample that includes such vectors"
@@ -86,7 +88,7 @@ class Rounding:
         return np.asarray(2.0 ** np.floor(np.log2(ratios)))
 
     def _dot_queries(self, vectors: Reals) -> tuple[Integers, float]:
-        """A query's length changes no ranking, so the shortest of a batch sets the scale."""
+        """Rounds queries at the scale that the shortest needs, since length changes no ranking."""
         present = vectors[vectors.any(axis=1)]
         factor = float(self.stretch(present).max()) if len(present) else 1.0
         scaled = vectors * self.scale * factor
@@ -113,9 +115,11 @@ class Rounding:
         scaled = self._scaled(vectors)
         lengths = np.sqrt(squares(scaled))
         rounded = np.rint(scaled)
-        over = np.flatnonzero(lengths <= self.scale * self.radius * (1 + 1e-9))
-        while len(over := over[squares(rounded[over]) > self.limit]):
+        is_within_radius = lengths <= self.scale * self.radius * (1 + 1e-9)
+        over = np.flatnonzero(is_within_radius & (squares(rounded) > self.limit))
+        while len(over):
             scaled[over] *= _SHRINK
             rounded[over] = np.rint(scaled[over])
+            over = over[squares(rounded[over]) > self.limit]
         integers: Integers = rounded.astype(np.int64)
         return integers

@@ -1,6 +1,9 @@
-"""The tables of an index, in each version."""
+"""The tables of an index, in each version, and how their values are read and checksummed."""
 
-import sqlite3
+import hashlib
+from collections.abc import Iterable
+
+from ..._core.storage.sqlite_files import Connection, Damage
 
 VERSION = 2
 APPLICATION_ID = b"PFEI"
@@ -35,22 +38,35 @@ STATEMENTS = {
 }
 
 
-class Damage(Exception):
-    """What is wrong with the file. It leaves a transaction as a `FormatError` with the path."""
+def digest(pieces: Iterable[bytes]) -> bytes:
+    """Returns the SHA-256 of the pieces, each after its length."""
+    state = hashlib.sha256()
+    for piece in pieces:
+        state.update(len(piece).to_bytes(8))
+        state.update(piece)
+    return state.digest()
 
 
-def version_of(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+def blobs(*columns: str) -> str:
+    """Returns SQL that gives these columns as bytes, since damage may have changed their type."""
+    return ", ".join(f"CAST(ifnull({column}, '') AS BLOB)" for column in columns)
 
 
-def check(connection: sqlite3.Connection) -> None:
+def version_of(connection: Connection) -> int:
+    return int(connection.value("PRAGMA user_version"))
+
+
+def check(connection: Connection) -> None:
     """Refuses any other schema: another type, order or trigger could change the answers."""
     wanted = STATEMENTS[version_of(connection)]
     query = (
         "SELECT CAST(name AS BLOB), CAST(sql AS BLOB) FROM sqlite_master "
         "WHERE sql IS NOT NULL AND name NOT LIKE 'sqlite_stat_'"
     )
-    found = {name.decode(): sql.decode() for name, sql in connection.execute(query)}
+    found = {
+        name.decode(errors="replace"): sql.decode(errors="replace")
+        for name, sql in connection.run(query)
+    }
     for name in sorted(wanted.keys() | found.keys()):
         if name not in found:
             raise Damage(f"no such table or index: {name}")
@@ -58,9 +74,9 @@ def check(connection: sqlite3.Connection) -> None:
             raise Damage(f"its schema has been changed, at {name!r}")
 
 
-def create(connection: sqlite3.Connection) -> None:
+def create(connection: Connection) -> None:
     """Adds the newest version's tables, and keeps a table of packs that is there already."""
     for statement in STATEMENTS[VERSION].values():
-        connection.execute(statement.replace("TABLE packs", "TABLE IF NOT EXISTS packs"))
-    connection.execute(f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}")
-    connection.execute(f"PRAGMA user_version = {VERSION}")
+        connection.run(statement.replace("TABLE packs", "TABLE IF NOT EXISTS packs"))
+    connection.run(f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}")
+    connection.run(f"PRAGMA user_version = {VERSION}")

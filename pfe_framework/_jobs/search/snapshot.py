@@ -5,28 +5,28 @@ from contextlib import AbstractContextManager
 
 from ..._functional.codec import Encoded
 from .database import Changed
-from .store import Block, Store
+from .store import RowBlock, Store
 
 Reading = Callable[[], AbstractContextManager[Store]]
 
 
 class Snapshot:
-    """A change cannot be committed while a search has its transaction open.
+    """Reads blocks for a search, within its transaction or after that has ended.
 
-    So a search reads ahead what it needs, and ends its transaction, if that fits in memory.
+    An open transaction holds changes up, so a search reads ahead and ends it, if memory allows.
     """
 
     def __init__(self, store: Store, reading: Reading) -> None:
         self._store: Store | None = store
         self._reading = reading
-        self._ahead: dict[Block, tuple[Encoded, bytes]] = {}
+        self._ahead: dict[RowBlock, tuple[Encoded, bytes]] = {}
 
-    def read_ahead(self, blocks: Iterable[Block]) -> None:
-        """After this, the transaction may end."""
+    def read_ahead(self, blocks: Iterable[RowBlock]) -> None:
+        """Reads these blocks now, so that the transaction may end."""
         self._ahead = {block: self.read(block) for block in blocks}
         self._store = None
 
-    def read(self, block: Block) -> tuple[Encoded, bytes]:
+    def read(self, block: RowBlock) -> tuple[Encoded, bytes]:
         """Returns a block's rows and its pack. Raises `Changed` if they are no longer there."""
         if self._store is not None:
             return self._store.read(block)

@@ -17,8 +17,8 @@ _FORK_PATIENCE = 60.0  # seconds; the other thread may itself be waiting for the
 
 
 @dataclass(eq=False)
-class Open:
-    """One transaction."""
+class Transaction:
+    """An open transaction on an index's file."""
 
     path: Path
     is_immutable: bool
@@ -28,10 +28,10 @@ class Open:
     thread: int = field(default_factory=threading.get_ident)
 
 
-class _Process:
+class _OpenTransactions:
     def __init__(self) -> None:
         self.changed = threading.Condition()
-        self.open: list[Open] = []
+        self.open: list[Transaction] = []
         self.forks = 0
         self.inherited: set[Path] = set()
 
@@ -48,11 +48,12 @@ class _Process:
 
     def after_fork_in_child(self) -> None:
         self.inherited |= {one.path for one in self.open}
-        self.changed, self.forks = threading.Condition(), 0
+        self.changed = threading.Condition()
+        self.forks = 0
         self.open = [one for one in self.open if one.thread == threading.get_ident()]
 
 
-_process = _Process()
+_process = _OpenTransactions()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
         before=_process.before_fork,
@@ -62,11 +63,11 @@ if hasattr(os, "register_at_fork"):
 
 
 @contextlib.contextmanager
-def transaction(path: Path, look: Callable[[], bool]) -> Iterator[Open]:
+def registered(path: Path, examine: Callable[[], bool]) -> Iterator[Transaction]:
     """Notes a transaction for as long as the block runs.
 
-    `look` examines the file itself, and returns `is_immutable`. Closing a file drops all of this
-    process's locks on it, so `look` is called only while no transaction is open there.
+    `examine` reads the file itself, and returns `is_immutable`. Closing a file drops all of this
+    process's locks on it, so `examine` is called only while no transaction is open there.
     """
     me = threading.get_ident()
     with _process.changed:
@@ -78,8 +79,8 @@ def transaction(path: Path, look: Callable[[], bool]) -> Iterator[Open]:
         if not any(one.thread == me for one in _process.open):
             _process.changed.wait_for(lambda: not _process.forks)
         others = [one for one in _process.open if one.path == path]
-        is_immutable = others[0].is_immutable if others else look()
-        own = Open(path, is_immutable, any(one.thread == me for one in others))
+        is_immutable = others[0].is_immutable if others else examine()
+        own = Transaction(path, is_immutable, is_nested=any(one.thread == me for one in others))
         _process.open.append(own)
     try:
         yield own

@@ -22,9 +22,9 @@ from ...._tables.results import ResultTable, ranking_writer
 from .. import Index, IndexRows, Query
 from ..files import Files
 from ..index import MEMORY
-from ..messages import Incoming
+from ..row_format import RowFormat
+from ..rows_and_queries import Incoming
 from ..store import UNPARTITIONED, Store
-from ..template import Template
 from . import owner
 
 _ROW_KINDS = IndexRows.kind, Ciphertext.kind
@@ -240,7 +240,7 @@ def _facts(store: Store) -> list[tuple[str, str]]:
     if not store.head.template:
         return facts
     store.check()
-    template = Template.of(store.head, None, 1)
+    template = RowFormat.of(store.head, None, 1)
     like, digits = template.like, template.digits
     return [
         *facts,

@@ -1,4 +1,4 @@
-"""What an index's head says, on one backend; and how its rows are decoded."""
+"""What all rows of an index have in common, as its head records it."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -7,11 +7,11 @@ import numpy as np
 
 from ..._core.errors import FormatError, MismatchError
 from ..._core.storage.header import pack_integers, unpack_integers
+from ..._core.storage.sqlite_files import Damage
 from ..._functional.batches import Ciphertext
 from ..._functional.binding import Binding, load_own
 from ..._functional.codec import Contents, Encoded
 from ..._functional.pipeline.packing.digits import MOST_DIGITS, Digits
-from .schema import Damage
 from .store import Head
 
 
@@ -30,13 +30,14 @@ def _digits_from(data: bytes) -> Digits | None:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Template:
-    """What all rows of an index have in common."""
+class RowFormat:
+    """The scheme, the setup and the packing of an index's rows, on one backend."""
 
     scheme: Binding
     like: Ciphertext
+    """A batch of no rows."""
     digits: Digits | None
-    """Those of the packs in the file, if it has any."""
+    """The digits of the packs in the file, or None if it has none."""
 
     @classmethod
     def of(cls, head: Head, backend: str | None, threads: int) -> Self:
@@ -44,7 +45,7 @@ class Template:
         return cls(scheme, like, _digits_from(head.digits))
 
     def decode(self, rows: Encoded) -> Contents:
-        """With every point checked. An error names the row."""
+        """Decodes rows, and checks every point. An error names the row."""
         like = self.like._contents
         if len(rows.data) != rows.count * like.item_bytes:
             raise Damage("a row has the wrong length")

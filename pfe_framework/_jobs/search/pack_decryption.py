@@ -24,8 +24,8 @@ _USUAL_WEIGHT = 2  # against each of a block's first results
 _FIRST_SPREAD = 1 / 32  # of a digit's range, until results are seen
 
 
-class Opener:
-    """For one search, of about so many pairing products for each key, if that is known.
+class PackDecryptor:
+    """Decrypts packs for one search. `products` is about how many packed rows it has, if known.
 
     A log takes time in proportion to its distance from a guess. So earlier results serve as
     guesses for later ones, and show how large a table the rest will repay. That changes no result.
@@ -39,15 +39,16 @@ class Opener:
             scheme.group, keys._contents, like._contents, uses, pairwise=False
         )
         bounds = Bounds(*digits.span, digits.span)
-        search = Search(scheme.family, keys, like, bounds, plan, False, False)
-        self._search, self._group = search.prepared(uses), scheme.group
-        self._digits, self._left = digits, products or 0
+        search = Search(scheme.family, keys, like, bounds, plan, pairwise=False, stop_at_miss=False)
+        self._search = search.prepared(uses)
+        self._group, self._digits = scheme.group, digits
+        self._products_left = products or 0
         self._usual: NDArray[np.float64] | None = None
         """Each key's mean result in the last packs, counted from the digits' least."""
         self._expect(len(keys) * digits.radix * _FIRST_SPREAD)
 
-    def open(self, packs: Sequence[Pack]) -> list[Integers | None]:
-        """For each pack, its rows' results under all keys; or None if any outgrows its digit."""
+    def decrypt(self, packs: Sequence[Pack]) -> list[Integers | None]:
+        """Returns each pack's results under all keys, or None where one outgrows its digit."""
         ends = list(itertools.accumulate((pack.products for pack in packs), initial=0))
         spans = list(itertools.starmap(slice, itertools.pairwise(ends)))
         rows = self._group.empty("g1", (ends[-1], packs[0].width))
@@ -65,20 +66,20 @@ class Opener:
         }
         if results and not self._passes([packs[i] for i in results], list(results.values())):
             results = {i: own for i, own in results.items() if self._passes([packs[i]], [own])}
-        self._left -= len(rows)
+        self._products_left -= len(rows)
         if len(results) == len(packs):
             self._learn(np.concatenate(list(results.values())))
         return [results.get(i) for i in range(len(packs))]
 
     def _values(self, rows: Array) -> tuple[Array, Array]:
-        """Of rows whose parts are end to end."""
+        """Returns the values to take logs of, and their base. A row has its parts end to end."""
         search = self._search
         ends = itertools.accumulate((part.shape[-1] for part in search.like.parts), initial=0)
         parts = tuple(rows[:, start:end] for start, end in itertools.pairwise(ends))
         return search.values(search.keys._contents, Contents(parts, None, None))
 
     def _logs(self, values: Array, base: Array, near: Integers) -> tuple[Integers, Flags]:
-        """Each is searched for outwards from `near`, which is within the digits' span."""
+        """Returns the logs, and which were found. Each is sought outwards from its guess `near`."""
         least, most = self._digits.span
         offsets = values - self._group.combine(base[..., None], near[..., None])
         logs, found = discrete_logs(offsets, base, least - int(near.max()), most - int(near.min()))
@@ -87,7 +88,7 @@ class Opener:
         return np.where(found, logs, near), found
 
     def _guesses(self, values: Array, base: Array, ends: Sequence[int]) -> Integers:
-        """A block's results tend to be alike, so its first log shows where to look for the rest."""
+        """Guesses each log from its block's first, since a block's results tend to be alike."""
         digits, starts = self._digits, list(ends[:-1])
 
         def logs_of(results: NDArray[np.float64]) -> Integers:
@@ -97,7 +98,8 @@ class Opener:
         def from_low(logs: Integers) -> Integers:
             return digits.split(logs) - digits.low
 
-        if (usual := self._usual) is None:
+        usual = self._usual
+        if usual is None:
             middle = logs_of(np.full(values.shape[1:], digits.radix / 2))
             usual = from_low(self._logs(values[0], base, middle)[0]).mean(axis=-1)
         firsts = self._group.join(*(values[start : start + 1].T for start in starts)).T
@@ -118,12 +120,14 @@ class Opener:
         A table that grows a step at a time costs about twice one of the right size.
         """
         base, distance = self._group.generator("gt"), spread * self._digits.weights[-1]
-        size = min(int(math.sqrt(distance * max(self._left, 0))), largest_table(self._group))
+        size = min(
+            int(math.sqrt(distance * max(self._products_left, 0))), largest_table(self._group)
+        )
         if size > 2 * cached_table_size(base):
             build_table(base, size)
 
     def _passes(self, packs: Sequence[Pack], results: Sequence[Integers]) -> bool:
-        """One product for each key checks all these packs, since their weights are independent."""
+        """Returns whether all these results are right, from one pairing product for each key."""
         group = self._group
         sums = group.join(*(pack.rows[-1:].T for pack in packs))
         total = group.combine(sums, np.ones(len(packs), np.int64))

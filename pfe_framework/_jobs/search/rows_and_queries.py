@@ -72,7 +72,7 @@ class IndexRows(Stored):
         return (self[i] for i in range(len(self)))
 
     def __getitem__(self, index: SupportsIndex | slice | ArrayLike) -> Self:
-        """Those at a position, in a slice, at a list of positions or under a mask of booleans."""
+        """Returns the rows at a position, a slice, a list of positions or a mask of booleans."""
         if isinstance(index, slice):
             return self._take(np.arange(len(self))[index])
         return self._take(positions([index] if is_integer(index) else index, len(self)))
@@ -136,7 +136,7 @@ class Query(Stored):
         return self.key._contents.count
 
     def _bounds(self, units: Units) -> tuple[float, float]:
-        """An indexer's rows may be longer than its sample's, but none so long as to pass these."""
+        """Returns the default bounds, which hold for the longest row that an indexer accepts."""
         reach = MAX_BOUNDS_WIDTH // 2 if self.fingerprint else DEFAULT_REACH
         return units.number(-reach), units.number(reach)
 
@@ -163,7 +163,7 @@ class Incoming(NamedTuple):
     capacity: int | None = None
     in_memory: bool = False
     naming: Callable[[], AbstractContextManager[None]] = nullcontext
-    """Adds the name of their file to an error."""
+    """A context that adds the name of the rows' file to an error."""
 
     def _with(self, ciphertexts: Ciphertext) -> IndexRows:
         return IndexRows(ciphertexts, self.partitions, self.fingerprint, self.reach, self.capacity)
@@ -172,13 +172,14 @@ class Incoming(NamedTuple):
         return self._with(self.stream.whole(progress))
 
     def write(self, file: BinaryIO) -> None:
-        """As `pfe.save` would write the whole."""
+        """Writes the rows as they come, in the file that `pfe.save` would make of them all."""
         empty = self._with(replace(self.stream.like, is_batch=self.stream.is_batch))
-        empty.write_body(writer := Writer(file, empty.header_fields()))
+        writer = Writer(file, empty.header_fields())
+        empty.write_body(writer)
         self.stream._write_items(writer)
 
 
-def _partitions(given: object) -> Integers:
+def _partition_numbers(given: object) -> Integers:
     listed = given if np.iterable(given) else [given]
     rule = InputError("partitions are whole numbers from 0, and stay below 2^31")
     try:
@@ -190,12 +191,18 @@ def _partitions(given: object) -> Integers:
     return numbers
 
 
-def _one(rows: object) -> Incoming:
+def _as_incoming(rows: object) -> Incoming:
     if isinstance(rows, Incoming):
         return rows
     if isinstance(rows, IndexRows):
-        facts = rows.partitions, rows.fingerprint, rows._reach, rows._capacity
-        return Incoming(of_batch(rows.ciphertexts), *facts, in_memory=True)
+        return Incoming(
+            of_batch(rows.ciphertexts),
+            partitions=rows.partitions,
+            fingerprint=rows.fingerprint,
+            reach=rows._reach,
+            capacity=rows._capacity,
+            in_memory=True,
+        )
     if isinstance(rows, Ciphertext):
         return Incoming(of_batch(rows), in_memory=True)
     if isinstance(rows, Stream) and isinstance(rows.like, Ciphertext):
@@ -205,18 +212,21 @@ def _one(rows: object) -> Incoming:
 
 
 def incoming(given: object, partitions: object) -> Iterator[Incoming]:
-    """From the arguments of `Index.add`."""
+    """Returns the batches that the arguments of `Index.add` stand for."""
     is_one = isinstance(given, Stored | Stream | Incoming | str | bytes)
     if isinstance(given, Iterable) and not is_one and partitions is None:
         is_held = isinstance(given, list | tuple)
-        return (one._replace(in_memory=one.in_memory and is_held) for one in map(_one, given))
+        return (
+            one._replace(in_memory=one.in_memory and is_held) for one in map(_as_incoming, given)
+        )
     if partitions is None:
-        return iter([_one(given)])
-    if not isinstance(given, Ciphertext | Stream) or (rows := _one(given)).stream.count is None:
+        return iter([_as_incoming(given)])
+    rows = _as_incoming(given) if isinstance(given, Ciphertext | Stream) else None
+    if rows is None or rows.stream.count is None:
         raise InputError(
             "partitions= can only be used with one plain batch, or with a stream that has a count"
         )
-    numbers = _partitions(partitions)
+    numbers = _partition_numbers(partitions)
     if numbers.shape != (rows.stream.count,):
         raise ShapeError(
             f"partitions must have the shape ({rows.stream.count},), with a number for each row, "
@@ -226,14 +236,18 @@ def incoming(given: object, partitions: object) -> Iterator[Incoming]:
 
 
 def to_query(key: object, partitions: object) -> Query:
-    """From the arguments of `Index.search`."""
+    """Returns the query that the arguments of `Index.search` stand for."""
     if not isinstance(key, Key | Query):
         given = repr(key) if isinstance(key, Stored) else type(key).__name__
         raise MismatchError(f"a search takes a key or a query, not {given}")
-    query = key if isinstance(key, Query) else Query(key, None, False, b"", (0, 0))
+    query = (
+        key
+        if isinstance(key, Query)
+        else Query(key, partitions=None, smallest=False, fingerprint=b"", _reach=(0, 0))
+    )
     if partitions is None:
         return query
-    numbers = _partitions(partitions)
+    numbers = _partition_numbers(partitions)
     if numbers.shape[:-1] not in ((), (query._count,)):
         raise ShapeError(
             f"partitions must be one list, or one for each of the {query._count} keys, "
