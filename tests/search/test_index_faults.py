@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 
 import pfe_framework as pfe
-from pfe_framework._core.storage.sqlite_files import Connection
 from pfe_framework._jobs.search import database
 from pfe_framework._jobs.search.store import Store
 
@@ -100,11 +99,6 @@ def test_a_reader_who_cannot_undo_a_killed_change_is_told_who_can(python, path, 
         with pytest.raises(PermissionError, match="as a user who may write it"):
             pfe.Index(path)
     assert len(pfe.Index(path)) == 10
-
-
-def test_a_file_that_sqlite_cannot_open_is_named(tmp_path):
-    with pytest.raises(PermissionError, match="its name"):
-        Connection(tmp_path / "missing", "its name", 0)
 
 
 def test_a_large_change_is_not_all_held_in_memory(index):

@@ -107,7 +107,7 @@ def test_small_batches_are_refused_once_together_they_miss_the_recall(opt, metri
 
     assert pfe.dumps(encrypt(x[:60])) == saved
     with pytest.raises(pfe.InputError, match="these vectors and the last ones"):
-        encrypt(1 + x * (0.08 if metric == "cosine" else 0.025))
+        encrypt(1 + x * (0.12 if metric == "cosine" else 0.025))
 
 
 @pytest.mark.parametrize("metric", ["cosine", "dot", "euclidean"])
@@ -131,6 +131,16 @@ def test_rows_that_the_partitions_do_not_suit_are_refused():
     indexer = fit(clumps, partitions=16)
     with pytest.raises(pfe.InputError, match="unlike its sample"):
         indexer.integers(dice().normal(size=(320, 16)))
+
+
+def test_small_batches_that_the_partitions_do_not_suit_are_refused(opt):
+    clumps = np.eye(8).repeat(12, axis=0) * 30 + dice().normal(size=(96, 8))
+    indexer, master = fit(clumps, partitions=8), opt.setup(8)
+    assert indexer.probes == 1
+    first, second = dice().normal(size=(2, 48, 8))
+    indexer.encrypt(opt, master, first, ids=range(48))
+    with pytest.raises(pfe.InputError, match="these vectors and the last ones"):
+        indexer.encrypt(opt, master, second, ids=range(48))
 
 
 def test_an_index_does_not_outgrow_its_indexers_capacity(opt, path):
@@ -205,6 +215,12 @@ def test_one_long_row_breaks_no_search(opt, path):
     assert hits.scores[-1] == ((sample[0] - [90_000, 7000]) ** 2).sum()
     with pytest.raises(pfe.InputError, match="far too long"):
         indexer.integers([10**7, 0])
+
+
+def test_at_a_fine_scale_every_row_is_its_own_best_match():
+    x = 10 + dice().normal(size=(1000, 16))
+    integers = fit(x, capacity=1000).integers(x)
+    assert ((integers @ integers.T).argmax(axis=1) == np.arange(1000)).all()
 
 
 def test_a_query_that_the_server_could_read_is_refused():

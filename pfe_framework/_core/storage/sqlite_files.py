@@ -74,9 +74,11 @@ class Connection:
             time.sleep(_RETRY / 25)  # for some locks, SQLite does not wait at all
 
     def run_each(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
-        """Runs a statement once for each row of values."""
-        for values in rows:
-            self.run(statement, *values)
+        """Runs a statement once for each row of values, in a transaction that has its lock."""
+        try:
+            self._sqlite.executemany(statement, rows)
+        except sqlite3.Error as error:
+            raise self._translated(error) from None
 
     def value(self, statement: str, *values: object) -> Any:
         """Returns the first value that a statement gives, or None if it gives no row."""

@@ -7,7 +7,7 @@ one is measured on the sample with a coarser rounding.
 import bisect
 import math
 from collections import deque
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -135,11 +135,15 @@ class _Fitting:
         candidates = self.candidates(rounding, rows)
         are_true = self._trial.are_true(candidates)
         turns = partitions.turns(self._trial, candidates, centres)
-
-        margins = 1 + _DOUBT_OF_PARTITIONS / math.sqrt(len(self._trial.rows))
+        size = len(self._trial.rows)
+        margins = 1 + _DOUBT_OF_PARTITIONS / math.sqrt(size)
+        of_all = self._trial.recall(are_true)
 
         def is_enough(probes: int) -> bool:
-            return self.suffices(self._trial.recall(are_true, turns < probes), margins)
+            found = self._trial.recall(are_true, turns < probes)
+            # Rounding may have used up the margin. Probes that lose nothing more are then enough.
+            loses_nothing = size >= _FEWEST_TO_JUDGE and found.mean >= of_all.mean
+            return loses_nothing or self.suffices(found, margins)
 
         probes = bisect.bisect_left(range(1, len(centres)), True, key=is_enough) + 1
         return probes, self._trial.recall(are_true, turns < probes)
@@ -238,8 +242,7 @@ class RecentRows:
     """The rows that an indexer has lately encrypted, so that small batches are checked together."""
 
     def __init__(self, metric: Metric, fitted: Fit) -> None:
-        # Calls may be for different indexes, so their rows say nothing about the partitions.
-        self._metric, self._fit = metric, replace(fitted, probes=None)
+        self._metric, self._fit = metric, fitted
         capacity = fitted.promise.capacity if fitted.promise else None
         most = min(_MOST_RECENT, _MOST_RECENT_NUMBERS // len(fitted.rounding.centre))
         self._rows: deque[Reals] = deque(maxlen=min(capacity or most, most))
@@ -248,7 +251,8 @@ class RecentRows:
     def add(self, rows: Reals) -> None:
         """Keeps these rows, unless searches among them and the earlier ones miss the recall."""
         is_promised = self._fit.promise and self._fit.promise.recall
-        if not is_promised or (self._fit.rounding.is_exact and not (rows % 1).any()):
+        loses_nothing = self._fit.rounding.is_exact and not (self._fit.probes or (rows % 1).any())
+        if loses_nothing or not is_promised:
             return
         with lock_for((RecentRows, id(self))):
             newest = [row.copy() for row in deque(rows, self._rows.maxlen)]

@@ -16,6 +16,7 @@ from .rows_and_queries import Reach
 # Rounding adds about n/12 to a squared length, and then seldom this much to the length.
 _SLACK = 0.7
 _SHRINK = 0.998
+_MOST_SHORTENING = 0.25  # in integers, at each step, so that it does no more harm than rounding
 _LONGEST = 64  # times the sample's radius; the search for a far longer row's score takes too long
 _LEAST_RADIUS = 1024
 _QUERY_LENGTH = 2.0**15  # the most, in integers, to which a query is stretched
@@ -118,7 +119,7 @@ class Rounding:
         is_within_radius = lengths <= self.scale * self.radius * (1 + 1e-9)
         over = np.flatnonzero(is_within_radius & (squares(rounded) > self.limit))
         while len(over):
-            scaled[over] *= _SHRINK
+            scaled[over] *= np.maximum(_SHRINK, 1 - _MOST_SHORTENING / lengths[over, None])
             rounded[over] = np.rint(scaled[over])
             over = over[squares(rounded[over]) > self.limit]
         integers: Integers = rounded.astype(np.int64)
