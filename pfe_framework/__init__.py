@@ -72,9 +72,9 @@ _OF_JOBS = {
     "QuadraticModel": "models.quadratic",
     "Hits": "search.hits",
     "Index": "search.index",
-    "IndexRows": "search.messages",
+    "IndexRows": "search.rows_and_queries",
     "Indexer": "search.indexer",
-    "Query": "search.messages",
+    "Query": "search.rows_and_queries",
 }
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ if TYPE_CHECKING:
     from ._jobs.search.hits import Hits
     from ._jobs.search.index import Index
     from ._jobs.search.indexer import Indexer
-    from ._jobs.search.messages import IndexRows, Query
+    from ._jobs.search.rows_and_queries import IndexRows, Query
 else:
 
     @once  # so that no other thread forks in the middle of the import

@@ -9,7 +9,7 @@ import pfe_framework as pfe
 from faulty_plugins import registering
 from pfe_framework import commands
 from pfe_framework._cli import app
-from pfe_framework.plugin import CommandPlugin, DemoPlugin, FormatPlugin, Stored
+from pfe_framework.plugin import CommandPlugin, DemoPlugin, FormatPlugin, Stored, hookimpl
 
 
 def greet(name: str) -> None:

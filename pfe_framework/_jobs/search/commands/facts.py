@@ -6,9 +6,9 @@ from typing import BinaryIO
 
 from ...._core.errors import InputError
 from ..index import Index
+from ..row_format import RowFormat
 from ..schema import APPLICATION_ID
 from ..store import UNPARTITIONED, Store
-from ..template import Template
 
 _APPLICATION_ID_AT = slice(68, 72)  # in SQLite's header
 
@@ -18,7 +18,7 @@ def _contents(store: Store) -> list[tuple[str, str]]:
     if not store.head.template:
         return facts
     store.check()
-    template = Template.of(store.head, None, 1)
+    template = RowFormat.of(store.head, None, 1)
     like, digits = template.like, template.digits
     return [
         *facts,

@@ -21,7 +21,7 @@ from ...._functional.batches import Ciphertext, Key
 from ...._tables.results import ResultTable, ranking_writer
 from ..files import SearchFormat
 from ..index import MEMORY, Index
-from ..messages import Incoming, IndexRows, Query
+from ..rows_and_queries import Incoming, IndexRows, Query
 from . import owner
 from .facts import facts_of
 
