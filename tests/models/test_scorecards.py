@@ -185,7 +185,8 @@ def on_incomes(*steps, **options):
 @pytest.mark.parametrize("extrapolation", ["linear", "continue", "periodic", "constant"])
 def test_rounded_knots_keep_the_tolerance_for_every_number_that_is_taken(extrapolation):
     step = SplineTransformer(extrapolation=extrapolation)
-    estimator, model = on_incomes(step, ranges={0: (0, 2e6)})
+    highest = 5e5 if extrapolation == "continue" else 2e6  # a cubic would need the knots in full
+    estimator, model = on_incomes(step, ranges={0: (0, highest)})
     errors = []
     for income in np.geomspace(1, 1e12, 100):
         with contextlib.suppress(pfe.InputError, pfe.OutOfRangeError):
@@ -199,7 +200,6 @@ def test_rounded_knots_keep_the_tolerance_for_every_number_that_is_taken(extrapo
     "steps",
     [
         (MinMaxScaler(), FunctionTransformer(np.log1p)),
-        (MinMaxScaler(), FunctionTransformer(np.sqrt)),
         (MinMaxScaler(), SplineTransformer()),
         (MinMaxScaler(), Binarizer(threshold=0.1)),
         (MaxAbsScaler(), FunctionTransformer(np.log)),
@@ -215,6 +215,19 @@ def test_a_scaler_before_a_curve_shows_nobodys_value(steps):
     shown = [(value - shift) / slope for slope, shift in lines for value in (0, 1)]
     assert not np.isclose(INCOMES[:, :1], shown, rtol=1e-9, atol=0).any()
     assert from_sklearn(estimator, INCOMES, after=model).encoder == model.encoder
+
+
+@pytest.mark.parametrize(
+    ("steps", "options"),
+    [
+        ([MinMaxScaler(), FunctionTransformer(np.sqrt)], {}),
+        ([SplineTransformer()], {"tolerance": 1e-8, "noise": False}),
+    ],
+    ids=["a root at the least value", "knots with every digit"],
+)
+def test_a_curve_that_needs_somebodys_exact_value_is_refused(steps, options):
+    with pytest.raises(pfe.InputError, match="would have to show the least or the greatest"):
+        on_incomes(*steps, **options)
 
 
 @pytest.mark.parametrize(

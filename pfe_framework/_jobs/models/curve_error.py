@@ -1,12 +1,13 @@
 """Measures what rounding a pipeline's knots and scalers does to scores, wherever cells may lie."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..._core.aliases import Reals
-from .curves import AS_IT_IS, apply, is_rounded
+from ..._core.errors import InputError
+from .curves import AS_IT_IS, apply, gives_away, is_rounded
 from .given_table import GivenTable
 from .layout import Input, RowLayout
 from .ranges import Limits
@@ -16,6 +17,7 @@ from .score_forms import Forms
 _POINTS = 1000  # inside a sample's range, and as many on each side of it
 _FARTHEST = 1e12  # times the sample's range
 _MIXED_ROWS = 200
+_HARMLESS_DIGITS = 4  # as in an age, a year or a round sum
 
 
 def _values(one: Input, cells: Reals) -> Reals:
@@ -23,14 +25,32 @@ def _values(one: Input, cells: Reals) -> Reals:
     return np.stack([apply(curve, cells) for curve in one.values], axis=-1)
 
 
-def probes(table: GivenTable, layout: RowLayout) -> dict[int, Reals]:
-    """Returns numbers from near and far, by position, for each input with a rounded curve."""
+def _extremes(table: GivenTable, layout: RowLayout) -> Iterator[tuple[Input, float, float]]:
+    """Yields each input that has a rounded curve, with its least and greatest number."""
     bent = [one for one in layout.inputs if any(map(is_rounded, one.values))]
     plain = RowLayout(tuple(replace(one, curves=(AS_IT_IS,)) for one in bent), layout.width)
     seen = ModelSample(table, plain).seen
-    found = {}
     for one, start in zip(bent, plain.starts, strict=False):
-        low, high = seen.low[start], seen.high[start]
+        yield one, seen.low[start], seen.high[start]
+
+
+def check_hides_extremes(table: GivenTable, layout: RowLayout) -> None:
+    """Refuses curves that need so many digits that they hold a real person's number."""
+    for one, *ends in _extremes(table, layout):
+        telling = [end for end in ends if float(f"{end:.{_HARMLESS_DIGITS}g}") != end]
+        if any(gives_away(curve, end) for curve in one.values for end in telling):
+            raise InputError(
+                f"to keep the tolerance, the encoder would have to show the least or the greatest "
+                f"value that {one.label} has in the sample, since a scaler or a spline took it "
+                "from there. Apply the function before the scaler, give the spline round knots, "
+                "or pass a larger tolerance"
+            )
+
+
+def probes(table: GivenTable, layout: RowLayout) -> dict[int, Reals]:
+    """Returns numbers from near and far, by position, for each input with a rounded curve."""
+    found = {}
+    for one, low, high in _extremes(table, layout):
         steps = (high - low) * np.geomspace(1 / _POINTS, _FARTHEST, _POINTS)
         inside = np.linspace(low, high, _POINTS)
         found[one.position] = np.concatenate([low - steps, inside, high + steps])

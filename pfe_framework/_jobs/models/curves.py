@@ -95,6 +95,20 @@ def is_rounded(curve: Curve) -> bool:
     return is_spline(curve) or (has_line and not is_step(curve))
 
 
+def gives_away(curve: Curve, number: float) -> bool:
+    """Returns whether the number is a knot of the curve, or what its scaler turns into 0 or 1."""
+    for place, operation in enumerate(curve):
+        if operation[0] == "line" and is_rounded(curve):
+            marks, value = np.array([0, 1]), apply(curve[: place + 1], number)
+        elif operation[0] == "pieces":
+            marks, value = _split(operation)[0], apply(curve[:place], number)
+        else:
+            continue
+        if np.isclose(marks, value, rtol=1e-12, atol=1e-12).any():
+            return True
+    return False
+
+
 def repeats(curve: Curve) -> bool:
     return any(operation[0] == "wrap" for operation in curve)
 

@@ -198,6 +198,8 @@ def read_estimator(
         reading, gap = found
         sample = ModelSample(table, reading.layout)
     places = reading.places
+    if options.kept is None and reading.rounded_curves:
+        curve_error.check_hides_extremes(table, reading.layout)
     if options.kept is not None:
         places = places_in(options.kept, reading.layout, reading.trace.domains)
         sample = ModelSample.under(options.kept, table, reading.layout, places)
