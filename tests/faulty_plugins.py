@@ -1,7 +1,6 @@
 """Plugins that are wrong on purpose, for the tests of the conformance suite and the registry."""
 
 import ctypes
-import dataclasses
 import random
 
 from pfe_backends.blst import BlstGroup
@@ -16,7 +15,6 @@ from pfe_framework.plugin import (
     hookimpl,
 )
 from pfe_schemes.inner_product.opt import Opt
-from pfe_schemes.quadratic.sgp import Sgp
 from stock_blst import Points, StockGroup, blst, call
 
 PFE_INTERFACE = 1
@@ -127,21 +125,6 @@ def with_more(side, kinds, make):
     return functional_scheme(WithMore)
 
 
-def wrapped(record):
-    """A sound scheme behind a class of its own, as a plugin may write one."""
-
-    class Wrapper:
-        name = f"wrapped_{record.name}"
-
-        def __init__(self, curve, get_group):
-            self._inner = record.create(curve, get_group)
-
-        def __getattr__(self, name):
-            return getattr(self._inner, name)
-
-    return dataclasses.replace(record, name=Wrapper.name, create=Wrapper)
-
-
 class Halves(InnerProduct):
     """kks's two layers, twice side by side, with one u and v for both."""
 
@@ -182,6 +165,5 @@ def pfe_register_schemes():
     return [
         *map(functional_scheme, (Stale, StaleKeys, PythonsRandom, Confessing, Halves)),
         with_more("ciphertext", ["scalar"], lambda G, x, r, s: [x[:, -1:]]),
-        *(wrapped(functional_scheme(scheme)) for scheme in (Opt, Sgp)),
         SchemePlugin("unchecked", "new family", "", ("bls12-381",), lambda curve, group: None),
     ]

@@ -11,12 +11,15 @@ from . import leaks
 from .subject import NO_BACKEND, all_backends
 
 Cell = tuple[str, ...]
-"""A scheme or the group layer, a backend, and except in the leak test a curve. Or else the name of
-a plugin's checks alone, for those that take no scheme or backend."""
+"""A cell is (scheme or group layer, backend, curve), and has no curve in the leak test. A plugin's
+checks that take no scheme or backend are in the cell (name of the checks,)."""
 
 
 def places_of(scheme: pfe.SchemeInfo) -> list[tuple[str, str]]:
-    """Each backend and curve. On a curve that no backend has, a scheme brings its own code."""
+    """Returns each (backend, curve) that a scheme runs on.
+
+    On a curve that no backend has, a scheme brings its own code, and the backend is `NO_BACKEND`.
+    """
     backends = all_backends()
     paired = [(b.name, curve) for b in backends for curve in b.curves if curve in scheme.curves]
     own = [curve for curve in scheme.curves if not any(curve in b.curves for b in backends)]
@@ -38,7 +41,7 @@ class Tally:
     passed: int = 0
     failed: int = 0
     skipped: list[str] = field(default_factory=list)
-    """The reason for each."""
+    """The reason why each skipped test was skipped."""
 
     def add(self, report: pytest.TestReport) -> None:
         if report.failed:

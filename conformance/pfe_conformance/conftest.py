@@ -11,13 +11,10 @@ import pfe_framework as pfe
 
 from . import cells, leaks
 from .observer import Observer
-from .plugged import AllChecks, Checks
+from .plugin_checks import AllPluginChecks, PluginChecks
 from .subject import GROUP_LAYER, NO_BACKEND, Subject, all_backends, is_functional
 
 REFERENCE = "py_ecc"
-
-# Other names for two plugins' checks. They run when they are named, and otherwise would run twice.
-collect_ignore = ["test_8_witness.py", "test_9_ecies.py"]
 
 
 def _chosen(config: pytest.Config, option: str, name: str) -> bool:
@@ -30,19 +27,23 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "scheme(*names): the only schemes that a test fits")
 
 
-def pytest_pycollect_makemodule(module_path: Path, parent: pytest.Collector) -> AllChecks | None:
+def pytest_pycollect_makemodule(
+    module_path: Path, parent: pytest.Collector
+) -> AllPluginChecks | None:
     if module_path.name != "test_plugins.py":
         return None
-    return AllChecks.from_parent(parent, path=module_path)
+    return AllPluginChecks.from_parent(parent, path=module_path)
 
 
-def _fitting(test: pytest.Item) -> list[pfe.SchemeInfo]:
-    """The chosen schemes that a test is for: by default, those of functional encryption."""
+def _schemes_for(test: pytest.Item) -> list[pfe.SchemeInfo]:
+    """Returns the chosen schemes that a test is for: by default, the functional ones."""
     names, families = map(test.get_closest_marker, ("scheme", "family"))
     schemes = [s for s in pfe.schemes() if _chosen(test.config, "scheme", s.name)]
     if names:
         return [s for s in schemes if s.name in names.args]
-    return [s for s in schemes if (s.family in families.args if families else is_functional(s))]
+    if families:
+        return [s for s in schemes if s.family in families.args]
+    return [s for s in schemes if is_functional(s)]
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
@@ -56,14 +57,15 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "choice" in metafunc.fixturenames:
         choices = [
             (scheme.name, backend, curve)
-            for scheme in _fitting(metafunc.definition)
+            for scheme in _schemes_for(metafunc.definition)
             for backend, curve in cells.places_of(scheme)
             if backend == NO_BACKEND or (backend, curve) in places
         ]
         metafunc.parametrize("choice", choices, ids="-".join)
     elif "leaker" in metafunc.fixturenames:
-        wanted = _chosen(config, "backend", leaks.BACKEND)
-        metafunc.parametrize("leaker", [s.name for s in _fitting(metafunc.definition) if wanted])
+        is_wanted = _chosen(config, "backend", leaks.BACKEND)
+        schemes = _schemes_for(metafunc.definition) if is_wanted else []
+        metafunc.parametrize("leaker", [scheme.name for scheme in schemes])
     elif "place" in metafunc.fixturenames:
         metafunc.parametrize("place", places, ids="-".join)
 
@@ -82,7 +84,7 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
             found[item] = given["leaker"], leaks.BACKEND
         elif given.keys() & {"choice", "place", "leaker"}:
             items.remove(item)
-        elif checks := item.getparent(Checks):
+        elif checks := item.getparent(PluginChecks):
             found[item] = (checks.name,)
     cells.assign(found)
 
@@ -105,7 +107,7 @@ def scheme(choice: tuple[str, str, str]) -> Any:
 
 @pytest.fixture
 def peer(choice: tuple[str, str, str]) -> str:
-    """The reference backend; or for the reference itself, another."""
+    """Gives the name of a backend to compare with: the reference, unless that is under test."""
     _, backend, curve = choice
     others = [b.name for b in all_backends() if b.available and curve in b.curves]
     others.remove(backend)
@@ -116,7 +118,7 @@ def peer(choice: tuple[str, str, str]) -> str:
 
 @pytest.fixture
 def observer() -> Observer:
-    """For a plugin's own leak tests, which take `leaker` too."""
+    """Gives the observer for a plugin's own leak tests, which also take `leaker`."""
     return Observer()
 
 
@@ -125,5 +127,5 @@ _subject = functools.cache(Subject)
 
 @pytest.fixture
 def subject(choice: tuple[str, str, str]) -> Subject:
-    """One setup at n = 2, shared among tests."""
+    """Gives a setup at n = 2, which tests share."""
     return _subject(*choice)

@@ -62,24 +62,27 @@ class _Exponents(Law[int]):
 
 
 class ExponentGroup(ElementwiseGroup):
+    """A group whose elements are their own exponents, modulo `PRIME`."""
+
     name = BACKEND
 
     def __init__(self, curve: str = "bls12-381") -> None:
-        laws = _Exponents(4), _Exponents(8), _Exponents(48)
-        super().__init__(Curve(curve, PRIME, 4), 1, *laws)
+        g1, g2, gt = _Exponents(4), _Exponents(8), _Exponents(48)
+        super().__init__(Curve(curve, PRIME, field_bytes=4), threads=1, g1=g1, g2=g2, gt=gt)
         self._salt = os.urandom(16)
 
     def pair_elements(self, pairs: Sequence[tuple[int, int]]) -> int:
         return sum(p * q for p, q in pairs) % PRIME
 
     def hash_to_g1(self, messages: Sequence[bytes], domain: bytes) -> Array:
-        """Another function in each group, since nobody knows the exponent of a real hash."""
+        """Hashes with this group's own salt, since nobody knows the exponent of a real hash."""
         key = self._salt + domain
         exponents = [int.from_bytes(hmac.digest(key, text, "sha256")) for text in messages]
         return self.lift("g1", self.scalars(exponents))
 
 
 def _files_differ(ours: list[bytes], theirs: list[bytes]) -> bool:
+    """Returns whether their lengths, or a bit that is fixed in ours, tell the files apart."""
     if not set(map(len, ours)) & set(map(len, theirs)):
         return True
     size = min(map(len, ours + theirs))
@@ -92,19 +95,22 @@ def _files_differ(ours: list[bytes], theirs: list[bytes]) -> bool:
 
 
 def products(a: Rows, b: Rows) -> Rows:
+    """Returns the product of each number in `a` with each in `b`."""
     return np.outer(a, b).ravel() % PRIME
 
 
 def exponents(objects: list[Any]) -> Iterator[Rows]:
-    """Of their scalars, and of their elements in G1, G2 and GT. Each list starts with a 1."""
+    """Yields the objects' scalars, and then their exponents in G1, G2 and GT, each after a 1."""
     seen = [obj.elements() for obj in objects]
     for kind in ("scalar", "g1", "g2", "gt"):
         yield np.array([1, *(int.from_bytes(e) for some in seen for e in some.get(kind, ()))])
 
 
 def _observe(objects: list[Any]) -> Rows:
+    """Returns the exponents of all that can be computed from the objects."""
     scalars, g1, g2, gt = exponents(objects)
-    paired, public = np.concatenate([products(g1, g2), gt]), scalars[1:]
+    paired = np.concatenate([products(g1, g2), gt])
+    public = scalars[1:]
     multiplied = paired if len(public) * len(paired) <= _MOST_PRODUCTS else np.r_[g1, g2, gt]
     return np.concatenate([paired, products(public, multiplied), products(public, public)])
 
@@ -129,21 +135,21 @@ class _Span:
         return row
 
 
-class Sample(NamedTuple):
+class Observation(NamedTuple):
     """What an observer has of one setup."""
 
     objects: list[Any]
     computed: Rows
 
 
-class Samples:
-    """Those of one world, drawn as they are needed."""
+class Observations:
+    """The observations of one world, which are drawn as they are needed."""
 
-    def __init__(self, draw: Callable[[], Sample]) -> None:
+    def __init__(self, draw: Callable[[], Observation]) -> None:
         self._draw = draw
-        self._drawn: list[Sample] = []
+        self._drawn: list[Observation] = []
 
-    def __iter__(self) -> Iterator[Sample]:
+    def __iter__(self) -> Iterator[Observation]:
         for i in itertools.count():
             if i == len(self._drawn):
                 self._drawn.append(self._draw())
@@ -159,19 +165,21 @@ class Samples:
         return _Span(sample.computed for sample in self)
 
 
-def told_apart(first: Samples, second: Samples) -> bool:
+def told_apart(first: Observations, second: Observations) -> bool:
+    """Returns whether an equation, or a bit of the files, holds in only one of two worlds."""
     if next(iter(first)).computed.shape != next(iter(second)).computed.shape:
         return True
     pairs = (first, second), (second, first)
-    return any(
-        ours.span.remainder(sample.computed).any()
-        for ours, theirs in pairs
-        for sample in itertools.islice(theirs, _SPARE_SAMPLES)
-    ) or any(_files_differ(ours.files, theirs.files) for ours, theirs in pairs)
+    for ours, theirs in pairs:
+        samples = itertools.islice(theirs, _SPARE_SAMPLES)
+        if any(ours.span.remainder(sample.computed).any() for sample in samples):
+            return True
+    return any(_files_differ(ours.files, theirs.files) for ours, theirs in pairs)
 
 
 def distinguishable(first: World, second: World) -> bool:
-    def samples(world: World) -> Samples:
-        return Samples(lambda: Sample(objects := world(), _observe(objects)))
+    def draw(world: World) -> Observation:
+        objects = world()
+        return Observation(objects, _observe(objects))
 
-    return told_apart(samples(first), samples(second))
+    return told_apart(Observations(lambda: draw(first)), Observations(lambda: draw(second)))

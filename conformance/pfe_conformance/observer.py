@@ -14,11 +14,11 @@ import numpy as np
 
 from pfe_framework.plugin import Array
 
-from .leaks import ExponentGroup, Sample, Samples, exponents, products, told_apart
+from .leaks import ExponentGroup, Observation, Observations, exponents, products, told_apart
 
 
 class WatchedGroup(ExponentGroup):
-    """Notes what an observer knows of the work that is done in it."""
+    """A group that notes what an observer knows of the work that is done in it."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -57,17 +57,20 @@ World = Callable[[WatchedGroup], list[Any]]
 
 
 class Observer:
-    """What the fixture `observer` gives."""
+    """Tells worlds apart by what leaks from them. Tests get one from the fixture `observer`."""
 
     def tells_from(self, first: World, *others: World, knows_hashes: bool = True) -> list[bool]:
-        """For each of the other worlds, whether an equation or a bit tells it from the first."""
+        """Returns, for each other world, whether an equation or a bit tells it from the first."""
 
-        def sample(world: World) -> Sample:
-            objects = world(G := WatchedGroup())
+        def sample(world: World) -> Observation:
+            G = WatchedGroup()
+            objects = world(G)
             scalars, *elements = exponents(objects)
             known = np.array([*scalars, *G.exposed])
             points = np.array([1, *(G.hashed.values() if knows_hashes else ())])
-            return Sample(objects, np.concatenate([products(known, points), *elements]))
+            return Observation(objects, np.concatenate([products(known, points), *elements]))
 
-        ours, *theirs = (Samples(functools.partial(sample, world)) for world in (first, *others))
+        ours, *theirs = (
+            Observations(functools.partial(sample, world)) for world in (first, *others)
+        )
         return [told_apart(ours, other) for other in theirs]

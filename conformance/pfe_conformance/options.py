@@ -6,14 +6,13 @@ import pytest
 
 import pfe_framework as pfe
 
-from . import leaks as leak_test
-from . import table
+from . import leaks, results_table
 from .cells import Cell, Tally
 from .subject import all_backends
 
 
-class _Results:
-    """Follows a run. One in which something that was asked for did not run has failed."""
+class _Outcomes:
+    """Tallies a run's tests, and fails the run if something that was asked for did not run."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
@@ -43,7 +42,7 @@ class _Results:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
-_RESULTS = pytest.StashKey[_Results]()
+_OUTCOMES = pytest.StashKey[_Outcomes]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -53,10 +52,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    """What was asked for by name must be there: it is never skipped."""
-    reasons = {backend.name: backend.reason for backend in all_backends()} | {
-        leak_test.BACKEND: None
-    }
+    """Refuses a backend or scheme that was asked for by name and is not there."""
+    reasons = {backend.name: backend.reason for backend in all_backends()}
+    reasons[leaks.BACKEND] = None
     for name in config.getoption("backend") or ():
         if reason := reasons.get(name, "it is not registered"):
             raise pytest.UsageError(f"the backend {name} is not available: {reason}")
@@ -64,14 +62,14 @@ def pytest_configure(config: pytest.Config) -> None:
         if name not in (scheme.name for scheme in pfe.schemes()):
             raise pytest.UsageError(f"the scheme {name} is not registered")
     config.option.continue_on_collection_errors = True  # one plugin's checks may be broken
-    config.stash[_RESULTS] = _Results(config)
-    config.pluginmanager.register(config.stash[_RESULTS])
+    config.stash[_OUTCOMES] = _Outcomes(config)
+    config.pluginmanager.register(config.stash[_OUTCOMES])
 
 
 def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
-    results = terminalreporter.config.stash[_RESULTS]
+    results = terminalreporter.config.stash[_OUTCOMES]
     terminalreporter.section("conformance")
-    for line in table.lines(results.tallies):
+    for line in results_table.lines(results.tallies):
         terminalreporter.line(line)
     for omission in results.omissions:
         terminalreporter.line(f"ERROR: {omission}", red=True)

@@ -6,38 +6,32 @@ from importlib.resources import files
 from typing import Any
 
 import pfe_framework as pfe
-from pfe_framework.plugin import FunctionalScheme, once_property
+from pfe_framework.plugin import FunctionalScheme, Trial, once_property
 
 from .leaks import ExponentGroup
-from .trials import Driver
 
 KNOWN_ANSWERS = json.loads(files(__package__).joinpath("known_answers.json").read_bytes())
 ALS_ANSWERS = json.loads(files(__package__).joinpath("known_answers_als.json").read_bytes())
 CASES = [*KNOWN_ANSWERS["cases"], *ALS_ANSWERS["cases"]]
-FUNCTIONAL = ("inner-product", "quadratic")
-GROUP_LAYER, NO_BACKEND = "groups", "none"
+GROUP_LAYER = "groups"
+NO_BACKEND = "none"
 SMALL = (-100, 100)
 
 all_backends = cache(pfe.backends)
-"""Listed once, since a backend may be slow to say whether it is available."""
+"""The backends are listed once, since a backend may be slow to say whether it is available."""
 
 
 @cache
-def is_functional(scheme: pfe.SchemeInfo, *, driven: bool = True) -> bool:
-    """Whether it is functional encryption, which a plugin's new family may be.
-
-    With `driven`, the suite's own checks must also fit it.
-    """
-    if scheme.family in FUNCTIONAL:
-        return True
+def is_functional(scheme: pfe.SchemeInfo, *, needs_trial: bool = True) -> bool:
+    """Returns whether a scheme is a `FunctionalScheme`, and by default one with a `Trial`."""
     try:
         made = pfe.scheme(scheme.name, backend=ExponentGroup(scheme.curves[0]))
     except (pfe.Error, Warning):
-        return False
-    return isinstance(made, FunctionalScheme) and (made.has_trial or not driven)
+        return scheme.family in ("inner-product", "quadratic")  # its checks will say what is wrong
+    return isinstance(made, FunctionalScheme) and (made.has_trial or not needs_trial)
 
 
-class Subject(Driver):
+class Subject:
     """A scheme with a setup. `key(y)` opens `encrypt(x)` to x·y in every family.
 
     A quadratic scheme gets F = diag(y), and all ones as its second vector.
@@ -51,15 +45,15 @@ class Subject(Driver):
         n: int = 2,
         rng: pfe.SeededRng | None = None,
     ) -> None:
-        self.scheme = pfe.scheme(name, backend=backend, curve=curve)
+        self.scheme: Any = pfe.scheme(name, backend=backend, curve=curve)
         self.name, self.curve, self.n = name, curve, n
         self.backend = backend if isinstance(backend, str) else backend.name
-        super().__init__(self.scheme, name, n, rng)
-        self.quadratic = self.degree == 2
+        self.family = self.scheme.family
+        self.trial: Trial = self.scheme.trial(n, rng)
         self.master: Any = self.trial.master
 
     def sibling(self, n: int = 2, rng: pfe.SeededRng | None = None) -> "Subject":
-        """Another setup of the same scheme."""
+        """Returns another setup of the same scheme."""
         return Subject(self.name, self.scheme.group, self.curve, n, rng)
 
     def function(self, y: Any) -> Any:
@@ -72,8 +66,8 @@ class Subject(Driver):
         return self.trial.encrypt(x, *others, **options)
 
     def ids(self, *names: str) -> list[str] | None:
-        """The `ids=` that make encryption repeatable: these, in a family that binds ids."""
-        return list(names) if self.binds_ids else None
+        """Returns the `ids=` that make encryption repeatable, or None if ids are not bound."""
+        return list(names) if self.family.binds_ids else None
 
     def result(self, y: Any, x: Any, **options: Any) -> Any:
         return self.scheme.decrypt(self.key(y), self.encrypt(x), **{"bounds": SMALL} | options)

@@ -28,14 +28,14 @@ def with_x(G: PairingGroup, kind: Kind, x: int, flags: int = 0x80) -> bytes:
 
 
 def small_x(G: PairingGroup, kind: Kind, *, on_curve: bool) -> int:
-    """An element of Fp2 is a square if its norm is one in Fp."""
+    """Returns a small x that is on the curve or off it. A square of Fp2 has a square norm."""
     p, b, (b0, b1), _, _ = CURVES[G.curve.name]
     values = ((x, x**3 + b if kind == "g1" else (x**3 + b0) ** 2 + b1**2) for x in range(1, 99))
     return next(x for x, value in values if (pow(value, (p - 1) // 2, p) == 1) == on_curve)
 
 
 def assert_refused(G: PairingGroup, kind: Kind, data: bytes) -> None:
-    """Alone, and behind a good element."""
+    """Asserts that the bytes are refused, both alone and behind a good element."""
     for before in (b"", G.encode(G.generator(kind))):
         with pytest.raises(pfe.FormatError):
             G.decode(kind, before + data)

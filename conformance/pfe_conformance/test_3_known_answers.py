@@ -43,16 +43,14 @@ def seeded(name: str, backend: str, curve: str) -> tuple[Subject, Any, Any]:
     rng = pfe.SeededRng(b"conformance")
     subject = Subject(name, backend, curve, rng=rng)
     keys = subject.key([[2, 3]], rng=rng, ids=["only"])
-    return (
-        subject,
-        keys,
-        subject.encrypt([4, -5], rng=rng, columns=["a", "b"], ids=subject.ids("row")),
-    )
+    ciphertext = subject.encrypt([4, -5], rng=rng, columns=["a", "b"], ids=subject.ids("row"))
+    return subject, keys, ciphertext
 
 
 def test_backends_give_the_same_bytes(choice: tuple[str, str, str], peer: str) -> None:
     name, backend, curve = choice
-    (ours, *made), (theirs, *expected) = seeded(name, backend, curve), seeded(name, peer, curve)
+    ours, *made = seeded(name, backend, curve)
+    theirs, *expected = seeded(name, peer, curve)
     for obj, twin in zip([ours.master, *made], [theirs.master, *expected], strict=True):
         assert pfe.dumps(obj) == pfe.dumps(twin), repr(obj)
 

@@ -105,12 +105,9 @@ def test_low_rank_keys_are_those_of_their_products(subject: Subject) -> None:
     D, x, y = np.array([[1, -1, 2], [0, 0, 0], [-2, 3, 1]]), np.array([1, -1]), np.array([2, 1])
     forms = np.array([P.T @ np.diag(d) @ Q for d in D])
     keys = scheme.keygen(master, pfe.LowRank(P, D, Q), rng=pfe.SeededRng(b"low rank"))
-    assert (
-        keys.elements() == scheme.keygen(master, forms, rng=pfe.SeededRng(b"low rank")).elements()
-    )
-    keys, ciphertext = (
-        pfe.loads(pfe.dumps(keys), backend=subject.backend),
-        scheme.encrypt(master, x, y),
-    )
+    plain_keys = scheme.keygen(master, forms, rng=pfe.SeededRng(b"low rank"))
+    assert keys.elements() == plain_keys.elements()
+    keys = pfe.loads(pfe.dumps(keys), backend=subject.backend)
+    ciphertext = scheme.encrypt(master, x, y)
     assert scheme.decrypt(keys, ciphertext, bounds=SMALL).tolist() == (x @ forms @ y).tolist()
     assert scheme.decrypt(keys[2], ciphertext, bounds=SMALL) == x @ forms[2] @ y

@@ -47,7 +47,7 @@ def test_keys_that_hide_their_function_never_repeat(subject: Subject) -> None:
     keys = [*subject.key([[2, 3], [2, 3]]), subject.pair[0]]
     distinct = len({tuple(flat(key)) for key in keys})
     # Keys that carry their function may as well all be equal.
-    assert distinct in ((3,) if subject.hides_functions else (1, 3))
+    assert distinct in ((3,) if subject.family.hides_functions else (1, 3))
 
 
 def test_a_batch_equals_the_same_calls_one_by_one(subject: Subject) -> None:

@@ -21,20 +21,20 @@ WORLDS = {
 }
 
 
-def _subject(name: str, n: int) -> Callable[[], Subject]:
+def _subject_maker(name: str, n: int) -> Callable[[], Subject]:
     curve = next(s.curves[0] for s in pfe.schemes() if s.name == name)
     return lambda: Subject(name, ExponentGroup(curve), curve, n)
 
 
 def world(name: str, ys: Any, xs: Any) -> World:
-    new = _subject(name, len(ys[0]))
+    new = _subject_maker(name, len(ys[0]))
     # Any further vectors vary with the first, where the keys do not look.
     others = [[1 if any(y[i] for y in ys) else v for i, v in enumerate(x)] for x in xs]
 
     def make() -> list[Any]:
         subject = new()
         ids = subject.ids(*map(str, range(len(xs))))
-        ciphertexts = subject.encrypt(xs, *[others] * (subject.degree - 1), ids=ids)
+        ciphertexts = subject.encrypt(xs, *[others] * (subject.family.degree - 1), ids=ids)
         return [*subject.trial.public, subject.key(ys), ciphertexts]
 
     return make
@@ -42,7 +42,7 @@ def world(name: str, ys: Any, xs: Any) -> World:
 
 def skip_unless_functions_are_hidden(name: str) -> None:
     with warnings.catch_warnings(action="ignore", category=pfe.LeakageWarning):
-        if not _subject(name, 2)().hides_functions:
+        if not _subject_maker(name, 2)().family.hides_functions:
             pytest.skip("its keys carry their functions, so only its ciphertexts were tried")
 
 

@@ -1,1 +1,1 @@
-"""The checks that plugins register are collected in this file's place: see `plugged`."""
+"""The checks that plugins register are collected in this file's place: see `plugin_checks`."""

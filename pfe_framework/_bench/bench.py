@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from .measure import Figure, Stopwatch, Work, code_path_of
+from .measure import Figure, Stopwatch, Work
 from .peers import Call
 
 Result = TypeVar("Result")
@@ -42,15 +42,26 @@ class Bench:
         `check` must accept every result. `work` is the same job as plain group operations, which
         are timed in other libraries beside it; `peers` are other libraries' calls for it, by name.
         """
+        peers = peers or {}
         theirs = self._stopwatch.calls_for(work or Work())
         if self.with_peers:
-            theirs |= {name: [(other, 1.0)] for name, other in (peers or {}).items()}
+            theirs |= {name: [(other, 1.0)] for name, other in peers.items()}
         result: Result
         ms, peers_ms, result = self._stopwatch.race(call, theirs, check or (lambda _: True))
-        scheme, group = self.scheme, getattr(self.scheme, "group", None)
-        backend, threads = (group.name, group.threads) if group else ("-", 1)
-        place = scheme.name, backend, scheme.curve, n, batch, threads
-        each = {name: total / batch for name, total in peers_ms.items() if name in (peers or ())}
-        figure = Figure(*place, operation, ms / batch, peers_ms | each, code_path_of(group))
+        for name in peers.keys() & peers_ms.keys():  # `work` is that of one item already
+            peers_ms[name] /= batch
+        group = getattr(self.scheme, "group", None)
+        figure = Figure(
+            scheme=self.scheme.name,
+            backend=group.name if group else "-",
+            curve=self.scheme.curve,
+            n=n,
+            batch=batch,
+            threads=group.threads if group else 1,
+            operation=operation,
+            ms=ms / batch,
+            peers_ms=peers_ms,
+            code_path=group.code_path if group else "",
+        )
         self.figures.append(figure)
         return result

@@ -45,11 +45,6 @@ class Figure:
     """Which of the backend's implementations ran, if it has several."""
 
 
-def code_path_of(group: object) -> str:
-    """A group need not state one."""
-    return str(getattr(group, "code_path", None) or "")
-
-
 @dataclass(frozen=True)
 class Work:
     """The group operations that one item needs, so that other libraries can be timed on them."""
@@ -62,14 +57,17 @@ class Work:
     """The number of pairings in one product."""
 
     def _calls(self, peer: Peer) -> list[tuple[Call, float]]:
-        """What to time, and how often each counts."""
-        calls = [(peer.multiple(d), float(k)) for d, k in ((1, self.g1), (2, self.g2)) if k]
-        if timed := min(self.pairs, getattr(peer, "longest_product", _LONGEST_PRODUCT)):
-            calls.append((peer.pairing(timed), self.pairs / timed))
+        """Returns the peer's calls for this work, each with the factor for its time."""
+        multiples = {1: self.g1, 2: self.g2}
+        calls = [(peer.multiple(degree), float(k)) for degree, k in multiples.items() if k]
+        timed_pairs = min(self.pairs, getattr(peer, "longest_product", _LONGEST_PRODUCT))
+        if timed_pairs:
+            calls.append((peer.pairing(timed_pairs), self.pairs / timed_pairs))
         return calls
 
 
 def _timed(call: Callable[[], Any]) -> tuple[float, Any]:
+    """Returns the milliseconds that a call takes, and its result."""
     start = time.perf_counter()
     result = call()
     return (time.perf_counter() - start) * 1e3, result
@@ -83,12 +81,14 @@ class Stopwatch:
     peers: dict[str, Peer]
 
     def calls_for(self, work: Work) -> dict[str, list[tuple[Call, float]]]:
-        return {name: calls for name, peer in self.peers.items() if (calls := work._calls(peer))}
+        """Returns each peer's calls for some work. A peer with nothing to do is left out."""
+        by_peer = {name: work._calls(peer) for name, peer in self.peers.items()}
+        return {name: calls for name, calls in by_peer.items() if calls}
 
     def run(
         self, call: Callable[[], Any], work: Work, check: Callable[[Any], bool] = lambda _: True
     ) -> tuple[float, dict[str, float], Any]:
-        """Our time, each peer's for the same work, and our last result."""
+        """Returns our time, each peer's time for the same work, and our last result."""
         return self.race(call, self.calls_for(work), check)
 
     def race(
@@ -97,38 +97,57 @@ class Stopwatch:
         theirs: Mapping[str, Sequence[tuple[Call, float]]],
         check: Callable[[Any], object],
     ) -> tuple[float, dict[str, float], Any]:
-        best, bests = math.inf, {name: [math.inf] * len(calls) for name, calls in theirs.items()}
+        """Returns what `run` does, given each peer's calls and the factors for their times."""
+        best = math.inf
+        bests = {name: [math.inf] * len(calls) for name, calls in theirs.items()}
         deadline = time.perf_counter() + self.seconds
         while best == math.inf or time.perf_counter() < deadline:
             ms, result = _timed(call)
+            verdict = check(result)
             # NotImplemented is true, and is what `expected.__eq__` gives for another type.
-            if (verdict := check(result)) is NotImplemented or not verdict:
+            if verdict is NotImplemented or not verdict:
                 raise WrongResultError("a benchmark gave a wrong result; please report this")
             best = min(best, ms)
             for name, calls in theirs.items():
                 for i, (other, weight) in enumerate(calls):
-                    bests[name][i] = min(bests[name][i], *(_timed(other)[0] * weight for _ in "12"))
+                    for _ in range(2):  # the first try finds the caches full of our data
+                        bests[name][i] = min(bests[name][i], _timed(other)[0] * weight)
         return best, {name: sum(times) for name, times in bests.items()}, result
 
 
 def _multiples(sizes: PartSizes) -> Work:
-    return Work(*(sum(length for kind, length in sizes if kind == k) for k in ("g1", "g2")))
+    """Returns the multiplications that make an item with parts of these sizes."""
+    return Work(
+        g1=sum(length for kind, length in sizes if kind == "g1"),
+        g2=sum(length for kind, length in sizes if kind == "g2"),
+    )
 
 
-def functional(
+def time_functional(
     scheme: FunctionalScheme, n: int, batch: int, stopwatch: Stopwatch
 ) -> Iterator[Figure]:
-    """One key against a batch of ciphertexts, on entries from -3 to 3."""
+    """Times one key against a batch of ciphertexts, on entries from -3 to 3."""
 
     def figure(operation: str, items: int, ms: float, peers: dict[str, float]) -> Figure:
-        place = scheme.name, scheme.backend, scheme.curve, n, batch, scheme.group.threads
-        return Figure(*place, operation, ms / items, peers, code_path_of(scheme.group))
+        return Figure(
+            scheme=scheme.name,
+            backend=scheme.backend,
+            curve=scheme.curve,
+            n=n,
+            batch=batch,
+            threads=scheme.group.threads,
+            operation=operation,
+            ms=ms / items,
+            peers_ms=peers,
+            code_path=scheme.group.code_path,
+        )
 
     trial: Trial
     ms, peers, trial = stopwatch.run(lambda: scheme.trial(n), Work())
     yield figure("setup", 1, ms, peers)
     in_key, in_ciphertext = _multiples(trial.sizes.key), _multiples(trial.sizes.ciphertext)
-    dice, shape = np.random.default_rng(n), trial.function_shape
+    dice = np.random.default_rng(n)
+    shape = trial.function_shape
     # No vector may be zero, since some schemes warn of that.
     vectors = [dice.choice(_NOT_ZERO, (batch, n))] * scheme.family.degree
     function = dice.choice(_NOT_ZERO, shape) if len(shape) == 1 else dice.integers(-3, 4, shape)

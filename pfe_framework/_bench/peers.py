@@ -27,7 +27,7 @@ class Peer(Protocol):
 
 
 class Arkworks:
-    """Through the py_arkworks_bls12381 wheel."""
+    """The arkworks library, through the py_arkworks_bls12381 wheel."""
 
     def __init__(self) -> None:
         self._ark: Any = importlib.import_module("py_arkworks_bls12381")
@@ -43,7 +43,7 @@ class Arkworks:
 
 
 class Mcl:
-    """Through the pymcl wheel, which has no product of pairings, and no Miller loop by itself."""
+    """The mcl library, through the pymcl wheel, which has no product of pairings or Miller loop."""
 
     longest_product = 8  # each pair costs the same
     note = (
@@ -69,7 +69,7 @@ class Mcl:
 
 
 def other_libraries() -> dict[str, Callable[[], Peer]]:
-    """What makes each of those that are installed, and that no backend brings."""
+    """Returns the class of each installed peer that no backend brings, by name."""
     known: dict[str, tuple[str, Callable[[], Peer]]] = {
         "arkworks": ("py_arkworks_bls12381", Arkworks),
         "mcl": ("pymcl", Mcl),

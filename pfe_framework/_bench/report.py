@@ -26,21 +26,24 @@ def processor() -> str:
 
 
 def _milliseconds(ms: float) -> str:
-    return f"{ms:,.0f}" if ms >= 1000 else f"{ms:.{3 if ms < 1 else 2}f}"
+    if ms >= 1000:
+        return f"{ms:,.0f}"
+    return f"{ms:.3f}" if ms < 1 else f"{ms:.2f}"
 
 
 def table(figures: Sequence[Figure]) -> list[list[str]]:
-    """Milliseconds an item, our time over each peer's, and the code path if any backend has one."""
+    """Returns a header and a row for each figure, with our time divided by each peer's."""
     peers = list(dict.fromkeys(name for figure in figures for name in figure.peers_ms))
     head = ["scheme", "backend", "curve", "operation", "n", "batch", "threads", "ms"]
-    has_paths = any(figure.code_path for figure in figures)
-    return [[*head, *(f"/ {name}" for name in peers), *["code path"] * has_paths]] + [
-        [f.scheme, f.backend, f.curve, f.operation, *map(str, (f.n, f.batch, f.threads))]
-        + [_milliseconds(f.ms)]
-        + [f"{f.ms / f.peers_ms[name]:.2f}" if name in f.peers_ms else "" for name in peers]
-        + [f.code_path] * has_paths
-        for f in figures
-    ]
+    rows = [[*head, *(f"/ {name}" for name in peers), "code path"]]
+    for f in figures:
+        sizes = map(str, (f.n, f.batch, f.threads))
+        ratios = [f"{f.ms / f.peers_ms[name]:.2f}" if name in f.peers_ms else "" for name in peers]
+        ms = _milliseconds(f.ms)
+        rows.append([f.scheme, f.backend, f.curve, f.operation, *sizes, ms, *ratios, f.code_path])
+    if any(figure.code_path for figure in figures):
+        return rows
+    return [row[:-1] for row in rows]
 
 
 def legend(figures: Sequence[Figure]) -> str:
@@ -63,7 +66,7 @@ def to_json(figures: Sequence[Figure], version: str) -> bytes:
 
 
 def canvas(path: Path) -> tuple[Any, str]:
-    """A blank figure, and the format that the path asks for."""
+    """Returns a blank Matplotlib figure, and the file format that the path asks for."""
     blank = require("matplotlib.figure", "plot", "a plot").Figure(layout="constrained")
     suffix = path.suffix[1:].lower() or "png"
     if suffix not in blank.canvas.get_supported_filetypes():
@@ -77,7 +80,7 @@ def _facts(f: Figure) -> tuple[str, ...]:
 
 
 def _lines(figures: Sequence[Figure]) -> tuple[list[str], list[str | Figure]]:
-    """The facts that all cases share; and each case, as a heading and then its figures."""
+    """Returns the facts that all cases share, and a plot's lines: case headings, and figures."""
     cases: dict[tuple[str, ...], list[Figure]] = {}
     for figure in figures:
         cases.setdefault(_facts(figure), []).append(figure)
@@ -89,7 +92,7 @@ def _lines(figures: Sequence[Figure]) -> tuple[list[str], list[str | Figure]]:
 
 
 def plot(figures: Sequence[Figure], blank: Any, suffix: str, file: BinaryIO) -> None:
-    """A line for each figure, with a dot for its time and a mark for each peer."""
+    """Draws a line for each figure, with a dot for its time and a mark for each peer."""
     shared, lines = _lines(figures)
     blank.set_size_inches(7.5, min(1.6 + 0.22 * len(lines), _MOST_INCHES))
     panel = blank.subplots()
@@ -112,10 +115,10 @@ def plot(figures: Sequence[Figure], blank: Any, suffix: str, file: BinaryIO) -> 
     times.set_ticks(list(rows), [f"{_milliseconds(f.ms)} ms" for f in rows.values()], color="C0")
     times.tick_params(length=0)
 
-    ours = [f.ms for f in rows.values()], list(rows)
+    our_times = [f.ms for f in rows.values()]
     # A benchmark may give another library lines of its own.
     owner = "pfe-framework" if len({f.backend for f in figures}) == 1 else "as in the heading"
-    marks = {owner: panel.plot(*ours, "o", color="C0", zorder=4)[0]}
+    marks = {owner: panel.plot(our_times, list(rows), "o", color="C0", zorder=4)[0]}
     peers = dict.fromkeys(name for figure in figures for name in figure.peers_ms)
     for i, (name, shape) in enumerate(zip(peers, itertools.cycle("sD^vP<>")), 1):
         theirs = {y: f.peers_ms[name] for y, f in rows.items() if name in f.peers_ms}

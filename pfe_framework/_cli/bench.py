@@ -8,7 +8,7 @@ import typer
 
 from .. import __version__
 from .._bench import report
-from .._bench.running import Run
+from .._bench.run import Run
 from .._core.errors import PluginError
 from .._core.registry.discovery import plugin_problems
 from . import outputs

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from .._core.groups.batch import Purpose
 from .._core.groups.protocol import PairingGroup
-from .._core.groups.tiling import tiling_of
 from .codec import Contents
 from .construction import Parts
 
@@ -27,7 +26,7 @@ def tiles(group: PairingGroup, rows: int, elements: int, least: int = 1) -> Iter
 
     That keeps progress lively on a slow backend and a fast one busy, under the memory cap.
     """
-    tiling = tiling_of(group)
+    tiling = group.tiling
     most = max(tiling.most_elements // elements, least)
     size, start = min(max(tiling.first_elements * group.lanes // elements, least), most), 0
     while start < rows:
@@ -50,7 +49,7 @@ def prepared(group: PairingGroup, parts: Parts, purpose: Purpose, uses: int) -> 
     """The parts, faster to use so many times. They share the backend's budget by their size."""
     prepare = group.prepare_pairing if purpose == "pairing" else group.prepare_multiples
     shares = [_WEIGHTS[purpose].get(part.kind, 0) * part.size for part in parts]
-    budget = tiling_of(group).prepared_bytes
+    budget = group.tiling.prepared_bytes
     return tuple(
         prepare(part, uses, budget * share // sum(shares)) if share else part
         for part, share in zip(parts, shares, strict=True)
@@ -59,7 +58,7 @@ def prepared(group: PairingGroup, parts: Parts, purpose: Purpose, uses: int) -> 
 
 def rows_to_make(group: PairingGroup, elements: int, lanes: int) -> int:
     """How many keys or ciphertexts, of so many elements each, a block should have."""
-    return max(_MULTIPLES_A_PAIR * tiling_of(group).block_elements * lanes // elements, 1)
+    return max(_MULTIPLES_A_PAIR * group.tiling.block_elements * lanes // elements, 1)
 
 
 class DecryptionPlan(NamedTuple):
@@ -83,7 +82,7 @@ def plan_decryption(
     elements = ciphertexts.width + keys.clear_width
     if pairwise or rows * keys.count <= 1:
         return DecryptionPlan(elements, 1, 1, False, False)
-    tiling = tiling_of(group)
+    tiling = group.tiling
     points = sum(part.shape[-1] for part in keys.parts if part.kind == "g2")
     step = min(tiling.prepared_points // max(points, 1), tiling.most_elements // elements)
     too_long = points > tiling.prepared_points and keys.clear is None
@@ -104,7 +103,7 @@ def rows_to_decrypt(
     packs: bool,
 ) -> int:
     """How many ciphertexts a block should have."""
-    tiling, results = tiling_of(group), 1 if pairwise else max(keys.count, 1)
+    tiling, results = group.tiling, 1 if pairwise else max(keys.count, 1)
     work = (ciphertexts.width + keys.clear_width) * results
     least = _ROWS_FOR_LONG_KEYS if work > tiling.prepared_points else 1
     if packs and work <= tiling.prepared_points:

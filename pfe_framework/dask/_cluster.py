@@ -19,7 +19,7 @@ from .._core.registry.backends import thread_count
 from .._core.warn_at_caller import warn
 from .._functional.pipeline.workers import Done, Task
 from ._network import check_private
-from ._sealing import Seal
+from ._spill_cipher import SpillCipher
 
 # In seconds.
 _POLL = 1.0
@@ -48,17 +48,18 @@ class _Resident:
     """
 
     def __init__(self, sealed_build: _Opaque[bytes]) -> None:
-        self._sealed_build, self._building = sealed_build, threading.Lock()
+        self._sealed_build = sealed_build
+        self._building = threading.Lock()
         self._function: Callable[[object], object] | None = None
 
     def __reduce__(self) -> tuple[object, ...]:
         return _Resident, (self._sealed_build,)
 
-    def __call__(self, seal: Seal, task: _Opaque[object]) -> bytes:
+    def __call__(self, cipher: SpillCipher, task: _Opaque[object]) -> bytes:
         with self._building:
             if self._function is None:
-                self._function = seal.open(self._sealed_build.value)()
-        return seal.close(self._function(task.value))
+                self._function = cipher.decrypt(self._sealed_build.value)()
+        return cipher.encrypt(self._function(task.value))
 
 
 def _distributed() -> Any:
@@ -96,39 +97,42 @@ class Cluster:
         if not isinstance(allow_disclosure, bool | np.bool_):
             raise InputError("allow_disclosure must be True or False")
         self.backend, self.threads = backend, thread_count(threads)
-        self._client, self._wait, self._had_workers = client, wait, False
+        self._client, self._wait = client, wait
+        self._had_workers = False
         self._allow_disclosure = allow_disclosure
 
     def map(
         self, build: Callable[[], Callable[[Task], Done]], tasks: Iterable[Task]
     ) -> Generator[Done, None, None]:
         """Yields `build()(task)` for each task, in order, with a few tasks in flight at a time."""
-        client, waiting, seal = self._client, collections.deque[Any](), Seal()
-        sealed_build = _Opaque(seal.close(build))
-        with self._watching():
+        client = self._client
+        waiting = collections.deque[Any]()
+        cipher = SpillCipher()
+        sealed_build = _Opaque(cipher.encrypt(build))
+        with self._noticing_loss():
             self._check_workers(self._threads_by_worker())
             self._check_scheduler()
             # A task, unlike scattered data, is run again if the worker with its result is lost.
             resident = client.submit(_Resident, sealed_build, pure=False)
         try:
             for task in tasks:
-                with self._watching():
+                with self._noticing_loss():
                     threads = self._threads_by_worker()  # each time, since workers come and go
                     self._check_workers(threads)
                     run = _Resident.__call__
-                    waiting.append(client.submit(run, resident, seal, _Opaque(task), pure=False))
+                    waiting.append(client.submit(run, resident, cipher, _Opaque(task), pure=False))
                 window = _TASKS_A_THREAD * max(sum(threads.values()), 1)
                 while len(waiting) >= window:
-                    yield seal.open(self._result(waiting.popleft()))
+                    yield cipher.decrypt(self._result(waiting.popleft()))
             while waiting:
-                yield seal.open(self._result(waiting.popleft()))
+                yield cipher.decrypt(self._result(waiting.popleft()))
         finally:
             with contextlib.suppress(Exception):  # the first error says more than a failed clean-up
                 client.cancel([resident, *waiting])
 
     @contextlib.contextmanager
-    def _watching(self) -> Iterator[None]:
-        """Around a call to the client. A task's own error passes as it is."""
+    def _noticing_loss(self) -> Iterator[None]:
+        """Turns the loss of the cluster into a `ClusterError`, and lets a task's error pass."""
         distributed, client = _distributed(), self._client
         try:
             yield
@@ -147,7 +151,7 @@ class Cluster:
         raise ClusterError(problem) from None
 
     def _ask(self, question: Callable[..., object]) -> Any:
-        """The scheduler's answer."""
+        """Returns the scheduler's answer, or raises `ClusterError` if none comes in time."""
         if self._client.status != "running":
             raise ConnectionError
         try:
@@ -156,13 +160,13 @@ class Cluster:
             raise ClusterError("the Dask scheduler does not answer") from None
 
     def _threads_by_worker(self) -> dict[str, int]:
-        """The workers that are there now, by address."""
+        """Returns the number of threads of each worker that is there now, by address."""
         threads: dict[str, int] = self._ask(self._client.nthreads)
         self._had_workers |= bool(threads)
         return threads
 
     def _check_scheduler(self) -> None:
-        """Our way to it, and its own address, by which a worker may join at any time."""
+        """Checks our way to the scheduler, and its own address, by which a worker may yet join."""
         if not self._allow_disclosure:
             client = self._client
             check_private(client.scheduler.address, "scheduler")
@@ -175,9 +179,10 @@ class Cluster:
                 check_private(address, "worker")
 
     def _result(self, future: Any) -> Any:
-        """Waits for as long as the cluster is there to do the work."""
-        alone_since, warned = None, False
-        with self._watching():
+        """Returns a task's result, waiting for as long as the cluster is there to do the work."""
+        alone_since = None
+        warned = False
+        with self._noticing_loss():
             while True:
                 # Fetching a large result may take longer than a poll, and must not be cut short.
                 with contextlib.suppress(TimeoutError):

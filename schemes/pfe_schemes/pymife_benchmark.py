@@ -35,12 +35,21 @@ class _Trip:
             start = time.perf_counter()
             result = call()
             best = min(best, (time.perf_counter() - start) * 1e3)
-        place = self.bench.scheme.name, "PyMIFE", self.curve, self.n, 1, 1
-        self.bench.figures.append(Figure(*place, operation, best))
+        figure = Figure(
+            scheme=self.bench.scheme.name,
+            backend="PyMIFE",
+            curve=self.curve,
+            n=self.n,
+            batch=1,
+            threads=1,
+            operation=operation,
+            ms=best,
+        )
+        self.bench.figures.append(figure)
         return result
 
     def decrypt(self, call: Callable[[tuple[int, int]], int], clients: int = 1) -> None:
-        """`call` takes the bounds."""
+        """Times `call(bounds)`, and checks its result."""
         result = self.time("decrypt", lambda: call((0, 10 * self.n * clients)))
         if result != clients * sum(v * v for v in self.vector):
             raise WrongResultError("PyMIFE gave a wrong result")
@@ -51,12 +60,13 @@ def _load(module: str, name: str) -> Any:
 
 
 def _default_group() -> Any:
-    """Made apart, so that the search for a prime does not count as its setup."""
+    """Returns PyMIFE's default group, made here so that finding its prime is not timed as setup."""
     return _load("data.zmod", "Zmod")(_load("common", "getStrongPrime")(1024))
 
 
 def _kim(trip: _Trip) -> None:
-    fe, x = _load("single.fhiding.ddh", "FeDDH"), trip.vector
+    fe = _load("single.fhiding.ddh", "FeDDH")
+    x = trip.vector
     master = trip.time("setup", lambda: fe.generate(trip.n))
     key = trip.time("keygen", lambda: fe.keygen(x, master))
     ciphertext = trip.time("encrypt", lambda: fe.encrypt(x, master))
@@ -64,7 +74,9 @@ def _kim(trip: _Trip) -> None:
 
 
 def _als(trip: _Trip) -> None:
-    fe, x, group = _load("single.damgard", "FeDamgard"), trip.vector, _default_group()
+    fe = _load("single.damgard", "FeDamgard")
+    x = trip.vector
+    group = _default_group()
     master = trip.time("setup", lambda: fe.generate(trip.n, group))
     key = trip.time("keygen", lambda: fe.keygen(x, master))
     ciphertext = trip.time("encrypt", lambda: fe.encrypt(x, master))
@@ -72,7 +84,9 @@ def _als(trip: _Trip) -> None:
 
 
 def _mcfe(trip: _Trip) -> None:
-    fe, x, group = _load("multiclient.rom.ddh", "FeDDHMultiClient"), trip.vector, _default_group()
+    fe = _load("multiclient.rom.ddh", "FeDDHMultiClient")
+    x = trip.vector
+    group = _default_group()
     master = trip.time("setup", lambda: fe.generate(CLIENTS, trip.n, group))
     first, *others = map(master.get_enc_key, range(CLIENTS))
     rows = [trip.time("encrypt", lambda: fe.encrypt(x, LABEL, first))]
@@ -83,7 +97,8 @@ def _mcfe(trip: _Trip) -> None:
 
 def _dmcfe(trip: _Trip) -> None:
     fe = _load("multiclient.decentralized.ddh", "FeDDHMultiClientDec")
-    public, x = fe.generate(CLIENTS, trip.n, _default_group()), trip.vector
+    public = fe.generate(CLIENTS, trip.n, _default_group())
+    x = trip.vector
 
     def set_up() -> list[Any]:
         clients = [public.generate_party(i) for i in range(CLIENTS)]
@@ -100,7 +115,7 @@ def _dmcfe(trip: _Trip) -> None:
     trip.decrypt(lambda bounds: fe.decrypt(rows, LABEL, public, shares, bounds), CLIENTS)
 
 
-# Each with its group, the greatest length to try, and how often. A pairing of kim takes seconds.
+# (round trip, its group, the greatest length to try, repeats). A pairing of kim takes seconds.
 _COUNTERPARTS = {
     "kim": (_kim, "bn254", 10, 1),
     "als": (_als, MODULAR, 1000, 3),
@@ -110,7 +125,7 @@ _COUNTERPARTS = {
 
 
 def run(bench: Bench) -> None:
-    """A round trip for each length that is small enough, if PyMIFE is installed."""
+    """Times a round trip for each length that is small enough, if PyMIFE is installed."""
     round_trip, curve, longest, repeats = _COUNTERPARTS[bench.scheme.name]
     for n in bench.lengths:
         if n <= longest and find_spec("mife"):

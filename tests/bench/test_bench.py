@@ -65,9 +65,8 @@ def test_the_code_path_is_in_the_table_the_json_and_the_plot(cli, install, monke
     assert "batch=1, threads=1, blst (wide $1$), bls12-381" in texts("t.svg")
 
 
-def test_a_group_need_not_have_a_code_path():
-    figure = measure.Figure("opt", "old", "bn254", 1, 1, 1, "setup", 1.0)
-    assert measure.code_path_of(object()) == figure.code_path == ""
+def test_the_table_has_no_code_path_if_no_figure_has_one():
+    figure = measure.Figure("opt", "plain", "bn254", 1, 1, 1, "setup", 1.0)
     assert report.table([figure])[0][-1] == "ms"
 
 
@@ -106,7 +105,7 @@ def test_a_wrong_result_stops_the_benchmark():
     scheme = pfe.scheme("opt")
     scheme.decrypt = lambda key, ciphertexts: [10**6]
     with pytest.raises(measure.WrongResultError):
-        list(measure.functional(scheme, 2, 1, measure.Stopwatch(0, {})))
+        list(measure.time_functional(scheme, 2, 1, measure.Stopwatch(0, {})))
 
 
 def test_the_schemes_on_bytes(cli):

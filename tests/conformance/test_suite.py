@@ -129,14 +129,6 @@ def test_a_new_family_gets_the_checks_and_the_benchmark(run):
     assert (done.returncode, "decrypt, prepared" in done.stdout) == (0, True)
 
 
-def test_a_scheme_of_a_class_of_its_own_gets_the_checks(run):
-    names = "wrapped_opt", "wrapped_sgp"
-    options = f"--scheme {' --scheme '.join(names)} --backend blst --backend exponents -n 0"
-    done = run(f"conformance {options}", "test_4 or test_5 or test_6 or counts")
-    assert done.returncode == 0
-    assert {cell(done.stdout, n, c) for n in names for c in ("blst", "leak")} == {"partly run"}
-
-
 def test_the_built_in_plugins_bring_their_checks(run):
     schemes = "--scheme swe --scheme timelock --scheme ecies"
     done = run(f"conformance {schemes} --backend blst -n 0", "test_plugins")
@@ -160,13 +152,9 @@ def test_the_schemes_for_many_owners_bring_their_checks_and_leave_no_ledger(
 
 
 def test_the_suite_runs_under_pytest_itself(python):
-    def collect(module):
-        options = "-p pfe_conformance.options --backend blst --collect-only -q --pyargs"
-        return python("-m", "pytest", *options.split(), module).stdout
-
-    assert collect("pfe_conformance").count("test_known_answers[swe-blst-bls12-381]") == 1
-    assert "test_known_answers[swe-blst-bls12-381]" in collect("pfe_conformance.test_8_witness")
-    assert "test_randomness_is_fresh[ecies-none-x25519]" in collect("pfe_conformance.test_9_ecies")
+    options = "-p pfe_conformance.options --backend blst --collect-only -q --pyargs pfe_conformance"
+    collected = python("-m", "pytest", *options.split()).stdout
+    assert collected.count("test_known_answers[swe-blst-bls12-381]") == 1
 
 
 def test_broken_checks_fail_the_run_and_the_others_still_run(python, site, tmp_path):

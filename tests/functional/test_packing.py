@@ -357,7 +357,7 @@ def test_the_command_packs_and_names_the_same_miss(cli, tmp_path):
 
 
 def test_packing_alone_does_not_grow_the_table_past_its_limit(monkeypatch):
-    monkeypatch.setattr(logs, "_accounts", {})
+    monkeypatch.setattr(logs, "_tables", {})
     monkeypatch.setattr(Work, "table_bytes", 16 << 10)
     scheme, keys, rows = giving(results := [2000, -2000] * 6)
     with forcing(2, 12, centre=2048), rounds() as seen:

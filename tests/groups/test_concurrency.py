@@ -19,7 +19,7 @@ BACKENDS = pytest.mark.parametrize("backend", ["blst", "portable"])
 
 @BACKENDS
 def test_threads_share_a_master_key_a_prepared_key_and_a_growing_table(backend, monkeypatch):
-    monkeypatch.setattr(logs, "_accounts", {})
+    monkeypatch.setattr(logs, "_tables", {})
     opt = pfe.scheme("opt", backend=backend)
     master = pfe.loads(pfe.dumps(opt.setup(2)), backend=backend)  # not yet expanded
     key = opt.prepare(opt.keygen(pfe.loads(pfe.dumps(master)), [1, 1000]))
@@ -59,8 +59,8 @@ def test_threads_build_one_of_each_table(backend, monkeypatch):
 
         monkeypatch.setattr(G, name, build)
 
-    monkeypatch.setattr(logs, "_accounts", {})
-    monkeypatch.setattr(G, "_tabled", {})
+    monkeypatch.setattr(logs, "_tables", {})
+    monkeypatch.setattr(G, "_prepared_generators", {})
     slowly("log_table")
     slowly("prepare_multiples")
     together(lambda: opt.build_table(1000))
@@ -70,15 +70,15 @@ def test_threads_build_one_of_each_table(backend, monkeypatch):
 
 
 def test_an_interrupted_table_leaves_the_smaller_one(opt, monkeypatch):
-    monkeypatch.setattr(logs, "_accounts", {})
+    monkeypatch.setattr(logs, "_tables", {})
     opt.build_table(600)
     with monkeypatch.context() as patch:
         patch.setattr(opt.group, "table_kernel", mock.Mock(side_effect=KeyboardInterrupt))
         with pytest.raises(KeyboardInterrupt):
             opt.build_table(2000)
-    assert [account.table.size for account in logs._accounts.values()] == [600]
+    assert [cached.table.size for cached in logs._tables.values()] == [600]
     together(lambda: opt.build_table(2000))
-    assert [account.table.size for account in logs._accounts.values()] == [2000]
+    assert [cached.table.size for cached in logs._tables.values()] == [2000]
 
 
 @pytest.mark.parametrize("name", ["opt", "sgp"])
@@ -100,8 +100,8 @@ def test_a_child_works_whatever_another_thread_was_making(name, kernel, monkeypa
         key = scheme.keygen(master, [3] if name == "opt" else [[3]])
         return scheme.decrypt(key, scheme.encrypt(master, [1])) == 3
 
-    monkeypatch.setattr(logs, "_accounts", {})
-    monkeypatch.setattr(scheme.group, "_tabled", {})
+    monkeypatch.setattr(logs, "_tables", {})
+    monkeypatch.setattr(scheme.group, "_prepared_generators", {})
     monkeypatch.setattr(scheme.group, kernel, stalled)
     with ThreadPoolExecutor(1) as pool:
         first = pool.submit(round_trip)

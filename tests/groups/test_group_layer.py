@@ -16,9 +16,9 @@ from pfe_framework._core.groups import logs
 
 def test_tables_are_built_ahead_grow_with_use_and_are_evicted(opt, monkeypatch):
     def sizes():
-        return [account.table.size for account in logs._accounts.values()]
+        return [cached.table.size for cached in logs._tables.values()]
 
-    monkeypatch.setattr(logs, "_accounts", {})
+    monkeypatch.setattr(logs, "_tables", {})
     master = opt.setup(1)
     assert opt.decrypt(opt.keygen(master, [1]), opt.encrypt(master, [5]), bounds=(0, 2**48)) == 5
     assert sizes() == [512]

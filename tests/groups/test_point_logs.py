@@ -13,7 +13,7 @@ NATIVE = [n for n in ("blst", "portable", "checking", "cuda") if n in AVAILABLE]
 
 @pytest.fixture(autouse=True)
 def no_tables(monkeypatch):
-    monkeypatch.setattr(module, "_accounts", {})
+    monkeypatch.setattr(module, "_tables", {})
 
 
 def search(G, base, wanted, size, low, high, skip=0, smaller=None):
@@ -71,7 +71,7 @@ def test_a_table_built_ahead_is_the_one_that_is_used():
     G = pfe.group("portable")
     module.build_table(G.generator("g1"), 700)
     discrete_logs(G.lift("g1", G.scalars(9)), G.generator("g1"), 0, 9)
-    assert [account.table.size for account in module._accounts.values()] == [700]
+    assert [cached.table.size for cached in module._tables.values()] == [700]
 
 
 @pytest.mark.parametrize("backend", ["blst", "portable"])

@@ -301,7 +301,7 @@ def test_a_scan_on_dask_gives_the_same_hits(opt, index, data, path):
 @pytest.mark.parametrize("packed", [True, False])
 def test_the_table_of_logs_stays_within_its_share_of_the_memory(opt, path, monkeypatch, packed):
     monkeypatch.setattr("pfe_framework._jobs.search.index._LEAST_TABLE_BYTES", 0)
-    monkeypatch.setattr(logs, "_accounts", {})
+    monkeypatch.setattr(logs, "_tables", {})
     master, x = opt.setup(1), np.random.default_rng(0).integers(-90_000, 90_000, (24, 1))
     with pfe.Index(path, memory=1 << 20) as index:
         rows = opt.encrypt(master, x, ids=range(len(x)))

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Sequence
 from functools import partial
 
-from pfe_framework.plugin import Array, BackendPlugin, hookimpl
+from pfe_framework.plugin import Array, BackendPlugin, Kind, hookimpl
 
 from ..native.group import NativeGroup
 from ..native.library import obstacle
@@ -16,13 +16,13 @@ PFE_INTERFACE = 1
 class BlstGroup(NativeGroup):
     name = "blst"
     stock = StockBlst
-    log_kinds = "gt", "g1"
+    log_kinds: tuple[Kind, ...] = "gt", "g1"
 
     def hash_kernel(self, messages: Sequence[bytes], domain: bytes) -> Array:
         out = self.empty("g1", (len(messages),))
         starts = self._ffi.new("size_t[]", [0, *itertools.accumulate(map(len, messages))])
-        arguments = out, b"".join(messages), starts, domain, len(domain)
-        self._run(self._lib.pfe_hash_to_g1, 100 * len(messages), *arguments)
+        data, cost = b"".join(messages), 100 * len(messages)
+        self._run(self._lib.pfe_hash_to_g1, cost, out, data, starts, domain, len(domain))
         return out
 
     def hints_kernel(self, points: Array) -> bytes:
@@ -36,14 +36,13 @@ class BlstGroup(NativeGroup):
 
 @hookimpl
 def pfe_register_backends() -> list[BackendPlugin]:
-    summary = "Native batch kernels over blst, on all cores"
     return [
         BackendPlugin(
-            "blst",
-            summary,
-            ("bls12-381",),
-            BlstGroup,
-            partial(obstacle, "blst"),
+            name="blst",
+            summary="Native batch kernels over blst, on all cores",
+            curves=("bls12-381",),
+            create=BlstGroup,
+            obstacle=partial(obstacle, "blst"),
             priority=30,
             hashes=True,
             peers=lambda: {"stock blst": StockBlst()},

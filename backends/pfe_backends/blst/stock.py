@@ -19,7 +19,7 @@ class StockBlst:
         return point
 
     def pairing(self, pairs: int) -> Callable[[], object]:
-        """`blst_miller_loop_n` over so many pairs, and one `blst_final_exp`."""
+        """Returns a call of `blst_miller_loop_n` over so many pairs, and of `blst_final_exp`."""
         out = ctypes.create_string_buffer(576)
         # Its time does not depend on the points. Each is affine: (X, Y), without its Z = 1.
         buffers = [
@@ -34,7 +34,8 @@ class StockBlst:
         return run
 
     def multiple(self, degree: int) -> Callable[[], object]:
-        """One `blst_p1_mult` or `blst_p2_mult`."""
-        multiply, point = getattr(self._blst, f"blst_p{degree}_mult"), self._point(degree)
+        """Returns a call of `blst_p1_mult` or `blst_p2_mult`."""
+        multiply = getattr(self._blst, f"blst_p{degree}_mult")
+        point = self._point(degree)
         scalar = os.urandom(31) + b"\x5a"
         return lambda: multiply(point, point, scalar, ctypes.c_size_t(255))

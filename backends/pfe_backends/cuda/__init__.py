@@ -22,7 +22,7 @@ KNOWN_ANSWERS = {
 
 
 def self_test(G: PairingGroup) -> str:
-    """A digest of a little of every kind of work."""
+    """Does a little of every kind of work, and returns a digest of the results."""
     s = G.random(SeededRng(b"self-test"), (2, 2))
     s = s @ Basis(s) + s @ Basis(s).dual + s @ s
     p, q = G.lift("g1", s), G.decode("g2", G.encode(G.lift("g2", s[0])))
@@ -61,12 +61,25 @@ class CheckingGroup(CudaGroup):
 
 @hookimpl
 def pfe_register_backends() -> list[BackendPlugin]:
-    curves, summary = tuple(KNOWN_ANSWERS), "Our own kernels, on an NVIDIA GPU; not constant-time"
-    # Each process reserves gigabytes of the GPU, on which they can only take turns.
     plugins = [
-        BackendPlugin("cuda", summary, curves, CudaGroup, start, probe=probe, most_processes=2)
+        BackendPlugin(
+            name="cuda",
+            summary="Our own kernels, on an NVIDIA GPU; not constant-time",
+            curves=tuple(KNOWN_ANSWERS),
+            create=CudaGroup,
+            obstacle=start,
+            probe=probe,
+            # Each process reserves gigabytes of the GPU, on which they can only take turns.
+            most_processes=2,
+        )
     ]
     if is_built("checking"):
-        summary, why_not = "The GPU's code on the CPU, for tests", partial(obstacle, "checking")
-        plugins.append(BackendPlugin("checking", summary, curves, CheckingGroup, why_not))
+        checking = BackendPlugin(
+            name="checking",
+            summary="The GPU's code on the CPU, for tests",
+            curves=tuple(KNOWN_ANSWERS),
+            create=CheckingGroup,
+            obstacle=partial(obstacle, "checking"),
+        )
+        plugins.append(checking)
     return plugins

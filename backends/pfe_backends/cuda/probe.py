@@ -25,8 +25,10 @@ def start() -> str | None:
 
 
 def probe() -> str | None:
-    """What `start` would say."""
-    return obstacle("cuda") if _started.is_set() or not is_built("cuda") else _ask_a_child()
+    """Returns why CUDA cannot start, or None if it can, without starting it in this process."""
+    if _started.is_set() or not is_built("cuda"):
+        return obstacle("cuda")
+    return _ask_a_child()
 
 
 @once
@@ -44,4 +46,6 @@ def _ask_a_child() -> str | None:
     except (OSError, subprocess.CalledProcessError):  # the reason will show here
         return start()
     status, _, message = done.stdout.decode().strip().partition(" ")
-    return None if status == "0" else message or OUT_OF_MEMORY
+    if status == "0":
+        return None
+    return message or OUT_OF_MEMORY

@@ -36,14 +36,14 @@ _LIGHT, _SUM, _HEAVY = 0.1, 3, 500
 
 @functools.lru_cache(1024)
 def _four_axes(shape: tuple[int, ...], strides: tuple[int, ...]) -> tuple[Any, Any]:
-    """A shape and its strides as C arrays, which cffi copies faster than it converts tuples."""
+    """Returns a shape and its strides as C arrays, which cffi copies faster than tuples."""
     new, missing = interface().new, 4 - len(shape)
     return new("size_t[4]", (1,) * missing + shape), new("ptrdiff_t[4]", (0,) * missing + strides)
 
 
 @dataclass(slots=True)
 class _Tables:
-    """Scalars have no tables, but a form too, which says whether they fit in int64."""
+    """An array's prepared tables. Scalars have only a form, which says if they fit in int64."""
 
     purpose: Purpose
     form: int
@@ -77,20 +77,25 @@ def _interruptible(run: Callable[[], int], call: Any) -> int:
 
 
 class NativeGroup(BatchGroup):
-    """A subclass gives the `name` of its library."""
+    """A backend whose kernels are in a native library. A subclass gives that library's `name`."""
 
     without_lanes = "scalar"
 
     def __init__(self, curve: Curve, threads: int) -> None:
         super().__init__(curve, threads)
         check_lanes_setting()
-        self._ffi, lib = interface(), open_library(self.name)
-        self._lib, self._compiled = lib, compiled_interface()
+        self._ffi = interface()
+        self._lib = lib = open_library(self.name)
+        self._compiled = compiled_interface()
         self._call_type = self._ffi.typeof("pfe_call *")
         self._host_types = {name: self._ffi.typeof(f"{name}[]") for name in ("int64_t", "uint8_t")}
         self._curve = {"bls12-381": lib.PFE_BLS12_381, "bn254": lib.PFE_BN254}[curve.name]
-        self._kinds = {"scalar": lib.PFE_SCALAR, "g1": lib.PFE_G1, "g2": lib.PFE_G2}
-        self._kinds["gt"] = lib.PFE_GT
+        self._kinds = {
+            "scalar": lib.PFE_SCALAR,
+            "g1": lib.PFE_G1,
+            "g2": lib.PFE_G2,
+            "gt": lib.PFE_GT,
+        }
         self._sizes = {k: lib.pfe_element_size(self._curve, c) for k, c in self._kinds.items()}
         lanes = lib.pfe_lanes(self._curve)
         self.code_path = self._ffi.string(lanes).decode() if lanes else self.without_lanes
@@ -107,31 +112,36 @@ class NativeGroup(BatchGroup):
         return self._block(count * self._sizes[kind], secret=True)
 
     def _fields(self, a: Array) -> tuple[Any, ...]:
+        """Returns the fields of the C struct that describes an array."""
         shape, strides = _four_axes(a.shape, a.strides)
-        if (tables := a.tables) is None:
+        tables = a.tables
+        if tables is None:
             return self._kinds[a.kind], a.buffer, a.offset, shape, strides
         return self._kinds[a.kind], a.buffer, a.offset, shape, strides, tables.form, tables.block
 
     def _run(self, function: Any, cost: float, *arguments: Any, keep: object = None) -> Any:
-        """Returns the call's record. `keep` owns what the arguments point to but do not own.
+        """Calls a function of the library, raises its error if any, and returns the call's record.
 
-        For a pointer, cffi takes a list of tuples, and makes their structs just for the call.
+        `cost` is a guess at its microseconds. `keep` owns what the arguments point to but do not
+        own. For a pointer, cffi takes a list of tuples, and makes their structs just for the call.
         """
         call = self._compiled.new(self._call_type, (self._curve, self.threads))
         values = [call]
         for a in arguments:
             values.append([self._fields(a)] if type(a) is Array else a)
-        if status := self._long(function, values, keep) if cost > _LONG else function(*values):
+        status = self._run_long(function, values, keep) if cost > _LONG else function(*values)
+        if status:
             raise self._error(status, call, arguments[0])
         return call
 
-    def _long(self, function: Any, values: list[Any], keep: object) -> Any:
+    def _run_long(self, function: Any, values: list[Any], keep: object) -> Any:
         def run(owners: object = keep) -> Any:
             return function(*values)
 
         on_main_thread = threading.current_thread() is threading.main_thread()
-        apart = on_main_thread and self._lib.pfe_room_for_thread()
-        return _interruptible(run, values[0]) if apart else run()
+        if on_main_thread and self._lib.pfe_room_for_thread():
+            return _interruptible(run, values[0])
+        return run()
 
     def _error(self, status: int, call: Any, out: Any) -> Exception:
         lib = self._lib
@@ -217,7 +227,8 @@ class NativeGroup(BatchGroup):
         lib, kind = self._lib, self._kinds[a.kind]
         code = lib.PFE_FOR_PAIRING if purpose == "pairing" else lib.PFE_FOR_MULTIPLES
         form = lib.pfe_choose_form(self._curve, kind, code, a.size, uses, min(budget, 1 << 62))
-        if form <= (a.tables.form if a.tables and a.tables.purpose == purpose else 0):
+        present_form = a.tables.form if a.tables and a.tables.purpose == purpose else 0
+        if form <= present_form:
             return a
         size = a.size * lib.pfe_table_size(self._curve, kind, form)
         prepared = self.copy(a)
@@ -234,21 +245,23 @@ class NativeGroup(BatchGroup):
     def search_kernel(
         self, table: LogTable, values: Array, logs: Integers, found: Flags, span: Sequence[int]
     ) -> int:
-        low, high, _ = span
+        low, high, skip = span
         cost = values.size * (_HEAVY / 5 + (high - low) / table.size / 2)
-        outputs = self._host("int64_t", logs), self._host("uint8_t", found)
+        c_logs, c_found = self._host("int64_t", logs), self._host("uint8_t", found)
         entries = [(table.entries, table.size)]
+        search = self._lib.pfe_log_search
         call = self._run(
-            self._lib.pfe_log_search, cost, *outputs, values, table.base, entries, *span
+            search, cost, c_logs, c_found, values, table.base, entries, low, high, skip
         )
         return int(call.steps)
 
     def each_kernel(
         self, values: Array, bases: Array, logs: Integers, found: Flags, span: Sequence[int]
     ) -> None:
-        cost = values.size * (_HEAVY + 2 * (span[1] - span[0]) ** 0.5)
-        outputs = self._host("int64_t", logs), self._host("uint8_t", found)
-        self._run(self._lib.pfe_log_each, cost, *outputs, values, bases, *span)
+        low, high = span
+        cost = values.size * (_HEAVY + 2 * (high - low) ** 0.5)
+        c_logs, c_found = self._host("int64_t", logs), self._host("uint8_t", found)
+        self._run(self._lib.pfe_log_each, cost, c_logs, c_found, values, bases, low, high)
 
 
 def _cost(a: Array, each: float) -> float:

@@ -19,7 +19,7 @@ _ARRAYS = ("int64_t[]", "uint8_t[]", "size_t[]", "size_t[4]", "ptrdiff_t[4]")
 
 @once
 def interface() -> Any:
-    """The FFI object that knows pfe.h."""
+    """Returns the FFI object that knows pfe.h."""
     import cffi
 
     ffi = cffi.FFI()
@@ -31,7 +31,7 @@ def interface() -> Any:
 
 @once
 def compiled_interface() -> Any:
-    """cffi's FFI class in C. It knows no names from pfe.h, but is faster when given a type."""
+    """Returns cffi's FFI in C, which knows no names from pfe.h, but is faster when given a type."""
     import _cffi_backend
 
     return _cffi_backend.FFI()
@@ -42,19 +42,19 @@ def is_built(backend: str) -> bool:
 
 
 def library_path(backend: str) -> str:
-    library, note = _FOLDER.joinpath(f"libpfe_{backend}.so"), _FOLDER.joinpath("not-built.txt")
     if not is_built(backend):
         if backend == "cuda":
             raise PluginError(
                 "it was not built; install nvcc, and then install pfe-framework again with "
                 "PFE_CUDA=1 set"
             )
+        note = _FOLDER.joinpath("not-built.txt")
         why = note.read_text(encoding="utf-8") if note.is_file() else "its library is missing"
         raise PluginError(
             f"{why}; install a C and C++ compiler, and then install pfe-framework again with pip "
             "install --no-cache-dir --force-reinstall"
         )
-    return str(library)
+    return str(_FOLDER.joinpath(f"libpfe_{backend}.so"))
 
 
 @once
@@ -70,8 +70,9 @@ def open_library(backend: str) -> Any:
 
 
 def check_lanes_setting() -> None:
-    """The libraries read PFE_LANES as they load, and would pass over a misspelling."""
-    if (setting := os.environ.get("PFE_LANES", "")) not in ("", "none", "avx2", "avx512"):
+    """Refuses a misspelt PFE_LANES, which the libraries would pass over as they load."""
+    setting = os.environ.get("PFE_LANES", "")
+    if setting not in ("", "none", "avx2", "avx512"):
         raise PluginError(f"PFE_LANES is {setting!r}; set it to none, avx2 or avx512, or unset it")
 
 
@@ -80,10 +81,12 @@ def message_of(call: Any) -> str:
 
 
 def obstacle(backend: str) -> str | None:
-    """Why the library cannot be used, if it cannot."""
+    """Returns why a backend's library cannot be used, or None if it can."""
     try:
         library = open_library(backend)
     except PluginError as error:
         return str(error)
     call = interface().new("pfe_call *")
-    return (message_of(call) or OUT_OF_MEMORY) if library.pfe_open(call) else None
+    if library.pfe_open(call) == 0:
+        return None
+    return message_of(call) or OUT_OF_MEMORY

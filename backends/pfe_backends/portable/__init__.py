@@ -16,6 +16,13 @@ class PortableGroup(NativeGroup):
 
 @hookimpl
 def pfe_register_backends() -> list[BackendPlugin]:
-    summary, curves = "Our own kernels, on all cores", ("bls12-381", "bn254")
-    reason = partial(obstacle, "portable")
-    return [BackendPlugin("portable", summary, curves, PortableGroup, reason, priority=20)]
+    return [
+        BackendPlugin(
+            name="portable",
+            summary="Our own kernels, on all cores",
+            curves=("bls12-381", "bn254"),
+            create=PortableGroup,
+            obstacle=partial(obstacle, "portable"),
+            priority=20,
+        )
+    ]

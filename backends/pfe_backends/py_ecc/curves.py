@@ -8,7 +8,7 @@ from pfe_framework.plugin import once_property
 
 
 @dataclass(frozen=True)
-class Parameters:
+class CurveParameters:
     module: str
     xi: int
     """The tower has v³ = w⁶ = xi + u."""
@@ -20,7 +20,7 @@ class Parameters:
     smaller: int
     larger: int
     infinity: int
-    """The flags in a point's first byte."""
+    """These three are the flags in a point's first byte: for either y, and for the identity."""
 
     @once_property
     def ecc(self) -> Any:
@@ -34,10 +34,24 @@ class Parameters:
 _Z = 4965661367192848881
 
 PARAMETERS = {
-    "bls12-381": Parameters(
-        "optimized_bls12_381", 1, 0xD201000000010000, False, -3, 0x80, 0xA0, 0xC0
+    "bls12-381": CurveParameters(
+        module="optimized_bls12_381",
+        xi=1,
+        loop_count=0xD201000000010000,
+        is_bn=False,
+        power=-3,
+        smaller=0x80,
+        larger=0xA0,
+        infinity=0xC0,
     ),
-    "bn254": Parameters(
-        "optimized_bn128", 9, 6 * _Z + 2, True, 2 * _Z * (6 * _Z**2 + 3 * _Z + 1), 0x80, 0xC0, 0x40
+    "bn254": CurveParameters(
+        module="optimized_bn128",
+        xi=9,
+        loop_count=6 * _Z + 2,
+        is_bn=True,
+        power=2 * _Z * (6 * _Z**2 + 3 * _Z + 1),
+        smaller=0x80,
+        larger=0xC0,
+        infinity=0x40,
     ),
 }

@@ -7,7 +7,7 @@ from typing import Any
 from pfe_framework.plugin import Array, Curve, ElementwiseGroup
 
 from .curves import PARAMETERS
-from .pairing import Target
+from .pairing import TargetGroup
 from .points import Point, Points
 
 
@@ -16,7 +16,7 @@ class PyEccGroup(ElementwiseGroup):
 
     def __init__(self, curve: Curve, threads: int) -> None:
         parameters, width = PARAMETERS[curve.name], curve.field_bytes
-        self._target = Target(parameters, width)
+        self._target = TargetGroup(parameters, width)
         g1, g2 = Points(parameters, 1, width), Points(parameters, 2, width)
         super().__init__(curve, threads, g1, g2, self._target)
 

@@ -9,16 +9,16 @@ from typing import Any
 from pfe_framework import FormatError
 from pfe_framework.plugin import Law, once_property
 
-from .curves import Parameters
+from .curves import CurveParameters
 from .points import Point, affine, coefficients, inverse
 
 _TOWER_ORDER = (0, 2, 4, 1, 3, 5)  # the power of w at each Fp2 coefficient of an encoding
 
 
-class Target(Law[Any]):
+class TargetGroup(Law[Any]):
     """GT, whose sum is the product in Fp12."""
 
-    def __init__(self, parameters: Parameters, field_bytes: int) -> None:
+    def __init__(self, parameters: CurveParameters, field_bytes: int) -> None:
         self._curve, self._ecc, self._width = parameters, parameters.ecc, field_bytes
         self._p: int = self._ecc.field_modulus
         self.identity = self._ecc.FQ12.one()
@@ -31,7 +31,7 @@ class Target(Law[Any]):
         return self.pair([(self._ecc.G1, self._ecc.G2)])
 
     def _from_tower(self, slots: dict[int, Sequence[int]]) -> Any:
-        """Σ (c₀ + c₁·u)·wᵏ, for slots[k] = (c₀, c₁)."""
+        """Returns Σ (c₀ + c₁·u)·wᵏ, for slots[k] = (c₀, c₁)."""
         flat = [0] * 12
         for k, (c0, c1) in slots.items():
             flat[k], flat[k + 6] = c0 - self._curve.xi * c1, c1
@@ -45,7 +45,7 @@ class Target(Law[Any]):
         return a * b
 
     def negate(self, a: Any) -> Any:
-        """The conjugate, a^(p⁶), which in GT is the inverse."""
+        """Returns the conjugate, a^(p⁶), which in GT is the inverse."""
         return self._ecc.FQ12([-c if k % 2 else c for k, c in enumerate(coefficients(a))])
 
     def encode(self, a: Any) -> bytes:
@@ -73,9 +73,9 @@ class Target(Law[Any]):
         return x * self._twists[2], y * self._twists[3]
 
     def _lines(self, p: Point, q: Point) -> Iterator[Any]:
-        """The Miller loop's lines for Q, at P, each up to a factor in a subfield."""
-        (px, py), start = map(int, affine(p)), affine(q)
-        x, y = start
+        """Yields the Miller loop's lines for Q, at P, each up to a factor in a subfield."""
+        px, py = map(int, affine(p))
+        x, y = start = affine(q)
 
         def step(other: tuple[Any, Any] | None) -> Any:
             nonlocal x, y
@@ -101,9 +101,9 @@ class Target(Law[Any]):
             yield step((second[0], -second[1]))
 
     def pair(self, pairs: Sequence[tuple[Point, Point]]) -> Any:
-        doubles = [
-            d for bit in bin(self._curve.loop_count)[3:] for d in (True, False)[: int(bit) + 1]
-        ]
+        doubles = []  # for each line of the loop, whether it comes from a doubling
+        for bit in bin(self._curve.loop_count)[3:]:
+            doubles += [True, False] if bit == "1" else [True]
         f = self.identity
         for i, lines in enumerate(zip(*(self._lines(p, q) for p, q in pairs), strict=True)):
             if i < len(doubles) and doubles[i]:
@@ -119,7 +119,8 @@ class Target(Law[Any]):
         p, order = self._p, self._ecc.curve_order
         cyclotomic = p**4 - p**2 + 1
         exponent = cyclotomic // order * self._curve.power % cyclotomic
-        digits, products = [exponent // p**i % p for i in range(4)], [self.identity]
+        digits = [exponent // p**i % p for i in range(4)]
+        products = [self.identity]
         for _ in digits:
             products += [product * f for product in products]
             f = self._frobenius(f)

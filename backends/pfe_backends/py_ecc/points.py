@@ -5,18 +5,18 @@ from typing import Any
 from pfe_framework import FormatError
 from pfe_framework.plugin import Law
 
-from .curves import Parameters
+from .curves import CurveParameters
 
 Point = tuple[Any, Any, Any]
 
 
 def coefficients(a: Any) -> list[int]:
-    """An element of any of py_ecc's fields, lowest coefficient first."""
+    """Returns the coefficients of an element of any of py_ecc's fields, the lowest first."""
     return [int(c) for c in a.coeffs] if hasattr(a, "coeffs") else [int(a)]
 
 
 def inverse(a: Any) -> Any:
-    """In Fp or Fp2, through the norm: far quicker than py_ecc's own."""
+    """Returns 1/a in Fp or Fp2. Going through the norm is far quicker than py_ecc's division."""
     p, values = a.field_modulus, coefficients(a)
     if len(values) == 1:
         return type(a)(pow(values[0], -1, p))
@@ -36,14 +36,17 @@ def _root_in_fp(a: int, p: int) -> int | None:
 
 
 def _square_root(a: Any) -> Any:
-    """A square root in Fp or Fp2, or None."""
-    p, (real, *imaginary) = a.field_modulus, coefficients(a)
+    """Returns a square root in Fp or Fp2, or None if there is none."""
+    p = a.field_modulus
+    real, *imaginary = coefficients(a)
     if not any(imaginary):
-        if (root := _root_in_fp(real, p)) is not None:
+        root = _root_in_fp(real, p)
+        if root is not None:
             return a.one() * root
         return type(a)([0, _root_in_fp(-real, p)]) if imaginary else None
     # (x + y·u)² = a has x² = (a₀ ± √norm)/2 and y = a₁/2x.
-    if (length := _root_in_fp(real**2 + imaginary[0] ** 2, p)) is None:
+    length = _root_in_fp(real**2 + imaginary[0] ** 2, p)
+    if length is None:
         return None
     half = (p + 1) // 2
     x = _root_in_fp((real + length) * half, p) or _root_in_fp((real - length) * half, p)
@@ -58,7 +61,7 @@ def _is_larger(y: Any) -> bool:
 class Points(Law[Point]):
     """G1 for degree 1, and G2 for degree 2."""
 
-    def __init__(self, parameters: Parameters, degree: int, field_bytes: int) -> None:
+    def __init__(self, parameters: CurveParameters, degree: int, field_bytes: int) -> None:
         self._curve, self._degree, self._width = parameters, degree, field_bytes
         ecc = self._ecc = parameters.ecc
         self.identity, self.generator, self._b = (
@@ -84,14 +87,18 @@ class Points(Law[Point]):
         if data == self.encode(self.identity):
             return self.identity
         curve, width = self._curve, self._width
-        flags, bare = data[0] & curve.flag_mask, bytes([data[0] & ~curve.flag_mask]) + data[1:]
+        flags = data[0] & curve.flag_mask
+        bare = bytes([data[0] & ~curve.flag_mask]) + data[1:]
         values = [int.from_bytes(bare[i : i + width]) for i in range(0, len(bare), width)]
         if flags not in (curve.smaller, curve.larger) or max(values) >= self._ecc.field_modulus:
             raise FormatError("its encoding is not canonical")
         x = self._ecc.FQ(values[0]) if self._degree == 1 else self._ecc.FQ2(values[::-1])
-        if (y := _square_root(x * x * x + self._b)) is None:
+        y = _square_root(x * x * x + self._b)
+        if y is None:
             raise FormatError("it is off the curve")
-        point = x, y if _is_larger(y) == (flags == curve.larger) else -y, x.one()
+        if _is_larger(y) != (flags == curve.larger):
+            y = -y
+        point = x, y, x.one()
         if not self._ecc.is_inf(self.multiply(point, self._ecc.curve_order)):
             raise FormatError("it is outside the subgroup")
         return point

@@ -65,7 +65,7 @@ class Array:
         return (self[i] for i in range(len(self)))
 
     def _view(self, layout: layouts.Layout, offset: int) -> Array:
-        """A layout has been checked already, so this goes round `__init__`, in half the time."""
+        """Returns a view with a layout that is already checked, in half the time of `__init__`."""
         view = _blank(Array)
         view.group = self.group
         view.kind = self.kind
@@ -108,13 +108,13 @@ class Array:
         return self._view(layout, offset)
 
     def broadcast(self, shape: Shape) -> Array:
-        """A view that repeats this array to fill the shape."""
+        """Returns a view that repeats this array to fill the shape."""
         if shape == self.shape:
             return self
         return self._view(layouts.repeated(self.shape, self.strides, shape), self.offset)
 
     def reshape(self, *shape: int) -> Array:
-        """The same elements, in row order, in another shape."""
+        """Returns the same elements, in row order, in another shape."""
         if math.prod(shape) != self.size or min(shape, default=0) < 0:
             raise ShapeError(f"an array of shape {self.shape} cannot take the shape {shape}")
         dense = self if self.strides == layouts.dense(self.shape)[1] else self.group.copy(self)
@@ -122,11 +122,11 @@ class Array:
 
     @property
     def T(self) -> Array:
-        """The last two axes, swapped."""
+        """A view with the last two axes swapped."""
         return self._view(layouts.transposed(self.shape, self.strides), self.offset)
 
     def diagonal(self) -> Array:
-        """The diagonal of the last two axes."""
+        """Returns a view of the diagonal of the last two axes."""
         *outer, down, across = self.strides
         shape = (*self.shape[:-2], min(self.shape[-2:]))
         return self._view(layouts.strided(shape, (*outer, down + across)), self.offset)

@@ -22,9 +22,10 @@ class Basis:
         return v.group.basis_product(v, self._lu)
 
     def determinant(self) -> Array:
-        """det B, as a row of length 1."""
+        """Returns det B, as a row of length 1."""
         factors = self._lu.diagonal()
-        while (half := factors.shape[-1] // 2) > 0:
+        while factors.shape[-1] > 1:
+            half = factors.shape[-1] // 2
             products = factors[..., :half] * factors[..., half : 2 * half]
             factors = factors.group.join(products, factors[..., 2 * half :])
         return factors

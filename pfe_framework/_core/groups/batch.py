@@ -55,7 +55,7 @@ class BatchGroup(ABC):
         self.curve = curve
         self.threads = self.lanes = threads
         self._generators: dict[Kind, Array] = {}
-        self._tabled: dict[Kind, Array] = {}
+        self._prepared_generators: dict[Kind, Array] = {}
 
     def __repr__(self) -> str:
         return f"<{self.curve.name} on {self.name}, threads={self.threads}>"
@@ -208,11 +208,13 @@ class BatchGroup(ABC):
 
     def lift(self, kind: Kind, s: Array) -> Array:
         self._check(s, "scalar")
-        if kind not in self._tabled:
+        if kind not in self._prepared_generators:
             with lock_for((id(self), kind)):
-                if kind not in self._tabled:
-                    self._tabled[kind] = self.prepare_multiples(self.generator(kind), MANY_USES)
-        return self._multiply(self._tabled[kind], s, s.shape)
+                if kind not in self._prepared_generators:
+                    self._prepared_generators[kind] = self.prepare_multiples(
+                        self.generator(kind), MANY_USES
+                    )
+        return self._multiply(self._prepared_generators[kind], s, s.shape)
 
     def adopt(self, a: Array) -> Array:
         if a.group is self:
@@ -324,12 +326,13 @@ class BatchGroup(ABC):
         lead = common_shape(*leads)
         reused = [q for _, q in terms if q.tables is None and repeats(q.shape[:-1], lead) > 1]
         points = sum(q.size for q in reused) if reused else 0
-        too_many = points > self.tiling.prepared_points
-        if too_many and (longest := max(q.shape[-1] for q in reused)) > 256:
-            # Too many to prepare at once. One more final exponentiation costs far less.
-            half = longest // 2
-            first = self.pair(*((p[..., :half], q[..., :half]) for p, q in terms))
-            return first + self.pair(*((p[..., half:], q[..., half:]) for p, q in terms))
+        if points > self.tiling.prepared_points:
+            longest = max(q.shape[-1] for q in reused)
+            if longest > 256:
+                # Too many to prepare at once. One more final exponentiation costs far less.
+                half = longest // 2
+                first = self.pair(*((p[..., :half], q[..., :half]) for p, q in terms))
+                return first + self.pair(*((p[..., half:], q[..., half:]) for p, q in terms))
         ready = []
         for p, q in terms:
             if q in reused and q.size:
@@ -356,10 +359,8 @@ class BatchGroup(ABC):
     def hash_to_g1(self, messages: Sequence[bytes], domain: bytes) -> Array:
         if self.curve != BLS12_381:
             raise PluginError(f"hashing to the curve is for bls12-381, not {self.curve.name}")
-        if (
-            not all(isinstance(data, bytes) for data in (*messages, domain))
-            or not 0 < len(domain) < 256
-        ):
+        are_bytes = all(isinstance(data, bytes) for data in (*messages, domain))
+        if not are_bytes or not 0 < len(domain) < 256:
             raise InputError("hashing takes a list of bytes, and a domain of 1 to 255 bytes")
         return self.hash_kernel(messages, domain)
 
@@ -374,7 +375,8 @@ class BatchGroup(ABC):
         return self.encode_kernel(a)
 
     def decode(self, kind: Kind, data: bytes, shape: Shape | None = None) -> Array:
-        data, size = bytes(memoryview(data)), self.curve.encoded_size(kind)
+        data = bytes(memoryview(data))
+        size = self.curve.encoded_size(kind)
         out = self.empty(kind, (len(data) // size,) if shape is None else shape)
         if len(data) != out.size * size:
             raise FormatError(

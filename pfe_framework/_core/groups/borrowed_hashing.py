@@ -5,4 +5,4 @@ from collections.abc import Callable
 from .protocol import PairingGroup
 
 hashing_group: Callable[[], PairingGroup]
-"""Set by the layer that knows the backends, which this one may not import."""
+"""Returns a group that can hash. The registry sets this, since this layer may not import it."""

@@ -7,7 +7,7 @@ from .protocol import PairingGroup
 
 
 class Costs(NamedTuple):
-    """In microseconds. Only their ratios matter, and a wrong one changes no result."""
+    """The microseconds that operations take. Only the ratios matter, and never to a result."""
 
     call: float
     """The least that a call to pair or to search takes."""
@@ -16,17 +16,17 @@ class Costs(NamedTuple):
     fresh_pair: float
     prepared_pair: float
     prepare: float
-    """For one point of G2."""
+    """What it takes to prepare one point of G2."""
     sum: float
-    """Adding or doubling in G1."""
+    """What it takes to add or double in G1."""
     weighted: float
-    """One term of a long sum in G1, with a weight of 64 bits."""
+    """What one term of a long sum in G1 takes, with a weight of 64 bits."""
     giant_step: float
     table_entry: float
 
 
 TIMES_G1 = {"scalar": 1, "g1": 1, "g2": 2.5, "gt": 6}
-"""What a sum costs in each group."""
+"""What a sum costs in each group, as a multiple of its cost in G1."""
 
 # Measured on vector lanes, and scaled to a prepared pair of 30.
 _NATIVE = Costs(100, 270, 60, 30, 290, 0.5, 4, 0.26, 0.25)
@@ -36,7 +36,7 @@ _DEVICE = Costs(20_000, 0.5, 0.4, 0.17, 0.3, 0.001, 0.08, 0.005, 0.005)
 
 
 def costs_of(group: PairingGroup) -> Costs:
-    """A group that wants more work at a time than its threads can do has a device to feed."""
+    """Returns a backend's costs. One with more lanes than threads is taken to feed a GPU."""
     if isinstance(group, ElementwiseGroup):
         return _PYTHON
     return _DEVICE if group.lanes > group.threads else _NATIVE

@@ -20,7 +20,7 @@ class Curve:
     """The size in bytes of one coordinate of a point of G1."""
 
     def encoded_size(self, kind: Kind) -> int:
-        """The length in bytes of an element's encoding."""
+        """Returns the length in bytes of an element's encoding."""
         return 32 if kind == "scalar" else self.field_bytes * {"g1": 1, "g2": 2, "gt": 12}[kind]
 
 

@@ -45,7 +45,7 @@ class Law(ABC, Generic[E]):
         """Raises `FormatError` unless `data` is the canonical encoding of a member."""
 
     def multiply(self, a: E, k: int) -> E:
-        """k·a, for k ≥ 0."""
+        """Returns k·a, for k ≥ 0."""
         total = a if k else self.identity
         for bit in bin(k)[3:]:
             total = self.add(total, total)
@@ -73,29 +73,30 @@ class _Scalars(Law[int]):
         return a.to_bytes(32)
 
     def decode(self, data: bytes) -> int:
-        if (value := int.from_bytes(data)) >= self.order:
+        value = int.from_bytes(data)
+        if value >= self.order:
             raise FormatError("it is not below the group order")
         return value
 
 
-def _numbers(a: Array) -> Iterator[int]:
-    """Where each element is in the buffer, in row order."""
+def _positions(a: Array) -> Iterator[int]:
+    """Yields each element's position in the buffer, in row order."""
     axes = ([i * step for i in range(n)] for n, step in zip(a.shape, a.strides, strict=True))
     return (a.offset + sum(steps) for steps in itertools.product(*axes))
 
 
 def _read(a: Array) -> list[Any]:
-    return [a.buffer[number] for number in _numbers(a)]
+    return [a.buffer[number] for number in _positions(a)]
 
 
 def _rows(a: Array) -> Iterator[list[Any]]:
-    numbers = _numbers(a)
+    numbers = _positions(a)
     for _ in range(math.prod(a.shape[:-1])):
         yield [a.buffer[number] for number in itertools.islice(numbers, a.shape[-1])]
 
 
 def _write(out: Array, values: Iterable[Any]) -> None:
-    for number, value in zip(_numbers(out), values, strict=True):
+    for number, value in zip(_positions(out), values, strict=True):
         out.buffer[number] = value
 
 
@@ -131,7 +132,7 @@ class ElementwiseGroup(BatchGroup):
 
     @abstractmethod
     def pair_elements(self, pairs: Sequence[tuple[Any, Any]]) -> Any:
-        """Σ e(P, Q) in GT. There is at least one pair, and none holds the identity."""
+        """Returns Σ e(P, Q) in GT. There is at least one pair, and none holds the identity."""
 
     def allocate(self, kind: Kind, count: int) -> list[Any]:
         return [None] * count
@@ -165,7 +166,7 @@ class ElementwiseGroup(BatchGroup):
         if a.tables is None:
             _write(out, map(law.multiply, _read(a), _read(s)))
         else:
-            _write(out, map(from_table, _numbers(a), _read(s)))
+            _write(out, map(from_table, _positions(a), _read(s)))
 
     def prepare_kernel(self, a: Array, purpose: Purpose, uses: int, budget: int) -> Array:
         law = self._laws[a.kind]
@@ -201,7 +202,8 @@ class ElementwiseGroup(BatchGroup):
         _write(out, map(combine, _rows(a), itertools.product(*map(range, out.shape))))
 
     def basis_kernel(self, out: Array, v: Array, lu: Array, inverses: Array | None) -> None:
-        n, q, results = v.shape[-1], self.curve.order, []
+        n, q = v.shape[-1], self.curve.order
+        results = []
         for index in itertools.product(*map(range, v.shape[:-1])):
             w = _read(v[index])
             if inverses is None:
@@ -223,38 +225,39 @@ class ElementwiseGroup(BatchGroup):
                 (p, q)
                 for ps, qs in zip(rows[::2], rows[1::2], strict=True)
                 for p, q in zip(ps, qs, strict=True)
-                if not (self._vanishes("g1", p) or self._vanishes("g2", q))
+                if not (self._is_zero("g1", p) or self._is_zero("g2", q))
             ]
             return self.pair_elements(pairs) if pairs else self._laws["gt"].identity
 
         _write(out, map(product, *(_rows(side) for term in terms for side in term)))
 
-    def _vanishes(self, kind: Kind, element: Any) -> bool:
+    def _is_zero(self, kind: Kind, element: Any) -> bool:
         law = self._laws[kind]
         return law.encode(element) == law.encode(law.identity)
 
     def identity_kernel(self, out: Flags, a: Array) -> None:
-        out[:] = [self._vanishes(a.kind, element) for element in _read(a)]
+        out[:] = [self._is_zero(a.kind, element) for element in _read(a)]
 
     def encode_kernel(self, a: Array) -> bytes:
         return b"".join(map(self._laws[a.kind].encode, _read(a)))
 
     def decode_kernel(self, out: Array, data: bytes) -> None:
         law, size = self._laws[out.kind], self.curve.encoded_size(out.kind)
-        for i, number in enumerate(_numbers(out)):
+        for i, number in enumerate(_positions(out)):
             try:
                 out.buffer[number] = law.decode(data[i * size : (i + 1) * size])
             except FormatError as error:
                 raise FormatError(f"element {i} of {out.kind} is not valid: {error}") from None
 
     def _fingerprint(self, element: Any) -> bytes:
-        """The same for an element of GT and for its negative."""
+        """Returns a digest that is the same for an element of GT and for its negative."""
         gt = self._laws["gt"]
         least = min(gt.encode(element), gt.encode(gt.negate(element)))
         return hashlib.blake2b(least, digest_size=16).digest()
 
     def table_kernel(self, base: Array, size: int, smaller: LogTable | None) -> dict[bytes, int]:
-        gt, (g,) = self._laws["gt"], _read(base)
+        gt = self._laws["gt"]
+        (g,) = _read(base)
         entries = dict(smaller.entries) if smaller else {}
         first = smaller.size + 1 if smaller else 0
         element = gt.multiply(g, first)
@@ -264,13 +267,17 @@ class ElementwiseGroup(BatchGroup):
         return entries
 
     def _search(self, table: LogTable, value: Any, low: int, high: int, skip: int) -> int | None:
-        gt, (g,), stride = self._laws["gt"], _read(table.base), 2 * table.size + 1
+        """Returns the log of one value, or None if it is not in [low, high]."""
+        gt = self._laws["gt"]
+        (g,) = _read(table.base)
+        stride = 2 * table.size + 1
         first = (skip + table.size) // stride
         for sign, reach in ((1, high), (-1, -low)):
             giant = _signed_multiple(gt, g, -sign * stride)
             element = gt.add(value, gt.multiply(giant, first))
             for step in range(first, (reach + table.size) // stride + 1):
-                if (distance := table.entries.get(self._fingerprint(element))) is not None:
+                distance = table.entries.get(self._fingerprint(element))
+                if distance is not None:
                     for offset in (distance, -distance):
                         if gt.encode(_signed_multiple(gt, g, offset)) == gt.encode(element):
                             log = int(sign * step * stride + offset)
@@ -281,12 +288,16 @@ class ElementwiseGroup(BatchGroup):
     def search_kernel(
         self, table: LogTable, values: Array, logs: Integers, found: Flags, span: Sequence[int]
     ) -> int:
-        (low, high, skip), distance = span, 0
+        low, high, skip = span
+        distance = 0
         for i, value in enumerate(_read(values)):
-            if not found.flat[i]:
-                if (log := self._search(table, value, *span)) is not None:
-                    logs.flat[i], found.flat[i] = log, True
-                distance += max((max(-low, high) if log is None else abs(log)) - skip, 0)
+            if found.flat[i]:
+                continue
+            log = self._search(table, value, low, high, skip)
+            if log is not None:
+                logs.flat[i], found.flat[i] = log, True
+            furthest = max(-low, high) if log is None else abs(log)
+            distance += max(furthest - skip, 0)
         return distance // table.size
 
     def each_kernel(
@@ -297,7 +308,8 @@ class ElementwiseGroup(BatchGroup):
             table, size, skip = None, 8, 0
             while not found[index] and skip <= max(-low, high):
                 table = self.log_table(bases[index], size, table)
-                reach, (value,) = size * size, _read(values[index])
+                reach = size * size
+                (value,) = _read(values[index])
                 log = self._search(table, value, max(low, -reach), min(high, reach), skip)
                 if log is not None:
                     logs[index], found[index] = log, True

@@ -16,14 +16,15 @@ class _TakesHints(Protocol):
 
 
 def hints_of(points: Array) -> bytes:
-    """As many bytes as their encoding, or none if the backend has no use for hints."""
+    """Returns the points' hints, which are as long as their encoding, or b"" if there are none."""
     return points.group.hints_kernel(points) if isinstance(points.group, _TakesHints) else b""
 
 
 def decode_with_hints(group: PairingGroup, data: bytes, hints: bytes, count: int) -> Array:
-    """`group.decode`, which hints speed up if there is one for every point."""
+    """Decodes points of G1, which is faster if there is a hint for every one."""
     size = count * group.curve.encoded_size("g1")
     if not (isinstance(group, _TakesHints) and len(data) == len(hints) == size):
         return group.decode("g1", data, (count,))
-    group.hinted_decode_kernel(out := group.empty("g1", (count,)), data, hints)
+    out = group.empty("g1", (count,))
+    group.hinted_decode_kernel(out, data, hints)
     return out

@@ -21,7 +21,7 @@ remembered = functools.lru_cache(1024)
 
 @remembered
 def dense(shape: Shape) -> Layout:
-    """In row order, with no gaps."""
+    """Returns the layout of an array in row order, with no gaps."""
     lengths = tuple(map(operator.index, shape))
     if min(lengths, default=0) < 0:
         raise ShapeError(f"a shape cannot have negative lengths, but this one is {shape}")
@@ -38,7 +38,7 @@ def strided(shape: Shape, strides: Shape) -> Layout:
 
 @remembered
 def common_shape(*shapes: Shape) -> Shape:
-    """The shape to which all of these broadcast, by NumPy's rule."""
+    """Returns the shape to which all of these broadcast, by NumPy's rule."""
     result = shapes[0]
     for shape in shapes[1:]:
         if shape == result:
@@ -56,7 +56,7 @@ def common_shape(*shapes: Shape) -> Shape:
 
 @remembered
 def common_rows(a: Shape, b: Shape) -> Shape:
-    """As `common_shape`, but the last axes must be equal."""
+    """Returns the shape to which two shapes broadcast. Their last axes must be equal."""
     if a[-1] != b[-1]:
         raise ShapeError(f"rows of the lengths {a[-1]} and {b[-1]} do not go together")
     return common_shape(a, b)
@@ -64,14 +64,14 @@ def common_rows(a: Shape, b: Shape) -> Shape:
 
 @remembered
 def repeats(shape: Shape, broadcast: Shape) -> int:
-    """How often each element of an array is repeated when it is broadcast."""
+    """Returns how often each element of an array is repeated when it is broadcast."""
     padded = (1,) * (len(broadcast) - len(shape)) + shape
     return math.prod(length for own, length in zip(padded, broadcast, strict=True) if own == 1)
 
 
 @remembered
 def repeated(shape: Shape, strides: Shape, target: Shape) -> Layout:
-    """Broadcast to fill the target."""
+    """Returns the layout of an array that is broadcast to fill the target shape."""
     if common_shape(target, shape) != target:
         raise ShapeError(f"an array of shape {shape} cannot fill the shape {target}")
     kept = (0 if length == 1 else step for length, step in zip(shape, strides, strict=True))
@@ -80,7 +80,8 @@ def repeated(shape: Shape, strides: Shape, target: Shape) -> Layout:
 
 @remembered
 def transposed(shape: Shape, strides: Shape) -> Layout:
-    (*lead, rows, columns), (*outer, down, across) = shape, strides
+    *lead, rows, columns = shape
+    *outer, down, across = strides
     return strided((*lead, columns, rows), (*outer, across, down))
 
 
@@ -88,10 +89,11 @@ def transposed(shape: Shape, strides: Shape) -> Layout:
 def product(
     shape: Shape, strides: Shape, matrix: Shape, matrix_strides: Shape
 ) -> tuple[Layout, Layout]:
-    """For rows times a matrix: the two sides of the dot products."""
+    """Returns the layouts of both sides of the dot products in `rows @ matrix`."""
     if len(matrix) != 2 or not shape:
         raise ShapeError(f"@ takes rows and a matrix, not {shape} and {matrix}")
-    (*lead, length), (*outer, step) = shape, strides
+    *lead, length = shape
+    *outer, step = strides
     rows = strided((*lead, 1, length), (*outer, 0, step))
     columns = transposed(matrix, matrix_strides)
     both = common_rows(rows[0], columns[0])
@@ -100,7 +102,7 @@ def product(
 
 @remembered
 def joined(*shapes: Shape) -> tuple[Shape, tuple[tuple[Layout, int], ...]]:
-    """For rows joined end to end: the shape of the whole, and each piece's layout and offset."""
+    """Returns the shape of rows that are joined end to end, and each piece's layout and offset."""
     lead = common_shape(*(shape[:-1] for shape in shapes))
     whole, strides, _ = dense((*lead, sum(shape[-1] for shape in shapes)))
     pieces, start = [], 0

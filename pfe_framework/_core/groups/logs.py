@@ -26,7 +26,10 @@ _table_bytes = ContextVar("table_bytes", default=INT64_MAX)
 
 @contextlib.contextmanager
 def tables_within(memory: int) -> Iterator[None]:
-    """This thread's searches grow no table past so many bytes. They use a larger one as it is."""
+    """Keeps this thread's searches from growing a table past so many bytes.
+
+    They still use a table that is larger already.
+    """
     token = _table_bytes.set(min(memory, _table_bytes.get()))
     try:
         yield
@@ -35,12 +38,12 @@ def tables_within(memory: int) -> Iterator[None]:
 
 
 def largest_table(group: PairingGroup) -> int:
-    """The most entries that a search may give a table."""
+    """Returns the most entries that a search may give a table."""
     return min(group.max_log_table, _table_bytes.get() // _ENTRY_BYTES)
 
 
 @dataclass
-class _Account:
+class _CachedTable:
     """A table, and the giant steps that have been taken with it.
 
     A table doubles once it has cost as many giant steps as the new one has entries. The two kinds
@@ -52,52 +55,52 @@ class _Account:
     last_used: int = field(default_factory=time.monotonic_ns)
 
 
-_Name = tuple[type, str, bytes]
+_TableKey = tuple[type, str, bytes]
 
 # By backend, curve and base. Tables never change, so a thread that finds its own needs no lock.
-_accounts: dict[_Name, _Account] = {}
+_tables: dict[_TableKey, _CachedTable] = {}
 
 
-def _make_room(name: _Name, room: int) -> None:
+def _make_room(name: _TableKey, room: int) -> None:
     """Keeps the most recently used tables of other bases, up to so many entries in all."""
-    others = [item for item in _accounts.copy().items() if item[0] != name]
+    others = [item for item in _tables.copy().items() if item[0] != name]
     others.sort(key=lambda item: item[1].last_used, reverse=True)
     for age, (other, kept) in enumerate(others, 1):
         room -= kept.table.size
         if room < 0 or age >= _MOST_TABLES:
-            _accounts.pop(other, None)
+            _tables.pop(other, None)
 
 
-def _name(base: Array) -> _Name:
+def _table_key(base: Array) -> _TableKey:
     return type(base.group), base.group.curve.name, base.group.encode(base)
 
 
-_generator_name = functools.lru_cache(16)(_name)
+_generator_key = functools.lru_cache(16)(_table_key)
 
 
-def _account(base: Array, size: int) -> _Account:
-    """The cached account of this base, with a table of at least this size."""
+def _cached_table(base: Array, size: int) -> _CachedTable:
+    """Returns the cached table of this base, once it has at least this size."""
     group = base.group
-    name = _generator_name(base) if base is group.generator(base.kind) else _name(base)
-    account = _accounts.get(name)
-    if account is None or account.table.size < size:
+    name = _generator_key(base) if base is group.generator(base.kind) else _table_key(base)
+    cached = _tables.get(name)
+    if cached is None or cached.table.size < size:
         with lock_for(name):  # one thread builds it, and the others wait for that
-            account = _accounts.get(name)
-            if account is None or account.table.size < size:
+            cached = _tables.get(name)
+            if cached is None or cached.table.size < size:
                 _make_room(name, group.max_log_table - size)
-                table = group.log_table(base, size, account.table if account else None)
-                account = _accounts[name] = _Account(table)
-    account.last_used = time.monotonic_ns()
-    return account
+                table = group.log_table(base, size, cached.table if cached else None)
+                cached = _tables[name] = _CachedTable(table)
+    cached.last_used = time.monotonic_ns()
+    return cached
 
 
-def _has_tables(a: Array) -> bool:
-    """A group of interface version 1 need not state its `log_kinds`."""
-    return a.kind in getattr(a.group, "log_kinds", ("gt",))
+def _can_search(a: Array) -> bool:
+    """Returns whether the backend has tables of logs in this array's own group."""
+    return a.kind in a.group.log_kinds
 
 
 def _in_gt(a: Array) -> Array:
-    """Points are paired with the other group's generator, which keeps their logs."""
+    """Returns elements of GT with the same logs. Points are paired with the other generator."""
     if a.kind not in ("g1", "g2"):
         return a
     group, rows = a.group, a.reshape(a.size, 1)
@@ -107,35 +110,43 @@ def _in_gt(a: Array) -> Array:
 
 def build_table(base: Array, size: int) -> None:
     """Caches a table in which every log from -size to size is one look-up."""
-    _account(base if _has_tables(base) else _in_gt(base), size)
+    _cached_table(base if _can_search(base) else _in_gt(base), size)
 
 
 def cached_table_size(base: Array) -> int:
-    """That of the table which a search to this base would start from."""
-    group = base.group
-    account = _accounts.get((type(group), group.curve.name, group.encode(base)))
-    return account.table.size if account else 0
+    """Returns the size of the table that a search to this base would start from, or 0."""
+    cached = _tables.get(_table_key(base))
+    return cached.table.size if cached else 0
 
 
 def _search_rings(
     values: Array, base: Array, logs: Integers, found: Flags, span: tuple[int, int], *, keep: bool
 ) -> None:
     """Searches outwards from zero, in rings, and doubles the table as the steps add up."""
-    group, (low, high) = values.group, span
-    furthest, skip = max(-low, high), 0
+    group = values.group
+    low, high = span
+    furthest = max(-low, high)
     if keep:
-        account = _account(base, _FIRST_SIZE)
-    else:
-        account, skip = _Account(group.log_table(base, math.isqrt(LOG_EACH_REACH))), LOG_EACH_REACH
-    while skip <= furthest and (count := found.size - np.count_nonzero(found)):
-        size = account.table.size
+        cached = _cached_table(base, _FIRST_SIZE)
+        skip = 0
+    else:  # `log_each` has searched this far already
+        cached = _CachedTable(group.log_table(base, math.isqrt(LOG_EACH_REACH)))
+        skip = LOG_EACH_REACH
+    while skip <= furthest:
+        missing = found.size - np.count_nonzero(found)
+        if not missing:
+            return
+        size = cached.table.size
         larger = min(2 * size, furthest, largest_table(group))
-        if account.steps >= 2 * size and larger > size:
-            grown = None if keep else _Account(group.log_table(base, larger, account.table))
-            account, size = grown or _account(base, larger), larger
-        reach = skip + size * max(size // int(count), 16)
-        account.steps += group.log_search(
-            account.table, values, logs, found, max(low, -reach), min(high, reach), skip
+        if cached.steps >= 2 * size and larger > size:
+            if keep:
+                cached = _cached_table(base, larger)
+            else:
+                cached = _CachedTable(group.log_table(base, larger, cached.table))
+            size = larger
+        reach = skip + size * max(size // int(missing), 16)
+        cached.steps += group.log_search(
+            cached.table, values, logs, found, max(low, -reach), min(high, reach), skip
         )
         skip = reach + 1
 
@@ -162,19 +173,20 @@ def discrete_logs(
     logs, found = np.zeros(values.shape, np.int64), np.zeros(values.shape, np.bool_)
     if low > high or not values.size:
         return logs, found
-    if centre := min(max(low, 0), high):
+    centre = min(max(low, 0), high)
+    if centre:
         values = values - group.combine(bases[..., None], np.array([centre], np.int64))
     span = low - centre, high - centre
 
     first = bases[(0,) * len(bases.shape)] if bases.shape else bases
     if reused and (bases.size == 1 or group.is_identity(bases - first).all()):
-        if not _has_tables(values):
+        if not _can_search(values):
             values, first = _in_gt(values), _in_gt(first)
         _search_rings(values, first, logs, found, span, keep=True)
     else:
         values, bases = _in_gt(values), _in_gt(bases)
         near = max(span[0], -LOG_EACH_REACH), min(span[1], LOG_EACH_REACH)
-        group.log_each(values, bases, logs, found, *near)
+        group.log_each(values, bases, logs, found, near[0], near[1])
         if near != span:
             bases = bases.broadcast(values.shape)
             for index in map(tuple, np.argwhere(~found).tolist()):

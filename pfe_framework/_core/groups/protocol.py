@@ -9,6 +9,7 @@ from ..aliases import Integers as Integers
 from ..randomness import Rng
 from .arrays import Array, Shape
 from .curves import Curve, Kind
+from .tiling import Tiling
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,12 @@ class PairingGroup(Protocol):
     """How many threads' worth of work the backend should be given at a time."""
     max_log_table: int
     """The most entries that a table of discrete logarithms may have."""
+    log_kinds: tuple[Kind, ...]
+    """The groups in which it has tables of logarithms. Other logs go through the pairing."""
+    tiling: Tiling
+    """How much work to give the backend at a time."""
+    code_path: str
+    """Which of the backend's implementations runs on this machine, if it has several."""
 
     def scalars(self, values: Any) -> Array:
         """Makes an array of scalars from integers of any size, reduced modulo the group order.
@@ -141,9 +148,9 @@ class PairingGroup(Protocol):
         """Reverses `encode`. Raises `FormatError` unless each element is a valid, canonical one."""
 
     def log_table(self, base: Array, size: int, smaller: LogTable | None = None) -> LogTable:
-        """Builds a table of discrete logs to a base in GT, perhaps by growing a smaller table.
+        """Builds a table of discrete logs to a base, perhaps by growing a smaller table.
 
-        A backend that lists "g1" in an attribute `log_kinds` also takes a base in G1.
+        The base is in GT, or in another of the backend's `log_kinds`.
         """
 
     def log_search(
@@ -165,4 +172,4 @@ class PairingGroup(Protocol):
     def log_each(
         self, values: Array, bases: Array, logs: Integers, found: Flags, low: int, high: int
     ) -> None:
-        """As `log_search`, with a base for each value, over a range of at most ±2²⁶."""
+        """Searches as `log_search` does, with a base for each value, and within ±2²⁶."""

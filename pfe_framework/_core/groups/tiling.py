@@ -14,22 +14,14 @@ class Tiling:
     """
 
     most_elements: int = TILE_ELEMENTS
-    """In one tile."""
+    """The most elements in one tile."""
     first_elements: int = 1 << 10
-    """In a call's first tile, for each of the backend's `lanes`. Tiles then grow while quick."""
+    """The elements in a call's first tile, for each of the `lanes`. Tiles then grow while quick."""
     block_elements: int = 1 << 13
-    """In one block, for each of the backend's `lanes`."""
+    """The elements in one block, for each of the backend's `lanes`."""
     block_bytes: int = 16 << 20
     """The most that a block takes in a file, with its results."""
     prepared_bytes: int = PREPARED_BYTES
     """The memory for the prepared points of one call."""
     prepared_points: int = PREPARED_POINTS
     """How many points of G2 to prepare at a time."""
-
-
-_DEFAULT = Tiling()
-
-
-def tiling_of(group: object) -> Tiling:
-    """A group of interface version 1 need not state its sizes."""
-    return getattr(group, "tiling", _DEFAULT)

@@ -29,17 +29,22 @@ def _create(
     def make() -> Scheme:
         from .scheme import Ecies
 
-        return Ecies(curve, compress_ephemeral, compress_hkdf, cipher, nonce_length, arithmetic)
+        return Ecies(
+            curve,
+            compress_ephemeral=compress_ephemeral,
+            compress_hkdf=compress_hkdf,
+            cipher=cipher,
+            nonce_length=nonce_length,
+            arithmetic=arithmetic,
+        )
 
     return make()
 
 
 @hookimpl
 def pfe_register_schemes() -> list[SchemePlugin]:
-    summary, curves = (
-        "Public-key encryption of bytes, compatible with eciespy",
-        ("secp256k1", "x25519", "ed25519"),
-    )
+    summary = "Public-key encryption of bytes, compatible with eciespy"
+    curves = "secp256k1", "x25519", "ed25519"
     return [SchemePlugin("ecies", "ecies", summary, curves, _create, infers_curve=True)]
 
 

@@ -10,7 +10,7 @@ from pfe_framework.benchmarks import Bench
 
 
 def run(bench: Bench) -> None:
-    """Beside eciespy, if it is installed and peers are wanted. Both get their keys as bytes."""
+    """Times ECIES, beside eciespy if that is installed and wanted. Both get their keys as bytes."""
     wanted = bench.with_peers and bench.scheme.curve == "secp256k1" and find_spec("ecies")
     peer = importlib.import_module("ecies") if wanted else None
     ecies = bench.scheme

@@ -24,14 +24,15 @@ def _pieces(source: BinaryIO, advance: Advance) -> Iterator[bytes]:
 
 
 class AesGcm:
-    """Streams. `out` must be seekable, and not be shown to anyone unless `open` returns True."""
+    """AES-256-GCM, as a stream. `out` must be seekable, and hidden unless `open` returns True."""
 
     nonce_lengths: tuple[int, ...] = (16, 12)
 
     def close(
         self, key: bytes, nonce: bytes, source: BinaryIO, out: BinaryIO, advance: Advance
     ) -> None:
-        sealer, start = Cipher(algorithms.AES(key), modes.GCM(nonce)).encryptor(), out.tell()
+        sealer = Cipher(algorithms.AES(key), modes.GCM(nonce)).encryptor()
+        start = out.tell()
         out.write(bytes(TAG_BYTES))
         for piece in _pieces(source, advance):
             if out.tell() - start - TAG_BYTES + len(piece) > _MOST_GCM_BYTES:
@@ -56,7 +57,7 @@ class AesGcm:
 
 
 class XChaCha20:
-    """Holds the whole message in memory."""
+    """XChaCha20-Poly1305, which holds the whole message in memory."""
 
     nonce_lengths: tuple[int, ...] = (24,)
 
@@ -75,10 +76,8 @@ class XChaCha20:
     def open(
         self, key: bytes, nonce: bytes, source: BinaryIO, out: BinaryIO, advance: Advance
     ) -> bool:
-        tag, decrypt = (
-            source.read(TAG_BYTES),
-            self._sodium.crypto_aead_xchacha20poly1305_ietf_decrypt,
-        )
+        decrypt = self._sodium.crypto_aead_xchacha20poly1305_ietf_decrypt
+        tag = source.read(TAG_BYTES)
         try:
             advance(out.write(decrypt(source.read() + tag, None, nonce, key)))
         except self._failure:

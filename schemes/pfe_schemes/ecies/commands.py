@@ -81,32 +81,13 @@ SecretFile = Annotated[
 ]
 
 
-def _scheme(
-    curve: str | None,
-    cipher: str,
-    nonce: int | None,
-    wire: bool,
-    hkdf: bool,
-    arithmetic: str | None,
-) -> EciesScheme:
-    return scheme(
-        "ecies",
-        curve=curve,
-        cipher=cipher,
-        nonce_length=nonce,
-        compress_ephemeral=wire,
-        compress_hkdf=hkdf,
-        arithmetic=arithmetic,
-    )
-
-
 def _check_exists(key: str) -> None:
     if not os.path.exists(key):  # if it is the key itself, the message must not repeat it
         raise InputError("there is no such key file; a secret key is never taken as an argument")
 
 
 def _unlocked(ecies: EciesScheme, found: Any, path: Path) -> Any:
-    """A secret key. Its passphrase is asked for only once it is known to have one."""
+    """Returns a secret key, and asks for a passphrase only if the key turns out to have one."""
     try:
         return ecies.secret_key(found)
     except PassphraseNeeded:
@@ -120,7 +101,7 @@ def _secret_key(ecies: EciesScheme, key: str) -> Any:
 
 
 def _public_key(ecies: EciesScheme, key: str) -> Any:
-    """A file with a secret key will do too."""
+    """Returns the public key in some text or a file, which may also be that of a secret key."""
     if not os.path.exists(key):
         is_line = key.startswith(("ssh-", "ecdsa-", "sk-", "age1")) and len(key) > 60
         return ecies.public_key(key if is_line else load_material(key, "public-key"))
@@ -204,7 +185,15 @@ def encrypt(
       pfe ecies encrypt public.pfe report.pdf -o report.bin
     """
     source, destination = ends(file, output, key, force=force, binary=True)
-    ecies = _scheme(curve, cipher, nonce_length, compress_ephemeral, compress_hkdf, arithmetic)
+    ecies = scheme(
+        "ecies",
+        curve=curve,
+        cipher=cipher,
+        nonce_length=nonce_length,
+        compress_ephemeral=compress_ephemeral,
+        compress_hkdf=compress_hkdf,
+        arithmetic=arithmetic,
+    )
     ecies.encrypt_file(_public_key(ecies, key), source, destination, progress=not quiet)
 
 
@@ -232,5 +221,13 @@ def decrypt(
     """
     _check_exists(key)
     source, destination = ends(file, output, key, force=force, binary=False)
-    ecies = _scheme(curve, cipher, nonce_length, compress_ephemeral, compress_hkdf, arithmetic)
+    ecies = scheme(
+        "ecies",
+        curve=curve,
+        cipher=cipher,
+        nonce_length=nonce_length,
+        compress_ephemeral=compress_ephemeral,
+        compress_hkdf=compress_hkdf,
+        arithmetic=arithmetic,
+    )
     ecies.decrypt_file(_secret_key(ecies, key), source, destination, progress=not quiet)

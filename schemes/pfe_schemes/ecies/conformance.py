@@ -10,7 +10,7 @@ pytestmark = pytest.mark.family("ecies")
 
 
 def skip_without_arithmetic(scheme: Any) -> None:
-    """Without coincurve, secp256k1 has keys but no encryption."""
+    """Skips the test if coincurve is missing, when secp256k1 has keys but no encryption."""
     try:
         scheme.encrypt(scheme.keygen().public_key, b"")
     except pfe.PluginError as error:

@@ -15,7 +15,7 @@ from .refusals import UnusableKey, wrong_algorithm
 SECRET_BYTES = 32
 
 
-class Curve(ABC):
+class EciesCurve(ABC):
     name: str
     key_types: tuple[type[Any], type[Any]]
     """cryptography's classes for its secret and public keys."""
@@ -25,11 +25,11 @@ class Curve(ABC):
 
     @abstractmethod
     def point(self, data: bytes) -> bytes:
-        """Raises `FormatError` unless it is on the curve, and not of small order."""
+        """Returns a point in our form. Raises `FormatError` if off the curve or of small order."""
 
     @abstractmethod
     def shared(self, secret: bytes, own: bytes, other: bytes) -> bytes:
-        """secret·other. `own` is the secret's public point."""
+        """Returns secret·other. `own` is the secret's public point."""
 
     def is_secret(self, secret: bytes) -> bool:
         return len(secret) == SECRET_BYTES and any(secret)
@@ -41,7 +41,7 @@ class Curve(ABC):
         return 32
 
     def export(self, key: Any) -> bytes:
-        """The bytes of one of cryptography's keys."""
+        """Returns the bytes of one of cryptography's keys."""
         secret = isinstance(key, self.key_types[0])
         return bytes(key.private_bytes_raw() if secret else key.public_bytes_raw())
 
@@ -49,8 +49,9 @@ class Curve(ABC):
         return FormatError(f"the point is not on {self.name}, or is of small order")
 
 
-class X25519(Curve):
-    name, key_types = "x25519", (x25519.X25519PrivateKey, x25519.X25519PublicKey)
+class X25519(EciesCurve):
+    name = "x25519"
+    key_types = x25519.X25519PrivateKey, x25519.X25519PublicKey
     _P = 2**255 - 19
 
     def public(self, secret: bytes) -> bytes:
@@ -59,7 +60,8 @@ class X25519(Curve):
     def point(self, data: bytes) -> bytes:
         if len(data) != 32:
             raise FormatError(f"a point of x25519 has 32 bytes, not {len(data)}")
-        p, u = self._P, int.from_bytes(data, "little") % 2**255
+        p = self._P
+        u = int.from_bytes(data, "little") % 2**255
         x, z = u, 1
         for _ in range(3):  # 8 times a point of small order is at infinity
             x, z = (x * x - z * z) ** 2 % p, 4 * x * z * (x * x + 486662 * x * z + z * z) % p
@@ -72,10 +74,11 @@ class X25519(Curve):
         return x25519.X25519PrivateKey.from_private_bytes(secret).exchange(public)
 
 
-class Ed25519(Curve):
-    """Secrets are the seeds of RFC 8032."""
+class Ed25519(EciesCurve):
+    """Ed25519, whose secrets are the seeds of RFC 8032."""
 
-    name, key_types = "ed25519", (ed25519.Ed25519PrivateKey, ed25519.Ed25519PublicKey)
+    name = "ed25519"
+    key_types = ed25519.Ed25519PrivateKey, ed25519.Ed25519PublicKey
 
     def __init__(self) -> None:
         self._sodium = require("nacl.bindings", "ecies", "ECIES on ed25519")
@@ -94,7 +97,10 @@ class Ed25519(Curve):
 
 
 def _is_p256(point: bytes) -> bool:
-    """Of an uncompressed point only, since half of all x are on any one curve."""
+    """Returns whether this is an uncompressed point of P-256.
+
+    A compressed one would say nothing, since half of all x are on any one curve.
+    """
     try:
         ec.EllipticCurvePublicKey.from_encoded_point(ec.SECP256R1(), point)
     except ValueError:
@@ -102,10 +108,11 @@ def _is_p256(point: bytes) -> bool:
     return len(point) == 65
 
 
-class Secp256k1(Curve):
-    """Keys and points on OpenSSL, which cannot give the whole shared point."""
+class Secp256k1(EciesCurve):
+    """The keys and points of secp256k1, on OpenSSL, which cannot give the whole shared point."""
 
-    name, key_types = "secp256k1", (ec.EllipticCurvePrivateKey, ec.EllipticCurvePublicKey)
+    name = "secp256k1"
+    key_types = ec.EllipticCurvePrivateKey, ec.EllipticCurvePublicKey
     _P = 2**256 - 2**32 - 977
     _ORDER = bytes.fromhex("fffffffffffffffffffffffffffffffebaaedce6af48a03bbfd25e8cd0364141")
     _G = (
@@ -141,18 +148,19 @@ class Secp256k1(Curve):
     def point(self, data: bytes) -> bytes:
         data = b"\4" + data if len(data) == 64 else data  # Ethereum leaves out the prefix
         if (len(data), data[:1]) not in ((33, b"\2"), (33, b"\3"), (65, b"\4")):
-            raise FormatError(
-                "a point of secp256k1 has 33 bytes from 02 or 03, 64, or 65 from 04"
-                + (
+            problem = "a point of secp256k1 has 33 bytes from 02 or 03, 64, or 65 from 04"
+            if len(data) == SECRET_BYTES:
+                problem += (
                     "; with 32 bytes, this is either a secret key, or a key on x25519 or ed25519, "
                     "for which you must name the curve"
                 )
-                * (len(data) == SECRET_BYTES)
-            )
+            raise FormatError(problem)
         try:
             return self._uncompressed(data)
         except ValueError:
-            raise wrong_algorithm("a P-256 key") if _is_p256(data) else self.bad_point() from None
+            if _is_p256(data):
+                raise wrong_algorithm("a P-256 key") from None
+            raise self.bad_point() from None
 
     def shared(self, secret: bytes, own: bytes, other: bytes) -> bytes:
         raise PluginError(
@@ -169,31 +177,30 @@ class PythonSecp256k1(Secp256k1):
 
     def shared(self, secret: bytes, own: bytes, other: bytes) -> bytes:
         """OpenSSL gives only x. With S = k·E and K = k·G, the x of S + K = k·(E + G) gives y."""
-        p, (gx, gy), key = (
-            self._P,
-            self._G,
-            ec.derive_private_key(int.from_bytes(secret), ec.SECP256K1()),
-        )
-        (kx, ky), (ex, ey) = (
-            (int.from_bytes(a[1:33]), int.from_bytes(a[33:])) for a in (own, other)
-        )
+        p = self._P
+        gx, gy = self._G
+        key = ec.derive_private_key(int.from_bytes(secret), ec.SECP256K1())
+        kx, ky = int.from_bytes(own[1:33]), int.from_bytes(own[33:])
+        ex, ey = int.from_bytes(other[1:33]), int.from_bytes(other[33:])
 
         def times_secret(x: int, y: int) -> int:
             public = ec.EllipticCurvePublicNumbers(x, y, ec.SECP256K1()).public_key()
             return int.from_bytes(key.exchange(ec.ECDH(), public))
 
         if ex == gx:  # E = ±G, so S = ±K
-            x, y = kx, ky if ey == gy else p - ky
+            x = kx
+            y = ky if ey == gy else p - ky
         else:
             slope = (ey - gy) * pow(ex - gx, -1, p)
             sum_x = (slope * slope - ex - gx) % p
-            x, x2 = times_secret(ex, ey), times_secret(sum_x, (slope * (ex - sum_x) - ey) % p)
+            sum_y = (slope * (ex - sum_x) - ey) % p
+            x, x2 = times_secret(ex, ey), times_secret(sum_x, sum_y)
             y = (14 + x * kx * (x + kx) - x2 * (kx - x) ** 2) * pow(2 * ky, -1, p) % p
         return b"\4" + x.to_bytes(32) + y.to_bytes(32)
 
 
 class FastSecp256k1(Secp256k1):
-    """On libsecp256k1, through coincurve.
+    """secp256k1 on libsecp256k1, through coincurve.
 
     coincurve's `multiply` is not constant-time, and its `ecdh` hashes the point. So this calls the
     library's ECDH itself, with a "hash" that copies the point out.
@@ -211,7 +218,8 @@ class FastSecp256k1(Secp256k1):
         self._copy = ffi.callback(ffi.typeof(lib.secp256k1_ecdh).args[4], copy)
         self._coincurve, self._ffi, self._ecdh = coincurve, ffi, lib.secp256k1_ecdh
         # These names are private to coincurve, so try each use of them now.
-        generator, secret = b"\4" + b"".join(c.to_bytes(32) for c in self._G), bytes(range(32))
+        generator = b"\4" + b"".join(c.to_bytes(32) for c in self._G)
+        secret = bytes(range(32))
         if self.shared(secret, b"", self.point(generator)) != self.public(secret):
             raise ValueError("its ECDH gives a wrong point")
 
@@ -222,7 +230,8 @@ class FastSecp256k1(Secp256k1):
         return self._coincurve.PublicKey(data).format(compressed=False)
 
     def shared(self, secret: bytes, own: bytes, other: bytes) -> bytes:
-        point, out = self._coincurve.PublicKey(other), self._ffi.new("unsigned char[64]")
+        point = self._coincurve.PublicKey(other)
+        out = self._ffi.new("unsigned char[64]")
         if not self._ecdh(
             point.context.ctx, out, point.public_key, secret, self._copy, self._ffi.NULL
         ):
@@ -230,7 +239,7 @@ class FastSecp256k1(Secp256k1):
         return b"\4" + bytes(out)
 
 
-def curve_named(name: str, arithmetic: str) -> Curve:
+def curve_named(name: str, arithmetic: str) -> EciesCurve:
     if name != Secp256k1.name:
         return X25519() if name == X25519.name else Ed25519()
     if arithmetic == "python":
@@ -242,14 +251,14 @@ def curve_named(name: str, arithmetic: str) -> Curve:
 
 
 def curve_of(key: Any) -> str | None:
-    """The name of the curve of one of cryptography's keys, if it is one of ours."""
+    """Returns the name of the curve of one of cryptography's keys, or None if it is not ours."""
     if isinstance(key, Secp256k1.key_types):
         return Secp256k1.name if key.curve.name == Secp256k1.name else None
     return next((cls.name for cls in (X25519, Ed25519) if isinstance(key, cls.key_types)), None)
 
 
-class Curves:
-    """Those that a scheme takes keys on: the one that its user named, or else all."""
+class AcceptedCurves:
+    """The curves that a scheme takes keys on: the one that its user named, or else all."""
 
     def __init__(self, named: str | None, arithmetic: str | None) -> None:
         self._arithmetic = arithmetic or os.environ.get("PFE_ECIES_ARITHMETIC") or "native"
@@ -259,8 +268,8 @@ class Curves:
         self._is_named = named is not None
         self.names = named or f"{Secp256k1.name}, {X25519.name} or {Ed25519.name}"
 
-    def of(self, name: str) -> Curve:
-        """For a key that says that it is on this curve."""
+    def of(self, name: str) -> EciesCurve:
+        """Returns the curve that a key names, or refuses the key if the user named another."""
         if name == self.default.name:
             return self.default
         if self._is_named:

@@ -13,7 +13,7 @@ from cryptography.hazmat.primitives import serialization
 from pfe_framework import FormatError
 from pfe_framework.plugin import require
 
-from . import costs, keystores
+from . import kdf_limits, keystores
 from .refusals import (
     Passphrase,
     UnusableKey,
@@ -36,7 +36,7 @@ _DAMAGE = ValueError, TypeError, KeyError, InternalError, x509.InvalidVersion
 
 @contextlib.contextmanager
 def _parsing(what: str) -> Iterator[None]:
-    """For calls into cryptography, whose errors may quote their input."""
+    """Replaces the errors of cryptography, which may quote the key, with our own."""
     try:
         yield
     except FormatError:  # one of ours, though it is a ValueError too
@@ -55,24 +55,24 @@ def _decrypted(load: Callable[..., Any], data: bytes, what: str, passphrase: Pas
 
 
 def _pkcs8_keys(data: bytes) -> list[bytes]:
-    """The encrypted keys in PEM or DER. OpenSSL's older form of PEM has a fixed cost."""
+    """Returns the encrypted keys in PEM or DER. OpenSSL's older form of PEM has a fixed cost."""
     if PEM_MARK not in data:
         return [data]
     bodies = _PKCS8_SECRET.findall(data)
     return [base64.b64decode(b"".join(body.split()), validate=True) for body in bodies]
 
 
-def _secret(load: Callable[..., Any], data: bytes, what: str, passphrase: Passphrase) -> Any:
+def _load_secret(load: Callable[..., Any], data: bytes, what: str, passphrase: Passphrase) -> Any:
     with _parsing(what), contextlib.suppress(TypeError):  # by which it asks for a passphrase
         return load(data, None)
     with _parsing(what):
         for der in _pkcs8_keys(data):
-            costs.check_pkcs8(der)
+            kdf_limits.check_pkcs8(der)
     return _decrypted(load, data, what, passphrase)
 
 
-def _certified(data: bytes) -> Any:
-    """The key of the one certificate that issued no other, in whatever order a chain comes."""
+def _certified_key(data: bytes) -> Any:
+    """Returns the key of the one certificate that issued no other, in a chain of any order."""
     with _parsing("certificate"):
         chain = set(x509.load_pem_x509_certificates(data))
         issuers = {one.issuer for one in chain if one.issuer != one.subject}
@@ -82,21 +82,22 @@ def _certified(data: bytes) -> Any:
     return keys[0]
 
 
-def _pem(data: bytes, secret: bool, passphrase: Passphrase) -> Any:
+def _read_pem(data: bytes, secret: bool, passphrase: Passphrase) -> Any:
     def has(label: bytes) -> bool:
         return bool(re.search(rb"-----BEGIN (?:[A-Z0-9]{1,12} )?%b-----" % label, data))
 
-    if secret and (found := _SSH_SECRET.search(data)):
-        return _ssh_secret(data, found[1], passphrase)
-    if secret and has(b"PRIVATE KEY"):
-        return _secret(serialization.load_pem_private_key, data, "PEM key", passphrase)
-    if secret and has(b"(?:PUBLIC KEY|CERTIFICATE|CERTIFICATE REQUEST)"):
-        raise public_given("a public key" if has(b"PUBLIC KEY") else "a certificate")
+    if secret:
+        if found := _SSH_SECRET.search(data):
+            return _read_ssh_secret(data, found[1], passphrase)
+        if has(b"PRIVATE KEY"):
+            return _load_secret(serialization.load_pem_private_key, data, "PEM key", passphrase)
+        if has(b"(?:PUBLIC KEY|CERTIFICATE|CERTIFICATE REQUEST)"):
+            raise public_given("a public key" if has(b"PUBLIC KEY") else "a certificate")
     if has(b"PUBLIC KEY"):
         with _parsing("PEM key"):
             return serialization.load_pem_public_key(data)
     if has(b"CERTIFICATE"):
-        return _certified(data)
+        return _certified_key(data)
     if has(b"CERTIFICATE REQUEST"):
         with _parsing("certificate request"):
             return x509.load_pem_x509_csr(data).public_key()
@@ -105,8 +106,8 @@ def _pem(data: bytes, secret: bool, passphrase: Passphrase) -> Any:
     raise FormatError("the PEM holds no key and no certificate")
 
 
-def _der(data: bytes, secret: bool, passphrase: Passphrase) -> Any:
-    """DER does not say what it holds, so each kind is tried."""
+def _read_der(data: bytes, secret: bool, passphrase: Passphrase) -> Any:
+    """Reads a key from DER, which does not say what it holds, so each kind is tried."""
     public: Any = None
     with _parsing("DER key"):
         with contextlib.suppress(*_DAMAGE):
@@ -115,8 +116,10 @@ def _der(data: bytes, secret: bool, passphrase: Passphrase) -> Any:
             public = public or serialization.load_der_public_key(data)
     if public and secret:
         raise public_given("a public key or a certificate")
-    if public or secret:
-        return public or _secret(serialization.load_der_private_key, data, "DER key", passphrase)
+    if public:
+        return public
+    if secret:
+        return _load_secret(serialization.load_der_private_key, data, "DER key", passphrase)
     with _parsing("DER key"), contextlib.suppress(TypeError):
         serialization.load_der_private_key(data, None)
     raise secret_given("a secret key")
@@ -129,28 +132,29 @@ def _check_ssh_type(name: bytes) -> None:
             "-t ed25519 makes a key that works"
         )
     if not name.startswith(b"ssh-ed25519"):
-        bits = re.search(r"nistp([0-9]+)", name.decode())
-        family = f"a P-{bits[1]}" if bits else "an RSA" if b"rsa" in name else "a DSA"
-        raise wrong_algorithm(f"{family} key for SSH")
+        if bits := re.search(r"nistp([0-9]+)", name.decode()):
+            raise wrong_algorithm(f"a P-{bits[1]} key for SSH")
+        raise wrong_algorithm("an RSA key for SSH" if b"rsa" in name else "a DSA key for SSH")
 
 
-def _ssh_secret(data: bytes, body: bytes, passphrase: Passphrase) -> Any:
-    """The cipher and the type are in the clear, so a wrong type is refused with no passphrase."""
-    load, what = serialization.load_ssh_private_key, "OpenSSH key"
+def _read_ssh_secret(data: bytes, body: bytes, passphrase: Passphrase) -> Any:
+    """Reads an OpenSSH secret key. A wrong type is refused before any passphrase is needed."""
+    load = serialization.load_ssh_private_key
+    what = "OpenSSH key"
     with _parsing(what):
         blob = base64.b64decode(body)
     if named := re.search(_SSH_TYPE, blob):
         _check_ssh_type(named[0])
     if named and not blob.startswith(b"openssh-key-v1\0\0\0\0\4none"):
         with _parsing(what):
-            costs.check_openssh(blob)
+            kdf_limits.check_openssh(blob)
         require("bcrypt", "ecies", "an encrypted OpenSSH key")
         return _decrypted(load, data, what, passphrase)
     with _parsing(what):
         return load(data, None)
 
 
-def _ssh_public(lines: set[tuple[bytes, bytes]], secret: bool) -> Any:
+def _read_ssh_public(lines: set[tuple[bytes, bytes]], secret: bool) -> Any:
     if secret:
         raise public_given("an SSH public key")
     if len(lines) > 1:
@@ -163,12 +167,15 @@ def _ssh_public(lines: set[tuple[bytes, bytes]], secret: bool) -> Any:
 
 
 def read(data: bytes, *, secret: bool, passphrase: Passphrase, is_text: bool = False) -> Any:
-    """The key in a file's bytes, or None if they are in no format that is known here."""
+    """Returns the key in a file's bytes, or None if they are in no format that is known here."""
     refuse_other_formats(data)
     if PEM_MARK in data:
-        return _pem(data, secret, passphrase)
-    if (fields := keystores.parse(data)) is not None:
+        return _read_pem(data, secret, passphrase)
+    fields = keystores.parse(data)
+    if fields is not None:
         return keystores.read(fields, secret=secret, passphrase=passphrase)
     if lines := set(_SSH_LINE.findall(data)):
-        return _ssh_public(lines, secret)
-    return _der(data, secret, passphrase) if data.startswith(b"\x30") and not is_text else None
+        return _read_ssh_public(lines, secret)
+    if data.startswith(b"\x30") and not is_text:
+        return _read_der(data, secret, passphrase)
+    return None

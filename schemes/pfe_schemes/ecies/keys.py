@@ -12,7 +12,7 @@ from pfe_framework import InputError, MismatchError
 from pfe_framework.plugin import HeaderValue, Stored, Writer, once_property, to_raw
 
 from . import keyfiles, keystores
-from .curves import SECRET_BYTES, Curve, Curves, Secp256k1, curve_of
+from .curves import SECRET_BYTES, AcceptedCurves, EciesCurve, Secp256k1, curve_of
 from .refusals import (
     ADDRESS,
     ADDRESS_BYTES,
@@ -29,9 +29,9 @@ REVISION = 1
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _Key(Stored):
-    """`bytes(key)` and `key.hex()` are what the other libraries take."""
+    """A key of either kind. `bytes(key)` and `key.hex()` are what the other libraries take."""
 
-    _curve: Curve
+    _curve: EciesCurve
     _data: bytes
     kind: ClassVar[str]
     scheme = "ecies"
@@ -80,52 +80,58 @@ class SecretKey(_Key):
 
 
 def _parsed(key: object, cls: type[_Key], passphrase: Passphrase) -> object:
-    """Raw bytes, or one of cryptography's keys; or else what was given."""
+    """Returns a key as raw bytes or as one of cryptography's, or unchanged if it is neither."""
     secret = cls is SecretKey
     if isinstance(key, x509.Certificate | x509.CertificateSigningRequest):
         key = key.public_bytes(Encoding.PEM)
     if isinstance(key, Mapping):
         return keystores.read(key, secret=secret, passphrase=passphrase)
     read = functools.partial(keyfiles.read, secret=secret, passphrase=passphrase)
-    if isinstance(key, str) and (found := read(key.encode(errors="replace"), is_text=True)):
-        return found
-    if (data := to_raw(key, f"a {cls.kind.replace('-', ' ')}")) is None:
+    if isinstance(key, str):
+        found = read(key.encode(errors="replace"), is_text=True)
+        if found:
+            return found
+    data = to_raw(key, f"a {cls.kind.replace('-', ' ')}")
+    if data is None:
         return key
-    if len(data) == ADDRESS_BYTES and keyfiles.PEM_MARK not in data:
-        raise UnusableKey(ADDRESS)
-    is_raw = len(data) in (31, 32, 33, 64, 65) and keyfiles.PEM_MARK not in data
-    return data if is_raw else read(data) or data
+    if keyfiles.PEM_MARK not in data:
+        if len(data) == ADDRESS_BYTES:
+            raise UnusableKey(ADDRESS)
+        if len(data) in (31, 32, 33, 64, 65):
+            return data
+    return read(data) or data
 
 
-def _located(
-    curves: Curves, key: object, cls: type[_Key], passphrase: Passphrase
-) -> tuple[Curve, bytes]:
-    """A key's curve and bytes. Raw bytes name no curve, and are taken to be on the default."""
-    key, what = _parsed(key, cls, passphrase), f"a {cls.kind.replace('-', ' ')}"
+def _curve_and_bytes(
+    curves: AcceptedCurves, key: object, cls: type[_Key], passphrase: Passphrase
+) -> tuple[EciesCurve, bytes]:
+    """Returns a key's curve and bytes. Raw bytes name no curve, and get the default one."""
+    key = _parsed(key, cls, passphrase)
     if isinstance(key, bytes):
         return curves.default, key
     if isinstance(key, cls):
         return curves.of(key.curve), bytes(key)
     if name := curve_of(key):
         curve = curves.of(name)
-        if isinstance(key, curve.key_types[cls is PublicKey]):
+        secret_type, public_type = curve.key_types
+        if isinstance(key, secret_type if cls is SecretKey else public_type):
             return curve, curve.export(key)
         raise public_given("a public key") if cls is SecretKey else secret_given("a secret key")
     if algorithm := algorithm_of(key):
         raise wrong_algorithm(algorithm)
     given = repr(key) if isinstance(key, Stored) else type(key).__name__
-    raise MismatchError(f"expected {what} on {curves.names}, not {given}")
+    raise MismatchError(f"expected a {cls.kind.replace('-', ' ')} on {curves.names}, not {given}")
 
 
-def as_public_key(curves: Curves, key: object) -> PublicKey:
-    curve, data = _located(curves, key, PublicKey, None)
+def as_public_key(curves: AcceptedCurves, key: object) -> PublicKey:
+    curve, data = _curve_and_bytes(curves, key, PublicKey, None)
     return key if isinstance(key, PublicKey) else PublicKey(curve, curve.point(data))
 
 
-def as_secret_key(curves: Curves, key: object, passphrase: Passphrase) -> SecretKey:
+def as_secret_key(curves: AcceptedCurves, key: object, passphrase: Passphrase) -> SecretKey:
     if isinstance(curves.default, Secp256k1) and type(key) is int:
         key = key.to_bytes(SECRET_BYTES) if 0 <= key < 2**256 else b""
-    curve, data = _located(curves, key, SecretKey, passphrase)
+    curve, data = _curve_and_bytes(curves, key, SecretKey, passphrase)
     if isinstance(key, SecretKey):
         return key
     if isinstance(curve, Secp256k1) and len(data) == SECRET_BYTES - 1:

@@ -16,7 +16,7 @@ from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 from pfe_framework import FormatError, InputError
 from pfe_framework.plugin import require, to_raw
 
-from . import costs
+from . import kdf_limits
 from .curves import SECRET_BYTES, Secp256k1
 from .refusals import (
     ADDRESS_BYTES,
@@ -32,7 +32,7 @@ _DERIVED_BYTES = 32  # a longer `dklen` starts with the same bytes, and no more 
 
 
 def parse(data: bytes) -> Mapping[str, Any] | None:
-    """The JSON object that a file holds, or None if it does not start as one."""
+    """Returns the JSON object that a file holds, or None if it does not start as one."""
     if not data.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{"):
         return None
     with contextlib.suppress(ValueError):
@@ -47,7 +47,8 @@ def _damaged(name: str) -> FormatError:
 
 
 def _section(fields: Mapping[str, Any], name: str) -> Mapping[str, Any]:
-    if not isinstance(section := fields.get(name, fields.get(name.title())), Mapping):
+    section = fields.get(name, fields.get(name.title()))
+    if not isinstance(section, Mapping):
         raise _damaged(name)
     return section
 
@@ -61,7 +62,8 @@ def _raw(fields: Mapping[str, Any], name: str, *sizes: int) -> bytes:
 
 
 def _number(fields: Mapping[str, Any], name: str, least: int = 1) -> int:
-    if type(number := fields.get(name)) is not int or number < least:
+    number = fields.get(name)
+    if type(number) is not int or number < least:
         raise _damaged(name)
     return number
 
@@ -69,7 +71,7 @@ def _number(fields: Mapping[str, Any], name: str, least: int = 1) -> int:
 def _scrypt(salt: bytes, n: int, r: int, p: int) -> Callable[[bytes], bytes]:
     if n & (n - 1):
         raise _damaged("n")
-    costs.check_scrypt(n, r, p)
+    kdf_limits.check_scrypt(n, r, p)
     if n >> (16 * r):
         # OpenSSL holds to RFC 7914's n < 2^(16·r). The definition's own example does not.
         lenient = require("Crypto.Protocol.KDF", "ecies", _WHAT).scrypt
@@ -78,16 +80,17 @@ def _scrypt(salt: bytes, n: int, r: int, p: int) -> Callable[[bytes], bytes]:
 
 
 def _deriver(crypto: Mapping[str, Any]) -> Callable[[bytes], bytes]:
-    """The function from a passphrase to its key, once its cost has been found sane."""
+    """Returns the function from a passphrase to its key, once its cost has been found sane."""
     terms = _section(crypto, "kdfparams")
     salt = _raw(terms, "salt")
     _number(terms, "dklen", _DERIVED_BYTES)
     if crypto.get("kdf") == "scrypt":
-        return _scrypt(salt, _number(terms, "n", 2), _number(terms, "r"), _number(terms, "p"))
+        n, r, p = _number(terms, "n", least=2), _number(terms, "r"), _number(terms, "p")
+        return _scrypt(salt, n, r, p)
     if (crypto.get("kdf"), terms.get("prf")) != ("pbkdf2", "hmac-sha256"):
         raise UnusableKey("the keystore's kdf is neither scrypt nor pbkdf2 with hmac-sha256")
     count = _number(terms, "c")
-    costs.check_iterations(count)
+    kdf_limits.check_iterations(count)
     return lambda word: PBKDF2HMAC(SHA256(), _DERIVED_BYTES, salt, count).derive(word)
 
 
@@ -115,12 +118,14 @@ def read(
         raise UnusableKey("the keystore's cipher is not aes-128-ctr")
     # Some wallets left out a secret's leading zeros.
     sealed = _raw(crypto, "ciphertext", *range(SECRET_BYTES - 3, SECRET_BYTES + 1))
-    iv, mac = _raw(_section(crypto, "cipherparams"), "iv", 16), _raw(crypto, "mac", 32)
+    iv = _raw(_section(crypto, "cipherparams"), "iv", 16)
+    mac = _raw(crypto, "mac", 32)
     address = _raw(fields, "address", ADDRESS_BYTES) if fields.get("address") else None
-    derive, hashes = _deriver(crypto), require("Crypto.Hash.keccak", "ecies", _WHAT)
+    derive = _deriver(crypto)
+    hashes = require("Crypto.Hash.keccak", "ecies", _WHAT)
 
     def keccak(data: bytes) -> bytes:
-        """Not SHA-3, which is padded differently. cryptography has only that."""
+        """Returns Keccak-256, which is padded differently from cryptography's SHA-3."""
         return bytes(hashes.new(digest_bits=256, data=data).digest())
 
     for derived in map(derive, spellings(passphrase, _WHAT)):
@@ -129,7 +134,8 @@ def read(
     else:
         raise wrong_passphrase()
     opened = Cipher(algorithms.AES(derived[:16]), modes.CTR(iv)).decryptor().update(sealed)
-    if not (curve := Secp256k1()).is_secret(opened.rjust(SECRET_BYTES, b"\0")):
+    curve = Secp256k1()
+    if not curve.is_secret(opened.rjust(SECRET_BYTES, b"\0")):
         raise _damaged("ciphertext")
     key = ec.derive_private_key(int.from_bytes(opened), ec.SECP256K1())
     # The MAC leaves out the iv, so only the address can show that to be damaged.

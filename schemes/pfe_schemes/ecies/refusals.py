@@ -5,7 +5,7 @@ import unicodedata
 
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from pfe_framework import DecryptionError, FormatError, InputError, MismatchError
+from pfe_framework import DecryptionError, InputError, MismatchError
 
 Passphrase = str | bytes | None
 
@@ -32,8 +32,7 @@ _OTHER_FORMATS = {
 }
 
 
-# The second base of each is what callers of release 1 catch.
-class UnusableKey(MismatchError, FormatError):
+class UnusableKey(MismatchError):
     """Something that is recognised, and is not a key that ECIES can use."""
 
 
@@ -41,7 +40,7 @@ class SecretGiven(UnusableKey):
     """A secret key, where a public one is needed."""
 
 
-class PassphraseNeeded(DecryptionError, FormatError):
+class PassphraseNeeded(DecryptionError):
     """An encrypted key, given without its passphrase."""
 
 
@@ -71,7 +70,8 @@ def algorithm_of(key: object) -> str | None:
     found = re.fullmatch(r"_?(\w+)(?:Private|Public)Key", type(key).__name__)
     if not (found and type(key).__module__.startswith("cryptography.")):
         return None
-    return f"a{'n' * found[1].startswith(tuple('EMRSX'))} {found[1]} key"
+    article = "an" if found[1][0] in "EMRSX" else "a"
+    return f"{article} {found[1]} key"
 
 
 def refuse_other_formats(data: bytes) -> None:
@@ -81,7 +81,7 @@ def refuse_other_formats(data: bytes) -> None:
 
 
 def spellings(passphrase: Passphrase, what: str) -> list[bytes]:
-    """The bytes to try. Tools differ in how they normalise a letter such as ä."""
+    """Returns a passphrase's bytes in each form to try, since tools differ on letters like ä."""
     if passphrase is None:
         raise PassphraseNeeded(
             f"this is {what}; give its passphrase, with ecies.secret_key(key, passphrase=...)"

@@ -27,9 +27,9 @@ from pfe_framework.plugin import (
 )
 
 from .ciphers import CIPHERS, TAG_BYTES, Advance
-from .curves import SECRET_BYTES, Curve, Curves
+from .curves import SECRET_BYTES, AcceptedCurves, EciesCurve
 from .keys import REVISION, PublicKey, SecretKey, as_public_key, as_secret_key
-from .refusals import Passphrase
+from .refusals import Passphrase, UnusableKey
 
 
 def _stream(data: object, name: str) -> BinaryIO:
@@ -39,14 +39,15 @@ def _stream(data: object, name: str) -> BinaryIO:
 
 
 def _ignore(amount: int) -> None:
-    """For a call that reports no progress."""
+    """Takes the place of a progress report."""
 
 
-def _draw(curve: Curve, rng: SeededRng | None) -> SecretKey:
+def _draw(curve: EciesCurve, rng: SeededRng | None) -> SecretKey:
     source = choose_rng(rng)
-    while not curve.is_secret(secret := source.read(SECRET_BYTES)):
-        pass
-    return SecretKey(curve, secret)
+    while True:
+        secret = source.read(SECRET_BYTES)
+        if curve.is_secret(secret):
+            return SecretKey(curve, secret)
 
 
 @documented(pfe.EciesScheme)
@@ -56,6 +57,7 @@ class Ecies:
     def __init__(
         self,
         curve: str | None,
+        *,
         compress_ephemeral: bool,
         compress_hkdf: bool,
         cipher: str,
@@ -69,10 +71,12 @@ class Ecies:
             raise InputError(f"the nonce of {cipher} has {' or '.join(map(str, lengths))} bytes")
         if not (isinstance(compress_ephemeral, bool) and isinstance(compress_hkdf, bool)):
             raise InputError("compress_ephemeral and compress_hkdf must be True or False")
-        self._curves, self._cipher = Curves(curve, arithmetic), CIPHERS[cipher]()
+        self._curves = AcceptedCurves(curve, arithmetic)
+        self._cipher = CIPHERS[cipher]()
         self._arithmetic = arithmetic
-        self._curve, self.curve = self._curves.default, self._curves.default.name
-        self._wire, self._hkdf = compress_ephemeral, compress_hkdf
+        self._curve = self._curves.default
+        self.curve = self._curve.name
+        self._compress_ephemeral, self._compress_hkdf = compress_ephemeral, compress_hkdf
         self._nonce_length = int(nonce_length or lengths[0])
         self._options = {
             "curve": curve,
@@ -89,7 +93,7 @@ class Ecies:
         options = self._options | {"arithmetic": self._arithmetic}
         return functools.partial(pfe.scheme, **options), (self.name,)
 
-    def _describe(self, curve: Curve) -> str:
+    def _describe(self, curve: EciesCurve) -> str:
         options = self._options | {"curve": curve.name}
         return ", ".join(f"{name}={value}" for name, value in options.items())
 
@@ -102,51 +106,60 @@ class Ecies:
     def public_key(self, key: Any) -> PublicKey:
         return as_public_key(self._curves, key)
 
-    def _key(self, ephemeral: bytes, secret: SecretKey, other: bytes) -> bytes:
+    def _symmetric_key(self, ephemeral: bytes, secret: SecretKey, other: bytes) -> bytes:
         curve = self._curves.of(secret.curve)
         shared = curve.shared(bytes(secret), bytes(secret.public_key), other)
-        material = b"".join(curve.encode(point, self._hkdf) for point in (ephemeral, shared))
+        material = b"".join(
+            curve.encode(point, self._compress_hkdf) for point in (ephemeral, shared)
+        )
         return HKDF(SHA256(), 32, None, None).derive(material)
 
     def _encrypt(
         self, key: Any, source: BinaryIO, out: BinaryIO, rng: SeededRng | None, advance: Advance
     ) -> None:
         receiver = self.public_key(key)
-        ephemeral = _draw(curve := self._curves.of(receiver.curve), rng)
-        point, nonce = bytes(ephemeral.public_key), choose_rng(rng).read(self._nonce_length)
-        symmetric = self._key(point, ephemeral, bytes(receiver))
-        out.write(curve.encode(point, self._wire) + nonce)
+        curve = self._curves.of(receiver.curve)
+        ephemeral = _draw(curve, rng)
+        point = bytes(ephemeral.public_key)
+        nonce = choose_rng(rng).read(self._nonce_length)
+        symmetric = self._symmetric_key(point, ephemeral, bytes(receiver))
+        out.write(curve.encode(point, self._compress_ephemeral) + nonce)
         self._cipher.close(symmetric, nonce, source, out, advance)
 
     def _overhead(self, secret: SecretKey) -> int:
-        return secret._curve.point_bytes(self._wire) + self._nonce_length + TAG_BYTES
+        return secret._curve.point_bytes(self._compress_ephemeral) + self._nonce_length + TAG_BYTES
 
     def _decrypt(
         self, secret: SecretKey, source: BinaryIO, out: BinaryIO, advance: Advance
     ) -> None:
-        curve, problem = self._curves.of(secret.curve), "it is too short"
-        if remaining_bytes(source) >= self._overhead(secret):
-            try:
-                point = curve.point(source.read(curve.point_bytes(self._wire)))
-            except FormatError:
-                problem = "it does not start with a valid point"
-            else:
-                symmetric, nonce = self._key(point, secret, point), source.read(self._nonce_length)
-                if self._cipher.open(symmetric, nonce, source, out, advance):
-                    return
-                problem = "its authentication tag is wrong"
-        raise DecryptionError(
-            f"the ciphertext does not open: {problem}. It may be damaged, for another key, or made "
-            f"with other options than {self._describe(curve)}"
-        )
+        curve = self._curves.of(secret.curve)
+
+        def failure(problem: str) -> DecryptionError:
+            return DecryptionError(
+                f"the ciphertext does not open: {problem}. It may be damaged, for another key, or "
+                f"made with other options than {self._describe(curve)}"
+            )
+
+        if remaining_bytes(source) < self._overhead(secret):
+            raise failure("it is too short")
+        try:
+            point = curve.point(source.read(curve.point_bytes(self._compress_ephemeral)))
+        except (FormatError, UnusableKey):
+            raise failure("it does not start with a valid point") from None
+        symmetric = self._symmetric_key(point, secret, point)
+        nonce = source.read(self._nonce_length)
+        if not self._cipher.open(symmetric, nonce, source, out, advance):
+            raise failure("its authentication tag is wrong")
 
     def encrypt(self, public_key: Any, message: bytes, *, rng: SeededRng | None = None) -> bytes:
-        self._encrypt(public_key, _stream(message, "a message"), out := io.BytesIO(), rng, _ignore)
+        out = io.BytesIO()
+        self._encrypt(public_key, _stream(message, "a message"), out, rng, _ignore)
         return out.getvalue()
 
     def decrypt(self, secret_key: Any, ciphertext: bytes) -> bytes:
         source = _stream(ciphertext, "a ciphertext")
-        self._decrypt(self.secret_key(secret_key), source, out := io.BytesIO(), _ignore)
+        out = io.BytesIO()
+        self._decrypt(self.secret_key(secret_key), source, out, _ignore)
         return out.getvalue()
 
     def encrypt_file(
@@ -187,12 +200,15 @@ class Ecies:
 
     def restore(self, reader: Reader, progress: Progress = None) -> SecretKey | PublicKey:
         reader.header.allow(())
-        kind, found = reader.header.text("kind"), None
+        kind = reader.header.text("kind")
+        curve = self._curve
         if kind == PublicKey.kind:
-            found = self._curve.point(reader.read(self._curve.point_bytes(False)))
-        elif kind == SecretKey.kind and self._curve.is_secret(data := reader.read(SECRET_BYTES)):
-            found = data
-        if found is None:
-            raise FormatError("the file does not hold a valid key of ecies")
-        reader.finish(1)
-        return (PublicKey if kind == PublicKey.kind else SecretKey)(self._curve, found)
+            point = curve.point(reader.read(curve.point_bytes(compress=False)))
+            reader.finish(1)
+            return PublicKey(curve, point)
+        if kind == SecretKey.kind:
+            secret = reader.read(SECRET_BYTES)
+            if curve.is_secret(secret):
+                reader.finish(1)
+                return SecretKey(curve, secret)
+        raise FormatError("the file does not hold a valid key of ecies")

@@ -21,7 +21,6 @@ Secret = tuple[Array, Array, Array]
 
 class Als(PublicInnerProduct[Secret]):
     name = "als"
-    # An installed copy of this scheme as a plugin is known by this summary, so keep it as it is.
     summary = "Public-key, adaptive, from DDH; n + 2 elements; keys show y"
     linear = Linear(ciphertext=(0, 1, 2))
 

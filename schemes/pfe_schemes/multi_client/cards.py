@@ -18,13 +18,14 @@ MAX_NAME = 64
 
 
 def is_name(name: object) -> bool:
-    """Names are shown to those who approve requests, so none may hide or disguise anything."""
-    is_text = isinstance(name, str) and len(name) <= MAX_NAME and name.isprintable()
-    return is_text and name == " ".join(str(name).split())
+    """Returns whether a client's name is plain text, which hides nothing from those who approve."""
+    if not isinstance(name, str):
+        return False
+    return len(name) <= MAX_NAME and name.isprintable() and name == " ".join(name.split())
 
 
 def stored_columns(names: tuple[str, ...], width: int) -> tuple[str, ...] | None:
-    """One client's, from a file."""
+    """Returns one client's column names from a file, which is damaged if they are not valid."""
     try:
         return plugin.check_columns(names, width)
     except pfe.InputError:
@@ -32,8 +33,8 @@ def stored_columns(names: tuple[str, ...], width: int) -> tuple[str, ...] | None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Joining(plugin.Stored):
-    """32 bytes, with a client's width and any names."""
+class _BeforeRoster(plugin.Stored):
+    """What a card and a secret share: 32 bytes, with a client's width and any names."""
 
     _data: bytes
     width: int
@@ -81,7 +82,7 @@ class Joining(plugin.Stored):
         return f"<{self.scheme} {self.kind.replace('-', ' ')}{name}, width {self.width}>"
 
 
-class Card(Joining):
+class Card(_BeforeRoster):
     """A client's public key for X25519, with its width and any name. A roster is made of these."""
 
     kind = "card"
@@ -101,12 +102,13 @@ class Card(Joining):
     @classmethod
     @override
     def read(cls, reader: Reader) -> Self:
-        if not masks.is_canonical((card := super().read(reader)).key):
+        card = super().read(reader)
+        if not masks.is_canonical(card.key):
             raise pfe.FormatError("the card is not valid: its key's encoding is not canonical")
         return card
 
 
-class Secret(Joining):
+class Secret(_BeforeRoster):
     """A client's secret, from `join`. With a roster, it can decrypt all of the client's rows."""
 
     kind = "secret-key"

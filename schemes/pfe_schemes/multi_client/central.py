@@ -25,10 +25,12 @@ class McfeScheme(ClientsScheme):
         return super().setup(n, columns=columns, rng=rng)
 
     def client_key(self, master: pfe.MasterKey, client: int) -> ClientKey:
-        own, number = self.own(master, MasterKey), plugin.whole_number(client, "client", 0)
+        own = self.own(master, MasterKey)
+        number = plugin.whole_number(client, "client", 0)
         if number >= own.clients:
             raise pfe.InputError(f"there is no client {number}: they are 0 to {own.clients - 1}")
-        rules.enrol(self.ledger, key := own._client_key(number), is_new=True)
+        key = own._client_key(number)
+        rules.enrol(self.ledger, key, is_new=True)
         return key
 
     def keygen(

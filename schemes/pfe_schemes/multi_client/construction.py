@@ -24,7 +24,7 @@ class Mcfe(Construction[None]):
 
     @override
     def layout(self) -> Layout:
-        """That of a key for one y, and of all clients' rows together."""
+        """Returns the layout of a key for one y, and of all clients' rows together."""
         return Layout(key=[("scalar", 2)], ciphertext=[("g1", self.n)])
 
     @override
@@ -32,7 +32,7 @@ class Mcfe(Construction[None]):
         """Nothing is drawn: each client's secrets follow from its seed kᵢ."""
 
     def secret(self, seed: bytes, setup: bytes, scope: bytes, width: int) -> Array:
-        """Sᵢ, of shape (nᵢ, 2)."""
+        """Returns Sᵢ, of shape (nᵢ, 2)."""
         return pairs(self.G, mac(seed, f"pfe/1/{self.name}/secret", setup, scope), width)
 
     def points(self, setup: bytes, scope: bytes, labels: Sequence[str]) -> Array:
@@ -61,7 +61,7 @@ class Mcfe(Construction[None]):
 
 
 class Dmcfe(Mcfe):
-    """The same under other domains, with no authority. `masks` says how its keys are made."""
+    """`Mcfe` under other domains, with no authority. `masks` says how its keys are made."""
 
     name = "dmcfe"
     summary = "Many owners, with no authority; our extensions are unreviewed"

@@ -41,6 +41,7 @@ def _listed(given: object, cls: type[Listed]) -> list[Listed]:
 
 
 def _signable(key: RosterKey, request: Request) -> Weights:
+    """Returns a request's weights, and refuses a client that is not among its signers."""
     functions = request._functions(key.roster)
     if key.client not in request._terms.signers():
         who = one_client(key.client, key.roster._names)
@@ -94,7 +95,8 @@ class DmcfeScheme(ClientsScheme):
             raise pfe.MismatchError(f"expected the secret from join, not {given}")
         own = self.own(roster, Roster)
         own._check_fingerprint(fingerprint)
-        rules.enrol(self.ledger, key := own._key_of(secret), is_new=True)
+        key = own._key_of(secret)
+        rules.enrol(self.ledger, key, is_new=True)
         return key
 
     def request(
@@ -112,7 +114,16 @@ class DmcfeScheme(ClientsScheme):
         disclosure: pfe.Disclosure | None = None,
     ) -> Request:
         own = self.own(roster, Roster)
-        request = Request._of(own, y, scope, signers, scale, columns, ids, encoded_by)
+        request = Request._of(
+            own,
+            y,
+            scope=scope,
+            signers=signers,
+            scale=scale,
+            columns=columns,
+            ids=ids,
+            encoded_by=encoded_by,
+        )
         if encoder is not None:
             request = request._of_model(encoder)
             request._functions(own)
@@ -146,24 +157,34 @@ class DmcfeScheme(ClientsScheme):
         allow_disclosure: bool = False,
         min_clients: int | None = None,
     ) -> Share:
-        key, options = self.own(client, RosterKey), (signers, scale, columns, ids, encoded_by)
+        key = self.own(client, RosterKey)
+        options = {
+            "scope": scope,
+            "signers": signers,
+            "scale": scale,
+            "columns": columns,
+            "ids": ids,
+            "encoded_by": encoded_by,
+        }
         policy = rules.Policy.check(allow_more, allow_disclosure, min_clients)
         if not isinstance(y, plugin.Stored):
-            request = Request._of(key.roster, y, scope, *options)
-        elif any(option is not None for option in (scope, *options)):
+            request = Request._of(key.roster, y, **options)
+        elif any(option is not None for option in options.values()):
             raise pfe.InputError(
                 "a request has its own scope, signers, scale, columns, ids and encoder; leave "
                 "these options out"
             )
         else:
             request = self.own(y, Request)
+        functions = _signable(key, request)
         # The share comes first, so that a failure in making it uses nothing up.
-        share = Share._of(key, request, functions := _signable(key, request))
+        share = Share._of(key, request, functions)
         rules.admit_request(self.ledger, key, request, functions, policy, keep=True)
         return share
 
     def combine(self, shares: Iterable[Share]) -> Key:
-        if not (listed := _listed(shares, Share)):
+        listed = _listed(shares, Share)
+        if not listed:
             raise pfe.MismatchError("there are no shares to combine")
         return combined([self.own(share, Share) for share in listed])
 
@@ -174,7 +195,7 @@ class DmcfeScheme(ClientsScheme):
 
     @override
     def describe(self, header: plugin.Header) -> Iterator[tuple[str, str]]:
-        """The names and values that `pfe inspect` shows of one of its files."""
+        """Yields the names and values that `pfe inspect` shows of one of its files."""
         if header.text("kind") in _BEFORE_ROSTER:
             yield from plugin.show_fields(header, ("width", "name"))
             if "columns" in header:

@@ -22,7 +22,7 @@ def _encoded(field: Field) -> bytes:
 
 
 def framed(*fields: Field) -> bytes:
-    """F(a, b, …): each field's length in 8 bytes, and then its bytes."""
+    """Returns F(a, b, …): each field's length in 8 bytes, and then its bytes."""
     return b"".join([len(data).to_bytes(8) + data for data in map(_encoded, fields)])
 
 
@@ -37,5 +37,5 @@ def mac(key: bytes, *fields: Field) -> bytes:
 
 
 def pairs(G: PairingGroup, seed: bytes, m: int) -> Array:
-    """An m × 2 matrix of scalars."""
+    """Returns an m × 2 matrix of scalars that follows from the seed."""
     return G.random(SeededRng(seed), (m, 2))

@@ -10,7 +10,7 @@ from pfe_framework import plugin
 from pfe_framework.plugin import Array, Integers
 
 from .batches import Ciphertext, Key
-from .lining_up import check_lined_up
+from .missing_ids import check_lined_up
 from .names import mismatch, quoted, some_clients
 
 Given = dict[int, tuple[int, Ciphertext]]

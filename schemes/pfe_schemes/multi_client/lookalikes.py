@@ -71,7 +71,10 @@ def first_lookalikes(names: Sequence[str]) -> tuple[int, int] | None:
     """Returns the positions of two names that look alike, if there are any. Empty ones pass."""
     seen: dict[tuple[str, str], int] = {}
     for position, name in enumerate(names):
-        for appearance in _appearances(name) if name else ():
-            if (earlier := seen.setdefault(appearance, position)) != position:
+        if not name:
+            continue
+        for appearance in _appearances(name):
+            earlier = seen.setdefault(appearance, position)
+            if earlier != position:
                 return earlier, position
     return None

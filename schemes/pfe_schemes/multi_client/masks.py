@@ -29,13 +29,14 @@ def card_of(seed: bytes) -> bytes:
 
 
 def is_canonical(card: bytes) -> bool:
-    """X25519 takes several encodings of one key, which would let a card be repeated unseen."""
+    """Returns whether a card has its key's one right encoding. Another could hide a repeat."""
     return int.from_bytes(card, "little") < _FIELD_ORDER
 
 
 def exchanges(seed: bytes, cards: Mapping[int, bytes]) -> dict[int, bytes]:
-    """Z, with each of these clients."""
-    own, secrets = _private_key(seed), {}
+    """Returns the X25519 secret Z that the seed shares with each of these clients."""
+    own = _private_key(seed)
+    secrets = {}
     for j, card in cards.items():
         try:
             secrets[j] = own.exchange(X25519PublicKey.from_public_bytes(card))
@@ -47,7 +48,7 @@ def exchanges(seed: bytes, cards: Mapping[int, bytes]) -> dict[int, bytes]:
 
 
 def links(seed: bytes, roster: bytes, i: int, cards: Mapping[int, bytes]) -> dict[int, bytes]:
-    """Lᵢⱼ, for each of these other clients j."""
+    """Returns Lᵢⱼ, for each of these other clients j."""
     return {
         j: digest("pfe/1/dmcfe/link", roster, min(i, j), max(i, j), Z)
         for j, Z in exchanges(seed, cards).items()
@@ -56,9 +57,12 @@ def links(seed: bytes, roster: bytes, i: int, cards: Mapping[int, bytes]) -> dic
 
 def masked(G: PairingGroup, P: Array, i: int, L: Mapping[int, bytes], R: bytes) -> Array:
     """Dᵢ = Pᵢ + Σ_{j>i} Mᵢⱼ − Σ_{j<i} Mᵢⱼ, in row order. Mᵢⱼ = pairs(mac(Lᵢⱼ; …, R), m)."""
-    D, m, others = P, P.size // 2, list(L)
+    m = P.size // 2
+    others = list(L)
     step = max(_PAIRS_AT_ONCE // m, 1)
-    for some in (others[start : start + step] for start in range(0, len(others), step)):
+    D = P
+    for start in range(0, len(others), step):
+        some = others[start : start + step]
         drawn = [SeededRng(mac(L[j], "pfe/1/dmcfe/mask", R)).read(PAIR_BYTES * m) for j in some]
         M = G.random(io.BytesIO(b"".join(drawn)), (len(some), 2 * m))
         D = D + G.scalars(np.where(np.array(some) > i, 1, -1)) @ M

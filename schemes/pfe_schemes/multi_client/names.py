@@ -12,10 +12,11 @@ ClientNames = Mapping[int, str]
 
 
 def to_bytes(name: object, what: str) -> bytes:
-    """A scope or a title. Text is UTF-8, and is not normalised."""
+    """Returns the bytes of a scope or a title. Text is UTF-8, and is not normalised."""
     if isinstance(name, bytes):
         return name
-    if (text := plugin.spell(name)) is None:
+    text = plugin.spell(name)
+    if text is None:
         raise InputError(f"{what} must be text, bytes or a number, not {type(name).__name__}")
     try:
         return text.encode()
@@ -34,9 +35,9 @@ def stated_scope(scope: object) -> bytes:
 
 
 def quoted(name: str | bytes) -> str:
-    """For a message."""
+    """Returns a name in quotes for a message, cut short if it is long."""
     text = name if isinstance(name, str) else name.decode(errors="backslashreplace")
-    return repr(text[:_SHOWN_CHARACTERS]) + "..." * (len(text) > _SHOWN_CHARACTERS)
+    return f"{text[:_SHOWN_CHARACTERS]!r}..." if len(text) > _SHOWN_CHARACTERS else repr(text)
 
 
 def in_scope(scope: bytes) -> str:
@@ -48,13 +49,13 @@ def _number_and_name(client: int, names: ClientNames) -> str:
 
 
 def one_client(client: int | None, names: ClientNames) -> str:
-    """As "client 3", or "client 3 ('west')"."""
+    """Returns a phrase such as "client 3", or "client 3 ('west')"."""
     assert client is not None
     return f"client {_number_and_name(client, names)}"
 
 
 def some_clients(clients: Sequence[int], names: ClientNames) -> str:
-    """As "client 3", or "clients 1, 2 and 5", with any names."""
+    """Returns a phrase such as "client 3", or "clients 1, 2 and 5", with any names."""
     shown = [_number_and_name(client, names) for client in clients[:_SHOWN_CLIENTS]]
     if len(clients) > _SHOWN_CLIENTS:
         shown.append(f"{len(clients) - _SHOWN_CLIENTS:,} more")
@@ -63,7 +64,7 @@ def some_clients(clients: Sequence[int], names: ClientNames) -> str:
 
 
 def mismatch(message: str, *inputs: int) -> MismatchError:
-    """An error about the objects at these places in the caller's list."""
+    """Returns an error about the objects at these places in the caller's list."""
     error = MismatchError(message)
     error.inputs = inputs
     return error

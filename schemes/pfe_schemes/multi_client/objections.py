@@ -82,7 +82,8 @@ def _as_scores(sums: Span, places: Integers, n: int) -> Integers:
     """Returns a row of weights for each column of each sum."""
     blocks = []
     for weights, pivot in zip(sums.basis, sums.pivots, strict=True):
-        columns, clients = np.arange(places[pivot, 2])[:, None], np.flatnonzero(weights)
+        columns = np.arange(places[pivot, 2])[:, None]
+        clients = np.flatnonzero(weights)
         block = np.zeros((len(columns), n), np.int64)
         block[columns, places[clients, 1] + columns] = weights[clients]
         blocks.append(block)

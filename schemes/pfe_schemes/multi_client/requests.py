@@ -39,7 +39,7 @@ class Terms:
     outputs: int | None
     scale: plugin.Scale
     count: int
-    """Of functions."""
+    """The number of functions."""
     is_batch: bool
     ids: Names
     encoded_by: bytes | None
@@ -53,7 +53,7 @@ class Terms:
         return dict(zip(self.signers().tolist(), self.names or (), strict=False))
 
     def digests(self, roster: bytes, weights: Integers) -> tuple[bytes, ...]:
-        """R, for each function."""
+        """Returns the digest R of the request for each function."""
         start = "pfe/1/dmcfe/request", roster, self.scope, form_of(self.outputs), self.signers()
         return tuple(digest(*start, row) for row in weights)
 
@@ -70,38 +70,44 @@ class Terms:
         }
 
     def description(self, n: int, columns: Names) -> plugin.Description:
-        """That of the key. `n` counts the columns of all clients."""
+        """Returns the description of the key. `n` counts the columns of all clients."""
         m = self.outputs
-        attributes = {"scope": self.scope} | ({"outputs": m.to_bytes(8)} if m else {})
+        attributes = {"scope": self.scope}
+        if m:
+            attributes["outputs"] = m.to_bytes(8)
         return plugin.Description(m or n, self.scale, columns, attributes, self.encoded_by)
 
     @classmethod
     def read(cls, reader: Reader, setup: Setup) -> Self:
-        header, clients = reader.header, clients_of(setup).count
+        header = reader.header
+        clients = clients_of(setup).count
         outputs = read_number(header, "outputs", 1, widest(setup)) if "outputs" in header else None
-        is_batch, most = "functions" in header, 0 if outputs else MAX_WEIGHTS // setup.parameters.n
+        is_batch = "functions" in header
+        most = 0 if outputs else MAX_WEIGHTS // setup.parameters.n  # a Sum is never a batch
         count = read_number(header, "functions", 1, most) if is_batch else 1
-        read = plugin.Description.read(header, len(read_names(header, "columns") or ()), {})
-        signed, ids = header.raw("signers", (clients + 7) // 8), read_names(header, "ids", count)
+        described = plugin.Description.read(header, len(read_names(header, "columns") or ()), {})
+        signed = header.raw("signers", (clients + 7) // 8)
+        ids = read_names(header, "ids", count)
         terms = cls(
             scope=header.raw("scope"),
             signed=signed,
             outputs=outputs,
-            scale=read.scale,
+            scale=described.scale,
             count=count,
             is_batch=is_batch,
             ids=ids,
-            encoded_by=read.encoded_by,
+            encoded_by=described.encoded_by,
             names=read_names(header, "names", int.from_bytes(signed).bit_count()),
         )
-        if len(signers := terms.signers()) < 2 or signers[-1] >= clients:
+        signers = terms.signers()
+        if len(signers) < 2 or signers[-1] >= clients:
             raise plugin.damaged("its signers are not two or more of its clients")
         return terms
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Termed(OfClients):
-    """A request, or a share of one."""
+class RequestOrShare(OfClients):
+    """What a request and each of its shares have in common."""
 
     _terms: Terms
     _weights: Integers
@@ -166,7 +172,8 @@ class Termed(OfClients):
     @override
     def _summary(self) -> str:
         scope = f", scope {quoted(self.scope)}" if self.scope else ""
-        return f"{self.kind}{', Sum' * bool(self._terms.outputs)}{scope}"
+        form = ", Sum" if self._terms.outputs else ""
+        return f"{self.kind}{form}{scope}"
 
 
 def _to_signers(given: object, clients: int) -> bytes:
@@ -176,7 +183,8 @@ def _to_signers(given: object, clients: int) -> bytes:
         raise pfe.InputError("signers must be a list of clients' numbers")
     signs = np.zeros(clients, np.bool_)
     for signer in given:
-        if (i := plugin.whole_number(signer, "a signer's number", 0)) >= clients:
+        i = plugin.whole_number(signer, "a signer's number", 0)
+        if i >= clients:
             raise pfe.InputError(f"there is no client {i} to sign: they are 0 to {clients - 1}")
         if signs[i]:
             raise pfe.InputError(f"client {i} is among the signers twice")
@@ -202,16 +210,16 @@ def _read_encoder(reader: Reader, fingerprint: bytes | None) -> pfe.Encoder:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Request(Termed):
+class Request(RequestOrShare):
     """A scope, the weights of all clients, and the signers. All of it is public."""
 
     disclosure: pfe.Disclosure | None = None
-    """For a model, the requester's estimate, with only the column that is least well hidden."""
+    """The requester's estimate for a model, with only the column that is least well hidden."""
     encoder: pfe.Encoder | None = None
-    """For a model, its encoder, from which each signer finds its noise columns."""
+    """The model's encoder, if there is one, from which each signer finds its noise columns."""
     kind = "request"
     fields: ClassVar[tuple[str, ...]] = (
-        *Termed.fields,
+        *RequestOrShare.fields,
         "candidates",
         "spread-left",
         "weakest",
@@ -245,6 +253,7 @@ class Request(Termed):
         cls,
         roster: Roster,
         y: object,
+        *,
         scope: object,
         signers: object,
         scale: object,
@@ -254,9 +263,11 @@ class Request(Termed):
     ) -> Self:
         unit = plugin.check_scale(scale)
         if roster.columns and not isinstance(y, pfe.Sum):
-            y, columns = plugin.Picker.of(roster.columns, y, columns).rows(y, "y"), roster.columns
+            y = plugin.Picker.of(roster.columns, y, columns).rows(y, "y")
+            columns = roster.columns
         functions, is_batch, labels, _ = to_weights(roster.setup, y, unit)
-        if not (count := len(functions.weights)):
+        count = len(functions.weights)
+        if not count:
             raise pfe.ShapeError("a request needs at least one function")
         if not functions.outputs:
             plugin.check_not_vanished(y, functions.weights, unit, "y")
@@ -287,11 +298,11 @@ class Request(Termed):
 
     @plugin.once_property
     def _digests(self) -> tuple[bytes, ...]:
-        """R, for each function. It is never read from a file: each signer computes it."""
+        """The digest R for each function. Each signer computes it, and never reads it."""
         return self._terms.digests(self.fingerprint, self._weights)
 
     def _functions(self, roster: Roster) -> Weights:
-        """Its weights, once they have been checked against this roster."""
+        """Returns the request's weights, once they have been checked against this roster."""
         if roster.setup.parameters != self.setup.parameters:
             raise pfe.MismatchError(
                 f"the request is for another roster ({self.setup_id.hex()}) than this client's "
@@ -305,13 +316,14 @@ class Request(Termed):
         support = functions.support()
         if self._terms.outputs and (support[:, 2] != self._terms.outputs).any():
             raise plugin.damaged("its request adds up rows of different widths")
-        for client, start, width in support.tolist() if self.columns else ():
-            own = (
-                self.columns if self._terms.outputs else (self.columns or ())[start : start + width]
-            )
-            owners = "request", f"card of {one_client(client, roster._names)}"
-            plugin.check_same_columns(own, roster.cards[client].columns, owners)
-        if left_out := np.setdiff1d(support[:, 0], self._terms.signers(), True).tolist():
+        if self.columns:
+            for client, start, width in support.tolist():
+                own = self.columns if self._terms.outputs else self.columns[start : start + width]
+                owners = "request", f"card of {one_client(client, roster._names)}"
+                plugin.check_same_columns(own, roster.cards[client].columns, owners)
+        if left_out := np.setdiff1d(
+            support[:, 0], self._terms.signers(), assume_unique=True
+        ).tolist():
             raise pfe.InputError(
                 f"the signers must include every client that has a weight, but lack "
                 f"{some_clients(left_out, roster._names)}; a client that does not sign needs the "
@@ -334,11 +346,13 @@ class Request(Termed):
     @classmethod
     @override
     def read(cls, reader: Reader, setup: Setup) -> Self:
-        terms, clients = Terms.read(reader, setup), clients_of(setup)
-        columns = read_names(reader.header, "columns", terms.outputs or clients.n)
-        shape = terms.count, clients.count if terms.outputs else clients.n
-        weights = plugin.unpack_integers(reader.read(8 * shape[0] * shape[1]), *shape)
-        request, header = cls(setup, terms, weights, columns), reader.header
+        header = reader.header
+        terms = Terms.read(reader, setup)
+        clients = clients_of(setup)
+        columns = read_names(header, "columns", terms.outputs or clients.n)
+        length = clients.count if terms.outputs else clients.n
+        weights = plugin.unpack_integers(reader.read(8 * terms.count * length), terms.count, length)
+        request = cls(setup, terms, weights, columns)
         if header.flag("model"):
             request = replace(request, encoder=_read_encoder(reader, terms.encoded_by))
         if "candidates" not in header:

@@ -25,20 +25,24 @@ from .objections import LEAST_CLIENTS
 def _check_distinct(keys: Iterable[bytes], cards: Sequence[Card]) -> None:
     seen: dict[bytes, int] = {}
     for i, key in enumerate(keys):
-        if (j := seen.setdefault(key, i)) != i:
+        j = seen.setdefault(key, i)
+        if j != i:
             who = some_clients([j, i], {j: cards[j].name, i: cards[i].name})
             raise mismatch(f"{who} have the same card; each needs its own", j, i)
 
 
 def _all_columns(cards: Sequence[Card]) -> tuple[str, ...]:
-    """Client after client, and empty for one that names none. There are none if no client does."""
+    """Returns all clients' column names end to end, or none if no client names its columns.
+
+    The names of a client that gives none are empty.
+    """
     if not any(card.columns for card in cards):
         return ()
     return tuple(name for card in cards for name in card.columns or ("",) * card.width)
 
 
 def _read_columns(header: Header, widths: Sequence[int]) -> list[tuple[str, ...] | None]:
-    """The reverse of `_all_columns`."""
+    """Returns each client's column names from a header. This reverses `_all_columns`."""
     names = header.texts("all-columns") if "all-columns" in header else ()
     each = ((names[end - w : end], w) for end, w in zip(accumulate(widths), widths, strict=True))
     return [stored_columns(own, width) if any(own) else None for own, width in each]
@@ -70,7 +74,8 @@ class Roster(OfClients):
                 f"a roster's least number of clients in a sum must be {LEAST_CLIENTS} or more, and "
                 f"at most its {len(cards)} cards, not {least}"
             )
-        clients, names = Clients.check([card.width for card in cards]), [c.name for c in cards]
+        clients = Clients.check([card.width for card in cards])
+        names = [card.name for card in cards]
         _check_distinct((card.key for card in cards), cards)
         assert clients.places is not None
         # Names enter through the title. With them it starts with a zero byte, unlike any other.
@@ -100,14 +105,19 @@ class Roster(OfClients):
     @plugin.once_property
     def columns(self) -> tuple[str, ...] | None:
         """The names of all clients' columns, end to end, if every client has named its own."""
-        return names if all(names := _all_columns(self.cards)) and names else None
+        names = _all_columns(self.cards)
+        return names if names and all(names) else None
 
     def __len__(self) -> int:
         return len(self.cards)
 
     @plugin.once_property
     def _numbers(self) -> dict[bytes, int]:
-        """By card. Cards that give one client the same Z, or zero, give that to every client."""
+        """Each client's number, by its card's key. Forged or repeated cards are refused.
+
+        Any one seed can test them: cards that give it the same Z, or zero, give that to every
+        client.
+        """
         keys = [card.key for card in self.cards]
         exchanged = masks.exchanges(bytes(SEED_BYTES), dict(enumerate(keys)))
         _check_distinct(exchanged.values(), self.cards)
@@ -130,7 +140,7 @@ class Roster(OfClients):
             )
 
     def _check_fingerprint(self, told: object) -> None:
-        """Takes bytes, or hex in any case and grouping."""
+        """Refuses any fingerprint but this roster's. Takes bytes, or hex in any case or grouping."""
         if told is None:
             raise pfe.InputError(
                 "client_key needs fingerprint=, the roster's fingerprint as the other clients told "
@@ -148,10 +158,11 @@ class Roster(OfClients):
             )
 
     def _key_of(self, secret: Secret) -> "RosterKey":
-        """A client finds its number by its card."""
+        """Returns the key of the client whose card is that of this secret."""
         self._check_cards()
         own = secret.card
-        if (i := self._numbers.get(own.key)) is None:
+        i = self._numbers.get(own.key)
+        if i is None:
             who = f" of {quoted(own.name)}" if own.name else ""
             raise pfe.MismatchError(
                 f"the roster {self.setup_id.hex()} lacks the card{who} of this secret "
@@ -190,16 +201,17 @@ class Roster(OfClients):
     @classmethod
     @override
     def read(cls, reader: Reader, setup: Setup) -> Self:
-        header, count = reader.header, clients_of(setup).count
+        header = reader.header
+        count = clients_of(setup).count
         names = header.texts("names") if "names" in header else ("",) * count
         widths = plugin.unpack_integers(reader.read(8 * count), count).tolist()
         data = reader.read(CARD_BYTES * count)
         keys = [data[start : start + CARD_BYTES] for start in range(0, len(data), CARD_BYTES)]
         if len(names) != count or not all([*map(is_name, names), *map(masks.is_canonical, keys)]):
             raise plugin.damaged("its roster's names or cards are not valid")
-        cards, title = list(map(Card, keys, widths, names, _read_columns(header, widths))), b""
+        cards = list(map(Card, keys, widths, names, _read_columns(header, widths)))
         try:
-            title = header.raw("title") if "title" in header else title
+            title = header.raw("title") if "title" in header else b""
             least = header.integer("min-clients") if "min-clients" in header else None
             roster = cls._of(setup.construction.G, cards, title, least)
         except (pfe.InputError, pfe.MismatchError) as error:
@@ -222,7 +234,7 @@ class RosterKey(ClientKey):
     fields = *ClientKey.fields, *Roster.fields
 
     def _links(self, signers: Sequence[int]) -> dict[int, bytes]:
-        """Lᵢⱼ, for each other signer j."""
+        """Returns Lᵢⱼ, for each other signer j."""
         cards = {j: self.roster.cards[j].key for j in signers if j != self.client}
         return masks.links(self._seed, self.fingerprint, self.client, cards)
 
@@ -238,8 +250,10 @@ class RosterKey(ClientKey):
     @classmethod
     @override
     def read(cls, reader: Reader, setup: Setup) -> Self:
-        (client, width), seed = read_client(reader.header, setup), reader.read(SEED_BYTES)
+        client, width = read_client(reader.header, setup)
+        seed = reader.read(SEED_BYTES)
         roster = Roster.read(reader, setup)
-        if (card := roster.cards[client]).key != masks.card_of(seed) or card.width != width:
+        card = roster.cards[client]
+        if card.key != masks.card_of(seed) or card.width != width:
             raise plugin.damaged(f"its seed is not that of client {client} of its roster")
         return cls(roster.setup, client, width, seed, roster, columns=card.columns)

@@ -44,7 +44,7 @@ def _who(key: ClientKey | MasterKey) -> str:
 
 
 def enrol(ledger: plugin.Ledger, key: ClientKey, *, is_new: bool) -> None:
-    """Rule 5. A key that is not new may have a past of which the ledger knows nothing."""
+    """Records a key, for rule 5. One that is not new may have a past that the ledger lacks."""
     with ledger.transaction() as entries:
         entries.add([(_secret(key, "enrolled", b""), b"" if is_new else _HAS_A_PAST)])
     key._used_with(ledger)
@@ -65,8 +65,11 @@ def _check_enrolled(entries: Entries, key: ClientKey) -> None:
         )
 
 
-class _Encoders:
-    """A model's noise protects only rows from its encoder, so its scope must have no others."""
+class _ScopeEncoders:
+    """The ledger's slots for the encoders of a scope's rows and keys.
+
+    A model's noise protects only rows from its encoder, so its scope must have no others.
+    """
 
     def __init__(self, key: ClientKey, scope: bytes, encoded_by: bytes | None) -> None:
         secret = _secret(key, "encoders", scope)
@@ -80,7 +83,7 @@ class _Encoders:
 def _check_unused(
     entries: Entries, key: ClientKey, scope: bytes, ids: Sequence[str], x: Integers
 ) -> None:
-    """Version 0.2 may have recorded an id with its accents in another form."""
+    """Refuses an id that has had another row, even if recorded with its accents in another form."""
     secret = _secret(key, "rows", scope)
     used = {
         mac(secret, form): (form, row)
@@ -98,16 +101,19 @@ def _check_unused(
 
 
 def admit_rows(ledger: plugin.Ledger, key: ClientKey, rows: plugin.Plaintexts) -> None:
-    """Rule 1. It records all of these rows, or refuses and records none."""
-    scope, ids, x = rows.attributes["scope"], rows.ids or (), rows.vectors[0]
-    secret, digests = _secret(key, "rows", scope), dict[bytes, bytes]()
+    """Applies rule 1. Records all of these rows, or refuses and records none."""
+    scope = rows.attributes["scope"]
+    ids, x = rows.ids or (), rows.vectors[0]
+    secret = _secret(key, "rows", scope)
+    digests: dict[bytes, bytes] = {}
     for name, row in zip(ids, x, strict=True):
-        if digests.setdefault(mac(secret, name), digest := mac(secret, name, row)) != digest:
+        digest = mac(secret, name, row)
+        if digests.setdefault(mac(secret, name), digest) != digest:
             raise pfe.PolicyError(
                 f"{_who(key)} has two different rows with the id {quoted(name)}, and anyone could "
                 "read the difference between the two rows; give each row an id of its own"
             )
-    encoders = _Encoders(key, scope, rows.encoded_by)
+    encoders = _ScopeEncoders(key, scope, rows.encoded_by)
     with ledger.transaction(keep=bool(ids)) as entries:
         _check_enrolled(entries, key)
         if entries.find(list(digests)) or not "".join(ids).isascii():
@@ -141,7 +147,7 @@ class Policy:
         return cls(_flag(allow_more, "allow_more") or discloses, discloses, least)
 
     def check_min_clients(self, functions: Weights, names: ClientNames) -> None:
-        """A number that the caller gave holds for all functions, whatever else it allows."""
+        """Refuses too few clients. The caller's own number holds whatever else it allows."""
         if problem := objections.too_few_clients(functions, self.min_clients or 0, names):
             raise pfe.PolicyError(f"{problem}; use min_clients to change that number")
 
@@ -165,7 +171,7 @@ def signers_objection(
     return None
 
 
-class _Functions:
+class _ScopeFunctions:
     """The functions that a key has approved in a scope, during one transaction."""
 
     def __init__(self, entries: Entries, key: ClientKey | MasterKey, scope: bytes) -> None:
@@ -181,7 +187,7 @@ class _Functions:
         return Span.read(records, mac(self._secret, "prime"), width)
 
     def add(self, functions: Weights, *, allow_more: bool) -> str | None:
-        """Rule 2. Returns the objection to all of the scope's functions together, if any."""
+        """Applies rule 2, and returns any objection to all of the scope's functions together."""
         digests = {mac(self._secret, functions.form, weights) for weights in functions.weights}
         is_new = not digests <= self.earlier
         if self.earlier and is_new and not allow_more:
@@ -208,13 +214,14 @@ class _Functions:
 
 
 class AuthorityGuard:
-    """Rules 2 and 4, for one call of `keygen`. All its blocks of y are one batch."""
+    """Applies rules 2 and 4 to one call of `keygen`, whose blocks of y count as one batch."""
 
     def __init__(
         self, ledger: plugin.Ledger, master: MasterKey, policy: Policy, *, is_model: bool
     ) -> None:
         self._ledger, self._master, self._policy = ledger, master, policy
-        self._is_model, self._began_scope = is_model, False
+        self._is_model = is_model
+        self._began_scope = False
 
     def admit(self, functions: Weights, attributes: plugin.Attributes) -> None:
         """Records all of a block, or refuses and records nothing."""
@@ -227,16 +234,17 @@ class AuthorityGuard:
             policy.refuse(objections.to_raw_scores(functions, {}))
         continues = self._began_scope and not functions.outputs
         with self._ledger.transaction() as entries:
-            record = _Functions(entries, self._master, attributes["scope"])
+            record = _ScopeFunctions(entries, self._master, attributes["scope"])
             objection = record.add(functions, allow_more=policy.allow_more or continues)
             # A model of one owner's columns has its own guard, as it has under other schemes.
             if not (self._is_model and self._master.clients == 1):
                 policy.refuse(objection)
-        self._began_scope |= len(functions.weights) > 0 and not record.earlier
+        if len(functions.weights) > 0 and not record.earlier:
+            self._began_scope = True
 
 
 def _fix_signers(entries: Entries, key: RosterKey, request: Request) -> None:
-    """Rule 3."""
+    """Applies rule 3: records the scope's signers, and refuses any others."""
     secret = _secret(key, "keys", request.scope)
     slot, fixed = mac(secret, "signers"), mac(secret, "signers", request._terms.signers())
     if entries.find([slot]).get(slot, {fixed}) != {fixed}:
@@ -251,7 +259,10 @@ def _fix_signers(entries: Entries, key: RosterKey, request: Request) -> None:
 def _add_model(
     entries: Entries, key: RosterKey, request: Request, encoder: pfe.Encoder, policy: Policy
 ) -> None:
-    """A row has the same noise in every scope, so an encoder's keys count together in all."""
+    """Checks and records a model. An encoder's keys count together, whatever their scopes.
+
+    That is because a row has the same noise in every scope.
+    """
     slot = _secret(key, "model", encoder.fingerprint)
     records = [*entries.read_list(slot), *map(plugin.pack_integers, request.weights)]
     records = list(dict.fromkeys(records))
@@ -259,7 +270,7 @@ def _add_model(
     policy.refuse(plugin.noise_objection(encoder, weights, key.client))
     entries.write_list(slot, records)
 
-    encoders = _Encoders(key, request.scope, encoder.fingerprint)
+    encoders = _ScopeEncoders(key, request.scope, encoder.fingerprint)
     if encoders.has_other(entries, encoders.of_rows):
         policy.refuse(
             f"{_who(key)} has rows in {in_scope(request.scope)} that are not from the model's "
@@ -288,7 +299,10 @@ def admit_request(
     *,
     keep: bool,
 ) -> None:
-    """Rules 2 to 5. Records all, or refuses and records nothing. Without `keep` it only checks."""
+    """Applies rules 2 to 5. Records all, or refuses and records nothing.
+
+    Without `keep`, it only checks.
+    """
     names = _names(key)
     policy.check_min_clients(functions, names)
     least = max(policy.min_clients or objections.LEAST_CLIENTS, key.roster.min_clients or 0)
@@ -296,7 +310,7 @@ def admit_request(
     with ledger.transaction(keep=keep) as entries:
         _check_enrolled(entries, key)
         _fix_signers(entries, key, request)
-        record = _Functions(entries, key, request.scope)
+        record = _ScopeFunctions(entries, key, request.scope)
         objection = record.add(functions, allow_more=policy.allow_more)
         if request.encoder is not None:
             _add_model(entries, key, request, request.encoder, policy)

@@ -22,13 +22,13 @@ from .batches import Key
 from .clients import clients_of, read_client, read_names, read_number
 from .hashing import DIGEST_BYTES
 from .names import in_scope, mismatch, one_client, some_clients
-from .requests import Request, Termed, Terms
+from .requests import Request, RequestOrShare, Terms
 from .roster import RosterKey
 from .weights import Weights, are_places
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Share(Termed):
+class Share(RequestOrShare):
     """One signer's share of the key for one request. All signers' shares add up to that key."""
 
     client: int
@@ -38,30 +38,38 @@ class Share(Termed):
     width: int
     """The number of columns in the signer's rows."""
     _digests: tuple[bytes, ...]
-    """R, for each function."""
+    """The digest R of the request for each function."""
     _D: Array
     kind, secret = "share", True
-    fields = *Termed.fields, "client", "start", "width"
+    fields = *RequestOrShare.fields, "client", "start", "width"
 
     @classmethod
     def _of(cls, key: RosterKey, request: Request, functions: Weights) -> Self:
         G, i = key.setup.construction.G, key.client
-        place, L = functions.places[i], key._links(request.signers)
+        place = functions.places[i]
+        L = key._links(request.signers)
         P = functions.part(key, place, request.scope)
         D = G.empty("scalar", P.shape)
         for row, R in enumerate(request._digests):
             G.fill(D[row], masks.masked(G, P[row], i, L, R))
-        span, names = functions.span(place), request.columns
-        own = (
-            functions.weights[:, span].copy(),
-            names if functions.outputs else names and names[span],
-        )
+        span = functions.span(place)
+        columns = request.columns
+        if columns and not functions.outputs:
+            columns = columns[span]
         return cls(
-            key.setup, request._terms, *own, i, int(place[1]), key.width, request._digests, D
+            key.setup,
+            _terms=request._terms,
+            _weights=functions.weights[:, span].copy(),
+            columns=columns,
+            client=i,
+            _start=int(place[1]),
+            width=key.width,
+            _digests=request._digests,
+            _D=D,
         )
 
     def elements(self) -> dict[str, list[bytes]]:
-        """The encodings in "scalar", function after function. It has no points."""
+        """Returns the bytes of its scalars under "scalar", function after function."""
         data = self._D.group.encode(self._D)
         size = len(data) // self._D.size
         scalars = [data[i : i + size] for i in range(0, len(data), size)]
@@ -89,22 +97,26 @@ class Share(Termed):
     @classmethod
     @override
     def read(cls, reader: Reader, setup: Setup) -> Self:
-        header, terms = reader.header, Terms.read(reader, setup)
-        (client, width), k, m = read_client(header, setup), terms.count, terms.outputs
+        header = reader.header
+        terms = Terms.read(reader, setup)
+        client, width = read_client(header, setup)
+        k, m = terms.count, terms.outputs
         start = read_number(header, "start", client, setup.parameters.n - width)
         if client not in terms.signers():
             raise plugin.damaged(f"its client, {client}, is not among its signers")
-        columns, own = read_names(header, "columns", m or width), 1 if m else width
+        columns = read_names(header, "columns", m or width)
+        own = 1 if m else width
         digests = tuple(reader.read(DIGEST_BYTES) for _ in range(k))
         weights = plugin.unpack_integers(reader.read(8 * k * own), k, own)
-        G, length = setup.construction.G, 2 * (m or 1)
+        G = setup.construction.G
+        length = 2 * (m or 1)
         data = reader.read(k * length * G.curve.encoded_size("scalar"))
         D = G.decode("scalar", data, (k, length))
         return cls(setup, terms, weights, columns, client, start, width, digests, D)
 
 
 def _difference(share: Share, first: Share) -> str | None:
-    """How two shares' requests differ, if they do."""
+    """Returns how two shares' requests differ, or None if they do not."""
     a, b = share._terms, first._terms
     if share.setup.parameters != first.setup.parameters:
         return f"another roster ({share.setup_id.hex()} against {first.setup_id.hex()})"
@@ -118,15 +130,17 @@ def _difference(share: Share, first: Share) -> str | None:
         return "other weights"
     if (a.ids, a.encoded_by) != (b.ids, b.encoded_by):
         return "other ids for its functions" if a.ids != b.ids else "another encoder"
-    same = (
-        share.columns == first.columns if a.outputs else bool(share.columns) == bool(first.columns)
-    )
+    if a.outputs:
+        same = share.columns == first.columns
+    else:  # each share names only its own client's columns
+        same = bool(share.columns) == bool(first.columns)
     return None if same else "other columns"
 
 
 def _one_each(shares: Sequence[Share]) -> list[Share]:
-    """In the order of the signers."""
-    first, places = shares[0], dict[int, int]()
+    """Returns the shares in the signers' order. Each signer must have one, for the same request."""
+    first = shares[0]
+    places: dict[int, int] = {}
     names = first._terms.client_names()
     for at, share in enumerate(shares):
         if difference := _difference(share, first):
@@ -137,7 +151,8 @@ def _one_each(shares: Sequence[Share]) -> list[Share]:
                 0,
                 at,
             )
-        if (earlier := places.setdefault(share.client, at)) != at:
+        earlier = places.setdefault(share.client, at)
+        if earlier != at:
             who = one_client(share.client, names)
             raise mismatch(f"there are two shares from {who}", earlier, at)
     if missing := [signer for signer in first.signers if signer not in places]:
@@ -148,19 +163,24 @@ def _one_each(shares: Sequence[Share]) -> list[Share]:
 
 
 def combined(given: Sequence[Share]) -> Key:
-    """D = Σ Dᵢ."""
+    """Returns the key D = Σ Dᵢ, once the shares' weights are found to match their request."""
     shares = _one_each(given)
-    setup, terms, m = shares[0].setup, shares[0]._terms, shares[0]._terms.outputs
-    clients, places = clients_of(setup), np.array([(s.client, s._start, s.width) for s in shares])
+    first = shares[0]
+    setup, terms = first.setup, first._terms
+    m = terms.outputs
+    clients = clients_of(setup)
+    places = np.array([(share.client, share._start, share.width) for share in shares])
     weights = np.zeros((terms.count, clients.count if m else clients.n), np.int64)
     functions = Weights(weights, places, m, terms.names)
-    columns = shares[0].columns and list(shares[0].columns if m else [""] * clients.n)
+    columns = list(first.columns or ())
+    if columns and not m:
+        columns = [""] * clients.n  # each share fills in its own client's
     for share, place in zip(shares, places, strict=True):
         functions.weights[:, functions.span(place)] = share.weights
         if columns and not m:
             columns[functions.span(place)] = share.columns or ()
     sound = are_places(places, setup) and functions.is_sound()
-    if not sound or terms.digests(clients.id, functions.weights) != shares[0]._digests:
+    if not sound or terms.digests(clients.id, functions.weights) != first._digests:
         raise pfe.FormatError(
             "a share has been altered: the shares' weights do not match their request"
         )

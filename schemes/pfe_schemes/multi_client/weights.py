@@ -34,12 +34,12 @@ def form_of(outputs: int | None) -> Form:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Weights(plugin.Clear):
-    """Each key's `weights` are those of all clients, end to end, zeros included."""
+    """The functions of some keys. Each has all clients' weights end to end, zeros included."""
 
     places: Integers
     """A row (number, first column, width) for each client that may have a weight, in order."""
     outputs: int | None
-    """Under `columns`, the one width of the clients in the support."""
+    """The one width of the clients in the support under `columns`, and None under `total`."""
     names: tuple[str, ...] | None = None
     """A name for each row of `places`, for messages, if the key was made with them."""
 
@@ -52,12 +52,12 @@ class Weights(plugin.Clear):
         return dict(zip(self.places[:, 0].tolist(), self.names or (), strict=False))
 
     def span(self, place: Integers) -> slice:
-        """Where the weights of the client with this row of `places` are."""
+        """Returns where the weights are of the client that has this row of `places`."""
         client, start, width = place.tolist()
         return slice(client, client + 1) if self.outputs else slice(start, start + width)
 
     def columns_of(self, places: Integers) -> Integers:
-        """The indices of these clients' weights, end to end."""
+        """Returns the indices of these clients' weights, end to end."""
         if self.outputs:
             return places[:, 0]
         starts, widths = places[:, 1], places[:, 2]
@@ -65,25 +65,26 @@ class Weights(plugin.Clear):
         return shifts + np.arange(len(shifts))
 
     def uses(self, places: Integers) -> Flags:
-        """For each key, whether each of these clients is in its support."""
+        """Returns, for each key, whether each of these clients is in its support."""
         weighted: Flags = (self.weights != 0)[..., self.columns_of(places)]
         if self.outputs or not weighted.size:
             return weighted[..., : len(places)]
         return np.logical_or.reduceat(weighted, places[:, 2].cumsum() - places[:, 2], axis=-1)
 
     def support(self) -> Integers:
-        """The rows of `places` for the clients that any of the keys needs."""
+        """Returns the rows of `places` for the clients that any of the keys needs."""
         return self.places[self.uses(self.places).any(axis=0)]
 
     def is_sound(self) -> bool:
-        """Whether weights from a file are all of known clients, whose widths suit the form."""
+        """Returns whether the weights are all of known clients, whose widths suit the form."""
         known = self.weights[..., self.columns_of(self.places)]
         fit = self.outputs is None or (self.support()[:, 2] == self.outputs).all()
         return bool(fit and np.count_nonzero(known) == np.count_nonzero(self.weights))
 
     def part(self, key: ClientKey, place: Integers, scope: bytes) -> Array:
-        """Pᵢ, with a row for each key."""
-        construction, own = construction_of(key.setup), self.weights[:, self.span(place)]
+        """Returns a client's part Pᵢ of the keys, with a row for each key."""
+        construction = construction_of(key.setup)
+        own = self.weights[:, self.span(place)]
         if not own.any():
             return construction.G.zeros(len(own), 2 * (self.outputs or 1))
         part = construction.part_of_columns if self.outputs else construction.part_of_total
@@ -99,8 +100,9 @@ class Weights(plugin.Clear):
 
     @classmethod
     def read(cls, setup: Setup, reader: Reader) -> Self:
-        """With no keys yet. `outputs` is an attribute of theirs, and has been checked."""
-        header, clients = reader.header, clients_of(setup)
+        """Reads what a file's keys share, and no keys yet. `outputs` is checked already."""
+        header = reader.header
+        clients = clients_of(setup)
         count = read_number(header, "listed", 1, clients.count)
         places = plugin.unpack_integers(reader.read(24 * count), count, 3)
         if not are_places(places, setup):
@@ -111,8 +113,9 @@ class Weights(plugin.Clear):
 
 
 def are_places(places: Integers, setup: Setup) -> bool:
-    """Whether they are of distinct clients of the setup, in order and not overlapping."""
-    clients, (numbers, starts, widths) = clients_of(setup), places.T
+    """Returns whether these are places of the setup's clients, in order and not overlapping."""
+    clients = clients_of(setup)
+    numbers, starts, widths = places.T
     if places.min() < 0 or (places.max(axis=0) > (clients.count - 1, clients.n, MAX_WIDTH)).any():
         return False
     apart = (starts + widths <= np.append(starts[1:], clients.n)).all()
@@ -120,10 +123,12 @@ def are_places(places: Integers, setup: Setup) -> bool:
 
 
 def width_of_sum(places: Integers, w: Integers) -> int:
-    """The one width of the clients that have a weight."""
-    if not len(support := places[w != 0]):
+    """Returns the one width of the clients that have a weight, or refuses the sum."""
+    support = places[w != 0]
+    if not len(support):
         raise pfe.InputError("a Sum needs a weight other than zero; small ones need a larger scale")
-    (first, _, width), others = support[0].tolist(), support[support[:, 2] != support[0, 2]]
+    first, _, width = support[0].tolist()
+    others = support[support[:, 2] != width]
     if len(others):
         raise pfe.ShapeError(
             f"a Sum adds rows of one width, but client {first} has {width} columns and client "

@@ -30,8 +30,8 @@ def pfe_register_schemes() -> list[SchemePlugin]:
 @hookimpl
 def pfe_register_commands() -> list[CommandPlugin]:
     summary = "Lock a file until a chosen time, using the drand network."
-    command, inspect = f"{__name__}.commands:app", f"{__name__}.tlock:describe"
-    return [CommandPlugin("timelock", summary, command, inspect)]
+    inspect = f"{__name__}.tlock:describe"
+    return [CommandPlugin("timelock", summary, f"{__name__}.commands:app", inspect=inspect)]
 
 
 @hookimpl

@@ -21,7 +21,8 @@ FILE_KEY_BYTES = NONCE_BYTES = 16
 OWN_MARK = b"\x89"
 """The first byte of each file in our own format."""
 _PREFIX = b"age-encryption.org/"
-_VERSION, _MAC_MARK = _PREFIX + b"v1\n", b"---"
+_VERSION = _PREFIX + b"v1\n"
+_MAC_MARK = b"---"
 _COLUMNS = 64
 _MOST_HEADER_BYTES, _MOST_STANZAS = 2 << 20, 1024  # as in age itself
 _ARGUMENTS = re.compile(rb"->(?: [!-~]++)++")
@@ -46,7 +47,8 @@ def _damaged(problem: str) -> FormatError:
 
 def _decode(text: bytes) -> bytes:
     with contextlib.suppress(ValueError):
-        if _encode(data := base64.b64decode(text + b"==")) == text:
+        data = base64.b64decode(text + b"==")
+        if _encode(data) == text:
             return data
     raise _damaged("it has base64 that is not canonical")
 
@@ -82,7 +84,7 @@ def _starts_with(file: BinaryIO, start: bytes) -> bool:
 
 
 def recognises(file: BinaryIO) -> bool:
-    """Whether a seekable file is an age file, in either form. It is rewound."""
+    """Returns whether a seekable file is an age file, in either form, and rewinds it."""
     if _starts_with(file, OWN_MARK):  # its labels may hold any text
         return False
     found = _starts_with(file, _PREFIX) or armor.is_in(file)
@@ -90,21 +92,25 @@ def recognises(file: BinaryIO) -> bool:
     return found
 
 
-class Reader:
+class AgeReader:
     """Reads the header of a recognised file at once, and then its payload in pieces."""
 
     def __init__(self, file: BinaryIO) -> None:
         self.is_armored = not _starts_with(file, _PREFIX)
         self._file = armor.unwrap(file) if self.is_armored else file
-        self._header, self.stanzas = bytearray(), list[Stanza]()
+        self._header = bytearray()
+        self.stanzas: list[Stanza] = []
         self._check_version()
-        while not (line := self._line()).startswith(_MAC_MARK + b" "):
+        line = self._line()
+        while not line.startswith(_MAC_MARK + b" "):
             if not _ARGUMENTS.fullmatch(line):
                 raise _damaged("a line is neither a stanza's nor the MAC's")
             if len(self.stanzas) == _MOST_STANZAS:
                 raise _damaged(f"it has over {_MOST_STANZAS:,} stanzas")
             self.stanzas.append(Stanza(tuple(line.decode().split()[1:]), self._body()))
-        self._mac = _decode(mac := line.removeprefix(_MAC_MARK + b" "))
+            line = self._line()
+        mac = line.removeprefix(_MAC_MARK + b" ")
+        self._mac = _decode(mac)
         if len(self._mac) != 32 or not self.stanzas:
             raise _damaged("it must have a stanza, and a MAC of 32 bytes")
         del self._header[-len(mac) - 2 :]  # the MAC covers its own mark, and no more
@@ -113,7 +119,8 @@ class Reader:
             raise FormatError(_CUT_SHORT)
 
     def _line(self) -> bytes:
-        self._header += (line := self._file.readline(_MOST_HEADER_BYTES + 1 - len(self._header)))
+        line = self._file.readline(_MOST_HEADER_BYTES + 1 - len(self._header))
+        self._header += line
         if len(self._header) > _MOST_HEADER_BYTES:
             raise _damaged("it is over 2 MiB")
         if not line.endswith(b"\n"):
@@ -121,7 +128,8 @@ class Reader:
         return line[:-1]
 
     def _check_version(self) -> None:
-        if (line := self._line()) + b"\n" == _VERSION:
+        line = self._line()
+        if line + b"\n" == _VERSION:
             return
         if line.endswith(b"\r"):
             raise FormatError(
@@ -132,14 +140,16 @@ class Reader:
 
     def _body(self) -> bytes:
         text = bytearray()
-        while len(line := self._line()) == _COLUMNS:
+        line = self._line()
+        while len(line) == _COLUMNS:
             text += line
+            line = self._line()
         if len(line) > _COLUMNS:
             raise _damaged(f"a stanza has a line of over {_COLUMNS} characters")
         return _decode(bytes(text + line))
 
     def _chunks(self) -> Iterator[tuple[bytes, bool]]:
-        """Each sealed chunk, and whether it is the last.
+        """Yields each sealed chunk, and whether it is the last.
 
         tlock-js writes no chunk at all for an empty message, against the specification. That is
         allowed only in armour, where the END line shows that the file was not cut there.
@@ -151,16 +161,17 @@ class Reader:
         while chunk:
             if len(chunk) < least:
                 raise FormatError("the file is cut short, or damaged at its end; copy it again")
-            following, least = self._file.read(_SEALED_CHUNK), sealed_size(1)
+            following = self._file.read(_SEALED_CHUNK)
+            least = sealed_size(1)
             yield chunk, not following
             chunk = following
 
     def length(self) -> int:
-        """Of the message. Reads the rest, and checks what can be checked without the key."""
+        """Returns the message's length. Reads the rest, and checks what needs no key."""
         return sum(len(chunk) - TAG_BYTES for chunk, _ in self._chunks())
 
     def open(self, file_key: bytes) -> Iterator[bytes]:
-        """The message's chunks. Show none of them unless the iteration ends well."""
+        """Yields the message's chunks. Show none of them unless the iteration ends well."""
         if not hmac.compare_digest(_mac(file_key, bytes(self._header)), self._mac):
             raise DecryptionError("the file's header has been changed")
         cipher = _cipher(file_key, self._nonce)

@@ -12,13 +12,14 @@ from pfe_framework import FormatError
 
 BEGIN, END = b"-----BEGIN AGE ENCRYPTED FILE-----", b"-----END AGE ENCRYPTED FILE-----"
 _COLUMNS, _LINE_BYTES = 64, 48
-_BLANK, _MOST_BLANK = b" \t\r\n", 1024
+_BLANK = b" \t\r\n"
+_MOST_BLANK = 1024
 _MOST_MESSAGE = 1 << 20
 _READ_AT_ONCE = 1 << 17
 
 
 def _lines(data: bytes) -> bytes:
-    """Padded base64, in lines that are full but for the last."""
+    """Returns padded base64, in lines that are full but for the last."""
     text = binascii.b2a_base64(data, newline=False)
     count, rest = divmod(len(text), _COLUMNS)
     rows = np.full((count, _COLUMNS + 1), ord("\n"), np.uint8)
@@ -38,7 +39,7 @@ def wrap(pieces: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def _as_utf8(file: BinaryIO) -> BinaryIO:
-    """A seekable file from its start. Windows PowerShell saves text as UTF-16, with a mark."""
+    """Returns a seekable file from its start, as UTF-8. Windows PowerShell saves it as UTF-16."""
     file.seek(0)
     mark = file.read(2)
     file.seek(0)
@@ -49,7 +50,7 @@ def _as_utf8(file: BinaryIO) -> BinaryIO:
 
 
 def is_in(file: BinaryIO) -> bool:
-    """Whether a seekable file has a BEGIN line, at its start or further down in a message."""
+    """Returns whether a seekable file has a BEGIN line, at its start or further down."""
     return BEGIN in _as_utf8(file).read(_MOST_MESSAGE)
 
 
@@ -67,9 +68,11 @@ def _damaged(problem: str) -> FormatError:
 def _unwrap(file: BinaryIO) -> Iterator[bytes]:
     if file.readline(2) not in (b"\n", b"\r\n"):
         raise _damaged("its BEGIN line does not end after the dashes")
-    has_ended, dash, tail = False, b"", b""
+    has_ended = False
+    dash = tail = b""
     while not dash:
-        if not (block := file.read(_READ_AT_ONCE) + file.readline(_COLUMNS + 2)):
+        block = file.read(_READ_AT_ONCE) + file.readline(_COLUMNS + 2)
+        if not block:
             raise _damaged("it has no END line")
         text, dash, tail = block.partition(b"-")
         text = text.replace(b"\r\n", b"\n")
@@ -93,15 +96,17 @@ class _Pieces(io.RawIOBase):
     """A file whose bytes come from an iterator."""
 
     def __init__(self, pieces: Iterator[bytes]) -> None:
-        self._pieces, self._current = filter(None, pieces), io.BytesIO()
+        self._pieces = filter(None, pieces)
+        self._current = io.BytesIO()
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any, /) -> int:
-        if not (count := self._current.readinto(buffer)):
-            self._current = io.BytesIO(next(self._pieces, b""))
-        return count or self._current.readinto(buffer)
+        if count := self._current.readinto(buffer):
+            return count
+        self._current = io.BytesIO(next(self._pieces, b""))
+        return self._current.readinto(buffer)
 
 
 def _file_of(pieces: Iterator[bytes]) -> BinaryIO:
@@ -109,7 +114,7 @@ def _file_of(pieces: Iterator[bytes]) -> BinaryIO:
 
 
 def unwrap(file: BinaryIO) -> BinaryIO:
-    """The bytes within a seekable file. They end only once the END line has been found."""
+    """Returns the bytes within a seekable file. They end only once the END line is found."""
     before, found, _ = _as_utf8(file).read(_MOST_BLANK + len(BEGIN)).partition(BEGIN)
     if not found or before.removeprefix(codecs.BOM_UTF8).strip(_BLANK):
         raise _amid_text("something comes before its BEGIN line")

@@ -17,7 +17,7 @@ _NO_BEACON = 'the beacon is not a round of drand: JSON with a "signature" in hex
 
 
 def directions(wanted: Round) -> str:
-    """Ends a message about a beacon that is missing or wrong."""
+    """Returns the end of a message about a missing or wrong beacon: where the right one is."""
     where = "is at" if wanted._is_past else "will then be at"
     return f"the file needs the beacon for {wanted}, which {where} {wanted.url}"
 
@@ -26,7 +26,8 @@ def _from_json(text: str | bytes) -> Mapping[str, object]:
     # py_ecc raises Python's recursion limit so far that deep JSON would overflow the stack.
     openings = sum(map(text.count, "[{")) if isinstance(text, str) else sum(map(text.count, b"[{"))
     with contextlib.suppress(ValueError):
-        if openings < 100 and isinstance(fields := json.loads(text), dict):
+        fields = json.loads(text) if openings < 100 else None
+        if isinstance(fields, dict):
             return fields
     raise InputError(_NO_BEACON)
 
@@ -38,9 +39,10 @@ class Beacon(NamedTuple):
 
     @classmethod
     def of(cls, given: object) -> Self:
-        """From drand's JSON, parsed or not, or from the signature alone as bytes or hex."""
+        """Reads drand's JSON, parsed or not, or the signature alone as bytes or hex."""
         if isinstance(given, bytes | bytearray | memoryview):
-            if re.fullmatch(rb"\s*[0-9a-fA-F]{96,}\s*", data := bytes(given)):
+            data = bytes(given)
+            if re.fullmatch(rb"\s*[0-9a-fA-F]{96,}\s*", data):
                 given = data.decode()
             elif data.isascii() or len(data) not in (SIGNATURE_BYTES, KEY_BYTES):
                 given = _from_json(data)
@@ -50,17 +52,20 @@ class Beacon(NamedTuple):
         if isinstance(given, Mapping):
             number, given = given.get("round"), given.get("signature")
             claim = Round(number) if type(number) is int and 1 <= number <= LAST_ROUND else None
-        if (signature := to_raw(given, "a signature")) is None:
+        signature = to_raw(given, "a signature")
+        if signature is None:
             raise InputError(_NO_BEACON)
         return cls(signature, claim)
 
     def check(self, G: PairingGroup, rounds: Sequence[Round]) -> tuple[Round, Array]:
-        """The one of these rounds that it is the beacon of, and its signature as a point."""
+        """Returns the one of these rounds that it is the beacon of, and its signature's point."""
         try:
             point = decode_point(G, "g1", self.signature, "signature")
         except FormatError:
             raise DecryptionError(f"{self._flaw()}; {directions(min(rounds))}") from None
-        tried = [*rounds, *([self.claim] if self.claim and self.claim not in rounds else [])]
+        tried = list(rounds)
+        if self.claim and self.claim not in rounds:
+            tried.append(self.claim)
         hashed = hash_tags(G, [one._tag for one in tried])
         valid = are_valid(point, hashed, G.decode("g2", PUBLIC_KEY, ()))
         signed = next((one for one, good in zip(tried, valid, strict=True) if good), None)
@@ -70,7 +75,8 @@ class Beacon(NamedTuple):
             problem = "the signature is of the wrong round, or of another chain"
         elif signed or self.claim not in rounds:
             problem = f"this beacon is of the wrong round, {self.claim.number}"
-            problem += "" if signed else ", and is not signed by quicknet"
+            if not signed:
+                problem += ", and is not signed by quicknet"
         else:
             problem = "this beacon names the right round, but is signed for another round or chain"
         raise DecryptionError(f"{problem}; {directions(min(rounds))}")
@@ -82,4 +88,6 @@ class Beacon(NamedTuple):
         problem = f"the signature has {size} bytes, and quicknet's have {SIGNATURE_BYTES}"
         if size == KEY_BYTES:
             return f"{problem}, so it is of another chain, such as drand's default one"
-        return problem + (', so it may be the "randomness" of the beacon' if size == 32 else "")
+        if size == 32:
+            return f'{problem}, so it may be the "randomness" of the beacon'
+        return problem

@@ -81,8 +81,11 @@ def encrypt(
         raise InputError("give either --round, --at or --in, to say when the file may be opened")
     if format is None:
         format = "tlock" if armor or output.name.lower().endswith(_TLOCK_SUFFIXES) else "pfe"
-    until = scheme("timelock", backend, threads=threads).encrypt_file(
-        *ends(file, output, force=force, binary=not armor),
+    timelock = scheme("timelock", backend, threads=threads)
+    source, destination = ends(file, output, force=force, binary=not armor)
+    until = timelock.encrypt_file(
+        source,
+        destination,
         round=number,
         at=at,
         duration=duration,
@@ -111,7 +114,7 @@ def _read_beacon(path: Path) -> bytes:
 
 
 def _advice(timelock: Any, file: Path) -> str:
-    """Which beacon a file needs, if that can be found without waiting for a pipe."""
+    """Returns which beacon a file needs, or "" if finding out would mean waiting for a pipe."""
     with contextlib.suppress(Error, OSError):
         if os.path.isfile(file):
             return f"; {directions(timelock.round_of(file))}"

@@ -21,21 +21,22 @@ def _masked(data: bytes, purpose: bytes, secret: bytes) -> bytes:
 
 
 def _gt_bytes(G: PairingGroup, value: Array) -> bytes:
-    """tlock lists the twelve coefficients in the reverse of our order."""
+    """Returns an element of GT as tlock writes it, with our twelve coefficients reversed."""
     data, size = G.encode(value), G.curve.field_bytes
     return b"".join(data[i : i + size] for i in reversed(range(0, len(data), size)))
 
 
 def _h3(G: PairingGroup, sigma: bytes, file_key: bytes) -> Array:
-    """r: the first candidate that is below the order. About one in ten is not."""
-    seed, order = hashlib.sha256(b"IBE-H3" + sigma + file_key).digest(), G.curve.order.to_bytes(32)
+    """Returns r, the first candidate that is below the order. About one in ten is not."""
+    seed = hashlib.sha256(b"IBE-H3" + sigma + file_key).digest()
+    order = G.curve.order.to_bytes(32)
     digests = (hashlib.sha256(i.to_bytes(2, "little") + seed).digest() for i in itertools.count(1))
     candidates = (bytes([digest[0] >> 1]) + digest[1:] for digest in digests)
-    return G.decode("scalar", next(filter(order.__gt__, candidates)), ())
+    return G.decode("scalar", next(r for r in candidates if r < order), ())
 
 
 def wrap(G: PairingGroup, until: Round, file_key: bytes, sigma: bytes) -> bytes:
-    """U ‖ V ‖ W, for the file key K and a fresh σ."""
+    """Returns U ‖ V ‖ W, for the file key K and a fresh σ."""
     r = _h3(G, sigma, file_key)
     base = G.pair((hash_tags(G, [until._tag]), G.decode("g2", PUBLIC_KEY)))  # e(Q, pk)
     U = G.encode(G.lift("g2", r))  # U = [r]₂
@@ -45,7 +46,7 @@ def wrap(G: PairingGroup, until: Round, file_key: bytes, sigma: bytes) -> bytes:
 
 
 def unwrap(G: PairingGroup, signature: Array, wrapped: bytes) -> bytes:
-    """The file key, given the round's signature."""
+    """Returns the file key, given the round's signature."""
     U = decode_point(G, "g2", wrapped[:KEY_BYTES], "lock")
     V, W = wrapped[KEY_BYTES:-FILE_KEY_BYTES], wrapped[-FILE_KEY_BYTES:]
     sigma = _masked(V, b"IBE-H2", _gt_bytes(G, G.pair((signature[None], U[None]))))

@@ -30,7 +30,7 @@ from .times import choose_round
 
 
 def _stream(ciphertext: object) -> BinaryIO:
-    """Armour may come as text."""
+    """Returns a ciphertext as a file. Armour may come as text."""
     if isinstance(ciphertext, str):
         ciphertext = ciphertext.encode(errors="replace")
     if not isinstance(ciphertext, bytes | bytearray | memoryview):
@@ -53,7 +53,8 @@ class Timelock:
     name, curve, revision = "timelock", Swe.curve, Swe.revision
 
     def __init__(self, group: pfe.PairingGroup) -> None:
-        self.group, self.backend, self._swe = group, group.name, Swe(group)
+        self.group, self.backend = group, group.name
+        self._swe = Swe(group)
 
     def __repr__(self) -> str:
         return f"<timelock on {self.backend}, with drand's quicknet>"
@@ -70,7 +71,7 @@ class Timelock:
         with reading(_stream(ciphertext) if is_data else ciphertext) as file:
             try:
                 if age.recognises(file):
-                    return tlock.Locks(age.Reader(file)).rounds()[0]
+                    return tlock.Locks(age.AgeReader(file)).rounds()[0]
                 if found := self._own_rounds(file):
                     return found[0]
             finally:
@@ -78,7 +79,7 @@ class Timelock:
         raise MismatchError("this ciphertext of swe is not locked to a round of drand's quicknet")
 
     def _own_rounds(self, file: BinaryIO) -> list[Round]:
-        """The round of a file in our own format. Its label counts only if its lock agrees."""
+        """Returns the round, if any, of a file in our format whose label and lock agree on it."""
         if file.read(1) not in (b"", age.OWN_MARK):
             raise FormatError(
                 "this is not a pfe file, nor a tlock file; if it is armour, save only the lines "
@@ -88,19 +89,21 @@ class Timelock:
         ciphertext = self._swe._read_opening(Reader(file))
         file.seek(0)
         named = Round._labelled(ciphertext.label or "")
-        agrees = named and (ciphertext.keys, ciphertext.tag) == ((PUBLIC_KEY,), named._tag)
-        return [named] if named and agrees else []
+        if named and ciphertext.keys == (PUBLIC_KEY,) and ciphertext.tag == named._tag:
+            return [named]
+        return []
 
     def _encrypt(
         self,
         source: File,
         destination: File,
         until: Round,
+        *,
         format: str,
         armor: bool,
         allow_past: bool,
-        rng: SeededRng | None,
-        progress: Progress,
+        rng: SeededRng | None = None,
+        progress: Progress = None,
         overwrite: bool | None = None,
     ) -> None:
         if format not in ("tlock", "pfe"):
@@ -120,7 +123,8 @@ class Timelock:
                 with unchanged(file) as size, reporting(progress, "Encrypting", size) as advance:
 
                     def read(count: int) -> bytes:
-                        advance(len(data := file.read(count)))
+                        data = file.read(count)
+                        advance(len(data))
                         return data
 
                     pieces = tlock.seal(self.group, until, read, size, choose_rng(rng))
@@ -138,8 +142,11 @@ class Timelock:
         allow_past: bool = False,
         rng: SeededRng | None = None,
     ) -> bytes:
-        source, until = io.BytesIO(message_bytes(message)), choose_round(round, at, duration)
-        self._encrypt(source, out := io.BytesIO(), until, format, armor, allow_past, rng, None)
+        source, out = io.BytesIO(message_bytes(message)), io.BytesIO()
+        until = choose_round(round, at, duration)
+        self._encrypt(
+            source, out, until, format=format, armor=armor, allow_past=allow_past, rng=rng
+        )
         return out.getvalue()
 
     def encrypt_file(
@@ -158,24 +165,35 @@ class Timelock:
     ) -> Round:
         until = choose_round(round, at, duration)
         self._encrypt(
-            source, destination, until, format, armor, allow_past, None, progress, overwrite
+            source,
+            destination,
+            until,
+            format=format,
+            armor=armor,
+            allow_past=allow_past,
+            progress=progress,
+            overwrite=overwrite,
         )
         return until
 
     def _decrypt(self, given: object, file: BinaryIO, out: BinaryIO, progress: Progress) -> None:
         G, size = self.group, remaining_bytes(file)
         if not age.recognises(file):
-            with _directing(rounds := self._own_rounds(file)):
+            rounds = self._own_rounds(file)
+            with _directing(rounds):
                 beacon = Beacon.of(given)
             if rounds:  # or else it was made with swe itself, which has its own messages
                 beacon.check(G, rounds)
             self._swe._read([beacon.signature], file, out, progress)
             return
-        locks = tlock.Locks(reader := age.Reader(file))
-        with _directing(rounds := locks.rounds()):
+        reader = age.AgeReader(file)
+        locks = tlock.Locks(reader)
+        rounds = locks.rounds()
+        with _directing(rounds):
             beacon = Beacon.of(given)
         until, signature = beacon.check(G, rounds)
-        file_key, done = ibe.unwrap(G, signature, locks.ours[until]), 0
+        file_key = ibe.unwrap(G, signature, locks.ours[until])
+        done = 0
         with reporting(progress, "Decrypting", size) as advance:
             for chunk in reader.open(file_key):
                 out.write(chunk)
@@ -189,7 +207,8 @@ class Timelock:
             )
 
     def decrypt(self, beacon: Any, ciphertext: bytes | str) -> bytes:
-        self._decrypt(beacon, _stream(ciphertext), out := io.BytesIO(), None)
+        out = io.BytesIO()
+        self._decrypt(beacon, _stream(ciphertext), out, progress=None)
         return out.getvalue()
 
     def decrypt_file(

@@ -28,7 +28,10 @@ def _time(at: object) -> datetime:
 
 
 def _span(start: datetime, count: int, unit: str) -> timedelta:
-    """A day that its month lacks runs on into the next: a month after 31 January is in March."""
+    """Returns how long so many units last from the start.
+
+    A day that its month lacks runs on into the next: a month after 31 January is in March.
+    """
     if unit in _SECONDS:
         return timedelta(seconds=count * _SECONDS[unit])
     years, month = divmod(start.month - 1 + count * _MONTHS[unit], 12)
@@ -37,7 +40,10 @@ def _span(start: datetime, count: int, unit: str) -> timedelta:
 
 
 def after(start: datetime, duration: object) -> datetime:
-    """As in tle, each term of a duration is measured from the start, and the terms are added."""
+    """Returns the time that is a duration after the start.
+
+    As in tle, each term of a duration is measured from the start, and the terms are added.
+    """
     if not isinstance(duration, str | timedelta):
         raise InputError(f"a duration must be a timedelta or text, not {type(duration).__name__}")
     terms = []
@@ -62,7 +68,7 @@ def after(start: datetime, duration: object) -> datetime:
 
 
 def choose_round(number: Any = None, at: object = None, duration: object = None) -> Round:
-    """A time is rounded up, so that nothing opens early."""
+    """Returns the round for a number, time or duration. Times round up, so nothing opens early."""
     if [number, at, duration].count(None) != 2:
         raise InputError("give either a round, a time or a duration")
     if number is not None:

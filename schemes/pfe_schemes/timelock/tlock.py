@@ -22,7 +22,7 @@ _WRAPPED_ON_G1 = ibe.WRAPPED_BYTES - KEY_BYTES + SIGNATURE_BYTES
 
 
 def seal(G: PairingGroup, until: Round, read: Read, length: int, rng: Rng) -> Iterator[bytes]:
-    """The binary file, in pieces."""
+    """Yields the binary file, in pieces."""
     file_key, sigma, nonce = map(rng.read, (age.FILE_KEY_BYTES, ibe.SIGMA_BYTES, age.NONCE_BYTES))
     wrapped = ibe.wrap(G, until, file_key, sigma)
     yield age.header(file_key, age.Stanza((_TYPE, str(until.number), CHAIN_HASH), wrapped))
@@ -35,9 +35,9 @@ class _Lock(NamedTuple):
     wrapped: bytes
 
     def elsewhere(self) -> str:
-        """Names one that is not quicknet's."""
+        """Describes a lock to a round of another chain than quicknet."""
         name = f" ({_OTHER_CHAINS[self.chain]})" if self.chain in _OTHER_CHAINS else ""
-        group = ", whose signatures are on G2" * (len(self.wrapped) == _WRAPPED_ON_G1)
+        group = ", whose signatures are on G2" if len(self.wrapped) == _WRAPPED_ON_G1 else ""
         return f"round {self.number} of another drand chain, {self.chain}{name}{group}"
 
 
@@ -56,7 +56,7 @@ def _lock(stanza: age.Stanza) -> _Lock:
 class Locks:
     """What a header's stanzas say. Those of other recipients are passed over, as age requires."""
 
-    def __init__(self, reader: age.Reader) -> None:
+    def __init__(self, reader: age.AgeReader) -> None:
         stanzas = reader.stanzas
         locks = [_lock(stanza) for stanza in stanzas if stanza.arguments[0] == _TYPE]
         self.ours = {Round(k.number): k.wrapped for k in locks[::-1] if k.chain == CHAIN_HASH}
@@ -65,7 +65,7 @@ class Locks:
         self.others = ", ".join(sorted(types)[:10])
 
     def rounds(self) -> list[Round]:
-        """Those of quicknet that open the file, the earliest first. There is at least one."""
+        """Returns quicknet's rounds that open the file, earliest first, or refuses if none does."""
         if self.ours:
             return sorted(self.ours)
         if self.elsewhere:
@@ -79,7 +79,8 @@ class Locks:
 
 
 def _rows(file: BinaryIO) -> Iterator[tuple[str, str]]:
-    locks = Locks(reader := age.Reader(file))
+    reader = age.AgeReader(file)
+    locks = Locks(reader)
     has_lock = bool(locks.ours or locks.elsewhere)
     yield "kind", "timelocked file" if has_lock else "age file, with no timelock"
     for until in sorted(locks.ours):
@@ -89,10 +90,11 @@ def _rows(file: BinaryIO) -> Iterator[tuple[str, str]]:
     if locks.others:
         yield "also opens for" if has_lock else "opens for", locks.others
     yield "length", str(reader.length())
-    form = f"{'tlock, in ' * has_lock}age v1, {'armoured' if reader.is_armored else 'binary'}"
-    yield "format", f"{form}; only decryption shows whether it has been changed"
+    container = "tlock, in age v1" if has_lock else "age v1"
+    form = "armoured" if reader.is_armored else "binary"
+    yield "format", f"{container}, {form}; only decryption shows whether it has been changed"
 
 
 def describe(file: BinaryIO) -> Iterator[tuple[str, str]] | None:
-    """For `pfe inspect`, of any age file."""
+    """Returns what `pfe inspect` shows of an age file, or None for any other file."""
     return _rows(file) if age.recognises(file) else None

@@ -30,10 +30,8 @@ def pfe_register_commands() -> list[CommandPlugin]:
 
 @hookimpl
 def pfe_register_benchmarks() -> list[BenchmarkPlugin]:
-    run, note = (
-        f"{__name__}.benchmarks:run",
-        "For swe, the other library's time is for one multiplication in G1.",
-    )
+    run = f"{__name__}.benchmarks:run"
+    note = "For swe, the other library's time is for one multiplication in G1."
     return [BenchmarkPlugin("witness", run, families=("witness",), ratio_note=note)]
 
 

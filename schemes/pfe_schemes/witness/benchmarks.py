@@ -14,11 +14,13 @@ def run(bench: Bench) -> None:
 
 
 def _round_trip(bench: Bench, n: int, t: int, bits: int | None, message: bytes) -> None:
-    """A peer's time is that of one multiple in G1, so the ratio counts those."""
+    """Times one case. A peer's time is that of one multiple in G1, so the ratio counts those."""
     swe = bench.scheme
     signers = [swe.keygen() for _ in range(n)]
-    keys, signatures = [s.public_key for s in signers], [swe.sign(s, b"tag") for s in signers[:t]]
-    case = f"t={t}, {len(message)} B, {f'{bits}-bit chunks' if bits else 'default'}"
+    keys = [signer.public_key for signer in signers]
+    signatures = [swe.sign(signer, b"tag") for signer in signers[:t]]
+    form = f"{bits}-bit chunks" if bits else "default"
+    case = f"t={t}, {len(message)} B, {form}"
     ciphertext = bench.time(
         f"encrypt, {case}",
         lambda: swe.encrypt(keys, message, tag=b"tag", threshold=t, chunk_bits=bits),

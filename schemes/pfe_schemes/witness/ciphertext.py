@@ -8,7 +8,7 @@ from pfe_framework import FormatError, InputError, PairingGroup
 from pfe_framework.plugin import Array, HeaderValue, Kind, Reader, Writer
 
 from .construction import Lock
-from .keys import KEY_BYTES, Member
+from .keys import KEY_BYTES, SweObject
 from .sealing import COMMITMENT_BYTES
 
 CHUNK_BITS = (8, 16, 24)
@@ -17,12 +17,12 @@ MAX_CHUNKED_BYTES = 1 << 20
 
 
 def chunk_count(length: int, chunk_bits: int | None) -> int:
-    """How many masks a message needs."""
+    """Returns how many masks a message needs."""
     return 1 if chunk_bits is None else -(-8 * length // chunk_bits)
 
 
 @dataclass(frozen=True)
-class Terms:
+class LockTerms:
     """Who can open a ciphertext, and what it holds. All of it is public."""
 
     keys: tuple[bytes, ...]
@@ -44,8 +44,8 @@ class Terms:
                 raise InputError("chunk_bits must be 8, 16 or 24, or None for the default form")
             if self.length > MAX_CHUNKED_BYTES:
                 raise InputError("the chunked form takes at most 1 MiB; use the default form")
-        if len(self.tags) not in (1, masks := self.masks) or not self.tags:
-            each = f", or one for each of its {masks} chunks" if self.chunk_bits else ""
+        if len(self.tags) not in (1, self.masks) or not self.tags:
+            each = f", or one for each of its {self.masks} chunks" if self.chunk_bits else ""
             raise InputError(f"this message takes one tag{each}, not {len(self.tags)}")
         if self.label is not None and not (
             isinstance(self.label, str) and self.label.isprintable()
@@ -58,13 +58,13 @@ class Terms:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Ciphertext(Member):
+class Ciphertext(SweObject):
     """A message, locked to keys and a tag.
 
     `_rest` is the paper's (h, c, c₀) and c′. `_sealed` is the default form's commitment and blocks.
     """
 
-    _terms: Terms
+    _terms: LockTerms
     _lock: Lock
     _rest: tuple[Array, ...]
     _sealed: bytes
@@ -119,12 +119,12 @@ class Ciphertext(Member):
         return {**super().header_fields(), **self._numbers(), "label": self.label}
 
     def _opening(self) -> bytes:
-        """The body, up to the sealed part."""
+        """Returns the bytes of the body, up to the sealed part."""
         tags = (len(tag).to_bytes(4) + tag for tag in self._terms.tags)
         return b"".join((*self.keys, *tags, *map(self._group.encode, (*self._lock, *self._rest))))
 
     def _digest(self) -> bytes:
-        """Of all but the sealed part, which is bound to it."""
+        """Returns a digest of all but the sealed part, which is bound to that digest."""
         numbers = b"".join(number.to_bytes(8) for number in self._numbers().values())
         return hashlib.sha256(numbers + self._opening() + (self.label or "").encode()).digest()
 
@@ -135,9 +135,10 @@ class Ciphertext(Member):
 
     @classmethod
     def _read_opening(cls, G: PairingGroup, reader: Reader) -> Self:
-        """All but the sealed blocks, which may be too large to hold."""
+        """Reads all but the sealed blocks, which may be too large to hold."""
         header, read = reader.header, reader.read
-        header.allow((*(names := ("n", "threshold", "tags", "length", "chunk-bits")), "label"))
+        names = "n", "threshold", "tags", "length", "chunk-bits"
+        header.allow((*names, "label"))
         n, threshold, tag_count, length, bits = map(header.integer, names)
         reader.expect(n * KEY_BYTES + 4 * tag_count + length)
         keys = tuple(read(KEY_BYTES) for _ in range(min(n, MAX_KEYS + 1)))
@@ -145,7 +146,7 @@ class Ciphertext(Member):
             raise FormatError("the file is damaged: it has too many keys or tags")
         tags = tuple(read(int.from_bytes(read(4))) for _ in range(tag_count))
         label = header.text("label") if "label" in header else None
-        terms = Terms(keys, threshold, tags, length, bits or None, label)
+        terms = LockTerms(keys, threshold, tags, length, bits or None, label)
         try:
             terms.check()
         except InputError as error:
@@ -153,7 +154,10 @@ class Ciphertext(Member):
         if G.is_identity(G.decode("g2", b"".join(keys))).any():
             raise FormatError("the identity is not a valid key")
         sizes: list[tuple[Kind, int]] = [("g2", n), ("g2", terms.masks), ("g1", terms.masks)]
-        sizes += [("g2", 3), ("gt", terms.masks)] if bits else []
-        parts = [G.decode(k, read(count * G.curve.encoded_size(k))) for k, count in sizes]
+        if bits:
+            sizes += [("g2", 3), ("gt", terms.masks)]
+        shares, a, t, *rest = (
+            G.decode(kind, read(count * G.curve.encoded_size(kind))) for kind, count in sizes
+        )
         sealed = b"" if bits else read(COMMITMENT_BYTES)
-        return cls(G, terms, Lock(*parts[:3]), tuple(parts[3:]), sealed)
+        return cls(G, terms, Lock(shares, a, t), tuple(rest), sealed)

@@ -71,7 +71,8 @@ def public(
 ) -> None:
     """Signer: write the public key of a secret key."""
     check_output(output, secret, force=force)
-    save(load(secret, "secret-key", backend=backend)[1].public_key, output, force=force)
+    _, key = load(secret, "secret-key", backend=backend)
+    save(key.public_key, output, force=force)
 
 
 @app.command()
@@ -99,9 +100,11 @@ def sign(
       pfe swe sign a.key --tag "block 900" -o a.sig
     """
     check_output(output, secret, force=force)
-    if len(tags := _tags(tag, tag_hex)) > 1:
+    tags = _tags(tag, tag_hex)
+    if len(tags) > 1:
         raise InputError("a signature is on one tag; give --tag or --tag-hex only once")
-    signature = scheme("swe", backend).sign(load(secret, "secret-key", backend=backend)[1], *tags)
+    _, key = load(secret, "secret-key", backend=backend)
+    signature = scheme("swe", backend).sign(key, tags[0])
     if output is None:
         print(bytes(signature).hex())
     else:

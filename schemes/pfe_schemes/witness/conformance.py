@@ -10,7 +10,8 @@ import pfe_framework as pfe
 from pfe_framework.plugin import once
 
 pytestmark = pytest.mark.family("witness")
-TAG, MESSAGE = b"block 900", b"\0bid\0"
+TAG = b"block 900"
+MESSAGE = b"\0bid\0"
 
 # SHA-256 of each object's file, as `committee` and `locked` make them. They come from this
 # implementation, so they show that backends and releases agree, and not that the scheme is right.
@@ -24,15 +25,17 @@ KNOWN_ANSWERS = {
 
 @once
 def committee(name: str, backend: str) -> tuple[list[Any], list[Any]]:
-    """Three public keys, and their signatures on the tag."""
-    swe, rng = pfe.scheme(name, backend=backend), pfe.SeededRng(b"committee")
+    """Returns three public keys, and their signatures on the tag."""
+    swe = pfe.scheme(name, backend=backend)
+    rng = pfe.SeededRng(b"committee")
     signers = [swe.keygen(rng=rng) for _ in range(3)]
     return [s.public_key for s in signers], [swe.sign(s, TAG) for s in signers]
 
 
 @once
 def locked(name: str, backend: str, chunk_bits: int | None) -> Any:
-    swe, (keys, _) = pfe.scheme(name, backend=backend), committee(name, backend)
+    swe = pfe.scheme(name, backend=backend)
+    keys, _ = committee(name, backend)
     rng = pfe.SeededRng(b"lock")
     return swe.encrypt(keys, MESSAGE, tag=TAG, threshold=2, chunk_bits=chunk_bits, rng=rng)
 
@@ -71,6 +74,8 @@ def test_signatures_verify_alone_and_aggregated(scheme: Any) -> None:
 @pytest.mark.parametrize("bits", [None, 8])
 def test_randomness_is_fresh(scheme: Any, bits: int | None) -> None:
     keys, _ = committee(scheme.name, scheme.backend)
-    twins = (scheme.encrypt(keys[:1], b"aa", tag=TAG, threshold=1, chunk_bits=bits) for _ in "12")
+    twins = (
+        scheme.encrypt(keys[:1], b"aa", tag=TAG, threshold=1, chunk_bits=bits) for _ in range(2)
+    )
     elements = [e for twin in twins for some in twin.elements().values() for e in some]
     assert 0 < len(set(elements)) == len(elements)

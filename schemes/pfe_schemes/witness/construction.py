@@ -13,7 +13,7 @@ from .keys import SIGNATURE_DOMAIN, hash_to_scalar
 
 
 class Lock(NamedTuple):
-    """cⱼ for each key, and aᵢ and tᵢ for each mask."""
+    """The points that lock the masks: cⱼ for each key, and aᵢ and tᵢ for each mask."""
 
     shares: Array
     a: Array
@@ -25,39 +25,40 @@ def stack(G: PairingGroup, points: Sequence[Array]) -> Array:
 
 
 def hash_tags(G: PairingGroup, tags: Sequence[bytes]) -> Array:
-    """H(T)."""
+    """Returns H(T) for each tag."""
     return G.hash_to_g1(tags, SIGNATURE_DOMAIN)
 
 
 def positions(G: PairingGroup, keys: Sequence[bytes]) -> list[int]:
-    """ξⱼ, where each key's share of the polynomial lies."""
+    """Returns ξⱼ, where each key's share of the polynomial lies."""
     return [hash_to_scalar(G, "position", key) for key in keys]
 
 
 def lagrange(G: PairingGroup, keys: Sequence[bytes]) -> Array:
-    """Lⱼ = Π ξᵢ/(ξᵢ − ξⱼ) over i ≠ j. All of it is public."""
+    """Returns Lⱼ = Π ξᵢ/(ξᵢ − ξⱼ) over i ≠ j. All of it is public."""
     q, xi = G.curve.order, positions(G, keys)
 
     def product(factors: list[int]) -> int:
-        halves = factors[::2], factors[1::2]
-        return (math.prod(factors) if len(factors) < 9 else math.prod(map(product, halves))) % q
+        if len(factors) < 9:
+            return math.prod(factors) % q
+        return product(factors[::2]) * product(factors[1::2]) % q
 
     below = [product([own, *(other - own for other in xi if other != own)]) for own in xi]
     return G.scalars(product(xi)) * G.invert(G.scalars(below))
 
 
 def weighted_sum(points: Array, weights: Array) -> Array:
-    """Σ Lⱼ·Pⱼ."""
+    """Returns Σ Lⱼ·Pⱼ."""
     return points.group.combine(points * weights, np.ones(len(weights), np.int64))
 
 
 def pair_with_generator(p: Array) -> Array:
-    """e(P, [1]₂) for each P."""
+    """Returns e(P, [1]₂) for each P."""
     return p.group.pair((p[..., None], p.group.generator("g2")[None]))
 
 
 def are_valid(signatures: Array, hashed: Array, keys: Array) -> Flags:
-    """Whether e(σ, [1]₂) = e(H(T), vk)."""
+    """Returns whether e(σ, [1]₂) = e(H(T), vk), for each signature."""
     G = signatures.group
     terms = (-signatures[..., None], G.generator("g2")[None]), (hashed[..., None], keys[..., None])
     return G.is_identity(G.pair(*terms))
@@ -66,14 +67,13 @@ def are_valid(signatures: Array, hashed: Array, keys: Array) -> Flags:
 def lock(
     vk: Array, keys: Sequence[bytes], threshold: int, hashed: Array, masks: int, rng: Rng
 ) -> tuple[Lock, Array, Array, Array]:
-    """The lock, its masks, and the f(0) and r that the paper's form also needs.
+    """Returns the lock, its masks, and the f(0) and r that the paper's form also needs.
 
     `hashed` has one H(T) for all masks, or one for each.
     """
     G = vk.group
     f, r, alpha = G.random(rng, (threshold,)), G.random(rng, ()), G.random(rng, (masks,))
-    q, xi = G.curve.order, positions(G, keys)
-    values = G.join(*(G.dot(G.scalars(_powers(some, threshold, q)), f).T for some in _cut(xi)))[0]
+    values = _evaluate(f, positions(G, keys))
     shares = r * vk + G.lift("g2", values)  # cⱼ = r·vkⱼ + [f(ξⱼ)]₂
     a = G.lift("g2", alpha * r)  # aᵢ = αᵢ·c, where c = [r]₂
     t = alpha * hashed  # tᵢ = αᵢ·H(Tᵢ)
@@ -81,9 +81,14 @@ def lock(
     return Lock(shares, a, t), (alpha * f[0]) * pair_with_generator(hashed), f[0], r
 
 
-def _cut(points: list[int]) -> list[list[int]]:
-    """So that the powers of thousands of points are never held at once."""
-    return [points[i : i + 64] for i in range(0, len(points), 64)]
+def _evaluate(f: Array, points: list[int]) -> Array:
+    """Returns f(ξ) at each point, 64 at a time so that few of their powers are held at once."""
+    G = f.group
+    pieces = []
+    for start in range(0, len(points), 64):
+        powers = _powers(points[start : start + 64], len(f), G.curve.order)
+        pieces.append(G.dot(G.scalars(powers), f).T)
+    return G.join(*pieces)[0]
 
 
 def _powers(points: list[int], count: int, q: int) -> list[list[int]]:
@@ -95,7 +100,7 @@ def _powers(points: list[int], count: int, q: int) -> list[list[int]]:
 
 
 def unlock(shares: Array, keys: Sequence[bytes], signatures: Array, a: Array, t: Array) -> Array:
-    """The masks e(tᵢ, Σ Lⱼ·cⱼ) − e(σ, aᵢ), from the signers' shares, keys and signatures."""
+    """Returns the masks e(tᵢ, Σ Lⱼ·cⱼ) − e(σ, aᵢ), from the signers' shares and signatures."""
     L = lagrange(a.group, keys)
     combined, sigma = weighted_sum(shares, L), weighted_sum(signatures, L)
     return a.group.pair((t[..., None], combined[None]), (-sigma[None], a[..., None]))

@@ -34,8 +34,8 @@ def decode_point(G: PairingGroup, kind: Any, data: bytes, what: str) -> Array:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Member(Stored):
-    """An object of this scheme."""
+class SweObject(Stored):
+    """What the keys, signatures and ciphertexts of swe have in common."""
 
     _group: PairingGroup
     kind: ClassVar[str]
@@ -54,7 +54,7 @@ class Member(Stored):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PublicKey(Member):
+class PublicKey(SweObject):
     """A signer's public key, vk = [x]₂. `bytes(key)` gives its 96 bytes."""
 
     _point: Array
@@ -65,7 +65,10 @@ class PublicKey(Member):
 
     @classmethod
     def _checked(cls, G: PairingGroup, data: bytes, proof: bytes | None = None) -> Self:
-        """A proof is (R, s), with [s]₂ = R + c·vk for the challenge c of vk and R."""
+        """Returns a key, once its point and any proof have been checked.
+
+        A proof is (R, s), with [s]₂ = R + c·vk for the challenge c of vk and R.
+        """
         point = decode_point(G, "g2", data, "key")
         if proof is not None:
             commitment, response = proof[:KEY_BYTES], proof[KEY_BYTES:]
@@ -94,16 +97,17 @@ class PublicKey(Member):
 
 
 def as_public_key(G: PairingGroup, key: object) -> PublicKey:
-    """One of ours, or a foreign one as 96 bytes or their hex."""
+    """Returns a `PublicKey` for one of ours, or for a foreign one as 96 bytes or their hex."""
     if isinstance(key, PublicKey):
         return key
-    if (data := to_raw(key, "a public key")) is None:
+    data = to_raw(key, "a public key")
+    if data is None:
         raise MismatchError(f"expected a public key of swe, or its bytes, not {type(key).__name__}")
     return PublicKey._checked(G, data)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SecretKey(Member):
+class SecretKey(SweObject):
     """A signer's secret key. x, and the nonce of its proof, follow from a 32-byte seed."""
 
     _seed: bytes
@@ -129,7 +133,7 @@ class SecretKey(Member):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Signature(Member):
+class Signature(SweObject):
     """A signature on a tag, σ = x·H(tag). `bytes(signature)` gives its 48 bytes."""
 
     _point: Array
@@ -154,9 +158,10 @@ class Signature(Member):
 
 
 def signature_point(G: PairingGroup, signature: object) -> Array:
-    """Of one of ours, or of a bare one as 48 bytes or their hex."""
+    """Returns the point of one of our signatures, or of a bare one as 48 bytes or their hex."""
     if isinstance(signature, Signature):
         return G.adopt(signature._point)
-    if (data := to_raw(signature, "a signature")) is None:
+    data = to_raw(signature, "a signature")
+    if data is None:
         raise MismatchError(f"expected a signature, or its bytes, not {type(signature).__name__}")
     return decode_point(G, "g1", data, "signature")

@@ -13,7 +13,8 @@ PUBLIC_KEY = bytes.fromhex(
     "83cf0f2896adee7eb8b5f01fcad3912212c437e0073e911fb90022d3e760183c8c4b450b6a0a6c3ac6a5776a2d106451"
     "0d1fec758c921cc22b0e17e63aaf4bcb5ed66304de9cf809bd274ca73bab4af5a6e9c76a4bc09e76eae8991ef5ece45a"
 )
-GENESIS, PERIOD = datetime.fromtimestamp(1692803367, UTC), timedelta(seconds=3)
+GENESIS = datetime.fromtimestamp(1692803367, UTC)
+PERIOD = timedelta(seconds=3)
 LAST_ROUND = (datetime.max.replace(tzinfo=UTC) - GENESIS) // PERIOD + 1
 
 
@@ -30,16 +31,17 @@ class Round:
 
     @classmethod
     def _at(cls, time: datetime) -> Self:
-        """The first that is due at this time or later."""
+        """Returns the first round that is due at this time or later."""
         return cls(max(-((GENESIS - time) // PERIOD), 0) + 1)
 
     @classmethod
     def _labelled(cls, label: str) -> Self | None:
-        """The reverse of `str`, which is the label of a timelocked file in our own format."""
+        """Returns the round whose `str` is this label of a file in our own format, or None."""
         found = re.match(r"round ([1-9][0-9]{0,10}) ", label)
-        if found and int(found[1]) <= LAST_ROUND and str(named := cls(int(found[1]))) == label:
-            return named
-        return None
+        if not found or int(found[1]) > LAST_ROUND:
+            return None
+        named = cls(int(found[1]))
+        return named if str(named) == label else None
 
     @property
     def due(self) -> datetime:

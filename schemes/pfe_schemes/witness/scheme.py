@@ -30,7 +30,7 @@ from pfe_framework.plugin import (
 )
 
 from . import construction
-from .ciphertext import CHUNK_BITS, Ciphertext, Terms
+from .ciphertext import CHUNK_BITS, Ciphertext, LockTerms
 from .construction import hash_tags, stack
 from .keys import (
     KEY_BYTES,
@@ -84,21 +84,23 @@ class Swe:
     def sign(self, secret: Any, tag: bytes) -> Signature:
         if not isinstance(secret, SecretKey):
             raise MismatchError(f"expected a secret key of swe, not {type(secret).__name__}")
-        G, tag = self.group, check_tag(tag)
+        G = self.group
+        tag = check_tag(tag)
         point = secret._scalars(G)[0] * hash_tags(G, [tag])[0]
         return Signature(G, point, bytes(secret.public_key), tag)
 
     def verify(self, key: Any, tag: bytes, signature: Any) -> bool:
         G = self.group
-        vk, hashed = G.adopt(as_public_key(G, key)._point), hash_tags(G, [check_tag(tag)])
+        vk = G.adopt(as_public_key(G, key)._point)
+        hashed = hash_tags(G, [check_tag(tag)])
         if not construction.are_valid(signature_point(G, signature), hashed, vk):
             raise DecryptionError("the signature is not valid for this key and tag")
         return True
 
     def aggregate_keys(self, keys: Iterable[Any]) -> PublicKey:
         G = self.group
-        points = {bytes(k): k._point for k in (as_public_key(G, k) for k in _several(keys, "keys"))}
-        point = self._interpolate(points)
+        members = [as_public_key(G, key) for key in _several(keys, "keys")]
+        point = self._interpolate({bytes(key): key._point for key in members})
         return PublicKey(G, point, G.encode(point), None)
 
     def aggregate(self, signatures: Iterable[Any]) -> bytes:
@@ -107,9 +109,8 @@ class Swe:
             raise MismatchError(
                 "only signatures from sign, which name their keys, can be aggregated"
             )
-        if len({s.tag for s in named}) > 1 or len(set(map(bytes, named))) != len(
-            {s.key for s in named}
-        ):
+        one_for_each_key = len({bytes(s) for s in named}) == len({s.key for s in named})
+        if len({s.tag for s in named}) > 1 or not one_for_each_key:
             raise InputError("an aggregate takes one signature from each key, all on one tag")
         return self.group.encode(self._interpolate({s.key: s._point for s in named}))
 
@@ -137,11 +138,12 @@ class Swe:
         allow_unproven: bool = False,
         rng: SeededRng | None = None,
     ) -> tuple[Ciphertext, Iterator[bytes]]:
-        """The ciphertext without its sealed blocks, and those."""
-        G, source = self.group, choose_rng(rng)
+        """Returns the ciphertext without its sealed blocks, and an iterator over those."""
+        G = self.group
+        source = choose_rng(rng)
         members = [as_public_key(G, key) for key in _several(keys, "keys")]
         tags = tuple(map(check_tag, tag if isinstance(tag, list | tuple) else [tag]))
-        terms = Terms(tuple(map(bytes, members)), threshold, tags, length, chunk_bits, label)
+        terms = LockTerms(tuple(map(bytes, members)), threshold, tags, length, chunk_bits, label)
         terms.check()
         unproven = [j for j, key in enumerate(members) if key.proof is None]
         if unproven and len(members) > 1 and not allow_unproven:
@@ -150,7 +152,8 @@ class Swe:
                 "the other keys to open the ciphertext alone; if you trust it, pass "
                 "allow_unproven=True, or --allow-unproven"
             )
-        vk, hashed = stack(G, [key._point for key in members]), hash_tags(G, tags)
+        vk = stack(G, [key._point for key in members])
+        hashed = hash_tags(G, tags)
         lock, masks, f0, r = construction.lock(
             vk, terms.keys, threshold, hashed, terms.masks, source
         )
@@ -159,12 +162,13 @@ class Swe:
             seal = Seal(G.encode(masks), bare._digest(), length)
             return replace(bare, _sealed=seal.commitment), seal.close(read)
 
-        width, eta = chunk_bits // 8, G.random(source, ())
-        if len(message := read(length + 1)) != length:
+        eta = G.random(source, ())
+        message = read(length + 1)
+        if len(message) != length:
             raise InputError("the input changed while it was being read")
-        digits = np.frombuffer(message.ljust(width * terms.masks, b"\0"), np.uint8).reshape(
-            -1, width
-        )
+        width = chunk_bits // 8
+        padded = message.ljust(width * terms.masks, b"\0")
+        digits = np.frombuffer(padded, np.uint8).reshape(-1, width)
         chunks = G.scalars(digits @ 256 ** np.arange(width, dtype=np.int64)[::-1])
         # h = [η]₂, c = [r]₂, c₀ = r·h + [f(0)]₂, and c′ᵢ = e(tᵢ, [f(0)]₂) + [mᵢ]ₜ
         rest = G.lift("g2", stack(G, [eta, r, r * eta + f0])), masks + G.lift("gt", chunks)
@@ -193,7 +197,8 @@ class Swe:
     ) -> None:
         with unchanged(file) as length:
             ciphertext, blocks = self._encrypt(keys, file.read, length, **options)
-            ciphertext.write_body(writer := Writer(out, ciphertext.header_fields()))
+            writer = Writer(out, ciphertext.header_fields())
+            ciphertext.write_body(writer)
             with reporting(progress, "Encrypting", sealed_size(length)) as advance:
                 for block in blocks:
                     writer.write(block)
@@ -206,10 +211,10 @@ class Swe:
 
         def under(tag: bytes, chunks: slice) -> Array:
             signed = quorums[tag]
-            own, points = stack(G, [shares[j] for j in signed]), stack(G, list(signed.values()))
-            return construction.unlock(
-                own, [terms.keys[j] for j in signed], points, a[chunks], t[chunks]
-            )
+            own = stack(G, [shares[j] for j in signed])
+            keys = [terms.keys[j] for j in signed]
+            signatures = stack(G, list(signed.values()))
+            return construction.unlock(own, keys, signatures, a[chunks], t[chunks])
 
         if len(quorums) == 1:
             return under(terms.tags[0], slice(None))
@@ -218,11 +223,17 @@ class Swe:
     def _open(
         self, signatures: Any, ciphertext: Ciphertext, use: Callable[[Array], Opened | None]
     ) -> Opened:
-        """`use(masks)` gives None if they are wrong. Only then are the signatures checked."""
+        """Returns `use(masks)`, which is None if the masks are wrong.
+
+        Only then are the signatures checked, and the masks made again without the bad ones.
+        """
         signers = Signers(self.group, ciphertext._terms, _several(signatures, "signatures"))
         if not ciphertext._terms.masks:  # no mask can show that a signature is bad
             signers.verify()
-        while (opened := use(self._masks(ciphertext, signers.quorums()))) is None:
+        while True:
+            opened = use(self._masks(ciphertext, signers.quorums()))
+            if opened is not None:
+                break
             if not signers.verify():
                 raise DecryptionError(
                     "the signatures are good, but do not open the ciphertext: it has been changed, "
@@ -241,7 +252,8 @@ class Swe:
             return seal.open(read) if right else None
 
         def as_chunks(masks: Array) -> Iterator[bytes] | None:
-            values, width = G.adopt(ciphertext._rest[1]) - masks, (bits or 0) // 8
+            values = G.adopt(ciphertext._rest[1]) - masks
+            width = (bits or 0) // 8
             chunks, found = discrete_logs(values, G.generator("gt"), 0, 256**width - 1)
             padded = chunks.astype(">i8").view(np.uint8).reshape(-1, 8)[:, -width:].tobytes()
             return iter([padded[:length]]) if found.all() and not any(padded[length:]) else None
@@ -251,7 +263,8 @@ class Swe:
     def decrypt(self, signatures: Iterable[Any], ciphertext: Any) -> bytes:
         if not isinstance(ciphertext, Ciphertext):
             raise MismatchError(f"expected a ciphertext of swe, not {type(ciphertext).__name__}")
-        (blocks := io.BytesIO(ciphertext._sealed)).seek(COMMITMENT_BYTES)
+        blocks = io.BytesIO(ciphertext._sealed)
+        blocks.seek(COMMITMENT_BYTES)
         return b"".join(self._decrypt(signatures, ciphertext, blocks.read))
 
     def decrypt_file(
@@ -270,14 +283,15 @@ class Swe:
             self._read(signatures, file, out, progress)
 
     def _read_opening(self, reader: Reader) -> Ciphertext:
-        found = tuple(map(reader.header.text, ("scheme", "kind")))
-        if found != (self.name, Ciphertext.kind):
-            raise MismatchError(f"expected a ciphertext of swe, not a {found[1]} of {found[0]}")
+        scheme, kind = reader.header.text("scheme"), reader.header.text("kind")
+        if (scheme, kind) != (self.name, Ciphertext.kind):
+            raise MismatchError(f"expected a ciphertext of swe, not a {kind} of {scheme}")
         reader.header.check_revision(REVISION)
         return Ciphertext._read_opening(self.group, reader)
 
     def _read(self, signatures: Any, file: BinaryIO, out: BinaryIO, progress: Progress) -> None:
-        ciphertext = self._read_opening(reader := Reader(file))
+        reader = Reader(file)
+        ciphertext = self._read_opening(reader)
         blocks = self._decrypt(signatures, ciphertext, reader.read)
         with reporting(progress, "Decrypting", ciphertext.length) as advance:
             for block in blocks:
@@ -285,7 +299,7 @@ class Swe:
         reader.finish(1)
 
     def describe(self, header: Header) -> Iterator[tuple[str, str]]:
-        """The names and values that `pfe inspect` shows of one of its files."""
+        """Yields the names and values that `pfe inspect` shows of one of its files."""
         yield from show_fields(header, ("n", "threshold", "length"))
         if "label" in header:
             yield "label", header.text("label")
@@ -293,7 +307,8 @@ class Swe:
                 yield "beacon", until.url
 
     def restore(self, reader: Reader, progress: Progress = None) -> Any:
-        G, header, kind = self.group, reader.header, reader.header.text("kind")
+        G, header = self.group, reader.header
+        kind = header.text("kind")
         found: Any
         if kind == Ciphertext.kind:
             found = Ciphertext._read_opening(G, reader)

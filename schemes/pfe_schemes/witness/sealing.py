@@ -29,16 +29,17 @@ def block_nonce(number: int, is_last: bool) -> bytes:
 
 
 def _blocks(length: int) -> Iterator[tuple[bytes, int]]:
-    """Each block's nonce and length."""
+    """Yields each block's nonce and length."""
     count = _block_count(length)
     for i in range(count):
         yield block_nonce(i, i + 1 == count), min(BLOCK_BYTES, length - i * BLOCK_BYTES)
 
 
 def close_blocks(cipher: AESGCM | ChaCha20Poly1305, read: Read, length: int) -> Iterator[bytes]:
-    """The STREAM construction, which age has too."""
+    """Yields the encrypted blocks of the STREAM construction, which age has too."""
     for nonce, size in _blocks(length):
-        if len(block := read(size)) != size:
+        block = read(size)
+        if len(block) != size:
             raise InputError("the input shrank while it was being read")
         yield cipher.encrypt(nonce, block, None)
     if read(1):
@@ -46,11 +47,13 @@ def close_blocks(cipher: AESGCM | ChaCha20Poly1305, read: Read, length: int) -> 
 
 
 class Seal:
-    """AES-GCM alone does not bind a ciphertext to one key, so a commitment goes with it."""
+    """AES-GCM with a commitment, since that cipher alone does not bind a ciphertext to one key."""
 
     def __init__(self, mask: bytes, header_digest: bytes, length: int) -> None:
         material = HKDF(SHA256(), 64, None, label("seal") + header_digest).derive(mask)
-        self._cipher, self.commitment, self._length = AESGCM(material[:32]), material[32:], length
+        self._cipher = AESGCM(material[:32])
+        self.commitment = material[32:]
+        self._length = length
 
     def close(self, read: Read) -> Iterator[bytes]:
         return close_blocks(self._cipher, read, self._length)

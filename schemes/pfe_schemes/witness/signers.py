@@ -1,27 +1,36 @@
 """Sorts out the signatures that were brought to a ciphertext."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from pfe_framework import DecryptionError, FormatError, InputError, PairingGroup
 from pfe_framework.plugin import Array, once_property
 
-from .ciphertext import Terms
+from .ciphertext import LockTerms
 from .construction import are_valid, hash_tags, pair_with_generator, stack
 from .keys import Signature, signature_point
 
 
+class _Claim(NamedTuple):
+    """A signature that may be good, and its place in the caller's list."""
+
+    place: int
+    point: Array
+
+
 class Signers:
-    """For each tag, the signature of each key that has signed it. `faults` names the others.
+    """The signature of each key on each of a ciphertext's tags. `faults` names all the others.
 
     A signature that names its key is taken on trust until `verify`, which only a failure makes
     necessary. A bare one is tried against every key and tag.
     """
 
-    def __init__(self, G: PairingGroup, terms: Terms, signatures: Iterable[object]) -> None:
-        self._group, self._terms, self._faults = G, terms, dict[int, str]()
+    def __init__(self, G: PairingGroup, terms: LockTerms, signatures: Iterable[object]) -> None:
+        self._group, self._terms = G, terms
+        self._faults: dict[int, str] = {}
         self._places = {key: j for j, key in enumerate(terms.keys)}
-        # By tag, key and encoding: the signature's place in the list, and its point.
-        self._claims: dict[bytes, dict[int, dict[bytes, tuple[int, Array]]]]
+        # The claims are kept by tag, then by the key's number, then by their encoding.
+        self._claims: dict[bytes, dict[int, dict[bytes, _Claim]]]
         self._claims = {tag: {} for tag in terms.tags}
         for i, signature in enumerate(signatures):
             try:
@@ -49,42 +58,44 @@ class Signers:
 
     def _add(self, i: int, signature: object, point: Array) -> None:
         G = self._group
-        if not isinstance(signature, Signature):
-            tag, j = self._expected.get(G.encode(pair_with_generator(point)), (b"", -1))
-            fault = "is not valid under any of the keys, on the tag" if j < 0 else None
-        elif (j := self._places.get(signature.key, -1)) < 0:
-            fault = (
-                f"is by the key {signature.key.hex()[:12]}, which is not one of the ciphertext's"
-            )
+        if isinstance(signature, Signature):
+            if signature.key not in self._places:
+                key = signature.key.hex()[:12]
+                self._faults[i] = f"is by the key {key}, which is not one of the ciphertext's"
+                return
+            tag, j = signature.tag, self._places[signature.key]
+            if tag not in self._claims:
+                self._faults[i] = f"is by key {j}, but on another tag"
+                return
         else:
-            tag = signature.tag
-            fault = None if tag in self._claims else f"is by key {j}, but on another tag"
-        if fault:
-            self._faults[i] = fault
-        else:
-            self._claims[tag].setdefault(j, {}).setdefault(G.encode(point), (i, point))
+            paired = G.encode(pair_with_generator(point))
+            if paired not in self._expected:
+                self._faults[i] = "is not valid under any of the keys, on the tag"
+                return
+            tag, j = self._expected[paired]
+        self._claims[tag].setdefault(j, {}).setdefault(G.encode(point), _Claim(i, point))
 
     def verify(self) -> bool:
-        """Checks every signature. Returns whether any turned out bad."""
-        G, before = self._group, len(self._faults)
-        for tag, keys in self._claims.items() if not self.verified else ():
-            claims = [(j, data, *claim) for j in keys for data, claim in keys[j].items()]
+        """Checks every signature, once. Returns whether this call found any to be bad."""
+        if self.verified:
+            return False
+        G = self._group
+        faults_before = len(self._faults)
+        for tag, keys in self._claims.items():
+            claims = [(j, data, claim) for j in keys for data, claim in keys[j].items()]
             if not claims:
                 continue
-            points, vk = (
-                stack(G, [c[3] for c in claims]),
-                stack(G, [self._keys[c[0]] for c in claims]),
-            )
+            points = stack(G, [claim.point for _, _, claim in claims])
+            vk = stack(G, [self._keys[j] for j, _, _ in claims])
             valid = are_valid(points, hash_tags(G, [tag]), vk)
-            for (j, data, i, _), good in zip(claims, valid, strict=True):
+            for (j, data, claim), good in zip(claims, valid, strict=True):
                 if not good:
-                    self._faults[i] = (
-                        f"names key {j} ({self._terms.keys[j].hex()[:12]}), but is not valid"
-                    )
+                    key = self._terms.keys[j].hex()[:12]
+                    self._faults[claim.place] = f"names key {j} ({key}), but is not valid"
                     del keys[j][data]
             self._claims[tag] = {j: rivals for j, rivals in keys.items() if rivals}
         self.verified = True
-        return len(self._faults) > before
+        return len(self._faults) > faults_before
 
     @property
     def faults(self) -> str:
@@ -92,7 +103,7 @@ class Signers:
         return "; ".join(named[:10]) + (f"; and {len(named) - 10} more" if len(named) > 10 else "")
 
     def quorums(self) -> dict[bytes, dict[int, Array]]:
-        """For each tag, the signatures of the first t keys that have one."""
+        """Returns, for each tag, the signatures of the first t keys that have one."""
         threshold = self._terms.threshold
         if any(len(keys) < threshold for keys in self._claims.values()):
             self.verify()  # so that the count is of good ones
@@ -103,6 +114,6 @@ class Signers:
                 + (f"; {self.faults}" if self._faults else "")
             )
         return {
-            tag: {j: next(iter(keys[j].values()))[1] for j in sorted(keys)[:threshold]}
+            tag: {j: next(iter(keys[j].values())).point for j in sorted(keys)[:threshold]}
             for tag, keys in self._claims.items()
         }

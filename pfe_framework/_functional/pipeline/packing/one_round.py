@@ -9,7 +9,6 @@ import numpy as np
 from ...._core.aliases import Flags, Integers
 from ...._core.groups.arrays import Array
 from ...._core.groups.logs import discrete_logs
-from ...._core.groups.tiling import tiling_of
 from ...._core.randomness import SystemRng
 from ... import planner
 from ...codec import Contents
@@ -56,7 +55,7 @@ class Round:
         lines, width = -(-total // each), search.bounds.high - search.bounds.low
         results, fit = np.empty((lines * each, others), np.int64), np.empty(lines, np.bool_)
         elements, end, unfit = search.plan.elements * others, 0, 0
-        least = min(search.plan.least_rows, 2 * tiling_of(group).most_elements // elements or 1)
+        least = min(search.plan.least_rows, 2 * group.tiling.most_elements // elements or 1)
         for some in planner.tiles(group, lines, elements, least):
             rows, end = slice(each * some.start, each * some.stop), some.stop
             values, base = self.values(rows, digits.pack)

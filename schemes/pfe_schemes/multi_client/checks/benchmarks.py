@@ -19,10 +19,12 @@ def run(bench: Bench) -> None:
 
 
 def _round(bench: Bench, n: int, batch: int) -> None:
-    """Each call has a new scope, so that nothing it needs is left from the call before."""
-    scopes, ids = map(str, itertools.count()), [str(i) for i in range(batch)]
+    """Times one round. Each call has a new scope, so that it reuses nothing from the last."""
+    scopes = map(str, itertools.count())
+    ids = [str(i) for i in range(batch)]
     dice = np.random.default_rng(n)
-    xs, y = dice.integers(-3, 4, (CLIENTS, batch, n)), dice.choice((-2, -1, 1, 2), CLIENTS * n)
+    xs = dice.integers(-3, 4, (CLIENTS, batch, n))
+    y = dice.choice((-2, -1, 1, 2), CLIENTS * n)
 
     def set_up() -> Parties:
         new = Parties(bench.scheme.name, bench.scheme.group, [n] * CLIENTS)

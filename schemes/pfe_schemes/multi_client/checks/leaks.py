@@ -32,7 +32,7 @@ class Play:
         return self._G.corrupt() if client in self.corrupt else nullcontext()
 
     def send(self, rows: Sequence[Any], label: str = "a", scope: str = "") -> None:
-        """A value or a row from each client in turn, or None from one that sends nothing."""
+        """Has each client in turn encrypt its value or row. A client with None sends nothing."""
         for i, (client, row) in enumerate(zip(self._parties.clients, rows, strict=False)):
             if row is not None:
                 with self._acting(i):
@@ -42,14 +42,16 @@ class Play:
     def sign(
         self, function: Any, by: Sequence[int], scope: str = "", signers: list[int] | None = None
     ) -> None:
-        """These clients send their shares. Where an authority makes the keys, there are none."""
-        for i in () if self._parties.has_authority else by:
+        """Has the clients in `by` send their shares. Under an authority there are none."""
+        if self._parties.has_authority:
+            return
+        for i in by:
             with self._acting(i):
                 options = {"scope": scope, "signers": signers, "allow_disclosure": True}
                 self.seen.append(self._scheme.share(self._parties.clients[i], function, **options))
 
     def key(self, function: Any, scope: str = "") -> None:
-        """The observer gets a key, or every share of it."""
+        """Gives the observer a key, or every share of it."""
         if self._parties.has_authority:
             self.seen.append(self._parties.key(function, scope=scope, allow_disclosure=True))
         self.sign(function, range(len(self._parties.widths)), scope)
@@ -142,7 +144,8 @@ SCENES_OF_SHARES = {
 def _check(name: str, observer: Any, scene: Scene) -> None:
     def world(hidden: int, result: int) -> Callable[[Any], list[Any]]:
         def make(G: Any) -> list[Any]:
-            scene.act(play := Play(name, G, scene.widths), hidden, result)
+            play = Play(name, G, scene.widths)
+            scene.act(play, hidden, result)
             return play.seen
 
         return make

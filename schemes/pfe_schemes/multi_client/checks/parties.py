@@ -8,7 +8,7 @@ from pfe_framework.plugin import once_property
 
 
 class Parties:
-    """A new setup. Its record is in memory, so the user's own is never touched."""
+    """The parties of a new setup. Their ledger is in memory, so the user's own is never touched."""
 
     def __init__(
         self,
@@ -19,7 +19,8 @@ class Parties:
         title: str = "",
     ) -> None:
         self.scheme: Any = pfe.scheme(name, backend=group, ledger=":memory:")
-        self.widths, self.has_authority = tuple(widths), not hasattr(self.scheme, "join")
+        self.widths = tuple(widths)
+        self.has_authority = not hasattr(self.scheme, "join")
         if self.has_authority:
             self.master = self.scheme.setup(list(widths), rng=rng)
         else:
@@ -38,7 +39,7 @@ class Parties:
         return [self.new_client(i) for i in range(len(self.widths))]
 
     def encrypt(self, xs: Any, ids: Sequence[str], **options: Any) -> list[Any]:
-        """A batch from each client, of its rows in `xs`."""
+        """Returns a batch from each client, of its rows in `xs`."""
         pairs = zip(self.clients, xs, strict=True)
         return [self.scheme.encrypt(client, x, ids=ids, **options) for client, x in pairs]
 

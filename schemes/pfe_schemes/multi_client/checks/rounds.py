@@ -16,7 +16,8 @@ from .parties import Parties
 pytestmark = pytest.mark.scheme("mcfe", "dmcfe")
 CASES = json.loads(files(__package__).joinpath("known_answers.json").read_bytes())["cases"]
 
-SMALL, TOP = (-100, 100), 2**63 - 1
+SMALL = (-100, 100)
+TOP = 2**63 - 1
 IDS = "a", "größe"
 X = np.array([[[4, -5], [0, 0]], [[1, 2], [-3, 9]], [[7, 0], [6, -1]]])
 W, Y = [2, 0, -1], [1, -2, 0, 3, 0, 0]
@@ -27,7 +28,7 @@ FORMS = {
 BOTH_FORMS = pytest.mark.parametrize("form", FORMS)
 
 
-class Round(Parties):
+class SentRound(Parties):
     """Three clients that have sent `X` in the scope "round", and a key of each form for it."""
 
     def __init__(self, name: str, group: pfe.PairingGroup) -> None:
@@ -47,17 +48,17 @@ class Round(Parties):
 
 
 @once
-def _round(name: str, backend: str) -> Round:
-    return Round(name, pfe.group(backend))
+def _round(name: str, backend: str) -> SentRound:
+    return SentRound(name, pfe.group(backend))
 
 
 @pytest.fixture
-def sent(scheme: Any) -> Round:
+def sent(scheme: Any) -> SentRound:
     return _round(scheme.name, scheme.backend)
 
 
 def in_hex(obj: Any, kind: str) -> list[str]:
-    """Its elements, which must all be of this kind."""
+    """Returns an object's elements as hex. They must all be of this kind."""
     elements = {name: some for name, some in obj.elements().items() if some}
     assert list(elements) == [kind]
     return [element.hex() for element in elements[kind]]
@@ -67,7 +68,8 @@ def in_hex(obj: Any, kind: str) -> list[str]:
 def test_known_answers(scheme: Any, form: str) -> None:
     (case,) = (case for case in CASES if case["scheme"] == scheme.name and form in case)
     given = {name: case[name] for name in ("scheme", "seed", "widths", "scope", "ids", "x", form)}
-    rng, scope = pfe.SeededRng(case["seed"].encode()), case["scope"]
+    rng = pfe.SeededRng(case["seed"].encode())
+    scope = case["scope"]
     parties = Parties(scheme.name, scheme.group, case["widths"], rng, case.get("title", ""))
     function = pfe.Sum(case["sum"]) if form == "sum" else case["y"]
     rows = parties.encrypt(case["x"], case["ids"], scope=scope)
@@ -90,28 +92,28 @@ def test_known_answers(scheme: Any, form: str) -> None:
     }
 
 
-def test_backends_give_the_same_bytes(sent: Round, peer: str) -> None:
+def test_backends_give_the_same_bytes(sent: SentRound, peer: str) -> None:
     for obj, twin in zip(sent.objects, _round(sent.scheme.name, peer).objects, strict=True):
         assert pfe.dumps(obj) == pfe.dumps(twin), repr(obj)
 
 
-def test_objects_cross_between_backends(sent: Round, peer: str) -> None:
+def test_objects_cross_between_backends(sent: SentRound, peer: str) -> None:
     theirs = _round(sent.scheme.name, peer)
     assert sent.decrypt("total", [theirs.rows[0], sent.rows[1]]) == FORMS["total"][1]
 
 
 @BOTH_FORMS
-def test_rows_are_matched_by_id_and_follow_the_first_batch(sent: Round, form: str) -> None:
+def test_rows_are_matched_by_id_and_follow_the_first_batch(sent: SentRound, form: str) -> None:
     first, second, third = sent.rows
     assert sent.decrypt(form, [third[::-1], first, second]) == FORMS[form][1][::-1]
 
 
 @pytest.mark.parametrize(("form", "support"), [("columns", (0, 2)), ("total", (0, 1))])
-def test_only_the_support_is_needed(sent: Round, form: str, support: tuple[int, ...]) -> None:
+def test_only_the_support_is_needed(sent: SentRound, form: str, support: tuple[int, ...]) -> None:
     assert sent.decrypt(form, [sent.rows[i][:1] for i in support]) == FORMS[form][1][:1]
 
 
-def test_the_bounds_count_and_a_miss_keeps_the_other_results(sent: Round) -> None:
+def test_the_bounds_count_and_a_miss_keeps_the_other_results(sent: SentRound) -> None:
     assert FORMS["columns"][1] == [[1, -10], [-6, 1]]
     with pytest.raises(pfe.OutOfRangeError) as caught:
         sent.decrypt("columns", sent.rows, bounds=(-6, 1))
@@ -136,7 +138,7 @@ def test_the_ends_of_int64(scheme: Any) -> None:
 
 
 @BOTH_FORMS
-def test_a_missing_row_is_named_or_masked(sent: Round, form: str) -> None:
+def test_a_missing_row_is_named_or_masked(sent: SentRound, form: str) -> None:
     rows = [*sent.rows[1:], sent.rows[0][:1]]
     with pytest.raises(pfe.MismatchError, match=r"client 0.*größe|größe.*client 0"):
         sent.decrypt(form, rows)
@@ -145,13 +147,13 @@ def test_a_missing_row_is_named_or_masked(sent: Round, form: str) -> None:
 
 
 @BOTH_FORMS
-def test_a_missing_or_doubled_client_is_named(sent: Round, form: str) -> None:
+def test_a_missing_or_doubled_client_is_named(sent: SentRound, form: str) -> None:
     for rows in (sent.rows[1:], [*sent.rows, sent.rows[0]]):
         with pytest.raises(pfe.MismatchError, match="client 0"):
             sent.decrypt(form, rows)
 
 
-def test_rows_of_another_scope_scale_or_setup_are_refused(sent: Round) -> None:
+def test_rows_of_another_scope_scale_or_setup_are_refused(sent: SentRound) -> None:
     stranger = Parties(sent.scheme.name, sent.scheme.group, sent.widths).new_client(0)
     sent.scheme.enrol(stranger)
     for client, options, problem in (
@@ -164,7 +166,7 @@ def test_rows_of_another_scope_scale_or_setup_are_refused(sent: Round) -> None:
             sent.decrypt("total", [sent.rows[1][1:], odd])
 
 
-def test_what_cannot_be_done_exactly_is_refused(sent: Round) -> None:
+def test_what_cannot_be_done_exactly_is_refused(sent: SentRound) -> None:
     for x, problem in (([2**63, 1], "int64"), ([1, 0.5], "scale"), ([1, 2, 3], r"2.*3")):
         with pytest.raises(pfe.InputError, match=problem):
             sent.scheme.encrypt(sent.clients[0], [x], ids=["new"])
@@ -173,7 +175,7 @@ def test_what_cannot_be_done_exactly_is_refused(sent: Round) -> None:
             sent.key(function, scope="new")
 
 
-def test_a_client_encrypts_one_row_under_an_id(sent: Round) -> None:
+def test_a_client_encrypts_one_row_under_an_id(sent: SentRound) -> None:
     again = sent.scheme.encrypt(sent.clients[0], X[0, :1], ids=IDS[:1], scope="round")
     assert again.elements() == sent.rows[0][:1].elements()
     with pytest.raises(pfe.PolicyError):
@@ -189,7 +191,9 @@ def test_a_client_encrypts_one_row_under_an_id(sent: Round) -> None:
         pytest.param([1, 0, 0, 0, 0, 0], "new", id="a score of one client"),
     ],
 )
-def test_a_key_that_could_show_a_client_is_refused(sent: Round, function: Any, scope: str) -> None:
+def test_a_key_that_could_show_a_client_is_refused(
+    sent: SentRound, function: Any, scope: str
+) -> None:
     with pytest.raises(pfe.PolicyError):
         sent.key(function, scope=scope)
 
@@ -211,7 +215,7 @@ def test_setups_are_fresh(scheme: Any) -> None:
     assert one.setup_id != other.setup_id
 
 
-def test_every_object_comes_back_whole(sent: Round) -> None:
+def test_every_object_comes_back_whole(sent: SentRound) -> None:
     def reloaded(obj: Any) -> Any:
         return pfe.loads(pfe.dumps(obj), backend=sent.scheme.backend)
 
@@ -225,7 +229,7 @@ def test_every_object_comes_back_whole(sent: Round) -> None:
         assert sent.scheme.decrypt(reloaded(key), rows, bounds=SMALL).tolist() == FORMS[form][1][:1]
 
 
-def test_a_file_cut_short_or_changed_is_refused(sent: Round) -> None:
+def test_a_file_cut_short_or_changed_is_refused(sent: SentRound) -> None:
     for data in map(pfe.dumps, sent.objects):
         # A change in the last checksum shows only after decoding, which is slow.
         for i in (*range(0, len(data) - 32, 7), len(data) - 1):

@@ -22,7 +22,8 @@ from pfe_framework.commands import (
     write_secret,
 )
 
-from .shared import MinClients, Model, Summed, Weights, choose_function, load_own, write_made
+from .choose_function import MinClients, Model, Summed, Weights, choose_function
+from .files import load_own, write_made
 
 app = typer.Typer(
     no_args_is_help=True,

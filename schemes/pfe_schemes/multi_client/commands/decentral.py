@@ -32,8 +32,9 @@ from pfe_framework.commands import (
 )
 
 from ..roster import Roster
-from .requesting import build_request
-from .shared import MinClients, Model, Summed, Weights, choose_function, load_own, write_made
+from .build_request import build_request
+from .choose_function import MinClients, Model, Summed, Weights, choose_function
+from .files import load_own, write_made
 from .wording import fingerprint_of, request_lines, roster_lines
 
 app = typer.Typer(
@@ -77,7 +78,7 @@ def _load(path: Path, kind: str, *kinds: str, **place: Any) -> tuple[Any, Any]:
 
 
 def _roster_and_reader(path: Path) -> tuple[Roster, int | None]:
-    """The roster in a file, and whose key that file is, if it is one."""
+    """Returns the roster in a file, and the client's number if the file is a client's key."""
     _, found = _load(path, "roster", "client-key")
     return (found, None) if isinstance(found, Roster) else (found.roster, found.client)
 
@@ -182,7 +183,8 @@ def fingerprint(file: RosterOrKey, expected: Expected = None, quiet: Quiet = Fal
     if expected is not None:
         with naming(file):
             found._check_fingerprint(expected)
-    _notes(list(roster_lines(found, you))[:-1], quiet)
+    *client_lines, _fingerprint_line = roster_lines(found, you)
+    _notes(client_lines, quiet)
     print(fingerprint_of(found))
 
 
@@ -201,7 +203,8 @@ def client_key(
     You use this key to encrypt your rows and to approve requests. Keep it secret.
     """
     check_output(output, secret, roster, force=force)
-    (scheme, own), (_, found) = _load(secret, "secret-key"), _load(roster, "roster")
+    scheme, own = _load(secret, "secret-key")
+    _, found = _load(roster, "roster")
     with naming(roster):
         if expected is not None:
             found._check_fingerprint(expected)
@@ -284,7 +287,8 @@ def request(
 @app.command()
 def read(file: RosterOrKey, request: RequestFile, quiet: Quiet = False) -> None:
     """Owner: show what a request would reveal, without approving."""
-    (found, you), (_, asked) = _roster_and_reader(file), _load(request, "request")
+    found, you = _roster_and_reader(file)
+    _, asked = _load(request, "request")
     with naming(request):
         print("\n".join(request_lines(asked, found, you, all_weights=True)))
 
@@ -350,6 +354,7 @@ def combine(
     """
     check_output(output, *shares, force=force)
     loaded = [_load(path, "share", backend=backend, threads=threads) for path in shares]
+    scheme, _ = loaded[0]
     with naming(*shares):
-        key = loaded[0][0].combine([share for _, share in loaded])
+        key = scheme.combine([share for _, share in loaded])
     write_made(lambda: key, output, protect, force)

@@ -17,13 +17,14 @@ def counted(count: int, noun: str) -> str:
 
 
 def fingerprint_of(roster: Roster) -> str:
-    """In groups of four digits, to read aloud."""
+    """Returns the roster's fingerprint in groups of four digits, to read aloud."""
     return roster.fingerprint.hex(" ", 2)
 
 
 def _client(roster: Roster, i: int, you: int | None) -> str:
     name = roster.cards[i].name
-    return f"client {i}" + " (you)" * (i == you) + (f" {quoted(name)}" if name else "")
+    client = f"client {i} (you)" if i == you else f"client {i}"
+    return f"{client} {quoted(name)}" if name else client
 
 
 def _clients(roster: Roster, numbers: Iterable[int], you: int | None) -> str:
@@ -48,7 +49,7 @@ def roster_lines(roster: Roster, you: int | None = None) -> Iterator[str]:
 
 
 def _spans(request: Request, roster: Roster) -> list[tuple[int, int]]:
-    """Where each client's weights are."""
+    """Returns the start and end of each client's weights."""
     widths = roster.widths if request.form == "total" else [1] * len(roster)
     return list(pairwise(accumulate(widths, initial=0)))
 
@@ -90,7 +91,7 @@ def _score_lines(
 def request_lines(
     request: Request, roster: Roster, you: int | None, *, all_weights: bool = False
 ) -> Iterator[str]:
-    """A warning comes last, beside the question.
+    """Yields a request in words. Any warning comes last, beside the question.
 
     Unless `all_weights`, a model's estimate of disclosure stands in the place of its weights.
     """
@@ -117,7 +118,8 @@ def request_lines(
     least = roster.min_clients or LEAST_CLIENTS
     if objection := signers_objection(request, functions, least, roster._names):
         yield f"warning: signers refuse this request by default, since {objection}"
-    for owner in request.signers if request.encoder and not objection else ():
-        assert request.encoder is not None
-        if problem := plugin.noise_objection(request.encoder, request.weights, owner):
-            yield f"warning: {_client(roster, owner, you)} will refuse, and be told that {problem}"
+    elif request.encoder:
+        for owner in request.signers:
+            if problem := plugin.noise_objection(request.encoder, request.weights, owner):
+                who = _client(roster, owner, you)
+                yield f"warning: {who} will refuse, and be told that {problem}"

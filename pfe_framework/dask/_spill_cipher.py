@@ -15,8 +15,8 @@ from .._core.extras import require
 _KEY_BYTES, _NONCE_BYTES = 32, 16
 
 
-class Seal:
-    """A key for one call. It only hides: a worker's disk is trusted not to change anything."""
+class SpillCipher:
+    """Encrypts the results of one call. It only hides: a disk is trusted to change nothing."""
 
     def __init__(self) -> None:
         self._key = os.urandom(_KEY_BYTES)
@@ -24,10 +24,10 @@ class Seal:
     def _masked(self, nonce: bytes, data: bytes) -> bytes:
         return Cipher(algorithms.AES(self._key), modes.CTR(nonce)).encryptor().update(data)
 
-    def close(self, value: object) -> bytes:
+    def encrypt(self, value: object) -> bytes:
         nonce = os.urandom(_NONCE_BYTES)
         data = require("cloudpickle", "dask", "a Dask cluster").dumps(value)
         return nonce + self._masked(nonce, data)
 
-    def open(self, sealed: bytes) -> Any:
+    def decrypt(self, sealed: bytes) -> Any:
         return pickle.loads(self._masked(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:]))

@@ -16,11 +16,11 @@ from ..joining import check_ids_of
 from ..names import quoted
 from ..requests import Request
 from ..roster import Roster
-from .shared import Function
+from .choose_function import ChosenFunction
 
 
 def _signer(roster: Roster, word: str) -> int:
-    """A client's number, or else its name."""
+    """Returns the number of the one client that has this word as its number or its name."""
     found = [i for i, name in enumerate(roster.names) if word and word in (str(i), name)]
     if len(found) != 1:
         raise pfe.InputError(
@@ -30,7 +30,7 @@ def _signer(roster: Roster, word: str) -> int:
     return found[0]
 
 
-def _arrived(scheme: DmcfeScheme, roster: Roster, path: Path, *, with_ids: bool) -> Ciphertext:
+def _load_rows(scheme: DmcfeScheme, roster: Roster, path: Path, *, with_ids: bool) -> Ciphertext:
     place: dict[str, Any] = {"backend": scheme.backend, "threads": scheme.group.threads}
     rows = load(path, Ciphertext.kind, **place)[1] if with_ids else load_empty(path)
     if not isinstance(rows, Ciphertext):
@@ -44,22 +44,22 @@ def _arrived(scheme: DmcfeScheme, roster: Roster, path: Path, *, with_ids: bool)
 
 
 def _blank_key(request: Request, roster: Roster) -> Key:
-    """It takes and refuses the same rows as the request's key will, but opens none."""
-    functions, m = request._functions(roster), request._terms.outputs
-    functions = replace(functions, names=roster.names)
+    """Returns a key that takes and refuses the same rows as the request's will, but opens none."""
+    functions = replace(request._functions(roster), names=roster.names)
     description = request._terms.description(roster.n, request.columns)
-    D = roster.setup.construction.G.zeros(len(request.weights), 2 * (m or 1))
+    D = roster.setup.construction.G.zeros(len(request.weights), 2 * (request._terms.outputs or 1))
     return Key.assembled(roster.setup, description, (D,), functions, None, is_batch=True)
 
 
 def _request(
     scheme: DmcfeScheme,
     roster: Roster,
-    function: Function,
+    function: ChosenFunction,
     scope: str | bytes | None,
     signing: list[int],
 ) -> Request:
-    y, is_sum = function.weights, isinstance(function.weights, pfe.Sum)
+    y = function.weights
+    is_sum = isinstance(y, pfe.Sum)
     if is_sum and y.weights is None:
         y = pfe.Sum(np.isin(range(len(roster)), signing).astype(np.int64))
     request = scheme.request(
@@ -77,7 +77,7 @@ def _request(
 def build_request(
     scheme: DmcfeScheme,
     roster: Roster,
-    function: Function | pfe.LinearModel,
+    function: ChosenFunction | pfe.LinearModel,
     scope: str | bytes | None,
     signers: str | None,
     paths: list[Path],
@@ -85,8 +85,11 @@ def build_request(
     allow_misses: bool,
     allow_disclosure: bool,
 ) -> Request:
-    """Without `scope` or `signers`, they are those of the rows. A plain sum is over the signers."""
-    batches = [_arrived(scheme, roster, path, with_ids=not allow_misses) for path in paths]
+    """Returns a request, once it has been checked against any files of rows.
+
+    By default the scope and the signers are those of the rows. A plain sum is over the signers.
+    """
+    batches = [_load_rows(scheme, roster, path, with_ids=not allow_misses) for path in paths]
     if scope is None and batches and batches[0].scope:  # a lasting key must be asked for by name
         scope = batches[0].scope
     signing = sorted({rows.client or 0 for rows in batches}) or list(range(len(roster)))
@@ -95,8 +98,8 @@ def build_request(
     if isinstance(function, pfe.LinearModel):
         for path, rows in zip(paths, batches, strict=True):  # before the ledger records the model
             with naming(path):
-                expected, owners = function.encoder.fingerprint, ("model", "rows")
-                plugin.check_rows_encoder(expected, rows.encoded_by, owners)
+                expected = function.encoder.fingerprint
+                plugin.check_rows_encoder(expected, rows.encoded_by, ("model", "rows"))
         request: Request = function.request(
             scheme, roster, scope=scope, signers=signing, allow_disclosure=allow_disclosure
         )

@@ -17,13 +17,7 @@ def _import(plugin: ConformancePlugin) -> ModuleType:
     return importlib.import_module(plugin.module)
 
 
-def names_in(name: str) -> dict[str, Any]:
-    """What the module of one plugin's checks defines."""
-    (plugin,) = (plugin for plugin in conformance_plugins() if plugin.name == name)
-    return {key: value for key, value in vars(_import(plugin)).items() if not key.startswith("__")}
-
-
-class Checks(pytest.Module):
+class PluginChecks(pytest.Module):
     """One plugin's module. It keeps the suite's path, so that the suite's hooks apply to it."""
 
     def __init__(self, *, plugin: ConformancePlugin, **options: Any) -> None:
@@ -40,13 +34,14 @@ class Checks(pytest.Module):
         marks = getattr(self.obj, "pytestmark", [])  # which pytest reads only of its own imports
         for mark in marks if isinstance(marks, list) else [marks]:
             self.add_marker(mark)
-        if not (found := list(super().collect())):
+        found = list(super().collect())
+        if not found:
             raise self.CollectError(f"{about} have no test; a test's name starts with test_")
         return found
 
 
-class AllChecks(pytest.File):
-    def collect(self) -> Iterable[Checks]:
+class AllPluginChecks(pytest.File):
+    def collect(self) -> Iterable[PluginChecks]:
         for plugin in conformance_plugins():
             nodeid = f"{self.nodeid}::{plugin.name}"
-            yield Checks.from_parent(self, path=self.path, nodeid=nodeid, plugin=plugin)
+            yield PluginChecks.from_parent(self, path=self.path, nodeid=nodeid, plugin=plugin)

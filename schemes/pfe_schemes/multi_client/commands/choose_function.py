@@ -1,15 +1,14 @@
-"""What both schemes' commands use: the choice of a function, and files in and out."""
+"""The options with which the commands of both schemes choose what a key computes."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from pfe_framework import InputError, LinearModel, MismatchError, Sum, dumps
-from pfe_framework.commands import TableOptions, load, new_passphrase, open_output, read_weights
-from pfe_framework.plugin import Scale, Stored
+from pfe_framework import InputError, LinearModel, MismatchError, Sum
+from pfe_framework.commands import TableOptions, read_weights
+from pfe_framework.plugin import Scale
 
 from ..clients import MasterKey
 from ..roster import Roster
@@ -46,7 +45,7 @@ MinClients = Annotated[
 ]
 
 
-class Function(NamedTuple):
+class ChosenFunction(NamedTuple):
     """What a key is to compute. A model's weights have been scaled and rounded already."""
 
     weights: Any
@@ -69,9 +68,9 @@ def choose_function(
     whole: MasterKey | Roster,
     table: TableOptions,
     quiet: bool,
-) -> Function | LinearModel:
-    """`whole` knows all clients' columns."""
-    if summed + (weights is not None) + (model is not None) != 1:
+) -> ChosenFunction | LinearModel:
+    """Returns what --sum, --weights or --model asks for. `whole` knows all clients' columns."""
+    if [summed, weights is not None, model is not None].count(True) != 1:
         raise InputError("give one of --sum, --weights and --model")
     if model is not None:
         numbers = read_weights(model, whole.n, table, whole.columns, quiet=quiet)
@@ -84,23 +83,8 @@ def choose_function(
             )
         if not len(numbers.values):
             raise InputError(f"{model} has no row of weights")
-        return Function(numbers.values, table.scale, numbers.ids, numbers.columns)
+        return ChosenFunction(numbers.values, table.scale, numbers.ids, numbers.columns)
     if replace(table, scale=None) != TableOptions():
         raise InputError("the options for reading a table can only be used with --model")
     listed = None if weights is None else list(map(_number, weights.split(",")))
-    return Function(Sum(listed), table.scale)
-
-
-def load_own(name: str, path: Path, kind: str, *kinds: str, **place: Any) -> tuple[Any, Any]:
-    """As `load`, for a file that must be of the scheme with this name."""
-    scheme, obj = load(path, kind, *kinds, **place)
-    if scheme.name != name:
-        raise MismatchError(f"{path} is a file of {scheme.name}, and not of {name}")
-    return scheme, obj
-
-
-def write_made(make: Callable[[], Stored], output: Path, protect: bool, force: bool) -> None:
-    """Opens the output and asks for its passphrase first, since `make` uses up a scope."""
-    with open_output(output, secret=True, force=force) as file:
-        passphrase = new_passphrase(output) if protect else None
-        file.write(dumps(make(), passphrase=passphrase))
+    return ChosenFunction(Sum(listed), table.scale)

@@ -15,8 +15,11 @@ def _results(tallies: Mapping[Cell, Tally]) -> Iterator[str]:
         return tallies.get(cell, Tally()).state
 
     places = [(backend.name, curve) for backend in all_backends() for curve in backend.curves]
-    rows = [["", *(b for b, _ in places), "leak"], ["", *(curve for _, curve in places), "test"]]
-    rows.append([GROUP_LAYER, *(state(GROUP_LAYER, *place) for place in places), "-"])
+    rows = [
+        ["", *(backend for backend, _ in places), "leak"],
+        ["", *(curve for _, curve in places), "test"],
+        [GROUP_LAYER, *(state(GROUP_LAYER, backend, curve) for backend, curve in places), "-"],
+    ]
     others = []
     for scheme in pfe.schemes():
         own = [curve for backend, curve in places_of(scheme) if backend == NO_BACKEND]
@@ -25,17 +28,21 @@ def _results(tallies: Mapping[Cell, Tally]) -> Iterator[str]:
             others.append(f"{scheme.name}, which uses no backend: {', '.join(states)}")
         if len(own) < len(scheme.curves):
             cells = (state(scheme.name, b, c) if c in scheme.curves else "-" for b, c in places)
-            tested = (scheme.name, leaks.BACKEND) in tallies or is_functional(scheme, driven=False)
+            tested = (scheme.name, leaks.BACKEND) in tallies or is_functional(
+                scheme, needs_trial=False
+            )
             leak = state(scheme.name, leaks.BACKEND) if tested else "-"
             rows.append([scheme.name, *cells, leak])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
     yield from others
-    yield from (f"Checks of {c[0]}: {state(*c)}" for c in sorted(tallies) if len(c) == 1)
+    for cell in sorted(tallies):
+        if len(cell) == 1:
+            yield f"Checks of {cell[0]}: {tallies[cell].state}"
 
 
 def _gaps(tallies: Mapping[Cell, Tally]) -> Iterator[str]:
-    """What was not checked, and why."""
+    """Yields a line for each thing that was not checked, with the reason."""
     skips: dict[str, set[str]] = {}
     for cell, tally in tallies.items():
         for reason in tally.skipped:

@@ -18,8 +18,9 @@ from .bench import Bench
 from .peers import Peer, other_libraries
 
 
-def _fitting(name: str) -> list[BenchmarkPlugin]:
-    family, plugins = registry().scheme(name).family, registry().benchmarks.uncontested()
+def _benchmarks_for(name: str) -> list[BenchmarkPlugin]:
+    family = registry().scheme(name).family
+    plugins = registry().benchmarks.uncontested()
     return [plugin for plugin in plugins if name in plugin.schemes or family in plugin.families]
 
 
@@ -39,7 +40,7 @@ class Run:
         self._schemes: dict[str, list[Any]] = {}
 
     @contextlib.contextmanager
-    def _surviving(self, about: str) -> Iterator[None]:
+    def _noting_failure(self, about: str) -> Iterator[None]:
         try:
             yield
         except (Exception, SystemExit) as error:
@@ -49,14 +50,14 @@ class Run:
     def choose(
         self, names: Sequence[str], backend: str | None, curve: str | None, threads: Sequence[int]
     ) -> None:
-        """Each scheme that is named must have a benchmark. With no names, takes all that work."""
+        """Makes the named schemes, each of which must have a benchmark, or else all that work."""
 
         def make(name: str) -> None:
             self._schemes[name] = [create_scheme(name, backend, curve, t) for t in threads]
 
         for name in names:
             make(name)
-            if not (_has_trial(self._schemes[name][0]) or _fitting(name)):
+            if not (_has_trial(self._schemes[name][0]) or _benchmarks_for(name)):
                 raise InputError(
                     f"pfe bench does not know the family of {name}, and no plugin has a "
                     "benchmark for it"
@@ -64,20 +65,21 @@ class Run:
         if names:
             return
         found = [info.name for info in schemes() if not curve or curve in info.curves]
-        if not found or (curve in (None, *CURVES) and (backend or os.environ.get("PFE_BACKEND"))):
+        is_backend_named = bool(backend or os.environ.get("PFE_BACKEND"))
+        if not found or (is_backend_named and curve in (None, *CURVES)):
             group(backend, curve)  # a wrong curve or backend is not the schemes' fault
         for name in found:
-            with self._surviving(f"the scheme {name} was not timed"):
+            with self._noting_failure(f"the scheme {name} was not timed"):
                 make(name)
 
     def _peers(self) -> dict[str, Peer]:
         peers: dict[str, Peer] = {}
         for plugin in registry().backends.records.values():
             if plugin.peers and backend_info(plugin).available:
-                with self._surviving(f"the peers of the backend {plugin.name} were not timed"):
+                with self._noting_failure(f"the peers of the backend {plugin.name} were not timed"):
                     peers |= plugin.peers()
         for name, make in other_libraries().items():
-            with self._surviving(f"the peer {name} was not timed"):
+            with self._noting_failure(f"the peer {name} was not timed"):
                 peers[name] = make()
         return peers
 
@@ -86,27 +88,27 @@ class Run:
     ) -> None:
         stopwatch = measure.Stopwatch(seconds, self._peers() if with_peers else {})
         made = itertools.chain.from_iterable(self._schemes.values())
-        functional = [one for one in made if _has_trial(one)]
-        for one, n in itertools.product(functional, lengths):
-            one.construction(one.group, n)  # a length past a limit fails before the work
-        for one, n, m in itertools.product(functional, lengths, batches):
-            self._note(f"Timing {one.name}, n={n}, batch={m}, threads={one.group.threads}")
-            with self._surviving(f"the benchmark of {one.name} failed"):
-                self.figures += list(measure.functional(one, n, m, stopwatch))
-        for name, some in self._schemes.items():
-            for plugin in _fitting(name):
+        functional = [scheme for scheme in made if _has_trial(scheme)]
+        for scheme, n in itertools.product(functional, lengths):
+            scheme.construction(scheme.group, n)  # a length past a limit fails before the work
+        for scheme, n, m in itertools.product(functional, lengths, batches):
+            self._note(f"Timing {scheme.name}, n={n}, batch={m}, threads={scheme.group.threads}")
+            with self._noting_failure(f"the benchmark of {scheme.name} failed"):
+                self.figures += list(measure.time_functional(scheme, n, m, stopwatch))
+        for name, by_threads in self._schemes.items():
+            for plugin in _benchmarks_for(name):
                 if plugin.peers_only and not with_peers:
                     continue
-                for one in some if plugin.threaded else some[:1]:
-                    bench = Bench(one, tuple(lengths), tuple(batches), with_peers, stopwatch)
-                    self._plugged(plugin, name, bench)
+                for scheme in by_threads if plugin.threaded else by_threads[:1]:
+                    bench = Bench(scheme, tuple(lengths), tuple(batches), with_peers, stopwatch)
+                    self._run_plugin(plugin, name, bench)
         for name, peer in stopwatch.peers.items():
             if hasattr(peer, "note") and any(name in figure.peers_ms for figure in self.figures):
                 self.remarks[str(peer.note)] = None
 
-    def _plugged(self, plugin: BenchmarkPlugin, name: str, bench: Bench) -> None:
+    def _run_plugin(self, plugin: BenchmarkPlugin, name: str, bench: Bench) -> None:
         self._note(f"Timing {name}: {plugin.name}")
-        with self._surviving(f"the benchmark {plugin.name} of {name} failed"):
+        with self._noting_failure(f"the benchmark {plugin.name} of {name} failed"):
             # A generator would run nothing, and seem to have succeeded.
             if resolve(plugin.run, "it")(bench) is not None:
                 raise InputError("it must report through its bench, and return nothing")
