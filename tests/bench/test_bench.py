@@ -94,10 +94,8 @@ def test_a_wrong_mcl_is_left_out_and_the_rest_are_reported(failing, monkeypatch,
 @pytest.mark.parametrize(
     "options", ["--scheme nope", "--length 5000", "--plot t.xyz", "--json a/b"]
 )
-def test_bad_options_fail_before_any_timing(python, tmp_path, options):
-    done = python("-m", "pfe_framework", "bench", *options.split(), check=False)
-    assert (done.returncode, done.stdout) == (1, "")
-    assert done.stderr.startswith("error: ")
+def test_bad_options_fail_before_any_timing(cli, tmp_path, options):
+    assert cli(f"bench {options}", fails="").err.startswith("error: ")
     assert not list(tmp_path.iterdir())
 
 

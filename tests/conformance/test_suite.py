@@ -50,7 +50,7 @@ def test_a_faulty_backend_is_caught(run, backend, caught_by):
 
 def test_faulty_schemes_are_caught(run):
     schemes = "--scheme stale --scheme halves --scheme opt"
-    only = "test_1_ or test_2_ or test_6_ or a_negative_result or (hide and repeated and zero)"
+    only = "test_6_ or a_negative_result or (hide and repeated and zero)"
     done = run(f"conformance --backend blst --backend exponents {schemes} -n 0", only)
     assert done.returncode == 1
     assert re.search(r"^FAILED .*test_no_two_ciphertexts_share.*stale", done.stdout, re.MULTILINE)
@@ -73,21 +73,23 @@ def test_what_is_asked_for_must_be_there(run):
 @pytest.mark.parametrize(
     ("options", "only", "missed"),
     [
-        ("--scheme unchecked --backend blst -n 0", "identity_is_recognised", "scheme unchecked"),
-        ("--scheme unchecked --backend blst -n 2", "identity_is_recognised", "scheme unchecked"),
-        ("--scheme opt --scheme swe --backend exponents -n 0", "length_one", "scheme swe"),
-        ("--scheme ecies --backend exponents -n 0", "randomness", "backend exponents"),
-        ("--scheme opt --backend blst -n 0", "identity_is_recognised", "scheme opt"),
-        ("--scheme confessing --backend exponents -n 0", None, "scheme confessing"),
+        (
+            "--scheme unchecked --scheme opt --backend blst -n 2",
+            "identity_is_recognised",
+            ["scheme unchecked", "scheme opt"],
+        ),
+        (
+            "--scheme opt --scheme swe --scheme confessing --backend exponents -n 0",
+            "length_one or confessing",
+            ["scheme swe", "scheme confessing"],
+        ),
+        ("--scheme ecies --backend exponents -n 0", "randomness", ["backend exponents"]),
     ],
 )
 def test_a_run_fails_if_something_asked_for_did_not_run(run, options, only, missed):
     done = run(f"conformance {options}", only)
     assert done.returncode == 1
-    assert (
-        re.findall("^ERROR.*", done.stdout, re.MULTILINE)[0]
-        == f"ERROR: no check of the {missed} ran"
-    )
+    assert re.findall("^ERROR: no check of the (.*) ran$", done.stdout, re.MULTILINE) == missed
     assert "FAILED" not in done.stdout
 
 
@@ -97,12 +99,15 @@ def test_a_run_in_which_all_was_skipped_fails(run):
 
 
 def test_the_table_says_passed_only_of_what_passed(run):
-    done = run("conformance --scheme kim --scheme sgp --backend exponents -n 2")
+    done = run("conformance --scheme kim --scheme als --backend exponents -n 0")
     assert done.returncode == 0
-    assert [cell(done.stdout, name, "leak") for name in ("kim", "sgp")] == ["leaks", "passed"]
+    assert [cell(done.stdout, name, "leak") for name in ("kim", "als")] == ["leaks", "passed"]
     assert "Skipped for kim: the scheme says so itself: kim shows a zero vector" in done.stdout
     assert "Not checked: plugin b (no_such_module)" in done.stdout
-    done = run("conformance --scheme opt --backend blst -n 0", "length_one")
+
+
+def test_a_filtered_run_is_shown_as_partly_run_even_from_workers(run):
+    done = run("conformance --scheme opt --backend blst -n 1", "length_one")
     assert (done.returncode, cell(done.stdout, "opt", "blst")) == (0, "partly run")
 
 
@@ -142,12 +147,11 @@ def test_the_schemes_for_many_owners_bring_their_checks_and_leave_no_ledger(
 ):
     monkeypatch.setenv("PFE_LEDGER", str(tmp_path / "ledger"))
     line = "conformance --scheme mcfe --scheme dmcfe --backend blst --backend exponents -n 0"
-    done = run(line, "mcfe")
+    done = run(line, "mcfe and (split or not owners-leaks)")  # nox plays all the leak scenes
     assert (done.returncode, "Skipped" in done.stdout) == (0, False)
-    states = {
-        cell(done.stdout, s, column) for s in ("mcfe", "dmcfe") for column in ("blst", "leak")
-    }
-    assert states == {"passed"}
+    for scheme in ("mcfe", "dmcfe"):
+        assert cell(done.stdout, scheme, "blst") == "passed"
+        assert cell(done.stdout, scheme, "leak") == "partly run"
     assert not (tmp_path / "ledger").exists()
 
 

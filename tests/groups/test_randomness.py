@@ -42,7 +42,7 @@ def test_a_fork_waits_for_the_first_use_of_a_cipher(python):
     """The lock stands for those that cryptography takes at that time."""
     code = """if True:
         import os, signal, threading, time, pfe_framework as pfe
-        from pfe_framework._inputs import randomness
+        from pfe_framework._core import randomness
         keystream, lock, inside = randomness._keystream, threading.Lock(), threading.Event()
         def first_use(key):
             with lock:

@@ -70,7 +70,7 @@ def test_published_ciphertexts_and_derived_keys(make, vectors):
         sender, receiver = (
             ours.secret_key(case[f"{k}_secret_key"]) for k in ("ephemeral", "receiver")
         )
-        derived = ours._key(bytes(sender.public_key), sender, bytes(receiver.public_key))
+        derived = ours._symmetric_key(bytes(sender.public_key), sender, bytes(receiver.public_key))
         assert derived.hex() == case["symmetric_key"]
 
 
@@ -140,7 +140,7 @@ def test_bad_keys_are_refused(make, curve):
     ]
     for public in (
         *points,
-        *[small] * (curve == "x25519"),
+        *([small] if curve == "x25519" else []),
         ours.keygen(),
         stranger.public_key,
         *other[1],
@@ -157,6 +157,14 @@ def test_a_failure_lists_the_options():
     for options in ({"cipher": "rot13"}, {"nonce_length": 8}, {"compress_hkdf": "no"}):
         with pytest.raises(pfe.InputError):
             pfe.scheme("ecies", **options)
+
+
+def test_a_ciphertext_that_starts_with_a_point_of_p256_does_not_open():
+    ecies = pfe.scheme("ecies")
+    foreign = ec.generate_private_key(ec.SECP256R1()).public_key()
+    point = foreign.public_bytes(s.Encoding.X962, s.PublicFormat.UncompressedPoint)
+    with pytest.raises(pfe.DecryptionError, match="does not start with a valid point"):
+        ecies.decrypt(ecies.keygen(), point + bytes(40))
 
 
 def test_the_command_line(cli):

@@ -198,33 +198,62 @@ def test_the_command_line(cli):
     cli("decrypt a.sig bid.pfe", fails="where a key is needed")
 
 
-def test_other_refusals():
-    ciphertext, other = lock(keys=KEYS[:1], threshold=1), swe.sign(SIGNERS[1], b"other")
-    many = rewrite(ciphertext, lambda body: body + bytes(500_000), n=5000)
-    for error, message, call in (
-        (pfe.MismatchError, "secret key", lambda: swe.sign(KEYS[0], b"T")),
-        (pfe.MismatchError, "a signature", lambda: swe.decrypt([KEYS[0]], ciphertext)),
-        (pfe.MismatchError, "a ciphertext", lambda: swe.decrypt(SIGNATURES, b"bytes")),
-        (
-            pfe.DecryptionError,
-            "not valid for this key and tag",
-            lambda: swe.verify(KEYS[0], b"T", SIGNATURES[1]),
-        ),
-        (pfe.MismatchError, "name their keys", lambda: swe.aggregate([bytes(other)])),
-        (pfe.InputError, "one tag", lambda: swe.aggregate([SIGNATURES[0], other])),
-        (pfe.InputError, "nothing", lambda: swe.aggregate([])),
-        (pfe.InputError, "8, 16 or 24", lambda: swe.build_table(12)),
-        (pfe.FormatError, "too many keys", lambda: pfe.loads(many)),
-        (pfe.FormatError, "threshold", lambda: pfe.loads(rewrite(ciphertext, threshold=2))),
-        (
-            pfe.FormatError,
-            "identity",
-            lambda: pfe.loads(rewrite(ciphertext, lambda b: NO_KEY + b[96:])),
-        ),
-        (pfe.FormatError, "no objects", lambda: pfe.loads(rewrite(ciphertext, kind="key"))),
-    ):
-        with pytest.raises(error, match=message):
-            call()
+ON_ANOTHER_TAG = swe.sign(SIGNERS[1], b"other")
+REFUSALS = {
+    "signing with a public key": (
+        lambda: swe.sign(KEYS[0], b"T"),
+        pfe.MismatchError,
+        "secret key",
+    ),
+    "a key as a signature": (
+        lambda: swe.decrypt([KEYS[0]], lock()),
+        pfe.MismatchError,
+        "a signature",
+    ),
+    "bytes as a ciphertext": (
+        lambda: swe.decrypt(SIGNATURES, b"bytes"),
+        pfe.MismatchError,
+        "a ciphertext",
+    ),
+    "another key's signature": (
+        lambda: swe.verify(KEYS[0], b"T", SIGNATURES[1]),
+        pfe.DecryptionError,
+        "not valid for this key and tag",
+    ),
+    "an aggregate of bare signatures": (
+        lambda: swe.aggregate([bytes(ON_ANOTHER_TAG)]),
+        pfe.MismatchError,
+        "name their keys",
+    ),
+    "an aggregate of two tags": (
+        lambda: swe.aggregate([SIGNATURES[0], ON_ANOTHER_TAG]),
+        pfe.InputError,
+        "one tag",
+    ),
+    "an empty aggregate": (lambda: swe.aggregate([]), pfe.InputError, "nothing"),
+    "a table for other chunks": (lambda: swe.build_table(12), pfe.InputError, "8, 16 or 24"),
+}
+
+
+@pytest.mark.parametrize(("call", "error", "message"), REFUSALS.values(), ids=REFUSALS)
+def test_a_wrong_call_is_refused(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
+
+
+@pytest.mark.parametrize(
+    ("message", "changes"),
+    [
+        ("too many keys", {"change": lambda body: body + bytes(500_000), "n": 5000}),
+        ("threshold", {"threshold": 2}),
+        ("identity", {"change": lambda body: NO_KEY + body[96:]}),
+        ("no objects", {"kind": "key"}),
+    ],
+)
+def test_a_forged_file_is_refused(message, changes):
+    forged = rewrite(lock(keys=KEYS[:1], threshold=1), **changes)
+    with pytest.raises(pfe.FormatError, match=message):
+        pfe.loads(forged)
 
 
 @pytest.mark.parametrize(("bits", "now"), [(None, b"a"), (None, b"abc"), (8, b"abc")])

@@ -140,7 +140,7 @@ class Roster(OfClients):
             )
 
     def _check_fingerprint(self, told: object) -> None:
-        """Refuses any fingerprint but this roster's. Takes bytes, or hex in any case or grouping."""
+        """Refuses any fingerprint but this roster's. Takes bytes, or hex in any grouping."""
         if told is None:
             raise pfe.InputError(
                 "client_key needs fingerprint=, the roster's fingerprint as the other clients told "
