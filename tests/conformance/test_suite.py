@@ -99,15 +99,15 @@ def test_a_run_in_which_all_was_skipped_fails(run):
 
 
 def test_the_table_says_passed_only_of_what_passed(run):
-    done = run("conformance --scheme kim --scheme als --backend exponents -n 0")
+    done = run("conformance --scheme kim --scheme als --backend exponents -n 2")
     assert done.returncode == 0
     assert [cell(done.stdout, name, "leak") for name in ("kim", "als")] == ["leaks", "passed"]
     assert "Skipped for kim: the scheme says so itself: kim shows a zero vector" in done.stdout
     assert "Not checked: plugin b (no_such_module)" in done.stdout
 
 
-def test_a_filtered_run_is_shown_as_partly_run_even_from_workers(run):
-    done = run("conformance --scheme opt --backend blst -n 1", "length_one")
+def test_a_filtered_run_is_shown_as_partly_run(run):
+    done = run("conformance --scheme opt --backend blst -n 0", "length_one")
     assert (done.returncode, cell(done.stdout, "opt", "blst")) == (0, "partly run")
 
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 
-from pfe_framework import plugin
-
 from ..names import in_scope, quoted
 from ..objections import LEAST_CLIENTS
 from ..requests import Request
@@ -120,6 +118,6 @@ def request_lines(
         yield f"warning: signers refuse this request by default, since {objection}"
     elif request.encoder:
         for owner in request.signers:
-            if problem := plugin.noise_objection(request.encoder, request.weights, owner):
+            if problem := request.encoder.noise_objection(request.weights, owner):
                 who = _client(roster, owner, you)
                 yield f"warning: {who} will refuse, and be told that {problem}"
