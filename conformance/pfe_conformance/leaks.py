@@ -1,4 +1,4 @@
-"""Whether an observer can tell two worlds of keys and ciphertexts with equal results apart.
+"""Tests whether two worlds of keys and ciphertexts, with equal results, can be told apart.
 
 A backend whose points are just their exponents, modulo a small prime, runs any scheme quickly. Over
 many fresh setups, two things are compared:

@@ -70,6 +70,14 @@ def test_the_table_has_no_code_path_if_no_figure_has_one():
     assert report.table([figure])[0][-1] == "ms"
 
 
+@pytest.mark.parametrize(
+    ("ms", "shown"), [(0.12345, "0.123"), (12.344, "12.34"), (1234.4, "1,234")]
+)
+def test_a_time_is_rounded_to_suit_its_size(ms, shown):
+    figure = measure.Figure("opt", "plain", "bn254", 1, 1, 1, "setup", ms)
+    assert report.table([figure])[1][-1] == shown
+
+
 def test_mcl_does_the_work_that_it_is_timed_for(cli):
     mcl = pytest.importorskip("pymcl")
     peer = peers.Mcl()

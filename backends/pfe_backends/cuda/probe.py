@@ -1,4 +1,4 @@
-"""Whether the GPU can be used, found without starting CUDA here, which would spoil later forks."""
+"""Finds whether the GPU works, without starting CUDA here, which would spoil later forks."""
 
 import subprocess
 import sys

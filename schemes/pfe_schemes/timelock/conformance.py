@@ -26,7 +26,8 @@ def known_file(scheme: Any) -> bytes:
 
 
 def test_a_real_beacon_opens_the_known_answer(scheme: Any) -> None:
-    assert hashlib.sha256(locked := known_file(scheme)).hexdigest() == KNOWN_ANSWER
+    locked = known_file(scheme)
+    assert hashlib.sha256(locked).hexdigest() == KNOWN_ANSWER
     assert scheme.decrypt(SIGNATURE, locked) == MESSAGE
 
 
