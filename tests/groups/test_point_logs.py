@@ -110,3 +110,10 @@ def test_scalars_that_are_filled_anew_no_longer_count_as_small(backend):
     view = s[:]
     G.fill(s[0], large[0])
     assert G.encode(G.lift("g1", view)) == G.encode(G.lift("g1", large))
+
+
+def test_a_far_log_to_a_base_that_is_not_reused_is_found():
+    G = pfe.group("blst")
+    value = G.lift("gt", G.scalars([2 * 10**9]))
+    logs, found = module.discrete_logs(value, G.generator("gt"), 0, 2**32, reused=False)
+    assert (logs.tolist(), found.tolist()) == ([2 * 10**9], [True])

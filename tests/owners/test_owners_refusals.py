@@ -384,3 +384,8 @@ def test_inspect_shows_each_kind(dm, cli):
         pfe.save(obj, "file")
         out = " ".join(cli("inspect file").out.split())
         assert [line for line in lines if line not in out] == []
+
+
+def test_a_clients_name_must_be_text():
+    with pytest.raises(pfe.InputError, match="printable characters"):
+        pfe.scheme("dmcfe").join(1, name=7)

@@ -84,6 +84,13 @@ def test_bad_arguments_are_refused(options):
         lock(**options)
 
 
+def test_a_large_committee_decrypts():
+    """Seventy keys are more than the polynomial is evaluated at in one piece."""
+    signers = [swe.keygen() for _ in range(70)]
+    ciphertext = lock(keys=[signer.public_key for signer in signers], threshold=10)
+    assert swe.decrypt([swe.sign(signer, b"T") for signer in signers[60:]], ciphertext) == b"secret"
+
+
 def test_foreign_keys_and_bare_signatures():
     bare_keys, bare = [bytes(key).hex() for key in KEYS], list(map(bytes, SIGNATURES))
     assert swe.decrypt(bare[2:], lock(keys=bare_keys, allow_unproven=True)) == b"secret"

@@ -344,3 +344,10 @@ def test_real_pipes_give_all_of_the_message_or_none(python):
     assert run(back, locked).stdout == message
     done = run(back, locked[:-40], check=False)
     assert (done.returncode, done.stdout) == (1, b"")
+
+
+def test_a_signature_of_an_odd_length_is_refused_with_its_length():
+    scheme = pfe.scheme("timelock")
+    locked = scheme.encrypt(b"will", round=ROUND, allow_past=True)
+    with pytest.raises(pfe.DecryptionError, match="has 10 bytes, and quicknet's have 48; the file"):
+        scheme.decrypt("ab" * 10, locked)

@@ -291,13 +291,12 @@ class ElementwiseGroup(BatchGroup):
         low, high, skip = span
         distance = 0
         for i, value in enumerate(_read(values)):
-            if found.flat[i]:
-                continue
-            log = self._search(table, value, low, high, skip)
-            if log is not None:
-                logs.flat[i], found.flat[i] = log, True
-            furthest = max(-low, high) if log is None else abs(log)
-            distance += max(furthest - skip, 0)
+            if not found.flat[i]:
+                log = self._search(table, value, low, high, skip)
+                if log is not None:
+                    logs.flat[i], found.flat[i] = log, True
+                furthest = max(-low, high) if log is None else abs(log)
+                distance += max(furthest - skip, 0)
         return distance // table.size
 
     def each_kernel(
