@@ -65,10 +65,17 @@ def test_the_code_path_is_in_the_table_the_json_and_the_plot(cli, install, monke
     assert "batch=1, threads=1, blst (wide $1$), bls12-381" in texts("t.svg")
 
 
-def test_a_group_need_not_have_a_code_path():
-    figure = measure.Figure("opt", "old", "bn254", 1, 1, 1, "setup", 1.0)
-    assert measure.code_path_of(object()) == figure.code_path == ""
+def test_the_table_has_no_code_path_if_no_figure_has_one():
+    figure = measure.Figure("opt", "plain", "bn254", 1, 1, 1, "setup", 1.0)
     assert report.table([figure])[0][-1] == "ms"
+
+
+@pytest.mark.parametrize(
+    ("ms", "shown"), [(0.12345, "0.123"), (12.344, "12.34"), (1234.4, "1,234")]
+)
+def test_a_time_is_rounded_to_suit_its_size(ms, shown):
+    figure = measure.Figure("opt", "plain", "bn254", 1, 1, 1, "setup", ms)
+    assert report.table([figure])[1][-1] == shown
 
 
 def test_mcl_does_the_work_that_it_is_timed_for(cli):
@@ -95,10 +102,8 @@ def test_a_wrong_mcl_is_left_out_and_the_rest_are_reported(failing, monkeypatch,
 @pytest.mark.parametrize(
     "options", ["--scheme nope", "--length 5000", "--plot t.xyz", "--json a/b"]
 )
-def test_bad_options_fail_before_any_timing(python, tmp_path, options):
-    done = python("-m", "pfe_framework", "bench", *options.split(), check=False)
-    assert (done.returncode, done.stdout) == (1, "")
-    assert done.stderr.startswith("error: ")
+def test_bad_options_fail_before_any_timing(cli, tmp_path, options):
+    assert cli(f"bench {options}", fails="").err.startswith("error: ")
     assert not list(tmp_path.iterdir())
 
 
@@ -106,7 +111,7 @@ def test_a_wrong_result_stops_the_benchmark():
     scheme = pfe.scheme("opt")
     scheme.decrypt = lambda key, ciphertexts: [10**6]
     with pytest.raises(measure.WrongResultError):
-        list(measure.functional(scheme, 2, 1, measure.Stopwatch(0, {})))
+        list(measure.time_functional(scheme, 2, 1, measure.Stopwatch(0, {})))
 
 
 def test_the_schemes_on_bytes(cli):

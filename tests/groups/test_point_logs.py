@@ -13,7 +13,7 @@ NATIVE = [n for n in ("blst", "portable", "checking", "cuda") if n in AVAILABLE]
 
 @pytest.fixture(autouse=True)
 def no_tables(monkeypatch):
-    monkeypatch.setattr(module, "_accounts", {})
+    monkeypatch.setattr(module, "_tables", {})
 
 
 def search(G, base, wanted, size, low, high, skip=0, smaller=None):
@@ -71,7 +71,7 @@ def test_a_table_built_ahead_is_the_one_that_is_used():
     G = pfe.group("portable")
     module.build_table(G.generator("g1"), 700)
     discrete_logs(G.lift("g1", G.scalars(9)), G.generator("g1"), 0, 9)
-    assert [account.table.size for account in module._accounts.values()] == [700]
+    assert [cached.table.size for cached in module._tables.values()] == [700]
 
 
 @pytest.mark.parametrize("backend", ["blst", "portable"])
@@ -110,3 +110,10 @@ def test_scalars_that_are_filled_anew_no_longer_count_as_small(backend):
     view = s[:]
     G.fill(s[0], large[0])
     assert G.encode(G.lift("g1", view)) == G.encode(G.lift("g1", large))
+
+
+def test_a_far_log_to_a_base_that_is_not_reused_is_found():
+    G = pfe.group("blst")
+    value = G.lift("gt", G.scalars([2 * 10**9]))
+    logs, found = module.discrete_logs(value, G.generator("gt"), 0, 2**32, reused=False)
+    assert (logs.tolist(), found.tolist()) == ([2 * 10**9], [True])
