@@ -4,7 +4,7 @@ The built-in schemes and backends use only these names and those of `pfe_framewo
 """
 
 from ._core.docstrings import documented
-from ._core.errors import counted
+from ._core.errors import counted, option
 from ._core.extras import require
 from ._core.groups.arrays import Array
 from ._core.groups.basis import Basis
@@ -160,6 +160,7 @@ __all__ = [
     "lock_for",
     "once",
     "once_property",
+    "option",
     "pack_integers",
     "plugin_problems",
     "reading",

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from .. import __version__
-from .._core.errors import Error, PolicyError
+from .._core.errors import Error
 from . import bench, conformance, decrypt, encrypt, inspect, keygen, listing, setup
 from .common import note
 from .plugin_commands import WithPlugins
@@ -58,20 +58,13 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
     note(f"warning: {message}")
 
 
-def _as_flag(keyword: re.Match[str]) -> str:
-    return "--" + keyword[0].replace("_", "-")
-
-
 def _describe(error: BaseException) -> str:
     if isinstance(error, OSError) and error.strerror:
         place = "" if error.filename is None else f"{os.fsdecode(error.filename)}: "
         return place + error.strerror
-    # Advice names flags here, and not the keyword arguments that it names in Python.
-    text = re.sub(r"""(?<= )[a-z_]+=[\w"]*,? or (?=--)""", "", str(error))
-    if isinstance(error, PolicyError):
-        return re.sub(r"(?<=; use )min_clients|(?<=or set )allow_more", _as_flag, text)
-    text = re.sub(r"(?<=Giving )bounds=\((\S+), (\S+)\)", r"--bounds \1 \2", text)
-    return text or "there is not enough memory"
+    if isinstance(error, Error):
+        return error._wording.in_commands
+    return str(error) or "there is not enough memory"
 
 
 def main() -> None:

@@ -90,7 +90,7 @@ def _write_all(
         row = f"row {miss.row + 1}" + ("" if miss.id is None else f" ({miss.id!r})")
         raise OutOfRangeError(
             f"{names[miss.column]} on {row} is not within the bounds [{low}, {high}]; "
-            f"widen --bounds, or pass --allow-misses for empty cells. {scoring.advice(miss)}"
+            "widen --bounds, or pass --allow-misses for empty cells. " + scoring.advice(miss)
         ) from None
     except FormatError as error:
         raise FormatError(f"after {done} rows: {error}") from None

@@ -76,7 +76,7 @@ def naming(*paths: Path, sort: type[Error] = Error) -> Iterator[None]:
         if not named:
             raise
         names = ("standard input" if path == STANDARD else str(path) for path in named)
-        raise type(error)(f"{' and '.join(names)}: {error}") from None
+        raise type(error)(f"{' and '.join(names)}: " + error._wording) from None
 
 
 def source(path: Path) -> File:

@@ -7,12 +7,40 @@ import numpy as np
 from .printable import printable_lines
 
 
+class Wording(str):
+    """A message that has other words on the command line. Joining it with `+` keeps both."""
+
+    in_commands: str
+
+    def __new__(cls, text: str, in_commands: str | None = None) -> "Wording":
+        self = super().__new__(cls, text)
+        self.in_commands = in_commands or getattr(text, "in_commands", text)
+        return self
+
+    def __add__(self, later: str) -> "Wording":
+        return Wording(f"{self}{later}", self.in_commands + Wording(later).in_commands)
+
+    def __radd__(self, earlier: str) -> "Wording":
+        return Wording(earlier) + self
+
+
+def option(argument: str, flag: str | None = None) -> Wording:
+    """Names an argument such as "replace=True" in a message. A command shows only its flag."""
+    flag = flag or "--" + argument.partition("=")[0].replace("_", "-")
+    return Wording(f"{argument} or {flag}", flag)
+
+
 class Error(Exception):
     """The base class of this package's errors. File system failures remain `OSError`s."""
 
     def __str__(self) -> str:
         """Escapes control characters, since a message may quote another party's file."""
         return printable_lines(super().__str__())
+
+    @property
+    def _wording(self) -> Wording:
+        message = self.args[0] if self.args else None
+        return message if isinstance(message, Wording) else Wording(str(self))
 
 
 class InputError(Error, ValueError):

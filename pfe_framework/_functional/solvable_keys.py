@@ -10,7 +10,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from .._core.aliases import Integers
-from .._core.errors import PolicyError
+from .._core.errors import PolicyError, option
 from .._core.storage.ledger import choose_ledger
 from .forms import Clear, DenseForm, FactoredForm
 from .setup_keys import MasterKey
@@ -36,7 +36,7 @@ def _refusal(master: MasterKey, column: int, *, needs_earlier: bool) -> PolicyEr
     return PolicyError(
         f"{keys} keys would let their holder work out column {name} of every row, since keys of "
         f"{master.scheme} show their weights. Make fewer keys, or use a new setup for new rows. If "
-        "the data owners accept that, pass allow_disclosure=True or --allow-disclosure"
+        "the data owners accept that, pass " + option("allow_disclosure=True")
     )
 
 

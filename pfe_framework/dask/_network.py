@@ -3,7 +3,7 @@
 import ipaddress
 from urllib.parse import urlsplit
 
-from .._core.errors import PolicyError
+from .._core.errors import PolicyError, option
 from .._core.extras import require
 
 _PRIVATE_PROTOCOLS = "tls", "wss", "inproc"
@@ -24,5 +24,5 @@ def check_private(address: str, whose: str) -> None:
     raise PolicyError(
         f"the Dask {whose} at {address} is on a network without TLS, where others could read the "
         "keys and the data; give the cluster tls:// addresses, or start all of it with --host "
-        "127.0.0.1. If you trust that network, pass allow_disclosure=True or --allow-disclosure"
+        "127.0.0.1. If you trust that network, pass " + option("allow_disclosure=True")
     )

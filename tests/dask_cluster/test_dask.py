@@ -103,19 +103,19 @@ def test_each_worker_prepares_the_keys_once(client, opt, master):
 
 def test_workers_pack(client, opt, master, monkeypatch):
     def count_packed_rows():
-        from pfe_framework._functional.pipeline.packing.one_round import Round
+        from pfe_framework._functional.pipeline.packing.one_round import PackedRound
 
-        def counted(self, advance, real=Round.run):
+        def counted(self, advance, real=PackedRound.run):
             results, right = real(self, advance)
-            Round.rows.append(int(right.sum()))
+            PackedRound.rows.append(int(right.sum()))
             return results, right
 
-        Round.rows, Round.run = [], counted
+        PackedRound.rows, PackedRound.run = [], counted
 
     def packed_rows():
-        from pfe_framework._functional.pipeline.packing.one_round import Round
+        from pfe_framework._functional.pipeline.packing.one_round import PackedRound
 
-        return sum(Round.rows)
+        return sum(PackedRound.rows)
 
     monkeypatch.setattr(BatchGroup, "tiling", Tiling(block_elements=200))
     client.run(count_packed_rows)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import pfe_framework as pfe
 from pfe_framework._core.groups.costs import costs_of
 from pfe_framework._functional.pipeline.packing.digits import Digits, digits_for_bounds, rows_pack
-from pfe_framework._functional.pipeline.packing.planner import Seen, Work
+from pfe_framework._functional.pipeline.packing.planner import PackingCosts, Seen
 
 
 @given(st.integers(-999, 999), st.integers(1, 999), st.integers(2, 4), st.data())
@@ -46,7 +46,7 @@ def test_which_rows_pack(name, packs):
 
 def plan(group, results, items, width=2**33):
     """For one key of 104 points, after these results, which are counted from the middle."""
-    work = Work(group, costs_of(group), 1, 104, costs_of(group).product, 104, False, True)
+    work = PackingCosts(group, costs_of(group), 1, 104, costs_of(group).product, 104, False, True)
     results = np.array(results)[:, None] + width // 2
     seen = Seen().after(results, np.ones(results.shape, bool))
     packing = work.choose(seen, items, items, width, 512)

@@ -17,7 +17,7 @@ from pfe_framework._core.groups import logs
 from pfe_framework._functional.pipeline import decrypting
 from pfe_framework._functional.pipeline.packing import one_round as packed
 from pfe_framework._functional.pipeline.packing.digits import Digits
-from pfe_framework._functional.pipeline.packing.planner import Packing, Work
+from pfe_framework._functional.pipeline.packing.planner import Packing, PackingCosts
 from pfe_framework.plugin import Linear, Tiling
 from pfe_schemes.inner_product.opt import Opt
 
@@ -47,7 +47,7 @@ def forcing(count, bits, centre=0, size=99):
     def next_round(self, seen, left, width, table):
         return min(size, left), Packing(min(centre, width), digits)
 
-    return mock.patch.object(Work, "next_round", next_round)
+    return mock.patch.object(PackingCosts, "next_round", next_round)
 
 
 def plainly():
@@ -57,14 +57,14 @@ def plainly():
 @contextlib.contextmanager
 def rounds():
     """For each packed round, which of its items needed no plain decryption."""
-    seen, real = [], packed.Round.run
+    seen, real = [], packed.PackedRound.run
 
     def run(self, advance):
         results, right = real(self, advance)
         seen.append(right)
         return results, right
 
-    with mock.patch.object(packed.Round, "run", run):
+    with mock.patch.object(packed.PackedRound, "run", run):
         yield seen
 
 
@@ -358,7 +358,7 @@ def test_the_command_packs_and_names_the_same_miss(cli, tmp_path):
 
 def test_packing_alone_does_not_grow_the_table_past_its_limit(monkeypatch):
     monkeypatch.setattr(logs, "_tables", {})
-    monkeypatch.setattr(Work, "table_bytes", 16 << 10)
+    monkeypatch.setattr(PackingCosts, "table_bytes", 16 << 10)
     scheme, keys, rows = giving(results := [2000, -2000] * 6)
     with forcing(2, 12, centre=2048), rounds() as seen:
         assert scheme.decrypt(keys, rows, bounds=(-2048, 2047)).ravel().tolist() == results

@@ -8,8 +8,8 @@ import pytest
 
 import pfe_framework as pfe
 from pfe_framework._functional.pipeline.packing.digits import Digits
-from pfe_framework._functional.pipeline.packing.one_round import Round
-from pfe_framework._functional.pipeline.packing.planner import Packing, Work
+from pfe_framework._functional.pipeline.packing.one_round import PackedRound
+from pfe_framework._functional.pipeline.packing.planner import Packing, PackingCosts
 from pfe_framework._jobs.search.scan import Scan
 from threads import together
 
@@ -105,11 +105,11 @@ def test_packed_decryption_and_its_check_run_on_the_device(monkeypatch, result, 
         pfe.scheme("opt", backend="cuda"),
         [3, -4, 0] * 4 + [result, 1],
         [],
-        Round.run,
+        PackedRound.run,
     )
     packing, master = Packing(99, Digits(-8, 16, 3)), opt.setup(1)
-    monkeypatch.setattr(Work, "next_round", lambda _, seen, left, *__: (left, packing))
-    monkeypatch.setattr(Round, "run", lambda *a: passed.append(done := run(*a)) or done)
+    monkeypatch.setattr(PackingCosts, "next_round", lambda _, seen, left, *__: (left, packing))
+    monkeypatch.setattr(PackedRound, "run", lambda *a: passed.append(done := run(*a)) or done)
     results = opt.decrypt(opt.keygen(master, [1]), opt.encrypt(master, np.c_[x]), bounds=(-99, 99))
     assert results.tolist() == x
     ((_, right),) = passed

@@ -61,7 +61,7 @@ def _missed(which: str, bounds: Bounds, advice: str) -> str:
         f"{which} not within the bounds [{low}, {high}]; widen them, "
         'or pass errors="mask" to keep the other results'
     )
-    return f"{message}. {advice}" if advice else message
+    return f"{message}. " + advice if advice else message
 
 
 def check_errors(errors: object) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..._core.errors import InputError
+from ..._core.errors import InputError, Wording
 from ..._core.groups.arrays import Array
 from ..._core.groups.costs import costs_of
 from ..._core.groups.logs import discrete_logs
@@ -116,7 +116,8 @@ class Misses:
             which += ", though later rows may need more"
         elif len(found) < total:
             which = f"{len(found)} of them, though the others may need more"
-        advice = f"Giving bounds=({low}, {high}) would include {which}"
+        bounds = Wording(f"bounds=({low}, {high})", f"--bounds {low} {high}")
+        advice = "Giving " + bounds + f" would include {which}"
         if units.scaled and searched == (-DEFAULT_REACH, DEFAULT_REACH):
             times = _round_up(max(map(abs, found)) / DEFAULT_REACH)
             advice += f"; scales whose product is {times:,} times smaller would do the same"

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 from typing_extensions import override
 
-from ..._core.errors import PolicyError, counted
+from ..._core.errors import PolicyError, counted, option
 
 FEWEST_CANDIDATES = 16
 LEAST_SPREAD = 0.1
 _MANY = 1e9
-_WAY_ON = "If the data owners accept that, pass allow_disclosure=True or --allow-disclosure"
+_WAY_ON = "If the data owners accept that, pass " + option("allow_disclosure=True")
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ def check_disclosure(estimate: Disclosure | None, *, has_noise: bool) -> None:
             "the analyst may be able to work out the rows, since this model has no estimate of "
             "what its scores disclose. It was stored by version 0.2, or its sample lacked columns "
             "of an earlier version. Make it again with from_sklearn, from a sample with all "
-            f"columns. {_WAY_ON}"
+            "columns. " + _WAY_ON
         )
     if not estimate.is_too_much:
         return
@@ -88,5 +88,5 @@ def check_disclosure(estimate: Disclosure | None, *, has_noise: bool) -> None:
         faults.append(estimate._spread_left())
     raise PolicyError(
         f"this model's keys would let the analyst work out too much about each row: {together} "
-        f"scores {', and '.join(faults)}. {remedy}. {_WAY_ON}"
+        f"scores {', and '.join(faults)}. {remedy}. " + _WAY_ON
     )

@@ -7,7 +7,7 @@ their exact difference, and neither model's estimate of disclosure would have co
 import hmac
 from collections.abc import Iterator, Sequence
 
-from ..._core.errors import PolicyError
+from ..._core.errors import PolicyError, option
 from ..._core.storage.header import pack_integers
 from ..._core.storage.ledger import Ledger, choose_ledger
 from ..._functional.setups import Member
@@ -47,7 +47,6 @@ class IssuedKeys:
                     "this setup already has keys for another model, which this one does not come "
                     "after. The two would share their noise, and so show the exact difference of "
                     "their scores. Make this model with after= the latest one, or use a new setup. "
-                    "If the data owners accept the risk, pass allow_disclosure=True or "
-                    "--allow-disclosure"
+                    "If the data owners accept the risk, pass " + option("allow_disclosure=True")
                 )
             entries.add(self._digests.items())

@@ -1,6 +1,6 @@
 """One change to an index: rows come and go, and then the loose ones are put into blocks."""
 
-from ..._core.errors import InputError, MismatchError
+from ..._core.errors import InputError, MismatchError, option
 from ..._core.progress import Progress, reporting
 from ..._core.stored import to_bytes
 from ..._functional.codec import Contents
@@ -46,7 +46,9 @@ class Change:
                 "owners; use a scheme in which one ciphertext holds a whole row"
             )
         if like.ids is None:
-            raise InputError("the rows of an index need ids; encrypt with ids=, or --id-column")
+            raise InputError(
+                "the rows of an index need ids; encrypt with " + option("ids=", "--id-column")
+            )
         check_alike(row_format.like, like, ("index's rows", "new ones"))
         check_indexer(head, rows.fingerprint, "the new ones")
         if rows.fingerprint and not (head.indexer or head.digits):
@@ -80,7 +82,7 @@ class Change:
         if not replace:
             raise InputError(
                 f"the index has the id {name!r} already; "
-                "to replace its row, pass replace=True, or --replace"
+                "to replace its row, pass " + option("replace=True")
             )
         self._delete(stored_name, number)
 
@@ -154,7 +156,7 @@ class Change:
             raise InputError(
                 f"the index would have {rows:,} rows, but their indexer keeps its recall only "
                 f"among {self._capacity:,}; start another index, or make the indexer again with a "
-                "larger capacity= or --capacity, and encrypt the rows again"
+                "larger " + option("capacity=") + ", and encrypt the rows again"
             )
 
     def finish(self, progress: Progress) -> None:

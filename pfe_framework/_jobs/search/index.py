@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 
 from ..._core.aliases import Integers
-from ..._core.errors import InputError, OutOfRangeError
+from ..._core.errors import InputError, OutOfRangeError, option
 from ..._core.groups.logs import tables_within
 from ..._core.limits import whole_number
 from ..._core.progress import Progress, reporting
@@ -348,10 +348,11 @@ def _rank(
                         advance(scores.size)
             except FirstMiss as miss:
                 which = f" under key {some.start + miss.column}" if len(keys) > 1 else ""
-                advice = f". {miss.advice}" if miss.advice else ""
+                advice = ". " + miss.advice if miss.advice else ""
                 raise OutOfRangeError(
                     f"the score of the row {miss.id!r}{which} is not within the bounds "
                     f"{list(miss.bounds)}; widen them, or leave such rows out with "
-                    f'errors="mask", or --allow-misses{advice}',
+                    + option('errors="mask"', "--allow-misses")
+                    + advice,
                     miss.bounds,
                 ) from None

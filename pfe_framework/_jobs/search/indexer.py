@@ -10,7 +10,7 @@ import numpy as np
 from typing_extensions import override
 
 from ..._core.aliases import Integers
-from ..._core.errors import InputError, MismatchError, PolicyError
+from ..._core.errors import InputError, MismatchError, PolicyError, option
 from ..._core.limits import MAX_LENGTH, whole_number
 from ..._core.once import once_property
 from ..._core.progress import Progress
@@ -289,7 +289,7 @@ class Indexer(Stored):
             raise PolicyError(
                 f"keys of {own.name} show their weights, so the server could read this query, and "
                 "from enough queries the rows. Use a scheme that hides them. If the server may "
-                "know all that, pass allow_disclosure=True or --allow-disclosure"
+                "know all that, pass " + option("allow_disclosure=True")
             )
         reals, is_batch = self._reals(vectors)
         probed = None

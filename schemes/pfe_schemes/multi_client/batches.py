@@ -100,7 +100,7 @@ class Key(_Scoped, pfe.Key):
             )
 
     def _check_columns(self, rows: Ciphertext, place: Integers) -> None:
-        """For the rows of a client that has a weight, and its row of `places`."""
+        """Refuses a client's rows that do not fit its row of `places`."""
         client, start, width = place.tolist()
         owners = "key", f"rows of {self._who(client)}"
         plugin.check_rows_encoder(self.encoded_by, rows.encoded_by, owners)
@@ -108,9 +108,9 @@ class Key(_Scoped, pfe.Key):
             raise pfe.MismatchError(
                 f"the {owners[1]} have width {rows.n}, but the key expects {width}"
             )
-        names = (
-            self.columns if self.outputs else self.columns and self.columns[start : start + width]
-        )
+        names = self.columns
+        if names and not self.outputs:
+            names = names[start : start + width]
         plugin.check_same_columns(names, rows.columns, owners)
 
     @override
@@ -129,4 +129,5 @@ class Key(_Scoped, pfe.Key):
 
     @override
     def _summary(self) -> str:
-        return super()._summary() + ", Sum" * bool(self.outputs) + self._scope_shown()
+        form = ", Sum" if self.outputs else ""
+        return super()._summary() + form + self._scope_shown()

@@ -43,7 +43,7 @@ class McfeScheme(ClientsScheme):
         columns: Names = None,
         ids: Names = None,
         encoded_by: bytes | None = None,
-        encoder: pfe.Encoder | None = None,
+        encoder: "pfe.Encoder | None" = None,
         allow_more: bool = False,
         allow_disclosure: bool = False,
         min_clients: int | None = None,

@@ -22,7 +22,8 @@ SHORT_ID_BYTES = 16
 
 
 def check_width(width: object, name: str = "a width") -> int:
-    if (number := plugin.whole_number(width, name)) > MAX_WIDTH:
+    number = plugin.whole_number(width, name)
+    if number > MAX_WIDTH:
         raise pfe.InputError(
             f"{name} is at most {MAX_WIDTH:,}, not {number:,}; split a long vector into several "
             "rows, each with its own id"
@@ -31,7 +32,8 @@ def check_width(width: object, name: str = "a width") -> int:
 
 
 def read_number(header: Header, name: str, least: int, most: int) -> int:
-    if not least <= (number := header.integer(name)) <= most:
+    number = header.integer(name)
+    if not least <= number <= most:
         raise plugin.damaged(f"its field {name} is out of range")
     return number
 
@@ -45,7 +47,7 @@ def read_names(header: Header, field: str, count: int | None = None) -> tuple[st
 
 @dataclass(frozen=True)
 class Clients(plugin.Parameters):
-    """`n` counts the columns of all clients. Every file has these, so the widths are not stored."""
+    """A setup's parameters. `n` counts all columns; files have that, and not each width."""
 
     count: int
     id: bytes = b""
@@ -61,7 +63,8 @@ class Clients(plugin.Parameters):
         if not 1 <= len(listed) <= MAX_CLIENTS:
             raise pfe.InputError(f"there must be 1 to {MAX_CLIENTS:,} clients, not {len(listed):,}")
         widths = np.array([check_width(w, f"client {i}'s width") for i, w in enumerate(listed)])
-        if (n := int(widths.sum())) > MAX_COLUMNS:
+        n = int(widths.sum())
+        if n > MAX_COLUMNS:
             raise pfe.InputError(
                 f"the widths add up to {n:,}, and the limit is {MAX_COLUMNS:,}; split long "
                 "vectors into several rows, each with its own id"
@@ -96,7 +99,7 @@ class Clients(plugin.Parameters):
 
     @override
     def columns(self, given: object) -> tuple[str, ...] | None:
-        """From a list for each client; or all names, end to end; or one list that all share."""
+        """Takes a list for each client; or all names, end to end; or one list that all share."""
         if isinstance(given, str | bytes) or not isinstance(given, Iterable):
             return super().columns(given)
         assert self.places is not None
@@ -167,7 +170,7 @@ class ClientKey(OfClients, plugin.Named):
     """The number of columns in the client's rows."""
     _seed: bytes
     _ledger: list[plugin.Ledger] = field(default_factory=list, kw_only=True)
-    """That of the scheme that last made or used it, if any has. It is not stored."""
+    """The ledger of the scheme that last made or used the key, if any has. It is not stored."""
     kind, scale = "client-key", None
     fields: ClassVar[tuple[str, ...]] = "client", "width"
     secret = irreplaceable = True
@@ -178,7 +181,7 @@ class ClientKey(OfClients, plugin.Named):
         return self.width
 
     def _secret_in(self, scope: bytes) -> Array:
-        """Sᵢ."""
+        """Returns Sᵢ, the client's secret in one scope."""
         return construction_of(self.setup).secret(self._seed, self.fingerprint, scope, self.width)
 
     def _used_with(self, ledger: plugin.Ledger) -> Self:
@@ -230,13 +233,13 @@ class ClientKey(OfClients, plugin.Named):
 
 
 def widest(setup: Setup) -> int:
-    """The largest width that a client of this setup can have."""
+    """Returns the largest width that a client of this setup can have."""
     clients = clients_of(setup)
     return min(clients.n - clients.count + 1, MAX_WIDTH)
 
 
 def read_client(header: Header, setup: Setup) -> tuple[int, int]:
-    """A client's number and width."""
+    """Reads a client's number and width."""
     client = read_number(header, "client", 0, clients_of(setup).count - 1)
     return client, read_number(header, "width", 1, widest(setup))
 

@@ -110,8 +110,8 @@ class DmcfeScheme(ClientsScheme):
         columns: Names = None,
         ids: Names = None,
         encoded_by: bytes | None = None,
-        encoder: pfe.Encoder | None = None,
-        disclosure: pfe.Disclosure | None = None,
+        encoder: "pfe.Encoder | None" = None,
+        disclosure: "pfe.Disclosure | None" = None,
     ) -> Request:
         own = self.own(roster, Roster)
         request = Request._of(

@@ -45,7 +45,7 @@ def _owners(keys: Key, first: Ciphertext, second: Ciphertext) -> tuple[str, str]
 def _agreed(
     keys: Key, support: Integers, given: Given
 ) -> tuple[plugin.Scale, tuple[str, ...] | None]:
-    """The scale of all rows that have a weight, and under a `Sum` their column names."""
+    """Returns the scale of all weighted rows, and under a `Sum` their column names."""
     used = [given[client] for client in support[:, 0].tolist()]
     first_at, first = (used or list(given.values()))[0]
     named_at, named = next((one for one in used if one[1].columns), (first_at, first))
@@ -85,13 +85,14 @@ def _index(keys: Key, at: int, rows: Ciphertext) -> dict[str, int]:
 
 
 def _copy_rows(out: Array, source: Array, order: Integers) -> None:
-    """out[r] = source[order[r]], a run of rows at a time. Where that is -1, any point will do."""
+    """Sets out[r] = source[order[r]], a run at a time. Where that is -1, any point will do."""
     G, steps = out.group, np.diff(order)
     if order.min(initial=0) < 0:
         G.fill(out, G.generator("g1"))
     ends = np.flatnonzero((steps != 1) | (order[:-1] < 0)) + 1
     for start, end in itertools.pairwise([0, *ends.tolist(), len(order)]):
-        if start < end and (row := int(order[start])) >= 0:
+        row = int(order[start]) if start < end else -1
+        if row >= 0:
             G.fill(out[start:end], source[row : row + end - start])
 
 
@@ -103,7 +104,7 @@ def check_ids_of(keys: Key, batches: Sequence[Ciphertext]) -> None:
 
 
 def joined(keys: Key, batches: Sequence[Ciphertext], *, masking: bool) -> Ciphertext:
-    """The rows of the keys' support, for the first batch's ids.
+    """Returns the rows of the keys' support, for the first batch's ids.
 
     If some are masked, a second part has a 1 for each row and client that is there, and else a 0.
     """

@@ -70,6 +70,6 @@ def check_lined_up(batches: Mapping[int, Ciphertext], names: ClientNames) -> Non
         gaps.append(f"in all, {len(lacking):,} clients lack some id")
     raise mismatch(
         f"{'; '.join(gaps)}. Add the missing rows, or leave their results empty with "
-        'errors="mask", or --allow-misses',
+        + option('errors="mask"', "--allow-misses"),
         *shown,
     )

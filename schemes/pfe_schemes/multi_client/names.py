@@ -28,7 +28,9 @@ def stated_scope(scope: object) -> bytes:
     """Returns the scope of a key or a request, which has no default."""
     if scope is None:
         raise InputError(
-            "say which round of data the key is for, with scope= or --scope. An empty scope, "
+            "say which round of data the key is for, with "
+            + plugin.option("scope=")
+            + ". An empty scope, "
             '"", gives a lasting key, which opens all rows that are ever encrypted with no scope'
         )
     return to_bytes(scope, "a scope")

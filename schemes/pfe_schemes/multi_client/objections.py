@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from pfe_framework.plugin import Integers, Span
+from pfe_framework.plugin import Integers, Span, option
 
 from .names import ClientNames, one_client, some_clients
 from .weights import Weights
@@ -45,7 +45,7 @@ def to_sum(functions: Weights, least: int, names: ClientNames) -> str | None:
         )
     if too_few := too_few_clients(functions, least, names):
         return (
-            f"{too_few}. Unless a roster fixes that number, min_clients= or --min-clients sets it"
+            f"{too_few}. Unless a roster fixes that number, " + option("min_clients=") + " sets it"
         )
     return None
 

@@ -199,7 +199,7 @@ def _names_of(signed: bytes, roster: Roster) -> Names:
     return names if any(names) else None
 
 
-def _read_encoder(reader: Reader, fingerprint: bytes | None) -> pfe.Encoder:
+def _read_encoder(reader: Reader, fingerprint: bytes | None) -> "pfe.Encoder":
     data = reader.read(int.from_bytes(reader.read(8)))
     if Reader(io.BytesIO(data)).header.text("kind") != pfe.Encoder.kind:
         raise plugin.damaged("it holds something else in the place of its encoder")
@@ -213,9 +213,9 @@ def _read_encoder(reader: Reader, fingerprint: bytes | None) -> pfe.Encoder:
 class Request(RequestOrShare):
     """A scope, the weights of all clients, and the signers. All of it is public."""
 
-    disclosure: pfe.Disclosure | None = None
+    disclosure: "pfe.Disclosure | None" = None
     """The requester's estimate for a model, with only the column that is least well hidden."""
-    encoder: pfe.Encoder | None = None
+    encoder: "pfe.Encoder | None" = None
     """The model's encoder, if there is one, from which each signer finds its noise columns."""
     kind = "request"
     fields: ClassVar[tuple[str, ...]] = (

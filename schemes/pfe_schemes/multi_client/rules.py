@@ -28,7 +28,7 @@ from .roster import RosterKey
 from .weights import Weights
 
 _HAS_A_PAST = b"brought"
-_WAY_ON = "If the clients accept the risk, pass allow_disclosure=True or --allow-disclosure"
+_WAY_ON = "If the clients accept the risk, pass " + plugin.option("allow_disclosure=True")
 
 
 def _secret(key: ClientKey | MasterKey, purpose: str, scope: bytes) -> bytes:
@@ -149,11 +149,13 @@ class Policy:
     def check_min_clients(self, functions: Weights, names: ClientNames) -> None:
         """Refuses too few clients. The caller's own number holds whatever else it allows."""
         if problem := objections.too_few_clients(functions, self.min_clients or 0, names):
-            raise pfe.PolicyError(f"{problem}; use min_clients to change that number")
+            raise pfe.PolicyError(
+                f"{problem}; change that number with " + plugin.option("min_clients=")
+            )
 
     def refuse(self, objection: str | None) -> None:
         if objection and not self.allow_disclosure:
-            raise pfe.PolicyError(f"{objection}. {_WAY_ON}")
+            raise pfe.PolicyError(objection + ". " + _WAY_ON)
 
 
 def signers_objection(
@@ -194,7 +196,8 @@ class _ScopeFunctions:
             raise pfe.PolicyError(
                 f"{_who(self._key)} has already approved another function in "
                 f"{in_scope(self._scope)}, and two functions that differ in one client reveal that "
-                "client's rows; use a new scope, or set allow_more if both are safe together"
+                "client's rows; use a new scope, or if both are safe together, pass "
+                + plugin.option("allow_more=True")
             )
         self._entries.add((slot, d) for slot in (self._slot, self._in_span) for d in digests)
 
@@ -257,7 +260,7 @@ def _fix_signers(entries: Entries, key: RosterKey, request: Request) -> None:
 
 
 def _add_model(
-    entries: Entries, key: RosterKey, request: Request, encoder: pfe.Encoder, policy: Policy
+    entries: Entries, key: RosterKey, request: Request, encoder: "pfe.Encoder", policy: Policy
 ) -> None:
     """Checks and records a model. An encoder's keys count together, whatever their scopes.
 

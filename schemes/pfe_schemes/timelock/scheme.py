@@ -14,6 +14,7 @@ from pfe_framework.plugin import (
     Reader,
     choose_rng,
     documented,
+    option,
     reading,
     remaining_bytes,
     reporting,
@@ -113,7 +114,7 @@ class Timelock:
         if until._is_past and not allow_past:
             raise InputError(
                 f"{until}, is in the past, so anyone could open the file at once; give a later "
-                "time, or if that is meant, pass allow_past=True or --allow-past"
+                "time, or if that is meant, pass " + option("allow_past=True")
             )
         with reading(source, destination) as file, writing(destination, overwrite=overwrite) as out:
             if format == "pfe":

@@ -22,6 +22,7 @@ from pfe_framework.plugin import (
     choose_rng,
     discrete_logs,
     documented,
+    option,
     reading,
     reporting,
     show_fields,
@@ -150,7 +151,7 @@ class Swe:
             raise InputError(
                 f"key {unproven[0]} has no proof of possession, so it may have been crafted from "
                 "the other keys to open the ciphertext alone; if you trust it, pass "
-                "allow_unproven=True, or --allow-unproven"
+                + option("allow_unproven=True")
             )
         vk = stack(G, [key._point for key in members])
         hashed = hash_tags(G, tags)

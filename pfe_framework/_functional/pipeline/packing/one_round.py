@@ -13,11 +13,11 @@ from ...._core.randomness import SystemRng
 from ... import planner
 from ...codec import Contents
 from ..search import Search
-from .planner import MOST_UNFIT, Packing, Work
+from .planner import MOST_UNFIT, Packing, PackingCosts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Round:
+class PackedRound:
     """Keys or ciphertexts to pack, against all of the others. Arrays have a row for each item.
 
     Results are counted from the lower bound, so that none near an end of int64 can wrap around.
@@ -28,7 +28,7 @@ class Round:
     others: Contents
     linear: Sequence[int]
     """The items' parts to pack. They all have the same other parts."""
-    work: Work
+    work: PackingCosts
     packing: Packing
 
     def run(self, advance: Callable[[int], object]) -> tuple[Integers, Flags]:
@@ -90,7 +90,7 @@ class _Check:
     top digit needs no weight: its log is exact, so that digit is right if the lower ones are.
     """
 
-    def __init__(self, of: Round, results: Integers, fit: Flags) -> None:
+    def __init__(self, of: PackedRound, results: Integers, fit: Flags) -> None:
         self._round, self._results, self._fit = of, results, fit
         self._each = each = of.packing.digits.count
         self._weights = random_weights(len(results))

@@ -59,7 +59,7 @@ class Packing(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Work:
+class PackingCosts:
     """The times of decrypting some items against the others."""
 
     group: PairingGroup
@@ -75,7 +75,9 @@ class Work:
     prepared: bool
 
     @classmethod
-    def of(cls, keys: Contents, rows: Contents, linear: Sequence[int], *, of_keys: bool) -> "Work":
+    def of(
+        cls, keys: Contents, rows: Contents, linear: Sequence[int], *, of_keys: bool
+    ) -> "PackingCosts":
         group = rows.parts[0].group
         items, others = (keys, rows) if of_keys else (rows, keys)
         costs = costs_of(group)

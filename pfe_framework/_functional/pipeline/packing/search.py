@@ -14,8 +14,8 @@ from ...codec import Contents
 from ...construction import Linear
 from ..search import Outcome, Search
 from .digits import linear_parts
-from .one_round import Round
-from .planner import FEWEST_ITEMS, Seen, Work, packs_keys
+from .one_round import PackedRound
+from .planner import FEWEST_ITEMS, PackingCosts, Seen, packs_keys
 
 _Advance = Callable[[int], object]
 _Place = tuple[int, int]
@@ -98,7 +98,7 @@ class _Sheet:
         self._search, self.seen, self._of_keys = search, seen, of_keys
         self._items, self._others = (keys, rows) if of_keys else (rows, keys)
         self._linear = search.linear.key if of_keys else search.linear.ciphertext
-        self._work = Work.of(keys, rows, self._linear, of_keys=of_keys)
+        self._work = PackingCosts.of(keys, rows, self._linear, of_keys=of_keys)
         self._width = search.bounds.high - search.bounds.low
         construction = search.keys.setup.construction
         base = construction.log_base(tuple(part[0] for part in keys.parts))
@@ -141,7 +141,7 @@ class _Sheet:
         if packing is None:
             self._plainly(items, np.arange(start, start + size), advance, misses)
             return slice(start, start + size)
-        packed = Round(self._search, items, self._others, self._linear, work, packing)
+        packed = PackedRound(self._search, items, self._others, self._linear, work, packing)
         with tables_within(work.table_bytes):
             results, right = packed.run(advance)
         done = slice(start, start + len(results))

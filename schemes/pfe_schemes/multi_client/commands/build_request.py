@@ -77,7 +77,7 @@ def _request(
 def build_request(
     scheme: DmcfeScheme,
     roster: Roster,
-    function: ChosenFunction | pfe.LinearModel,
+    function: "ChosenFunction | pfe.LinearModel",
     scope: str | bytes | None,
     signers: str | None,
     paths: list[Path],
@@ -95,7 +95,7 @@ def build_request(
     signing = sorted({rows.client or 0 for rows in batches}) or list(range(len(roster)))
     if signers is not None:
         signing = [_signer(roster, word.strip()) for word in signers.split(",")]
-    if isinstance(function, pfe.LinearModel):
+    if not isinstance(function, ChosenFunction):
         for path, rows in zip(paths, batches, strict=True):  # before the ledger records the model
             with naming(path):
                 expected = function.encoder.fingerprint

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from pfe_framework import LinearModel, stream
+from pfe_framework import stream
 from pfe_framework.commands import (
     AllowDisclosure,
     AllowMore,
@@ -22,7 +22,7 @@ from pfe_framework.commands import (
     write_secret,
 )
 
-from .choose_function import MinClients, Model, Summed, Weights, choose_function
+from .choose_function import ChosenFunction, MinClients, Model, Summed, Weights, choose_function
 from .files import load_own, write_made
 
 app = typer.Typer(
@@ -101,7 +101,7 @@ def keygen(
     }
 
     def make() -> Any:
-        if isinstance(function, LinearModel):
+        if not isinstance(function, ChosenFunction):
             return function.keygen(scheme, secret, progress=not quiet, **rules)
         return stream.keygen(
             scheme,

@@ -6,7 +6,8 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
-from pfe_framework import InputError, LinearModel, MismatchError, Sum
+import pfe_framework as pfe
+from pfe_framework import InputError, MismatchError, Sum
 from pfe_framework.commands import TableOptions, read_weights
 from pfe_framework.plugin import Scale
 
@@ -68,15 +69,15 @@ def choose_function(
     whole: MasterKey | Roster,
     table: TableOptions,
     quiet: bool,
-) -> ChosenFunction | LinearModel:
+) -> "ChosenFunction | pfe.LinearModel":
     """Returns what --sum, --weights or --model asks for. `whole` knows all clients' columns."""
     if [summed, weights is not None, model is not None].count(True) != 1:
         raise InputError("give one of --sum, --weights and --model")
     if model is not None:
         numbers = read_weights(model, whole.n, table, whole.columns, quiet=quiet)
-        if isinstance(numbers, LinearModel):
-            return numbers
         if not isinstance(numbers, tuple):
+            if isinstance(numbers, pfe.LinearModel):
+                return numbers
             raise MismatchError(
                 f"{model} is not a linear model, and only linear models can score several owners' "
                 "rows"
