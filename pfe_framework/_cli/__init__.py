@@ -1,7 +1,6 @@
 """The `pfe` command. Results go to standard output; progress and notes go to standard error."""
 
 import os
-import re
 import sys
 import warnings
 from typing import Annotated, Any

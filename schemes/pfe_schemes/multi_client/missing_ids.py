@@ -6,6 +6,8 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
+from pfe_framework.plugin import option
+
 from .batches import Ciphertext
 from .names import ClientNames, mismatch, one_client, quoted
 
