@@ -70,6 +70,13 @@ def test_inspect_knows_every_file(indexed):
     assert re.search("rows +5.*partitions +2", indexed("inspect x.db").out, re.S)
 
 
+def test_an_index_in_the_wrong_place_is_named(indexed):
+    indexed("inspect -", stdin=Path("x.db").read_bytes(), fails="cannot be read from a pipe")
+    indexed("decrypt x.db rows.pfe", fails="but an index; see pfe index --help")
+    pfe.Index("empty.db").close()
+    assert re.search("rows +0", indexed("inspect empty.db").out)
+
+
 def test_inspect_still_reads_a_stream(indexed):
     assert re.search("kind +query", indexed("inspect -", stdin=Path("query.pfe").read_bytes()).out)
 

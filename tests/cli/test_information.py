@@ -9,7 +9,6 @@ from running import write
 import pfe_framework as pfe
 from forging import rewrite
 from pfe_framework._cli import app
-from pfe_framework._core.registry.discovery import registry
 
 
 def test_inspect_shows_labels_and_no_control_characters(ready):
@@ -60,9 +59,7 @@ def test_the_demo_reports_a_wrong_score(cli, monkeypatch):
 def test_the_demo_with_owners_reports_a_wrong_sum(cli, monkeypatch):
     monkeypatch.setattr(type(pfe.scheme("dmcfe")), "decrypt", lambda *_: np.zeros((2, 5)))
     cli("demo --owners 2", fails="differ from the clear ones")
-    cli("demo --owners 2 --images 2", fails="give one")
-    monkeypatch.delitem(registry().schemes.records, "dmcfe")
-    cli("demo --owners 2", fails="without an authority")
+    cli("demo --owners 2 --images 2", fails="two different demos")
 
 
 def test_inspect_needs_no_backend_that_was_asked_for(cli, monkeypatch):

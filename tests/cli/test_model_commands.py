@@ -296,6 +296,7 @@ def test_mcfe(cli, shared, keygen):
 
 
 def test_dmcfe(cli, shared):
+    cli("dmcfe join --from model.pfe -o secret.pfe --card card.pfe", fails="your own part")
     for i in range(2):
         cli(f"dmcfe join --from part{i}.pfe -o secret{i}.pfe --card card{i}.pfe")
     cli("dmcfe roster card0.pfe card1.pfe -o roster.pfe")
@@ -417,3 +418,9 @@ def test_a_setup_with_other_names_than_the_encoder(ready, model):
     ready(f"setup als --columns {names} -o master.pfe --public public.pfe --force")
     for line in (ENCRYPT, "keygen master.pfe model.pfe --allow-disclosure -o k.pfe"):
         ready(line, fails="the setup and the encoder have different columns")
+
+
+def test_a_score_outside_the_models_bounds_is_explained(cli, model):
+    deploy(cli, replace(model, bounds=(0, 1e-3)))
+    cli(ENCRYPT)
+    cli(DECRYPT, fails="The model's own bounds, (0, 0.001)")

@@ -79,7 +79,7 @@ def test_what_is_missing_is_named(named, text, options, message):
         ("opt -n 2 --from x.csv", "cannot be used with --length"),
         ("opt -n 2 --id-column id", "only be used with --from"),
         ("opt -n 2 --scale 10", "a setup has no scale"),
-        ("opt --from x.csv --from x.csv", "takes one --from"),
+        ("opt --from x.csv --from x.csv", "from one --from"),
         ("opt --from ids.csv --id-column id", "has no columns"),
         ("mcfe --from x.csv --from bare.csv", "or none"),
         ("als --from x.csv --public x.csv", "also an input"),

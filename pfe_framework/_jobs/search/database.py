@@ -27,14 +27,6 @@ class Changed(Exception):
     """The file changed under a call that held no lock on it. The call must start again."""
 
 
-def is_index(path: Path) -> bool:
-    """Returns whether a file's first bytes mark it as an index. A pipe is not read."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(72)[68:] == APPLICATION_ID
-
-
 class Database:
     """An index's file. With `create`, a missing or empty one becomes an index."""
 
