@@ -422,5 +422,4 @@ def test_a_setup_with_other_names_than_the_encoder(ready, model):
 
 def test_a_score_outside_the_models_bounds_is_explained(cli, model):
     deploy(cli, replace(model, bounds=(0, 1e-3)))
-    cli(ENCRYPT)
     cli(DECRYPT, fails="The model's own bounds, (0, 0.001)")

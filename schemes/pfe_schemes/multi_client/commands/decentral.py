@@ -31,6 +31,7 @@ from pfe_framework.commands import (
     write_secret,
 )
 
+from ..clients import Clients
 from ..roster import Roster
 from .build_request import build_request
 from .choose_function import MinClients, Model, Summed, Weights, choose_function
@@ -130,7 +131,8 @@ def join(
         check_output(path, *sources or (), force=force)
     if len(sources or ()) > 1:
         raise InputError(_ONE_FILE)
-    shape = read_shape(None if length is None else str(length), sources, options, quiet=quiet)
+    given = None if length is None else str(length)
+    shape = read_shape(given, sources, options, parameters=Clients, quiet=quiet)
     if not shape.length.isdecimal():
         raise InputError(_ONE_FILE)
     secret = pfe.scheme("dmcfe").join(int(shape.length), name=name, columns=shape.columns)
