@@ -1,6 +1,7 @@
-"""`nox` runs the usual checks. `nox -l` lists the sessions, and `nox -s NAME -- ARGS` runs one."""
+"""`nox` runs the quick checks, `nox -t all` all, and `nox -s NAME -- ARGS` one."""
 
 import functools
+import hashlib
 import json
 import os
 import re
@@ -9,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -29,12 +31,24 @@ BUILDS = ROOT / ".nox" / "builds"
 nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.download_python = "never"
 nox.options.reuse_venv = "yes"
-nox.options.sessions = ["everything"]
-# The longest first, so that they end together.
-CHECKS = (
-    *("tests", "cuda", "sanitize", "native", "arm", "lowest", "py_ecc", "clang", "newest"),
-    *("free_threaded", "plugins", "blst", "wheel", "portable", "types", "tlock", "docs", "lint"),
+nox.options.sessions = ["usual"]
+
+# In each list the longest comes first, so that they end together.
+QUICK = "quick_tests", "quick_py_ecc", "blst", "portable", "types", "lint"
+OF_PYTHON = (
+    *("tests", "lowest", "py_ecc", "newest", "free_threaded", "plugins", "blst", "wheel"),
+    *("portable", "types", "tlock", "docs", "lint"),
 )
+# These sessions build the native code again. Each has the paths that it checks, beside `backends`.
+OF_NATIVE_CODE = {
+    "cuda": ("tests/gpu", "tests/test_shared_kernels.py", "pfe_framework/_core/groups"),
+    "sanitize": ("tests/backends", "tests/test_shared_kernels.py", "tests/lanes.py"),
+    "native": ("tests/native", "tests/lanes.py"),
+    "arm": ("tests/arm.py",),
+    "clang": ("tests/backends", "tests/lanes.py"),
+}
+PASSED = ROOT / ".ci" / "passed.json"
+"""For each of those, the digest of its paths when it last passed."""
 
 # Otherwise each of hundreds of processes would compile all that it imports.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -117,29 +131,64 @@ def pytest(session: nox.Session, *arguments: str | Path) -> None:
     session.run("pytest", "-q", "-n", "auto", "--dist=loadgroup", *arguments)
 
 
-@nox.session(venv_backend="none")
-def everything(session: nox.Session) -> None:
-    """All but fuzz. Two run at a time, each on half of the cores."""
+def digest_for(name: str) -> str:
+    """Returns a digest of all that one of the native sessions checks, and of how it does so."""
+    state = hashlib.sha256()
+    for top in ("noxfile.py", "backends", *OF_NATIVE_CODE[name]):
+        for path in sorted([ROOT / top, *(ROOT / top).rglob("*")]):
+            if path.is_file() and path.suffix not in (".pyc", ".so", ".md"):
+                state.update(f"{path.relative_to(ROOT).as_posix()}\0".encode())
+                state.update(hashlib.sha256(path.read_bytes()).digest())
+    return state.hexdigest()
+
+
+def run_side_by_side(session: nox.Session, names: Sequence[str]) -> None:
+    """Runs sessions two at a time, on one wheel, and records the native ones that pass."""
+    digests = {name: digest_for(name) for name in names if name in OF_NATIVE_CODE}
     half = (os.cpu_count() or 1) // 2
-    env = os.environ | {"PFE_TEST_WHEEL": built_wheel()}
-    env["PYTEST_XDIST_AUTO_NUM_WORKERS"] = str(half if half > 1 else 0)  # 0 is pytest by itself
+    wheel = built_wheel()
 
     def result(name: str) -> str:
+        env = os.environ | {"PFE_TEST_WHEEL": wheel}
+        if name not in ("tests", "quick_tests"):  # which would otherwise end last, on one core
+            env["PYTEST_XDIST_AUTO_NUM_WORKERS"] = str(half if half > 1 else 0)  # 0 is no workers
         report, start = Path(session.cache_dir, f"{name}.json"), time.monotonic()
         command = [sys.executable, "-m", "nox", "-s", name, "--report", report]
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
         done = subprocess.run(command, cwd=ROOT, env=env, check=False, **output)
         print(f"{done.stdout}{name} took {time.monotonic() - start:.0f} s\n", flush=True)
-        return (
-            "failed" if done.returncode else json.loads(report.read_text())["sessions"][0]["result"]
-        )
+        if done.returncode:
+            return "failed"
+        return json.loads(report.read_text())["sessions"][0]["result"]
 
     with ThreadPoolExecutor(2) as pool:
-        results = dict(zip(CHECKS, pool.map(result, CHECKS), strict=True))
-    if skipped := [name for name in CHECKS if results[name] == "skipped"]:
+        results = dict(zip(names, pool.map(result, names), strict=True))
+    if passed := {name: digest for name, digest in digests.items() if results[name] == "success"}:
+        PASSED.write_text(json.dumps(json.loads(PASSED.read_text()) | passed, indent=2) + "\n")
+    if skipped := [name for name in names if results[name] == "skipped"]:
         session.warn(f"these were NOT RUN, for want of a program: {', '.join(skipped)}")
-    if failed := [name for name in CHECKS if results[name] == "failed"]:
+    if failed := [name for name in names if results[name] == "failed"]:
         session.error(f"these failed: {', '.join(failed)}")
+
+
+@nox.session(venv_backend="none")
+def usual(session: nox.Session) -> None:
+    """The quick checks. With PFE_THOROUGH, all but the native ones whose code has not changed."""
+    if not os.environ.get("PFE_THOROUGH"):
+        run_side_by_side(session, QUICK)
+        session.log("These were the quick checks. nox -t all runs the others too.")
+        return
+    passed = json.loads(PASSED.read_text())
+    changed = [name for name in OF_NATIVE_CODE if passed.get(name) != digest_for(name)]
+    if unchanged := [name for name in OF_NATIVE_CODE if name not in changed]:
+        session.warn(f"NOT RUN, since they have passed on this very code: {', '.join(unchanged)}")
+    run_side_by_side(session, [*changed, *OF_PYTHON])
+
+
+@nox.session(venv_backend="none", tags=["all"])
+def everything(session: nox.Session) -> None:
+    """All checks but fuzz."""
+    run_side_by_side(session, [*OF_NATIVE_CODE, *OF_PYTHON])
 
 
 @nox.session
@@ -174,6 +223,13 @@ def py_ecc(session: nox.Session) -> None:
     """Conformance on py_ecc."""
     install(session, *group("pytest"))
     conformance(session, "py_ecc")
+
+
+@nox.session
+def quick_py_ecc(session: nox.Session) -> None:
+    """Conformance on py_ecc, for one scheme."""
+    install(session, *group("pytest"))
+    session.run("pfe", "conformance", "--backend=py_ecc", "--scheme=opt")
 
 
 @nox.session
@@ -239,6 +295,15 @@ def use_stand_in(session: nox.Session, folder: Path) -> None:
     session.env["LD_LIBRARY_PATH"] = str(out / "sm_120")
     pytest(session, *KNOWN_ANSWERS, "--backend=cuda")
     session.env["LD_LIBRARY_PATH"] = session.env["PFE_STAND_IN"] = str(out / "sm_90")
+
+
+@nox.session
+def quick_tests(session: nox.Session) -> None:
+    """The project's tests, but for those that are marked slow."""
+    install(session, *group("test"))
+    if sys.version_info[:2] > WITHOUT_PYMCL:
+        session.env["PFE_ECIES_ARITHMETIC"] = "python"
+    pytest(session, TESTS, "-m", "not native and not slow", *session.posargs)
 
 
 @nox.session(python=os.environ.get("PFE_COVERAGE_PYTHON"))
