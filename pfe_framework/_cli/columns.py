@@ -8,7 +8,8 @@ from pathlib import Path
 
 from .._core.errors import InputError, MismatchError
 from .._inputs.column_names import fold, some_names
-from .._tables.mixed import Column, open_mixed
+from .._tables.headers import UnclearHeaderError
+from .._tables.mixed import MixedColumn, MixedTable
 from .._tables.options import Options
 from .._tables.table import Input, Table, open_input, open_table, read_heading
 from .common import note
@@ -16,12 +17,15 @@ from .tables import summarise
 
 
 def has_header(given: Input, options: Options, names: Sequence[str]) -> bool:
-    """A header that lacks some name counts, so that the error which follows can say which."""
+    """Returns whether a table has a header, even one that lacks some of these names."""
     with contextlib.suppress(InputError):  # the names may be numbers, and so pass for data
         return bool(read_heading(given, options, names))
-    with contextlib.suppress(InputError):
+    try:
         return read_heading(given, options).columns is not None
-    return options.header is not False
+    except UnclearHeaderError:
+        raise
+    except InputError:  # reading it by name will say what is wrong
+        return options.header is not False
 
 
 def _unused(table: Table, options: Options) -> list[str]:
@@ -33,33 +37,34 @@ def _unused(table: Table, options: Options) -> list[str]:
 def open_named(
     path: Path | Input, width: int, options: Options, names: Sequence[str] | None, quiet: bool
 ) -> Iterator[Table]:
-    """Picks a setup's `names`, unless `--columns` chooses, or the table has no header."""
+    """Opens a table by a setup's `names`, unless `--columns` chooses or it has no header."""
     with open_input(path) as given:
         distinct = names and len(set(names)) == len(names)  # several clients may share theirs
         if not (names and distinct and not options.columns and has_header(given, options, names)):
             names = None
         with open_table(given, width, options, names) as table:
             summarise(table, quiet)
-            if names and not quiet and (unused := some_names(_unused(table, options))):
+            unused = some_names(_unused(table, options))
+            if names and unused and not quiet:
                 note(f"{table.name}: ignoring columns that the setup does not name: {unused}")
             yield table
 
 
 def _labels_disagree(given: Input, options: Options, spare: list[str], order: list[str]) -> bool:
-    """Whether a spare column labels the rows of some F with these names, in another order."""
-    wanted, n = list(map(fold, order)), len(order)
-    kinds = [Column(name, text=True, known=order) for name in spare]
-    with open_mixed(given, kinds, replace(options, columns=(), id_column=None)) as table:
-        found = (
-            [fold(cell or "") for cell in column]
-            for block in table.blocks(n)
-            for column in block.columns
-        )
-        return any(labels != wanted and sorted(labels) == sorted(wanted) for labels in found)
+    """Returns whether a spare column labels the rows of some F by these names, out of order."""
+    wanted = list(map(fold, order))
+    kinds = [MixedColumn(name, text=True, known=order) for name in spare]
+    table = MixedTable(given, kinds, replace(options, columns=(), id_column=None, matrices=True))
+    found = (
+        [fold(cell or "") for cell in column]
+        for block in table.blocks(len(order))
+        for column in block.columns
+    )
+    return any(labels != wanted and sorted(labels) == sorted(wanted) for labels in found)
 
 
 def row_order(table: Table, given: Input, options: Options) -> list[int] | slice:
-    """For a table of Fs, whose rows are in the order of the file's columns and move as those do."""
+    """Returns how to reorder the rows of each F, so that they move as its columns have moved."""
     if table.columns is None or table.names is None:
         return slice(None)
     picked, unused = set(table.columns), _unused(table, options)

@@ -18,8 +18,7 @@ from .._functional.family import SomeFamily
 from .._functional.scheme import FunctionalScheme
 from .._functional.setups import Member
 from .._inputs.numbers import check_scale
-from .._tables.grid import Grid
-from .._tables.options import Options
+from .._tables.options import Options, RowKind
 from .._tables.table import Table, open_table
 from . import files
 from .common import note, number
@@ -54,8 +53,8 @@ Header = Annotated[
     bool | None,
     typer.Option(
         "--header/--no-header",
-        help="Whether the first row holds column names. Default: yes, if none of its cells is a "
-        "number.",
+        help="Whether the first row holds column names. Default: yes if it is words, and no "
+        "if it is numbers.",
     ),
 ]
 DecimalMark = Annotated[
@@ -93,6 +92,18 @@ Multiline = Annotated[
         "like a mistake.",
     ),
 ]
+KeepRows = Annotated[
+    list[RowKind] | None,
+    typer.Option(
+        "--keep-rows",
+        metavar="KIND",
+        help="Read rows of this kind as data: empty, hidden, comment or total.",
+    ),
+]
+DropRows = Annotated[
+    list[RowKind] | None,
+    typer.Option("--drop-rows", metavar="KIND", help="Leave out rows of this kind."),
+]
 
 
 def _table_options(
@@ -106,20 +117,22 @@ def _table_options(
     sheet: Sheet = None,
     skip_rows: SkipRows = 0,
     multiline: Multiline = None,
+    keep_rows: KeepRows = None,
+    drop_rows: DropRows = None,
 ) -> Options:
-    delimiter = "\t" if delimiter in ("tab", "\\t") else delimiter
-    factor = None if scale is None else check_scale(number(scale, "--scale"))
     return Options(
-        header,
-        id_column,
-        columns or (),
-        decimal,
-        delimiter,
-        encoding,
-        sheet,
-        skip_rows,
-        factor,
+        header=header,
+        id_column=id_column,
+        columns=columns or (),
+        decimal=decimal,
+        delimiter="\t" if delimiter in ("tab", "\\t") else delimiter,
+        encoding=encoding,
+        sheet=sheet,
+        skip_rows=skip_rows,
+        scale=None if scale is None else check_scale(number(scale, "--scale")),
         multiline=multiline,
+        keep_rows=keep_rows or (),
+        drop_rows=drop_rows or (),
     )
 
 
@@ -149,8 +162,8 @@ def reads_table(command: Callable[..., None], *, takes_scale: bool = True) -> Ca
     return run
 
 
-def summarise(table: Grid, quiet: bool) -> None:
-    """Says how a table was read, since a header or a title is partly a guess."""
+def summarise(table: Table, quiet: bool) -> None:
+    """Says how many rows a table has, and what was found around them."""
     if not quiet:
         note(f"{table.name}: {counted(table.rows, 'row')} of numbers, {table.summary}")
 
@@ -173,7 +186,7 @@ def load_key(
 def blocks_of(
     table: Table, group: PairingGroup, rows_an_item: int = 1
 ) -> Iterator[tuple[list[str] | None, Integers]]:
-    """Ids and integers, in whole items. An empty table has one block, which shows its shape."""
+    """Yields ids and integers in whole items. An empty table has one block, to show its shape."""
     items = planner.rows_to_make(group, table.width * rows_an_item, group.lanes)
     yield from table.blocks(items * rows_an_item)
     if not table.rows:
@@ -181,10 +194,11 @@ def blocks_of(
 
 
 def whole(table: Table) -> tuple[list[str] | None, Integers]:
-    """The ids and integers of all rows."""
+    """Returns the ids and integers of all rows."""
     ids, values, start = list[str](), np.empty((table.rows, table.width), np.int64), 0
     for some, block in table.blocks(table.rows_at_once):
-        values[start : (start := start + len(block))] = block
+        values[start : start + len(block)] = block
+        start += len(block)
         ids += some or ()
     return ids if table.has_ids else None, values
 
@@ -193,7 +207,7 @@ class Numbers(NamedTuple):
     """A whole table."""
 
     values: Integers
-    """Scaled and rounded already."""
+    """The numbers, scaled and rounded already."""
     ids: list[str] | None
     columns: tuple[str, ...] | None
 

@@ -1,5 +1,7 @@
 """The one rule by which a row's id becomes text, under every scheme and from every source."""
 
+import importlib
+import json
 import unicodedata
 import uuid
 from collections.abc import Iterable
@@ -44,9 +46,10 @@ def _numpy_moment(moment: np.datetime64) -> str | None:
 
 
 def spell(value: object) -> str | None:
-    """Returns the text for text, an exact number, a date or a UUID, and otherwise None.
+    """Returns the text for text, an exact number, a date, a period or a UUID, or else None.
 
     7 and 7.0 give "7". A date gives "2026-01-31", and so does its midnight without a time zone.
+    A period of pandas is spelt as pandas writes it, such as "2026-01" or "2026Q1".
     """
     if isinstance(value, np.datetime64):
         return _numpy_moment(value)
@@ -62,7 +65,17 @@ def spell(value: object) -> str | None:
         return _decimal(value)
     if isinstance(value, date):
         return _moment(value)
-    return str(value) if isinstance(value, uuid.UUID) else None
+    return str(value) if isinstance(value, uuid.UUID) or type(value).__name__ == "Period" else None
+
+
+def periods(ordinals: Iterable[int | None], description: bytes) -> list[Any]:
+    """Returns the periods that Arrow stores as numbers, from the description of their type."""
+    try:
+        pandas = importlib.import_module("pandas")
+    except ImportError:
+        raise InputError("a column of periods needs pandas; run pip install pandas") from None
+    frequency = json.loads(description)["freq"]
+    return [None if n is None else pandas.Period(ordinal=n, freq=frequency) for n in ordinals]
 
 
 def composed(text: str) -> str:
@@ -83,6 +96,8 @@ def spell_all(given: Any) -> tuple[str, ...]:
     """Returns one id or a list of them as text, with accents as they are given."""
     if is_one_id(given):
         given = [given]
+    elif getattr(getattr(given, "type", None), "extension_name", "") == "pandas.period":
+        given = periods(given.to_pylist(), given.type.__arrow_ext_serialize__())
     elif hasattr(given, "to_pylist"):  # Arrow
         given = given.to_pylist()
     elif hasattr(given, "__array__"):

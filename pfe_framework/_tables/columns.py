@@ -1,9 +1,8 @@
 """Which of a table's columns hold its numbers and its ids."""
 
 import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Collection, Container, Sequence
+from collections.abc import Collection, Container, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -18,152 +17,148 @@ _POSITIONS = re.compile(r"([1-9][0-9]{0,6})(?:(-)([1-9][0-9]{0,6})?)?")
 _NAMES_LISTED, _LONGEST_SHOWN = 12, 60
 
 
-def loosely(name: str) -> str:
-    """A name, without its letter case, its spaces and the way that its accents are stored."""
-    return fold(unicodedata.normalize("NFC", name))
-
-
-def positions(item: str, end: int) -> range | None:
-    """The columns, from 0, of `3`, `3-5` or `3-`."""
+def positions(item: str, end: int = 0) -> range | None:
+    """Returns the columns, from 0, that `3`, `3-5` or `3-` stands for, or None for a name."""
     if not (match := _POSITIONS.fullmatch(item.strip())):
         return None
     return range(int(match[1]) - 1, int(match[3] or (end if match[2] else match[1])))
 
 
 @dataclass(frozen=True)
-class Request:
+class TableRequest:
     """What a caller wants of a table."""
 
     options: Options
     width: int | None = None
     names: Sequence[str] | None = None
     """Exactly these columns, in place of those in the options."""
-    texts: Sequence[bool] | None = None
-    """For a table that may have text and missing values: which of the used columns are text."""
+    texts: Sequence[bool] = ()
+    """Which of the used columns are text. Only a table for an encoder has these."""
 
     @property
     def picks_columns(self) -> bool:
         return bool(self.names or self.options.columns)
 
     def columns(self, names: Container[str] = ()) -> list[str]:
-        """An argument is a list with commas between, unless it is itself a column's name."""
+        """Returns the wanted columns. An argument is split at commas unless it is in `names`."""
         if self.names:
             return list(self.names)
         split = ([one] if one in names else one.split(",") for one in self.options.columns)
         return [item for items in split for item in items]
 
     def items(self, names: Container[str] = ()) -> list[str]:
-        """All the names and positions that were given."""
+        """Returns all the names and positions that were given, that of the ids among them."""
         id_column = self.options.id_column
         return self.columns(names) + ([] if id_column is None else [id_column])
 
     @once_property
     def by_name(self) -> bool:
-        """Whether it asks for a column in a way that cannot be a position."""
-        return bool(self.names) or any(positions(item, 0) is None for item in self.items())
+        """Whether some column is asked for in a way that cannot be a position."""
+        return bool(self.names) or any(positions(item) is None for item in self.items())
 
     def is_met_by(self, cells: Sequence[Any]) -> bool:
-        """Whether this row holds every name that was given."""
-        names = {as_text(cell) for cell in cells}
-        known = {"", *map(loosely, names)}
+        """Returns whether a row holds every name that was given."""
+        names = set(map(as_text, cells))
+        known = {"", *map(fold, names)}
         return all(
-            loosely(item) in known or (not self.names and positions(item, 0) is not None)
+            fold(item) in known or (not self.names and positions(item) is not None)
             for item in self.items(names)
         )
 
 
+class ChosenColumns(NamedTuple):
+    id: int | None
+    used: list[int]
+
+
 @dataclass(frozen=True)
-class Header:
+class TableHeader:
     """A table's columns, which count from the file's first."""
 
     span: range
     names: list[str] | None = None
-    labels: Collection[int] = ()
-    """Those that label the rows, as an index does. They are used only if asked for."""
-    is_name: Callable[[int], bool] = lambda _: True
-    """Whether messages may show a column's name. It may be a value, if the header is no header."""
+    index: Collection[int] = ()
+    """The columns that label the rows. They are used only if asked for."""
+    unsure: Container[int] = ()
+    """The columns whose name may really be a value, so that no message may show it."""
 
     def _shown(self, column: int) -> str | None:
-        if not self.names or column >= len(self.names) or not self.is_name(column):
+        if not self.names or column >= len(self.names) or column in self.unsure:
             return None
         name = self.names[column]
-        return repr(name[:_LONGEST_SHOWN]) + "..." * (len(name) > _LONGEST_SHOWN)
+        return repr(name) if len(name) <= _LONGEST_SHOWN else f"{name[:_LONGEST_SHOWN]!r}..."
 
     def place(self, row: int, column: int) -> str:
         shown = self._shown(column)
         return f"row {row}, column {column + 1}" + (f" ({shown})" if shown else "")
 
     def listed(self, columns: Sequence[int]) -> str:
-        """Their names, in brackets, as far as they may be shown."""
+        """Returns the names of some columns in brackets, as far as they may be shown."""
         shown = [self._shown(i) for i in columns[:_NAMES_LISTED]]
-        more = ", ..." * (len(columns) > _NAMES_LISTED)
+        more = ", ..." if len(columns) > _NAMES_LISTED else ""
         return f" ({', '.join(name or '?' for name in shown)}{more})" if any(shown) else ""
 
     @once_property
-    def _by_name(self) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
-        exact, loose = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
-        for i in self.span if self.names else ():
-            name = (self.names or ())[i]
+    def _by_folded_name(self) -> dict[str, list[int]]:
+        columns = defaultdict[str, list[int]](list)
+        for i, name in enumerate(self.names or ()):
             for spelling in (name, "") if is_index_name(name) else (name,):
-                exact[spelling].append(i)
-                loose[loosely(spelling)].append(i)
-        return exact, loose
+                if i in self.span:
+                    columns[fold(spelling)].append(i)
+        return columns
 
     def named(self, name: str) -> list[int]:
-        exact, loose = self._by_name
-        return exact.get(name) or loose.get(loosely(name), [])
+        """Returns the columns with exactly this name, or else with it in another case."""
+        alike = self._by_folded_name.get(fold(name), [])
+        return [i for i in alike if (self.names or ())[i] == name] or alike
 
-
-class Choice(NamedTuple):
-    id: int | None
-    used: list[int]
-
-
-def _by_name(header: Header, name: str) -> int:
-    if header.names is None:
-        raise InputError(f"it has no header, so it has no column {name!r}")
-    if len(found := header.named(name)) != 1:
-        listed = header.listed(header.span)
+    def _column_named(self, name: str) -> int:
+        if self.names is None:
+            raise InputError(f"it has no header, so it has no column {name!r}")
+        if len(found := self.named(name)) == 1:
+            return found[0]
         raise InputError(
-            f"it has {len(found) or 'no'} columns named {name!r}, among its {len(header.span)}"
-            + (listed or "; its first row may not be a header")
+            f"it has {len(found) or 'no'} columns named {name!r}, among its {len(self.span)}"
+            + (self.listed(self.span) or "; its first row may not be a header")
+            + (
+                ""
+                if name.isascii() or "".join(self.names).isascii()
+                else "; it may need --encoding"
+            )
         )
-    return found[0]
 
+    def _find(self, items: list[str]) -> list[int]:
+        """Returns these columns. Numbers are positions, unless one of them is a column's name."""
+        numbers_are_names = any(self.named(item) for item in items if positions(item) is not None)
+        found: list[int] = []
+        for item in items:
+            places = None if numbers_are_names else positions(item, self.span.stop)
+            if places is None:
+                found.append(self._column_named(item))
+            elif places and places[0] in self.span and places[-1] in self.span:
+                found += places
+            else:
+                raise InputError(
+                    f"it has no columns named {item!r}, and by position only the columns "
+                    f"{self.span.start + 1} to {self.span.stop}"
+                )
+        return found
 
-def _find(header: Header, items: list[str]) -> list[int]:
-    """Numbers are positions, unless the header has one of them as a name."""
-    numbers_are_names = any(header.named(item) for item in items if positions(item, 0) is not None)
-    found: list[int] = []
-    for item in items:
-        places = None if numbers_are_names else positions(item, header.span.stop)
-        if places is None:
-            found.append(_by_name(header, item))
-        elif places and places[0] in header.span and places[-1] in header.span:
-            found += places
-        else:
-            raise InputError(
-                f"it has no columns named {item!r}, and by position only the columns "
-                f"{header.span.start + 1} to {header.span.stop}"
-            )
-    return found
-
-
-def choose(header: Header, request: Request) -> Choice:
-    id_column, column = request.options.id_column, None
-    if id_column is not None:
-        column, *others = _find(header, [id_column])
-        if others:
-            raise InputError("--id-column takes one column")
-    if request.names:
-        return Choice(column, [_by_name(header, name) for name in request.names])
-    if request.picks_columns:
-        return Choice(column, _find(header, request.columns(set(header.names or ()))))
-    used = [i for i in header.span if i != column and i not in header.labels]
-    for i in used if header.names else ():
-        if not (header.names or ())[i]:
-            raise InputError(
-                f"column {i + 1} has no name in the header; if it holds ids, pass "
-                "--id-column '', or else name the columns to use with --columns"
-            )
-    return Choice(column, used)
+    def choose(self, request: TableRequest) -> ChosenColumns:
+        id_column = None
+        if request.options.id_column is not None:
+            id_column, *others = self._find([request.options.id_column])
+            if others:
+                raise InputError("--id-column takes one column")
+        if request.names:
+            return ChosenColumns(id_column, list(map(self._column_named, request.names)))
+        if request.picks_columns:
+            return ChosenColumns(id_column, self._find(request.columns(set(self.names or ()))))
+        used = [i for i in self.span if i != id_column and i not in self.index]
+        for i in used:
+            if self.names and not self.names[i]:
+                raise InputError(
+                    f"column {i + 1} has no name in the header; if it holds ids, pass "
+                    "--id-column '', or else name the columns to use with --columns"
+                )
+        return ChosenColumns(id_column, used)

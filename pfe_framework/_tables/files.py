@@ -2,7 +2,6 @@
 
 import contextlib
 import io
-import os
 import re
 import sys
 from collections.abc import Iterator
@@ -12,57 +11,37 @@ from typing import Any, BinaryIO
 from typing_extensions import override
 
 from .._core.errors import InputError
+from .._core.extras import require
 from .._core.storage.atomic import reading
-from .._core.storage.descriptors import status_of
+from .._core.storage.changed_input import FileState, change_error
 
-Stamp = tuple[int, ...]
-
-_NO_PART = re.compile(r"[_.]|.*_\$folder\$$")  # such as _SUCCESS, and checksums
-_LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi"}
-
-
-class ChangedError(InputError):
-    """The table is not what it was when it was opened."""
-
-    def __init__(
-        self,
-        message: str = "it changed while it was being read; try again when nothing writes to it",
-    ) -> None:
-        super().__init__(message)
-
-
-def _stamp(status: os.stat_result) -> Stamp:
-    return status.st_ino, status.st_size, status.st_mtime_ns
+_NO_PART = re.compile(r"_[^=]*|.*_\$folder\$")  # such as _SUCCESS
+_REFUSED_FOLDERS = {
+    "_delta_log": "it is a Delta table, whose files may hold deleted rows; export it as Parquet",
+    ".hoodie": "it is a Hudi table, whose files may hold deleted rows; export it as Parquet",
+    "_temporary": "it holds _temporary, so the program that writes it has not finished",
+}
 
 
 class File:
-    """An open, seekable file."""
+    """An open, seekable file, which is at its start."""
 
-    def __init__(self, file: BinaryIO, name: str, stamp: Stamp | None = None) -> None:
+    def __init__(self, file: BinaryIO, name: str) -> None:
         self._file, self.name = file, name
-        self.size = file.seek(0, io.SEEK_END)
-        self._stamp = stamp or self._stamp_now()
+        self._state = FileState(file)
+        self.size = self._state.size
 
-    def _stamp_now(self) -> Stamp:
-        status = status_of(self._file)
-        return _stamp(status) if status else (self._file.seek(0, io.SEEK_END),)
-
-    def check(self) -> None:
-        if self._stamp_now() != self._stamp:
-            raise ChangedError
+    def check_unchanged(self) -> None:
+        self._file.seek(0, io.SEEK_END)
+        self._state.check(self._file)
 
     def read(self, start: int, size: int) -> bytes:
-        size = max(min(size, self.size - start), 0)
         self._file.seek(start)
-        data = self._file.read(size)
-        if len(data) < size:
-            raise ChangedError
-        self.check()
-        return data
+        return self._file.read(max(min(size, self.size - start), 0))
 
     def view(self) -> BinaryIO:
-        """The same file with a position of its own, so that two passes can overlap."""
-        return io.BufferedReader(_View(self))
+        """Returns the same file with a position of its own, so that two passes can overlap."""
+        return io.BufferedReader(_View(self), 1 << 16)
 
 
 class _View(io.RawIOBase):
@@ -91,54 +70,48 @@ class _View(io.RawIOBase):
 
 
 def _natural_order(path: Path) -> list[list[Any]]:
-    """So that part.2 comes before part.10."""
+    """Returns a key that sorts part.2 before part.10."""
     split = (enumerate(re.split(r"([0-9]+)", name)) for name in path.parts)
     return [[int(run) if i % 2 else run for i, run in runs] for runs in split]
 
 
-def _reraise(error: OSError) -> None:
-    raise error
-
-
 class Folder:
-    """The parts of one table, as Spark, Dask and Arrow write them. One is open at a time."""
+    """The Parquet parts of one table, as Spark, Dask and Arrow write them."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.name = path, str(path)
-        self._stamps = self._listing()
-        self.parts = sorted(sorted(self._stamps), key=_natural_order)
-        """From the folder."""
+        self._path, self.name = path.absolute(), str(path)
+        for entry in path.rglob("*"):
+            if entry.name in _REFUSED_FOLDERS:
+                raise InputError(f"{self.name}: {_REFUSED_FOLDERS[entry.name]}")
+            if not (entry.is_file() or entry.is_dir()):  # Arrow would pass over a broken link
+                raise InputError(f"{self.name}: {entry.name} is not a file")
+        self.parts = self._list_parts()
+        if not self.parts:
+            raise InputError(f"{self.name}: it is a folder with no Parquet files")
+        self._states = {part: self._state(part) for part in self.parts}
 
-    def _listing(self) -> dict[Path, Stamp]:
-        found = {}
-        for root, folders, files in os.walk(self.path, onerror=_reraise, followlinks=True):
-            for name in _LOGS.keys() & folders:
-                raise InputError(
-                    f"{self.name}: it is a {_LOGS[name]} table, whose files may hold deleted rows; "
-                    "export it as plain Parquet"
-                )
-            if "_temporary" in folders:
-                raise InputError(
-                    f"{self.name}: it holds _temporary, so the program that writes it has not "
-                    "finished"
-                )
-            folders[:] = (name for name in folders if name[0] not in "_." or "=" in name)
-            for path in (Path(root, name) for name in files if not _NO_PART.match(name)):
-                found[path.relative_to(self.path)] = _stamp(path.stat())
-        return found
+    def _list_parts(self) -> list[Path]:
+        datasets = require("pyarrow.dataset", "tables", "reading Parquet")
+        no_columns = datasets.pa.schema([])  # so that no part is opened
+        files = datasets.dataset(self._path, no_columns, ignore_prefixes=["."]).files
+        paths = (Path(file).relative_to(self._path) for file in files)
+        parts = (path for path in paths if not any(map(_NO_PART.fullmatch, path.parts)))
+        return sorted(sorted(parts), key=_natural_order)
 
-    def check(self) -> None:
-        with contextlib.suppress(FileNotFoundError, InputError):
-            if self._listing() == self._stamps:
-                return
-        raise ChangedError
+    def _state(self, part: Path) -> FileState:
+        with self.open(part) as file:
+            return FileState(file)
 
-    @contextlib.contextmanager
-    def open(self, part: Path) -> Iterator[File]:
-        if not (self.path / part).is_file():
-            raise InputError(f"{part.name} is not a file")
-        with (self.path / part).open("rb") as file:
-            yield File(file, part.name, self._stamps[part])
+    def open(self, part: Path) -> BinaryIO:
+        return (self._path / part).open("rb")
+
+    def check_unchanged(self) -> None:
+        if self._list_parts() != self.parts:
+            raise change_error("changed")
+        for part, state in self._states.items():
+            with self.open(part) as file:
+                file.seek(0, io.SEEK_END)
+                state.check(file)
 
 
 Input = File | Folder
@@ -146,7 +119,7 @@ Input = File | Folder
 
 @contextlib.contextmanager
 def open_input(path: Path | Input) -> Iterator[Input]:
-    """Something that can be read several times, even from a pipe. `-` is standard input."""
+    """Opens an input so that it can be read several times, even a pipe. `-` is standard input."""
     if not isinstance(path, Path):
         yield path
     elif path == Path("-"):

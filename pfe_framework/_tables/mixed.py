@@ -1,23 +1,22 @@
 """A table in which some columns are text, and any cell may be missing: a model's input."""
 
-import contextlib
 import functools
 import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import override
 
-from .cells import Broken, as_label, as_text, looks_missing
-from .columns import Request
-from .files import Input, open_input
-from .grid import Grid
-from .numerals import CellError
+from .._inputs.ids import accent_forms
+from .cells import Broken, as_text, looks_missing
+from .columns import TableRequest
+from .files import Input
+from .numerals import BadCellError
 from .options import Options
+from .selection import CheckedTable, text_problem
 from .source import Chunk
 
 # The text that pandas reads as missing, since that is how most models got their data.
@@ -27,15 +26,15 @@ _MARKS = {
 }
 
 
-class Column(NamedTuple):
+class MixedColumn(NamedTuple):
     name: str | None
-    """None for all columns, or for none: then they go by position."""
+    """Either every column has a name or none has, and then they go by position."""
     text: bool = False
     known: Collection[str] = ()
     """Text that is a value of this column, though it may look like a mark for a missing one."""
 
 
-class Block(NamedTuple):
+class MixedBlock(NamedTuple):
     ids: list[str] | None
     columns: list[NDArray[Any]]
     """Floats with NaN where one is missing, or strings with None."""
@@ -43,39 +42,43 @@ class Block(NamedTuple):
     """Names the file, row and column of a cell, from its row and column in this block."""
 
 
-class MixedTable(Grid):
-    def __init__(self, given: Input, columns: Sequence[Column], options: Options) -> None:
+class MixedTable(CheckedTable):
+    def __init__(self, given: Input, columns: Sequence[MixedColumn], options: Options) -> None:
         names = [column.name for column in columns if column.name is not None]
         texts = [column.text for column in columns]
-        super().__init__(
-            given, Request(replace(options, reals=True), len(texts), names or None, texts)
-        )
         self._kinds = columns
-        for _ in self._first_pass():
-            pass
-        self._warn()
+        options = replace(options, reals=True)
+        super().__init__(given, TableRequest(options, len(texts), names or None, texts))
 
-    def _cell(self, cell: Any, kind: Column) -> Any:
+    def _category(self, cell: Any, known: Collection[str]) -> str | None:
+        text = as_text(cell)
+        if problem := text_problem(cell, text):
+            raise BadCellError(problem)
+        if isinstance(cell, str):
+            for form in [text] if text.isascii() else accent_forms(text):
+                if form in known:
+                    return form
+        return None if not text or (text in _MARKS and not self._source.has_own_nulls) else text
+
+    def _cell(self, cell: Any, kind: MixedColumn) -> Any:
         if isinstance(cell, Broken) and cell.is_missing:
             cell = None
         if kind.text:
-            text = self._text(cell, as_label(cell))
-            is_mark = not self._source.is_typed and text in _MARKS
-            is_known = text in kind.known and isinstance(cell, str)
-            return None if (is_mark or not text) and not is_known else text
+            return self._category(cell, kind.known)
         if cell is None or (isinstance(cell, str) and as_text(cell) in _MARKS):
             return math.nan
         if looks_missing(cell) and "inf" not in cell.lower():
-            raise CellError("is not a number; if its value is missing, leave the cell empty")
+            raise BadCellError("is not a number; if its value is missing, leave the cell empty")
         if math.isinf(value := float(self._numerals.read(cell))):
-            raise CellError("is infinite, or too large")
+            raise BadCellError("is infinite, or too large")
         return value
 
     @override
     def _values(self, chunk: Chunk) -> NDArray[Any]:
-        cells, kind = chunk.cells, object if any(c.text for c in self._kinds) else float
+        cells = chunk.cells
+        kind = object if any(self._request.texts) else float
         if kind is float and isinstance(cells, list):
-            plain = self._numerals.read_plain(cells)
+            plain = self._numerals.read_all(cells)
             cells = cells if plain is None else plain
         if isinstance(cells, np.ndarray):
             if kind is float and not np.isinf(cells).any():
@@ -85,23 +88,19 @@ class MixedTable(Grid):
         for i, cell in enumerate(cells):
             try:
                 values[i] = self._cell(cell, self._kinds[i % self.width])
-            except CellError as problem:
+            except BadCellError as problem:
                 raise self._refusal(chunk, i, str(problem)) from None
         return values.reshape(-1, self.width)
+
+    @override
+    def _checked_numbers(self, chunk: Chunk) -> NDArray[Any]:
+        return self._values(chunk)[:, ~np.array(self._request.texts)]
 
     def _place_in(self, numbers: Sequence[int], row: int, column: int) -> str:
         return f"{self.name}: {self._place(numbers[row], column)}"
 
-    def blocks(self, rows: int) -> Iterator[Block]:
+    def blocks(self, rows: int) -> Iterator[MixedBlock]:
         for numbers, ids, values in self._blocks(rows):
             kinds = (object if kind.text else float for kind in self._kinds)
             columns = [values[:, j].astype(kind) for j, kind in enumerate(kinds)]
-            yield Block(ids, columns, functools.partial(self._place_in, numbers))
-
-
-@contextlib.contextmanager
-def open_mixed(
-    path: Path | Input, columns: Sequence[Column], options: Options
-) -> Iterator[MixedTable]:
-    with open_input(path) as given:
-        yield MixedTable(given, columns, options)
+            yield MixedBlock(ids, columns, functools.partial(self._place_in, numbers))

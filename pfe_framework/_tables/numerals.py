@@ -5,167 +5,210 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from datetime import date, time, timedelta
 from decimal import Decimal, InvalidOperation
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .._core.once import once_property
-from .cells import TRUTH, Broken, Number, looks_like_number, looks_missing, tidy
+from .cells import Broken, is_empty, looks_missing, tidy
 from .limits import MAX_NUMBER_CHARACTERS
 
-_PLAIN = re.compile(r"[+-]?(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
-_INTEGER = re.compile(r"[+-]?[0-9]{1,30}")
+NOT_A_NUMBER = "is not a number"
+TRUTH = {"true": 1, "false": 0}
+_Number = int | float | Decimal | np.floating
+
+_PLAIN = re.compile(r"(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
+_GROUPED = re.compile(r"([1-9][0-9]{0,2}([., '])[0-9]{3}(?:\2[0-9]{3})*)(?:([.,])([0-9]+))?")
+_AFFIXED = re.compile(r"([^0-9.,]*+)(.*[0-9]\.?)([^0-9]*)")
+_CURRENCY = re.compile(r"(?:US|[ACR])?\$|[£¥€₹₩₽₺₪₫₴₦₱฿￥]")
+# The signs that may stand around the digits, N, and whether they make the number negative.
+_SIGNS = {"N": False, "+N": False, "-N": True, "N-": True, "(N)": True}
+_VECTOR = re.compile(r"\s*+(?:\[(.*)\]|\{(.*)\})\s*", re.DOTALL)
+_NUMPY_SCALAR = re.compile(r"np\.\w++\(([^()]*+)\)")
+
+# These look at many cells at once, with NULs between them.
 _INTEGERS = re.compile(r"(?:-?[0-9]{1,18}+\x00)*+-?[0-9]{1,18}")
-_EITHER_WAY = re.compile(r"[+-]?[1-9][0-9]{0,2}([.,])[0-9]{3}")
-_GROUPED = re.compile(r"([+-]?[1-9][0-9]{0,2}([., '])[0-9]{3}(?:\2[0-9]{3})*)(?:([.,])([0-9]+))?")
 _PLAIN_CHARACTERS = dict.fromkeys(b"0123456789+-.eE \0")
-_ANY_EITHER_WAY = re.compile(r"\.[0-9]{3}(?![0-9eE])(?<!(?<![0-9])0\.[0-9]{3})")
+_THREE_DECIMALS = re.compile(r"\.[0-9]{3}(?![0-9eE])(?<!(?<![0-9])0\.[0-9]{3})")
+_TWO_POINTS = re.compile(r"\.[^\0.]*+\.")
 # With fewer digits and a smaller exponent, a number is whole exactly if its float is.
 _BEYOND_FLOATS = re.compile(r"[1-9][0-9.]{14,}?[1-9]|[eE]-0*+[1-9][0-9]{2}|0{200}")
-_TWO_POINTS = re.compile(r"\.[^\0.]*+\.")
-NOT_A_NUMBER = "is not a number"
-_OTHER_MARK = {".": ",", ",": "."}
 
 
-class CellError(Exception):
+class BadCellError(Exception):
     """What is wrong with a cell, without its value. The table adds where it is."""
 
 
-def _readings(text: str) -> dict[str, str]:
-    """The plain form of the text under each decimal mark that it can be read with."""
-    readings = {}
-    grouped = _GROUPED.fullmatch(text)
-    for mark, other in _OTHER_MARK.items():
-        if (
-            other not in text
-            and text[-1:] != ","
-            and _PLAIN.fullmatch(plain := text.replace(mark, "."))
-        ):
-            readings[mark] = plain
+class _Numeral(NamedTuple):
+    digits: str  # as they are written, with their marks
+    readings: dict[str, str]  # the plain form under each decimal mark that fits
+    currency: str
+    is_percentage: bool
+
+    @property
+    def is_ambiguous(self) -> bool:
+        return len(set(self.readings.values())) > 1
+
+
+def _parse(text: str) -> _Numeral | None:
+    """Returns the parts of tidy text, or None if it is not a number under either decimal mark."""
+    if len(text) > MAX_NUMBER_CHARACTERS or not (parts := _AFFIXED.fullmatch(text)):
+        return None
+    digits = parts[2]
+    signs = f"{parts[1]}N{parts[3]}".replace(" ", "")
+    currency = _CURRENCY.search(signs)
+    is_percentage = currency is None and "%" in parts[3]
+    signs = signs.replace(currency[0] if currency else "%" if is_percentage else " ", "", 1)
+    if signs not in _SIGNS:
+        return None
+    sign = "-" if _SIGNS[signs] else ""
+    grouped, readings = _GROUPED.fullmatch(digits), {}
+    for mark, other in (".,", ",."):
+        if other not in digits and _PLAIN.fullmatch(digits.replace(mark, ".")):
+            readings[mark] = sign + digits.replace(mark, ".")
         elif grouped and grouped[2] != mark and grouped[3] in (None, mark):
-            readings[mark] = grouped[1].replace(grouped[2], "") + "." + (grouped[4] or "")
-    return readings
+            readings[mark] = f"{sign}{grouped[1].replace(grouped[2], '')}.{grouped[4] or ''}"
+    if not readings:
+        return None
+    return _Numeral(digits, readings, currency[0] if currency else "", is_percentage)
 
 
 def is_number(cell: object) -> bool:
-    """Strictly, under either decimal mark."""
-    if not isinstance(cell, str):
-        return isinstance(cell, Number)
-    return len(cell) <= MAX_NUMBER_CHARACTERS and bool(_readings(tidy(cell)))
+    return _parse(tidy(cell)) is not None if isinstance(cell, str) else isinstance(cell, _Number)
 
 
-def _joined(cells: Sequence[Any]) -> str | None:
-    """With NULs between, if all the cells are text."""
+def vector_entries(cell: object) -> list[str] | None:
+    """Returns the entries of text such as `[1, 2]`, `{1,2}` or `[1. 2.]`, and otherwise None."""
+    if not isinstance(cell, str) or not (vector := _VECTOR.fullmatch(cell)):
+        return None
+    inner = _NUMPY_SCALAR.sub(r"\1", vector[1] or vector[2] or "")
+    entries = inner.split("," if "," in inner else None)
+    return entries if entries and (is_number(entries[0]) or looks_missing(entries[0])) else None
+
+
+def is_numeric(cell: object) -> bool:
+    """Returns whether a cell is a number, a truth value or a vector, or is one that has failed."""
+    if isinstance(cell, str):
+        return is_number(cell) or tidy(cell).lower() in TRUTH or bool(vector_entries(cell))
+    return isinstance(cell, _Number | Broken)
+
+
+def is_wordy(cells: Sequence[Any]) -> bool:
+    """Returns whether no cell is numeric, and some cell is neither empty nor missing."""
+    if any(map(is_numeric, cells)):
+        return False
+    return not all(is_empty(cell) or looks_missing(cell) for cell in cells)
+
+
+def _joined(cells: Sequence[Any]) -> str:
+    """Returns the cells with NULs between them, or nothing unless they are all text."""
     try:
         return "\0".join(cells)
     except TypeError:
-        return None
+        return ""
 
 
 class Numerals:
-    """Reads the cells of one table.
-
-    `1,234` and `1.234` are fractions if other cells show that decimal mark and none shows the
-    other. If no cell shows either, `1.234` is one too, unless the file is of a kind that has
-    decimal commas.
-    """
+    """Reads the cells of one table. `all_cells` gives them all, to settle what 1,234 means."""
 
     def __init__(
         self,
-        chunks: Callable[[], Iterable[Sequence[Any]]],
+        all_cells: Callable[[], Iterable[Sequence[Any]]],
         mark: str | None,
         *,
         commas_likely: bool,
-        scaled: bool,
+        as_floats: bool,
     ) -> None:
-        self._chunks, self._mark, self._scaled = chunks, mark, scaled
-        self._commas_likely = commas_likely
+        self._all_cells, self._mark = all_cells, mark
+        self._commas_likely, self._as_floats = commas_likely, as_floats
 
     @once_property
-    def _marks_shown(self) -> set[str]:
-        shown: set[str] = set()
-        for cells in self._chunks():
-            joined = _joined(cells) if "." in shown else None
-            if joined and "," not in joined and not _TWO_POINTS.search(joined):
+    def _marks_shown(self) -> tuple[set[str], set[str]]:
+        """The decimal marks that unambiguous cells imply, and the thousands marks that they use."""
+        decimal, thousands = set[str](), set[str]()
+        for cells in self._all_cells():
+            joined = _joined(cells)
+            if "." in decimal and joined and "," not in joined and not _TWO_POINTS.search(joined):
                 continue
             for text in (tidy(cell) for cell in cells if isinstance(cell, str)):
-                is_news = "," in text or text.count(".") > ("." in shown)
-                if is_news and is_number(text) and not _EITHER_WAY.fullmatch(text):
-                    readings = _readings(text)
-                    shown |= readings.keys() if len(readings) == 1 else set()
-        return shown
+                may_be_news = "," in text or text.count(".") > int("." in decimal)
+                numeral = _parse(text) if may_be_news else None
+                if numeral and len(numeral.readings) == 1:
+                    decimal |= numeral.readings.keys()
+                    thousands |= set(numeral.digits) & {".", ","} - numeral.readings.keys()
+        return decimal, thousands
 
-    def _marks_decimals(self, mark: str) -> bool:
-        shown = self._marks_shown
-        return shown == {mark} or (not shown and mark == "." and not self._commas_likely)
+    def _settled_mark(self, written: str, currency: str = "") -> str | None:
+        """Returns the decimal mark of a cell whose one mark is followed by three digits."""
+        decimal, thousands = self._marks_shown
+        if decimal == {written} or (len(decimal) == 1 and written in thousands):
+            return min(decimal)
+        if "," in decimal or self._commas_likely:
+            return None
+        is_english = currency in ("$", "US$", "£") if written == "," else not currency
+        return "." if is_english else None
 
-    def read_plain(self, cells: Sequence[Any]) -> NDArray[Any] | None:
-        """All at once, for the commonest cases: short integers, or fractions with a point."""
-        if not (text := _joined(cells)):
+    def read_all(self, cells: Sequence[Any]) -> NDArray[Any] | None:
+        """Returns many cells at once if they are short integers or plain fractions, or None."""
+        text = _joined(cells)
+        if _INTEGERS.fullmatch(text) and text.count("\0") < len(cells):
+            return np.fromstring(text.replace("\0", " "), np.int64, sep=" ")
+        is_plain = text and self._mark != "," and not text.translate(_PLAIN_CHARACTERS)
+        if not is_plain or max(map(len, cells)) > MAX_NUMBER_CHARACTERS:
             return None
         with contextlib.suppress(ValueError):
-            if _INTEGERS.fullmatch(text) and text.count("\0") < len(cells):
-                return np.fromstring(text.replace("\0", " "), np.int64, sep=" ")
-            is_plain = self._mark != "," and not text.translate(_PLAIN_CHARACTERS)
-            if is_plain and max(map(len, cells)) <= MAX_NUMBER_CHARACTERS:
-                values = np.fromiter(map(float, cells), np.float64, len(cells))
-                is_small = abs(values).max() < (2**53 if self._scaled else 1e15)
-                if is_small and (self._scaled or not _BEYOND_FLOATS.search(text)):
-                    is_clear = self._mark or not _ANY_EITHER_WAY.search(text)
-                    return values if is_clear or self._marks_decimals(".") else None
+            values = np.fromiter(map(float, cells), np.float64, len(cells))
+            is_small = abs(values).max() < (2**53 if self._as_floats else 1e15)
+            if is_small and (self._as_floats or not _BEYOND_FLOATS.search(text)):
+                is_clear = self._mark or not _THREE_DECIMALS.search(text)
+                return values if is_clear or self._settled_mark(".") == "." else None
         return None
 
-    def _plain(self, text: str) -> str:
-        either_way = _EITHER_WAY.fullmatch(text)
-        if not either_way and self._mark != "," and _PLAIN.fullmatch(text):
-            return text
-        if not (readings := _readings(text)):
-            if looks_missing(text):
-                raise CellError("is missing, NaN or infinite")
-            if "\0" in text:
-                raise CellError("holds NUL bytes")
-            advice = "; write it with no units or brackets, and any minus sign first"
-            raise CellError(NOT_A_NUMBER + advice * looks_like_number(text))
-        if self._mark:
-            if self._mark not in readings:
-                raise CellError(f"does not have the decimal mark {self._mark!r} of --decimal")
-            return readings[self._mark]
-        if not either_way:
-            return next(iter(readings.values()))
-        if self._marks_decimals(mark := either_way[1]):
-            return readings[mark]
-        raise CellError(
-            f"is ambiguous, since its {mark!r} may mark decimals or thousands; "
-            "give the file's decimal mark, as --decimal . or --decimal ,"
-        )
+    def _plain(self, numeral: _Numeral) -> str:
+        mark = self._mark or min(numeral.readings)
+        if numeral.is_ambiguous and not self._mark:
+            written = numeral.digits[-4]
+            if not (mark := self._settled_mark(written, numeral.currency) or ""):
+                raise BadCellError(
+                    f"is ambiguous, since its {written!r} may mark decimals or thousands; "
+                    "give the file's decimal mark, as --decimal . or --decimal ,"
+                )
+        if mark not in numeral.readings:
+            raise BadCellError(f"does not have the decimal mark {mark!r} of --decimal")
+        return numeral.readings[mark]
 
     def read(self, cell: object) -> Any:
-        """The number in a cell."""
-        if not isinstance(cell, str):
-            if cell is None:
-                raise CellError("is empty")
-            if isinstance(cell, Number | np.floating):
-                return cell
-            if isinstance(cell, date | time | timedelta):
-                raise CellError("is a date or a time, not a number")
-            raise CellError(cell.problem if isinstance(cell, Broken) else NOT_A_NUMBER)
-        text = tidy(cell)
-        if _INTEGER.fullmatch(text):
+        """Returns the number in a cell, or raises `BadCellError`."""
+        if isinstance(cell, _Number):
+            return cell
+        text = tidy(cell) if isinstance(cell, str) else ""
+        if text.isascii() and text.isdigit() and len(text) < 19:
             return int(text)
-        if not text:
-            raise CellError("is empty")
-        if len(text) > MAX_NUMBER_CHARACTERS:
-            raise CellError(
-                f"is too long for a number, with over {MAX_NUMBER_CHARACTERS:,} characters"
-            )
         if text.lower() in TRUTH:
             return TRUTH[text.lower()]
-        plain = self._plain(text)
-        # A float is what the same number would be in any other format, but never for a large one.
-        if self._scaled and abs(value := float(plain)) < 2**53:
-            return value
+        if not (numeral := _parse(text)):
+            raise BadCellError(_why_no_number(cell))
         try:
-            return Decimal(plain)
+            value = Decimal(self._plain(numeral))
+            if numeral.is_percentage:
+                sign, digits, exponent = value.as_tuple()
+                value = Decimal((sign, digits, int(exponent) - 2))
         except InvalidOperation:
-            raise CellError("has an exponent that is too large") from None
+            raise BadCellError("has an exponent that is too large") from None
+        # A float is what the same number would be in any other format, but never for a large one.
+        return float(value) if self._as_floats and abs(float(value)) < 2**53 else value
+
+
+def _why_no_number(cell: object) -> str:
+    if isinstance(cell, Broken):
+        return cell.problem
+    if is_empty(cell):
+        return "is empty"
+    if looks_missing(cell):
+        return "is missing, NaN or infinite"
+    if isinstance(cell, date | time | timedelta):
+        return "is a date or a time, not a number"
+    if isinstance(cell, str) and len(cell) > MAX_NUMBER_CHARACTERS:
+        return f"is too long for a number, with over {MAX_NUMBER_CHARACTERS:,} characters"
+    return NOT_A_NUMBER

@@ -2,8 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 
 from .._inputs.numbers import Scale
+
+
+class RowKind(StrEnum):
+    """A kind of row that may or may not be data, so that the user has to say."""
+
+    EMPTY = "empty"
+    HIDDEN = "hidden"
+    COMMENT = "comment"
+    TOTAL = "total"
 
 
 @dataclass(frozen=True)
@@ -38,3 +48,7 @@ class Options:
     """Whether to return the numbers as floats, without scaling."""
     multiline: bool | None = None
     """Whether a quoted cell may go on over several lines. By default, unless that is doubtful."""
+    keep_rows: Sequence[str] = ()
+    """The kinds of doubtful row that are data: `empty`, `hidden`, `comment` or `total`."""
+    drop_rows: Sequence[str] = ()
+    """The kinds of doubtful row that are left out."""

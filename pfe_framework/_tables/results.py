@@ -17,7 +17,7 @@ _ROW_GROUP_CELLS = 1 << 18
 
 class Write(Protocol):
     def __call__(self, ids: Sequence[str], results: Any, labels: Sequence[object] = ()) -> None:
-        """Some rows' masked results; and if the table has them, their ids and labels."""
+        """Writes some rows' masked results, and their ids and labels if the table has those."""
 
 
 @dataclass(frozen=True)
@@ -29,23 +29,27 @@ class ResultTable:
     names: Sequence[str]
     dtype: np.dtype[Any]
     labels: Sequence[object] | None = None
-    """If each row has a label, or None, before its results: all that it may be."""
+    """All the labels that a row may have, if each row has one, or None, before its results."""
 
     @property
     def header(self) -> list[str]:
-        return ["id"] * self.has_ids + ["label"] * (self.labels is not None) + list(self.names)
+        ids = ["id"] if self.has_ids else []
+        return [*ids, *([] if self.labels is None else ["label"]), *self.names]
 
 
 def csv_text(text: str) -> str:
-    """A cell that stays text: quoted, and with an apostrophe if it could start a formula."""
+    """Returns a cell that stays text: quoted, and after an apostrophe if it could be a formula."""
     if _PLAIN_WORD.fullmatch(text):
         return text
-    formula = text.startswith(("\t", "\r")) or text.lstrip().startswith(tuple("=+-@＝＋－＠"))
-    return '"' + "'" * formula + text.replace('"', '""') + '"'
+    if text.startswith(("\t", "\r")) or text.lstrip().startswith(tuple("=+-@＝＋－＠")):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"'
 
 
 def _cell(value: object) -> str:
-    return csv_text(value) if isinstance(value, str) else "" if value is None else repr(value)
+    if value is None:
+        return ""
+    return csv_text(value) if isinstance(value, str) else repr(value)
 
 
 @contextlib.contextmanager
@@ -85,7 +89,7 @@ def _arrow() -> list[Any]:
 @contextlib.contextmanager
 def _parquet(file: BinaryIO, table: ResultTable) -> Iterator[Write]:
     arrow, parquet = _arrow()
-    fields = [("id", arrow.string())] * table.has_ids
+    fields = [("id", arrow.string())] if table.has_ids else []
     if table.labels is not None:
         fields.append(("label", arrow.from_numpy_dtype(np.array(table.labels).dtype)))
     fields += [(name, arrow.from_numpy_dtype(table.dtype)) for name in table.names]
@@ -102,7 +106,9 @@ def _parquet(file: BinaryIO, table: ResultTable) -> Iterator[Write]:
         columns = [arrow.array(c, mask=m) for c, m in zip(results.data.T, masks, strict=True)]
         if table.labels is not None:
             columns.insert(0, arrow.array(labels, schema.field("label").type))
-        waiting.append(arrow.record_batch([list(ids)] * table.has_ids + columns, schema))
+        waiting.append(
+            arrow.record_batch([list(ids), *columns] if table.has_ids else columns, schema)
+        )
         if sum(map(len, waiting)) * len(fields) >= _ROW_GROUP_CELLS:
             flush()
 
@@ -112,7 +118,7 @@ def _parquet(file: BinaryIO, table: ResultTable) -> Iterator[Write]:
 
 
 def _format(suffix: str) -> str:
-    """The format follows the file's suffix, and is CSV by default."""
+    """Returns the suffix that decides the format of results. One that is not known means CSV."""
     suffix = suffix.lower()
     if suffix in (".xlsx", ".xls", ".ods", ".json", ".npz", ".gz", ".pfe"):
         raise InputError(f"results cannot be a {suffix} file; use .csv, .tsv, .npy or .parquet")
@@ -132,7 +138,7 @@ def result_writer(
 def ranking_writer(
     file: BinaryIO, suffix: str
 ) -> Callable[[ResultTable, Sequence[Sequence[tuple[Any, Any]]]], None]:
-    """Writes the best rows for each name of a table: their ids or numbers, and their scores."""
+    """Returns a function that writes each key's best rows: their ids or numbers, and scores."""
     if (suffix := _format(suffix)) == ".npy":
         raise InputError("a ranking cannot be a .npy file; use .csv, .tsv or .parquet")
     arrow, parquet = _arrow() if suffix == ".parquet" else (None, None)

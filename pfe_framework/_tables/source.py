@@ -1,67 +1,79 @@
-"""What each kind of file offers: its header, and then the cells of the chosen columns."""
+"""What each kind of table offers: its header, and then the cells of the chosen columns."""
 
 import contextlib
-import zipfile
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 from .._core.aliases import Shape
 from .._core.errors import Error, InputError
-from .columns import Choice, Header
-from .limits import MAX_COLUMNS, MAX_ROWS, UNPACKING_ALLOWANCE, UNPACKING_RATIO
+from .columns import ChosenColumns, TableHeader
+from .options import Options, RowKind
+
+Row = tuple[int, list[Any]]
+"""A row's number in its file, from 1, and its cells."""
 
 
 class Chunk(NamedTuple):
-    """Some rows. Every pass over a table gives the same chunks."""
+    """Some rows. `cells` has them end to end: an array of numbers, or a list of anything."""
 
-    numbers: Sequence[int]
-    """Of the rows in the file, from 1."""
+    row_numbers: Sequence[int]
     ids: Sequence[Any] | None
     cells: Any
-    """Row after row: a flat array of numbers, or a list of anything."""
-    label: Any = None
-    """The first cell of the last row, used or not."""
 
 
-class Notes(dict[str, str]):
-    """Warnings, which wait until the whole table has passed. Only the first of a kind is kept."""
+class TableSource(ABC):
+    """A page, typed columns or an array. It can be read many times, and never all at once."""
 
-    def add(self, kind: str, message: str) -> None:
-        self.setdefault(kind, message)
-
-
-class Source(ABC):
-    """It can be read many times, and never all at once."""
-
-    header: Header
-    notes: Notes
+    header: TableHeader
     header_row = 1
-    remarks: Sequence[str] = ()
-    """What was found around the numbers, for the summary."""
-    is_typed = True
-    """Whether it has nulls of its own, so that the text NA is only text."""
-    commas_likely = False
+    title_rows = 0
+    has_own_nulls = True  # so that the text NA is only text
+    likely_has_decimal_commas = False
 
     def shapes(self, columns: Sequence[int]) -> list[Shape]:
-        """Of one cell in each column: empty, unless it holds vectors."""
+        """Returns the shape of one cell of each column, which is empty unless it is a vector."""
         return [()] * len(columns)
 
-    def check_text(self, text: str) -> str | None:
-        """What is wrong with a name, an id or a category that will be kept, if anything."""
-        return None
-
-    def advice(self) -> str:
-        """To add to any error in its rows."""
-        return ""
-
     @abstractmethod
-    def chunks(self, choice: Choice) -> Iterator[Chunk]: ...
+    def chunks(self, chosen: ChosenColumns) -> Iterator[Chunk]: ...
+
+
+class Page(Protocol):
+    """Rows as a person sees them, among which a table has still to be found: text, or a sheet."""
+
+    delimiter: str | None
+    """None for a sheet, whose rows end at their last filled cell."""
+
+    def batches(self) -> Iterator[list[Row]]:
+        """Yields as many rows at a time as take little memory."""
+
+    def looks(self, row: Row) -> Sequence[object]:
+        """Returns how each cell of an early row is written: its quotes, or its type and style."""
+
+
+class HiddenCells(list[Any]):
+    """The cells of a row that its sheet hides."""
+
+
+class MultilineCells(list[Any]):
+    """The cells of a row that takes several `lines`, because a quoted cell has line breaks."""
+
+    lines: list[str]
+
+
+def keeps_row(options: Options, kind: RowKind, doubt: str) -> bool:
+    """Returns whether the user keeps doubtful rows of a kind. Refuses if the user has not said."""
+    if (kind in options.keep_rows) == (kind in options.drop_rows):
+        raise InputError(
+            f"{doubt}; pass either --keep-rows {kind} if such rows are data, or --drop-rows {kind}"
+        )
+    return kind in options.keep_rows
 
 
 @contextlib.contextmanager
 def as_damage(kind: str) -> Iterator[None]:
-    """Other people's readers have errors of many types for a damaged file, which may quote it."""
+    """Turns a library's errors, which are of many types and may quote the file, into ours."""
     try:
         yield
     except (Error, MemoryError):
@@ -70,18 +82,3 @@ def as_damage(kind: str) -> Iterator[None]:
         if "checksum" in str(error).lower() or "CRC" in str(error):
             raise InputError(f"it is a damaged {kind} file: a checksum is wrong") from None
         raise InputError(f"it is not a valid {kind} file ({type(error).__name__})") from None
-
-
-def check_size(rows: int, columns: int) -> None:
-    if rows > MAX_ROWS:
-        raise InputError(f"it has {rows:,} rows, and the limit is {MAX_ROWS:,}")
-    if columns > MAX_COLUMNS:
-        raise InputError(f"it has {columns:,} columns, and the limit is {MAX_COLUMNS:,}")
-
-
-def check_unpacking(part: zipfile.ZipInfo) -> None:
-    if part.file_size > UNPACKING_ALLOWANCE + UNPACKING_RATIO * part.compress_size:
-        raise InputError(
-            f"a part of it unpacks to over {UNPACKING_RATIO} times its size, which is the limit; "
-            "save it as CSV or Parquet"
-        )

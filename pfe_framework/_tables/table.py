@@ -14,119 +14,94 @@ from .._core.errors import InputError, MismatchError
 from .._inputs.label_order import check_same_order
 from .._inputs.numbers import FRACTION, EntryError, to_floats, to_integers
 from .cells import as_text
-from .columns import Choice, Request
+from .columns import ChosenColumns, TableRequest
 from .files import Input, open_input
-from .grid import Grid, Rows, Selection
-from .numerals import CellError
-from .oddities import Oddities, is_index_like
+from .numerals import BadCellError
 from .options import Options
+from .selection import CheckedTable, Selection
 from .source import Chunk
 
-__all__ = [
-    "Heading",
-    "Input",
-    "Table",
-    "open_input",
-    "open_table",
-    "read_heading",
-    "read_numeric_heading",
-]
+__all__ = ["Input", "Table", "open_input", "open_table", "read_heading", "read_numeric_heading"]
 
 
-class Table(Grid):
+class Table(CheckedTable):
     """Numbers, scaled and rounded, or with `reals` as floats."""
 
     def __init__(
         self, given: Input, width: int | None, options: Options, names: Sequence[str] | None = None
     ) -> None:
-        super().__init__(given, Request(options, width, names))
-        self._scale = None if options.reals else options.scale
-        self._vanishing: tuple[int, bool, bool] = 0, False, False
-        oddities = Oddities(self.width, self._scale or 1, 0.5 if self._scale else 0)
-        for chunk, rows in self._first_pass():
-            oddities.add(rows.values, (chunk.label, *(rows.ids or ())[-1:]))
-            self._check_not_vanished(chunk, rows)
-        if oddities.ends_in_total:
-            self._source.notes.add("total", "the last row looks like a total, but is used as data")
-        if not options.columns:
-            self._watch_index(oddities.first_column_counts)
-        if options.matrices and not self.has_ids:
-            self._check_row_labels(rows_will_move=bool(names))
-        self._warn()
+        # These are about the row, or the matrix, that is being checked.
+        self._item_start, self._item_is_kept, self._item_has_values = 0, False, False
+        super().__init__(given, TableRequest(options, width, names))
+        if options.matrices and not self.has_ids and self.names and self._header.index:
+            self._check_index_order(self.names, rows_will_move=bool(names))
 
-    def _watch_index(self, first_counts: bool) -> None:
-        named = (j for j, name in enumerate(self.columns or ()) if is_index_like(name))
-        for j in itertools.islice([0] if first_counts else named, self.width > 1):
-            self._source.notes.add(
-                "index",
-                f"column {self._in_file[j] + 1} looks like an index, but is used as data; pass it "
-                "to --id-column, or say which columns to use with --columns",
-            )
+    def _check_index_order(self, names: list[str], *, rows_will_move: bool) -> None:
+        """Refuses a matrix whose index lists its columns in another order."""
+        used = sorted(self._chosen.used) if rows_will_move else self._chosen.used
+        with self._naming():
+            chunks = self._source.chunks(ChosenColumns(min(self._header.index), self._chosen.used))
+            cells = (cell for chunk in chunks for cell in chunk.ids or ())
+            labels = tuple(map(as_text, itertools.islice(cells, self.width)))
+        try:
+            check_same_order(labels, tuple(names[i] for i in used), ("index", "header"))
+        except MismatchError:
+            raise MismatchError(
+                f"{self.name}: its index lists its columns' names in another order; give the "
+                "rows and the columns of F the same order"
+            ) from None
 
-    def _check_not_vanished(self, chunk: Chunk, rows: Rows) -> None:
-        """Refuses a row, or a whole matrix, of which the scale leaves nothing."""
-        if self._scale is None:
-            return
-        size = self.width if self._options.matrices else 1
-        kept = np.asarray(rows.values.any(axis=1))
-        if size == 1 and kept.all():
-            return
-        for i, is_kept in enumerate(kept.tolist()):
-            place = (self.rows - len(kept) + i) % size
-            first, any_kept, any_lost = (
-                self._vanishing if place else (rows.numbers[i], False, False)
-            )
-            if not (any_kept := any_kept or is_kept) and not any_lost:
-                any_lost = any(self._numbers(chunk.cells[i * self.width : (i + 1) * self.width]))
-            self._vanishing = first, any_kept, any_lost
-            if place == size - 1 and any_lost and not any_kept:
-                what = f"row {first}" if size == 1 else f"the F that starts in row {first}"
-                raise InputError(
-                    f"{self.name}: --scale {self._scale} rounds every value of {what} to zero; use "
-                    "a larger one, or round the values yourself if zeros are meant"
-                )
-
-    def _check_row_labels(self, *, rows_will_move: bool) -> None:
-        """A matrix whose index lists its columns in another order would be read wrongly."""
-        used = sorted(self._choice.used) if rows_will_move else self._choice.used
-        names = tuple(self.names[i] for i in used) if self.names else None
-        for column in sorted(self._header.labels)[: bool(names)]:
-            with self._naming():
-                chunks = self._source.chunks(Choice(column, self._choice.used))
-                cells = (cell for chunk in chunks for cell in chunk.ids or ())
-                labels = tuple(map(as_text, itertools.islice(cells, self.width)))
+    def _unscaled(self, chunk: Chunk) -> Any:
+        if isinstance(chunk.cells, np.ndarray):
+            return chunk.cells
+        if (plain := self._numerals.read_all(chunk.cells)) is not None:
+            return plain
+        values = []
+        for cell in chunk.cells:
             try:
-                check_same_order(labels, names, ("index", "header"))
-            except MismatchError:
-                raise MismatchError(
-                    f"{self.name}: its index lists its columns' names in another order; give the "
-                    "rows and the columns of F the same order"
-                ) from None
-
-    def _numbers(self, cells: Any) -> Any:
-        return cells if isinstance(cells, np.ndarray) else map(self._numerals.read, cells)
-
-    @override
-    def _values(self, chunk: Chunk) -> NDArray[Any]:
-        values = chunk.cells
-        if isinstance(values, list) and (values := self._numerals.read_plain(values)) is None:
-            values = []
-            try:
-                for value in self._numbers(chunk.cells):
-                    values.append(value)
-            except CellError as problem:
+                values.append(self._numerals.read(cell))
+            except BadCellError as problem:
                 raise self._refusal(chunk, len(values), str(problem)) from None
+        return values
+
+    def _scaled(self, chunk: Chunk, values: Any) -> NDArray[Any]:
         try:
             if self._options.reals:
                 return to_floats(values).reshape(-1, self.width)
             return to_integers(values, (len(values),), self._scale, "").reshape(-1, self.width)
         except EntryError as error:
             fraction = f"is not a whole number; {self._options.if_fraction}"
-            problem_text = fraction if error.problem == FRACTION else error.problem
-            raise self._refusal(chunk, error.position[0], problem_text) from None
+            problem = fraction if error.problem == FRACTION else error.problem
+            raise self._refusal(chunk, error.position[0], problem) from None
+
+    @override
+    def _values(self, chunk: Chunk) -> NDArray[Any]:
+        return self._scaled(chunk, self._unscaled(chunk))
+
+    @override
+    def _checked_numbers(self, chunk: Chunk) -> NDArray[Any]:
+        """Refuses a row, or a whole matrix, of which the scale leaves nothing."""
+        unscaled = self._unscaled(chunk)
+        scaled = self._scaled(chunk, unscaled)
+        size, kept = self.width if self._options.matrices else 1, scaled.any(axis=1)
+        if self._scale is None or (size == 1 and kept.all()):
+            return scaled
+        has_values = (np.asarray(unscaled) != 0).reshape(scaled.shape).any(axis=1)
+        for i, number in enumerate(chunk.row_numbers):
+            if (self.rows + i) % size == 0:
+                self._item_start, self._item_is_kept, self._item_has_values = number, False, False
+            self._item_is_kept |= bool(kept[i])
+            self._item_has_values |= bool(has_values[i])
+            if (self.rows + i + 1) % size == 0 and self._item_has_values and not self._item_is_kept:
+                what = "row" if size == 1 else "the F that starts in row"
+                raise InputError(
+                    f"--scale {self._scale} rounds every value of {what} {self._item_start} to "
+                    "zero; use a larger one, or round the values yourself if zeros are meant"
+                )
+        return scaled
 
     def blocks(self, rows: int) -> Iterator[tuple[list[str] | None, NDArray[Any]]]:
-        """The ids, if there are any, and the numbers of so many rows at a time."""
+        """Yields the ids, if there are any, and the numbers of so many rows at a time."""
         return ((block.ids, block.values) for block in self._blocks(rows))
 
 
@@ -134,7 +109,7 @@ class Table(Grid):
 def open_table(
     path: Path | Input, width: int | None, options: Options, names: Sequence[str] | None = None
 ) -> Iterator[Table]:
-    """`width` numbers a row, or with None as many as it has. `names` picks columns, in order."""
+    """Opens a table of `width` numbers a row, or of any width. `names` picks columns, in order."""
     with open_input(path) as given:
         yield Table(given, width, options, names)
 
@@ -144,18 +119,15 @@ class Heading(NamedTuple):
     width: int
 
 
-def read_numeric_heading(given: Input, options: Options) -> Heading:
-    """As `read_heading`, for a setup, which must not take in a column that cannot be encrypted."""
-    selection = Selection(given, Request(options, None, None))
-    if selection.width:
-        selection.check_no_text_column()
+def read_heading(given: Input, options: Options, names: Sequence[str] | None = None) -> Heading:
+    """Returns the columns that the options choose, without that of the ids. No cell is checked."""
+    selection = Selection(given, TableRequest(options, None, names))
     return Heading(selection.columns, selection.width)
 
 
-def read_heading(
-    path: Path | Input, options: Options, names: Sequence[str] | None = None
-) -> Heading:
-    """The columns that the options choose, without that of the ids. No cell is checked."""
-    with open_input(path) as given:
-        selection = Selection(given, Request(options, None, names))
-        return Heading(selection.columns, selection.width)
+def read_numeric_heading(given: Input, options: Options) -> Heading:
+    """Returns the columns for a setup, which must not take in one that cannot be encrypted."""
+    selection = Selection(given, TableRequest(options))
+    if selection.width:
+        selection.check_columns_hold_numbers()
+    return Heading(selection.columns, selection.width)

@@ -11,7 +11,6 @@ import io
 import sys
 import tempfile
 import types
-import warnings
 import zipfile
 from pathlib import Path
 
@@ -20,15 +19,22 @@ import atheris
 import pfe_framework as pfe
 from pfe_framework._core.storage import segments
 from pfe_framework._tables.files import File
-from pfe_framework._tables.mixed import Column, MixedTable
-from pfe_framework._tables.options import Options
+from pfe_framework._tables.mixed import MixedColumn, MixedTable
+from pfe_framework._tables.options import Options, RowKind
 from pfe_framework._tables.table import Table
 
 STORED = sorted(Path(__file__).parent.parent.glob("format-1/*.*.pfe"))
+MAIN = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
+LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+TYPES = "application/vnd.openxmlformats-officedocument.spreadsheetml"
 WORKBOOK = {
-    "xl/workbook.xml": '<w><sheets><sheet name="s" id="1"/></sheets></w>',
+    "[Content_Types].xml": "<Types>"
+    f'<Override PartName="/xl/workbook.xml" ContentType="{TYPES}.sheet.main+xml"/>'
+    f'<Override PartName="/xl/t.xml" ContentType="{TYPES}.sharedStrings+xml"/></Types>',
+    "xl/workbook.xml": f'<workbook {MAIN} xmlns:r="{LINKS}">'
+    '<sheets><sheet name="s" sheetId="1" r:id="1"/></sheets></workbook>',
     "xl/_rels/workbook.xml.rels": '<r><Relationship Id="1" Type="worksheet" Target="s.xml"/></r>',
-    "xl/sharedStrings.xml": "<sst><si><t>a</t></si></sst>",
+    "xl/t.xml": f"<sst {MAIN}><si><t>a</t></si></sst>",
     "xl/styles.xml": '<s><cellXfs><xf/><xf numFmtId="14"/><xf numFmtId="1"/></cellXfs></s>',
 }
 
@@ -66,12 +72,14 @@ def read_table(choice, data):
         scale=10 if choice[0] & 16 else None,
         reals=bool(choice[0] & 32),
         multiline=(None, None, True, False)[choice[1] // 16 % 4],
+        keep_rows=list(RowKind) if choice[0] % 4 == 3 else (),
+        drop_rows=list(RowKind) if choice[0] // 4 % 4 == 3 else (),
     )
     file, width = File(io.BytesIO(data), "table"), 1 + choice[0] // 64
-    with contextlib.suppress(pfe.Error), warnings.catch_warnings(action="ignore"):
+    with contextlib.suppress(pfe.Error):
         if choice[1] & 64:
             names = "ab"[:width] if choice[1] & 128 else [None] * width
-            table = MixedTable(file, [Column(n, i == 1) for i, n in enumerate(names)], options)
+            table = MixedTable(file, [MixedColumn(n, i == 1) for i, n in enumerate(names)], options)
         else:
             table = Table(file, width, options)
         with contextlib.suppress(pfe.Error):
@@ -94,7 +102,8 @@ def sheets(data):
     with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
         for name, text in WORKBOOK.items():
             archive.writestr(name, text)
-        archive.writestr("xl/s.xml", b"<w><sheetData>" + data[2:] + b"</sheetData></w>")
+        start = f"<w {MAIN}><sheetData>".encode()
+        archive.writestr("xl/s.xml", start + data[2:] + b"</sheetData></w>")
     read_table(data[:2].ljust(2), file.getvalue())
 
 
@@ -109,6 +118,7 @@ def seeds(target):
         b"\x50\1Title\n\nid;a;b\n007;1,5;2e3\n",
         b'\x50\0"1,234.5",-2\r\n3,4\r\n',
         b"\0\0a\n1\n",
+        b'\x90\1id,v,p\nx,"[1, 2.5]",($5.00)\nTotal,"{3,4}",7%\n',
         b'\x40\x08"a" "b"\n"r1" 1 2\n# note\n"r\n2" 3 4\n',
         b"\x40\xc0# a,b\nNA,x\n,\n",
     )

@@ -34,11 +34,6 @@ def read(data, width=2, names=None, **options):
     return table
 
 
-def warned(message, data, width=2, **options):
-    with pytest.warns(UserWarning, match=message):
-        return read(data, width, **options)
-
-
 def refused(message, data, width=2, **options):
     with pytest.raises(pfe.InputError, match=message) as caught:
         read(data, width, **options)

@@ -6,10 +6,10 @@ import tracemalloc
 
 import numpy as np
 import pytest
-from table_files import given, parquet, read, refused, saved, workbook
+from table_files import given, parquet, refused, saved, workbook
 
 import pfe_framework as pfe
-from pfe_framework._tables import decoding
+from pfe_framework._tables import csv_files
 from pfe_framework._tables.files import File
 from pfe_framework._tables.options import Options
 from pfe_framework._tables.table import open_table
@@ -32,7 +32,7 @@ def rewrite(path, data, *, keep_time=False):
 def assert_refused_after(path, change):
     with open_table(path, 2, Options(header=False)) as table:
         change()
-        with pytest.raises(pfe.InputError, match="changed while it was being read"):
+        with pytest.raises(pfe.InputError, match=r"(changed|grew|shrank) while it was being read"):
             list(table.blocks(100))
 
 
@@ -74,13 +74,10 @@ def test_a_pipe_in_a_folder_is_not_waited_for(tmp_path):
     refused("part is not a file", tmp_path)
 
 
-def test_a_folder_that_cannot_be_listed_is_no_empty_one(tmp_path, monkeypatch):
-    def forbid(path):
-        raise PermissionError(path)
-
-    with monkeypatch.context() as patch, pytest.raises(PermissionError):  # noqa: PT012
-        patch.setattr(os, "scandir", forbid)
-        read(tmp_path)
+def test_a_part_that_is_a_broken_link_is_not_passed_over(tmp_path):
+    (tmp_path / "0").write_bytes(KINDS["parquet"](ROWS))
+    (tmp_path / "1").symlink_to("gone")
+    refused("1 is not a file", tmp_path)
 
 
 @pytest.mark.parametrize("size", [1, 999, 5000, 10**9])
@@ -114,5 +111,5 @@ def test_the_limits_of_text(monkeypatch):
         refused("row 2 has over 1,049,600 cells", data, delimiter=delimiter)
     refused("over 131,072 characters", "id,a,b\n" + "x" * 140_000 + ",1,2\n", id_column="id")
     refused("no columns of numbers", "id\nx\n", None, id_column="id")
-    monkeypatch.setattr(decoding, "MAX_ROW_CHARACTERS", 1000)
+    monkeypatch.setattr(csv_files, "MAX_ROW_CHARACTERS", 1000)
     refused("a line has over 1,000 characters", "1," * 50_000)

@@ -1,5 +1,6 @@
 """Parquet, Arrow, folders of parts, and NumPy's and SciPy's files."""
 
+import sys
 from decimal import Decimal
 
 import numpy as np
@@ -8,9 +9,10 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.sparse
-from table_files import W, parquet, read, refused, saved, warned
+from table_files import W, parquet, read, refused, saved
 
-from pfe_framework._tables import arrays, arrow_files, columnar, grid, source
+import pfe_framework as pfe
+from pfe_framework._tables import limits, npy_files
 
 AB = {"a": [1, 3], "b": [2, 4]}
 
@@ -182,10 +184,11 @@ def test_repeated_text_is_not_written_out():
     refused("1,024 characters a row", parquet({"a": [1] * 3000, "s": long}), 1, id_column="s")
 
 
-@pytest.mark.parametrize("module", [arrow_files, columnar, grid])
-def test_the_limit_on_all_ids_together(monkeypatch, module):
-    monkeypatch.setattr(module, "TEXT_ALLOWANCE", 0)
-    refused("1,024 characters a row", parquet({"s": ["x" * 2000, "y" * 2000], **AB}), id_column="s")
+def test_the_limit_on_all_ids_together(monkeypatch):
+    monkeypatch.setattr(limits, "TEXT_ALLOWANCE", 0)
+    columns = {"s": ["x" * 2000, "y" * 2000], **AB}
+    for data in (parquet(columns), ipc(columns), pd.DataFrame(columns).to_csv(index=False)):
+        refused("1,024 characters a row", data, id_column="s")
 
 
 def test_ids_in_other_encodings():
@@ -195,13 +198,14 @@ def test_ids_in_other_encodings():
 
 
 def test_the_limits_on_rows_and_columns(monkeypatch):
-    refused("rows have over 1,049,600 numbers", parquet({"v": [np.zeros(1_100_000, np.int8)]}))
+    refused("1,100,000 columns, and the limit", parquet({"v": [np.zeros(1_100_000, np.int8)]}))
     wide = saved(lambda file: scipy.sparse.save_npz(file, scipy.sparse.csr_array((1, 2**21))))
     refused("2,097,152 columns, and the limit", wide)
-    monkeypatch.setattr(source, "MAX_ROWS", 1)
+    monkeypatch.setattr(limits, "MAX_ROWS", 1)
     refused("2 rows, and the limit is 1", parquet(AB))
-    monkeypatch.setattr(arrays, "_MOST_SPARSE_BYTES", 1)
+    monkeypatch.setattr(npy_files, "_MAX_HELD_BYTES", 1)
     refused("limit for a sparse matrix", wide)
+    refused("column by column", saved(lambda file: np.save(file, np.asfortranarray(W))))
 
 
 @pytest.mark.parametrize("kind", ["csr", "csc", "coo"])
@@ -218,15 +222,46 @@ def test_a_sparse_matrix_with_a_bad_index():
 
 
 @pytest.mark.parametrize("shape", [(700, 3), (5, 70), (3, 70, 70), (9, 2, 2)])
-def test_arrays_that_are_stored_column_by_column(monkeypatch, shape):
-    monkeypatch.setattr(arrays, "_STRIP_BYTES", 1000)
+def test_arrays_that_are_stored_column_by_column(shape):
     array = np.asfortranarray(np.random.default_rng(0).integers(-99, 99, shape))
     table = read(saved(lambda file: np.save(file, array)), shape[-1], matrices=True)
     assert table.values == array.reshape(-1, shape[-1]).tolist()
 
 
-def test_a_second_array_in_a_file_gets_a_warning():
-    assert warned("more bytes follow", saved(lambda file: np.save(file, W)) * 2).values == W
+def test_a_second_array_in_a_file_is_refused():
+    refused("more bytes follow", saved(lambda file: np.save(file, W)) * 2)
+
+
+def test_an_array_with_a_newer_header():
+    assert read(saved(lambda f: np.lib.format.write_array(f, np.array(W), (2, 0)))).values == W
+
+
+@pytest.mark.parametrize(
+    ("frequency", "ids"),
+    [("M", ["2026-01", "2026-02"]), ("Q", ["2026Q1", "2026Q2"]), ("Y", ["2026", "2027"])],
+)
+def test_periods_are_the_same_ids_from_every_source(frequency, ids):
+    frame = pd.DataFrame({"id": pd.period_range("2026", periods=2, freq=frequency), **AB})
+    files = frame.to_csv(index=False), saved(frame.to_parquet), saved(frame.to_feather)
+    for data in (*files, saved(frame.set_index("id").to_parquet)):
+        assert read(data, id_column="id").ids == ids
+    scheme = pfe.scheme("opt")
+    master = scheme.setup(2)
+    for column in (frame["id"], list(frame["id"]), pa.table(frame)["id"]):
+        assert list(scheme.encrypt(master, W, ids=column).ids) == ids
+
+
+def test_periods_need_pandas(monkeypatch):
+    data = parquet({"id": pa.array(pd.period_range("2026", periods=2, freq="M")), **AB})
+    monkeypatch.setitem(sys.modules, "pandas", None)
+    refused("needs pandas", data, id_column="id")
+
+
+def test_numbers_of_an_unknown_type_are_neither_data_nor_ids():
+    field = pa.field("x", pa.int64(), metadata={"ARROW:extension:name": "money"})
+    data = parquet(pa.table([[1, 2], [3, 4]], schema=pa.schema([field, ("a", pa.int64())])))
+    refused("of the type money", data)
+    refused("of the type money", data, 1, id_column="x")
 
 
 def test_reals_and_shared_ids():

@@ -6,7 +6,7 @@ import numpy as np
 import openpyxl.styles
 import pandas as pd
 import pytest
-from table_files import W, parquet, read, refused, saved, warned, workbook
+from table_files import W, parquet, read, refused, saved, workbook
 
 import pfe_framework as pfe
 
@@ -38,17 +38,17 @@ def bold_header(rows):
     ],
     ids=range(14),
 )
-def test_a_header_of_numbers_gets_a_warning(data, width):
-    rows = warned("looks like a header of numbers", data, width, scale=2).rows
-    assert read(data, width, header=False, scale=2).rows == rows
+def test_numbers_that_may_be_a_header_are_refused(data, width):
+    refused("header of numbers.*--header or --no-header", data, width, scale=2)
+    rows = read(data, width, header=False, scale=2).rows
     assert read(data, width, header=True, scale=2).rows == rows - 1
 
 
 def test_another_column_may_give_a_header_of_numbers_away():
     for data in ("id,7,5\nx,1,2\n", "patient,7,5\n101,1,2\n", "User ID,7,5\nx,1,2\n"):
-        warned("header of numbers", data, id_column="1")
+        refused("header of numbers", data, id_column="1")
     for corner in ("", "Name"):
-        warned("header of numbers", f"{corner},7,5\nx,1,2\n", columns=["2-"])
+        refused("header of numbers", f"{corner},7,5\nx,1,2\n", columns=["2-"])
 
 
 @pytest.mark.parametrize(
@@ -64,15 +64,15 @@ def test_another_column_may_give_a_header_of_numbers_away():
         "39,56\n30.5,7.5\n-4.5,50.5\n",
     ],
 )
-def test_ordinary_numbers_get_none(data):
+def test_ordinary_numbers_are_data(data):
     assert read(data, None, scale=2).columns is None
 
 
-def test_a_second_row_of_names_gets_a_warning():
+def test_a_second_row_of_names_is_refused():
     columns = pd.MultiIndex.from_product([["sales"], [2020, 2021]])
-    assert warned("row 1 is taken as the header", pd.DataFrame(W, None, columns).to_csv()).rows == 3
+    refused("--header", pd.DataFrame(W, None, columns).to_csv())
     data = "a,a,b\n1,2,1\n5,9,7\n"
-    warned("row 2 may hold more names.*--skip-rows 1 --header", data, 3)
+    refused("row 2 may hold more names.*--skip-rows 1 --header", data, 3)
     assert read(data, 3, skip_rows=1, header=True).values == [[5, 9, 7]]
     assert read("a,a,b\n5,5,7\n", 3).rows == read(data, 3, header=True).rows - 1
 
@@ -85,17 +85,30 @@ def test_a_first_row_of_marks_is_data_that_is_missing(mark):
     refused("row 1, column 2 is missing", f"x,{mark}\ny,2\n", 1, id_column="1")
 
 
-@pytest.mark.parametrize("row", ["missing,n.a.", "gone,gone", "5 kg,6 kg", "#REF!,x", "*,**"])
-def test_a_first_row_that_may_be_data_gets_a_warning(row):
-    assert warned("may be data that is missing", f"{row}\n1,2\n3,4\n").values == W
+@pytest.mark.parametrize(
+    "row",
+    [
+        "61kg,high",
+        "5 years,6 years",
+        "USD 5,USD 6",
+        "120/80,1/2",
+        "missing,n.a.",
+        "gone,gone",
+        "5 kg,6 kg",
+        "#REF!,x",
+        "*,**",
+    ],
+)
+def test_a_first_row_that_may_be_data_is_refused(row):
+    refused("may be names, or values", f"{row}\n1,2\n3,4\n")
     assert read(f"{row}\n1,2\n3,4\n", header=True).values == W
 
 
 def test_other_first_rows_that_could_vanish():
-    warned("row 1 is empty", ",\n1,2\n")
-    warned("row 1 is skipped as a title", "missing,\n1,2\n")
-    warned("row 1 is skipped as a title", "x,,\ny,5,6\n", id_column="1")
-    warned("may be data", "1" * 40_000 + "x\n5\n", 1)
+    refused("row 1 is empty", ",\n1,2\n")
+    refused("row 1 may be a title", "missing,\n1,2\n")
+    refused("row 1 may be a title", "x,,\ny,5,6\n", id_column="1")
+    refused("may be names", "1" * 40_000 + "x\n5\n", 1)
     refused("row 1, column 1 is empty", '""\n1\n', 1)
     refused("row 1, column 1 holds a spreadsheet's", saved(workbook([["#REF!"] * 2, *W]).save))
     refused("row 2, .*holds units", "a,b\nkg,m\n1,2\n")
@@ -128,19 +141,20 @@ def test_columns_by_position():
 def test_a_name_comes_before_a_position():
     assert read("0,1,2\n9,1,2\n", columns=["1,2"], header=True).values == [[1, 2]]
     refused("no columns named '3'", "0,1,2\n9,1,2\n", columns=["2,3"], header=True)
-    for data, columns in (("id,2020,2021", "2020,2021"), ("1,2,3", "2,3"), ("0,1,2", "1,2")):
-        assert warned("header holds numbers", f"{data}\n9,1,2\n", columns=[columns]).values == W[:1]
+    assert read("id,2020,2021\n9,1,2\n", columns=["2020,2021"]).values == W[:1]
+    for data, columns in (("1,2,3", "2,3"), ("0,1,2", "1,2")):
+        refused("--header or --no-header", f"{data}\n9,1,2\n", columns=[columns])
     refused("--header or --no-header", "1,5,7\n2,6,8\n", id_column="1")
 
 
-def test_an_index_is_left_out_or_gets_a_warning():
+def test_an_index_is_left_out_or_refused():
     frame = pd.DataFrame(W, columns=["a", "b"])
     for data in (frame.to_csv(), saved(frame.to_excel), pd.DataFrame(W).to_csv()):
         assert read(data).values == W
     for name in ("Unnamed: 0", "index", "ID"):
-        warned("column 1 looks like an index", f"{name},a\n7,5\n")
+        refused("column 1 looks like an index", f"{name},a\n7,5\n")
         assert read(f"{name},a\n7,5\n", columns=[f"{name},a"]).values == [[7, 5]]
-    warned("column 1 looks like an index", "".join(f"{i},5\n" for i in range(9)), scale=10)
+    refused("column 1 looks like an index", "".join(f"{i},5\n" for i in range(9)), scale=10)
 
 
 def test_the_index_of_a_matrix_must_be_in_the_order_of_its_columns():
@@ -166,8 +180,8 @@ def test_a_row_of_data_is_never_quoted_as_names(data, options):
     refused("t.csv", data, **options)
 
 
-def test_a_missing_id_gets_a_warning():
-    assert warned("row 3 has no id", "id,a,b\nx,1,2\n,3,4\n", id_column="id").ids == ["x", ""]
+def test_a_missing_id_is_refused():
+    refused("row 3, column 1 .*has no id", "id,a,b\nx,1,2\n,3,4\n", id_column="id")
     refused(
         "has no id; x needs",
         parquet({"id": [np.nan], "a": [1]}),
@@ -178,8 +192,8 @@ def test_a_missing_id_gets_a_warning():
 
 
 def test_a_total_is_noticed_through_rounding_or_by_an_unused_label():
-    warned("total", "a,b\n" + "10.04,20.04\n" * 3 + "30.12,60.12\n", scale=40)
-    warned("total", "who,a,b\nx,1,0\nTotal,1,0\n", columns=["a,b"])
+    refused("total", "a,b\n" + "10.04,20.04\n" * 3 + "30.12,60.12\n", scale=40)
+    refused("total", "who,a,b\nx,1,0\nTotal,1,0\n", columns=["a,b"])
 
 
 def test_a_scale_that_leaves_nothing_is_refused():
@@ -190,3 +204,32 @@ def test_a_scale_that_leaves_nothing_is_refused():
     refused(
         "the F that starts in row 5", saved(lambda f: np.save(f, forms)), matrices=True, scale=10
     )
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("0-9", "10-19"),
+        ("<5", "5–10"),
+        ("18-64", "65+"),
+        ("(0, 10]", "(10, 20]"),
+        ("0%-50%", "50%-100%"),
+        ("False", "True"),
+        ("yes", "no"),
+        ("age", "TRUE"),
+        ("2026-01", "2026-02"),
+        ("31/01/2026", "28/02/2026"),
+        ("2020 sales", "2021 sales"),
+        ("1st", "2nd"),
+    ],
+    ids=str,
+)
+def test_ranges_dates_and_truth_values_may_be_names(names):
+    table = read(pd.DataFrame(W, columns=names).to_csv(index=False))
+    assert (table.columns, table.values) == (names, W)
+
+
+def test_truth_values_above_their_like_are_not_names():
+    assert read("TRUE,FALSE\nFALSE,TRUE\n").values == [[1, 0], [0, 1]]
+    for names in ("True,False", "yes,no"):
+        refused("--header or --no-header", f"{names}\n1,0\n0,1\n")

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from table_files import read, saved, workbook
+from table_files import W, read, refused, saved, workbook
 
 import pfe_framework as pfe
 from pfe_framework._tables.files import File
@@ -19,7 +19,10 @@ ODD = 2**53 + 1
     "data",
     [
         CLEAN,
-        *(CLEAN.encode(e) for e in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")),
+        *(
+            CLEAN.encode(e)
+            for e in ("cp1252", "utf-32", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+        ),
         CLEAN.replace("\n", "\r\n") + "\x1a",
         CLEAN.replace("\n", "\r"),
         CLEAN.replace(",", "\t"),
@@ -80,7 +83,7 @@ def test_large_integers_never_pass_through_floats(scale):
         ("1,2\n\n3,secret\n", "row 3, column 2 is not a number"),
         ("1,2\n3,NaN\n", "row 2, column 2 is missing"),
         ("nan,nan\n3,4\n", "row 1, column 1 is missing"),
-        ("5%,$6\n3,4\n", "row 1, column 1 is not a number"),
+        ("1,2\n$5%,6\n", "row 2, column 1 is not a number"),
         ("a,2\n3,4\n", "row 1, column 1 is not a number.*--header"),
         ("1,2\n3\n5,6\n", "row 2, column 2 is missing"),
         ("1,2\n3,4,5\n", "row 2, column 3 is outside"),
@@ -94,12 +97,13 @@ def test_large_integers_never_pass_through_floats(scale):
         ("0,1\n3,4\n", "--header or --no-header"),
         (",a\n0,5\n1,6\n", "column 1 has no name"),
         ("a,b,c\n1,2,3\n", "3 columns .*but 2 are needed"),
-        ("1,2\n3,(4)\n", "any minus sign first"),
+        ("1,2\n3,(-4)\n", "row 2, column 2 is not a number"),
         ("a,b\n1,2\0\n", "NUL bytes"),
         ("a,b\n\n#DIV/0!,#DIV/0!\n1,2\n", "row 3, column 1"),
         ("1,2\n3,4,\n", "row 2, column 3 is outside"),
         ("", "no rows"),
         (b"\x81\x8d\0\1\2", "not CSV"),
+        ("```csv\na,b\n1,2\n```\n", "code fence"),
         (b"\x1f\x8b\x08", "compressed"),
         (b"PK\3\4 and no more", "not a valid .xlsx"),
         (b"PAR1\x15\0", "not a valid Parquet"),
@@ -146,8 +150,7 @@ def test_columns_and_ids_by_name():
     table = read(data, id_column="id", columns=["a,b", "netpay"])
     assert (table.values, table.ids) == ([[2, 1], [4, 3]], ["007", "=1+1"])
     assert table.columns == ("a,b", "Net Pay")
-    with pytest.warns(UserWarning, match="header holds numbers"):
-        assert read("id,2020,2021\n1,2,3\n", id_column="id").columns == ("2020", "2021")
+    assert read("id,2020,2021\n1,2,3\n", id_column="id").columns == ("2020", "2021")
     with pytest.raises(pfe.InputError, match="among its 3; its first row may not be"):
         read("alice,73000,41\nbob,52000,35\n", id_column="id")
     with pytest.raises(pfe.ShapeError, match="row 2, column 4 is outside"):
@@ -164,22 +167,37 @@ def test_an_id_keeps_the_zeros_of_its_format():
 
 
 @pytest.mark.parametrize("rows", ["x,1,2\nTotal:,9,9\n", "x,1,2\ny,1,2\nz,1,2\nall,3,6\n"])
-def test_a_row_of_totals_gets_a_warning(rows):
-    with pytest.warns(UserWarning, match="looks like a total"):
-        read("id,a,b\n" + rows, id_column="id")
+def test_a_row_of_totals_is_refused_until_an_option_settles_it(rows):
+    data, count = "id,a,b\n" + rows, rows.count("\n")
+    refused("total; pass either --keep-rows total", data, id_column="id")
+    refused("pass either", data, id_column="id", keep_rows=["total"], drop_rows=["total"])
+    assert read(data, id_column="id", keep_rows=["total"]).rows == count
+    assert read(data, id_column="id", drop_rows=["total"]).values == [[1, 2]] * (count - 1)
+
+
+def test_a_subtotal_amid_the_rows_is_noticed():
+    data = "who,a,b\nx,1,2\nSubtotal,1,2\ny,3,4\n"
+    refused("row 3 is a total", data, id_column="who")
+    assert read(data, id_column="who", drop_rows=["total"]).values == W
+
+
+def test_unit_vectors_and_their_sum_are_no_total():
+    assert read("1,0,0\n0,1,0\n0,0,1\n1,1,1\n", 3).rows == 4
 
 
 def test_a_row_of_missing_values_never_goes_unnoticed():
     with pytest.raises(pfe.InputError, match=r"row 3, column 1 \('a'\) is empty"):
         read('a\n1\n""\n3\n', width=1)
-    with pytest.warns(UserWarning, match="row 2 is empty"):
-        read(saved(workbook([["a", "b"], [], [3, 6]]).save))
+    refused("row 2 is empty", saved(workbook([["a", "b"], [], [3, 6]]).save))
+    refused("row 3 is empty", "a\n1\n\n3\n", 1)
     for data in (
         "a,b\n1,4\n,\n3,6\n",
         saved(workbook([["a", "b"], [1, 4], [None, None], [3, 6]]).save),
     ):
-        with pytest.warns(UserWarning, match="row 3 is empty"):
-            assert read(data).values == [[1, 4], [3, 6]]
+        refused("row 3 is empty.*--drop-rows empty", data)
+        refused("row 3, column 1 .*is empty", data, keep_rows=["empty"])
+        assert read(data, drop_rows=["empty"]).values == [[1, 4], [3, 6]]
+        assert read(data, 1, id_column="a").ids == ["1", "3"]
 
 
 @pytest.mark.parametrize(
@@ -209,3 +227,37 @@ def test_options_that_do_not_fit_are_refused(data, options, message):
 def test_binary_ids_are_text():
     data = saved(pd.DataFrame({"id": [b"007"], "a": [1], "b": [2]}).to_parquet)
     assert read(data, id_column="id").ids == ["007"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [
+        ("$1,234.56", 1234.56),
+        ("$1,234", 1234),
+        ("-$5", -5),
+        ("$-5", -5),
+        ("($5.25)", -5.25),
+        ("$ (5.25)", -5.25),
+        ("(987.65)", -987.65),
+        ("1.234,50 €", 1234.5),
+        ("-5,5\u00a0€", -5.5),
+        ("2.25-", -2.25),
+        ("12.5%", 0.125),
+        ("7 %", 0.07),
+        ("(7%)", -0.07),
+    ],
+)
+def test_currencies_percentages_and_accountants_signs(cell, value):
+    assert read(f'a,b\n"{cell}",1\n', reals=True).values == [[value, 1]]
+    assert read(f'"{cell}",1\n', reals=True).values == [[value, 1]]
+
+
+@pytest.mark.parametrize("cell", ["1.234 €", "1,234 €", "$1.234", "(1,234)", "1,234%"])
+def test_a_sign_does_not_settle_the_decimal_mark(cell):
+    refused("ambiguous", f'a,b\n"{cell}",1\n', reals=True)
+
+
+def test_a_thousands_mark_is_learnt_from_other_cells():
+    assert read('a,b\n"34,000","1,200.5"\n', scale=2).values == [[68000, 2401]]
+    assert read("a;b\n34.000;1.200,5\n", scale=2).values == [[68000, 2401]]
+    refused("ambiguous", 'a,b\n"34,000",0.5\n', scale=2)

@@ -3,38 +3,34 @@
 import datetime
 
 import pytest
-from table_files import W, edited, read, refused, saved, warned, workbook, zipped
+from table_files import W, edited, read, refused, saved, workbook, zipped
 
-from pfe_framework._tables import package
-from pfe_framework._tables import workbook as workbook_module
+from pfe_framework._tables import xlsx_files
 
-MAIN = "http://purl.oclc.org/ooxml/spreadsheetml/main"
+MAIN = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+TYPES = "application/vnd.openxmlformats-officedocument.spreadsheetml"
+LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
 
 
-def by_hand(rows, texts="", styles="", book=""):
-    """With prefixes, strict namespaces and odd paths, as some writers have them."""
+def by_hand(rows, texts="", styles="", book="", namespace=MAIN):
+    """Returns a workbook whose tags have prefixes, as some writers give them."""
 
     def part(root, body):
-        return f'<x:{root} xmlns:x="{MAIN}" xmlns:q="r">{body}</x:{root}>'
+        body = body.replace("<", "<x:").replace("<x:/", "</x:")
+        return f'<x:{root} xmlns:x="{namespace}" xmlns:q="{LINKS}">{body}</x:{root}>'
 
-    def links(**targets):
-        each = (f'<Relationship Id="{k}" Type="t/{k}" Target="{v}"/>' for k, v in targets.items())
-        return f"<Relationships>{''.join(each)}</Relationships>"
-
-    def prefixed(xml):
-        return xml.replace("<", "<x:").replace("<x:/", "</x:")
-
-    sheets = f'<sheets><sheet name="s" q:id="worksheet"/></sheets>{book}'
+    sheets = '<sheets><sheet name="s" sheetId="1" q:id="one"/></sheets>'
+    link = f'<Relationship Id="one" Type="{LINKS}/worksheet" Target="/xl/one.xml"/>'
     return zipped(
         {
-            "_rels/.rels": links(officeDocument="/b/main.xml"),
-            "b/main.xml": part("workbook", prefixed(sheets)),
-            "b/_rels/main.xml.rels": links(
-                worksheet="/b/ONE.xml", sharedStrings="..\\t.xml", styles="s.xml"
-            ),
-            "b/one.xml": part("worksheet", prefixed(f"<sheetData>{rows}</sheetData><row>9</row>")),
-            "t.xml": part("sst", prefixed(texts)),
-            "b/s.xml": part("styleSheet", prefixed(styles)),
+            "[Content_Types].xml": "<Types>"
+            f'<Override PartName="/xl/workbook.xml" ContentType="{TYPES}.sheet.main+xml"/>'
+            f'<Override PartName="/xl/t.xml" ContentType="{TYPES}.sharedStrings+xml"/></Types>',
+            "xl/workbook.xml": part("workbook", sheets + book),
+            "xl/_rels/workbook.xml.rels": f"<Relationships>{link}</Relationships>",
+            "xl/one.xml": part("worksheet", f"<sheetData>{rows}</sheetData><row>9</row>"),
+            "xl/t.xml": part("sst", texts),
+            "xl/styles.xml": part("styleSheet", styles),
         }
     )
 
@@ -58,16 +54,16 @@ def test_a_formula_that_was_never_calculated_is_refused():
     refused("row 1, column 1 .*not been calculated", saved(workbook([["=1", "=2"], *W]).save))
     zeros = row(1, formula(0)) + row(3, formula(0))
     refused("row 1, column 2 .*not been calculated", by_hand(zeros, book=STALE))
-    assert warned("out of date", by_hand(zeros)).values == [[1, 0], [3, 0]]
+    refused("every formula in the sheet gives 0", by_hand(zeros))
 
 
 @pytest.mark.parametrize(
     "book", [STALE, '<calcPr calcCompleted="0"/>', '<calcPr calcMode="manual" calcOnSave="0"/>']
 )
-def test_a_formula_that_may_be_stale_gets_a_warning(book):
+def test_a_formula_that_may_be_stale_is_refused(book):
     rows = row(1, formula(0)) + row(formula(3), formula(4))
     assert read(by_hand(rows)).values == [[1, 0], [3, 4]]
-    assert warned("row 1, column 2 .*out of date", by_hand(rows, book=book)).rows == 2
+    refused("row 1, column 2 .*not been calculated", by_hand(rows, book=book))
 
 
 def test_a_formula_that_gives_an_error_or_no_text():
@@ -93,10 +89,9 @@ def test_styles_do_not_matter():
 
 
 def test_texts_in_all_their_forms():
-    texts = (
-        "<si><r><t>東</t></r><r><t>京</t></r><rPh><t>トウ</t></rPh></si><si><t>a_x000D_b</t></si>"
-    )
-    inline = '<c t="inlineStr"><is><t>in</t><rPh><t>no</t></rPh></is></c>'
+    texts = "<si><r><t>東</t></r><r><t>京</t></r>"
+        "<rPh sb='0' eb='1'><t>トウ</t></rPh></si><si><t>a_x000D_b</t></si>"
+    inline = '<c t="inlineStr"><is><t>in</t><rPh sb="0" eb="1"><t>no</t></rPh></is></c>'
     ids = '<c t="s"><v>0</v></c>', '<c t="s"><v>1</v></c>', inline, '<c t="d"><v>2026-01-31</v></c>'
     data = by_hand("".join(row(name, 5, '<c t="b"><v>1</v></c>') for name in ids), texts)
     table = read(data, id_column="1", header=False)
@@ -129,18 +124,24 @@ def test_dates_as_ids_follow_the_calendar():
     assert read(book, id_column="id").ids == [str(moment)]
 
 
-def test_hidden_rows_are_read_with_a_warning():
-    assert warned("such as row 2", by_hand(row(1, 2) + row(3, 4, at=' hidden="1"'))).values == W
+def test_hidden_rows_are_refused_until_an_option_settles_them():
+    data = by_hand(row(1, 2) + row(3, 4, at=' hidden="1"') + row(5, 6))
+    refused("row 2 is hidden", data)
+    assert read(data, keep_rows=["hidden"]).values == [*W, [5, 6]]
+    assert read(data, drop_rows=["hidden"]).values == [[1, 2], [5, 6]]
 
 
 def test_the_only_sheet_with_numbers_is_read():
     assert read(saved(workbook([["Notes"]], W, []).save)).values == W
-    assert warned("'s1' is read", saved(workbook([["Version", 2]], W).save)).values == W
+    assert read(saved(workbook([["Version", 2]], W).save)).values == W
+    refused("--sheet", saved(workbook([["a"], [1], [3]], [["a", "b"], *W]).save))
+    two = saved(workbook([["c", "d"], [5, 6]], [["a", "b"], *W]).save)
+    assert read(two, columns=["a,b"]).values == W
     refused("--sheet", saved(workbook(W).save), sheet="other")
 
 
 def test_far_rows_cost_nothing_and_many_rows_come_in_batches():
-    assert warned("row 2 is empty", by_hand(row(1, 2) + row(3, 4, at=' r="16000000"'))).values == W
+    assert read(by_hand(row(1, 2) + row(3, 4, at=' r="16000000"')), drop_rows=["empty"]).values == W
     far = '<c r="XFD1"><v>9</v></c>'
     assert read(by_hand(row(1, 2, far) * 5), columns=["1,2"], header=False).values == [[1, 2]] * 5
 
@@ -149,37 +150,34 @@ def test_far_rows_cost_nothing_and_many_rows_come_in_batches():
     ("data", "message"),
     [
         (by_hand(row(1, 2, at=' r="2000000000"')), "row number over 16,777,216"),
-        (by_hand(row(*[1] * 20_000)), "over 18,278 cells"),
-        (by_hand(row(1, '<c r="AAAAA1"/>')), "over 18,278 cells"),
+        (by_hand(row(*[1] * 20_000)), "20,?000 columns"),
+        (by_hand(row(1, '<c r="AAAAA1"/>')), "not a valid .xlsx"),
         (by_hand(row(1, '<c r="$1"/>')), "not a valid .xlsx"),
         (by_hand(row(1, 2, at=' r="2"') + row(3, 4, at=' r="1"')), "out of order"),
-        (by_hand(row(1, '<c r="A1"><v>2</v></c>')), "two cells in column 1"),
-        (by_hand(row(1, "secret")), "does not hold what its type says"),
-        (by_hand(row(1, '<c t="s"><v>5</v></c>')), "does not hold what its type says"),
-        (by_hand(row(1, "1" + " " * 140_000 + "1")), "over 131,072 characters"),
+        (by_hand(row(1, '<c r="A1"><v>2</v></c>')), "out of order"),
+        (by_hand(row(1, "secret")), "not a valid .xlsx"),
+        (by_hand(row(1, '<c t="s"><v>5</v></c>')), "not a valid .xlsx"),
+        (by_hand(row(1, "1" + " " * 140_000 + "1")), "not a valid .xlsx"),
         (by_hand(" " * (1 << 25)), "unpacks to over 200 times"),
-        (by_hand(f'<row a="{"x" * 5_000_000}"/>'), "tag of its XML is too long"),
-        (by_hand("<a>" * 100_000), "nested too deeply"),
-        (zipped({"xl/workbook.xml": "<!DOCTYPE a><a/>"}), "DOCTYPE"),
+        (by_hand("<a>" * 600_000), "over 524,288 tags"),
+        (by_hand(row(1, 2), namespace="http://purl.oclc.org/ooxml/spreadsheetml/main"), "Strict"),
         (zipped({"content.xml": ""}), "not an .xlsx workbook"),
     ],
-    ids=range(14),
+    ids=range(13),
 )
 def test_what_is_damaged_or_too_large_is_refused(data, message):
     refused(message, data)
 
 
-@pytest.mark.parametrize("limit", ["MAX_SHARED_TEXTS", "MAX_SHARED_TEXT_BYTES"])
+@pytest.mark.parametrize("limit", ["_MAX_TEXTS", "_MAX_TEXT_BYTES", "_MAX_SMALL_PART_BYTES"])
 def test_the_limits_on_texts(monkeypatch, limit):
-    monkeypatch.setattr(workbook_module, limit, 1)
+    monkeypatch.setattr(xlsx_files, limit, 1)
     refused("which is the limit", by_hand(row('<c t="s"><v>0</v></c>', 1), "<si/><si/>"))
 
 
-def test_many_names_of_tags_take_no_more_memory(monkeypatch):
-    monkeypatch.setattr(package, "_DEEPEST", 2)
-    names = package.LocalNames()
-    assert [names[f"x:n{i}"] for i in range(9)] == [f"n{i}" for i in range(9)]
-    assert len(names) <= 3
+def test_a_vector_or_a_percentage_in_a_cell():
+    rows = [["v", "p"], ["[1, 2]", "300%"]]
+    assert read(saved(workbook(rows).save), 3).values == [[1, 2, 3]]
 
 
 @pytest.mark.parametrize("ref", ["A1:B2", "$A:$B"])

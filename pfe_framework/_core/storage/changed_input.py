@@ -18,7 +18,7 @@ _READ_AT_ONCE = 1 << 20
 
 
 def _times(file: BinaryIO) -> tuple[int, ...]:
-    """When a file on a disk was last written, and last changed in any way."""
+    """Returns when a file on a disk was last written, and when it last changed in any way."""
     status = status_of(file)
     if status and stat.S_ISREG(status.st_mode):
         return status.st_mtime_ns, status.st_ctime_ns
@@ -26,7 +26,7 @@ def _times(file: BinaryIO) -> tuple[int, ...]:
 
 
 def _is_fresh(moment: int) -> bool:
-    """Whether a write just now could leave a file with this time."""
+    """Returns whether a write just now could leave a file with this time."""
     return abs(time.time_ns() - moment) < (_FINE_TICK if moment % _SECOND else _COARSE_TICK)
 
 
@@ -39,6 +39,37 @@ def _checksum(file: BinaryIO, start: int, size: int) -> int:
     return checksum
 
 
+def change_error(change: str) -> InputError:
+    return InputError(
+        f"the input {change} while it was being read; try again when nothing is writing to it"
+    )
+
+
+class FileState:
+    """The state of an open file from its position on, by which a later change is noticed."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self._times = _times(file)
+        self._start = file.tell()
+        self.size = remaining_bytes(file)
+        self._checksum = None
+        if any(map(_is_fresh, self._times)):
+            self._checksum = _checksum(file, self._start, self.size)
+
+    def check(self, file: BinaryIO) -> None:
+        """Raises `InputError` if the file has changed. It must have been read to its end."""
+        read = file.tell() - self._start
+        size = read + remaining_bytes(file)
+        if min(read, size) < self.size:
+            raise change_error("shrank")
+        if max(read, size) > self.size:
+            raise change_error("grew")
+        if _times(file) != self._times or (
+            self._checksum is not None and self._checksum != _checksum(file, self._start, size)
+        ):
+            raise change_error("changed")
+
+
 @contextlib.contextmanager
 def unchanged(file: BinaryIO) -> Iterator[int]:
     """A context manager that checks that a file does not change while you read the rest of it.
@@ -47,21 +78,6 @@ def unchanged(file: BinaryIO) -> Iterator[int]:
     grew or was written to. As in tar, a new name or mode counts too. Put it inside `writing`, so
     that nothing is written in that case.
     """
-    times, start, size = _times(file), file.tell(), remaining_bytes(file)
-    checksum = _checksum(file, start, size) if any(map(_is_fresh, times)) else None
-    yield size
-    read = file.tell() - start
-    now = read + remaining_bytes(file)
-    if min(read, now) < size:
-        problem = "shrank"
-    elif max(read, now) > size:
-        problem = "grew"
-    elif _times(file) != times or (
-        checksum is not None and checksum != _checksum(file, start, size)
-    ):
-        problem = "changed"
-    else:
-        return
-    raise InputError(
-        f"the input {problem} while it was being read; try again when nothing is writing to it"
-    )
+    state = FileState(file)
+    yield state.size
+    state.check(file)

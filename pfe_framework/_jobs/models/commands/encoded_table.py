@@ -15,7 +15,7 @@ from ...._core.aliases import Integers
 from ...._core.errors import InputError, counted
 from ...._functional.setups import Member
 from ...._tables.limits import MAX_COLUMNS
-from ...._tables.mixed import Block, Column, MixedTable, open_mixed
+from ...._tables.mixed import MixedBlock, MixedColumn, MixedTable
 from ...._tables.options import Options
 from ...._tables.table import open_input
 from .. import Encoder
@@ -27,21 +27,21 @@ def _is_plain(category: object) -> bool:
     return type(category) in (int, float) and abs(category) < 2**53  # type: ignore[arg-type]
 
 
-def _kind(one: Input, name: str | None) -> Column:
-    """Categories that are numbers are read as numbers, in whichever way the table writes those."""
+def _kind(one: Input, name: str | None) -> MixedColumn:
+    """Returns how to read a column. Categories that are numbers are read as numbers."""
     known = {category.strip() for category in one.categories if isinstance(category, str)}
     is_text = not all(map(_is_plain, one.categories)) or (one.is_text and not one.categories)
-    return Column(name, is_text, known)
+    return MixedColumn(name, is_text, known)
 
 
 def _twins(one: Input) -> set[str]:
-    """The categories that are one and the same, once a table's reader has trimmed their spaces."""
+    """Returns the categories that become the same when their spaces are trimmed."""
     counts = Counter(name.strip() for name in one.categories if isinstance(name, str))
     return {name for name, count in counts.items() if count > 1}
 
 
 class EncodedTable:
-    """Making one encodes every cell, so that a fault is found before any work is done."""
+    """A table as a model's integers. Every cell is encoded first, to find any fault early."""
 
     def __init__(self, table: MixedTable, encoder: Encoder, key: Member, *, by_name: bool) -> None:
         self.name, self.rows, self.has_ids = table.name, table.rows, table.has_ids
@@ -60,12 +60,12 @@ class EncodedTable:
             more = f", as do {count - 1:,} more cells of that column" if count > 1 else ""
             note(f"warning: {first} holds a category that the model ignores as unseen{more}")
 
-    def _check_twins(self, block: Block) -> None:
+    def _check_twins(self, block: MixedBlock) -> None:
         for at, twins in self._twins.items():
             if twins and (rows := [i for i, cell in enumerate(block.columns[at]) if cell in twins]):
                 raise InputError(f"{block.place(rows[0], at)} {AMBIGUOUS}")
 
-    def _without_noise(self, block: Block) -> Integers:
+    def _without_noise(self, block: MixedBlock) -> Integers:
         names = self._encoder.columns if self._by_name else None
         table = dict(zip(names or range(len(block.columns)), block.columns, strict=True))
         try:
@@ -73,8 +73,8 @@ class EncodedTable:
         except CellError as error:
             raise InputError(f"{block.place(*error.position)} {error.problem}") from None
 
-    def _unseen(self, block: Block, values: Integers) -> Iterator[tuple[int, NDArray[Any]]]:
-        """The columns whose unseen categories set no flag, and the rows where they occur."""
+    def _unseen(self, block: MixedBlock, values: Integers) -> Iterator[tuple[int, NDArray[Any]]]:
+        """Yields the columns whose unseen categories set no flag, and the rows where they occur."""
         starts = self._encoder._layout.starts
         for i, (one, at) in enumerate(zip(self._encoder.inputs, self._places, strict=True)):
             if one.others == "ignore":
@@ -92,7 +92,7 @@ class EncodedTable:
 def open_encoded(
     path: Path, encoder: Encoder, key: Member, options: Options, quiet: bool
 ) -> Iterator[EncodedTable]:
-    """By name, if the encoder and the table both have names. Otherwise as the model was fitted."""
+    """Opens a table by name if it and the encoder both have names, and otherwise by position."""
     if options.scale is not None:
         raise InputError("an encoder has its own scales, so it cannot be used with --scale")
     if options.columns and encoder.columns:
@@ -100,7 +100,8 @@ def open_encoded(
             "this encoder picks its columns by name, so it cannot be used with --columns"
         )
     with open_input(path) as given:
-        if by_name := bool(encoder.columns and has_header(given, options, encoder.columns)):
+        by_name = bool(encoder.columns and has_header(given, options, encoder.columns))
+        if by_name:
             kinds = [_kind(one, one.name) for one in encoder.inputs]
         elif encoder.width > MAX_COLUMNS:
             raise InputError(
@@ -109,10 +110,10 @@ def open_encoded(
             )
         else:
             read = {one.position: _kind(one, None) for one in encoder.inputs}
-            kinds = [read.get(at, Column(None, text=True)) for at in range(encoder.width)]
-        with open_mixed(given, kinds, options) as table:
-            if not quiet:
-                order = "by name" if by_name else "in their order"
-                rows = counted(table.rows, "row")
-                note(f"{table.name}: {rows}, {table.summary}; columns are taken {order}")
-            yield EncodedTable(table, encoder, key, by_name=by_name)
+            kinds = [read.get(at, MixedColumn(None, text=True)) for at in range(encoder.width)]
+        table = MixedTable(given, kinds, options)
+        if not quiet:
+            order = "by name" if by_name else "in their order"
+            rows = counted(table.rows, "row")
+            note(f"{table.name}: {rows}, {table.summary}; columns are taken {order}")
+        yield EncodedTable(table, encoder, key, by_name=by_name)
