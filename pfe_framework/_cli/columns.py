@@ -10,7 +10,7 @@ from .._core.errors import InputError, MismatchError
 from .._inputs.column_names import fold, some_names
 from .._tables.headers import UnclearHeaderError
 from .._tables.mixed import MixedColumn, MixedTable
-from .._tables.options import Options
+from .._tables.options import Options, RowKind
 from .._tables.table import Input, Table, open_input, open_table, read_heading
 from .common import note
 from .tables import summarise
@@ -54,7 +54,10 @@ def _labels_disagree(given: Input, options: Options, spare: list[str], order: li
     """Returns whether a spare column labels the rows of some F by these names, out of order."""
     wanted = list(map(fold, order))
     kinds = [MixedColumn(name, text=True, known=order) for name in spare]
-    table = MixedTable(given, kinds, replace(options, columns=(), id_column=None, matrices=True))
+    dropped = *options.drop_rows, RowKind.EMPTY
+    table = MixedTable(
+        given, kinds, replace(options, columns=(), id_column=None, drop_rows=dropped)
+    )
     found = (
         [fold(cell or "") for cell in column]
         for block in table.blocks(len(order))

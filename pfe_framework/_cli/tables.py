@@ -97,7 +97,7 @@ KeepRows = Annotated[
     typer.Option(
         "--keep-rows",
         metavar="KIND",
-        help="Read rows of this kind as data: empty, hidden, comment or total.",
+        help="Read rows of this kind as data: empty, hidden, comment, total or no-id.",
     ),
 ]
 DropRows = Annotated[

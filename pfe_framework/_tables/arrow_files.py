@@ -1,6 +1,7 @@
 """Tables of typed columns: a Parquet or Arrow file, or a folder of them."""
 
 import contextlib
+import io
 import math
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
@@ -115,7 +116,7 @@ class _IpcPart:
     def __init__(self, file: BinaryIO) -> None:
         self._file, self._is_stream = file, file.read(6) != b"ARROW1"
         self.schema = self._open([]).schema
-        file.seek(-8, 2)
+        file.seek(-8, io.SEEK_END)
         if self._is_stream and file.read() != _END_OF_STREAM:
             raise InputError("it is an Arrow stream that is cut short")
 
@@ -270,7 +271,8 @@ class ArrowSource(TableSource):
         lengths = lengths if values is array else lengths.take(array.indices)
         lengths = np.asarray(lengths.fill_null(0))
         if lengths.max() > 4 * MAX_TEXT_CHARACTERS:  # whatever the bytes of a character
-            raise InputError(f"{self.header.place(first + lengths.argmax(), column)} {TOO_LONG}")
+            row = first + int(lengths.argmax())
+            raise InputError(f"{self.header.place(row, column)} {TOO_LONG}")
         return int(lengths.sum() - TEXT_A_ROW * len(lengths))
 
     def _vectors(self, array: Any, column: int, first: int) -> NDArray[Any]:
@@ -303,7 +305,7 @@ class ArrowSource(TableSource):
         self, part: _Part, path: Path, chosen: ChosenColumns, first: int
     ) -> Iterator[dict[int, Any]]:
         """Yields the values of the chosen columns of one part, some rows at a time."""
-        wanted = list({*chosen.used, chosen.id} - {None})
+        wanted = [i for i in {*chosen.used, chosen.id} if i is not None]
         places, unstored = self._places(part, wanted), _unstored_columns(part, path)
         implied = {i: self._names[i] for i in wanted if i not in places}
         if absent := set(implied.values()) - unstored.keys():

@@ -117,6 +117,7 @@ class TableHeader:
             raise InputError(f"it has no header, so it has no column {name!r}")
         if len(found := self.named(name)) == 1:
             return found[0]
+        is_spelt_plainly = name.isascii() or "".join(self.names).isascii()
         raise InputError(
             f"it has {len(found) or 'no'} columns named {name!r}, among its {len(self.span)}"
             + (self.listed(self.span) or "; its first row may not be a header")

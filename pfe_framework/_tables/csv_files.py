@@ -240,6 +240,8 @@ class TextPage:
     def looks(self, row: Row) -> list[bool]:
         """Returns which cells are quoted, though they do not hold the delimiter."""
         _, line = next(self._lines(row[0] - 1), (0, ""))
+        if '"' not in line:
+            return [False] * len(row[1])
         cells = _cells_and_quotes(line, self._delimiter)
         return [is_quoted and self._delimiter not in cell for cell, is_quoted in cells]
 

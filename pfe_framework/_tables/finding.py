@@ -80,7 +80,8 @@ def _filled_rows(page: Page, request: TableRequest) -> Iterator[Row]:
             comments.appendleft(row)
             continue
         for number, cells in comments:
-            if _comment_is_header(names := uncommented(cells, len(row[1])), above, row, request):
+            names = uncommented(cells, len(row[1]))
+            if _comment_is_header(names, above, row, request):
                 above.append((number, names))
                 yield number, names
                 break
@@ -89,7 +90,8 @@ def _filled_rows(page: Page, request: TableRequest) -> Iterator[Row]:
         yield row
     if comments and not above:  # a header alone
         number, cells = comments[0]
-        if filled_columns(names := uncommented(cells, len(cells) - 1)):
+        names = uncommented(cells, len(cells) - 1)
+        if filled_columns(names):
             yield number, names
 
 

@@ -17,6 +17,7 @@ from .numerals import is_number, is_numeric, is_wordy
 from .source import Page, Row
 
 _COLUMNS_JUDGED = 1000
+_SIGNS = "%$€£()"
 _TRUTH_WORDS = {"true", "false", "yes", "no"}
 _INDEX_NAME = re.compile(
     r"unnamed:\d+(?:\.\d+)?|\.\.\.1|\#|no\.|nr\.?|index|idx|level_\d+|id"
@@ -74,7 +75,7 @@ def pick(cells: Sequence[Any], columns: Sequence[int]) -> list[Any]:
 def _floats(cells: Sequence[Any]) -> list[float]:
     """Returns the cells' rough values, or nothing unless all are plain numbers."""
     try:
-        return [float(as_text(cell).replace(",", ".")) for cell in cells]
+        return [float(as_text(cell).strip(_SIGNS).replace(",", ".")) for cell in cells]
     except ValueError:
         return []
 
@@ -127,6 +128,9 @@ def _header_sign(rows: list[Row], columns: list[int], page: Page, has_text: bool
     first, *others = (pick(page.looks(row), columns) for row in rows[:3])
     if all(look and look not in rest for look, *rest in zip(first, *others, strict=True)):
         return "alone is quoted, styled or stored as text"
+    signed = ([bool(set(_SIGNS) & set(as_text(c))) for c in pick(r, columns)] for _, r in rows[:2])
+    if all(upper and not lower for upper, lower in zip(*signed, strict=True)):
+        return "alone has brackets, or signs such as %"
     for i, cell in enumerate(cells[:_COLUMNS_JUDGED]):
         under = [pick(row, [i])[0] for row in below]
         is_over_ids = i == 0 and i not in columns and not has_text and not any(map(is_empty, under))
@@ -140,7 +144,7 @@ def _header_sign(rows: list[Row], columns: list[int], page: Page, has_text: bool
 def _check_names(rows: list[Row], columns: list[int]) -> None:
     """Refuses a first row of words that may be values, or may have more names under it."""
     number, cells = rows[0]
-    names = [cell for cell in pick(cells, columns) if not is_empty(cell)]
+    names = pick(cells, columns)
     texts = list(map(_ending, names))
     has_ranges = any(map(_RANGE_OR_DATE.fullmatch, texts))
     are_values = any(map(_QUANTITY.fullmatch, texts)) or all(map(may_be_value, names))
@@ -184,7 +188,7 @@ def _numbers_are_names(rows: list[Row], request: TableRequest, columns: list[int
 
 def _names_truth_values(rows: list[Row], columns: list[int]) -> set[int]:
     """Returns the columns named True, False, Yes or No, if they go on with other numbers."""
-    named = [i for i in columns if _ending(pick(rows[0][1], [i])[0]) in _TRUTH_WORDS]
+    named = [i for i in columns[:_COLUMNS_JUDGED] if _ending(rows[0][1][i]) in _TRUTH_WORDS]
     below = [cell for _, cells in rows[1:] for cell in pick(cells, named)]
     are_counts = any(is_number(cell) and _floats([cell]) not in ([0], [1]) for cell in below)
     return set(named) if are_counts and not _TRUTH_WORDS & set(map(_ending, below)) else set()
@@ -202,17 +206,18 @@ def is_header(rows: list[Row], start: int, request: TableRequest, page: Page) ->
         if start in columns and is_empty(cells[start]) and not request.texts:  # over an index
             return True
         raise _unclear(number, "may be data, or the header 0, 1, ... of a table without names")
+    columns = [i for i in columns if i < len(cells) and not is_empty(cells[i])]
     truths = _names_truth_values(rows, columns)
+    # From here on, a truth value that is a name must not pass for a number.
     cells = [f"is {cell}" if i in truths else cell for i, cell in enumerate(cells)]
-    judged = [cell for cell in pick(cells, columns) if not is_empty(cell)]
-    if is_wordy(judged):
+    if is_wordy(pick(cells, columns)):
         _check_names([(number, cells), *rows[1:]], columns)
         return True
+    columns = columns[:_COLUMNS_JUDGED]
+    judged = pick(cells, columns)
     if rows[1:] and judged and all(is_numeric(c) and type(c) is not Broken for c in judged):
-        columns = [i for i in columns if not is_empty(pick(cells, [i])[0])][:_COLUMNS_JUDGED]
-        if all(_ending(cell) in _TRUTH_WORDS for cell in judged) and _floats(
-            pick(rows[1][1], columns)
-        ):
+        are_truths = _TRUTH_WORDS.issuperset(map(_ending, judged))
+        if are_truths and _floats(pick(rows[1][1], columns)):
             raise _unclear(number, "may be data or a header, since it alone has truth values")
         if sign := _header_sign(rows, columns, page, bool(request.texts)):
             raise _unclear(number, f"may be data or a header of numbers, since it {sign}")

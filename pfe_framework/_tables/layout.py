@@ -87,7 +87,7 @@ class _DataRows:
         """Returns an empty row if it is data. Without ids, one amid the data is in doubt."""
         if cells == [""] and self._span.stop == 1:  # as a lone missing value is written
             return cells
-        is_blank_line = len(cells) < 2 and self._span.stop > 1
+        is_blank_line = self._delimiter and len(cells) < 2 <= self._span.stop
         is_above = number < self._extent.header_row and (len(cells) < 2 or self._span.start)
         if self._has_ids or is_blank_line or is_above:
             return None

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from .._core.once import once_property
 from .cells import Broken, is_empty, looks_missing, tidy
-from .limits import MAX_NUMBER_CHARACTERS
+from .limits import MAX_COLUMNS, MAX_NUMBER_CHARACTERS
 
 NOT_A_NUMBER = "is not a number"
 TRUTH = {"true": 1, "false": 0}
@@ -21,7 +21,7 @@ _Number = int | float | Decimal | np.floating
 _PLAIN = re.compile(r"(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][+-]?[0-9]++)?")
 _GROUPED = re.compile(r"([1-9][0-9]{0,2}([., '])[0-9]{3}(?:\2[0-9]{3})*)(?:([.,])([0-9]+))?")
 _AFFIXED = re.compile(r"([^0-9.,]*+)(.*[0-9]\.?)([^0-9]*)")
-_CURRENCY = re.compile(r"(?:US|[ACR])?\$|[£¥€₹₩₽₺₪₫₴₦₱฿￥]")
+_UNIT = re.compile(r"%(?!.*N)|(?:US|[ACR])?\$|[£¥€₹₩₽₺₪₫₴₦₱฿￥]")
 # The signs that may stand around the digits, N, and whether they make the number negative.
 _SIGNS = {"N": False, "+N": False, "-N": True, "N-": True, "(N)": True}
 _VECTOR = re.compile(r"\s*+(?:\[(.*)\]|\{(.*)\})\s*", re.DOTALL)
@@ -43,23 +43,18 @@ class BadCellError(Exception):
 class _Numeral(NamedTuple):
     digits: str  # as they are written, with their marks
     readings: dict[str, str]  # the plain form under each decimal mark that fits
-    currency: str
-    is_percentage: bool
-
-    @property
-    def is_ambiguous(self) -> bool:
-        return len(set(self.readings.values())) > 1
+    unit: str  # a currency sign, or %
 
 
 def _parse(text: str) -> _Numeral | None:
     """Returns the parts of tidy text, or None if it is not a number under either decimal mark."""
-    if len(text) > MAX_NUMBER_CHARACTERS or not (parts := _AFFIXED.fullmatch(text)):
+    parts = _AFFIXED.fullmatch(text) if len(text) <= MAX_NUMBER_CHARACTERS else None
+    if not parts:
         return None
     digits = parts[2]
     signs = f"{parts[1]}N{parts[3]}".replace(" ", "")
-    currency = _CURRENCY.search(signs)
-    is_percentage = currency is None and "%" in parts[3]
-    signs = signs.replace(currency[0] if currency else "%" if is_percentage else " ", "", 1)
+    unit = _UNIT.search(signs)
+    signs = _UNIT.sub("", signs, 1)
     if signs not in _SIGNS:
         return None
     sign = "-" if _SIGNS[signs] else ""
@@ -69,9 +64,7 @@ def _parse(text: str) -> _Numeral | None:
             readings[mark] = sign + digits.replace(mark, ".")
         elif grouped and grouped[2] != mark and grouped[3] in (None, mark):
             readings[mark] = f"{sign}{grouped[1].replace(grouped[2], '')}.{grouped[4] or ''}"
-    if not readings:
-        return None
-    return _Numeral(digits, readings, currency[0] if currency else "", is_percentage)
+    return _Numeral(digits, readings, unit[0] if unit else "") if readings else None
 
 
 def is_number(cell: object) -> bool:
@@ -80,10 +73,11 @@ def is_number(cell: object) -> bool:
 
 def vector_entries(cell: object) -> list[str] | None:
     """Returns the entries of text such as `[1, 2]`, `{1,2}` or `[1. 2.]`, and otherwise None."""
-    if not isinstance(cell, str) or not (vector := _VECTOR.fullmatch(cell)):
+    vector = _VECTOR.fullmatch(cell) if isinstance(cell, str) else None
+    if not vector:
         return None
     inner = _NUMPY_SCALAR.sub(r"\1", vector[1] or vector[2] or "")
-    entries = inner.split("," if "," in inner else None)
+    entries = inner.split("," if "," in inner else None, MAX_COLUMNS)
     return entries if entries and (is_number(entries[0]) or looks_missing(entries[0])) else None
 
 
@@ -139,14 +133,14 @@ class Numerals:
                     thousands |= set(numeral.digits) & {".", ","} - numeral.readings.keys()
         return decimal, thousands
 
-    def _settled_mark(self, written: str, currency: str = "") -> str | None:
+    def _settled_mark(self, written: str, unit: str = "") -> str | None:
         """Returns the decimal mark of a cell whose one mark is followed by three digits."""
         decimal, thousands = self._marks_shown
         if decimal == {written} or (len(decimal) == 1 and written in thousands):
             return min(decimal)
         if "," in decimal or self._commas_likely:
             return None
-        is_english = currency in ("$", "US$", "£") if written == "," else not currency
+        is_english = unit in (("$", "US$", "£") if written == "," else ("", "%"))
         return "." if is_english else None
 
     def read_all(self, cells: Sequence[Any]) -> NDArray[Any] | None:
@@ -166,14 +160,14 @@ class Numerals:
         return None
 
     def _plain(self, numeral: _Numeral) -> str:
-        mark = self._mark or min(numeral.readings)
-        if numeral.is_ambiguous and not self._mark:
-            written = numeral.digits[-4]
-            if not (mark := self._settled_mark(written, numeral.currency) or ""):
-                raise BadCellError(
-                    f"is ambiguous, since its {written!r} may mark decimals or thousands; "
-                    "give the file's decimal mark, as --decimal . or --decimal ,"
-                )
+        mark: str | None = self._mark or min(numeral.readings)
+        if len(set(numeral.readings.values())) > 1 and not self._mark:
+            mark = self._settled_mark(numeral.digits[-4], numeral.unit)
+        if mark is None:
+            raise BadCellError(
+                f"is ambiguous, since its {numeral.digits[-4]!r} may mark decimals or thousands; "
+                "give the file's decimal mark, as --decimal . or --decimal ,"
+            )
         if mark not in numeral.readings:
             raise BadCellError(f"does not have the decimal mark {mark!r} of --decimal")
         return numeral.readings[mark]
@@ -191,7 +185,7 @@ class Numerals:
             raise BadCellError(_why_no_number(cell))
         try:
             value = Decimal(self._plain(numeral))
-            if numeral.is_percentage:
+            if numeral.unit == "%":
                 sign, digits, exponent = value.as_tuple()
                 value = Decimal((sign, digits, int(exponent) - 2))
         except InvalidOperation:

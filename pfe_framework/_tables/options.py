@@ -14,6 +14,7 @@ class RowKind(StrEnum):
     HIDDEN = "hidden"
     COMMENT = "comment"
     TOTAL = "total"
+    NO_ID = "no-id"
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,6 @@ class Options:
     multiline: bool | None = None
     """Whether a quoted cell may go on over several lines. By default, unless that is doubtful."""
     keep_rows: Sequence[str] = ()
-    """The kinds of doubtful row that are data: `empty`, `hidden`, `comment` or `total`."""
+    """The kinds of doubtful row that are data: `empty`, `hidden`, `comment`, `total`, `no-id`."""
     drop_rows: Sequence[str] = ()
     """The kinds of doubtful row that are left out."""

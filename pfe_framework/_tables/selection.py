@@ -20,7 +20,7 @@ from .cells import Broken, as_text
 from .columns import TableRequest
 from .csv_files import TextPage
 from .files import Folder, Input
-from .headers import is_index_like
+from .headers import is_index_like, pick
 from .layout import PageSource
 from .limits import CELLS_AT_ONCE, MAX_TEXT_CHARACTERS, TOO_LONG, check_size, check_text_size
 from .npy_files import open_npy, open_sparse
@@ -111,7 +111,15 @@ class Selection:
             raise type(error)(f"{self.name}: {error}") from None
 
     def _chunks(self) -> Iterator[Chunk]:
-        return self._source.chunks(self._chosen)
+        for chunk in self._source.chunks(self._chosen):
+            if chunk.ids is None or RowKind.NO_ID not in self._options.drop_rows:
+                yield chunk
+                continue
+            kept = [i for i, cell in enumerate(chunk.ids) if as_text(cell) or type(cell) is Broken]
+            if kept:
+                rows = np.array(chunk.cells, object).reshape(-1, self.width)
+                cells = rows[kept].ravel().tolist()
+                yield Chunk(pick(chunk.row_numbers, kept), pick(chunk.ids, kept), cells)
 
     def _place(self, row: int, used_column: int) -> str:
         return self._header.place(row, self._in_file[used_column])
@@ -231,11 +239,13 @@ class CheckedTable(Selection, ABC):
         joined = "".join(ids)
         if not needed_by and "" not in ids and not text_problem(joined, joined):
             return len(joined)
-        rule = f"; {needed_by} needs a different id for each row" if needed_by else ""
+        rule = f"; {needed_by} needs a different id for each row"
         for number, cell, name in zip(chunk.row_numbers, chunk.ids or (), ids, strict=False):
             problem = text_problem(cell, name)
-            if not problem and not name and (needed_by or not self._options.matrices):
-                problem = f"has no id{rule or '; fill it in, or leave out --id-column'}"
+            if not (problem or name or needed_by or self._options.matrices):
+                keeps_row(self._options, RowKind.NO_ID, f"row {number} has no id")
+            if needed_by and not (problem or name):
+                problem = f"has no id{rule}"
             if needed_by and name and isinstance(cell, float) and spell(cell) is None:
                 problem = "is a number that may have lost digits; store ids as text"
             if problem:
@@ -264,8 +274,9 @@ class CheckedTable(Selection, ABC):
         if is_laid_out and not (self.names or self._request.items()) and sums.first_column_counts():
             raise self._index_refusal(0)
         doubt = f"row {last_row} is the sum of the rows above it, so it may be a total"
-        if sums.ends_in_total(0.5 if self._scale else 0.005):
-            self.rows -= 0 if keeps_row(self._options, RowKind.TOTAL, doubt) else 1
+        is_total = sums.ends_in_total(0.5 if self._scale else 0.005)
+        if is_total and not keeps_row(self._options, RowKind.TOTAL, doubt):
+            self.rows -= 1
 
     def _blocks(self, size: int) -> Iterator[ReadRows]:
         """Yields so many rows at a time. The last come only if the input has not changed."""

@@ -83,7 +83,8 @@ class Table(CheckedTable):
         """Refuses a row, or a whole matrix, of which the scale leaves nothing."""
         unscaled = self._unscaled(chunk)
         scaled = self._scaled(chunk, unscaled)
-        size, kept = self.width if self._options.matrices else 1, scaled.any(axis=1)
+        size = self.width if self._options.matrices else 1
+        kept = np.asarray(scaled.any(axis=1))
         if self._scale is None or (size == 1 and kept.all()):
             return scaled
         has_values = (np.asarray(unscaled) != 0).reshape(scaled.shape).any(axis=1)

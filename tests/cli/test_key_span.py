@@ -36,7 +36,8 @@ def test_two_keys_that_differ_in_one_column_are_refused(als, step):
 
 
 def test_a_refused_table_or_a_bad_output_records_nothing(als):
-    keygen(als, [[1, 2, 3, 4], [0, 0, 9, 0]], fails="these keys would let their holder work out")
+    weights = [[1, 2, 3, 4], [0, 0, 9, 0]]
+    keygen(als, weights, "--no-header", fails="these keys would let their holder work out")
     write(w="1,2,3,4")
     als("keygen master.pfe w.csv -o nowhere/keys.pfe", fails="nowhere")
     keygen(als, [[1, 2, 3, 5]])

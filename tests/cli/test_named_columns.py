@@ -59,7 +59,8 @@ def test_names_that_are_numbers(cli):
     ("text", "options", "message"),
     [
         ("age,weight\n61,20\n", "", "no columns named 'dose'"),
-        ("0,1\n61,20\n", "", "no columns named 'age'"),
+        ("0,1\n61,20\n", "", "--header or --no-header"),
+        ("0,1\n61,20\n", "--header", "no columns named 'age'"),
         (",age\n0,61\n", "", "no columns named 'dose'"),
         ("dose,age\n20,61\n", "--columns dose,age", "another order"),
         ("town,dose,age\nYork,20,\n", "", "row 2, column 3 ('age')"),

@@ -120,8 +120,8 @@ def test_a_npy_file_holds_results_without_ids(ready, scale, top, last):
 def test_ids_stay_text(ready):
     ids = ["007", "=1+1", "+1", "-1", "@a", 'a"b,c', "a;=1", "two\nlines", ""]
     pd.DataFrame({"id": ids, "a": 1, "b": 1}).to_csv("x.csv", index=False)
-    ready("encrypt master.pfe x.csv -o rows.pfe --force --id-column id")
-    ready("keygen master.pfe x.csv -o keys.pfe --force --id-column id")
+    ready("encrypt master.pfe x.csv -o rows.pfe --force --id-column id --keep-rows no-id")
+    ready("keygen master.pfe x.csv -o keys.pfe --force --id-column id --keep-rows no-id")
     out = ready("decrypt keys.pfe rows.pfe").out
     header, *rows = cells(out)
     safe = ["007", "'=1+1", "'+1", "'-1", "'@a", *ids[5:]]

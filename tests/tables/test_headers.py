@@ -24,6 +24,8 @@ def bold_header(rows):
         ('"2021","2022"\n1,2\n3,4\n', 2),
         ("2022,2021\n1,2\n3,4\n", 2),
         ('"7","5"\n1,2\n3,4\n', 2),
+        ("(1),(2)\n7,2\n3,4\n", 2),
+        ("25%,75%\n7,2\n3,4\n", 2),
         ("10,20\n0.5,2.5\n3.5,0.5\n", 2),
         ("1,2,3,4\n5,1,7,0\n", 4),
         ("400.5,402.5,409\n1,7,2\n3,2,4\n", 3),
@@ -36,7 +38,7 @@ def bold_header(rows):
         ("7157,672,1956\n0.5,2.5,1.5\n3.5,0.5,0.5\n", 3),
         ("1,2,4,8,12,24,48,72\n9,30,2,80,0,5,5,7\n", 8),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_numbers_that_may_be_a_header_are_refused(data, width):
     refused("header of numbers.*--header or --no-header", data, width, scale=2)
@@ -181,7 +183,12 @@ def test_a_row_of_data_is_never_quoted_as_names(data, options):
 
 
 def test_a_missing_id_is_refused():
-    refused("row 3, column 1 .*has no id", "id,a,b\nx,1,2\n,3,4\n", id_column="id")
+    frame = pd.DataFrame({"id": ["x", None, "y"], "a": [1, 9, 3], "b": [2, 9, 4]})
+    for data in (frame.to_csv(index=False), parquet(frame)):
+        refused("has no id; pass either --keep-rows no-id", data, id_column="id")
+        assert read(data, id_column="id", keep_rows=["no-id"]).ids == ["x", "", "y"]
+        table = read(data, id_column="id", drop_rows=["no-id"])
+        assert (table.ids, table.values) == (["x", "y"], W)
     refused(
         "has no id; x needs",
         parquet({"id": [np.nan], "a": [1]}),

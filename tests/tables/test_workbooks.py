@@ -89,8 +89,8 @@ def test_styles_do_not_matter():
 
 
 def test_texts_in_all_their_forms():
-    texts = "<si><r><t>東</t></r><r><t>京</t></r>"
-        "<rPh sb='0' eb='1'><t>トウ</t></rPh></si><si><t>a_x000D_b</t></si>"
+    runs = '<r><t>東</t></r><r><t>京</t></r><rPh sb="0" eb="1"><t>トウ</t></rPh>'
+    texts = f"<si>{runs}</si><si><t>a_x000D_b</t></si>"
     inline = '<c t="inlineStr"><is><t>in</t><rPh sb="0" eb="1"><t>no</t></rPh></is></c>'
     ids = '<c t="s"><v>0</v></c>', '<c t="s"><v>1</v></c>', inline, '<c t="d"><v>2026-01-31</v></c>'
     data = by_hand("".join(row(name, 5, '<c t="b"><v>1</v></c>') for name in ids), texts)
