@@ -9,12 +9,12 @@ from typing_extensions import override
 
 from ..._api.owners import DecentralisedScheme
 from ..._core.aliases import Integers
-from .building import build
+from .build_model import build
 from .encoder import Encoder
-from .fitting import read_estimator
-from .forms import Version
 from .model import Model
-from .options import Options
+from .options import check_options
+from .read_estimator import read_estimator
+from .score_forms import Version
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,15 +83,7 @@ class LinearModel(Model):
             MismatchError: The estimator needs something that the encoder of `after` lacks.
             PolicyError: The encoder of `after` has no noise left for another version.
         """
-        options = Options.check(
-            cls,
-            bits=bits,
-            tolerance=tolerance,
-            ranges=ranges,
-            after=after,
-            versions=versions,
-            noise=noise,
-        )
+        options = check_options(cls, bits, tolerance, ranges, after, versions, noise)
         return build(cls, read_estimator(estimator, sample, 1, options, owners), options)
 
     @classmethod
