@@ -121,11 +121,7 @@ class TableHeader:
         raise InputError(
             f"it has {len(found) or 'no'} columns named {name!r}, among its {len(self.span)}"
             + (self.listed(self.span) or "; its first row may not be a header")
-            + (
-                ""
-                if name.isascii() or "".join(self.names).isascii()
-                else "; it may need --encoding"
-            )
+            + ("" if is_spelt_plainly else "; it may need --encoding")
         )
 
     def _find(self, items: list[str]) -> list[int]:
