@@ -149,13 +149,10 @@ def _rows_above_table(sample: list[Row], request: TableRequest) -> int:
 
 def _declared_rows(sample: list[Row], page: Page) -> int | None:
     """Returns the count in a first line such as `400000 300`, which word2vec and fastText write."""
-    cells = sample[0][1]
-    is_size = (
-        page.delimiter == " " and len(cells) == 2 and re.fullmatch(r"\d{1,18}", "".join(cells))
-    )
-    if is_size and sample[1:] and len(sample[1][1]) == int(cells[1]) + 1 > 2:
-        return int(cells[0])
-    return None
+    if page.delimiter != " " or len(sample) < 2:
+        return None
+    size = re.fullmatch(r"(\d{1,10}) (\d{1,7})", " ".join(sample[0][1]))
+    return int(size[1]) if size and len(sample[1][1]) == int(size[2]) + 1 > 2 else None
 
 
 def _has_row_names(rows: list[Row], request: TableRequest, page: Page) -> bool:

@@ -31,6 +31,7 @@ _NUMPY_SCALAR = re.compile(r"np\.\w++\(([^()]*+)\)")
 _INTEGERS = re.compile(r"(?:-?[0-9]{1,18}+\x00)*+-?[0-9]{1,18}")
 _PLAIN_CHARACTERS = dict.fromkeys(b"0123456789+-.eE \0")
 _THREE_DECIMALS = re.compile(r"\.[0-9]{3}(?![0-9eE])(?<!(?<![0-9])0\.[0-9]{3})")
+_LAST_COMMA = re.compile(r",(?![0-9])")
 _TWO_POINTS = re.compile(r"\.[^\0.]*+\.")
 # With fewer digits and a smaller exponent, a number is whole exactly if its float is.
 _BEYOND_FLOATS = re.compile(r"[1-9][0-9.]{14,}?[1-9]|[eE]-0*+[1-9][0-9]{2}|0{200}")
@@ -148,7 +149,11 @@ class Numerals:
         text = _joined(cells)
         if _INTEGERS.fullmatch(text) and text.count("\0") < len(cells):
             return np.fromstring(text.replace("\0", " "), np.int64, sep=" ")
-        is_plain = text and self._mark != "," and not text.translate(_PLAIN_CHARACTERS)
+        mark = "," if "," in text else "."
+        if mark == "," and "." not in text and not _LAST_COMMA.search(text):
+            text = text.replace(",", ".")
+            cells = text.split("\0") if text.count("\0") < len(cells) else [""]
+        is_plain = text and self._mark in (None, mark) and not text.translate(_PLAIN_CHARACTERS)
         if not is_plain or max(map(len, cells)) > MAX_NUMBER_CHARACTERS:
             return None
         with contextlib.suppress(ValueError):
@@ -156,7 +161,7 @@ class Numerals:
             is_small = abs(values).max() < (2**53 if self._as_floats else 1e15)
             if is_small and (self._as_floats or not _BEYOND_FLOATS.search(text)):
                 is_clear = self._mark or not _THREE_DECIMALS.search(text)
-                return values if is_clear or self._settled_mark(".") == "." else None
+                return values if is_clear or self._settled_mark(mark) == mark else None
         return None
 
     def _plain(self, numeral: _Numeral) -> str:

@@ -243,7 +243,11 @@ class CheckedTable(Selection, ABC):
         for number, cell, name in zip(chunk.row_numbers, chunk.ids or (), ids, strict=False):
             problem = text_problem(cell, name)
             if not (problem or name or needed_by or self._options.matrices):
-                keeps_row(self._options, RowKind.NO_ID, f"row {number} has no id")
+                keeps_row(
+                    self._options,
+                    RowKind.NO_ID,
+                    f"row {number} has no id, as a row of units or totals has none",
+                )
             if needed_by and not (problem or name):
                 problem = f"has no id{rule}"
             if needed_by and name and isinstance(cell, float) and spell(cell) is None:

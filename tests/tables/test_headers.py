@@ -185,7 +185,7 @@ def test_a_row_of_data_is_never_quoted_as_names(data, options):
 def test_a_missing_id_is_refused():
     frame = pd.DataFrame({"id": ["x", None, "y"], "a": [1, 9, 3], "b": [2, 9, 4]})
     for data in (frame.to_csv(index=False), parquet(frame)):
-        refused("has no id; pass either --keep-rows no-id", data, id_column="id")
+        refused("has no id.*; pass either --keep-rows no-id", data, id_column="id")
         assert read(data, id_column="id", keep_rows=["no-id"]).ids == ["x", "", "y"]
         table = read(data, id_column="id", drop_rows=["no-id"])
         assert (table.ids, table.values) == (["x", "y"], W)

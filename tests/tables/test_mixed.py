@@ -39,7 +39,7 @@ def test_exact_names_and_an_unknown_width(tmp_path):
             assert [values.tolist() for _, values in table.blocks(1)] == [[[3, 2]]]
 
 
-@pytest.mark.parametrize("cell", ["inf", "1e999", "secret"])
+@pytest.mark.parametrize("cell", ["inf", "1e999", "secret", "?"])
 def test_a_bad_number_is_not_a_missing_one(cell):
     with pytest.raises(pfe.InputError, match="row 3"):
         columns_of(f"a\n1\n{cell}\n", [Column("a")])

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from table_files import W, read, refused, saved, workbook
+from table_files import W, given, read, refused, saved, workbook
 
 import pfe_framework as pfe
 from pfe_framework._tables.files import File
 from pfe_framework._tables.options import Options
-from pfe_framework._tables.table import Table
+from pfe_framework._tables.table import Table, read_numeric_heading
 
 CLEAN = "größe,b\n1.5,-2\n1200,0.25\n"
 EXPECTED = [[150, -200], [120000, 25]]
@@ -90,6 +90,7 @@ def test_large_integers_never_pass_through_floats(scale):
         ("7\n1,2\n3,4\n", "row 1 has 1 column,"),
         ("1,2\n3,0.5\n", "row 2, column 2 is not a whole number; give --scale"),
         ("1,1.0000000000000000001\n", "not a whole"),
+        ("a;b\n1,0;2,\n", "row 2, column 2 .*is not a number"),
         ("1,1_000\n", "not a number"),
         (f"1,{2**63}\n", "row 1, column 2 is outside int64"),
         ("1,1e99999999999999999999999\n", "too large"),
@@ -261,3 +262,18 @@ def test_a_thousands_mark_is_learnt_from_other_cells():
     assert read('a,b\n"34,000","1,200.5"\n', scale=2).values == [[68000, 2401]]
     assert read("a;b\n34.000;1.200,5\n", scale=2).values == [[68000, 2401]]
     refused("ambiguous", 'a,b\n"34,000",0.5\n', scale=2)
+
+
+def test_an_id_that_may_have_lost_digits_is_refused_where_rows_are_joined():
+    data = saved(pd.DataFrame({"id": [2.0**60], "a": [1], "b": [2]}).to_parquet)
+    refused("may have lost digits", data, id_column="id", ids_needed_by="x")
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [("who,a\nx,1\n", "column with no numbers"), ("id,a\n7,1\n", "looks like an index")],
+)
+def test_a_setup_takes_in_no_column_that_cannot_be_encrypted(data, message):
+    with pytest.raises(pfe.InputError, match=message):
+        read_numeric_heading(given(data), Options())
+    assert read_numeric_heading(given(data), Options(id_column="1")) == (("a",), 1)

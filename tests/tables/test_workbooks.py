@@ -1,6 +1,8 @@
 """Workbooks from any writer: their formulas, errors, dates and styles."""
 
 import datetime
+import io
+import zipfile
 
 import pytest
 from table_files import W, edited, read, refused, saved, workbook, zipped
@@ -190,3 +192,14 @@ def test_an_array_formula_counts_for_all_the_cells_that_it_fills(ref):
     refused("row 1, column 2 .*not been calculated", book(0, 0, 0, 0, book=STALE), 1, **options)
     assert read(book(0, 2, 3, 4), 1, **options).values == [[2], [4]]
     assert read(book(0, 0, 0, 0, book=STALE), 1, header=False, columns=["3"]).values == [[0], [0]]
+
+
+def test_damage_shows_in_a_checksum_that_comes_long_after_the_rows():
+    parts = zipfile.ZipFile(
+        io.BytesIO(by_hand(row(1, 2) + "</sheetData><sheetData>" + " " * 99_999))
+    )
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as unpacked:
+        for name in parts.namelist():
+            unpacked.writestr(name, parts.read(name))
+    assert read(file.getvalue()).values == [[1, 2]]
+    refused("a checksum is wrong", file.getvalue().replace(b"<x:v>2<", b"<x:v>3<"))
