@@ -230,7 +230,8 @@ class TextPage:
                 size += sum(map(len, getattr(cells, "lines", ())))
             else:
                 cells = split_line(line, delimiter)
-            batch.append((number, cells))
+            if cells or not batch or batch[-1][1]:  # one blank line says as much as thousands
+                batch.append((number, cells))
             size += len(line)
             if size > _CHARACTERS_AT_ONCE:
                 yield batch

@@ -293,6 +293,7 @@ class CheckedTable(Selection, ABC):
                 if len(numbers) < min(size, left):
                     continue
                 waiting, start = np.concatenate(values), 0
+                values.clear()  # a block may be large, and is not to be held twice
                 while len(numbers) - start >= (count := min(size, left)):
                     some = slice(start, start + count)
                     start, left = start + count, left - count
