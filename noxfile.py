@@ -34,7 +34,7 @@ nox.options.reuse_venv = "yes"
 nox.options.sessions = ["usual"]
 
 # In each list the longest comes first, so that they end together.
-QUICK = "quick_tests", "quick_py_ecc", "blst", "portable", "types", "lint"
+QUICK = "quick_tests", "quick_conformance", "types", "lint"
 OF_PYTHON = (
     *("tests", "lowest", "py_ecc", "newest", "free_threaded", "plugins", "blst", "wheel"),
     *("portable", "types", "tlock", "docs", "lint"),
@@ -226,9 +226,10 @@ def py_ecc(session: nox.Session) -> None:
 
 
 @nox.session
-def quick_py_ecc(session: nox.Session) -> None:
-    """Conformance on py_ecc, for one scheme."""
-    install(session, *group("pytest"))
+def quick_conformance(session: nox.Session) -> None:
+    """Conformance on each CPU backend: for every scheme on the native ones, and one on py_ecc."""
+    install(session, *group("pytest"), *PROJECT["project"]["optional-dependencies"]["ecies"])
+    conformance(session, "blst", "portable")
     session.run("pfe", "conformance", "--backend=py_ecc", "--scheme=opt")
 
 

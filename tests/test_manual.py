@@ -11,6 +11,8 @@ from sklearn.feature_extraction.text import HashingVectorizer
 
 from run_examples import BLOCK, run
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parent.parent
 WITH_ITS_OWN_TEST = ROOT / "docs" / "deploying-a-model.md"
 PAGES = sorted({ROOT / "README.md", *(ROOT / "docs").glob("*.md")} - {WITH_ITS_OWN_TEST})

@@ -18,6 +18,8 @@ from pfe_framework._cli import main
 from pfe_framework.benchmarks import Work
 from pfe_framework.plugin import BackendPlugin, BenchmarkPlugin, SchemePlugin
 
+pytestmark = pytest.mark.slow
+
 PEERS = {"stock blst", "arkworks"} | ({"mcl"} if find_spec("pymcl") else set())
 
 

@@ -12,6 +12,8 @@ from fitted import patients, pipeline
 import pfe_framework as pfe
 from run_examples import run
 
+pytestmark = pytest.mark.slow
+
 GUIDE = Path(__file__).parents[2] / "docs" / "deploying-a-model.md"
 ABSENT = ("sklearn", "pandas", "scipy", "pyarrow", "polars")
 

@@ -15,6 +15,8 @@ import pfe_framework as pfe
 from pfe_framework._cli import app, files, main
 from pfe_framework._core.storage import drafts
 
+pytestmark = pytest.mark.slow
+
 WRITERS = [
     "setup opt --length 2 -o out",
     "setup sgp --length 2 -o other --public out",

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from running import cells, run_in
 
+pytestmark = pytest.mark.slow
+
 DICE = np.random.default_rng(11)
 
 

@@ -9,6 +9,8 @@ import pytest
 
 import pfe_framework as pfe
 
+pytestmark = pytest.mark.slow
+
 SCORES = b"id,key_0,key_1\nr1,3,-1\nr2,7,-1\nr3,11,-1\n"
 
 

@@ -10,6 +10,8 @@ from pfe_conformance import test_leaks
 from pfe_conformance.leaks import ExponentGroup, distinguishable
 from pfe_conformance.test_leaks import WORLDS, world
 
+pytestmark = pytest.mark.slow
+
 TESTS = {
     "ciphertext": test_leaks.test_ciphertexts_hide_their_vectors,
     "key": test_leaks.test_secret_key_schemes_hide_their_functions,

@@ -17,6 +17,8 @@ from pfe_schemes.multi_client.hashing import digest, mac, pairs
 from pfe_schemes.multi_client.requests import Terms
 from pfe_schemes.multi_client.shares import Share
 
+pytestmark = pytest.mark.slow
+
 points, secret = Mcfe.points, Mcfe.secret
 links, masked, digests, share = masks.links, masks.masked, Terms.digests, Share._of
 HASHES = "hashes"

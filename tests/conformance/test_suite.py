@@ -11,6 +11,8 @@ import pytest
 from faulty_plugins import registering
 from pfe_framework.plugin import BackendPlugin
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def run(python, site, tmp_path):

@@ -17,6 +17,7 @@ from pfe_framework.plugin import BatchGroup, Tiling
 
 # Dask leaves sockets to the garbage collector when a worker dies.
 pytestmark = [
+    pytest.mark.slow,
     pytest.mark.xdist_group("dask"),
     pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning"),
 ]

@@ -124,6 +124,7 @@ def guesses(draw):
     return forcing(count, bits, centre - low, draw(st.integers(5, 30))), results, (low, high)
 
 
+@pytest.mark.slow
 @SIDES
 @settings(max_examples=20)
 @given(guess=guesses(), others=st.sampled_from([(1,), (1, -1), (0, 1)]))
@@ -134,6 +135,7 @@ def test_any_guess_agrees_with_plain_decryption(side, guess, others):
     assert seen
 
 
+@pytest.mark.slow
 @SIDES
 @settings(max_examples=8)
 @given(

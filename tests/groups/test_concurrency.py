@@ -14,6 +14,8 @@ import pfe_framework as pfe
 from pfe_framework._core.groups import logs
 from threads import in_child, together
 
+pytestmark = pytest.mark.slow
+
 BACKENDS = pytest.mark.parametrize("backend", ["blst", "portable"])
 
 

@@ -11,6 +11,8 @@ import pytest
 import pfe_framework as pfe
 from pfe_framework._core.registry.discovery import registry
 
+pytestmark = pytest.mark.slow
+
 PLUGINS = Path(__file__).parents[2] / "docs" / "plugins"
 PUBLIC = ["pfe_framework", *(f"pfe_framework.{m}" for m in ("plugin", "commands", "benchmarks"))]
 BACKENDS = [backend.name for backend in pfe.backends() if backend.available]
