@@ -33,6 +33,10 @@ class Widths(plugin.Parameters):
         return [plugin.Parameters.parse(width) for width in text.split(",")]
 
     @classmethod
+    def length_for(cls, widths):
+        return ",".join(map(str, widths))
+
+    @classmethod
     def read(cls, header):
         return cls.check(cls.parse(header.text("widths")))
 

@@ -102,7 +102,7 @@ def _results_are(count: int) -> str:
 
 
 def _report_gaps(job: Decryption, paths: list[Path], misses: int, fate: str) -> None:
-    """Says what `--allow-misses` has let pass."""
+    """Says which rows the family has left out, and what `--allow-misses` has let pass."""
     if job.gathered.left_out:
         place, ids = job.gathered.left_out
         note(
@@ -219,7 +219,8 @@ def decrypt(
         )
         key_stream = scoring.expecting(key_stream)
         assumed = key_stream.like.encoded_by if assume_fit else None
-        opened = _open_all(stack, rows, own_backend, threads, decode=not scheduler)
+        goes_to_workers = scheduler and scheme.family.rows_stand_alone  # as the file has it
+        opened = _open_all(stack, rows, own_backend, threads, decode=not goes_to_workers)
         sources = [source._named(assumed) for source in opened]
         with files.naming(*rows, sort=MismatchError):
             given = sources if len(sources) > 1 else sources[0]

@@ -7,6 +7,7 @@ from typing import Any
 from .._core.errors import InputError, PluginError
 from .._core.registry.discovery import registry, resolve
 from .._core.registry.hooks import DemoPlugin
+from .common import note
 
 SUMMARY = "Run a short demonstration."
 
@@ -26,8 +27,13 @@ def _chosen(plugins: list[DemoPlugin], given: dict[str, Any]) -> DemoPlugin:
 
 def build_demo() -> Callable[..., None]:
     """Returns the Typer function."""
-    plugins = sorted(registry().demos.uncontested(), key=lambda plugin: not plugin.is_default)
-    runs = {plugin.name: resolve(plugin.run, f"the demo {plugin.name}") for plugin in plugins}
+    plugins, runs = [], {}
+    for plugin in sorted(registry().demos.uncontested(), key=lambda one: not one.is_default):
+        try:
+            runs[plugin.name] = resolve(plugin.run, f"the demo {plugin.name}")
+            plugins.append(plugin)
+        except PluginError as error:
+            note(f"warning: {error}")
     takes = {name: inspect.signature(run, eval_str=True).parameters for name, run in runs.items()}
     options = {name: option for own in takes.values() for name, option in own.items()}
 

@@ -109,6 +109,25 @@ def test_the_commands(mc, cli):
     cli("setup clients --length 2 -o client0.pfe", fails="cannot be made again")
 
 
+def test_decrypt_says_which_rows_the_family_has_left_out(mc, master, rows, cli):
+    for name, obj in {"k": mc.keygen(master, Y), "few": rows[0][:2], "all": rows[1]}.items():
+        pfe.save(obj, f"{name}.pfe")
+    done = cli("decrypt k.pfe few.pfe all.pfe -q")
+    assert [line[0] for line in done.out.splitlines()[1:]] == ["a", "b"]
+    assert "the ids of few.pfe, which lacks 1 of those in all.pfe, such as 'c'" in done.err
+
+
+@pytest.mark.parametrize("where", ["", "--scheduler inproc://never-reached"])
+def test_decrypt_names_the_file_with_a_bad_point(mc, master, rows, cli, where):
+    pfe.save(mc.keygen(master, Y), "k.pfe")
+    pfe.save(rows[0], "good.pfe")
+    with Path("bad.pfe").open("wb") as file:
+        writer = plugin.Writer(file, rows[1].header_fields())
+        writer.write((1).to_bytes(4) + b"a" + b"\xff" * 48)
+        writer.finish(1)
+    cli(f"decrypt k.pfe good.pfe bad.pfe {where}", fails="error: bad.pfe: element 0 of g1")
+
+
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 def test_dask(mc, master, rows, tmp_path):
     place = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}

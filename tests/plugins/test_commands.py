@@ -133,6 +133,13 @@ def test_a_command_reads_a_table_with_the_usual_flags(install, cli):
     assert "with a header" in done.err
 
 
+def test_a_broken_demo_harms_no_other(install, cli):
+    install(mine={"pfe_register_demos": hookimpl(lambda: [DemoPlugin("bad", "os:no_such_name")])})
+    done = cli("demo --help")
+    assert "--images" in done.out
+    assert "warning: the demo bad failed to load" in done.err
+
+
 def test_a_plugins_demo_brings_its_options(install, cli):
     def count(votes: int | None = None, loudly: bool = False):
         """Counts votes."""

@@ -84,7 +84,7 @@ class SideBySide(InTurn):
         if not batches:
             raise NoCiphertexts
         joined = self._scheme.family.join(all_keys, batches, masking=self._masking)
-        left_out = _left_out(joined, batches) if self._masking else None
+        left_out = _left_out(joined, batches)
         return Gathered(streams.of_batch(all_keys), streams.of_batch(joined), joined, left_out)
 
 
