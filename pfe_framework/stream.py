@@ -51,24 +51,20 @@ def encrypt(
 ) -> Stream[Ciphertext]:
     """Returns a stream of ciphertexts. Blocks are read and encrypted as you consume the stream.
 
+    The arguments that are not listed here are as for the scheme's `encrypt`.
+
     Args:
         scheme: The scheme, from `pfe.scheme`.
         key: The master key, public key or client key that encrypts.
         blocks: An iterable of blocks. A block is any table that the scheme's `encrypt` takes, or a
             `Rows` to add ids. All blocks must have the same columns, and either all have ids or
             none.
-        scale: As for the scheme's `encrypt`.
-        columns: As for the scheme's `encrypt`.
-        encoded_by: The fingerprint of an `Encoder`. Models and encoders set this for you.
         count: The total number of rows, if you know it. `progress` uses it.
-        rng: Leave this out to use the operating system's randomness. A `SeededRng` is for tests
-            only.
-        progress: `True` draws a progress bar. A function is called with (done, total).
         workers: A `dask.Cluster` on which to encrypt. The workers see the plaintexts, and the key
             unless the scheme has a public key.
         **options: Further options of the scheme's `encrypt`, such as `scope`.
     """
-    job = Encryption.of(functional(scheme), key, scale, {**options, "encoded_by": encoded_by})
+    job = Encryption.of(functional(scheme), key, scale, encoded_by=encoded_by, **options)
     return job.stream(blocks, columns, count, rng, progress, workers)
 
 
@@ -91,7 +87,7 @@ def keygen(
     arguments are as for `stream.encrypt`. Under "mcfe", all the blocks together count as one
     function of the scope.
     """
-    job = KeyGeneration.of(functional(scheme), master, scale, {**options, "encoded_by": encoded_by})
+    job = KeyGeneration.of(functional(scheme), master, scale, encoded_by=encoded_by, **options)
     return job.stream(blocks, columns, count, rng, progress, None)
 
 

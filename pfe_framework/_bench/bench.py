@@ -1,13 +1,18 @@
-"""What `pfe bench` hands to a plugin's benchmark."""
+"""What `pfe bench` hands to a benchmark, and the benchmark of every functional scheme."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
+import numpy as np
+
+from .._functional.construction import PartSizes
+from .._functional.scheme import FunctionalScheme
 from .measure import Figure, Stopwatch, Work
 from .peers import Call
 
 Result = TypeVar("Result")
+_NOT_ZERO = -3, -2, -1, 1, 2, 3
 
 
 @dataclass(frozen=True)
@@ -65,3 +70,46 @@ class Bench:
         )
         self.figures.append(figure)
         return result
+
+
+def _multiples(sizes: PartSizes) -> Work:
+    """Returns the multiplications that make an item with parts of these sizes."""
+    return Work(
+        g1=sum(length for kind, length in sizes if kind == "g1"),
+        g2=sum(length for kind, length in sizes if kind == "g2"),
+    )
+
+
+def time_functional(
+    scheme: FunctionalScheme, n: int, batch: int, stopwatch: Stopwatch
+) -> list[Figure]:
+    """Times one key against a batch of ciphertexts, on entries from -3 to 3."""
+    bench = Bench(scheme, (n,), (batch,), bool(stopwatch.peers), stopwatch)
+    trial = bench.time("setup", lambda: scheme.trial(n))
+
+    in_key, in_row = _multiples(trial.sizes.key), _multiples(trial.sizes.ciphertext)
+    dice = np.random.default_rng(n)
+    shape = trial.function_shape
+    # No vector may be zero, since some schemes warn of that.
+    vectors = [dice.choice(_NOT_ZERO, (batch, n))] * scheme.family.degree
+    function = dice.choice(_NOT_ZERO, shape) if len(shape) == 1 else dice.integers(-3, 4, shape)
+    expected = trial.evaluate(function, *vectors)
+
+    def time_decrypt(operation: str, key: Any, rows: Any) -> None:
+        bench.time(
+            operation,
+            lambda: scheme.decrypt(key, rows),
+            check=lambda results: np.array_equal(results, expected),
+            batch=batch,
+            work=Work(pairs=in_key.g2 + in_row.g2),
+        )
+
+    key = bench.time("keygen", lambda: scheme.keygen(trial.master, function), work=in_key)
+    rows = bench.time("encrypt", lambda: trial.encrypt(*vectors), batch=batch, work=in_row)
+    time_decrypt("decrypt", key, rows)
+    if ready := trial.prepared():
+        rows = bench.time(
+            "encrypt, prepared", lambda: ready.encrypt(*vectors), batch=batch, work=in_row
+        )
+    time_decrypt("decrypt, prepared", scheme.prepare(key), rows)
+    return [replace(figure, n=n, batch=batch) for figure in bench.figures]

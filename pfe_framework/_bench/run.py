@@ -14,7 +14,7 @@ from .._core.registry.hooks import BenchmarkPlugin
 from .._core.registry.schemes import create_scheme, schemes
 from .._functional.scheme import FunctionalScheme
 from . import measure
-from .bench import Bench
+from .bench import Bench, time_functional
 from .peers import Peer, other_libraries
 
 
@@ -94,7 +94,7 @@ class Run:
         for scheme, n, m in itertools.product(functional, lengths, batches):
             self._note(f"Timing {scheme.name}, n={n}, batch={m}, threads={scheme.group.threads}")
             with self._noting_failure(f"the benchmark of {scheme.name} failed"):
-                self.figures += list(measure.time_functional(scheme, n, m, stopwatch))
+                self.figures += time_functional(scheme, n, m, stopwatch)
         for name, by_threads in self._schemes.items():
             for plugin in _benchmarks_for(name):
                 if plugin.peers_only and not with_peers:

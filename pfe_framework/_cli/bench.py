@@ -10,9 +10,8 @@ from .. import __version__
 from .._bench import report
 from .._bench.run import Run
 from .._core.errors import PluginError
-from .._core.registry.discovery import plugin_problems
 from . import outputs
-from .common import Backend, CurveName, Quiet, note, notes, print_table
+from .common import Backend, CurveName, Quiet, notes, print_table, warn_of_plugins
 
 
 def bench(
@@ -84,8 +83,7 @@ def bench(
 
     with outputs.open_outputs(*targets, force=force) as opened:
         run.time(length or [10, 100], batch or [1], seconds, peers)
-        for problem in plugin_problems():
-            note(f"warning: {problem}")
+        warn_of_plugins()
         if not run.figures:
             raise PluginError(
                 "; ".join(run.failures)

@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,7 +10,7 @@ import typer
 
 from .._core.errors import InputError
 from .._core.printable import printable
-from .._core.progress import bar
+from .._core.registry.discovery import plugin_problems
 
 
 def file_path(text: str) -> Path:
@@ -51,6 +51,12 @@ Output = Annotated[
     typer.Option("--output", "-o", metavar="FILE", parser=file_path, help="The file to write."),
 ]
 """The annotation for an `--output` option."""
+TableFile = Annotated[
+    Path,
+    typer.Argument(
+        help="A table of numbers: CSV, TSV, .npy, Parquet or .xlsx. Use - for standard input."
+    ),
+]
 Quiet = Annotated[
     bool,
     typer.Option(
@@ -100,15 +106,9 @@ def number(text: str, option: str) -> int | float:
     raise InputError(f"{option} takes numbers such as 1000 or 2.5e-3, not {text!r}")
 
 
-@contextlib.contextmanager
-def progress(label: str, total: int, quiet: bool) -> Iterator[Callable[[int], None]]:
-    """Gives a function of how much is done, which draws a bar."""
-    if quiet:
-        yield lambda done: None
-        return
-    with bar(label) as draw:
-        draw(0, total)
-        yield lambda done: draw(done, total)
+def parse_bounds(given: tuple[str, str] | None) -> tuple[float, float] | None:
+    """Parses the value of a `--bounds` option."""
+    return (number(given[0], "--bounds"), number(given[1], "--bounds")) if given else None
 
 
 def note(message: str) -> None:
@@ -119,6 +119,12 @@ def note(message: str) -> None:
 def notes(quiet: bool) -> Callable[[str], None]:
     """Returns `note`, or with `quiet` a function that prints nothing."""
     return (lambda message: None) if quiet else note
+
+
+def warn_of_plugins() -> None:
+    """Says which plugins failed to load, or repeat a name."""
+    for problem in plugin_problems():
+        note(f"warning: {problem}")
 
 
 def confirm(question: str, otherwise: str) -> None:

@@ -19,7 +19,7 @@ from .._functional.pipeline.streams import Blocks, Stream
 from .._tables.results import ResultTable, Write, result_writer
 from . import files, outputs
 from .cluster import AllowNetwork, Scheduler, connect
-from .common import Backend, Quiet, Threads, note, number
+from .common import Backend, Quiet, Threads, note, parse_bounds
 from .model_options import Scoring, model_commands
 from .outputs import Force
 from .top import Smallest, top_writer
@@ -210,14 +210,14 @@ def decrypt(
             "--pairwise"
         )
     scoring = model_commands().scoring(model, probabilities=probabilities) if model else Scoring()
-    limits = tuple(number(end, "--bounds") for end in bounds) if bounds else scoring.bounds
+    limits = parse_bounds(bounds) or scoring.bounds
     own_backend = None if scheduler else backend  # otherwise it is the workers'
     errors: Errors = "mask" if allow_misses else "raise"
     with contextlib.ExitStack() as stack:
         scheme, key_stream = stack.enter_context(
             _open(keys, Key, own_backend, threads, decode=not (pairwise and scheduler))
         )
-        key_stream = scoring.expecting(key_stream)
+        key_stream = key_stream._named(scoring.encoder)
         assumed = key_stream.like.encoded_by if assume_fit else None
         goes_to_workers = scheduler and scheme.family.rows_stand_alone  # as the file has it
         opened = _open_all(stack, rows, own_backend, threads, decode=not goes_to_workers)

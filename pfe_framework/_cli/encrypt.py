@@ -3,6 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -17,29 +18,21 @@ from .._tables.table import Table
 from . import files, outputs
 from .admission import blocks_to_admit
 from .columns import open_named
-from .common import Backend, Output, Quiet, Scope, Threads, given
+from .common import Backend, Output, Quiet, Scope, TableFile, Threads, given
 from .model_options import Encoding, model_commands
 from .outputs import Force
 from .tables import reads_table
 
 
-class _Numbers:
-    """The `Encoding` of a table that has the numbers themselves."""
-
-    fingerprint: bytes | None = None
-
-    def __init__(self, key: Member) -> None:
-        self._key = key
-
-    @contextlib.contextmanager
-    def open(self, path: Path, options: Options, quiet: bool) -> Iterator[Table]:
-        with contextlib.ExitStack() as stack:
-            opening = open_named(path, self._key.n, options, columns_of(self._key), quiet)
-            try:
-                table = stack.enter_context(opening)
-            except ShapeError as error:
-                raise ShapeError(f"{error}. For a model's setup, give --encoder") from None
-            yield table
+@contextlib.contextmanager
+def _open_numbers(key: Member, path: Path, options: Options, quiet: bool) -> Iterator[Table]:
+    """Opens a table that has the numbers themselves, and so needs no encoder."""
+    with contextlib.ExitStack() as stack:
+        try:
+            table = stack.enter_context(open_named(path, key.n, options, columns_of(key), quiet))
+        except ShapeError as error:
+            raise ShapeError(f"{error}. For a model's setup, give --encoder") from None
+        yield table
 
 
 @reads_table
@@ -48,12 +41,7 @@ def encrypt(
         Path,
         typer.Argument(help="The key that encrypts: a public key, a client key or the master key."),
     ],
-    rows: Annotated[
-        Path,
-        typer.Argument(
-            help="A table of numbers: CSV, TSV, .npy, Parquet or .xlsx. Use - for standard input."
-        ),
-    ],
+    rows: TableFile,
     output: Output,
     second: Annotated[
         Path | None,
@@ -97,7 +85,8 @@ def encrypt(
         )
     if second and encoder:
         raise InputError("an encoder takes one table; leave out the second")
-    encoding: Encoding = model_commands().encoding(encoder, owner) if encoder else _Numbers(owner)
+    plain = Encoding(partial(_open_numbers, owner))
+    encoding = model_commands().encoding(encoder, owner) if encoder else plain
     options = replace(options, ids_needed_by=scheme.family.ids_needed_by(owner))
     if options.ids_needed_by and options.id_column is None:
         raise InputError(f"{scheme.name} needs an id for each row; give --id-column")

@@ -129,13 +129,29 @@ def open_reader(path: Path, *kinds: str, opened: BinaryIO | None = None) -> Iter
 
 def load(
     path: Path,
-    backend: str | None,
-    threads: int | None,
+    kind: str,
     *kinds: str,
+    backend: str | None = None,
+    threads: int | None = None,
     opened: BinaryIO | None = None,
 ) -> tuple[Any, Any]:
-    """Returns a file's scheme and object. Give the file if it is open: a pipe opens only once."""
-    with open_reader(path, *kinds, opened=opened) as reader, naming(path):
+    """Loads a pfe file, and asks for its passphrase if it has one and `PFE_PASSPHRASE` is not set.
+
+    Args:
+        path: The file, or `-` for standard input.
+        kind: The kind of object that the file must hold, such as "master-key" or "ciphertext".
+        *kinds: Other kinds that are accepted too.
+        backend: The value of the command's `--backend`.
+        threads: The value of the command's `--threads`.
+        opened: The file, if it is open already. A pipe opens only once.
+
+    Returns:
+        The file's scheme, and the object.
+
+    Raises:
+        MismatchError: The file holds another kind of object.
+    """
+    with open_reader(path, kind, *kinds, opened=opened) as reader, naming(path):
         scheme = scheme_of(reader, backend, threads)
         return scheme, scheme.restore(reader)
 

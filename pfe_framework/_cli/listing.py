@@ -1,15 +1,9 @@
 """`pfe schemes` and `pfe backends`."""
 
 from .._core.registry.backends import backends as list_backends
-from .._core.registry.discovery import registry
 from .._core.registry.schemes import recommended
 from .._core.registry.schemes import schemes as list_schemes
-from .common import Quiet, note, print_table
-
-
-def _report_problems() -> None:
-    for problem in registry().problems:
-        note(f"warning: {problem}")
+from .common import Quiet, print_table, warn_of_plugins
 
 
 def schemes(quiet: Quiet = False) -> None:
@@ -21,7 +15,7 @@ def schemes(quiet: Quiet = False) -> None:
     marks = dict.fromkeys(recommended(), " (recommended)")
     rows = [(s.name, s.family, s.summary + marks.get(s.name, "")) for s in list_schemes()]
     print_table([("scheme", "family", "summary"), *rows])
-    _report_problems()
+    warn_of_plugins()
 
 
 def backends(quiet: Quiet = False) -> None:
@@ -39,4 +33,4 @@ def backends(quiet: Quiet = False) -> None:
         for b in list_backends()
     ]
     print_table([("backend", "curves", "state", "notes"), *rows])
-    _report_problems()
+    warn_of_plugins()

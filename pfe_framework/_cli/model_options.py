@@ -1,9 +1,9 @@
 """What the built-in commands ask of the plugin that reads models and encoders."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO, Protocol, cast
+from typing import Any, BinaryIO, NamedTuple, Protocol, cast
 
 from .._core.errors import Error, InputError, PluginError
 from .._core.registry.discovery import registry, resolve
@@ -12,22 +12,19 @@ from .._core.storage.segments import Reader
 from .._functional.batches import Key
 from .._functional.pipeline.decrypting import Decryption
 from .._functional.pipeline.results import FirstMiss
-from .._functional.pipeline.streams import Stream
 from .._functional.setups import Member
 from .._tables.files import File
 from .._tables.options import Options
 from .._tables.results import ResultTable, Write
-from .._tables.table import Input, Table
+from .._tables.table import Input
 
 
 class Scoring:
     """How `pfe decrypt` reads its results. By default they are plain numbers."""
 
     bounds: tuple[float, float] | None = None
-
-    def expecting(self, keys: Stream[Key]) -> Stream[Key]:
-        """Returns the keys, with the encoder that their rows must name."""
-        return keys
+    encoder: bytes | None = None
+    """The fingerprint that the rows must have, even if the keys name none."""
 
     def check(self, keys: Key, *, assume_fit: bool) -> None:
         """Refuses keys whose results would be misread."""
@@ -48,14 +45,11 @@ class Scoring:
         return write
 
 
-class Encoding(Protocol):
-    """How `pfe encrypt` turns a file into integers."""
+class Encoding(NamedTuple):
+    """How `pfe encrypt` turns a file into integers. `open` takes the table's options, and quiet."""
 
-    fingerprint: bytes | None
-
-    def open(
-        self, path: Path, options: Options, quiet: bool
-    ) -> contextlib.AbstractContextManager[Table]: ...
+    open: Callable[[Path, Options, bool], contextlib.AbstractContextManager[Any]]
+    fingerprint: bytes | None = None
 
 
 class ModelCommands(Protocol):

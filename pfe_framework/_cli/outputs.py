@@ -15,8 +15,9 @@ from .._core.errors import InputError
 from .._core.storage.atomic import Destination, File, GuardedPath, writing_all
 from .._core.storage.descriptors import Descriptor, check_descriptor, descriptor_of, is_stream
 from .._core.storage.irreplaceable import irreplaceable_content
+from .._core.stored import Stored, write
 from . import terminal
-from .files import STANDARD
+from .files import STANDARD, new_passphrase
 
 Force = Annotated[
     bool,
@@ -145,6 +146,16 @@ def open_output(
     """
     with open_outputs(Target(path, secret, binary), force=force) as (file,):
         yield file
+
+
+def save(obj: Stored, path: Path, *, protect: bool = False, force: bool = False) -> None:
+    """Saves an object as `pfe.save` does, but replaces a file only as `open_output` does.
+
+    With `protect`, it asks for a new passphrase.
+    """
+    passphrase = new_passphrase(path) if protect else None
+    with open_output(path, secret=obj.secret, force=force) as file:
+        write(obj, file, passphrase)
 
 
 @contextlib.contextmanager

@@ -12,7 +12,7 @@ from .._core.printable import printable
 from .._core.registry.discovery import describe, registry, resolve
 from .._core.registry.hooks import CommandPlugin
 from . import demo
-from .common import note
+from .common import note, warn_of_plugins
 
 
 def _build(plugin: CommandPlugin) -> Any:
@@ -63,8 +63,7 @@ class WithPlugins(TyperGroup):
         self.commands = cast(Any, self._all)
 
     def _warn(self) -> None:
-        for problem in registry().problems:
-            note(f"warning: {problem}")
+        warn_of_plugins()
         for name in registry().commands.records:
             if name in (*self._all.own, "demo"):
                 note(f"warning: a plugin's command {name} is left out, since pfe has its own")

@@ -7,11 +7,12 @@ from typing import Annotated
 import typer
 
 from .._core.errors import InputError
+from .._core.progress import reporting
 from .._core.registry.schemes import create_scheme
 from .._functional.scheme import FunctionalScheme
 from .._functional.setup_keys import MasterKey, PublicKey
 from .._tables.options import Options
-from .common import Backend, CurveName, Output, Quiet, Threads, progress
+from .common import Backend, CurveName, Output, Quiet, Threads
 from .files import Protect
 from .outputs import Force, check_output
 from .setup_shape import Sources, read_shape
@@ -83,9 +84,9 @@ def setup(
         raise InputError(f"{chosen.name} has no public key; its {encrypter} encrypts")
 
     def make() -> MasterKey:
-        with progress("Making the master key", 1, quiet or not sys.stderr.isatty()) as report:
+        with reporting(sys.stderr.isatty() and not quiet, "Making the master key", 1) as advance:
             master = chosen.setup(given, columns=names) if names else chosen.setup(given)
-            report(1)
+            advance(1)
         return master
 
     write_secret(make, output, public, protect, force)

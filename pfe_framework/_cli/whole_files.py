@@ -40,8 +40,13 @@ def ends(source: Path, output: Path, *keys: str, force: bool, binary: bool) -> t
     )
 
 
-def material(argument: str, backend: str | None, *kinds: str) -> Any:
-    """Reads a key or signature: a file of ours, or of hex, PEM or bytes; or else hex itself."""
+def load_material(argument: str, kind: str, *kinds: str, backend: str | None = None) -> Any:
+    """Loads a key or a signature from an argument that is either a file's name or hex.
+
+    Returns:
+        The object, for a pfe file, which must be of one of the given kinds. For any other file, its
+            text if it is text, and otherwise its bytes. For hex, the bytes.
+    """
     if not os.path.exists(argument):
         with contextlib.suppress(InputError):
             return to_raw(argument, "")
@@ -49,7 +54,7 @@ def material(argument: str, backend: str | None, *kinds: str) -> Any:
         data = file.read(_MOST_KEY_BYTES)
         if data.startswith(MAGIC):
             whole = io.BytesIO(data + file.read())
-            return files.load(Path(argument), backend, None, *kinds, opened=whole)[1]
+            return files.load(Path(argument), kind, *kinds, backend=backend, opened=whole)[1]
     with contextlib.suppress(UnicodeError):
         text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
         if text.isascii() and "".join(text.split()).isprintable():

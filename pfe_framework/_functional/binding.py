@@ -12,7 +12,7 @@ from .._core.stored import read_bytes
 from .batches import Items, Key
 from .codec import Contents, empty_parts
 from .construction import Construction
-from .description import Description, read_attributes, read_columns
+from .description import Description, read_columns
 from .family import SomeFamily
 from .setups import SETUP_ID_BYTES, Member, Named, Setup, damaged
 
@@ -81,7 +81,7 @@ class Binding:
         carries = issubclass(cls, Key) and not family.hides_functions
         known = ("setup", *setup.parameters.header_fields(), *cls.fields, *family.attributes)
         header.allow((*known, *(family.function_fields if carries else ())))
-        attributes = read_attributes(header, family.attributes)
+        attributes = {name: header.raw(name) for name in family.attributes if name in header}
         n, sizes = family.shape(cls, setup, attributes)
         description = Description.read(header, n, attributes)
         if not header.flag("batch") and reader.count != 1:

@@ -1,6 +1,6 @@
 """What all items of a batch have in common, and how a file's header says it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Self
 
@@ -89,7 +89,3 @@ def check_rows_encoder(
             "--assume-fit to pfe decrypt"
         )
     check_same_encoder(keys, rows, owners)
-
-
-def read_attributes(header: Header, names: Iterable[str]) -> Attributes:
-    return {name: header.raw(name) for name in names if name in header}

@@ -232,20 +232,9 @@ class QuadraticScheme(FunctionalProtocol, Protocol):
     ) -> Key:
         """Makes a key that reveals x·F·yᵀ for everything that is encrypted under this setup.
 
-        Args:
-            master: The master key from `setup`.
-            F: Shape (n, n) makes one key, and shape (k, n, n) makes a batch of k keys. For large n,
-                give a `LowRank`. Whoever holds the key can read F.
-            scale: Multiply F by this and round it. Needed if its entries are not whole numbers.
-                `decrypt` divides the result by the scale again.
-            columns: Names for the n entries of x, stored unencrypted.
-            ids: A name for each key, stored unencrypted.
-            encoded_by: The 16-byte fingerprint of the `Encoder` that produced the integers. Models
-                and encoders set this for you. `decrypt` then refuses ciphertexts that have another
-                fingerprint, or none.
-            rng: Leave this out to use the operating system's randomness. A `SeededRng` is for tests
-                only.
-            progress: `True` draws a progress bar. A function is called with (done, total).
+        F has the shape (n, n) for one key, or (k, n, n) for a batch of k keys. For large n, give a
+        `LowRank`. Whoever holds the key can read F. `scale` multiplies F, and `columns` names the
+        entries of x. The other arguments are as for `InnerProductScheme.keygen`.
 
         Raises:
             ShapeError: `F` has the wrong shape.
@@ -267,20 +256,8 @@ class QuadraticScheme(FunctionalProtocol, Protocol):
     ) -> Ciphertext:
         """Encrypts a pair of vectors (x, y), or a batch of pairs.
 
-        Args:
-            key: The public key, or the master key.
-            x: The values, as a list, an array or a data frame. Shape (n,) makes one ciphertext, and
-                shape (m, n) makes a batch of m.
-            y: The second vector, of the same shape. The default is x.
-            scale: Multiply both x and y by this and round them. Needed if they are not whole
-                numbers.
-            columns: Names for the n entries, stored unencrypted. The default is a data frame's
-                column names.
-            ids: A name for each row, stored unencrypted. An integer becomes its decimal text.
-            encoded_by: The fingerprint of an `Encoder`. Models and encoders set this for you.
-            rng: Leave this out to use the operating system's randomness. A `SeededRng` is for tests
-                only.
-            progress: `True` draws a progress bar. A function is called with (done, total).
+        The second vector `y` has the shape of `x`, and is x by default. `scale` multiplies both.
+        The other arguments are as for `InnerProductScheme.encrypt`.
 
         Raises:
             ShapeError: `x` or `y` has the wrong shape.

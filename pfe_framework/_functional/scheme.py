@@ -85,7 +85,7 @@ class FunctionalScheme(Binding, FunctionalProtocol):
         **options: object,
     ) -> Key:
         """Does the work of `keygen`. Options other than `encoded_by` go to `new_attributes`."""
-        return KeyGeneration.of(self, master, scale, options).whole(rows, columns, rng, progress)
+        return KeyGeneration.of(self, master, scale, **options).whole(rows, columns, rng, progress)
 
     def make_ciphertexts(
         self,
@@ -98,7 +98,7 @@ class FunctionalScheme(Binding, FunctionalProtocol):
         **options: object,
     ) -> Ciphertext:
         """Does the work of `encrypt`. Options other than `encoded_by` go to `new_attributes`."""
-        return Encryption.of(self, key, scale, options).whole(rows, columns, rng, progress)
+        return Encryption.of(self, key, scale, **options).whole(rows, columns, rng, progress)
 
     @override
     def decrypt(

@@ -1,8 +1,7 @@
 """One setup that is driven alike in every family, for benchmarks and conformance checks."""
 
 import copy
-from collections.abc import Callable
-from typing import Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,21 +9,10 @@ from numpy.typing import NDArray
 from .._core.groups.batch import MANY_USES
 from .._core.randomness import SeededRng, SystemRng
 from .batches import Ciphertext, Key
-from .family import SomeFamily
-from .setup_keys import MasterKey
 from .setups import Member
 
-
-class _Driven(Protocol):
-    family: SomeFamily
-
-    @property
-    def keygen(self) -> Callable[..., Key]: ...
-
-    @property
-    def encrypt(self) -> Callable[..., Ciphertext]: ...
-
-    def setup(self, n: Any, *, rng: SeededRng | SystemRng | None = None) -> MasterKey: ...
+if TYPE_CHECKING:
+    from .scheme import FunctionalScheme
 
 
 class Trial:
@@ -33,7 +21,9 @@ class Trial:
     By default it drives a family of inner products. Other families override what differs.
     """
 
-    def __init__(self, scheme: _Driven, n: int, rng: SeededRng | SystemRng | None = None) -> None:
+    def __init__(
+        self, scheme: "FunctionalScheme", n: int, rng: SeededRng | SystemRng | None = None
+    ) -> None:
         self.scheme, self.n = scheme, n
         self.master = scheme.setup(self.parameters(), rng=rng)
         self.sizes = self.master.setup.construction.sizes

@@ -49,19 +49,14 @@ def decrypt(
 ) -> Any:
     """Decrypts on a cluster, and returns what the scheme's `decrypt` would return.
 
+    `backend`, `threads`, `wait` and `allow_disclosure` are as for `Cluster`, and the other options
+    as for the scheme's `decrypt`.
+
     Args:
         client: A `distributed.Client`.
         key: A key or a batch of keys.
         ciphertext: A batch, the path of a file, or a list of batches and paths. A file is read here
             a block at a time, so the workers need no access to it.
-        bounds: As for the scheme's `decrypt`.
-        pairwise: As for the scheme's `decrypt`.
-        errors: As for the scheme's `decrypt`.
-        progress: `True` draws a progress bar. A function is called with (done, total).
-        backend: The backend that the workers use.
-        threads: The number of threads for each task.
-        wait: Seconds to wait for a cluster that is not working, as for `Cluster`.
-        allow_disclosure: Use the cluster even if it is on a network without TLS.
 
     Raises:
         ClusterError: The scheduler or all of the workers are lost.
@@ -105,21 +100,16 @@ def encrypt(
     **The workers see the plaintexts, and under a secret-key scheme they get the master key.** Under
     a public-key scheme they get the public key only.
 
+    `backend`, `threads`, `wait` and `allow_disclosure` are as for `Cluster`. `scale`, `columns`,
+    `ids` and `progress` are as for the scheme's `encrypt`.
+
     Args:
         client: A `distributed.Client`.
         key: The master key, public key or client key that encrypts.
         x: The table to encrypt.
         y: The second table, for a quadratic scheme.
         path: The file to write.
-        scale: As for the scheme's `encrypt`.
-        columns: As for the scheme's `encrypt`.
-        ids: As for the scheme's `encrypt`.
-        progress: `True` draws a progress bar. A function is called with (done, total).
-        backend: The backend that the workers use.
-        threads: The number of threads for each task.
         overwrite: As for `pfe.save`.
-        wait: Seconds to wait for a cluster that is not working, as for `Cluster`.
-        allow_disclosure: Use the cluster even if it is on a network without TLS.
         scheme: Your scheme, if you made it with options such as `ledger`. By default, a client key
             uses the ledger of the scheme that last made or used it. A key that was just loaded uses
             the default ledger.
@@ -151,16 +141,13 @@ def search(
     """Searches an index on a cluster, and returns what `Index.search` would return.
 
     The workers get the keys and the encrypted rows, and see the scores. They do not get the ids.
+    `backend`, `threads`, `wait` and `allow_disclosure` are as for `Cluster`.
 
     Args:
         client: A `distributed.Client`.
         index: An `Index` or its path. The file is read here, so the workers need no access to it.
         key: A query, a key, or a batch of keys.
         k: How many rows to return for each query.
-        backend: The backend that the workers use.
-        threads: The number of threads for each task.
-        wait: Seconds to wait for a cluster that is not working, as for `Cluster`.
-        allow_disclosure: Use the cluster even if it is on a network without TLS.
         **options: Further options of `Index.search`.
 
     Raises:

@@ -14,6 +14,7 @@ import pytest
 import pfe_framework as pfe
 from faulty_plugins import registering
 from pfe_framework._bench import measure, peers, report
+from pfe_framework._bench.bench import time_functional
 from pfe_framework._cli import main
 from pfe_framework.benchmarks import Work
 from pfe_framework.plugin import BackendPlugin, BenchmarkPlugin, SchemePlugin
@@ -113,7 +114,7 @@ def test_a_wrong_result_stops_the_benchmark():
     scheme = pfe.scheme("opt")
     scheme.decrypt = lambda key, ciphertexts: [10**6]
     with pytest.raises(measure.WrongResultError):
-        list(measure.time_functional(scheme, 2, 1, measure.Stopwatch(0, {})))
+        time_functional(scheme, 2, 1, measure.Stopwatch(0, {}))
 
 
 def test_the_schemes_on_bytes(cli):

@@ -8,6 +8,8 @@ import functools
 import math
 import operator
 
+import numpy as np
+
 from ..aliases import Shape
 from ..errors import ShapeError
 
@@ -39,19 +41,11 @@ def strided(shape: Shape, strides: Shape) -> Layout:
 @remembered
 def common_shape(*shapes: Shape) -> Shape:
     """Returns the shape to which all of these broadcast, by NumPy's rule."""
-    result = shapes[0]
-    for shape in shapes[1:]:
-        if shape == result:
-            continue
-        short, long = sorted((shape, result), key=len)
-        lengths = list(long)
-        for axis, length in enumerate(short, len(long) - len(short)):
-            if lengths[axis] == 1:
-                lengths[axis] = length
-            elif length not in (1, lengths[axis]):
-                raise ShapeError(f"arrays of the shapes {result} and {shape} do not go together")
-        result = tuple(lengths)
-    return result
+    try:
+        return np.broadcast_shapes(*shapes)
+    except ValueError:
+        listed = " and ".join(map(str, shapes))
+        raise ShapeError(f"arrays of the shapes {listed} do not go together") from None
 
 
 @remembered

@@ -1,7 +1,7 @@
 """Inner products, under a secret key or a public one."""
 
 from abc import abstractmethod
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from typing_extensions import override
@@ -75,21 +75,21 @@ class VectorFamily(Family[Algorithms, Vector, Encrypter]):
     def read_functions(self, setup: Setup, reader: Reader) -> Vector:
         return Vector(np.empty((0, setup.parameters.n), np.int64))
 
-
-class SecretInnerProducts(VectorFamily[InnerProduct[object], MasterKey]):
-    hides_functions = True
-
     @override
     def keygen(
         self,
-        construction: InnerProduct[object],
+        construction: Any,
         master: MasterKey,
         functions: Vector,
         attributes: Attributes,
         fresh: Fresh,
     ) -> Parts:
         y = construction.G.scalars(functions.weights)
-        return construction.keygen(master.expanded(), y, fresh)
+        return cast(Parts, construction.keygen(master.expanded(), y, fresh))
+
+
+class SecretInnerProducts(VectorFamily[InnerProduct[object], MasterKey]):
+    hides_functions = True
 
     @override
     def encrypt(
@@ -106,18 +106,6 @@ class PublicInnerProducts(
     VectorFamily[PublicInnerProduct[object], PublicKey],
     PublicKeyFamily[PublicInnerProduct[object], Vector],
 ):
-    @override
-    def keygen(
-        self,
-        construction: PublicInnerProduct[object],
-        master: MasterKey,
-        functions: Vector,
-        attributes: Attributes,
-        fresh: Fresh,
-    ) -> Parts:
-        y = construction.G.scalars(functions.weights)
-        return construction.keygen(master.expanded(), y, fresh)
-
     @override
     def encrypt(
         self,

@@ -5,7 +5,7 @@ import functools
 import math
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ..._core.errors import ShapeError
 from ..._core.groups.batch import MANY_USES
 from ..._core.progress import Progress, reporting
 from ..._core.stored import to_bytes
-from ..._inputs.bounds import Bounds, Units
+from ..._inputs.bounds import Units
 from .. import planner
 from ..batches import Ciphertext, Items, Key, check_pair
 from ..binding import Binding, load_own
@@ -25,7 +25,7 @@ from .packing.digits import linear_parts
 from .packing.search import with_packing
 from .pairwise import PairedIds, check_counts
 from .results import Errors, Results, check_errors, first_miss, present
-from .search import Outcome, Search
+from .search import Outcome, Search, Terms
 from .streams import Stream
 from .suggest_bounds import Misses
 from .workers import Workers, spread
@@ -34,25 +34,9 @@ Pair = tuple[Block, Block | None]
 """Ciphertexts, and their keys if each has its own."""
 
 
-class _Terms(NamedTuple):
-    """What a search needs to know beside its keys and the shape of its ciphertexts."""
-
-    bounds: Bounds
-    rows: int
-    """How many ciphertexts there are in all."""
-    pairwise: bool
-    stop_at_miss: bool = False
-
-
-def _plain_search(scheme: Binding, keys: Key, like: Ciphertext, terms: _Terms) -> Search:
-    plan = planner.plan_decryption(
-        scheme.group, keys._contents, like._contents, terms.rows, pairwise=terms.pairwise
-    )
-    return Search(scheme.family, keys, like, terms.bounds, plan, terms.pairwise, terms.stop_at_miss)
-
-
-def _fastest_search(scheme: Binding, keys: Key, like: Ciphertext, terms: _Terms) -> Search:
-    return with_packing(_plain_search(scheme, keys, like, terms), terms.rows).prepared(terms.rows)
+def _fastest_search(scheme: Binding, keys: Key, like: Ciphertext, terms: Terms) -> Search:
+    plain = Search.of(scheme.family, keys, like, terms)
+    return with_packing(plain, terms.rows).prepared(terms.rows)
 
 
 def _units(scheme: Binding, keys: Key, like: Ciphertext) -> Units:
@@ -96,7 +80,7 @@ def decrypt(
         shape = count, *shape
 
     with reporting(progress, "Decrypting", math.prod(shape)) as advance:
-        search = _fastest_search(scheme, keys, rows, _Terms(limits, count, bool(pairwise)))
+        search = _fastest_search(scheme, keys, rows, Terms(limits, count, bool(pairwise)))
         outcome = search.run(rows._contents, own_keys, advance)
     misses = None
     if errors == "raise":
@@ -181,7 +165,7 @@ class Decryption:
         self, progress: Progress, workers: Workers | None, *, stop_at_miss: bool
     ) -> Generator[tuple[Ids, Outcome], None, None]:
         scheme, like, count = self._scheme, self.rows.like, self.rows.count
-        terms = _Terms(
+        terms = Terms(
             self.bounds, MANY_USES if count is None else count, self._pairwise, stop_at_miss
         )
         with (
@@ -244,9 +228,10 @@ class Decryption:
         if rows is None:
             return 0
         keys = self.gathered.keys.whole()
-        terms = _Terms(self.bounds, rows._contents.count, self._pairwise)
+        terms = Terms(self.bounds, rows._contents.count, self._pairwise)
         own_keys = keys._contents if self._pairwise else None
-        return _plain_search(self._scheme, keys, rows, terms).count_absent(rows._contents, own_keys)
+        search = Search.of(self._scheme.family, keys, rows, terms)
+        return search.count_absent(rows._contents, own_keys)
 
     def whole(self, progress: Progress, workers: Workers | None = None) -> Any:
         """Returns what `decrypt` gives for the whole batch, or raises as it does."""
@@ -295,7 +280,7 @@ def _task(pair: Pair, family: SomeFamily) -> tuple[Encoded, Encoded | None]:
 
 
 def _on_worker(
-    keys: bytes, like: bytes, terms: _Terms, backend: str | None, threads: int
+    keys: bytes, like: bytes, terms: Terms, backend: str | None, threads: int
 ) -> Callable[[Pair], Outcome]:
     scheme, held = load_own(keys, Key, backend, threads)
     _, empty = load_own(like, Ciphertext, backend, threads)

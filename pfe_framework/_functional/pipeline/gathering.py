@@ -10,7 +10,7 @@ from ..._core.errors import MismatchError
 from ..batches import Ciphertext, Items, Key
 from ..binding import Binding
 from . import streams
-from .streams import Stream
+from .streams import InMemory, Stream
 
 _NOT_COLLECTIONS = Items, Stream, str, bytes, np.ndarray
 
@@ -85,7 +85,7 @@ class SideBySide(InTurn):
             raise NoCiphertexts
         joined = self._scheme.family.join(all_keys, batches, masking=self._masking)
         left_out = _left_out(joined, batches)
-        return Gathered(streams.of_batch(all_keys), streams.of_batch(joined), joined, left_out)
+        return Gathered(InMemory(all_keys), InMemory(joined), joined, left_out)
 
 
 def _left_out(joined: Ciphertext, batches: Sequence[Ciphertext]) -> LeftOut | None:

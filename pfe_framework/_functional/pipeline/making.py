@@ -5,7 +5,7 @@ import functools
 import itertools
 import operator
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Generic, Self
 
@@ -46,14 +46,6 @@ _SAVED_INDEX = "Unnamed: 0"  # as pandas reads back its own
 def warn_of_leak(setup: Setup, vectors: Integers | None) -> None:
     if leak := setup.construction.leak(vectors):
         warn(leak, LeakageWarning)
-
-
-def _fingerprint_and_rest(
-    options: Mapping[str, object],
-) -> tuple[bytes | None, Mapping[str, object]]:
-    """Splits off `encoded_by`, which all families take, from a family's own options."""
-    rest = dict(options)
-    return check_fingerprint(rest.pop("encoded_by", None)), rest
 
 
 @dataclass(eq=False, repr=False)
@@ -285,9 +277,9 @@ class Encryption(Making[Ciphertext]):
     title = "Encrypting"
 
     @classmethod
-    def of(cls, scheme: Binding, key: object, scale: object, options: Mapping[str, object]) -> Self:
+    def of(cls, scheme: Binding, key: object, scale: object, /, **options: object) -> Self:
         family = scheme.family
-        encoded_by, options = _fingerprint_and_rest(options)
+        encoded_by = check_fingerprint(options.pop("encoded_by", None))
         maker = family.encrypter(scheme.own(key, *family.encrypts_with))
         attributes = family.new_attributes(Ciphertext, maker, options)
         return cls(scheme, Ciphertext, maker, attributes, check_scale(scale), encoded_by=encoded_by)
@@ -332,9 +324,9 @@ class KeyGeneration(Making[Key]):
     guard: Callable[[Clear, Attributes], None]
 
     @classmethod
-    def of(cls, scheme: Binding, key: object, scale: object, options: Mapping[str, object]) -> Self:
+    def of(cls, scheme: Binding, key: object, scale: object, /, **options: object) -> Self:
         master = scheme.own(key, scheme.family.master_key)
-        encoded_by, options = _fingerprint_and_rest(options)
+        encoded_by = check_fingerprint(options.pop("encoded_by", None))
         attributes = scheme.family.new_attributes(Key, master, options)
         guard = scheme.family.function_guard(master, options)
         return cls(

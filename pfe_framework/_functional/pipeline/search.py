@@ -29,6 +29,16 @@ class Outcome(NamedTuple):
     """Where a search that ends at its first miss has ended. The arrays then mean nothing."""
 
 
+class Terms(NamedTuple):
+    """What a search needs to know beside its keys and the shape of its ciphertexts."""
+
+    bounds: Bounds
+    rows: int
+    """How many ciphertexts there are in all."""
+    pairwise: bool
+    stop_at_miss: bool = False
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Search:
     """All that decrypting a block needs. If it is pairwise, each block brings its own keys."""
@@ -40,6 +50,15 @@ class Search:
     plan: planner.DecryptionPlan
     pairwise: bool
     stop_at_miss: bool
+
+    @staticmethod
+    def of(family: SomeFamily, keys: Key, like: Ciphertext, terms: Terms) -> "Search":
+        """Plans a search that does not pack."""
+        group, pairwise = keys.setup.construction.G, terms.pairwise
+        plan = planner.plan_decryption(
+            group, keys._contents, like._contents, terms.rows, pairwise=pairwise
+        )
+        return Search(family, keys, like, terms.bounds, plan, pairwise, terms.stop_at_miss)
 
     def prepared(self, rows: int) -> "Search":
         """Returns the search with its keys prepared for so many ciphertexts, if that pays."""

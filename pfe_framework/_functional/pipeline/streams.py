@@ -5,7 +5,7 @@ import copy
 import itertools
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import BinaryIO, Generic
+from typing import Generic
 
 import numpy as np
 from typing_extensions import override
@@ -62,11 +62,6 @@ class Stream(Generic[Batch]):
             for block in blocks:
                 yield self.like._with(block.decoded(self.like._contents))
 
-    def _write(self, file: BinaryIO, passphrase: Passphrase = None) -> None:
-        writer = start_file(replace(self.like, is_batch=self.is_batch), file, passphrase)
-        writer.write(self.like._shared())
-        self._write_items(writer)
-
     def _write_items(self, writer: Writer) -> None:
         count = 0
         with self._blocks() as blocks:
@@ -83,7 +78,9 @@ class Stream(Generic[Batch]):
         If a block fails, no file is left behind.
         """
         with writing(path, secret=self.like.secret, overwrite=overwrite) as file:
-            self._write(file, passphrase)
+            writer = start_file(replace(self.like, is_batch=self.is_batch), file, passphrase)
+            writer.write(self.like._shared())
+            self._write_items(writer)
 
     def whole(self, progress: Progress = None) -> Batch:
         """Reads the whole stream into memory, and returns it as one batch."""
@@ -149,10 +146,10 @@ def of_one(scheme: Binding, source: object, cls: type[Batch]) -> Stream[Batch]:
                     yield from cut(block, rows)
 
         return Stream(scheme.own(source.like, cls), source.count, source.is_batch, taken)
-    return of_batch(scheme.own(source, cls))
+    return InMemory(scheme.own(source, cls))
 
 
-class _InMemory(Stream[Batch]):
+class InMemory(Stream[Batch]):
     """A batch as a stream. `whole` gives the batch itself, which may be prepared, at any time."""
 
     def __init__(self, batch: Batch) -> None:
@@ -165,10 +162,6 @@ class _InMemory(Stream[Batch]):
     @override
     def whole(self, progress: Progress = None) -> Batch:
         return self._batch
-
-
-def of_batch(batch: Batch) -> Stream[Batch]:
-    return _InMemory(batch)
 
 
 def check_alike(first: Items, later: Items, owners: tuple[str, str] | None = None) -> None:

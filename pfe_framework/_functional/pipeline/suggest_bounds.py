@@ -12,11 +12,10 @@ from ..._core.groups.costs import costs_of
 from ..._core.groups.logs import discrete_logs
 from ..._core.limits import INT64_MAX, INT64_MIN
 from ..._inputs.bounds import DEFAULT_REACH, Bounds, Units
-from .. import planner
 from ..batches import Ciphertext, Key
 from ..codec import Block
 from ..family import SomeFamily
-from .search import Outcome, Search
+from .search import Outcome, Search, Terms
 
 _MICROSECONDS = 300_000  # for decrypting the misses again, and as much for each wider search
 _NEAR = 1 << 24  # is searched whatever the clock says, so that its advice is always the same
@@ -54,11 +53,7 @@ class Misses:
 
     def _values(self) -> Iterator[tuple[Array, Array]]:
         keys, like = self._keys, self._like
-        group = keys.setup.construction.G
-        plan = planner.plan_decryption(group, keys._contents, like._contents, 1, pairwise=True)
-        search = Search(
-            self._family, keys, like, self._bounds, plan, pairwise=True, stop_at_miss=False
-        )
+        search = Search.of(self._family, keys, like, Terms(self._bounds, rows=1, pairwise=True))
         for row, key, output in self._kept:
             values, base = search.values(key.decoded(keys._contents), row.decoded(like._contents))
             bases = base.broadcast(values.shape)

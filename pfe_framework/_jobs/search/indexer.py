@@ -236,7 +236,7 @@ class Indexer(Stored):
             InputError: The vectors are so unlike the sample that searches would miss the recall.
                 To tell, the indexer keeps up to 2,000 recent ones in memory, but not in its file.
         """
-        job = Encryption.of(self._scheme(scheme, key, vectors), key, self.scale, {})
+        job = Encryption.of(self._scheme(scheme, key, vectors), key, self.scale)
         rows, homes = self._rows(vectors, ids)
         check_given_names([vectors], None, ids)
         made = job.whole(rows, None, None, progress)
@@ -247,7 +247,7 @@ class Indexer(Stored):
         self, scheme: Scheme, key: object, vectors: Any, ids: Any, progress: Progress
     ) -> Incoming:
         """Encrypts as `encrypt` does, but as a stream, for more ciphertexts than fit in memory."""
-        job = Encryption.of(self._scheme(scheme, key, vectors), key, self.scale, {})
+        job = Encryption.of(self._scheme(scheme, key, vectors), key, self.scale)
         rows, homes = self._rows(vectors, ids)
         stream = job.stream(rows, None, None, None, progress, None)
         reach = self._rounding.reach(self.metric)
@@ -302,7 +302,7 @@ class Indexer(Stored):
         check_given_names([vectors], None, ids)
         integers, finer = self._rounding.of_queries(reals, self.metric)
         keys = as_keys(integers, self.metric, int(finer))
-        job = KeyGeneration.of(own, master, None if self.scale is None else self.scale * finer, {})
+        job = KeyGeneration.of(own, master, None if self.scale is None else self.scale * finer)
         rows = Rows(keys if is_batch else keys[0], ids=ids, scaled=True)
         key = job.whole(rows, None, None, progress)
         reach = self._rounding.reach(self.metric)

@@ -11,12 +11,11 @@ from ..._core.aliases import Flags, Integers
 from ..._core.groups.arrays import Array
 from ..._core.groups.batch import MANY_USES
 from ..._core.groups.logs import build_table, cached_table_size, discrete_logs, largest_table
-from ..._functional import planner
 from ..._functional.batches import Ciphertext, Key
 from ..._functional.binding import Binding
 from ..._functional.codec import Contents
 from ..._functional.pipeline.packing.digits import Digits
-from ..._functional.pipeline.search import Search
+from ..._functional.pipeline.search import Search, Terms
 from ..._inputs.bounds import Bounds
 from .packs import Pack
 
@@ -35,12 +34,8 @@ class PackDecryptor:
         self, scheme: Binding, keys: Key, like: Ciphertext, digits: Digits, products: int | None
     ) -> None:
         uses = products or MANY_USES
-        plan = planner.plan_decryption(
-            scheme.group, keys._contents, like._contents, uses, pairwise=False
-        )
-        bounds = Bounds(*digits.span, digits.span)
-        search = Search(scheme.family, keys, like, bounds, plan, pairwise=False, stop_at_miss=False)
-        self._search = search.prepared(uses)
+        terms = Terms(Bounds(*digits.span, digits.span), uses, pairwise=False)
+        self._search = Search.of(scheme.family, keys, like, terms).prepared(uses)
         self._group, self._digits = scheme.group, digits
         self._products_left = products or 0
         self._usual: NDArray[np.float64] | None = None

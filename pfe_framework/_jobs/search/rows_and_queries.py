@@ -17,7 +17,7 @@ from ..._core.storage.header import Value, pack_header, pack_integers
 from ..._core.storage.segments import Writer
 from ..._core.stored import Stored
 from ..._functional.batches import Ciphertext, Items, Key
-from ..._functional.pipeline.streams import Stream, of_batch
+from ..._functional.pipeline.streams import InMemory, Stream
 from ..._inputs.bounds import DEFAULT_REACH, Units
 from ..._inputs.column_names import is_integer
 from ..._inputs.numbers import EntryError, shape_of, to_integers
@@ -197,7 +197,7 @@ def _as_incoming(rows: object) -> Incoming:
         return rows
     if isinstance(rows, IndexRows):
         return Incoming(
-            of_batch(rows.ciphertexts),
+            InMemory(rows.ciphertexts),
             partitions=rows.partitions,
             fingerprint=rows.fingerprint,
             reach=rows._reach,
@@ -205,7 +205,7 @@ def _as_incoming(rows: object) -> Incoming:
             in_memory=True,
         )
     if isinstance(rows, Ciphertext):
-        return Incoming(of_batch(rows), in_memory=True)
+        return Incoming(InMemory(rows), in_memory=True)
     if isinstance(rows, Stream) and isinstance(rows.like, Ciphertext):
         return Incoming(rows)
     given = repr(rows) if isinstance(rows, Stored | Stream) else type(rows).__name__

@@ -13,7 +13,6 @@ from ...._cli.model_options import Scoring
 from ...._functional.batches import Key
 from ...._functional.pipeline.decrypting import Decryption
 from ...._functional.pipeline.results import FirstMiss
-from ...._functional.pipeline.streams import Stream
 from ...._tables.results import ResultTable, Write
 from ..model import Model
 
@@ -24,15 +23,12 @@ class Predictions(Scoring):
     def __init__(self, model: Model, path: Path, *, probabilities: bool) -> None:
         self._model, self._path, self._probabilities = model, path, probabilities
         self.bounds = model.bounds
+        self.encoder = model.encoder.fingerprint
         # A classifier with several outputs has no one label. The sign of each score gives its own.
         has_label = model.classes is not None and model.classes.ndim == 1
         self._labels = np.asarray(model.classes).tolist() if has_label else None
         if probabilities:  # some models have none, and say so
             model.predict_proba(model._shaped(np.zeros((0, len(model.weights)))))
-
-    @override
-    def expecting(self, keys: Stream[Key]) -> Stream[Key]:
-        return keys._named(self._model.encoder.fingerprint)
 
     @override
     def check(self, keys: Key, *, assume_fit: bool) -> None:

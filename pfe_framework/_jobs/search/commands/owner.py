@@ -3,19 +3,18 @@
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import typer
 
 from ...._cli import files, outputs
-from ...._cli.common import AllowDisclosure, Backend, Output, Quiet, Threads, note
+from ...._cli.common import AllowDisclosure, Backend, Output, Quiet, TableFile, Threads, note
 from ...._cli.files import Protect
 from ...._cli.outputs import Force
 from ...._cli.tables import reads_table, summarise
 from ...._core.errors import InputError
 from ...._core.registry.schemes import recommended
-from ...._core.stored import write
 from ...._functional.setups import Member, columns_of
 from ...._inputs.column_names import check_same_columns
 from ...._tables.options import Options
@@ -24,12 +23,6 @@ from ..indexer import Indexer
 from ..metrics import Metric, Reals
 
 IndexerFile = Annotated[Path, typer.Argument(help="The indexer, from pfe index fit.")]
-Vectors = Annotated[
-    Path,
-    typer.Argument(
-        help="A table of numbers: CSV, TSV, .npy, Parquet or .xlsx. Use - for standard input."
-    ),
-]
 
 
 class _Table(NamedTuple):
@@ -59,15 +52,9 @@ def _read_for(indexer: Indexer, key: Member, path: Path, options: Options, quiet
     return table
 
 
-def _save(obj: Any, output: Path, *, protect: bool, force: bool) -> None:
-    passphrase = files.new_passphrase(output) if protect else None
-    with outputs.open_output(output, secret=obj.secret, force=force) as file:
-        write(obj, file, passphrase)
-
-
 @reads_table
 def fit(
-    sample: Vectors,
+    sample: TableFile,
     output: Output,
     length: Annotated[
         int, typer.Option(min=1, metavar="N", help="How many numbers each vector has.")
@@ -125,7 +112,7 @@ def fit(
             recall=recall,
             capacity=capacity,
         )
-    _save(replace(indexer, columns=table.columns), output, protect=protect, force=force)
+    outputs.save(replace(indexer, columns=table.columns), output, protect=protect, force=force)
     if not quiet:
         among = f", among up to {indexer.capacity:,} rows" if indexer.capacity else ""
         note(f"searches find about {indexer.recall:.0%} of the 10 nearest neighbours{among}")
@@ -139,7 +126,7 @@ def fit(
 def encrypt(
     indexer: IndexerFile,
     key: Annotated[Path, typer.Argument(help="The master key, or a public key.")],
-    vectors: Vectors,
+    vectors: TableFile,
     output: Output,
     *,
     options: Options,
@@ -167,7 +154,7 @@ def encrypt(
     outputs.check_output(output, indexer, key, vectors, force=force)
     if (first_id is None) == (options.id_column is None):
         raise InputError("the rows of an index need ids; give either --id-column or --first-id")
-    fitted: Indexer = files.load(indexer, None, None, Indexer.kind)[1]
+    fitted: Indexer = files.load(indexer, Indexer.kind)[1]
     scheme, owner = files.load_key(key, backend, threads, lambda family: family.encrypts_with)
     table = _read_for(fitted, owner, vectors, replace(options, ids_needed_by="an index"), quiet)
     ids = table.ids if first_id is None else range(first_id, first_id + len(table.values))
@@ -181,7 +168,7 @@ def encrypt(
 def query(
     indexer: IndexerFile,
     master: Annotated[Path, typer.Argument(help="The master key, from pfe setup.")],
-    vectors: Vectors,
+    vectors: TableFile,
     output: Output,
     *,
     options: Options,
@@ -210,7 +197,7 @@ def query(
       pfe index query indexer.pfe master.pfe question.npy -o query.pfe
     """
     outputs.check_output(output, indexer, master, vectors, force=force)
-    fitted: Indexer = files.load(indexer, None, None, Indexer.kind)[1]
+    fitted: Indexer = files.load(indexer, Indexer.kind)[1]
     scheme, secret = files.load_key(master, backend, threads, lambda family: [family.master_key])
     values, ids, _ = _read_for(fitted, secret, vectors, options, quiet)
     made = fitted.query(
@@ -222,4 +209,4 @@ def query(
         allow_disclosure=allow_disclosure,
         progress=not quiet,
     )
-    _save(made, output, protect=protect, force=force)
+    outputs.save(made, output, protect=protect, force=force)

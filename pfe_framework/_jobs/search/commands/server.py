@@ -13,7 +13,7 @@ import typer
 from ...._api.storage import stream_of
 from ...._cli import files, outputs
 from ...._cli.cluster import AllowNetwork, Scheduler, connect
-from ...._cli.common import Backend, Quiet, Threads, file_path, note, number, print_table
+from ...._cli.common import Backend, Quiet, Threads, file_path, note, parse_bounds, print_table
 from ...._cli.outputs import Force
 from ...._cli.top import Smallest
 from ...._core.errors import InputError, counted
@@ -40,10 +40,6 @@ Expected = Annotated[
         "slowly.",
     ),
 ]
-
-
-def _bounds(given: tuple[str, str] | None) -> Any:
-    return tuple(number(end, "--bounds") for end in given) if given else None
 
 
 def _rows(
@@ -90,7 +86,7 @@ def add(
         if path != files.STANDARD and stat.S_ISREG(path.stat().st_mode):
             with files.open_reader(path) as reader, files.naming(path):
                 files.check_kind(reader, *_ROW_KINDS)
-    limits = _bounds(bounds)
+    limits = parse_bounds(bounds)
     with (
         Index(index, backend=backend, threads=threads) as opened,
         contextlib.closing(_rows(rows, backend, threads)) as sources,
@@ -139,7 +135,7 @@ def pack(
     if drop == (bounds is not None):
         raise InputError("give either --bounds or --drop")
     with Index(index, backend=backend, threads=threads, create=False) as opened:
-        opened.pack(_bounds(bounds), progress=not quiet)
+        opened.pack(parse_bounds(bounds), progress=not quiet)
         if bounds and not opened._ask(lambda store: store.head.digits):
             note(
                 "warning: nothing is packed: the bounds are too wide, or this scheme's rows cannot "
@@ -209,7 +205,7 @@ def search(
     outputs.check_output(output, index, query, force=force)
     here = None if scheduler else backend  # otherwise it is the workers'
     suffix = output.suffix if output else ""
-    asked = files.load(query, here, threads, Query.kind, Key.kind)[1]
+    asked = files.load(query, Query.kind, Key.kind, backend=here, threads=threads)[1]
     keys = asked.key if isinstance(asked, Query) else asked
     if not keys.is_batch:
         keys = keys._with(keys._contents)
@@ -225,7 +221,7 @@ def search(
         hits = stack.enter_context(opened).search(
             asked,
             top,
-            bounds=_bounds(bounds),
+            bounds=parse_bounds(bounds),
             smallest=smallest or None,
             errors="mask" if allow_misses else "raise",
             progress=not quiet,
