@@ -16,8 +16,10 @@ plugins:
   - mkdocstrings:
       handlers:
         python:
-          paths: [.]
+          paths: [., schemes]
+          load_external_modules: true
           options:
+            extensions: [griffe_inherited_docstrings]
             filters: ["!^_"]
             inherited_members: true
             merge_init_into_class: true

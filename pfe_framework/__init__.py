@@ -29,8 +29,6 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from . import plugin as plugin
-from ._api.owners import DecentralisedScheme, MultiClientScheme
-from ._api.protocols import EciesScheme, TimelockScheme, WitnessScheme
 from ._api.schemes import scheme
 from ._api.storage import dumps, load, loads, save
 from ._core.errors import (
@@ -64,20 +62,31 @@ __version__ = "0.2.0"
 # Pickles find these two here, wherever their code may lie.
 create_scheme.__module__ = unpickle.__module__ = __name__
 
-# The jobs' classes are imported on first use, so that the rest works without them.
-_OF_JOBS = {
-    "Disclosure": "models.disclosure",
-    "Encoder": "models.encoder",
-    "LinearModel": "models.linear",
-    "QuadraticModel": "models.quadratic",
-    "Hits": "search.hits",
-    "Index": "search.index",
-    "IndexRows": "search.rows_and_queries",
-    "Indexer": "search.indexer",
-    "Query": "search.rows_and_queries",
+# The modules of the plugins' classes. Each is imported on first use, so the rest works without it.
+_LAZY_EXPORTS = {
+    "Disclosure": "._jobs.models.disclosure",
+    "Encoder": "._jobs.models.encoder",
+    "LinearModel": "._jobs.models.linear",
+    "QuadraticModel": "._jobs.models.quadratic",
+    "Hits": "._jobs.search.hits",
+    "Index": "._jobs.search.index",
+    "IndexRows": "._jobs.search.rows_and_queries",
+    "Indexer": "._jobs.search.indexer",
+    "Query": "._jobs.search.rows_and_queries",
+    "MultiClientScheme": "pfe_schemes.multi_client.central",
+    "DecentralisedScheme": "pfe_schemes.multi_client.decentral",
+    "WitnessScheme": "pfe_schemes.witness.scheme",
+    "TimelockScheme": "pfe_schemes.timelock.scheme",
+    "EciesScheme": "pfe_schemes.ecies.scheme",
 }
 
 if TYPE_CHECKING:
+    from pfe_schemes.ecies.scheme import EciesScheme
+    from pfe_schemes.multi_client.central import MultiClientScheme
+    from pfe_schemes.multi_client.decentral import DecentralisedScheme
+    from pfe_schemes.timelock.scheme import TimelockScheme
+    from pfe_schemes.witness.scheme import WitnessScheme
+
     from ._jobs.models.disclosure import Disclosure
     from ._jobs.models.encoder import Encoder
     from ._jobs.models.linear import LinearModel
@@ -90,12 +99,12 @@ else:
 
     @once  # so that no other thread forks in the middle of the import
     def __getattr__(name: str) -> Any:
-        if name not in _OF_JOBS:
+        if name not in _LAZY_EXPORTS:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(importlib.import_module(f"{__name__}._jobs.{_OF_JOBS[name]}"), name)
+        return getattr(importlib.import_module(_LAZY_EXPORTS[name], __name__), name)
 
     def __dir__() -> list[str]:
-        return [*globals(), *_OF_JOBS]
+        return [*globals(), *_LAZY_EXPORTS]
 
 
 __all__ = [

@@ -1,13 +1,20 @@
 """`scheme`, with the type of each built-in one."""
 
 from os import PathLike
-from typing import Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from .._core.groups.protocol import PairingGroup
 from .._core.registry.schemes import create_scheme
 from .._functional.protocols import InnerProductScheme, QuadraticScheme
-from .owners import DecentralisedScheme, MultiClientScheme
-from .protocols import EciesScheme, TimelockScheme, WitnessScheme
+
+if TYPE_CHECKING:
+    from .. import (
+        DecentralisedScheme,
+        EciesScheme,
+        MultiClientScheme,
+        TimelockScheme,
+        WitnessScheme,
+    )
 
 
 @overload
@@ -32,7 +39,7 @@ def scheme(
     threads: int | None = None,
     *,
     ledger: str | PathLike[str] | None = None,
-) -> MultiClientScheme: ...
+) -> "MultiClientScheme": ...
 @overload
 def scheme(
     name: Literal["dmcfe"],
@@ -41,21 +48,21 @@ def scheme(
     threads: int | None = None,
     *,
     ledger: str | PathLike[str] | None = None,
-) -> DecentralisedScheme: ...
+) -> "DecentralisedScheme": ...
 @overload
 def scheme(
     name: Literal["swe"],
     backend: str | PairingGroup | None = None,
     curve: str | None = None,
     threads: int | None = None,
-) -> WitnessScheme: ...
+) -> "WitnessScheme": ...
 @overload
 def scheme(
     name: Literal["timelock"],
     backend: str | PairingGroup | None = None,
     curve: str | None = None,
     threads: int | None = None,
-) -> TimelockScheme: ...
+) -> "TimelockScheme": ...
 @overload
 def scheme(
     name: Literal["ecies"],
@@ -66,7 +73,7 @@ def scheme(
     cipher: str = "aes-256-gcm",
     nonce_length: int | None = None,
     arithmetic: str | None = None,
-) -> EciesScheme: ...
+) -> "EciesScheme": ...
 @overload
 def scheme(
     name: str,

@@ -29,6 +29,33 @@ def test_help_shows_the_text_of_every_method(name):
                 assert method.__doc__.splitlines()[0] in pydoc.render_doc(method)
 
 
+CLASSES = {
+    "mcfe": "MultiClientScheme",
+    "dmcfe": "DecentralisedScheme",
+    "swe": "WitnessScheme",
+    "timelock": "TimelockScheme",
+    "ecies": "EciesScheme",
+}
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_a_scheme_is_an_instance_of_its_own_class_only(name):
+    scheme = pfe.scheme(name)
+    assert isinstance(scheme, pfe.Scheme)
+    found = [cls for cls in CLASSES.values() if isinstance(scheme, getattr(pfe, cls))]
+    assert found == [CLASSES[name]]
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_help_on_a_class_names_its_scheme(name):
+    assert f'The scheme "{name}"' in pydoc.render_doc(f"pfe_framework.{CLASSES[name]}")
+
+
+@pytest.mark.parametrize("name", ["mcfe", "dmcfe"])
+def test_help_on_decrypt_tells_of_clients(name):
+    assert "one batch from each client" in pydoc.render_doc(pfe.scheme(name).decrypt)
+
+
 def test_a_construction_needs_a_family():
     with pytest.raises(pfe.PluginError, match="base class"):
         plugin.functional_scheme(plugin.Construction)

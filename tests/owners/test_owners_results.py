@@ -1,6 +1,5 @@
 """What `mcfe` and `dmcfe` compute."""
 
-import inspect
 import pickle
 from decimal import Decimal
 from fractions import Fraction
@@ -233,12 +232,3 @@ def test_a_stream_of_sums_is_a_batch_with_an_axis_of_its_own(cli):
         pfe.save(obj, name)
     assert cli("decrypt k 0 1 2").out.startswith("id,key_0_p,key_0_q,key_1_p,key_1_q\na,4,22,11,")
     assert cli("decrypt s 0 1 2").out.startswith("id,p,q\na,4,22\n")
-
-
-def test_help_tells_of_clients(r):
-    protocol = pfe.MultiClientScheme if r.central else pfe.DecentralisedScheme
-    for name, method in inspect.getmembers(protocol, inspect.isfunction):
-        if not name.startswith("_"):
-            own = getattr(type(r.scheme), name)
-            assert [*inspect.signature(own).parameters] == [*inspect.signature(method).parameters]
-            assert own.__doc__ == method.__doc__ or name in ("prepare", "build_table")

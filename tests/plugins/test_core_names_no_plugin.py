@@ -1,4 +1,7 @@
-"""The core treats built-in schemes and backends as it treats any other: it never names one."""
+"""The core treats built-in schemes and backends as it treats any other: it never names one.
+
+The one exception is the list of where the exported classes of plugins are, in `__init__.py`.
+"""
 
 import ast
 import re
@@ -30,7 +33,10 @@ def mentions(source):
 def test_no_module_of_the_core_names_one():
     modules = list(Path(pfe.__file__).parent.rglob("*.py"))
     assert len(modules) > 50
-    assert {str(path): found for path in modules if (found := mentions(path.read_bytes()))} == {}
+    found = {str(path): sorted(mentions(path.read_bytes())) for path in modules}
+    # Each is there twice: in the table of lazy exports, and in an import for type checkers.
+    exported = sorted(2 * [pfe.EciesScheme.__module__, pfe.TimelockScheme.__module__])
+    assert {path: names for path, names in found.items() if names} == {pfe.__file__: exported}
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from typing_extensions import override
 
-from ..._api.owners import ClientsProtocol
 from ..._core.aliases import Flags, Integers, Reals
 from ..._core.errors import InputError, MismatchError, ShapeError
 from ..._core.limits import whole_number
@@ -21,6 +20,7 @@ from ..._functional.batches import Ciphertext
 from ..._functional.binding import Binding
 from ..._functional.description import FINGERPRINT_BYTES
 from ..._functional.protocols import InnerProductScheme, QuadraticScheme
+from ..._functional.scheme import FunctionalScheme
 from ..._functional.setups import Member
 from ..._inputs.ids import check_ids
 from ..._inputs.label_order import check_given_names
@@ -33,7 +33,7 @@ from .layout import Input, RowLayout
 from .noise import Noise, owner_secret
 from .ranges import Limits
 
-AnyScheme = InnerProductScheme | QuadraticScheme | ClientsProtocol
+AnyScheme = InnerProductScheme | QuadraticScheme | FunctionalScheme
 
 REVISION = 1
 MOST_BITS = 32

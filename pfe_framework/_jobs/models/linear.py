@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 from typing_extensions import override
 
-from ..._api.owners import DecentralisedScheme
 from ..._core.aliases import Integers
 from .build_model import build
 from .encoder import Encoder
@@ -15,6 +14,9 @@ from .model import Model
 from .options import check_options
 from .read_estimator import read_estimator
 from .score_forms import Version
+
+if TYPE_CHECKING:
+    from ... import DecentralisedScheme
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -106,7 +108,7 @@ class LinearModel(Model):
 
     def request(
         self,
-        scheme: DecentralisedScheme,
+        scheme: "DecentralisedScheme",
         roster: Any,
         *,
         allow_disclosure: bool = False,

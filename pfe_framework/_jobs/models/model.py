@@ -5,13 +5,12 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import override
 
-from ..._api.owners import MultiClientScheme
 from ..._core.aliases import Integers, Reals
 from ..._core.errors import InputError, MismatchError, OutOfRangeError, ShapeError
 from ..._core.protocols import DecryptionKey
@@ -33,6 +32,9 @@ from .issued_keys import IssuedKeys
 from .layout import Category
 from .links import PREDICTIONS, labels_of, probabilities
 from .score_forms import Version, count_keys
+
+if TYPE_CHECKING:
+    from ... import MultiClientScheme
 
 Made = TypeVar("Made")
 
@@ -214,7 +216,7 @@ class Model(Stored):
 
     def keygen(
         self,
-        scheme: InnerProductScheme | QuadraticScheme | MultiClientScheme,
+        scheme: "InnerProductScheme | QuadraticScheme | MultiClientScheme",
         master: MasterKey,
         *,
         allow_disclosure: bool = False,

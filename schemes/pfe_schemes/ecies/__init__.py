@@ -27,9 +27,9 @@ def _create(
 ) -> Scheme:
     @once  # so that no other thread forks in the middle of its imports
     def make() -> Scheme:
-        from .scheme import Ecies
+        from .scheme import EciesScheme
 
-        return Ecies(
+        return EciesScheme(
             curve,
             compress_ephemeral=compress_ephemeral,
             compress_hkdf=compress_hkdf,

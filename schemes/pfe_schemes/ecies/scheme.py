@@ -12,13 +12,12 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 import pfe_framework as pfe
-from pfe_framework import DecryptionError, FormatError, InputError, SeededRng
+from pfe_framework import DecryptionError, FormatError, InputError, SeededRng, SystemRng
 from pfe_framework.plugin import (
     File,
     Progress,
     Reader,
     choose_rng,
-    documented,
     reading,
     remaining_bytes,
     reporting,
@@ -29,7 +28,7 @@ from pfe_framework.plugin import (
 from .ciphers import CIPHERS, TAG_BYTES, Advance
 from .curves import SECRET_BYTES, AcceptedCurves, EciesCurve
 from .keys import REVISION, PublicKey, SecretKey, as_public_key, as_secret_key
-from .refusals import Passphrase, UnusableKey
+from .refusals import UnusableKey
 
 
 def _stream(data: object, name: str) -> BinaryIO:
@@ -42,7 +41,7 @@ def _ignore(amount: int) -> None:
     """Takes the place of a progress report."""
 
 
-def _draw(curve: EciesCurve, rng: SeededRng | None) -> SecretKey:
+def _draw(curve: EciesCurve, rng: SeededRng | SystemRng | None) -> SecretKey:
     source = choose_rng(rng)
     while True:
         secret = source.read(SECRET_BYTES)
@@ -50,8 +49,26 @@ def _draw(curve: EciesCurve, rng: SeededRng | None) -> SecretKey:
             return SecretKey(curve, secret)
 
 
-@documented(pfe.EciesScheme)
-class Ecies:
+class EciesScheme(pfe.Scheme):
+    """The scheme "ecies": ordinary public-key encryption, compatible with eciespy and eciesjs.
+
+    `pfe.scheme("ecies", ...)` takes these options. A ciphertext does not record them, so the sender
+    and the recipient must use the same ones.
+
+    - `curve`: "secp256k1", "x25519" or "ed25519". The default is the key's own curve, or
+      "secp256k1" for a key that does not say, such as raw bytes or hex.
+    - `cipher`: "aes-256-gcm" (the default) or "xchacha20".
+    - `nonce_length`: for AES, 16 (the default) or 12.
+    - `compress_ephemeral`: write the sender's one-time public key in 33 bytes instead of 65.
+    - `compress_hkdf`: derive the cipher's key from 33-byte points instead of 65-byte ones.
+
+    On secp256k1, encryption and decryption need coincurve, from the `ecies` extra. The option
+    `arithmetic="python"` does without it, in a time that depends on a secret.
+
+    Wherever a key is needed, you may also give raw bytes, hex, or the content of a PEM, DER,
+    certificate, OpenSSH or Ethereum keystore file.
+    """
+
     name, revision = "ecies", REVISION
 
     def __init__(
@@ -76,6 +93,7 @@ class Ecies:
         self._arithmetic = arithmetic
         self._curve = self._curves.default
         self.curve = self._curve.name
+        """The name of the elliptic curve."""
         self._compress_ephemeral, self._compress_hkdf = compress_ephemeral, compress_hkdf
         self._nonce_length = int(nonce_length or lengths[0])
         self._options = {
@@ -97,13 +115,32 @@ class Ecies:
         options = self._options | {"curve": curve.name}
         return ", ".join(f"{name}={value}" for name, value in options.items())
 
-    def keygen(self, *, rng: SeededRng | None = None) -> SecretKey:
+    def keygen(self, *, rng: SeededRng | SystemRng | None = None) -> SecretKey:
+        """Makes a secret key. Give its `public_key` to senders.
+
+        For both keys, `bytes(key)` and `key.hex()` give the form that other libraries take. `rng`
+        is for tests only.
+        """
         return _draw(self._curve, rng)
 
-    def secret_key(self, key: Any, *, passphrase: Passphrase = None) -> SecretKey:
+    def secret_key(self, key: Any, *, passphrase: str | bytes | None = None) -> SecretKey:
+        """Converts a secret key from any supported form to a key object.
+
+        Args:
+            key: Raw bytes, hex text, or the content of a key file. On secp256k1, also an integer.
+            passphrase: Needed for an encrypted PEM, DER or OpenSSH key, and for an Ethereum
+                keystore.
+
+        Raises:
+            DecryptionError: The passphrase is missing or wrong.
+        """
         return as_secret_key(self._curves, key, passphrase)
 
     def public_key(self, key: Any) -> PublicKey:
+        """Converts a public key from any supported form to a key object.
+
+        A certificate's key is taken without checking its issuer or its dates.
+        """
         return as_public_key(self._curves, key)
 
     def _symmetric_key(self, ephemeral: bytes, secret: SecretKey, other: bytes) -> bytes:
@@ -115,7 +152,12 @@ class Ecies:
         return HKDF(SHA256(), 32, None, None).derive(material)
 
     def _encrypt(
-        self, key: Any, source: BinaryIO, out: BinaryIO, rng: SeededRng | None, advance: Advance
+        self,
+        key: Any,
+        source: BinaryIO,
+        out: BinaryIO,
+        rng: SeededRng | SystemRng | None,
+        advance: Advance,
     ) -> None:
         receiver = self.public_key(key)
         curve = self._curves.of(receiver.curve)
@@ -151,12 +193,33 @@ class Ecies:
         if not self._cipher.open(symmetric, nonce, source, out, advance):
             raise failure("its authentication tag is wrong")
 
-    def encrypt(self, public_key: Any, message: bytes, *, rng: SeededRng | None = None) -> bytes:
+    def encrypt(
+        self, public_key: Any, message: bytes, *, rng: SeededRng | SystemRng | None = None
+    ) -> bytes:
+        """Encrypts a message so that only the holder of the secret key can read it.
+
+        Args:
+            public_key: The recipient's public key, in any supported form.
+            message: The bytes to encrypt. Their length is not hidden.
+            rng: Leave this out to use the operating system's randomness. A `SeededRng` is for tests
+                only.
+        """
         out = io.BytesIO()
         self._encrypt(public_key, _stream(message, "a message"), out, rng, _ignore)
         return out.getvalue()
 
     def decrypt(self, secret_key: Any, ciphertext: bytes) -> bytes:
+        """Decrypts a message.
+
+        Args:
+            secret_key: The recipient's secret key, in any supported form. If it has a passphrase,
+                open it with the `secret_key` method first.
+            ciphertext: The bytes from `encrypt`, or from a compatible library.
+
+        Raises:
+            DecryptionError: The key is wrong, the options differ from the sender's, or the
+                ciphertext has been changed.
+        """
         source = _stream(ciphertext, "a ciphertext")
         out = io.BytesIO()
         self._decrypt(self.secret_key(secret_key), source, out, _ignore)
@@ -171,6 +234,15 @@ class Ecies:
         overwrite: bool | None = None,
         progress: Progress = None,
     ) -> None:
+        """Encrypts a file. With AES, it is not held in memory, and may have up to 64 GiB.
+
+        Args:
+            public_key: The recipient's public key, in any supported form.
+            source: A path, or a binary file to read.
+            destination: A path, or a binary file to write.
+            overwrite: As for `pfe.save`.
+            progress: `True` draws a progress bar. A function is called with (done, total).
+        """
         with (
             reading(source, destination) as file,
             writing(destination, overwrite=overwrite) as out,
@@ -188,6 +260,18 @@ class Ecies:
         overwrite: bool | None = None,
         progress: Progress = None,
     ) -> None:
+        """Decrypts a file. Nothing is written unless the whole file is intact.
+
+        Args:
+            secret_key: The recipient's secret key, in any supported form.
+            source: A path, or a binary file to read.
+            destination: A path, or a binary file to write.
+            overwrite: As for `pfe.save`.
+            progress: `True` draws a progress bar. A function is called with (done, total).
+
+        Raises:
+            DecryptionError: The key or the options are wrong, or the file has been changed.
+        """
         secret = self.secret_key(secret_key)
         with (
             reading(source, destination) as file,
@@ -199,6 +283,7 @@ class Ecies:
             self._decrypt(secret, file, out, advance)
 
     def restore(self, reader: Reader, progress: Progress = None) -> SecretKey | PublicKey:
+        """Reads a key from a file. `load` and `loads` call this for you."""
         reader.header.allow(())
         kind = reader.header.text("kind")
         curve = self._curve

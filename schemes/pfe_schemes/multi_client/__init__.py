@@ -16,10 +16,11 @@ def _create(
     name: str, curve: str, get_group: Callable[[], PairingGroup], ledger: object = None
 ) -> FunctionalScheme:
     """The rest of the package is imported only now, so that other schemes start no slower."""
-    from .central import McfeScheme
-    from .decentral import DmcfeScheme
+    from .central import MultiClientScheme
+    from .decentral import DecentralisedScheme
 
-    return (McfeScheme if name == Mcfe.name else DmcfeScheme)(get_group(), ledger)
+    cls = MultiClientScheme if name == Mcfe.name else DecentralisedScheme
+    return cls(get_group(), ledger)
 
 
 def records() -> list[SchemePlugin]:

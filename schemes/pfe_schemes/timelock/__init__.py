@@ -5,16 +5,16 @@ from collections.abc import Callable
 from pfe_framework import PairingGroup, Scheme
 from pfe_framework.plugin import CommandPlugin, ConformancePlugin, SchemePlugin, hookimpl, once
 
-from ..witness.scheme import Swe
+from ..witness.scheme import WitnessScheme
 
 PFE_INTERFACE = 1
 
 
 @once  # so that no other thread forks in the middle of its imports
 def _timelock() -> Callable[[PairingGroup], Scheme]:
-    from .scheme import Timelock
+    from .scheme import TimelockScheme
 
-    return Timelock
+    return TimelockScheme
 
 
 def _create(curve: str, get_group: Callable[[], PairingGroup]) -> Scheme:
@@ -24,7 +24,7 @@ def _create(curve: str, get_group: Callable[[], PairingGroup]) -> Scheme:
 @hookimpl
 def pfe_register_schemes() -> list[SchemePlugin]:
     summary = "Locks bytes until a chosen time, using the drand network"
-    return [SchemePlugin("timelock", "timelock", summary, (Swe.curve,), _create)]
+    return [SchemePlugin("timelock", "timelock", summary, (WitnessScheme.curve,), _create)]
 
 
 @hookimpl

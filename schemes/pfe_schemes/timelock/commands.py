@@ -4,7 +4,7 @@ import contextlib
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -158,5 +158,5 @@ def decrypt(
     if file == beacon == _STANDARD and not _STANDARD.exists():
         raise InputError("only one input can be standard input")
     source, destination = ends(file, output, str(beacon or ""), force=force, binary=False)
-    given = signature if beacon is None else _read_beacon(beacon)
+    given = cast(str, signature) if beacon is None else _read_beacon(beacon)
     timelock.decrypt_file(given, source, destination, progress=not quiet)

@@ -3,17 +3,17 @@
 import contextlib
 import io
 import warnings
-from collections.abc import Iterator, Sequence
-from typing import Any, BinaryIO, NoReturn
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Any, BinaryIO, NoReturn, SupportsIndex
 
 import pfe_framework as pfe
-from pfe_framework import FormatError, InputError, MismatchError, SeededRng
+from pfe_framework import FormatError, InputError, MismatchError, SeededRng, SystemRng
 from pfe_framework.plugin import (
     File,
     Progress,
     Reader,
     choose_rng,
-    documented,
     option,
     reading,
     remaining_bytes,
@@ -23,7 +23,7 @@ from pfe_framework.plugin import (
 )
 
 from ..witness.quicknet import PUBLIC_KEY, Round
-from ..witness.scheme import Swe, message_bytes
+from ..witness.scheme import WitnessScheme, message_bytes
 from . import age, ibe, tlock
 from . import armor as armoring
 from .beacons import Beacon, directions
@@ -49,13 +49,25 @@ def _directing(rounds: Sequence[Round]) -> Iterator[None]:
         raise InputError(f"{error}{advice}") from None
 
 
-@documented(pfe.TimelockScheme)
-class Timelock:
-    name, curve, revision = "timelock", Swe.curve, Swe.revision
+class TimelockScheme(pfe.Scheme):
+    """The scheme "timelock": encrypts bytes so that nobody can read them before a chosen time.
+
+    It relies on drand, a public network whose "quicknet" chain publishes a signature every three
+    seconds. Each of these moments is a round, and the published signature is the round's beacon. A
+    ciphertext is locked to one round, and anyone who has that round's beacon can decrypt it.
+
+    The scheme makes no network calls, so you download the beacon yourself. A round object has a
+    `number`, the time when it is `due`, and the `url` of its beacon.
+    """
+
+    name, curve, revision = "timelock", WitnessScheme.curve, WitnessScheme.revision
 
     def __init__(self, group: pfe.PairingGroup) -> None:
-        self.group, self.backend = group, group.name
-        self._swe = Swe(group)
+        self.group = group
+        """The backend's low-level arithmetic."""
+        self.backend = group.name
+        """The name of the backend that does the arithmetic."""
+        self._swe = WitnessScheme(group)
 
     def __repr__(self) -> str:
         return f"<timelock on {self.backend}, with drand's quicknet>"
@@ -63,13 +75,24 @@ class Timelock:
     def __reduce__(self) -> tuple[Any, ...]:
         return pfe.scheme, (self.name, self.backend, self.curve, self.group.threads)
 
-    def round_at(self, time: Any) -> Round:
+    def round_at(self, time: datetime | str) -> Round:
+        """Returns the first round that is due at or after a time.
+
+        Args:
+            time: A `datetime`, or text such as "2030-01-01T00:00Z". It must have a time zone.
+        """
         return choose_round(at=time)
 
-    def round_of(self, ciphertext: Any) -> Round:
+    def round_of(self, ciphertext: bytes | File) -> Round:
+        """Returns the round to which a ciphertext is locked.
+
+        Args:
+            ciphertext: The ciphertext as bytes or ASCII text, or a path, or a binary file.
+        """
         is_text = isinstance(ciphertext, str) and armoring.BEGIN.decode() in ciphertext
-        is_data = is_text or isinstance(ciphertext, bytes | bytearray | memoryview)
-        with reading(_stream(ciphertext) if is_data else ciphertext) as file:
+        if is_text or isinstance(ciphertext, bytes | bytearray | memoryview):
+            ciphertext = _stream(ciphertext)
+        with reading(ciphertext) as file:
             try:
                 if age.recognises(file):
                     return tlock.Locks(age.AgeReader(file)).rounds()[0]
@@ -103,7 +126,7 @@ class Timelock:
         format: str,
         armor: bool,
         allow_past: bool,
-        rng: SeededRng | None = None,
+        rng: SeededRng | SystemRng | None = None,
         progress: Progress = None,
         overwrite: bool | None = None,
     ) -> None:
@@ -135,14 +158,34 @@ class Timelock:
         self,
         message: bytes,
         *,
-        round: Any = None,
-        at: Any = None,
-        duration: Any = None,
+        round: SupportsIndex | None = None,
+        at: datetime | str | None = None,
+        duration: timedelta | str | None = None,
         format: str = "tlock",
         armor: bool = False,
         allow_past: bool = False,
-        rng: SeededRng | None = None,
+        rng: SeededRng | SystemRng | None = None,
     ) -> bytes:
+        """Locks a message until a time. Give exactly one of `round`, `at` and `duration`.
+
+        A time is rounded up to the next round.
+
+        Args:
+            message: The bytes to lock.
+            round: The number of a round.
+            at: A `datetime`, or text such as "2030-01-01T00:00Z". It must have a time zone.
+            duration: A time from now, as a `timedelta` or as text such as "30d" or "1y6M". The
+                units are s, m (minutes), h, d, w, M (months) and y.
+            format: "tlock", which drand's tle and tlock-js can also open; or "pfe", which only this
+                package can open.
+            armor: Write the "tlock" format as ASCII text.
+            allow_past: Accept a round that has passed, though anyone can then decrypt at once.
+            rng: Leave this out to use the operating system's randomness. A `SeededRng` is for tests
+                only.
+
+        Raises:
+            InputError: The time is missing, is given twice, has passed, or cannot be understood.
+        """
         source, out = io.BytesIO(message_bytes(message)), io.BytesIO()
         until = choose_round(round, at, duration)
         self._encrypt(
@@ -155,15 +198,23 @@ class Timelock:
         source: File,
         destination: File,
         *,
-        round: Any = None,
-        at: Any = None,
-        duration: Any = None,
+        round: SupportsIndex | None = None,
+        at: datetime | str | None = None,
+        duration: timedelta | str | None = None,
         format: str = "tlock",
         armor: bool = False,
         allow_past: bool = False,
         overwrite: bool | None = None,
         progress: Progress = None,
     ) -> Round:
+        """Locks a file of any size, without holding it in memory.
+
+        `source` and `destination` are paths or binary files. `overwrite` is as for `pfe.save`, and
+        the other options are those of `encrypt`.
+
+        Returns:
+            The round to which the file is locked.
+        """
         until = choose_round(round, at, duration)
         self._encrypt(
             source,
@@ -207,20 +258,37 @@ class Timelock:
                 stacklevel=3,
             )
 
-    def decrypt(self, beacon: Any, ciphertext: bytes | str) -> bytes:
+    def decrypt(self, beacon: Mapping[str, object] | bytes | str, ciphertext: bytes | str) -> bytes:
+        """Unlocks a message with the beacon of its round.
+
+        Args:
+            beacon: The JSON from the round's `url`, parsed or not; or only its signature, as bytes
+                or hex. It is verified, so it may come from an untrusted source.
+            ciphertext: The ciphertext, in either format.
+
+        Raises:
+            DecryptionError: The beacon is not that of this round, or the ciphertext has been
+                changed.
+            FormatError: The ciphertext is damaged, or is in neither format.
+        """
         out = io.BytesIO()
         self._decrypt(beacon, _stream(ciphertext), out, progress=None)
         return out.getvalue()
 
     def decrypt_file(
         self,
-        beacon: Any,
+        beacon: Mapping[str, object] | bytes | str,
         source: File,
         destination: File,
         *,
         overwrite: bool | None = None,
         progress: Progress = None,
     ) -> None:
+        """Unlocks a file of any size. Nothing is written unless the whole file is intact.
+
+        `source` and `destination` are paths or binary files. `overwrite` is as for `pfe.save`.
+        `beacon` and the errors are as for `decrypt`.
+        """
         with (
             reading(source, destination) as file,
             writing(destination, secret=True, overwrite=overwrite) as out,

@@ -3,6 +3,9 @@
 Encrypt to n independent BLS keys and a tag. Any t of their signatures on that tag decrypt.
 """
 
+from collections.abc import Callable
+
+from pfe_framework import PairingGroup
 from pfe_framework.plugin import (
     BenchmarkPlugin,
     CommandPlugin,
@@ -11,15 +14,19 @@ from pfe_framework.plugin import (
     hookimpl,
 )
 
-from .scheme import Swe
+from .scheme import WitnessScheme
 
 PFE_INTERFACE = 1
+
+
+def _create(curve: str, get_group: Callable[[], PairingGroup]) -> WitnessScheme:
+    return WitnessScheme(get_group())
 
 
 @hookimpl
 def pfe_register_schemes() -> list[SchemePlugin]:
     summary = "Locks bytes until enough signers have signed a tag"
-    return [SchemePlugin("swe", "witness", summary, (Swe.curve,), lambda _, group: Swe(group()))]
+    return [SchemePlugin("swe", "witness", summary, (WitnessScheme.curve,), _create)]
 
 
 @hookimpl

@@ -10,7 +10,14 @@ from typing import Any, BinaryIO, TypeVar
 import numpy as np
 
 import pfe_framework as pfe
-from pfe_framework import DecryptionError, FormatError, InputError, MismatchError, SeededRng
+from pfe_framework import (
+    DecryptionError,
+    FormatError,
+    InputError,
+    MismatchError,
+    SeededRng,
+    SystemRng,
+)
 from pfe_framework.plugin import (
     Array,
     File,
@@ -21,7 +28,6 @@ from pfe_framework.plugin import (
     build_table,
     choose_rng,
     discrete_logs,
-    documented,
     option,
     reading,
     reporting,
@@ -66,12 +72,23 @@ def message_bytes(message: object) -> bytes:
     return bytes(message)
 
 
-@documented(pfe.WitnessScheme)
-class Swe:
+class WitnessScheme(pfe.Scheme):
+    """The scheme "swe": a message can be decrypted once enough signers have signed a chosen tag.
+
+    You encrypt to n public keys, a tag such as `b"block 900"`, and a threshold t. Any t of the n
+    signers' signatures on that tag decrypt the message. The signers need no joint setup, and need
+    not know about the ciphertext. The signatures are ordinary BLS signatures.
+
+    A public key or a signature from other software may be given as bytes or as hex.
+    """
+
     name, curve, revision = "swe", "bls12-381", REVISION
 
     def __init__(self, group: pfe.PairingGroup) -> None:
-        self.group, self.backend = group, group.name
+        self.group = group
+        """The backend's low-level arithmetic."""
+        self.backend = group.name
+        """The name of the backend that does the arithmetic."""
 
     def __repr__(self) -> str:
         return f"<swe on {self.backend}, {self.curve}>"
@@ -79,10 +96,24 @@ class Swe:
     def __reduce__(self) -> tuple[Any, ...]:
         return pfe.scheme, (self.name, self.backend, self.curve, self.group.threads)
 
-    def keygen(self, *, rng: SeededRng | None = None) -> SecretKey:
+    def keygen(self, *, rng: SeededRng | SystemRng | None = None) -> SecretKey:
+        """Makes a signer's secret key.
+
+        Publish its `public_key`, which includes a proof that the signer knows the secret key. `rng`
+        is for tests only.
+        """
         return SecretKey(self.group, choose_rng(rng).read(SEED_BYTES))
 
-    def sign(self, secret: Any, tag: bytes) -> Signature:
+    def sign(self, secret: SecretKey, tag: bytes) -> Signature:
+        """Signs a tag with a signer's secret key.
+
+        The signature counts towards opening every ciphertext for this key and tag, including later
+        ones.
+
+        Returns:
+            A signature that records its `key` and `tag`. `bytes(signature)` is the bare 48-byte
+                signature.
+        """
         if not isinstance(secret, SecretKey):
             raise MismatchError(f"expected a secret key of swe, not {type(secret).__name__}")
         G = self.group
@@ -90,7 +121,17 @@ class Swe:
         point = secret._scalars(G)[0] * hash_tags(G, [tag])[0]
         return Signature(G, point, bytes(secret.public_key), tag)
 
-    def verify(self, key: Any, tag: bytes, signature: Any) -> bool:
+    def verify(
+        self, key: PublicKey | bytes | str, tag: bytes, signature: Signature | bytes | str
+    ) -> bool:
+        """Checks a signature on a tag against a public key.
+
+        Returns:
+            True. A bad signature raises an error, so that it cannot be overlooked.
+
+        Raises:
+            DecryptionError: The signature is not valid for this key and tag.
+        """
         G = self.group
         vk = G.adopt(as_public_key(G, key)._point)
         hashed = hash_tags(G, [check_tag(tag)])
@@ -98,13 +139,20 @@ class Swe:
             raise DecryptionError("the signature is not valid for this key and tag")
         return True
 
-    def aggregate_keys(self, keys: Iterable[Any]) -> PublicKey:
+    def aggregate_keys(self, keys: Iterable[PublicKey | bytes | str]) -> PublicKey:
+        """Returns the public key that verifies the `aggregate` of these signers' signatures."""
         G = self.group
         members = [as_public_key(G, key) for key in _several(keys, "keys")]
         point = self._interpolate({bytes(key): key._point for key in members})
         return PublicKey(G, point, G.encode(point), None)
 
-    def aggregate(self, signatures: Iterable[Any]) -> bytes:
+    def aggregate(self, signatures: Iterable[Signature]) -> bytes:
+        """Combines several signers' signatures on one tag into one 48-byte signature.
+
+        The signatures must come from `sign`. The result is valid under the key that
+        `aggregate_keys` makes from the same signers' public keys. `decrypt` does not need this
+        step.
+        """
         named = _several(signatures, "signatures")
         if not all(isinstance(signature, Signature) for signature in named):
             raise MismatchError(
@@ -122,13 +170,14 @@ class Swe:
         return construction.weighted_sum(stack(self.group, list(points.values())), weights)
 
     def build_table(self, chunk_bits: int) -> None:
+        """Builds a look-up table that speeds up decrypting ciphertexts with this `chunk_bits`."""
         if chunk_bits not in CHUNK_BITS:
             raise InputError("chunk_bits must be 8, 16 or 24")
         build_table(self.group.generator("gt"), 1 << chunk_bits)
 
     def _encrypt(
         self,
-        keys: Iterable[Any],
+        keys: Iterable[PublicKey | bytes | str],
         read: Read,
         length: int,
         *,
@@ -137,7 +186,7 @@ class Swe:
         chunk_bits: int | None = None,
         label: str | None = None,
         allow_unproven: bool = False,
-        rng: SeededRng | None = None,
+        rng: SeededRng | SystemRng | None = None,
     ) -> tuple[Ciphertext, Iterator[bytes]]:
         """Returns the ciphertext without its sealed blocks, and an iterator over those."""
         G = self.group
@@ -175,14 +224,62 @@ class Swe:
         rest = G.lift("g2", stack(G, [eta, r, r * eta + f0])), masks + G.lift("gt", chunks)
         return Ciphertext(G, terms, lock, rest, b""), iter(())
 
-    def encrypt(self, keys: Iterable[Any], message: bytes, **options: Any) -> Ciphertext:
+    def encrypt(
+        self,
+        keys: Iterable[PublicKey | bytes | str],
+        message: bytes,
+        *,
+        tag: bytes | list[bytes],
+        threshold: int,
+        chunk_bits: int | None = None,
+        label: str | None = None,
+        allow_unproven: bool = False,
+        rng: SeededRng | SystemRng | None = None,
+    ) -> Ciphertext:
+        """Encrypts a message to a set of signers and a tag.
+
+        The keys, the threshold, the tag and the message's length are not hidden.
+
+        Args:
+            keys: The signers' public keys, up to 4,096 of them.
+            message: The bytes to encrypt.
+            tag: What the signers must sign. With `chunk_bits`, it may be a list with a tag for each
+                chunk.
+            threshold: How many of the signers must sign.
+            chunk_bits: Leave this out unless you need the form in the McFly paper, which encrypts
+                up to 1 MiB in chunks of 8, 16 or 24 bits. That form is far larger, and does not
+                detect tampering.
+            label: Public text that tells people what the ciphertext is for.
+            allow_unproven: Accept, among several keys, one that has no proof that its owner knows
+                the secret key, such as a key from other software. Such a key could have been
+                crafted to open the ciphertext alone.
+            rng: Leave this out to use the operating system's randomness. A `SeededRng` is for tests
+                only.
+
+        Returns:
+            A ciphertext, which `save` can store. It has `keys`, `threshold`, `tag`, `length`,
+                `chunk_bits` and `label`.
+
+        Raises:
+            InputError: The threshold does not fit the number of keys, or a key has no proof.
+        """
         data = message_bytes(message)
-        ciphertext, blocks = self._encrypt(keys, io.BytesIO(data).read, len(data), **options)
+        ciphertext, blocks = self._encrypt(
+            keys,
+            io.BytesIO(data).read,
+            len(data),
+            tag=tag,
+            threshold=threshold,
+            chunk_bits=chunk_bits,
+            label=label,
+            allow_unproven=allow_unproven,
+            rng=rng,
+        )
         return replace(ciphertext, _sealed=b"".join((ciphertext._sealed, *blocks)))
 
     def encrypt_file(
         self,
-        keys: Iterable[Any],
+        keys: Iterable[PublicKey | bytes | str],
         source: File,
         destination: File,
         *,
@@ -190,11 +287,26 @@ class Swe:
         progress: Progress = None,
         **options: Any,
     ) -> None:
+        """Encrypts a file of any size, without holding it in memory.
+
+        Args:
+            keys: The signers' public keys.
+            source: A path, or a binary file to read.
+            destination: A path, or a binary file to write.
+            overwrite: As for `pfe.save`.
+            progress: `True` draws a progress bar. A function is called with (done, total).
+            **options: The options of `encrypt`. `tag` and `threshold` are required.
+        """
         with reading(source, destination) as file, writing(destination, overwrite=overwrite) as out:
             self._write(keys, file, out, progress, **options)
 
     def _write(
-        self, keys: Iterable[Any], file: BinaryIO, out: BinaryIO, progress: Progress, **options: Any
+        self,
+        keys: Iterable[PublicKey | bytes | str],
+        file: BinaryIO,
+        out: BinaryIO,
+        progress: Progress,
+        **options: Any,
     ) -> None:
         with unchanged(file) as length:
             ciphertext, blocks = self._encrypt(keys, file.read, length, **options)
@@ -261,7 +373,19 @@ class Swe:
 
         return self._open(signatures, ciphertext, as_chunks if bits else as_key)
 
-    def decrypt(self, signatures: Iterable[Any], ciphertext: Any) -> bytes:
+    def decrypt(
+        self, signatures: Iterable[Signature | bytes | str], ciphertext: Ciphertext
+    ) -> bytes:
+        """Returns the message, given enough signatures on the ciphertext's tag.
+
+        Args:
+            signatures: The signatures, in any order. Bad ones are skipped if enough good ones
+                remain.
+            ciphertext: What `encrypt` returned, or `load` read.
+
+        Raises:
+            DecryptionError: There are too few good signatures, or the ciphertext has been changed.
+        """
         if not isinstance(ciphertext, Ciphertext):
             raise MismatchError(f"expected a ciphertext of swe, not {type(ciphertext).__name__}")
         blocks = io.BytesIO(ciphertext._sealed)
@@ -270,13 +394,26 @@ class Swe:
 
     def decrypt_file(
         self,
-        signatures: Iterable[Any],
+        signatures: Iterable[Signature | bytes | str],
         source: File,
         destination: File,
         *,
         overwrite: bool | None = None,
         progress: Progress = None,
     ) -> None:
+        """Decrypts a file of any size. Nothing is written unless the whole file is intact.
+
+        Args:
+            signatures: The signatures, as for `decrypt`.
+            source: A path, or a binary file to read.
+            destination: A path, or a binary file to write.
+            overwrite: As for `pfe.save`.
+            progress: `True` draws a progress bar. A function is called with (done, total).
+
+        Raises:
+            DecryptionError: There are too few good signatures, or the ciphertext has been changed.
+            FormatError: The file is damaged, or is not a pfe file.
+        """
         with (
             reading(source, destination) as file,
             writing(destination, secret=True, overwrite=overwrite) as out,
@@ -308,6 +445,7 @@ class Swe:
                 yield "beacon", until.url
 
     def restore(self, reader: Reader, progress: Progress = None) -> Any:
+        """Reads a key, a signature or a ciphertext. `load` and `loads` call this for you."""
         G, header = self.group, reader.header
         kind = header.text("kind")
         found: Any

@@ -11,7 +11,7 @@ from pfe_framework import plugin
 from pfe_framework.commands import load, load_empty, naming
 
 from ..batches import Ciphertext, Key
-from ..decentral import DmcfeScheme
+from ..decentral import DecentralisedScheme
 from ..joining import check_ids_of
 from ..names import quoted
 from ..requests import Request
@@ -30,7 +30,9 @@ def _signer(roster: Roster, word: str) -> int:
     return found[0]
 
 
-def _load_rows(scheme: DmcfeScheme, roster: Roster, path: Path, *, with_ids: bool) -> Ciphertext:
+def _load_rows(
+    scheme: DecentralisedScheme, roster: Roster, path: Path, *, with_ids: bool
+) -> Ciphertext:
     place: dict[str, Any] = {"backend": scheme.backend, "threads": scheme.group.threads}
     rows = load(path, Ciphertext.kind, **place)[1] if with_ids else load_empty(path)
     if not isinstance(rows, Ciphertext):
@@ -52,7 +54,7 @@ def _blank_key(request: Request, roster: Roster) -> Key:
 
 
 def _request(
-    scheme: DmcfeScheme,
+    scheme: DecentralisedScheme,
     roster: Roster,
     function: ChosenFunction,
     scope: str | bytes | None,
@@ -75,7 +77,7 @@ def _request(
 
 
 def build_request(
-    scheme: DmcfeScheme,
+    scheme: DecentralisedScheme,
     roster: Roster,
     function: "ChosenFunction | pfe.LinearModel",
     scope: str | bytes | None,
