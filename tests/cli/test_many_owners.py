@@ -77,7 +77,7 @@ def test_an_authority_makes_sums_and_scores(mc):
     mc("mcfe keygen master.pfe --sum --scope= -o key.pfe")
     assert mc(f"decrypt key.pfe {ROWS}").out == SUMS
     ask = "mcfe keygen master.pfe --scope= --scale 2 -o key.pfe --force --weights"
-    mc(f"{ask} 1,1,1", fails="set --allow-more")
+    mc(f"{ask} 1,1,1", fails="pass --allow-more")
     mc(f"{ask} 1,0.5,0 --allow-more", fails="accept the risk, pass --allow-disclosure")
     mc(f"{ask} 1,0.5,0 --allow-disclosure")
     assert mc("decrypt key.pfe r1.pfe r0.pfe").out == "id,a,b\nfeb,18.0,24.0\njan,6.0,12.0\n"
@@ -99,7 +99,7 @@ def test_an_authority_makes_sums_and_scores(mc):
         ("mcfe keygen master.pfe --weights 1,1 --scope=", "3 weights"),
         ("mcfe keygen master.pfe --sum", "is for, with --scope"),
         ("mcfe keygen master.pfe --weights 1,1,0 --scope=", "at least 3 clients"),
-        ("mcfe keygen master.pfe --sum --scope= --min-clients 4", "use --min-clients to change"),
+        ("mcfe keygen master.pfe --sum --scope= --min-clients 4", "number with --min-clients"),
         ("mcfe keygen master.pfe --sum --columns a", "only be used with --model"),
         ("mcfe keygen master.pfe --model empty.csv", "no row of weights"),
         ("mcfe keygen opt.pfe --sum", "opt.pfe is a file of opt"),
@@ -245,7 +245,7 @@ def test_requests_and_shares_that_are_wrong(dm):
     dm(f"{ask} --sum opt.pfe", fails="opt.pfe is a file of opt")
     key_for(dm, f"--sum {ROWS}")
     dm(f"{ask} --weights 2,2,2 --scope q1")
-    dm("dmcfe approve c2.pfe other.pfe --yes -o odd.pfe", fails="set --allow-more")
+    dm("dmcfe approve c2.pfe other.pfe --yes -o odd.pfe", fails="pass --allow-more")
     dm("dmcfe approve c2.pfe other.pfe --yes -o odd.pfe --allow-more")
     combine = "dmcfe combine -o x.pfe share0.pfe share1.pfe"
     dm(combine, fails="lacks client 2")

@@ -64,7 +64,7 @@ def test_a_sum_of_two_can_be_asked_for_but_not_a_sum_of_one(name):
 
 
 def test_a_number_that_the_caller_gives_holds_in_spite_of_the_override(name):
-    with refused("at least 4 clients; use min_clients"):
+    with refused("at least 4 clients; change that number with min_clients="):
         strict(name).key(pfe.Sum(), min_clients=4, allow_disclosure=True)
 
 
