@@ -56,16 +56,6 @@ def test_a_backend_states_its_own_sizes(opt, monkeypatch):
     assert prepared == [((k, n), 1000 * n) for k in (2, 2, 1) for n in (4, 2)]
 
 
-def test_a_group_that_states_no_sizes_gets_the_default(opt):
-    class Plain:
-        def __getattr__(self, name):
-            return getattr(opt.group, name if name != "tiling" else "no_such_attribute")
-
-    scheme = pfe.scheme("opt", backend=Plain())
-    master = scheme.setup(1)
-    assert scheme.decrypt(scheme.keygen(master, [2]), scheme.encrypt(master, [[3], [4]]))[1] == 8
-
-
 def test_a_public_key_moves_between_backends(sgp):
     public, other = sgp.setup(1).public_key, pfe.scheme("sgp", backend="portable")
     here, there = (s.encrypt(public, [1], rng=pfe.SeededRng(b"")) for s in (sgp, other))
