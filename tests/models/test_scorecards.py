@@ -185,8 +185,9 @@ def on_incomes(*steps, **options):
 @pytest.mark.parametrize("extrapolation", ["linear", "continue", "periodic", "constant"])
 def test_rounded_knots_keep_the_tolerance_for_every_number_that_is_taken(extrapolation):
     step = SplineTransformer(extrapolation=extrapolation)
-    highest = 5e5 if extrapolation == "continue" else 2e6  # a cubic would need the knots in full
-    estimator, model = on_incomes(step, ranges={0: (0, highest)})
+    # Over a wider range, a cubic would need the knots in full, which is refused.
+    ranges = None if extrapolation == "continue" else {0: (0, 2e6)}
+    estimator, model = on_incomes(step, ranges=ranges)
     errors = []
     for income in np.geomspace(1, 1e12, 100):
         with contextlib.suppress(pfe.InputError, pfe.OutOfRangeError):
