@@ -4,7 +4,6 @@
 hidden, and cannot tell a formula that has no value from an empty cell.
 """
 
-import functools
 import itertools
 import zipfile
 from collections.abc import Iterator
@@ -15,7 +14,7 @@ from typing_extensions import override
 
 from .._core.errors import InputError
 from .._core.extras import require
-from .._core.once import once_property
+from .._core.once import once, once_property
 from .._inputs.column_names import some_names
 from .cells import Broken
 from .columns import TableRequest
@@ -44,7 +43,7 @@ _ONLY_ZEROS = Broken(
 )
 
 
-@functools.cache
+@once
 def _openpyxl(module: str) -> Any:
     return require(f"openpyxl.{module}", "tables", "reading .xlsx")
 

@@ -125,6 +125,13 @@ def test_the_schemes_on_bytes(cli):
     assert set(figures[-1]["peers_ms"]) == ({"eciespy"} if find_spec("ecies") else set())
 
 
+def test_ecies_is_timed_without_coincurve(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "coincurve", None)
+    monkeypatch.delenv("PFE_ECIES_ARITHMETIC", raising=False)
+    figures = json.loads(cli("bench --scheme ecies --no-peers --seconds 0 --json -").out)["figures"]
+    assert len(figures) == 4
+
+
 def test_pymife_is_checked_too_and_left_out_when_long(cli, failing, monkeypatch):
     wrong = mock.Mock(**{"FeDDH.decrypt.return_value": -1})
     monkeypatch.setitem(sys.modules, "mife.single.fhiding.ddh", wrong)

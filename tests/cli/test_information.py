@@ -1,6 +1,7 @@
 """`pfe inspect`, the listings and the demo."""
 
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import typer
@@ -86,3 +87,8 @@ def test_every_command_takes_quiet():
     flags = dict(leaves(typer.main.get_command(app), "pfe"))
     assert "pfe dmcfe combine" in flags
     assert [name for name, own in flags.items() if "-q" not in own] == []
+
+
+def test_running_out_of_memory_is_one_line(cli, monkeypatch):
+    monkeypatch.setattr("pfe_framework._cli.inspect.reading", mock.Mock(side_effect=MemoryError))
+    cli("inspect any.pfe", fails="error: there is not enough memory")

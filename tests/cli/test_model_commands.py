@@ -11,6 +11,7 @@ import pytest
 from fitted import patients, pipeline
 from running import cells, write
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import (
     LinearRegression,
     LogisticRegression,
@@ -241,6 +242,17 @@ def test_refusals(ready, line, message):
 def test_another_model_gives_no_labels(ready, model):
     pfe.save(linear(pipeline(), LABELS[::-1], after=model), "model.pfe")
     ready(DECRYPT, fails="model.pfe: these keys are another model's")
+
+
+def test_inspect_lists_a_marker_of_missing_values_beside_the_numbers(cli):
+    x = NUMBERS.assign(age=np.where(np.arange(120) % 9, np.arange(120), -999))
+    estimator = make_pipeline(SimpleImputer(missing_values=-999), Ridge())
+    pfe.save(linear(estimator, RISK, x).encoder, "encoder.pfe")
+    assert ", or -999" in cli("inspect encoder.pfe").out
+
+
+def test_a_missing_id_column_is_named_under_an_encoder(ready):
+    ready(f"{ENCRYPT} --id-column nobody", fails="'nobody'")
 
 
 def test_inspect(ready, model, monkeypatch):

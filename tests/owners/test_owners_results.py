@@ -138,6 +138,8 @@ def test_ids_that_are_numbers_become_decimal_text(ids, texts):
         np.nan,
         2.0**53,
         Fraction(1, 3),
+        Decimal("NaN"),
+        Decimal("1e40"),
         np.float32(2**24),
         np.float32(0.1),
         np.datetime64("NaT", "D"),
