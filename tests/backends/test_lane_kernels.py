@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import operator
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import pfe_framework as pfe
 from lanes import BACKENDS, group_with
 from pfe_framework.plugin import discrete_logs
 
+CURVE_PARAMETERS = {"bls12-381": 0xD201000000010000, "bn254": 0x44E992B44A6909F1}
 LEFT_OVER = range(1, 10)  # every count of lanes, and one more
 
 
@@ -36,6 +38,45 @@ def multiples(G):
         ready = G.prepare_multiples(G.lift(kind, G.scalars([[7], [0]])), uses)
         yield from (ready * G.scalars(k) for k in (edges, plaintexts))
     yield from (draw(G, kind, count) for kind in ("g1", "g2") for count in (*LEFT_OVER, 57))
+
+
+def ladder_edges(G):
+    """Scalars whose last rung meets equal or opposite points, and those at the ends of a part."""
+    z, q = CURVE_PARAMETERS[G.curve.name], G.curve.order
+    edges = [0, 1, -1, 2, q // 2, q // 2 + 1, 2**128, 2**128 - 1, 2**64, z**3, z**3 - 1]
+    rungs = [(1, 2, 4, 8), (1, 2, 6 * z**2, 12 * z**2), (1, 2, z**2, 2 * z**2), (1, z, z**2, z**3)]
+    for bases, signs in itertools.product(rungs, itertools.product((1, -1), repeat=4)):
+        term = sum(map(operator.mul, signs, bases))
+        edges += term, 2 * term
+    return G.scalars(edges)
+
+
+def multiples_without_tables(G):
+    edges = ladder_edges(G)
+    for kind in ("g1", "g2"):
+        t = G.random(pfe.SeededRng(b"t"), edges.shape) * G.scalars(np.arange(edges.size) % 11)
+        points = G.lift(kind, t)
+        assert G.encode(edges * points) == G.encode(G.lift(kind, edges * t))
+        yield from (edges[-n:] * points[:n] for n in (7, 8, 9, 11, 12, 13, 14, 15, 17))
+        yield edges[:30].reshape(3, 10) * points[:10]  # each point has three scalars
+        yield edges[:30].reshape(10, 3) * points[:10, None]
+        yield G.scalars(np.arange(-9, 9)) * points[::-8]
+
+
+def sums_of_multiples(G):
+    s = G.random(pfe.SeededRng(b"s"), (2, 261))
+    # Few distinct points, with their negatives and the identity, so that plain sums would collide.
+    t = G.scalars(np.random.default_rng(5).integers(-2, 3, 261))
+    for kind in ("g1", "g2"):
+        points = G.lift(kind, t)
+        cases = [(s[:, :n], slice(n)) for n in (0, 1, 7, 8, 9, 10, 11, 12, 13, 261)]
+        cases += [(G.scalars([k] * 16), slice(16)) for k in (0, 1, -1)]
+        cases += [(s[0, :21], slice(None, None, -13))]
+        for scalars, some in cases:
+            total = G.dot(scalars, points[some])
+            assert G.encode(total) == G.encode(G.lift(kind, G.dot(scalars, t[some])))
+            yield total
+        yield G.dot(s[0, :9], G.lift(kind, G.zeros(9)))
 
 
 def small_matrix_products(G):
@@ -87,6 +128,8 @@ WORK = {
     for work in (
         sums_with_every_special_case_in_every_lane,
         multiples,
+        multiples_without_tables,
+        sums_of_multiples,
         small_matrix_products,
         mixed_forms,
         decoding,
@@ -113,10 +156,28 @@ def test_lanes_equal_their_twin(name, curve, lanes):
 
 
 @pytest.mark.parametrize("curve", BACKENDS)
-@pytest.mark.parametrize("name", ["one_product, merged", "several_products, fresh", "mixed_forms"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "one_product, merged",
+        "several_products, fresh",
+        "mixed_forms",
+        "multiples_without_tables",
+        "sums_of_multiples",
+    ],
+)
 @pytest.mark.parametrize("lanes", ["avx2", "avx512"])
 def test_threads_share_the_lanes_work(name, curve, lanes):
     assert results(name, lanes, curve, 3) == results(name, "none", curve)
+
+
+@pytest.mark.parametrize("curve", BACKENDS)
+@pytest.mark.parametrize("lanes", ["avx2", "avx512"])
+@pytest.mark.parametrize(("kind", "count"), [("g1", 257), ("g2", 129)])
+def test_a_ladder_is_cut_into_pieces(kind, count, curve, lanes):
+    G = group_with(lanes, curve)
+    s, t = G.random(pfe.SeededRng(b"pieces"), (2, count))
+    assert G.encode(s * G.lift(kind, t)) == G.encode(G.lift(kind, s * t))
 
 
 def test_a_misspelt_choice_of_lanes_is_refused(python):

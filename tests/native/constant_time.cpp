@@ -118,19 +118,31 @@ void multiples(pfe_kind kind) {
             a.tables = pfe_allocate(2 * pfe_table_size(call.curve, kind, a.form), 0);
             require(pfe_prepare(&call, &a) == PFE_OK, "prepare");
         }
-        for (const size_t rows : {1, 19}) { // few and many scalars to a table are read differently
+        for (const size_t rows :
+             {1, 19}) { // many scalars take the ladder, or read a table together
             const pfe_array s = random_scalars(rows, 2), points = repeated(a, rows);
             const pfe_array out = make(kind, rows, 2), other = make(kind, rows, 2);
             const pfe_array sum = make(kind, rows, 2);
             check(pfe_multiply(&call, &out, &points, &s), out, "multiples");
             check(pfe_negate(&call, &other, &out), other, "negated multiples");
-            check(pfe_add(&call, &sum, &out, &other), sum, "sums of multiples");
+            check(pfe_add(&call, &sum, &out, &other), sum, "added multiples");
             if (a.form && kind != PFE_GT) { // otherwise they go the way of any scalar
                 const pfe_array x = plaintexts(rows, 2), small = make(kind, rows, 2);
                 check(pfe_multiply(&call, &small, &points, &x), small, "multiples by plaintexts");
             }
         }
     }
+}
+
+// Rows long enough for each thread to take a piece, which only the lanes can sum.
+void sums_of_multiples(pfe_kind kind) {
+    constexpr size_t LENGTH = 131;
+    const pfe_array generators = make(kind, 1, LENGTH), points = make(kind, 1, LENGTH);
+    const pfe_array exponents = random_scalars(1, LENGTH, false), s = random_scalars(1, LENGTH);
+    const pfe_array out = make(kind, 1, 1);
+    require(pfe_generator(&call, &generators) == PFE_OK, "generator");
+    require(pfe_multiply(&call, &points, &generators, &exponents) == PFE_OK, "public multiples");
+    check(pfe_sum_multiples(&call, &out, &s, &points, &generators), out, "sums of multiples");
 }
 
 void plant(const std::string &leak) {
@@ -162,5 +174,9 @@ int main(int count, char **arguments) {
     for (const pfe_kind kind : {PFE_G1, PFE_G2, PFE_GT})
         multiples(kind);
     const char *lanes = pfe_lanes(call.curve);
+    if (lanes) {
+        sums_of_multiples(PFE_G1);
+        sums_of_multiples(PFE_G2);
+    }
     std::printf("every function ran, with %s\n", lanes ? lanes : "no lanes");
 }

@@ -123,9 +123,14 @@ void run(const std::string &fault) {
     for (const bool complete : {false, true})
         for (const size_t count : {1, 3 * Proving::COUNT}) {
             const std::vector<Sum> sums(count, {any, any, any, complete});
-            kernels.add_in_g1(sums.data(), count);
-            kernels.add_in_g2(sums.data(), count);
+            kernels.g1.add(sums.data(), count);
+            kernels.g2.add(sums.data(), count);
         }
+    const std::vector<Multiple> multiples(3 * Proving::COUNT, {any, any});
+    kernels.g1.ladders(any, multiples.data(), multiples.size(), G1_PARTS<C>, 5);
+    kernels.g2.ladders(any, multiples.data(), multiples.size(), G2_PARTS<C>, 5);
+    kernels.g1.window_sums(any, multiples.data(), multiples.size(), 3);
+    kernels.g2.window_sums(any, multiples.data(), multiples.size(), 3);
     const std::vector<Preparation> points(2 * Proving::COUNT + 1, {any, any});
     kernels.prepare(points.data(), points.size(), false);
     kernels.prepare(points.data(), 1, true);

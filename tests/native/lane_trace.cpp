@@ -1,4 +1,5 @@
-/* Sums of secret points, one instruction at a time, in the lanes that PFE_LANES chooses.
+/* Sums and multiples of secret points, one instruction at a time, in the lanes that PFE_LANES
+ * chooses.
  *
  *     (test_blst | test_portable) [branch | address]
  *
@@ -10,6 +11,7 @@
  */
 #include "lanes/kernels.hpp"
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -32,7 +34,9 @@ constexpr size_t FIELD_WORDS = 4;
 #endif
 
 uint64_t points[3][COUNT][WORDS], hash, steps;
+uint64_t bits[COUNT][4], results[2 * COUNT][WORDS];
 Sum sums[COUNT];
+Multiple multiples[COUNT];
 greg_t host_stack = 1; // the registers are first cleared as if the host had just returned
 volatile int input;
 
@@ -66,6 +70,9 @@ void after_step(int, siginfo_t *, void *context) {
         uint64_t *a = points[0][i], *b = points[1][i];
         for (size_t w = 0; w < 2 * size; w++)
             a[w] = dice() >> 4, b[w] = dice() >> 4;
+        std::generate_n(bits[i], 4, std::ref(dice));
+        std::generate_n(results[i], WORDS, [&] { return dice() >> 4; });
+        multiples[i] = {points[0], bits[i]};
         sums[i] = {points[2][i], a, b, i >= 8};
         const int special = input && sums[i].complete ? (i + input) % 5 : 5;
         if (special < 2) // the same point, or the same x
@@ -78,7 +85,12 @@ void after_step(int, siginfo_t *, void *context) {
 }
 
 [[gnu::noinline]] void add(size_t degree) {
-    (degree == 1 ? chosen->add_in_g1 : chosen->add_in_g2)(sums, COUNT);
+    const PointKernels &kernels = degree == 1 ? chosen->g1 : chosen->g2;
+    kernels.add(sums, COUNT);
+    if (planted == Leak::NONE) {
+        kernels.window_sums(results, multiples, chosen->count, 2);
+        kernels.ladders(results, multiples, chosen->count, 2 * degree, 3);
+    }
     if (planted == Leak::BRANCH && points[0][0][0] % 2)
         table[0] = 1;
     if (planted == Leak::ADDRESS)

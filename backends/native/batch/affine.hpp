@@ -32,10 +32,8 @@ class Adder {
     }
 
     void flush() {
-        if (lanes::chosen && sums_.size() >= LEAST_IN_LANES) {
-            const auto add_all =
-                std::is_same_v<Point, G1> ? lanes::chosen->add_in_g1 : lanes::chosen->add_in_g2;
-            add_all(sums_.data(), sums_.size());
+        if (lanes::chosen && !lanes::host_points_faster && sums_.size() >= LEAST_IN_LANES) {
+            lanes_of<Point>(*lanes::chosen).add(sums_.data(), sums_.size());
         } else if (!sums_.empty()) {
             add_on_host();
         }

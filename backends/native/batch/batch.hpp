@@ -25,12 +25,17 @@ pfe_status combine(pfe_call *call, const pfe_array &out, const pfe_array &a,
 pfe_status decode(pfe_call *call, const pfe_array &out, const uint8_t *bytes,
                   const uint8_t *hints = nullptr);
 
-// These two need lanes.
+// Whether there are lanes, and so many multiples on one thread repay the ladder's inversions.
+bool repays_ladder(pfe_kind kind, size_t multiples);
+
+// These three need lanes.
+pfe_status multiply_by_ladder(pfe_call *call, const pfe_array &out, const pfe_array &a,
+                              const pfe_array &s);
 pfe_status prepare_pairing(pfe_call *call, const pfe_array &points);
 pfe_status pair(pfe_call *call, const pfe_array &out, const pfe_array *p, const pfe_array *q,
                 size_t terms);
 
-// In GT.
+// In GT. The first two also take G1.
 pfe_status log_build(pfe_call *call, const pfe_log_table &table, const pfe_array &base,
                      const pfe_log_table *smaller);
 pfe_status log_search(pfe_call *call, int64_t *logs, uint8_t *found, const pfe_array &values,

@@ -70,7 +70,7 @@ pfe_status decompress(std::vector<Point> &points, const uint8_t *bytes, const ui
     using Field = typename C::Field;
     constexpr size_t SIZE = sizeof(Field);
     std::vector<Field> xs, squares, ys;
-    if (hints || (lanes::chosen && count > 3)) {
+    if (hints || (lanes::chosen && !lanes::host_points_faster && count > 3)) {
         const Field b = C::b();
         for (size_t i = 0; i < count; i++) {
             const Field &x = xs.emplace_back(read_field<Field>(bytes + i * SIZE));
@@ -126,11 +126,8 @@ pfe_status decode(pfe_call *call, const pfe_array &out, const uint8_t *bytes,
                 cursor.next() = points[i];
             return begin + good;
         };
-        constexpr size_t MOST = 8192;
-        const size_t total = elements(out);
-        const size_t rounds = std::max<size_t>(divide_up(total, MOST * call->threads), 1);
-        return decode_in_pieces(call, total, fair_grain(call, divide_up(total, rounds), 8, MOST),
-                                work);
+        const size_t grain = std::max<size_t>(even_grain(call, elements(out), 8192), 8);
+        return decode_in_pieces(call, elements(out), grain, work);
     });
 }
 

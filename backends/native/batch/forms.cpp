@@ -8,6 +8,7 @@ namespace {
 // Where each form starts to repay the time that it takes to make.
 constexpr size_t USES_FOR_LINES = 2, USES_FOR_MERGED = 12;
 constexpr size_t USES_FOR_WINDOW[] = {0, 0, 0, 3, 6, 24, 128, 768, 2048};
+constexpr size_t USES_TO_BEAT_LADDER = 16;
 
 // Every multiplication reads a point's whole table. Wide windows pay only while all of the tables
 // stay in cache.
@@ -40,6 +41,8 @@ int choose_form(pfe_kind kind, pfe_purpose purpose, size_t points, size_t uses, 
         if (uses >= USES_FOR_LINES && fits(LINES, budget))
             return LINES;
     } else if (purpose == PFE_FOR_MULTIPLES && kind != PFE_SCALAR) {
+        if (uses < USES_TO_BEAT_LADDER && repays_ladder(kind, points))
+            return PLAIN;
         for (int bits = MOST_WINDOW; bits >= LEAST_WINDOW; bits--)
             if (uses >= USES_FOR_WINDOW[bits] && fits(bits, budget) &&
                 (bits <= MOST_UNCACHED_WINDOW || fits(bits, CACHE_BYTES)))

@@ -28,6 +28,11 @@ auto with_point(pfe_kind kind, Work work) {
     return kind == PFE_G1 ? work(G1{}) : work(G2{});
 }
 
+template <class Point>
+const lanes::PointKernels &lanes_of(const lanes::Kernels &kernels) {
+    return std::is_same_v<Point, G1> ? kernels.g1 : kernels.g2;
+}
+
 template <class T>
 T identity() {
     if constexpr (std::is_same_v<T, GT>)
@@ -81,6 +86,7 @@ inline void norm(Fp &out, const Fp2 &a) {
 }
 
 // Inverts `count` non-zero values in place. `scratch` has room for 2·count, as the Fp2 form needs.
+// A single value may also be zero, and stays so.
 inline void invert_all(Fp *values, size_t count, Fp *scratch) {
     struct Ops {
         static void product(Fp &out, const Fp &a, const Fp &b) { mul(out, a, b); }

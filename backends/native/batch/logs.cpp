@@ -1,6 +1,7 @@
 // Discrete logs in GT, by baby steps and giant steps.
 #include "common/parallel.hpp"
 #include "log_table.hpp"
+#include "point_logs.hpp"
 #include "walk.hpp"
 
 namespace pfe::batch {
@@ -108,6 +109,8 @@ std::optional<int64_t> search_alone(const GT &value, const GT &base, int64_t low
 
 pfe_status log_build(pfe_call *call, const pfe_log_table &out, const pfe_array &base,
                      const pfe_log_table *smaller) {
+    if (base.kind == PFE_G1)
+        return build_with_points(call, out, base, smaller);
     Table table(out);
     if (const pfe_status status = table.start(call, smaller))
         return status;
@@ -124,6 +127,9 @@ pfe_status log_build(pfe_call *call, const pfe_log_table &out, const pfe_array &
 pfe_status log_search(pfe_call *call, int64_t *logs, uint8_t *found, const pfe_array &values,
                       const pfe_array &base, const pfe_log_table &entries, int64_t low,
                       int64_t high, int64_t skip) {
+    if (base.kind == PFE_G1)
+        return search_points(call, logs, found, values, base, Table(entries),
+                             {int64_t(entries.size), low, high}, skip);
     // A piece is a span of giant steps for one value. All the values' near spans come first.
     // Starting one costs several hundred steps, so they are long if no threads need share a value.
     const size_t count = elements(values);

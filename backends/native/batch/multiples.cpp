@@ -3,6 +3,7 @@
 #include "arithmetic/digits.hpp"
 #include "common/parallel.hpp"
 #include "lookup.hpp"
+#include "shared_points.hpp"
 
 namespace pfe::batch {
 namespace {
@@ -12,8 +13,7 @@ static_assert(size_t(1) << (MOST_WINDOW - 1) <= MOST_ENTRIES);
 /* multiply_fixed: one piece of out = s·a, for points with tables of multiples.
  *
  * Work:  one entry is fetched for each window of each scalar, and neighbours are summed in a tree,
- *        with one inversion a level. The piece runs along rows if each row shares a table, and
- *        otherwise down columns, which often do.
+ *        with one inversion a level.
  * Edges: a sum over some of the windows is a power of two times an odd number below q, and so are
  *        the sum and the difference of two neighbours. Only at the root can the two be equal or
  *        opposite, so only the root needs the complete formula. The identity has the generator's
@@ -27,18 +27,13 @@ void multiply_fixed(const pfe_array &out, const pfe_array &a, const pfe_array &s
     const bool small = s.form == PFE_FITS_INT64;
     const Windows windows{size_t(a.form)}, used = windows.used_by(s);
     const size_t count = end - begin, digit_count = used.count(), width = digit_count + small;
-    const size_t height = rows(out);
-    auto place = [&](const pfe_array &array, size_t i) {
-        const size_t index = begin + i;
-        return a.stride[3] == 0 ? position(array, index / columns(out), index % columns(out))
-                                : position(array, index % height, index / height);
-    };
+    const SharedPoints order(a, begin);
 
     Scratch<OddDigits> digits(count);
     std::vector<const Point *> tables(count);
     for (size_t i = 0; i < count; i++) {
-        set_digits(digits[i], static_cast<const Scalar *>(s.data)[place(s, i)], small);
-        tables[i] = static_cast<const Point *>(a.tables) + place(a, i) * windows.points();
+        set_digits(digits[i], order.element<Scalar>(s, i), small);
+        tables[i] = static_cast<const Point *>(a.tables) + order.place(a, i) * windows.points();
     }
     Scratch<Point> terms(count * width);
     Scratch<uint32_t> indices(count + 7);
@@ -75,8 +70,8 @@ void multiply_fixed(const pfe_array &out, const pfe_array &a, const pfe_array &s
     adder.flush();
 
     for (size_t i = 0; i < count; i++) {
-        const bool vanishes = is_identity(static_cast<const Point *>(a.data)[place(a, i)]);
-        static_cast<Point *>(out.data)[place(out, i)] = vanishes ? Point{} : terms[i * width];
+        const bool vanishes = is_identity(order.element<Point>(a, i));
+        order.element<Point>(out, i) = vanishes ? Point{} : terms[i * width];
     }
 }
 

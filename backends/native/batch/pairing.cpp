@@ -27,23 +27,46 @@ size_t runs_for(size_t width, size_t products, size_t pairs, size_t pair_cost) {
     return best;
 }
 
-// Pairs [first, last) of one product, counted through its terms. One with the identity is left out.
-void fill(lanes::Run &run, const pfe_array *p, const pfe_array *q, size_t product, size_t first,
-          size_t last) {
-    for (size_t start = 0; start < last; start += columns(*p), p++, q++) {
-        auto &list = q->form == MERGED ? run.merged : q->form == LINES ? run.with_lines : run.fresh;
-        const size_t size = &list == &run.fresh ? 0 : table_size(PFE_G2, q->form);
-        const Row<G1> left = row_of<G1>(*p, product);
-        const Row<G2> right = row_of<G2>(*q, product);
-        for (size_t i = std::max(first, start); i < std::min(last, start + columns(*p)); i++) {
-            const G1 &a = left[i - start];
-            const G2 &b = right[i - start];
-            const size_t offset = size * (&b - static_cast<const G2 *>(q->data));
-            if (!is_identity(a) && !is_identity(b))
-                list.push_back({&a, &b, static_cast<const char *>(q->tables) + offset});
+Form pairing_form(const pfe_array &q) {
+    return q.form == MERGED || q.form == LINES ? Form(q.form) : PLAIN;
+}
+
+// One product's terms, whose pairs are dealt out to `runs` runs.
+struct Terms {
+    const pfe_array *p, *q;
+    size_t count, runs;
+
+    // Each run gets its share of each form, since a bundle waits for its longest list of each.
+    void fill(lanes::Run &run, size_t product, size_t number) const {
+        fill(run.fresh, PLAIN, product, number);
+        fill(run.with_lines, LINES, product, number);
+        fill(run.merged, MERGED, product, number);
+    }
+
+    // A pair with the identity is left out.
+    void fill(std::vector<lanes::Operands> &list, Form form, size_t product, size_t number) const {
+        size_t pairs = 0;
+        for (size_t t = 0; t < count; t++)
+            pairs += pairing_form(q[t]) == form ? columns(p[t]) : 0;
+        const size_t first = pairs * number / runs, last = pairs * (number + 1) / runs;
+        const size_t size = table_size(PFE_G2, form);
+        for (size_t t = 0, start = 0; start < last; t++) {
+            if (pairing_form(q[t]) != form)
+                continue;
+            const Row<G1> left = row_of<G1>(p[t], product);
+            const Row<G2> right = row_of<G2>(q[t], product);
+            const size_t end = start + columns(p[t]);
+            for (size_t i = std::max(first, start); i < std::min(last, end); i++) {
+                const G1 &a = left[i - start];
+                const G2 &b = right[i - start];
+                const size_t offset = size * (&b - static_cast<const G2 *>(q[t].data));
+                if (!is_identity(a) && !is_identity(b))
+                    list.push_back({&a, &b, static_cast<const char *>(q[t].tables) + offset});
+            }
+            start = end;
         }
     }
-}
+};
 
 // For runs of one product that have only merged pairs. They then need one chain of squarings, which
 // is faster on the host. The first run gets the value of all.
@@ -94,13 +117,12 @@ pfe_status pair(pfe_call *call, const pfe_array &out, const pfe_array *p, const 
     const size_t bundles = divide_up(products * runs, width);
     const size_t together = std::max<size_t>(1, SHARED_SLOTS / (divide_up(pairs, runs) + 1));
     const size_t grain = width * fair_grain(call, bundles, 1, together);
+    const Terms dealt{p, q, terms, runs};
     const pfe_status status = parallel(call, products * runs, grain, [&](size_t begin, size_t end) {
         std::vector<lanes::Run> piece(end - begin);
         for (size_t i = begin; i < end; i++) {
-            const size_t run = i / products;
             piece[i - begin].value = &values[i];
-            fill(piece[i - begin], p, q, product_at(i % products), pairs * run / runs,
-                 pairs * (run + 1) / runs);
+            dealt.fill(piece[i - begin], product_at(i % products), i / products);
         }
         by_blocks ? run_by_blocks(kernels, piece, &values[begin])
                   : kernels.miller(piece.data(), piece.size());

@@ -55,7 +55,7 @@ class Walk {
 
     uint64_t next() {
         const size_t i = taken_++;
-        if (!lanes::chosen || i < ON_HOST)
+        if (!lanes::chosen || lanes::host_tower_faster || i < ON_HOST)
             return fingerprint(term(i));
         if (i == ON_HOST)
             factors_ = Recurrence(power(step_, lanes::chosen->count));

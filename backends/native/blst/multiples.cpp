@@ -90,6 +90,8 @@ pfe_status pfe_multiply(pfe_call *call, const pfe_array *out, const pfe_array *a
         using T = decltype(kind);
         if (batch::is_point<T> && has_multiples(*a))
             return batch::multiply(call, *out, *a, *s);
+        if (repays_ladder(a->kind, elements(*a) / call->threads))
+            return multiply_by_ladder(call, *out, *a, *s);
         auto work = [&](size_t, T &product, const T &x, const Scalar &k) {
             if constexpr (std::is_same_v<T, GT>)
                 if (has_multiples(*a))

@@ -158,7 +158,8 @@ pfe_status pfe_pair(pfe_call *call, const pfe_array *out, const pfe_array *p, co
         pairs += columns(p[t]);
         prepared |= q[t].form == LINES || q[t].form == MERGED;
     }
-    if (lanes::chosen && (prepared || products * pairs >= LEAST_IN_LANES))
+    const bool repays_lanes = products * pairs >= LEAST_IN_LANES && !lanes::host_tower_faster;
+    if (lanes::chosen && (prepared || repays_lanes))
         return pair(call, *out, p, q, terms);
     if (products == 0)
         return PFE_OK;

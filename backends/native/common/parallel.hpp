@@ -66,6 +66,12 @@ inline size_t fair_grain(const pfe_call *call, size_t total, size_t least, size_
     return std::clamp(divide_up(total, call->threads), std::min(least, most), most);
 }
 
+// A grain of at most `most` that gives every thread as many pieces, of about one length.
+inline size_t even_grain(const pfe_call *call, size_t total, size_t most) {
+    const size_t rounds = std::max<size_t>(divide_up(total, most * call->threads), 1);
+    return divide_up(total, rounds * call->threads);
+}
+
 // Calls work(index, out[index], inputs[index]...) on arrays of one shape.
 template <class... T, class Work, class... Arrays>
 pfe_status each_element(pfe_call *call, size_t grain, Work work, const pfe_array *first,

@@ -186,6 +186,8 @@ pfe_status pfe_prepare(pfe_call *call, const pfe_array *a) {
 pfe_status pfe_multiply(pfe_call *call, const pfe_array *out, const pfe_array *a,
                         const pfe_array *s) {
     PFE_HAND_OVER(call->curve, a->form >= LEAST_WINDOW, multiply(call, *out, *a, *s));
+    PFE_HAND_OVER(call->curve, batch::repays_ladder(a->kind, elements(*a) / call->threads),
+                  multiply_by_ladder(call, *out, *a, *s));
     return with_kind(call, out->kind, [&](auto kind) {
         using T = decltype(kind);
         if constexpr (is_point<T>) {

@@ -9,6 +9,7 @@
 #include "compressed.hpp"
 #include "final_exponentiation.hpp"
 #include "miller.hpp"
+#include "multiples.hpp"
 #include "roots.hpp"
 #include "sums.hpp"
 #include "walk.hpp"
@@ -27,8 +28,8 @@ constexpr Kernels kernels_for(const Kernels *narrower = nullptr) {
             narrower,
             2 * STEPS<C>.size() * PACKED_BYTES<F>,
             MERGED_TERMS<C> * PACKED_BYTES<F>,
-            add_points<Fp<F>>,
-            add_points<Fp2<F>>,
+            {add_points<Fp<F>>, ladders<Fp<F>>, window_sums<Fp<F>>},
+            {add_points<Fp2<F>>, ladders<Fp2<F>>, window_sums<Fp2<F>>},
             prepare<F>,
             miller<F>,
             block_products<F>,

@@ -19,4 +19,14 @@ const Kernels *const chosen = []() -> const Kernels * {
 #endif
 }();
 
+// Zen 1 splits a vector in two, and the Skylake cores without AVX-512 multiply words very fast.
+// Our own host is slower than the lanes everywhere.
+#if defined(PFE_X86_LANES) && defined(PFE_BLST_HOST)
+static const bool is_left_to_us = !std::getenv("PFE_LANES") || !*std::getenv("PFE_LANES");
+const bool host_tower_faster = is_left_to_us && __builtin_cpu_is("znver1");
+const bool host_points_faster = host_tower_faster || (is_left_to_us && __builtin_cpu_is("skylake"));
+#else
+const bool host_tower_faster = false, host_points_faster = false;
+#endif
+
 } // namespace pfe::lanes

@@ -1,7 +1,7 @@
 /* What the lanes offer to batch/, and what they ask of it.
  *
  * Elements are in the hosts' form: Montgomery's, in 64-bit words, laid out as in arithmetic/. Each
- * library has lanes for one curve. Only the sums take secrets, and only they take constant time.
+ * library has lanes for one curve. Only those of PointKernels take secrets, and constant time.
  */
 #pragma once
 
@@ -16,6 +16,29 @@ struct Sum {
     void *out;
     const void *a, *b;
     bool complete;
+};
+
+// A public point or a table of them, and 256 secret bits as in batch/signed_bits.hpp.
+struct Multiple {
+    const void *points, *bits;
+};
+
+constexpr size_t RUNG_BITS = 4, DOT_WINDOW = 5;
+// Into how many parts batch/endomorphisms.hpp cuts a scalar.
+template <class C>
+constexpr size_t G1_PARTS = C::IS_BN ? 1 : 2;
+template <class C>
+constexpr size_t G2_PARTS = C::IS_BN ? 2 : 4;
+
+// For one of G1 and G2.
+struct PointKernels {
+    // `out` may be a sum's own a, but no sum may read what another writes.
+    void (*add)(const Sum *sums, size_t count);
+    // For batch/ladder.cpp. For each multiple, `out` gets two points whose sum it is.
+    void (*ladders)(void *out, const Multiple *multiples, size_t count, size_t parts, size_t rungs);
+    // For batch/dot.cpp. `sums` has, lane after lane, a point for each window, to which the entries
+    // are added. The multiples fill every lane.
+    void (*window_sums)(void *sums, const Multiple *multiples, size_t count, size_t windows);
 };
 
 // Points of G1 and G2, neither the identity, and the table of q if it has one.
@@ -41,9 +64,7 @@ struct Kernels {
     const Kernels *narrower; // or null. It reads and makes the same tables.
     size_t lines_size, merged_size;
 
-    // `out` may be a sum's own a, but no sum may read what another writes.
-    void (*add_in_g1)(const Sum *sums, size_t count);
-    void (*add_in_g2)(const Sum *sums, size_t count);
+    PointKernels g1, g2;
     void (*prepare)(const Preparation *points, size_t count, bool merging);
     // The values are comparable only after the final exponentiation, which also gives z its sign.
     void (*miller)(const Run *runs, size_t count);
@@ -67,6 +88,9 @@ struct Kernels {
 // The widest that the processor has and PFE_LANES allows, as the library is loaded, or else null.
 // It never changes, since tables made with lanes have a form of their own.
 extern const Kernels *const chosen;
+// Whether this processor is faster an element at a time: to add and decode points, and for fresh
+// pairs and logs in GT. Neither is so if PFE_LANES is set.
+extern const bool host_points_faster, host_tower_faster;
 extern const Kernels AVX2, AVX512;
 
 namespace host {

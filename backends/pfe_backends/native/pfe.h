@@ -1,7 +1,7 @@
 /* The C interface of every native backend.
  *
- * cffi reads this file as it stands, so it holds no preprocessor lines: C++ includes it through
- * common/interface.hpp.
+ * The build gives this file to cffi as it stands, so it holds no preprocessor lines: C++
+ * includes it through common/interface.hpp.
  *
  * Memory:  elements live in blocks from pfe_allocate, in a form that only the library knows. Every
  *          other pointer is to host memory. The caller owns all of it.
@@ -86,6 +86,10 @@ pfe_status pfe_invert(pfe_call *call, const pfe_array *out, const pfe_array *s);
 
 /* Row by row: out has a last axis of length 1. */
 pfe_status pfe_dot(pfe_call *call, const pfe_array *out, const pfe_array *s, const pfe_array *t);
+/* out = Σ s·a in G1 or G2, only for a curve that has lanes. The points of a are public. `start` is
+ * one point of that group, drawn at random after all else: see batch/dot.cpp. */
+pfe_status pfe_sum_multiples(pfe_call *call, const pfe_array *out, const pfe_array *s,
+                             const pfe_array *a, const pfe_array *start);
 /* out = Σ weight·a, for public integers. Public, unless a holds scalars. */
 pfe_status pfe_combine(pfe_call *call, const pfe_array *out, const pfe_array *a,
                        const pfe_array *weights);
@@ -117,7 +121,7 @@ pfe_status pfe_decode_with_hints(pfe_call *call, const pfe_array *out, const uin
                                  const uint8_t *hints);
 
 /* Discrete logs in GT, all public. A table covers the logs from -size to size, and size <= 2^24.
- * With a table, blst also has logs in G1. */
+ * With a table there are also logs in G1: in blst, and for any curve that has lanes. */
 typedef struct {
     void *slots; /* pfe_log_table_size(size) bytes */
     size_t size;

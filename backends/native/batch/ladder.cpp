@@ -1,0 +1,134 @@
+/* Multiples of points without tables by secret scalars, in lanes and in constant time.
+ *
+ * Work:  a scalar is cut into parts, which climb one ladder of 64 rungs together. A rung takes four
+ *        bits in all, w from each part. It doubles the total w times, and adds ±B₀ ± B₁ ± B₂ ± B₃,
+ *        where the B are the points 2^t·λ^j·P for t < w.
+ * Edges: after a rung the total is Σ aⱼ·λ^j times P, with every aⱼ odd, and it would be such a
+ *        multiple too if the rung had subtracted. λ is even, so those numbers are odd. Before the
+ *        last rung they are also smaller than the order, so neither is zero modulo it. Only the
+ *        last sum therefore needs the complete formula. The identity climbs as the generator, and
+ *        its results are cleared.
+ */
+#include "affine.hpp"
+#include "common/parallel.hpp"
+#include "endomorphisms.hpp"
+#include "shared_points.hpp"
+
+#include <array>
+
+namespace pfe::batch {
+namespace {
+
+constexpr size_t RUNGS = 256 / lanes::RUNG_BITS;
+
+template <class Point>
+using RungTable = std::array<Point, 8>;
+
+// B₀ to B₃ for each point.
+template <class Point>
+auto rung_bases(const std::vector<Point> &points, Adder<Point> &adder) {
+    constexpr size_t WIDTH = lanes::RUNG_BITS / Endomorphism<Point>::PARTS;
+    std::vector<std::array<Point, lanes::RUNG_BITS>> bases(points.size());
+    for (size_t i = 0; i < points.size(); i++)
+        bases[i][0] = points[i];
+    for (size_t t = 1; t < WIDTH; t++) {
+        for (auto &b : bases)
+            adder.add_any(b[t], b[t - 1], b[t - 1]);
+        adder.flush();
+    }
+    const Endomorphism<Point> times_lambda;
+    for (auto &b : bases)
+        for (size_t t = WIDTH; t < b.size(); t++)
+            b[t] = times_lambda(b[t - WIDTH]);
+    return bases;
+}
+
+// For each point, the sums in which B₃ is added. Bit t of an entry's number gives the sign of Bₜ.
+template <class Point>
+std::vector<RungTable<Point>> rung_tables(const std::vector<Point> &points) {
+    auto negated = [](Point point) {
+        negate(point);
+        return point;
+    };
+    Adder<Point> adder(512);
+    const auto bases = rung_bases(points, adder);
+    struct Halves {
+        Point minus_b0, minus_b2, low[4], high[2];
+    };
+    std::vector<Halves> halves(points.size());
+    for (size_t i = 0; i < points.size(); i++) {
+        const auto &b = bases[i];
+        Halves &h = halves[i];
+        h.minus_b0 = negated(b[0]);
+        h.minus_b2 = negated(b[2]);
+        adder.add_distinct(h.low[2], b[1], h.minus_b0);
+        adder.add_distinct(h.low[3], b[1], b[0]);
+        adder.add_distinct(h.high[0], b[3], h.minus_b2);
+        adder.add_distinct(h.high[1], b[3], b[2]);
+    }
+    adder.flush();
+    std::vector<RungTable<Point>> tables(points.size());
+    for (size_t i = 0; i < points.size(); i++) {
+        Halves &h = halves[i];
+        h.low[0] = negated(h.low[3]);
+        h.low[1] = negated(h.low[2]);
+        for (size_t entry = 0; entry < tables[i].size(); entry++)
+            adder.add_distinct(tables[i][entry], h.high[entry / 4], h.low[entry % 4]);
+    }
+    adder.flush();
+    return tables;
+}
+
+template <class Point>
+void multiply_piece(const pfe_array &out, const pfe_array &a, const pfe_array &s, size_t begin,
+                    size_t end) {
+    const size_t count = end - begin;
+    const SharedPoints order(a, begin);
+    auto point_at = [&](size_t i) -> const Point & { return order.element<Point>(a, i); };
+
+    std::vector<Point> points;
+    std::vector<size_t> table_of(count);
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || &point_at(i) != &point_at(i - 1))
+            points.push_back(is_identity(point_at(i)) ? *Curve<Point>::generator() : point_at(i));
+        table_of[i] = points.size() - 1;
+    }
+    const std::vector<RungTable<Point>> tables = rung_tables(points);
+
+    const Splitter<Point> splitter;
+    Scratch<Number<4>> bits(count);
+    std::vector<lanes::Multiple> multiples(count);
+    for (size_t i = 0; i < count; i++) {
+        splitter.split(bits[i], order.element<Scalar>(s, i));
+        multiples[i] = {tables[table_of[i]].data(), &bits[i]};
+    }
+    Scratch<Point> ends(2 * count);
+    const auto climb = lanes_of<Point>(lanes::chosen->for_count(count)).ladders;
+    climb(ends.data(), multiples.data(), count, Endomorphism<Point>::PARTS, RUNGS);
+
+    Adder<Point> adder(count);
+    for (size_t i = 0; i < count; i++)
+        adder.add_any(ends[2 * i], ends[2 * i], ends[2 * i + 1]);
+    adder.flush();
+    for (size_t i = 0; i < count; i++)
+        order.element<Point>(out, i) = is_identity(point_at(i)) ? Point{} : ends[2 * i];
+}
+
+} // namespace
+
+bool repays_ladder(pfe_kind kind, size_t multiples) {
+    const size_t least_in_g1 = lanes::host_points_faster ? 20 : 12, least_in_g2 = 8;
+    if (!lanes::chosen || (kind != PFE_G1 && kind != PFE_G2))
+        return false;
+    return multiples >= (kind == PFE_G1 ? least_in_g1 : least_in_g2);
+}
+
+pfe_status multiply_by_ladder(pfe_call *call, const pfe_array &out, const pfe_array &a,
+                              const pfe_array &s) {
+    const auto work = out.kind == PFE_G1 ? multiply_piece<G1> : multiply_piece<G2>;
+    const size_t most = out.kind == PFE_G1 ? 256 : 128; // whose tables stay in cache
+    return parallel(call, elements(out), even_grain(call, elements(out), most),
+                    [&](size_t begin, size_t end) { work(out, a, s, begin, end); });
+}
+
+} // namespace pfe::batch
