@@ -66,6 +66,16 @@ function(add_backend name)
   endif()
 endfunction()
 
+if(SKBUILD) # the tests' own builds need no Python module
+  find_package(Python REQUIRED COMPONENTS Interpreter)
+  set(header "${PROJECT_SOURCE_DIR}/pfe_backends/native/pfe.h")
+  add_custom_command(OUTPUT _interface.py DEPENDS "${header}"
+    COMMAND "${Python_EXECUTABLE}" "${PROJECT_SOURCE_DIR}/cmake/write_interface.py" "${header}"
+            _interface.py)
+  add_custom_target(interface ALL DEPENDS _interface.py)
+  install(FILES "${CMAKE_BINARY_DIR}/_interface.py" DESTINATION pfe_backends/native)
+endif()
+
 include(cmake/blst_source.cmake)
 add_library(blst OBJECT "${blst_source}/src/server.c" "${blst_source}/build/assembly.S")
 target_include_directories(blst SYSTEM PUBLIC "${blst_source}/bindings")

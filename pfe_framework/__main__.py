@@ -1,5 +1,5 @@
 """`python -m pfe_framework` is the `pfe` command."""
 
-from ._cli import main
+from ._cli import start
 
-main()
+start()

@@ -1,5 +1,6 @@
 """The `pfe` command. Results go to standard output; progress and notes go to standard error."""
 
+import gc
 import os
 import sys
 import warnings
@@ -9,13 +10,12 @@ import typer
 
 from .. import __version__
 from .._core.errors import Error
-from . import bench, conformance, decrypt, encrypt, inspect, keygen, listing, setup
 from .common import note
-from .plugin_commands import WithPlugins
+from .lazy_commands import LazyCommands
 from .standard_streams import standard_streams
 
 app = typer.Typer(
-    cls=WithPlugins,
+    cls=LazyCommands,
     help="Functional encryption: a key reveals one function of encrypted data, and nothing else. "
     "The usual order is setup, encrypt, keygen, decrypt. To see it work, run pfe demo.",
     no_args_is_help=True,
@@ -24,18 +24,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (
-    setup.setup,
-    keygen.keygen,
-    encrypt.encrypt,
-    decrypt.decrypt,
-    inspect.inspect,
-    listing.schemes,
-    listing.backends,
-    bench.bench,
-    conformance.conformance,
-):
-    app.command()(command)
 
 
 def _print_version(asked: bool) -> None:
@@ -75,3 +63,9 @@ def main() -> None:
         except (Error, OSError, MemoryError) as error:
             note(f"error: {_describe(error)}")
             sys.exit(1)
+
+
+def start() -> None:
+    """Runs `main` as a program."""
+    gc.freeze()  # so that no collection, nor the exit, walks through all that was imported
+    main()

@@ -3,14 +3,15 @@
 import contextlib
 import logging
 from collections.abc import Iterator
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from .._core.errors import InputError
 from .._core.extras import require
-from ..dask import Cluster
-from ..dask._network import check_private
+
+if TYPE_CHECKING:
+    from ..dask import Cluster
 
 Scheduler = Annotated[
     str | None,
@@ -34,7 +35,10 @@ _CLOSING_SECONDS = 2
 @contextlib.contextmanager
 def connect(
     address: str, backend: str | None, threads: int | None, *, allow_disclosure: bool
-) -> Iterator[Cluster]:
+) -> Iterator["Cluster"]:
+    from ..dask import Cluster
+    from ..dask._network import check_private
+
     distributed = require("distributed", "dask", "--scheduler")
     # Dask logs a lost connection with its tracebacks, and our error says all that is needed.
     with contextlib.ExitStack() as stack:

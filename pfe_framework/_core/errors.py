@@ -80,7 +80,7 @@ class OutOfRangeError(Error, ValueError):
         self,
         message: str,
         bounds: tuple[float, float] | None = None,
-        results: np.ma.MaskedArray[Any, Any] | None = None,
+        results: "np.ma.MaskedArray[Any, Any] | None" = None,
     ) -> None:
         super().__init__(message)
         self.bounds = bounds

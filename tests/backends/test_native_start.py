@@ -9,40 +9,40 @@ pytestmark = pytest.mark.slow
 BACKENDS = pytest.mark.parametrize("backend", ["blst", "portable"])
 
 
-def test_threads_that_start_together_share_one_ffi(python):
+def test_threads_that_start_together_open_the_library_once(python):
     code = """if True:
-        import threading, time, cffi
+        import threading, time
         from concurrent.futures import ThreadPoolExecutor
         import pfe_framework as pfe
-        made, original, start = [], cffi.FFI, threading.Barrier(8)
-        def slowly():
-            made.append(time.sleep(0.05))
-            return original()
-        cffi.FFI = slowly
+        from pfe_backends.native import library
+        opened, original, start = [], library.library_path, threading.Barrier(8)
+        def slowly(name):
+            opened.append(time.sleep(0.05))
+            return original(name)
+        library.library_path = slowly
         def first_use(threads):
             start.wait(60)
             G = pfe.group(threads=threads)
             return G.name, G.encode(G.generator("g1"))
         with ThreadPoolExecutor(8) as pool:
             ((name, _),) = set(pool.map(first_use, range(1, 9)))
-        print(name, len(made))
+        print(name, len(opened))
     """
     assert python("-c", code, env={"PFE_BACKEND": None}).stdout == "blst 1\n"
 
 
 @BACKENDS
-def test_work_meets_no_type_for_the_first_time(python, backend):
-    """cffi would take a lock for it, which a fork could leave held."""
+def test_work_needs_none_of_cffis_python(python, backend):
+    """That part parses C, which is slow, and takes locks, which a fork could leave held."""
     code = f"""if True:
+        import sys
         import pfe_framework as pfe
         from pfe_backends.cuda import self_test
-        from pfe_backends.native.library import interface
         G = pfe.group("{backend}")
-        before = set(interface()._parsed_types), set(vars(G._lib))
         self_test(G), G.hash_to_g1([b""], b"d"), pfe.scheme("opt", G).build_table(9)
-        print(before == (set(interface()._parsed_types), set(vars(G._lib))), len(before[1]) > 30)
+        print("_cffi_backend" in sys.modules, "cffi" in sys.modules)
     """
-    assert python("-c", code).stdout == "True True\n"
+    assert python("-c", code).stdout == "True False\n"
 
 
 @BACKENDS

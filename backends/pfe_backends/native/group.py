@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from pfe_framework import FormatError, PluginError
+from pfe_framework import FormatError, PluginError, SystemRng
 from pfe_framework.plugin import (
     Array,
     BatchGroup,
@@ -19,19 +19,13 @@ from pfe_framework.plugin import (
     Term,
 )
 
-from .library import (
-    check_lanes_setting,
-    compiled_interface,
-    interface,
-    message_of,
-    obstacle,
-    open_library,
-)
+from .library import check_lanes_setting, interface, message_of, obstacle, open_library
 
 # A call that may take longer than this many microseconds runs so that Ctrl-C can end it. The costs
 # below are generous guesses at the microseconds that an element takes.
 _LONG = 100_000
 _LIGHT, _SUM, _HEAVY = 0.1, 3, 500
+_LEAST_TERMS = 8  # in a sum of multiples, to repay the joining of its windows
 
 
 @functools.lru_cache(1024)
@@ -86,7 +80,6 @@ class NativeGroup(BatchGroup):
         check_lanes_setting()
         self._ffi = interface()
         self._lib = lib = open_library(self.name)
-        self._compiled = compiled_interface()
         self._call_type = self._ffi.typeof("pfe_call *")
         self._host_types = {name: self._ffi.typeof(f"{name}[]") for name in ("int64_t", "uint8_t")}
         self._curve = {"bls12-381": lib.PFE_BLS12_381, "bn254": lib.PFE_BN254}[curve.name]
@@ -99,6 +92,8 @@ class NativeGroup(BatchGroup):
         self._sizes = {k: lib.pfe_element_size(self._curve, c) for k, c in self._kinds.items()}
         lanes = lib.pfe_lanes(self._curve)
         self.code_path = self._ffi.string(lanes).decode() if lanes else self.without_lanes
+        if lanes:
+            self.log_kinds = "gt", "g1"
 
     def _block(self, size: int, secret: bool) -> Any:
         block = self._lib.pfe_allocate(size, secret) if size < 1 << 63 else None
@@ -106,7 +101,7 @@ class NativeGroup(BatchGroup):
             if reason := obstacle(self.name):
                 raise PluginError(f"the backend {self.name} stopped: {reason}")
             raise MemoryError(f"{self.name} has no room for {size:,} bytes; use smaller batches")
-        return self._compiled.gc(block, self._lib.pfe_release)
+        return self._ffi.gc(block, self._lib.pfe_release)
 
     def allocate(self, kind: Kind, count: int) -> Any:
         return self._block(count * self._sizes[kind], secret=True)
@@ -125,7 +120,7 @@ class NativeGroup(BatchGroup):
         `cost` is a guess at its microseconds. `keep` owns what the arguments point to but do not
         own. For a pointer, cffi takes a list of tuples, and makes their structs just for the call.
         """
-        call = self._compiled.new(self._call_type, (self._curve, self.threads))
+        call = self._ffi.new(self._call_type, (self._curve, self.threads))
         values = [call]
         for a in arguments:
             values.append([self._fields(a)] if type(a) is Array else a)
@@ -159,7 +154,7 @@ class NativeGroup(BatchGroup):
         return MemoryError(f"{self.name} ran out of memory")
 
     def _host(self, ctype: str, data: Any) -> Any:
-        return self._compiled.from_buffer(self._host_types[ctype], data)
+        return self._ffi.from_buffer(self._host_types[ctype], data)
 
     def integers_kernel(self, out: Array, values: Integers) -> None:
         pointer = self._host("int64_t", values)
@@ -192,6 +187,17 @@ class NativeGroup(BatchGroup):
 
     def dot_kernel(self, out: Array, s: Array, t: Array) -> None:
         self._run(self._lib.pfe_dot, s.size * _LIGHT, out, s, t)
+
+    def sum_multiples_kernel(self, out: Array, s: Array, a: Array) -> None:
+        length = a.shape[-1]
+        has_tables = a.tables is not None and a.tables.purpose == "multiples"
+        is_worth_it = length >= _LEAST_TERMS and a.kind != "gt" and not has_tables
+        if not (is_worth_it and self._lib.pfe_lanes(self._curve)):
+            super().sum_multiples_kernel(out, s, a)
+            return
+        start = self.lift(a.kind, self.random(SystemRng(), ()))
+        s, a = s.broadcast((*out.shape, length)), a.broadcast((*out.shape, length))
+        self._run(self._lib.pfe_sum_multiples, a.size * _HEAVY / 5, out, s, a, start)
 
     def combine_kernel(self, out: Array, a: Array, weights: Integers) -> None:
         data = self._ffi.cast("void *", weights.ctypes.data)

@@ -1,5 +1,6 @@
 """Finds and opens a native library."""
 
+import importlib
 import os
 from importlib.resources import files
 from typing import Any
@@ -11,30 +12,11 @@ from pfe_framework.plugin import once
 _FOLDER = files(__package__)
 OUT_OF_MEMORY = "it is out of memory"
 
-# cffi takes a lock at the first use of each type and symbol, which a child that is forked at that
-# moment would wait on for ever. So all are used here, where a fork waits.
-_POINTERS = ("pfe_call *", "void *")
-_ARRAYS = ("int64_t[]", "uint8_t[]", "size_t[]", "size_t[4]", "ptrdiff_t[4]")
-
 
 @once
 def interface() -> Any:
-    """Returns the FFI object that knows pfe.h."""
-    import cffi
-
-    ffi = cffi.FFI()
-    ffi.cdef(_FOLDER.joinpath("pfe.h").read_text(encoding="utf-8"))
-    for name in _POINTERS + _ARRAYS:
-        ffi.typeof(name)
-    return ffi
-
-
-@once
-def compiled_interface() -> Any:
-    """Returns cffi's FFI in C, which knows no names from pfe.h, but is faster when given a type."""
-    import _cffi_backend
-
-    return _cffi_backend.FFI()
+    """Returns the FFI object that knows pfe.h, from the module that the build wrote."""
+    return importlib.import_module("._interface", __package__).ffi
 
 
 def is_built(backend: str) -> bool:
@@ -61,12 +43,10 @@ def library_path(backend: str) -> str:
 def open_library(backend: str) -> Any:
     path = library_path(backend)
     try:
-        library = interface().dlopen(path)
+        # At exit an array may outlive this object, and its memory is the library's to release.
+        return interface().dlopen(path, os.RTLD_NOW | os.RTLD_NODELETE)
     except OSError as error:
         raise PluginError(f"its library does not load ({error})") from None
-    for name in dir(library):
-        getattr(library, name, None)
-    return library
 
 
 def check_lanes_setting() -> None:

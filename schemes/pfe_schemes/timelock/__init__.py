@@ -5,8 +5,6 @@ from collections.abc import Callable
 from pfe_framework import PairingGroup, Scheme
 from pfe_framework.plugin import CommandPlugin, ConformancePlugin, SchemePlugin, hookimpl, once
 
-from ..witness.scheme import WitnessScheme
-
 PFE_INTERFACE = 1
 
 
@@ -24,7 +22,7 @@ def _create(curve: str, get_group: Callable[[], PairingGroup]) -> Scheme:
 @hookimpl
 def pfe_register_schemes() -> list[SchemePlugin]:
     summary = "Locks bytes until a chosen time, using the drand network"
-    return [SchemePlugin("timelock", "timelock", summary, (WitnessScheme.curve,), _create)]
+    return [SchemePlugin("timelock", "timelock", summary, ("bls12-381",), _create)]
 
 
 @hookimpl

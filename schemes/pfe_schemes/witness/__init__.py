@@ -5,28 +5,34 @@ Encrypt to n independent BLS keys and a tag. Any t of their signatures on that t
 
 from collections.abc import Callable
 
-from pfe_framework import PairingGroup
+from pfe_framework import PairingGroup, Scheme
 from pfe_framework.plugin import (
     BenchmarkPlugin,
     CommandPlugin,
     ConformancePlugin,
     SchemePlugin,
     hookimpl,
+    once,
 )
-
-from .scheme import WitnessScheme
 
 PFE_INTERFACE = 1
 
 
-def _create(curve: str, get_group: Callable[[], PairingGroup]) -> WitnessScheme:
-    return WitnessScheme(get_group())
+@once  # so that no other thread forks in the middle of its imports
+def _witness() -> Callable[[PairingGroup], Scheme]:
+    from .scheme import WitnessScheme
+
+    return WitnessScheme
+
+
+def _create(curve: str, get_group: Callable[[], PairingGroup]) -> Scheme:
+    return _witness()(get_group())
 
 
 @hookimpl
 def pfe_register_schemes() -> list[SchemePlugin]:
     summary = "Locks bytes until enough signers have signed a tag"
-    return [SchemePlugin("swe", "witness", summary, (WitnessScheme.curve,), _create)]
+    return [SchemePlugin("swe", "witness", summary, ("bls12-381",), _create)]
 
 
 @hookimpl
