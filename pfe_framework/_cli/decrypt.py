@@ -137,7 +137,8 @@ def decrypt(
         tuple[str, str] | None,
         typer.Option(
             metavar="LO HI",
-            help="The lowest and the highest result to look for. Default: plus or minus 2^32, "
+            help="The lowest and the highest result to look for. Default: plus or minus 2^32, or "
+            "2^43 for a model's keys, "
             "divided by the scales.",
         ),
     ] = None,

@@ -68,8 +68,8 @@ class FunctionalProtocol(Scheme, Protocol):
             key: One key, or a batch of k keys.
             ciphertext: One ciphertext, or a batch of m. A list of batches is treated as one batch.
             bounds: The lowest and the highest result to look for, both included. If there are
-                scales, give the bounds in the units of the result. The default is ±2³² divided by
-                the scales.
+                scales, give the bounds in the units of the result. The default is ±2³², or ±2⁴³
+                for a model's keys, divided by the scales.
             pairwise: Apply the first key to the first ciphertext only, the second to the second,
                 and so on. The two batches must have the same length. If they share any id, they
                 must have the same ids in the same order.

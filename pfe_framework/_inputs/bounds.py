@@ -16,6 +16,7 @@ from .._core.limits import INT64_MAX, INT64_MIN, MAX_BOUNDS_WIDTH
 from .numbers import Scale
 
 DEFAULT_REACH = 1 << 32
+MODEL_REACH = 1 << 43  # a search that goes so far and finds nothing still ends in seconds
 
 
 @dataclass(frozen=True)
@@ -84,11 +85,11 @@ class Units:
         times = Context(2, ROUND_UP).create_decimal(math.ceil(steps / MAX_BOUNDS_WIDTH))
         return f"scales whose product is {float(times):g} times smaller"
 
-    def bounds(self, bounds: Any) -> Bounds:
-        """Checks a `bounds=` argument."""
+    def bounds(self, bounds: Any, *, of_model: bool = False) -> Bounds:
+        """Checks a `bounds=` argument. A model's scores get a wider default, for their noise."""
         if bounds is None:
-            shown = self.number(-DEFAULT_REACH), self.number(DEFAULT_REACH)
-            return Bounds(-DEFAULT_REACH, DEFAULT_REACH, shown)
+            default = MODEL_REACH if of_model else DEFAULT_REACH
+            return Bounds(-default, default, (self.number(-default), self.number(default)))
         if not self.scaled and type(bounds) is tuple and len(bounds) == 2:
             low, high = bounds
             reach = MAX_BOUNDS_WIDTH // 2  # integers this near zero pass every check below

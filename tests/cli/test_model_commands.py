@@ -251,6 +251,15 @@ def test_inspect_lists_a_marker_of_missing_values_beside_the_numbers(cli):
     assert ", or -999" in cli("inspect encoder.pfe").out
 
 
+def test_scores_of_over_32_bits_need_no_bounds_even_without_the_model(cli):
+    model = linear(Ridge(), RISK, NUMBERS + 0.5, noise=True, tolerance=1e-4)
+    deploy(cli, model, NUMBERS[:6] + 0.5)
+    keys, rows = pfe.load("keys.pfe"), pfe.load("rows.pfe")
+    scores = pfe.scheme("als").decrypt(keys, rows).ravel()
+    assert np.abs(scores).max() * keys.scale > 2**32
+    assert list(map(float, cli("decrypt keys.pfe rows.pfe").out.split()[1:])) == scores.tolist()
+
+
 def test_a_missing_id_column_is_named_under_an_encoder(ready):
     ready(f"{ENCRYPT} --id-column nobody", fails="'nobody'")
 

@@ -16,7 +16,7 @@ import numpy as np
 from ..._core.aliases import Reals
 from ..._core.limits import MAX_BOUNDS_WIDTH
 from ..._core.once import once_property
-from ..._inputs.bounds import Units
+from ..._inputs.bounds import MODEL_REACH, Units
 from . import noise, ranges
 from .encoder import MOST_BITS, Encoder
 from .options import ModelOptions, round_up
@@ -30,7 +30,6 @@ WIDEST_HEADROOM = 4
 _RANGE_BITS = 5
 _INSTANT = 2.0**35  # the search for a score of so many steps costs about as much as the pairings
 _QUICK = 2.0**41  # and here it takes some hundredths of a second
-_PATIENT = 2.0**43  # a search that reaches so far and finds nothing still ends in seconds
 _BOUNDS_HEADROOM = 4  # the bounds reach at least this many times as far as the sample's scores,
 _LEAST_BOUNDS_HEADROOM = 1.5  # or this many if they would be too wide to search
 _MOST_DENSE = 256  # columns, up to which factors are multiplied out if that gives smaller scores
@@ -224,7 +223,7 @@ class _Attempt:
         middle, half = self._middle * scale, self._half * scale
         if _LEAST_BOUNDS_HEADROOM * half >= MAX_BOUNDS_WIDTH / 2 or abs(middle) > LARGEST_WEIGHT:
             return None
-        radius = max(_BOUNDS_HEADROOM * half, _PATIENT if self._plan.is_proved else 0)
+        radius = max(_BOUNDS_HEADROOM * half, MODEL_REACH if self._plan.is_proved else 0)
         radius = min(radius, MAX_BOUNDS_WIDTH / 2 - 1)
         reach, _ = self._extent(encoder)
         origin = np.append(np.zeros(len(reach) - 1), 1)
