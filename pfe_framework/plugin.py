@@ -55,7 +55,13 @@ from ._functional.description import (
     check_rows_encoder,
     check_same_encoder,
 )
-from ._functional.families.inner_product import InnerProduct, PublicInnerProduct, VectorFamily
+from ._functional.families.inner_product import (
+    InnerProduct,
+    InnerProductCalls,
+    PublicInnerProduct,
+    PublicInnerProducts,
+    VectorFamily,
+)
 from ._functional.families.quadratic import Quadratic
 from ._functional.family import Family, Functions, Plaintexts, Tile
 from ._functional.forms import Clear, Form, Vector
@@ -101,6 +107,7 @@ __all__ = [
     "Header",
     "HeaderValue",
     "InnerProduct",
+    "InnerProductCalls",
     "Integers",
     "Items",
     "Kind",
@@ -119,6 +126,7 @@ __all__ = [
     "Plaintexts",
     "Progress",
     "PublicInnerProduct",
+    "PublicInnerProducts",
     "Purpose",
     "Quadratic",
     "Reader",

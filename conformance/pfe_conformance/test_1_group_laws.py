@@ -37,6 +37,17 @@ def test_scalars_are_drawn_as_specified(G: PairingGroup) -> None:
     assert G.encode(G.random(pfe.SeededRng(b"abc"), (3,))).hex() == "".join(expected)
 
 
+@ALL_KINDS
+@pytest.mark.parametrize("length", [0, 1, 3, 9])
+def test_sums_of_multiples(G: PairingGroup, kind: Kind, length: int) -> None:
+    s, exponents = draw(G, 2, length), np.array([5, 5, 0, -5, 1, 2, 3, 4, 7][:length], object)
+    elements = G.scalars(exponents) if kind == "scalar" else lift(G, kind, exponents)
+    total = G.dot(G.scalars(s), elements)
+    expected = G.scalars((s * exponents).sum(axis=1, keepdims=True))
+    assert total.shape == (2, 1)
+    assert G.encode(total) == G.encode(expected if kind == "scalar" else G.lift(kind, expected))
+
+
 def test_integers_are_reduced(G: PairingGroup) -> None:
     values = [0, 1, -1, 2**63 - 1, -(2**63)]
     expected = b"".join((value % G.curve.order).to_bytes(32) for value in values)

@@ -17,6 +17,14 @@ def in_hex(obj: Any) -> dict[str, list[str]]:
     return {kind: [e.hex() for e in some] for kind, some in obj.elements().items() if some}
 
 
+def key_in_hex(key: Any, recorded: dict[str, list[str]]) -> dict[str, list[str]]:
+    """The answers of als record each scalar s of a key as [s]₂."""
+    if "scalar" in recorded or any(part.kind != "scalar" for part in key.parts):
+        return in_hex(key)
+    group = key.parts[0].group
+    return {"g2": [group.encode(group.lift("g2", s)).hex() for p in key.parts for s in p[0]]}
+
+
 def test_known_answers(scheme: Any) -> None:
     place = scheme.name, scheme.curve
     cases = [case for case in CASES if (case["scheme"], case["curve"]) == place]
@@ -34,7 +42,7 @@ def test_known_answers(scheme: Any) -> None:
         else:
             key = scheme.keygen(master, case["y"], rng=rng)
             ciphertext = scheme.encrypt(master, case["x"], rng=rng)
-        assert in_hex(key) == case["key"]
+        assert key_in_hex(key, case["key"]) == case["key"]
         assert in_hex(ciphertext) == case["ciphertext"]
         assert scheme.decrypt(key, ciphertext) == case["result"]
 

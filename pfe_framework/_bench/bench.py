@@ -88,6 +88,7 @@ def time_functional(
     trial = bench.time("setup", lambda: scheme.trial(n))
 
     in_key, in_row = _multiples(trial.sizes.key), _multiples(trial.sizes.ciphertext)
+    scalars = sum(length for kind, length in trial.sizes.key if kind == "scalar")
     dice = np.random.default_rng(n)
     shape = trial.function_shape
     # No vector may be zero, since some schemes warn of that.
@@ -101,7 +102,7 @@ def time_functional(
             lambda: scheme.decrypt(key, rows),
             check=lambda results: np.array_equal(results, expected),
             batch=batch,
-            work=Work(pairs=in_key.g2 + in_row.g2),
+            work=Work(g1=scalars, pairs=in_key.g2 + in_row.g2),
         )
 
     key = bench.time("keygen", lambda: scheme.keygen(trial.master, function), work=in_key)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from typing_extensions import override
 
 from .._core.errors import MismatchError
+from .._core.groups.curves import Kind
 from .._core.groups.protocol import PairingGroup
 from .._core.storage.header import Value
 from .._core.storage.segments import SEGMENT_BYTES, Writer
@@ -215,6 +216,12 @@ class Key(Items):
     def _results_each(self) -> int:
         """How many results one key gives for one ciphertext."""
         return self.outputs or 1
+
+    @property
+    def _log_group(self) -> Kind:
+        """The group of the results. Stored keys may need a pairing where today's do not."""
+        is_paired = any(part.kind == "g2" for part in self.parts)
+        return "gt" if is_paired else self.setup.construction.log_group
 
     def _result_names(self, keys: list[str], row_columns: tuple[str, ...] | None) -> list[str]:
         """Returns a name for each result of the keys with these names."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .._core.aliases import Integers
+from .._core.groups.arrays import Array
 from .._core.groups.protocol import PairingGroup
 from .._core.storage.header import pack_integers, pack_text, unpack_integers, unpack_text
 from .._core.storage.segments import Reader, Writer
@@ -41,11 +42,14 @@ class Encoded:
         if clear is not None:
             shape = self.count, *clear.weights.shape[1:]
             clear = replace(clear, weights=unpack_integers(rows[:, :start].tobytes(), *shape))
-        parts = []
-        for part in like.parts:
-            end = start + part.shape[-1] * part.group.curve.encoded_size(part.kind)
-            data = rows[:, start:end].tobytes()
-            parts.append(part.group.decode(part.kind, data, (self.count, part.shape[-1])))
+        group = like.parts[0].group
+        parts: list[Array] = []
+        # Neighbouring parts of one kind go together, since points are checked faster in bulk.
+        for kind, alike in itertools.groupby(like.parts, lambda part: part.kind):
+            cuts = list(itertools.accumulate((part.shape[-1] for part in alike), initial=0))
+            end = start + cuts[-1] * group.curve.encoded_size(kind)
+            decoded = group.decode(kind, rows[:, start:end].tobytes(), (self.count, cuts[-1]))
+            parts += (decoded[:, left:right] for left, right in itertools.pairwise(cuts))
             start = end
         return Contents(tuple(parts), clear, self.ids)
 

@@ -16,6 +16,7 @@ _SHORT_SECONDS = 0.15
 # A key too long to keep prepared is prepared in pieces in every tile, which so many rows repay.
 _ROWS_FOR_LONG_KEYS = 64
 _ROWS_TO_PACK = 96  # in a block, which repay its check
+_MULTIPLES_A_LANE = 256  # by a key's scalars, which then share their inversions well
 _MULTIPLES_A_PAIR = 4  # take about as long
 _SEARCHES_A_LANE = 16
 _WEIGHTS: dict[Purpose, dict[str, int]] = {"pairing": {"g2": 1}, "multiples": {"g1": 1, "g2": 2}}
@@ -62,6 +63,15 @@ def rows_to_make(group: PairingGroup, elements: int, lanes: int) -> int:
     return max(_MULTIPLES_A_PAIR * group.tiling.block_elements * lanes // elements, 1)
 
 
+def _rows_for_multiples(group: PairingGroup, keys: Contents, elements: int, lanes: int) -> int:
+    """Returns how many ciphertexts, of so many elements a result, keys of scalars should meet."""
+    is_batched = "g1" in group.log_kinds  # as on the backends whose multiples share inversions
+    if not (is_batched and any(part.kind == "scalar" for part in keys.parts)):
+        return 1
+    results = min(_MULTIPLES_A_LANE * lanes, group.tiling.most_elements // elements)
+    return max(results // max(keys.count, 1), 1)
+
+
 class DecryptionPlan(NamedTuple):
     """How keys meet ciphertexts."""
 
@@ -89,7 +99,9 @@ def plan_decryption(
     too_long = points > tiling.prepared_points and keys.clear is None
     worth_it = rows > 1 and not too_long
     all_fit = points * keys.count <= tiling.prepared_points
-    least = _ROWS_FOR_LONG_KEYS if too_long else 1
+    least = _rows_for_multiples(group, keys, elements, group.lanes)
+    if too_long:
+        least = _ROWS_FOR_LONG_KEYS
     once, in_block = worth_it and all_fit, worth_it and not all_fit
     return DecryptionPlan(elements, max(step, 1), least, once, in_block)
 
@@ -109,6 +121,8 @@ def rows_to_decrypt(
     least = _ROWS_FOR_LONG_KEYS if work > tiling.prepared_points else 1
     if packs and work <= tiling.prepared_points:
         least = min(_ROWS_TO_PACK, 4 * tiling.block_elements * lanes // ciphertexts.width)
+    if not pairwise:
+        least = max(least, _rows_for_multiples(group, keys, work // results, lanes))
     size = ciphertexts.item_bytes + 16 * results
     if pairwise:
         size += keys.item_bytes

@@ -124,12 +124,12 @@ class FunctionalScheme(Binding, FunctionalProtocol):
             raise InputError(
                 f"{self.name} has a new base for each decryption, so no table can be built ahead"
             )
-        size, base = whole_number(size, "size"), None
+        size, base, kind = whole_number(size, "size"), None, self.construction.log_group
         if key is not None and (keys := self.own(key, Key)):
             base = keys.setup.construction.log_base(tuple(part[0] for part in keys.parts))
+            kind = keys._log_group
         elif self.construction.log_base is not Construction.log_base:
             raise InputError(f"the keys of {self.name} carry the base of its table; pass key=")
-        kind = self.construction.log_group
         build_table(self.group.generator(kind) if base is None else base, size)
 
     @override

@@ -19,6 +19,7 @@ from pfe_framework.plugin import (
 
 from . import multi_client
 from .inner_product.als import Als
+from .inner_product.als_keys import als_record
 from .inner_product.bjk import Bjk
 from .inner_product.kim import Kim
 from .inner_product.kks import Kks
@@ -34,11 +35,14 @@ _OWNERS, _CHECKS = ("mcfe", "dmcfe"), f"{multi_client.__name__}.checks"
 
 @hookimpl
 def pfe_register_schemes() -> list[SchemePlugin]:
-    single = [
-        replace(functional_scheme(scheme), recommended=scheme in (Opt, Sgp))
-        for scheme in (Bjk, Tao, Kim, Lin, Kks, Opt, Als, Bcfg, Sgp)
+    return [
+        *(functional_scheme(scheme) for scheme in (Bjk, Tao, Kim, Lin, Kks)),
+        replace(functional_scheme(Opt), recommended=True),
+        als_record(),
+        functional_scheme(Bcfg),
+        replace(functional_scheme(Sgp), recommended=True),
+        *multi_client.records(),
     ]
-    return single + multi_client.records()
 
 
 @hookimpl

@@ -197,7 +197,7 @@ def test_results_past_an_end_of_int64_are_misses(end, inwards):
     assert np.concatenate(seen).all()
 
 
-@pytest.mark.parametrize("name", ["opt", "lin", "kks", "tao", "als"])
+@pytest.mark.parametrize("name", ["opt", "lin", "kks", "tao"])
 @SIDES
 def test_linear_schemes_need_under_half_of_the_products(name, side):
     scheme, master = setup(name, 8)
@@ -207,9 +207,18 @@ def test_linear_schemes_need_under_half_of_the_products(name, side):
     with products(scheme.group) as made:
         results = scheme.decrypt(keys, rows, progress=lambda *report: reports.append(report))
     assert results.tolist() == (x @ y.T).tolist()
-    assert sum(made) == 202 if (name, side) == ("als", "keys") else sum(made) < 101
+    assert sum(made) < 101
     assert reports == sorted(reports)
     assert reports[-1] == (202, 202)
+
+
+def test_als_packs_its_rows_to_save_multiples():
+    als, master = setup("als", 8)
+    x, y = DICE.integers(-2, 3, (101, 8)), DICE.integers(-2, 3, (6, 8))
+    with rounds() as seen:
+        results = als.decrypt(als.keygen(master, y), als.encrypt(master, x))
+    assert results.tolist() == (x @ y.T).tolist()
+    assert sum(right.sum() for right in seen) > 80
 
 
 @pytest.mark.parametrize("curve", ["bls12-381", "bn254"])

@@ -60,3 +60,13 @@ def test_a_public_key_moves_between_backends(sgp):
     public, other = sgp.setup(1).public_key, pfe.scheme("sgp", backend="portable")
     here, there = (s.encrypt(public, [1], rng=pfe.SeededRng(b"")) for s in (sgp, other))
     assert (here, there.backend) == (there, "portable")
+
+
+def test_a_key_too_long_to_prepare_meets_many_rows_at_a_time(monkeypatch):
+    opt, x = pfe.scheme("opt", backend="blst", threads=1), np.arange(27).reshape(3, 9)
+    master, pair, heights = opt.setup(9), opt.group.pair, []
+    key, rows = opt.keygen(master, x[1]), opt.encrypt(master, x)
+    monkeypatch.setattr(opt.group, "tiling", Tiling(first_elements=1, prepared_points=12))
+    monkeypatch.setattr(opt.group, "pair", lambda *t: heights.append(len(t[0][0])) or pair(*t))
+    assert opt.decrypt(key, rows).tolist() == (x @ x[1]).tolist()
+    assert heights == [3]

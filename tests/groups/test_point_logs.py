@@ -1,10 +1,14 @@
 """Discrete logs of points, and multiples by scalars that came from int64."""
 
+import math
+
 import numpy as np
 import pytest
 
 import pfe_framework as pfe
+from lanes import BACKENDS
 from pfe_framework._core.groups import logs as module
+from pfe_framework._functional.pipeline.outlook import Outlook
 from pfe_framework.plugin import discrete_logs
 
 AVAILABLE = [backend.name for backend in pfe.backends() if backend.available]
@@ -26,8 +30,11 @@ def search(G, base, wanted, size, low, high, skip=0, smaller=None):
 @pytest.mark.parametrize("threads", [1, 3])
 @pytest.mark.parametrize(("size", "smaller"), [(1, None), (2, 1), (7, None), (256, 255), (600, 3)])
 @pytest.mark.parametrize(("low", "high"), [(-700, 650), (0, 700), (-700, 0), (0, 0), (-1, 2)])
-def test_every_log_in_the_range_is_found_and_none_outside(threads, size, smaller, low, high):
-    G, wanted = pfe.group("blst", threads=threads), range(-720, 720)
+@pytest.mark.parametrize("curve", ["bls12-381", "bn254"])
+def test_every_log_in_the_range_is_found_and_no_other(curve, threads, size, smaller, low, high):
+    G, wanted = pfe.group(BACKENDS[curve], curve, threads), range(-720, 720)
+    if "g1" not in G.log_kinds:
+        pytest.skip("without lanes, portable finds logs only in GT")
     got = search(G, G.lift("g1", G.scalars(3**99)), wanted, size, low, high, smaller=smaller)
     assert got == [log if low <= log <= high else None for log in wanted]
 
@@ -35,9 +42,9 @@ def test_every_log_in_the_range_is_found_and_none_outside(threads, size, smaller
 @pytest.mark.parametrize("count", [1, 2, 33, 130])
 @pytest.mark.parametrize("skip", [0, 5000])
 def test_long_walks_cross_their_pieces(count, skip):
-    G, reach = pfe.group("blst", threads=2), 40_000 if count > 2 else 200_000
+    G, reach = pfe.group("blst", threads=2), 40_000 if count > 2 else 800_000
     dice = np.random.default_rng(count)
-    edges = [11 * 8192 + d for d in (-6, -5, 0, 5, 6)] + [reach, -reach, skip, -skip]
+    edges = [11 * 32768 + d for d in (-6, -5, 0, 5, 6)] + [reach, -reach, skip, -skip]
     for first in edges if count == 1 else edges[-4:-2]:
         rest = dice.integers(skip, reach, count - 1) * dice.choice([-1, 1], count - 1)
         wanted = [first, *rest.tolist()]
@@ -45,8 +52,39 @@ def test_long_walks_cross_their_pieces(count, skip):
 
 
 def test_a_table_of_several_pieces_is_whole():
-    G, wanted = pfe.group("blst"), [0, 1, 8191, 8192, -8193, 16_384, 19_999, -20_000]
+    G, wanted = pfe.group("blst", threads=3), list(range(-3, 20_001))
     assert search(G, G.generator("g1"), wanted, 20_000, -20_000, 20_000) == wanted
+
+
+@pytest.fixture
+def built(monkeypatch):
+    sizes = []
+    monkeypatch.setattr(module, "build_table", lambda base, size: sizes.append(size))
+    return sizes
+
+
+@pytest.mark.parametrize(
+    ("results", "logs", "sizes"),
+    [
+        (1100, [10**7] * 100, [10**5]),
+        (10**9, [10**6] * 100, [80_000]),
+        (10**9, [10**6] * 15, []),
+        (100, [10**7] * 100, []),
+        (1100, [10**12] * 40 + [3] * 60, []),
+    ],
+    ids=["the rest", "64 times the sample", "too few", "none left", "outliers"],
+)
+def test_a_tile_sizes_the_table_for_later_results(built, results, logs, sizes):
+    Outlook(results, 0).after(len(logs), np.array(logs), pfe.group("blst").generator("g1"))
+    assert built == sizes
+
+
+def test_many_far_results_get_their_table_early(built):
+    als, rows, size = pfe.scheme("als", backend="blst", threads=1), 2000, 10**7
+    master, zeros = als.setup(12), [0] * 11  # too long for packing to pay
+    ciphertexts = pfe.concatenate([als.encrypt(master, [[size, *zeros]] * 100)] * (rows // 100))
+    assert als.decrypt(als.keygen(master, [1, *zeros]), ciphertexts).tolist() == [size] * rows
+    assert built[0] == pytest.approx(math.sqrt(rows * size), rel=0.1)
 
 
 def test_blst_needs_no_pairing(monkeypatch):

@@ -166,8 +166,8 @@ def test_earlier_scores_shorten_the_search_for_later_ones(opt, path, monkeypatch
 def test_the_first_scores_size_the_table_for_the_rest(opt, path, monkeypatch):
     scores, master, sizes = [4000, -4000] * 40, opt.setup(1), []
     pfe.Index(path).add(opt.encrypt(master, np.c_[scores], ids=range(80)), bounds=(-8000, 8000))
-    monkeypatch.setattr(pack_decryption, "cached_table_size", lambda base: max(sizes, default=0))
-    monkeypatch.setattr(pack_decryption, "build_table", lambda base, size: sizes.append(size))
+    monkeypatch.setattr(logs, "cached_table_size", lambda base: max(sizes, default=0))
+    monkeypatch.setattr(logs, "build_table", lambda base, size: sizes.append(size))
     assert pfe.Index(path).search(opt.keygen(master, [1]), 1).scores == [4000]
     guessed, seen = 41 * 500, 36 * 4000  # the products left, times the spread of their scores
     assert sizes == pytest.approx(np.sqrt([guessed * 16_001, seen * 16_001]), rel=0.05)

@@ -15,6 +15,9 @@ MAKE = runpy.run_path(str(FOLDER / "make.py"))
 def test_its_files_open_under_the_built_in_scheme(curve):
     als = pfe.scheme("als", curve=curve)
     files = {path.name.split(".")[1]: pfe.load(path) for path in FOLDER.glob(f"{curve}.*.pfe")}
-    assert files == MAKE["objects"](curve)
+    again, G = MAKE["objects"](curve), als.group
+    in_g2 = [G.encode(G.lift("g2", scalars)) for scalars in again["keys"].parts]
+    assert in_g2 == [G.encode(points) for points in files["keys"].parts]
+    assert files == again | {"keys": files["keys"]}
     assert als.decrypt(files["keys"], files["ciphertexts"]).tolist() == [[0.1, 1], [-0.05, 2]]
     assert als.decrypt(files["keys"], als.encrypt(files["public"], [1, 2])).tolist() == [0.1, 1]

@@ -148,6 +148,23 @@ class BatchGroup(ABC):
         """Hashes messages to G1. By default, another backend is used for this."""
         return self.adopt(borrowed_hashing.hashing_group().hash_to_g1(messages, domain))
 
+    def sum_multiples_kernel(self, out: Array, s: Array, a: Array) -> None:
+        """Computes Σ s·a along each row, for scalars that may be secret. Neither is broadcast yet.
+
+        By default, the multiples are computed one by one.
+        """
+        self.copy_kernel(out, self._row_sums(self.multiply(a, s)))
+
+    def _row_sums(self, a: Array) -> Array:
+        """Adds up each row. Unlike `combine`, this takes elements that are secret."""
+        if not a.shape[-1]:
+            return self.combine(a, np.empty(0, np.int64))
+        while (length := a.shape[-1]) > 1:
+            half = length // 2
+            sums = a[..., :half] + a[..., half : 2 * half]
+            a = self.join(sums, a[..., -1:]) if length % 2 else sums
+        return a[..., 0]
+
     def _shares_memory(self, a: Array) -> bool:
         return type(a.group) is type(self) and a.group.curve == self.curve
 
@@ -286,10 +303,13 @@ class BatchGroup(ABC):
 
     def dot(self, s: Array, t: Array) -> Array:
         self._check(s, "scalar", axes=1)
-        self._check(t, "scalar", axes=1)
+        self._check(t, axes=1)
         shape = common_rows(s.shape, t.shape)
-        out = self.empty("scalar", shape[:-1])
-        self.dot_kernel(out, s.broadcast(shape), t.broadcast(shape))
+        out = self.empty(t.kind, shape[:-1])
+        if t.kind == "scalar":
+            self.dot_kernel(out, s.broadcast(shape), t.broadcast(shape))
+        else:
+            self.sum_multiples_kernel(out, s, t)
         return out._view(dense((*out.shape, 1)), 0)
 
     def combine(self, a: Array, weights: Integers) -> Array:

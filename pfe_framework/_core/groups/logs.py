@@ -103,6 +103,8 @@ def _in_gt(a: Array) -> Array:
     """Returns elements of GT with the same logs. Points are paired with the other generator."""
     if a.kind not in ("g1", "g2"):
         return a
+    if a is a.group.generator(a.kind):
+        return a.group.generator("gt")
     group, rows = a.group, a.reshape(a.size, 1)
     other = group.generator("g2" if a.kind == "g1" else "g1")[None]
     return group.pair((rows, other) if a.kind == "g1" else (other, rows)).reshape(*a.shape)
@@ -115,8 +117,18 @@ def build_table(base: Array, size: int) -> None:
 
 def cached_table_size(base: Array) -> int:
     """Returns the size of the table that a search to this base would start from, or 0."""
-    cached = _tables.get(_table_key(base))
+    cached = _tables.get(_table_key(base if _can_search(base) else _in_gt(base)))
     return cached.table.size if cached else 0
+
+
+def expect_logs(base: Array, total: float) -> None:
+    """Builds the table that suits logs whose sizes add up to `total`, unless one is near enough.
+
+    With a table that grows a step at a time, they would take about twice as long.
+    """
+    size = min(int(math.sqrt(total)), largest_table(base.group))
+    if size > 2 * _FIRST_SIZE and size > 2 * cached_table_size(base):
+        build_table(base, size)
 
 
 def _search_rings(

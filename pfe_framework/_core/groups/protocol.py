@@ -105,7 +105,10 @@ class PairingGroup(Protocol):
         """Returns 1/s for each scalar. Zero is an error."""
 
     def dot(self, s: Array, t: Array) -> Array:
-        """Returns the dot products of rows of scalars, each as a row of length 1."""
+        """Returns Σ sᵢ·tᵢ along each row, as a row of length 1.
+
+        `s` holds scalars, which may be secret. `t` holds scalars, or public elements of a group.
+        """
 
     def combine(self, a: Array, weights: Integers) -> Array:
         """Returns Σ weight·a along each row, for public int64 weights. The last axis is dropped."""

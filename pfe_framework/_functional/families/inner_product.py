@@ -106,6 +106,8 @@ class PublicInnerProducts(
     VectorFamily[PublicInnerProduct[object], PublicKey],
     PublicKeyFamily[PublicInnerProduct[object], Vector],
 ):
+    """The family of `PublicInnerProduct`, to extend for a scheme with attributes of its own."""
+
     @override
     def encrypt(
         self,
@@ -124,6 +126,8 @@ class PublicInnerProducts(
 
 @documented(InnerProductScheme)
 class InnerProductCalls(FunctionalScheme, InnerProductScheme):
+    """The scheme class of both families of inner products."""
+
     @override
     def keygen(
         self,

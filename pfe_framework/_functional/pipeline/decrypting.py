@@ -68,7 +68,7 @@ def decrypt(
     check_errors(errors)
     rows = gathering_for(scheme, masking=errors == "mask").one_batch(keys, ciphertext)
     units = _units(scheme, keys, rows)
-    limits = units.bounds(bounds)
+    limits = units.bounds(bounds, of_model=keys.encoded_by is not None)
     count = rows._contents.count
     own_keys = None
     if pairwise:
@@ -109,7 +109,7 @@ class Decryption:
         self.gathered = gathering.gather(streams.of_one(scheme, key, Key), ciphertexts)
         keys, self.rows = self.gathered.keys, self.gathered.rows
         self.units = _units(scheme, keys.like, self.rows.like)
-        self.bounds = self.units.bounds(bounds)
+        self.bounds = self.units.bounds(bounds, of_model=keys.like.encoded_by is not None)
         if pairwise:
             check_counts(keys.count, self.rows.count, keys.is_batch and self.rows.is_batch)
         self.keys = keys.like if pairwise else keys.whole()
@@ -181,7 +181,7 @@ class Decryption:
                 _on_worker,
                 anonymous(self.keys),
                 anonymous(like),
-                terms,
+                terms._replace(is_shared=True),
                 workers.backend,
                 workers.threads,
             )

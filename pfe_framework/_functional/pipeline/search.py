@@ -1,7 +1,7 @@
 """One block of ciphertexts against the keys: tiles, and their discrete logs."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from ..._core.aliases import Flags, Integers
 from ..._core.errors import FormatError
 from ..._core.groups.arrays import Array
+from ..._core.groups.batch import MANY_USES
 from ..._core.groups.logs import discrete_logs
 from ..._inputs.bounds import Bounds
 from .. import planner
@@ -16,6 +17,7 @@ from ..batches import Ciphertext, Key
 from ..codec import Contents
 from ..family import SomeFamily, Tile
 from ..forms import Clear
+from .outlook import Outlook
 
 _Index = tuple[slice, None] | None
 
@@ -37,6 +39,8 @@ class Terms(NamedTuple):
     """How many ciphertexts there are in all."""
     pairwise: bool
     stop_at_miss: bool = False
+    is_shared: bool = False
+    """Whether other processes take some of the ciphertexts."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,6 +54,8 @@ class Search:
     plan: planner.DecryptionPlan
     pairwise: bool
     stop_at_miss: bool
+    outlook: Outlook | None = field(default=None, kw_only=True)
+    """None unless this process meets a known number of results, whose logs share a table."""
 
     @staticmethod
     def of(family: SomeFamily, keys: Key, like: Ciphertext, terms: Terms) -> "Search":
@@ -58,7 +64,12 @@ class Search:
         plan = planner.plan_decryption(
             group, keys._contents, like._contents, terms.rows, pairwise=pairwise
         )
-        return Search(family, keys, like, terms.bounds, plan, pairwise, terms.stop_at_miss)
+        search = Search(family, keys, like, terms.bounds, plan, pairwise, terms.stop_at_miss)
+        if terms.is_shared or terms.rows == MANY_USES or keys.setup.construction.base_varies:
+            return search
+        results = terms.rows * keys._results_each * (1 if pairwise else keys._contents.count)
+        start = min(max(terms.bounds.low, 0), terms.bounds.high)
+        return replace(search, outlook=Outlook(results, start))
 
     def prepared(self, rows: int) -> "Search":
         """Returns the search with its keys prepared for so many ciphertexts, if that pays."""
@@ -73,11 +84,14 @@ class Search:
         for rows, across, some, index in self._tiles(ciphertexts.count, keys):
             columns = slice(each * across.start, each * across.stop)
             tile = self._tile(some, index, ciphertexts, rows)
-            outcome = self._logs(tile)
+            values, base = self._values(tile)
+            outcome = self._logs(tile, values, base)
             logs[rows, columns], found[rows, columns], miss = outcome
             if miss:
                 return Outcome(logs, found, (rows.start + miss[0], columns.start + miss[1]))
             advance(outcome.logs.size)
+            if self.outlook and not base.shape:
+                self.outlook.after(outcome.logs.size, outcome.logs[outcome.found], base)
         return Outcome(logs, found)
 
     def _tiles(
@@ -136,10 +150,9 @@ class Search:
             )
         return values, base
 
-    def _logs(self, tile: Tile[Clear]) -> Outcome:
+    def _logs(self, tile: Tile[Clear], values: Array, base: Array) -> Outcome:
         construction = self.keys.setup.construction
         group = construction.G
-        values, base = self._values(tile)
         if len(values.shape) > 2:  # each key gives several results
             shape = len(values), values.size // len(values)
             base = base.broadcast(values.shape).reshape(*shape) if base.shape else base

@@ -1,7 +1,6 @@
 """Decrypts packs under some keys, and checks the results."""
 
 import itertools
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 from ..._core.aliases import Flags, Integers
 from ..._core.groups.arrays import Array
 from ..._core.groups.batch import MANY_USES
-from ..._core.groups.logs import build_table, cached_table_size, discrete_logs, largest_table
+from ..._core.groups.logs import discrete_logs, expect_logs
 from ..._functional.batches import Ciphertext, Key
 from ..._functional.binding import Binding
 from ..._functional.codec import Contents
@@ -110,23 +109,18 @@ class PackDecryptor:
         self._expect(np.abs(steps - usual).mean(axis=0).sum())
 
     def _expect(self, spread: float) -> None:
-        """Builds the table for results that are so far from their guesses, summed over the keys.
-
-        A table that grows a step at a time costs about twice one of the right size.
-        """
-        base, distance = self._group.generator("gt"), spread * self._digits.weights[-1]
-        size = min(
-            int(math.sqrt(distance * max(self._products_left, 0))), largest_table(self._group)
-        )
-        if size > 2 * cached_table_size(base):
-            build_table(base, size)
+        """Builds the table for results that are so far from their guesses, summed over the keys."""
+        base = self._group.generator(self._search.keys._log_group)
+        expect_logs(base, spread * self._digits.weights[-1] * max(self._products_left, 0))
 
     def _passes(self, packs: Sequence[Pack], results: Sequence[Integers]) -> bool:
-        """Returns whether all these results are right, from one pairing product for each key."""
+        """Returns whether all these results are right, from one decryption for each key."""
         group = self._group
         sums = group.join(*(pack.rows[-1:].T for pack in packs))
         total = group.combine(sums, np.ones(len(packs), np.int64))
         claimed = np.concatenate([own[p.weighted] for p, own in zip(packs, results, strict=True)])
         marked = group.combine(group.join(*(pack.marks for pack in packs)), claimed.T)
-        expected = group.pair((marked[:, None], group.generator("g2")[None]))
-        return bool(group.is_identity(self._values(total[None])[0] - expected).all())
+        values, _ = self._values(total[None])
+        if values.kind == "gt":
+            marked = group.pair((marked[:, None], group.generator("g2")[None]))
+        return bool(group.is_identity(values - marked).all())

@@ -1,9 +1,9 @@
 """A block's rows, packed once for every query, with what checks the results.
 
 A result that overflows its digit changes its neighbour, so a pack carries S = Σρᵢ·Cᵢ and the marks
-Tᵢ = [ρᵢ]₁, for random ρᵢ of 124 bits. Results rᵢ pass if S decrypts to e(Σrᵢ·Tᵢ, [1]₂). Wrong ones
-pass with probability 2⁻¹²⁴. The ρᵢ are forgotten, so a pack can be stored in the open: to aim a key
-at the check, its reader must first find them, in about 2⁶² group operations.
+Tᵢ = [ρᵢ]₁, for random ρᵢ of 124 bits. Results rᵢ pass if S decrypts to the log of Σrᵢ·Tᵢ. Wrong
+ones pass with probability 2⁻¹²⁴. The ρᵢ are forgotten, so a pack can be stored in the open: to aim
+a key at the check, its reader must first find them, in about 2⁶² group operations.
 
 A top digit needs no weight, since it follows from the log and the digits below it.
 """
@@ -43,7 +43,6 @@ def choose_digits(scheme: Binding, like: Ciphertext, bounds: Bounds) -> Digits |
     if not (
         rows_pack(scheme.family, construction)
         and type(construction).log_base is Construction.log_base
-        and construction.log_group == "gt"
         and all(part.kind == "g1" for part in like.parts)
     ):
         return None

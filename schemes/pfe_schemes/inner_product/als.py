@@ -1,8 +1,4 @@
-"""Agrawal, Libert and Stehlé, CRYPTO 2016.
-
-The paper works in one group, and its keys are the scalars s·y and t·y. Here that group is G1, and
-keys are those scalars in G2, which reveals no more.
-"""
+"""Agrawal, Libert and Stehlé, CRYPTO 2016. The paper works in one group, which here is G1."""
 
 from pfe_framework.plugin import (
     Array,
@@ -22,12 +18,13 @@ Secret = tuple[Array, Array, Array]
 class Als(PublicInnerProduct[Secret]):
     name = "als"
     summary = "Public-key, adaptive, from DDH; n + 2 elements; keys show y"
+    log_group = "g1"
     linear = Linear(ciphertext=(0, 1, 2))
 
     def layout(self) -> Layout:
         return Layout(
             public_key=[("g1", 1), ("g1", self.n)],
-            key=[("g2", 1), ("g2", 1)],
+            key=[("scalar", 1), ("scalar", 1)],
             ciphertext=[("g1", 1), ("g1", 1), ("g1", self.n)],
         )
 
@@ -42,7 +39,7 @@ class Als(PublicInnerProduct[Secret]):
 
     def keygen(self, msk: Secret, y: Array, fresh: Fresh) -> Parts:
         G, (_, s, t) = self.G, msk
-        return G.lift("g2", G.dot(s, y)), G.lift("g2", G.dot(t, y))  # [s·y]₂, [t·y]₂
+        return G.dot(s, y), G.dot(t, y)
 
     def encrypt(self, pk: Parts, x: Array, fresh: Fresh) -> Parts:
         G, (h, h_i) = self.G, pk
@@ -51,5 +48,6 @@ class Als(PublicInnerProduct[Secret]):
 
     def decrypt(self, key: Parts, ciphertext: Parts, y: Vector) -> Logarithm:
         G, (sy, ty), (C, D, E) = self.G, key, ciphertext
-        # Σ yᵢ·Eᵢ − (s·y)·C − (t·y)·D = [x·y]₁
-        return Logarithm(G.pair((y.dot(E), G.generator("g2")[None]), (-C, sy), (-D, ty)))
+        if sy.kind == "g2":  # see als_keys.py
+            return Logarithm(G.pair((y.dot(E), G.generator("g2")[None]), (-C, sy), (-D, ty)))
+        return Logarithm((y.dot(E) - sy * C - ty * D)[..., 0])  # [x·y]₁

@@ -82,12 +82,16 @@ class PackingCosts:
         items, others = (keys, rows) if of_keys else (rows, keys)
         costs = costs_of(group)
         paired = [part for part in (*keys.parts, *rows.parts) if part.kind == "g2"]
+        scalars = sum(part.shape[-1] for part in keys.parts if part.kind == "scalar")
+        extra = scalars * costs.multiple + 4 * costs.sum * keys.clear_width
+        if paired or "g1" not in group.log_kinds:
+            extra += costs.product
         return cls(
             group,
             costs,
             others.count,
             sum(part.shape[-1] for part in paired),
-            costs.product + 4 * costs.sum * keys.clear_width,
+            extra,
             sum(TIMES_G1[items.parts[i].kind] * items.parts[i].shape[-1] for i in linear),
             of_keys,
             all(part.tables is not None for part in paired),

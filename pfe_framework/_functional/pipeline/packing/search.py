@@ -41,6 +41,7 @@ def with_packing(search: Search, rows: int) -> Search:
         pairwise=False,
         stop_at_miss=search.stop_at_miss,
         linear=linear,
+        outlook=search.outlook,
     )
 
 
@@ -102,7 +103,7 @@ class _Sheet:
         self._width = search.bounds.high - search.bounds.low
         construction = search.keys.setup.construction
         base = construction.log_base(tuple(part[0] for part in keys.parts))
-        self._base = construction.G.generator(construction.log_group) if base is None else base
+        self._base = construction.G.generator(search.keys._log_group) if base is None else base
         shape = self._items.count, self._others.count
         self._results, self._known = np.zeros(shape, np.int64), np.zeros(shape, np.bool_)
 
@@ -139,7 +140,7 @@ class _Sheet:
             )
         items = self._items[start : start + size]
         if packing is None:
-            self._plainly(items, np.arange(start, start + size), advance, misses)
+            self._plainly(self._search, items, np.arange(start, start + size), advance, misses)
             return slice(start, start + size)
         packed = PackedRound(self._search, items, self._others, self._linear, work, packing)
         with tables_within(work.table_bytes):
@@ -152,13 +153,18 @@ class _Sheet:
                 misses.append(self._place(outside[0], np.arange(done.start, done.stop)))
         wrong = start + np.flatnonzero(~right)
         if len(wrong):
-            self._plainly(self._items.take(wrong), wrong, lambda _: advance(0), misses)
+            retry = replace(self._search, outlook=None)  # these are no fair sample
+            self._plainly(retry, self._items.take(wrong), wrong, lambda _: advance(0), misses)
         return done
 
     def _plainly(
-        self, items: Contents, places: Integers, advance: _Advance, misses: list[_Place]
+        self,
+        search: Search,
+        items: Contents,
+        places: Integers,
+        advance: _Advance,
+        misses: list[_Place],
     ) -> None:
-        search = self._search
         keys, rows = (items, self._others) if self._of_keys else (self._others, items)
         plan = search.plan if self._of_keys else search.plan._replace(prepare_in_block=False)
         plain = replace(search, keys=search.keys._with(keys), plan=plan)
