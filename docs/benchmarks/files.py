@@ -1,62 +1,88 @@
-"""Time and peak memory of `pfe encrypt` and `pfe decrypt`, on tables of 16 columns with ids.
+"""The commands, from their start to their end, on files in the working folder."""
 
-"Handling" is all of a command's time but its start-up and the native arithmetic and decoding:
-reading and checking the table, encoding points, checksums, writing, and the Python between the
-kernels.
-"""
-
+import filecmp
 import os
-import subprocess
-import sys
-import tempfile
-import time
+from collections.abc import Iterator
 
 import numpy as np
+from measuring import command, duration, markdown
 
-from pfe_backends.native.group import NativeGroup
-from pfe_framework._cli import main
+import pfe_framework as pfe
 
-
-def peak_megabytes():
-    """Not getrusage, whose figure starts from the parent process's."""
-    with open("/proc/self/status") as status:
-        return next(int(line.split()[1]) for line in status if line.startswith("VmHWM")) >> 10
-
-
-def run_measured():
-    spent, run = 0.0, NativeGroup._run
-
-    def timed(self, function, *arguments, **options):
-        nonlocal spent
-        start, result = time.perf_counter(), run(self, function, *arguments, **options)
-        spent += (time.perf_counter() - start) * (function is not self._lib.pfe_encode)
-        return result
-
-    NativeGroup._run, start = timed, time.perf_counter()
-    try:
-        main()
-    finally:
-        seconds, peak = time.perf_counter() - start, peak_megabytes()
-        print(f"  {sys.argv[1]:8}{seconds:7.1f} s, overhead {seconds - spent:5.1f} s, {peak} MB")
+# The published signature of round 123 of drand's quicknet.
+SIGNATURE = (
+    "b75c69d0b72a5d906e854e808ba7e2accb1542ac355ae486"
+    "d591aa9d43765482e26cd02df835d3546d23c4b13e0dfc92"
+)
 
 
-def pfe(line):
-    subprocess.run([sys.executable, os.path.abspath(__file__), *line.split()], check=True)
+def both_ways(job: str, encrypt: str, decrypt: str) -> list[str]:
+    (there, first_peak), (back, second_peak) = command(encrypt), command(decrypt)
+    return [job, duration(there), first_peak, duration(back), second_peak]
 
 
-if sys.argv[1:]:
-    run_measured()
-with tempfile.TemporaryDirectory() as folder:
-    os.chdir(folder)
+def plain_tables() -> Iterator[list[str]]:
     dice = np.random.default_rng(0)
     np.save("weights.npy", weights := dice.integers(-99, 100, 16))
-    pfe("setup opt --length 16 -o master.pfe")
-    pfe("keygen master.pfe weights.npy -o keys.pfe -q")
-    for rows in (10_000, 100_000):
-        print(f"{rows:,} rows", flush=True)
-        table = np.c_[np.arange(rows), dice.integers(-99, 100, (rows, 16))]
-        np.savetxt("rows.csv", table, "%d", ",", header=",".join("iABCDEFGHJKLMNOPQ"))
-        pfe("encrypt master.pfe rows.csv --id-column i -o rows.pfe --force -q")
-        pfe("decrypt keys.pfe rows.pfe -o scores.csv --force -q")
+    command("setup opt --length 16 -o opt.pfe")
+    command("keygen opt.pfe weights.npy -o keys.pfe")
+    for rows in (3_000, 30_000):
+        numbers = np.c_[np.arange(rows), dice.integers(-99, 100, (rows, 16))]
+        np.savetxt("rows.csv", numbers, "%d", ",", header=",".join("iABCDEFGHJKLMNOPQ"))
+        yield both_ways(
+            f"`opt`: {rows:,} rows of 16 columns, with ids",
+            "encrypt opt.pfe rows.csv --id-column i -o rows.pfe --force",
+            "decrypt keys.pfe rows.pfe -o scores.csv --force",
+        )
         scores = np.loadtxt("scores.csv", np.int64, delimiter=",", skiprows=1, usecols=1)
-        assert np.array_equal(scores, table[:, 1:] @ weights)
+        assert np.array_equal(scores, numbers[:, 1:] @ weights)
+
+
+def scoring() -> list[str]:
+    from sklearn.datasets import load_breast_cancer
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    x, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    estimator = make_pipeline(StandardScaler(), LogisticRegression()).fit(x, y)
+    model = pfe.LinearModel.from_sklearn(estimator, x)
+    pfe.save(model, "model.pfe")
+    pfe.save(model.encoder, "encoder.pfe")
+    rows = x.sample(10_000, replace=True, random_state=0)
+    rows.to_csv("rows.csv", index=False)
+    command("setup als --from encoder.pfe -o als.pfe --public public.pfe")
+    command("keygen als.pfe model.pfe -o keys.pfe --force")
+    row = both_ways(
+        "`als`: 10,000 rows of 30 columns, scored by a model",
+        "encrypt public.pfe rows.csv --encoder encoder.pfe -o rows.pfe --force",
+        "decrypt keys.pfe rows.pfe -o scores.csv --force",
+    )
+    scores = np.loadtxt("scores.csv", delimiter=",", skiprows=1, usecols=-1)
+    assert np.abs(scores - estimator.decision_function(rows)).max() <= model.tolerance
+    return row
+
+
+def large_files() -> Iterator[list[str]]:
+    with open("plain", "wb") as file:
+        file.writelines([os.urandom(10**6)] * 1000)
+    command("ecies keygen -o key.pfe")
+    for name, there, back in (
+        ("ecies", "key.pfe", "key.pfe"),
+        ("timelock", "--round 123 --allow-past", f"--signature {SIGNATURE}"),
+    ):
+        yield both_ways(
+            f"`{name}`: a file of 1 GB",
+            f"{name} encrypt {there} plain -o sealed",
+            f"{name} decrypt {back} sealed -o opened",
+        )
+        assert filecmp.cmp("plain", "opened", shallow=False)
+        os.remove("sealed")
+        os.remove("opened")
+
+
+def table() -> str:
+    rows = [*plain_tables(), scoring(), *large_files()]
+    start_up = min(command("inspect public.pfe")[0] for _ in range(5))
+    times = markdown(["Job", "Encrypt", "Peak memory", "Decrypt", "Peak memory"], rows)
+    return f"{times}\n\nA command with almost nothing to do takes {duration(start_up)}."
