@@ -35,8 +35,7 @@ struct Endomorphism<G1, C> {
 
 // The Frobenius map on the twist multiplies by p. That is 6z² on BN254, and -|z| on BLS12-381.
 template <class C>
-class Endomorphism<G2, C> {
-  public:
+struct Endomorphism<G2, C> {
     static constexpr size_t PARTS = lanes::G2_PARTS<C>;
 
     static OwnScalar lambda() {
