@@ -79,6 +79,22 @@ def sums_of_multiples(G):
         yield G.dot(s[0, :9], G.lift(kind, G.zeros(9)))
 
 
+def short_sums_of_multiples(G):
+    edges, dice = ladder_edges(G), np.random.default_rng(6)
+    for kind in ("g1", "g2"):
+        t = G.scalars(dice.integers(-2, 3, (edges.size, 3)))  # as above, and sums that are zero
+        points = G.lift(kind, t)
+        cases = [(G.join(edges[:, None], edges[:, None]), np.s_[:, :2])]
+        cases += [(edges[-3:], np.s_[:rows]) for rows in (23, 24, 25, 26, 27, 29, 31)]
+        cases += [(edges[-4:].reshape(2, 1, 2), np.s_[:40, ::-2])]  # two keys on each row
+        for scalars, some in cases:
+            total = G.dot(scalars, points[some])
+            assert G.encode(total) == G.encode(G.lift(kind, G.dot(scalars, t[some])))
+            yield total
+        s, t = G.random(pfe.SeededRng(b"longest"), (2, 21, 17))
+        yield from (G.dot(s[:, :n], G.lift(kind, t[:, :n])) for n in (16, 17))
+
+
 def small_matrix_products(G):
     dice = np.random.default_rng(3)
     for kind in ("g1", "g2"):  # few distinct points, so that sums meet every special case
@@ -130,6 +146,7 @@ WORK = {
         multiples,
         multiples_without_tables,
         sums_of_multiples,
+        short_sums_of_multiples,
         small_matrix_products,
         mixed_forms,
         decoding,
@@ -164,6 +181,7 @@ def test_lanes_equal_their_twin(name, curve, lanes):
         "mixed_forms",
         "multiples_without_tables",
         "sums_of_multiples",
+        "short_sums_of_multiples",
     ],
 )
 @pytest.mark.parametrize("lanes", ["avx2", "avx512"])

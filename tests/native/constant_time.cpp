@@ -134,12 +134,11 @@ void multiples(pfe_kind kind) {
     }
 }
 
-// Rows long enough for each thread to take a piece, which only the lanes can sum.
-void sums_of_multiples(pfe_kind kind) {
-    constexpr size_t LENGTH = 131;
-    const pfe_array generators = make(kind, 1, LENGTH), points = make(kind, 1, LENGTH);
-    const pfe_array exponents = random_scalars(1, LENGTH, false), s = random_scalars(1, LENGTH);
-    const pfe_array out = make(kind, 1, 1);
+// Only the lanes can sum these.
+void sums_of_multiples(pfe_kind kind, size_t rows, size_t length) {
+    const pfe_array generators = make(kind, rows, length), points = make(kind, rows, length);
+    const pfe_array exponents = random_scalars(rows, length, false);
+    const pfe_array s = random_scalars(rows, length), out = make(kind, rows, 1);
     require(pfe_generator(&call, &generators) == PFE_OK, "generator");
     require(pfe_multiply(&call, &points, &generators, &exponents) == PFE_OK, "public multiples");
     check(pfe_sum_multiples(&call, &out, &s, &points, &generators), out, "sums of multiples");
@@ -175,8 +174,10 @@ int main(int count, char **arguments) {
         multiples(kind);
     const char *lanes = pfe_lanes(call.curve);
     if (lanes) {
-        sums_of_multiples(PFE_G1);
-        sums_of_multiples(PFE_G2);
+        for (const pfe_kind kind : {PFE_G1, PFE_G2}) {
+            sums_of_multiples(kind, 1, 131); // long enough for each thread to take a piece
+            sums_of_multiples(kind, kind == PFE_G1 ? 41 : 17, 2); // enough to share a ladder
+        }
     }
     std::printf("every function ran, with %s\n", lanes ? lanes : "no lanes");
 }

@@ -89,6 +89,7 @@ void after_step(int, siginfo_t *, void *context) {
     kernels.add(sums, COUNT);
     if (planted == Leak::NONE) {
         kernels.window_sums(results, multiples, chosen->count, 2);
+        kernels.shared_ladders(results, multiples, chosen->count, 2, 2 * degree, 2);
         kernels.ladders(results, multiples, chosen->count, 2 * degree, 3);
     }
     if (planted == Leak::BRANCH && points[0][0][0] % 2)

@@ -28,9 +28,11 @@ pfe_status decode(pfe_call *call, const pfe_array &out, const uint8_t *bytes,
 // Whether there are lanes, and so many multiples on one thread repay the ladder's inversions.
 bool repays_ladder(pfe_kind kind, size_t multiples);
 
-// These three need lanes.
+// These four need lanes.
 pfe_status multiply_by_ladder(pfe_call *call, const pfe_array &out, const pfe_array &a,
                               const pfe_array &s);
+pfe_status sum_short_rows(pfe_call *call, const pfe_array &out, const pfe_array &s,
+                          const pfe_array &a, const pfe_array &start);
 pfe_status prepare_pairing(pfe_call *call, const pfe_array &points);
 pfe_status pair(pfe_call *call, const pfe_array &out, const pfe_array *p, const pfe_array *q,
                 size_t terms);

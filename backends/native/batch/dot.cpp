@@ -104,6 +104,10 @@ pfe_status sum_rows(pfe_call *call, const pfe_array &out, const pfe_array &s, co
 pfe_status pfe_sum_multiples(pfe_call *call, const pfe_array *out, const pfe_array *s,
                              const pfe_array *a, const pfe_array *start) {
     namespace batch = pfe::batch;
+    constexpr size_t LONGEST_SHORT_ROW = 16;
+    if (pfe::columns(*a) <= LONGEST_SHORT_ROW &&
+        batch::repays_ladder(out->kind, pfe::rows(*a) / call->threads))
+        return batch::sum_short_rows(call, *out, *s, *a, *start);
     const auto work = out->kind == PFE_G1 ? batch::sum_rows<batch::G1> : batch::sum_rows<batch::G2>;
     return work(call, *out, *s, *a, *start);
 }

@@ -36,6 +36,10 @@ struct PointKernels {
     void (*add)(const Sum *sums, size_t count);
     // For batch/ladder.cpp. For each multiple, `out` gets two points whose sum it is.
     void (*ladders)(void *out, const Multiple *multiples, size_t count, size_t parts, size_t rungs);
+    // For batch/short_dot.cpp. There are `length` columns of `count` multiples, which fill every
+    // lane. Each of the `count` sums is doubled as it climbs, and takes in one from each column.
+    void (*shared_ladders)(void *sums, const Multiple *multiples, size_t count, size_t length,
+                           size_t parts, size_t rungs);
     // For batch/dot.cpp. `sums` has, lane after lane, a point for each window, to which the entries
     // are added. The multiples fill every lane.
     void (*window_sums)(void *sums, const Multiple *multiples, size_t count, size_t windows);

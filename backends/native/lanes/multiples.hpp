@@ -1,5 +1,5 @@
-// The inner loops of batch/ladder.cpp and batch/dot.cpp, which say why no sum here is of equal or
-// opposite points. Constant time.
+// The inner loops of ladder.cpp, short_dot.cpp and dot.cpp in batch/, which say why no sum here is
+// of equal or opposite points. Constant time.
 #pragma once
 
 #include "steps.hpp"
@@ -7,42 +7,59 @@
 
 namespace pfe::lanes {
 
-// Rung i of a ladder takes its digit from the same few bits of each part.
-template <class F>
-typename F::Vector digit_of_rung(const SecretBits<F> &bits, size_t parts, size_t i) {
-    const size_t width = RUNG_BITS / parts;
-    typename F::Vector digit = F::Lane::all(0);
-    for (size_t part = 0; part < parts; part++)
-        digit |= bits.run(part * (256 / parts) + i * width, width) << part * width;
-    return digit;
-}
+// The tables and the secret bits of some multiples, from which each rung picks a term for each.
+template <class T>
+class Rungs {
+    using F = FieldOf<T>;
+    using Table = SignedSums<T, RUNG_BITS>;
+    static constexpr size_t LANES = F::Lane::COUNT;
+
+  public:
+    Rungs(const Multiple *multiples, size_t count, size_t parts)
+        : bundles_(divide_up(count, LANES)), parts_(parts), tables_(bundles_), bits_(bundles_) {
+        for (size_t b = 0; b < bundles_; b++) {
+            auto table = [&](size_t i) { return multiples[i].points; };
+            const Places<F> from = places<F>(b * LANES, count, table);
+            for (size_t entry = 0; entry < Table::ENTRIES; entry++) {
+                Point<T> sum;
+                sum.load(from, int(entry));
+                tables_[b].set(entry, sum);
+            }
+            bits_[b].load(places<F>(b * LANES, count, [&](size_t i) { return multiples[i].bits; }));
+        }
+    }
+
+    // A rung takes its digit from the same few bits of each part.
+    void pick(Point<T> &term, size_t bundle, size_t rung) {
+        const size_t width = RUNG_BITS / parts_;
+        typename F::Vector digit = F::Lane::all(0);
+        for (size_t part = 0; part < parts_; part++)
+            digit |= bits_[bundle].run(part * (256 / parts_) + rung * width, width) << part * width;
+        tables_[bundle].pick(term, digit);
+    }
+
+  private:
+    size_t bundles_, parts_;
+    Scratch<Table> tables_;
+    Scratch<SecretBits<F>> bits_;
+};
 
 template <class T>
 [[gnu::noinline]] void climb(void *out, const Multiple *multiples, size_t count, size_t parts,
                              size_t rungs) {
     using F = FieldOf<T>;
-    using Table = SignedSums<T, RUNG_BITS>;
     constexpr size_t LANES = F::Lane::COUNT, POINT_BYTES = 2 * DEGREE<T> * F::Curve::FIELD_BYTES;
     const size_t bundles = divide_up(count, LANES);
-    Scratch<Table> tables(bundles);
-    Scratch<SecretBits<F>> bits(bundles);
+    Rungs<T> ladder(multiples, count, parts);
     Scratch<Point<T>> totals(bundles), terms(bundles);
-    for (size_t b = 0; b < bundles; b++) {
-        bits[b].load(places<F>(b * LANES, count, [&](size_t i) { return multiples[i].bits; }));
-        const auto from =
-            places<F>(b * LANES, count, [&](size_t i) { return multiples[i].points; });
-        for (size_t entry = 0; entry < Table::ENTRIES; entry++) {
-            terms[b].load(from, int(entry));
-            tables[b].set(entry, terms[b]);
-        }
-        tables[b].pick(totals[b], digit_of_rung(bits[b], parts, rungs - 1));
-    }
+    for (size_t b = 0; b < bundles; b++)
+        ladder.pick(totals[b], b, rungs - 1);
     Steps<T> steps(bundles);
     for (size_t rung = rungs - 1; rung-- > 0;) {
         for (size_t i = 0; i < RUNG_BITS / parts; i++)
             steps.twice(totals.data(), bundles);
         for (size_t b = 0; b < bundles; b++)
-            tables[b].pick(terms[b], digit_of_rung(bits[b], parts, rung));
+            ladder.pick(terms[b], b, rung);
         if (rung > 0)
             steps.add(totals.data(), terms.data(), bundles);
     }
@@ -58,6 +75,41 @@ template <class T>
 template <class T>
 void ladders(void *out, const Multiple *multiples, size_t count, size_t parts, size_t rungs) {
     climb<T>(out, multiples, count, parts, rungs);
+    wipe_stack();
+}
+
+template <class T>
+[[gnu::noinline]] void climb_together(void *sums, const Multiple *multiples, size_t count,
+                                      size_t length, size_t parts, size_t rungs) {
+    using F = FieldOf<T>;
+    constexpr size_t LANES = F::Lane::COUNT, POINT_BYTES = 2 * DEGREE<T> * F::Curve::FIELD_BYTES;
+    const size_t bundles = count / LANES;
+    auto places_of = [&](size_t bundle) {
+        return places<F>(bundle * LANES, count,
+                         [&](size_t i) { return static_cast<char *>(sums) + i * POINT_BYTES; });
+    };
+    Rungs<T> ladder(multiples, length * count, parts);
+    Scratch<Point<T>> totals(bundles), terms(bundles);
+    for (size_t b = 0; b < bundles; b++)
+        totals[b].load(places_of(b));
+    Steps<T> steps(bundles);
+    for (size_t rung = rungs; rung-- > 0;) {
+        for (size_t column = 0; column < length; column++) {
+            for (size_t b = 0; b < bundles; b++)
+                ladder.pick(terms[b], column * bundles + b, rung);
+            steps.add(totals.data(), terms.data(), bundles);
+        }
+        for (size_t i = 0; rung > 0 && i < RUNG_BITS / parts; i++)
+            steps.twice(totals.data(), bundles);
+    }
+    for (size_t b = 0; b < bundles; b++)
+        totals[b].store(places_of(b));
+}
+
+template <class T>
+void shared_ladders(void *sums, const Multiple *multiples, size_t count, size_t length,
+                    size_t parts, size_t rungs) {
+    climb_together<T>(sums, multiples, count, length, parts, rungs);
     wipe_stack();
 }
 

@@ -26,6 +26,8 @@ from .library import check_lanes_setting, interface, message_of, obstacle, open_
 _LONG = 100_000
 _LIGHT, _SUM, _HEAVY = 0.1, 3, 500
 _LEAST_TERMS = 8  # in a sum of multiples, to repay the joining of its windows
+_LEAST_SUMS = 24  # that are shorter, for each thread, to repay the inversions of their ladder
+_USES_FOR_TABLES = 16  # of each point in those, from which tables of its multiples are quicker
 
 
 @functools.lru_cache(1024)
@@ -191,13 +193,15 @@ class NativeGroup(BatchGroup):
     def sum_multiples_kernel(self, out: Array, s: Array, a: Array) -> None:
         length = a.shape[-1]
         has_tables = a.tables is not None and a.tables.purpose == "multiples"
-        is_worth_it = length >= _LEAST_TERMS and a.kind != "gt" and not has_tables
-        if not (is_worth_it and self._lib.pfe_lanes(self._curve)):
+        are_many = length > 1 and out.size >= _LEAST_SUMS * self.threads
+        share_a_ladder = are_many and out.size * length < _USES_FOR_TABLES * a.size
+        is_worth_it = (length >= _LEAST_TERMS or share_a_ladder) and a.kind != "gt"
+        if has_tables or not (is_worth_it and self._lib.pfe_lanes(self._curve)):
             super().sum_multiples_kernel(out, s, a)
             return
         start = self.lift(a.kind, self.random(SystemRng(), ()))
         s, a = s.broadcast((*out.shape, length)), a.broadcast((*out.shape, length))
-        self._run(self._lib.pfe_sum_multiples, a.size * _HEAVY / 5, out, s, a, start)
+        self._run(self._lib.pfe_sum_multiples, a.size * _HEAVY / 2, out, s, a, start)
 
     def combine_kernel(self, out: Array, a: Array, weights: Integers) -> None:
         data = self._ffi.cast("void *", weights.ctypes.data)

@@ -87,7 +87,7 @@ pfe_status pfe_invert(pfe_call *call, const pfe_array *out, const pfe_array *s);
 /* Row by row: out has a last axis of length 1. */
 pfe_status pfe_dot(pfe_call *call, const pfe_array *out, const pfe_array *s, const pfe_array *t);
 /* out = Σ s·a in G1 or G2, only for a curve that has lanes. The points of a are public. `start` is
- * one point of that group, drawn at random after all else: see batch/dot.cpp. */
+ * one point of that group, drawn at random after all else: see batch/dot.cpp and short_dot.cpp. */
 pfe_status pfe_sum_multiples(pfe_call *call, const pfe_array *out, const pfe_array *s,
                              const pfe_array *a, const pfe_array *start);
 /* out = Σ weight·a, for public integers. Public, unless a holds scalars. */

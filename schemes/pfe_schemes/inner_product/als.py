@@ -50,4 +50,5 @@ class Als(PublicInnerProduct[Secret]):
         G, (sy, ty), (C, D, E) = self.G, key, ciphertext
         if sy.kind == "g2":  # see als_keys.py
             return Logarithm(G.pair((y.dot(E), G.generator("g2")[None]), (-C, sy), (-D, ty)))
-        return Logarithm((y.dot(E) - sy * C - ty * D)[..., 0])  # [x·y]₁
+        mask = G.dot(G.join(sy, ty), G.join(C, D))  # sy·C + ty·D
+        return Logarithm((y.dot(E) - mask)[..., 0])  # [x·y]₁

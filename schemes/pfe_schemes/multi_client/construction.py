@@ -44,7 +44,7 @@ class Mcfe(Construction[None]):
 
     def encrypt(self, S: Array, U: Array, x: Array) -> Array:
         """Cᵢ = [xᵢ]₁ + U·Sᵢᵀ."""
-        return self.G.lift("g1", x) + S[:, 0] * U[:, :1] + S[:, 1] * U[:, 1:]
+        return self.G.lift("g1", x) + self.G.dot(S, U[:, None])[..., 0]
 
     def part_of_total(self, S: Array, y: Array) -> Array:
         """Pᵢ = yᵢ·Sᵢ, for each row yᵢ. The key is D = Σ Pᵢ."""
@@ -56,7 +56,8 @@ class Mcfe(Construction[None]):
 
     def decrypt(self, D: Array, C: Array, U: Array, weights: Integers) -> Array:
         """V = Σ C·weights − U·Dᵀ = [results]₁. C has a row of terms for each row of D."""
-        masks = D[..., 0::2] * U[..., :1] + D[..., 1::2] * U[..., 1:]
+        in_pairs = D.reshape(*D.shape[:-1], D.shape[-1] // 2, 2)
+        masks = self.G.dot(in_pairs, U[..., None, :])[..., 0]
         return self.G.combine(C, weights[..., None, :]) - masks
 
 
