@@ -18,7 +18,7 @@ _ROWS_FOR_LONG_KEYS = 64
 _ROWS_TO_PACK = 96  # in a block, which repay its check
 _MULTIPLES_A_LANE = 256  # by a key's scalars, which then share their inversions well
 _MULTIPLES_A_PAIR = 4  # take about as long
-_SEARCHES_A_LANE = 16
+_SEARCHES_A_LANE = 64
 _WEIGHTS: dict[Purpose, dict[str, int]] = {"pairing": {"g2": 1}, "multiples": {"g1": 1, "g2": 2}}
 
 

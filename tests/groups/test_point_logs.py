@@ -7,6 +7,7 @@ import pytest
 
 import pfe_framework as pfe
 from lanes import BACKENDS
+from pfe_framework import stream
 from pfe_framework._core.groups import logs as module
 from pfe_framework._functional.pipeline.outlook import Outlook
 from pfe_framework.plugin import discrete_logs
@@ -67,24 +68,37 @@ def built(monkeypatch):
     ("results", "logs", "sizes"),
     [
         (1100, [10**7] * 100, [10**5]),
-        (10**9, [10**6] * 100, [80_000]),
-        (10**9, [10**6] * 15, []),
+        (10**9, [10**6] * 50, [160_000]),
+        (10**9, [10**6] * 31, []),
         (100, [10**7] * 100, []),
         (1100, [10**12] * 40 + [3] * 60, []),
     ],
-    ids=["the rest", "64 times the sample", "too few", "none left", "outliers"],
+    ids=["the rest", "512 times the sample", "too few", "none left", "outliers"],
 )
 def test_a_tile_sizes_the_table_for_later_results(built, results, logs, sizes):
     Outlook(results, 0).after(len(logs), np.array(logs), pfe.group("blst").generator("g1"))
     assert built == sizes
 
 
-def test_many_far_results_get_their_table_early(built):
+def test_short_runs_add_up_to_a_sample(built):
+    outlook, base = Outlook(10**9, 0), pfe.group("blst").generator("g1")
+    for _ in range(4 + 32):
+        outlook.after(8, np.full(8, 2**18), base)
+    assert built == [2**16, math.isqrt(2**35)]
+
+
+@pytest.mark.parametrize("streamed", [False, True])
+def test_many_far_results_get_their_table_early(built, streamed):
     als, rows, size = pfe.scheme("als", backend="blst", threads=1), 2000, 10**7
     master, zeros = als.setup(12), [0] * 11  # too long for packing to pay
     ciphertexts = pfe.concatenate([als.encrypt(master, [[size, *zeros]] * 100)] * (rows // 100))
-    assert als.decrypt(als.keygen(master, [1, *zeros]), ciphertexts).tolist() == [size] * rows
-    assert built[0] == pytest.approx(math.sqrt(rows * size), rel=0.1)
+    key = als.keygen(master, [1, *zeros])
+    if streamed:
+        results = np.concatenate([block.values for block in stream.decrypt(als, key, ciphertexts)])
+    else:
+        results = als.decrypt(key, ciphertexts)
+    assert results.tolist() == [size] * rows
+    assert built[0] == pytest.approx(math.sqrt(rows * size), rel=0.03)
 
 
 def test_blst_needs_no_pairing(monkeypatch):

@@ -127,7 +127,7 @@ def expect_logs(base: Array, total: float) -> None:
     With a table that grows a step at a time, they would take about twice as long.
     """
     size = min(int(math.sqrt(total)), largest_table(base.group))
-    if size > 2 * _FIRST_SIZE and size > 2 * cached_table_size(base):
+    if size > 2 * _FIRST_SIZE and size > 1.5 * cached_table_size(base):
         build_table(base, size)
 
 

@@ -1,6 +1,6 @@
 """One block of ciphertexts against the keys: tiles, and their discrete logs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ from ..batches import Ciphertext, Key
 from ..codec import Contents
 from ..family import SomeFamily, Tile
 from ..forms import Clear
-from .outlook import Outlook
+from .outlook import FIRST_SAMPLE, Outlook
 
 _Index = tuple[slice, None] | None
 
@@ -90,8 +90,6 @@ class Search:
             if miss:
                 return Outcome(logs, found, (rows.start + miss[0], columns.start + miss[1]))
             advance(outcome.logs.size)
-            if self.outlook and not base.shape:
-                self.outlook.after(outcome.logs.size, outcome.logs[outcome.found], base)
         return Outcome(logs, found)
 
     def _tiles(
@@ -151,37 +149,45 @@ class Search:
         return values, base
 
     def _logs(self, tile: Tile[Clear], values: Array, base: Array) -> Outcome:
-        construction = self.keys.setup.construction
-        group = construction.G
+        group = self.keys.setup.construction.G
         if len(values.shape) > 2:  # each key gives several results
             shape = len(values), values.size // len(values)
             base = base.broadcast(values.shape).reshape(*shape) if base.shape else base
             values = values.reshape(*shape)
-        if self.stop_at_miss:
-            return self._logs_in_order(values, base)
-        low, high, reused = self.bounds.low, self.bounds.high, not construction.base_varies
-        if (absent := self.family.absent(tile)) is None:
-            return Outcome(*discrete_logs(values, base, low, high, reused=reused))
-        # A miss would cost a search of all the bounds, so these become the first value searched.
-        absent = absent.repeat(self.keys._results_each, axis=-1)
-        weights = np.stack([~absent, absent * min(max(low, 0), high)], axis=-1)
-        values = group.combine(group.join(values[..., None], base[..., None]), weights)
-        logs, found = discrete_logs(values, base, low, high, reused=reused)
-        return Outcome(logs, found & ~absent)
+        if self.stop_at_miss:  # each miss costs a search of all the bounds
+            return self._logs_in_runs(values, base, planner.searches(group, values.size))
+        if (absent := self.family.absent(tile)) is not None:
+            # So that these do not miss, they become the first value searched.
+            absent = absent.repeat(self.keys._results_each, axis=-1)
+            first = min(max(self.bounds.low, 0), self.bounds.high)
+            weights = np.stack([~absent, absent * first], axis=-1)
+            values = group.combine(group.join(values[..., None], base[..., None]), weights)
+            logs, found = self._search(values, base)
+            return Outcome(logs, found & ~absent)
+        is_long = values.size > 4 * FIRST_SAMPLE
+        if is_long and self.outlook and self.outlook.is_blind and not base.shape:
+            runs = slice(0, FIRST_SAMPLE), slice(FIRST_SAMPLE, values.size)
+            return self._logs_in_runs(values, base, runs)
+        return Outcome(*self._search(values, base))
 
-    def _logs_in_order(self, values: Array, base: Array) -> Outcome:
-        """Ends soon after the first miss, since each costs a search of all the bounds."""
-        construction, shape = self.keys.setup.construction, values.shape
-        low, high, reused = self.bounds.low, self.bounds.high, not construction.base_varies
+    def _logs_in_runs(self, values: Array, base: Array, runs: Iterable[slice]) -> Outcome:
+        """Searches the values in row order. With `stop_at_miss`, no run follows a miss."""
+        shape = values.shape
         logs, found = np.empty(values.size, np.int64), np.empty(values.size, np.bool_)
-        values, shared = values.reshape(values.size), base.size == 1
-        bases = base.reshape() if shared else base.broadcast(shape).reshape(values.size)
+        values = values.reshape(values.size)
+        if base.shape:
+            base = base.reshape() if base.size == 1 else base.broadcast(shape).reshape(values.size)
         miss = None
-        for run in planner.searches(construction.G, values.size):
-            logs[run], found[run] = discrete_logs(
-                values[run], bases if shared else bases[run], low, high, reused=reused
-            )
-            if not found[run].all():
+        for run in runs:
+            logs[run], found[run] = self._search(values[run], base[run] if base.shape else base)
+            if self.stop_at_miss and not found[run].all():
                 miss = divmod(run.start + int(found[run].argmin()), shape[-1])
                 break
         return Outcome(logs.reshape(shape), found.reshape(shape), miss)
+
+    def _search(self, values: Array, base: Array) -> tuple[Integers, Flags]:
+        reused = not self.keys.setup.construction.base_varies
+        logs, found = discrete_logs(values, base, self.bounds.low, self.bounds.high, reused=reused)
+        if self.outlook and not base.shape:
+            self.outlook.after(logs.size, logs[found], base)
+        return logs, found
