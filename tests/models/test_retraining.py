@@ -223,6 +223,14 @@ def test_a_sample_of_which_the_encoder_takes_no_row():
         refit(one_hot(FEWER), one_hot(CITIES), CITIES[CITIES.city == "Graz"])
 
 
+def test_a_refit_may_be_about_four_times_as_steep():
+    estimator, x = cancer(569)
+    old, first = from_sklearn(estimator, x), estimator[-1].coef_
+    for factors in np.random.default_rng(0).uniform(3.5, 4, (20, 30)):
+        estimator[-1].coef_ = first * factors
+        assert from_sklearn(estimator, x, after=old).error_bound <= old.tolerance
+
+
 def test_a_refit_that_is_too_steep_for_the_encoder_names_a_tolerance_that_fits():
     estimator, x = cancer(200)
     old = from_sklearn(estimator, x)

@@ -80,6 +80,20 @@ def test_it_holds_to_the_corners_of_the_ranges(case, noise):
     assert errors.max() <= model.tolerance
 
 
+@pytest.mark.parametrize("case", [discriminant, nearly_equal_columns, one_very_rich_person])
+def test_the_bound_holds_at_the_corner_where_the_weights_all_err_one_way(case):
+    estimator, x = case()
+    model = from_sklearn(estimator, x, noise=False)
+    low, high = np.transpose(list(model.encoder.ranges.values()))
+
+    def errors(rows):
+        return model.clear_scores(rows) - scores_of(estimator, rows)
+
+    rises = errors(np.where(np.eye(len(low)), high, low)) > errors(low[None])
+    worst = np.abs(errors(np.where([rises, ~rises], high, low))).max()
+    assert model.error_bound / 10 < worst <= model.error_bound <= model.tolerance
+
+
 def test_the_defaults():
     assert from_sklearn(pipeline().fit(X, RISK > 0), X).tolerance == 0.02
     estimator, x = outputs_of_unlike_sizes()

@@ -163,18 +163,23 @@ class _Attempt:
         reach = self._limits.reach(self._offsets) * encoder._scales + rounding
         return np.append(reach, 1), np.append(rounding, 0)
 
-    def _bound(self, encoder: Encoder, forms: Forms, scale: float, room: float = 1) -> float:
+    def _bound(self, encoder: Encoder, forms: Forms, scale: float) -> float:
         reach, rounding = self._extent(encoder)
-        errors = room * forms.input_error(reach, rounding) + forms.weight_error(reach) / scale
-        return float(errors.max())
+        return float((forms.input_error(reach, rounding) + forms.weight_error(reach, scale)).max())
+
+    def _later_bound(self, encoder: Encoder, forms: Forms, scale: float) -> float:
+        """Returns the bound to expect of a later version that is as steep as the plan allows."""
+        reach, rounding = self._extent(encoder)
+        of_inputs = self._plan.room * forms.input_error(reach, rounding)
+        return float((of_inputs + forms.later_weight_error(reach) / scale).max())
 
     def _error(self, encoder: Encoder, forms: Forms, scale: float) -> float:
         """Returns the error that the plan expects. A scale of infinity rounds no weight."""
         if self._plan.is_proved:
-            return self._bound(encoder, forms, scale, self._plan.room)
+            later = self._later_bound(encoder, forms, scale) if self._kept is None else 0
+            return max(self._bound(encoder, forms, scale), later)
         rows, exact = self._trial
-        rounded = forms if scale == math.inf else forms.rounded(scale)
-        errors = np.abs(rounded.scores(np.rint(encoder._scaled(rows))) - exact)
+        errors = np.abs(forms.rounded(scale).scores(np.rint(encoder._scaled(rows))) - exact)
         return _MARGIN * self._plan.room * float(errors.max())
 
     def _leaves_enough(self, encoder: Encoder, forms: Forms) -> bool:

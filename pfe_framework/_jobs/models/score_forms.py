@@ -26,6 +26,9 @@ class Forms(ABC):
     weights: Any
 
     def rounded(self, scale: float) -> Self:
+        """A scale of infinity rounds no weight."""
+        if scale == np.inf:
+            return self
         return replace(self, weights=np.rint(self.weights * scale) / scale)
 
     def sizes(self) -> Self:
@@ -48,8 +51,12 @@ class Forms(ABC):
         """Returns a bound on how far all rounding but that of `weights` moves each score."""
         return self.largest(reach + rounding) - self.largest(reach)
 
-    def weight_error(self, reach: Reals) -> Reals:
-        """Returns a bound on the integer steps by which rounding `weights` moves each score."""
+    def weight_error(self, reach: Reals, scale: float) -> Reals:
+        """Returns a bound on how far rounding `weights` to this scale moves each score."""
+        return replace(self, weights=self.rounded(scale).weights - self.weights).largest(reach)
+
+    def later_weight_error(self, reach: Reals) -> Reals:
+        """Returns the integer steps to allow for that in a later version, with other weights."""
         return replace(self, weights=np.where(self.weights, 0.5, 0)).largest(reach)
 
 
@@ -65,9 +72,13 @@ class LinearForms(Forms):
         return z @ self.weights.T
 
     @override
-    def weight_error(self, reach: Reals) -> Reals:
-        """Counts weights of zero too, since a later version may use their columns."""
-        return np.full(len(self.weights), reach.sum() / 2)
+    def later_weight_error(self, reach: Reals) -> Reals:
+        """Allows every column its mean, and the sum three standard deviations more.
+
+        Rounding moves a weight by a size that is uniform from 0 to 1/2.
+        """
+        likely = reach.sum() / 4 + 3 * np.sqrt((reach**2).sum() / 48)
+        return np.full(len(self.weights), min(likely, reach.sum() / 2))
 
 
 class DenseForms(Forms):
