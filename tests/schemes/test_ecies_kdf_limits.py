@@ -72,6 +72,11 @@ def test_a_key_at_the_limit_asks_for_its_passphrase(case):
         ecies.secret_key(AT_THE_LIMIT[case])
 
 
+def test_a_costly_key_is_refused_where_a_public_one_is_needed():
+    with pytest.raises(pfe.FormatError, match=f"the limit is {ITERATIONS}"):
+        ecies.public_key(pkcs8(PBKDF2, 2**31 - 1))
+
+
 def test_a_key_whose_cost_cannot_be_read_is_refused():
     cheap, costly = pem(pkcs8(PBKDF2, 1)), pem(pkcs8(PBKDF2, 2**31)[:40])
     with pytest.raises(pfe.FormatError, match="damaged"):

@@ -54,6 +54,12 @@ def _der_values(data: bytes, count: int) -> list[bytes]:
     return values
 
 
+def may_be_encrypted(der: bytes) -> bool:
+    """An encrypted key starts with a sequence, where a plain one has its version."""
+    (fields,) = _der_values(der, 1)
+    return fields.startswith(b"\x30")
+
+
 def check_pkcs8(der: bytes) -> None:
     """Checks an EncryptedPrivateKeyInfo, of RFC 5958."""
     (info,) = _der_values(der, 1)

@@ -57,18 +57,26 @@ def _decrypted(load: Callable[..., Any], data: bytes, what: str, passphrase: Pas
 def _pkcs8_keys(data: bytes) -> list[bytes]:
     """Returns the encrypted keys in PEM or DER. OpenSSL's older form of PEM has a fixed cost."""
     if PEM_MARK not in data:
-        return [data]
+        return [data] if kdf_limits.may_be_encrypted(data) else []
     bodies = _PKCS8_SECRET.findall(data)
     return [base64.b64decode(b"".join(body.split()), validate=True) for body in bodies]
 
 
-def _load_secret(load: Callable[..., Any], data: bytes, what: str, passphrase: Passphrase) -> Any:
-    with _parsing(what), contextlib.suppress(TypeError):  # by which it asks for a passphrase
-        return load(data, None)
+def _load_plain(load: Callable[..., Any], data: bytes, what: str) -> Any:
+    """Returns a secret key, or None if it is encrypted.
+
+    The cost is checked first, since some releases of cryptography try an empty passphrase.
+    """
     with _parsing(what):
         for der in _pkcs8_keys(data):
             kdf_limits.check_pkcs8(der)
-    return _decrypted(load, data, what, passphrase)
+        with contextlib.suppress(TypeError):  # by which it asks for a passphrase
+            return load(data, None)
+    return None
+
+
+def _load_secret(load: Callable[..., Any], data: bytes, what: str, passphrase: Passphrase) -> Any:
+    return _load_plain(load, data, what) or _decrypted(load, data, what, passphrase)
 
 
 def _certified_key(data: bytes) -> Any:
@@ -120,8 +128,7 @@ def _read_der(data: bytes, secret: bool, passphrase: Passphrase) -> Any:
         return public
     if secret:
         return _load_secret(serialization.load_der_private_key, data, "DER key", passphrase)
-    with _parsing("DER key"), contextlib.suppress(TypeError):
-        serialization.load_der_private_key(data, None)
+    _load_plain(serialization.load_der_private_key, data, "DER key")
     raise secret_given("a secret key")
 
 
