@@ -87,7 +87,7 @@ install(FILES "${blst_source}/LICENSE" DESTINATION pfe_backends/native RENAME LI
 # Gives a backend the fast methods of native/batch, over its host's arithmetic and lanes for a curve.
 # The lanes' own files come last: native/lanes/all.hpp says why.
 file(GLOB batch CONFIGURE_DEPENDS native/batch/*.cpp)
-function(add_batches name host curve)
+function(add_batches name host curve lanes)
   target_sources(${name}_kernels PRIVATE ${batch} native/lanes/choice.cpp)
   target_compile_definitions(${name}_kernels PRIVATE ${host} PFE_CURVE=${curve})
   set(target "${CMAKE_OSX_ARCHITECTURES}")
@@ -95,21 +95,24 @@ function(add_batches name host curve)
     set(target "${CMAKE_SYSTEM_PROCESSOR}")
   endif()
   if(target MATCHES "^(x86_64|amd64|AMD64)$")
-    target_sources(${name}_kernels PRIVATE native/lanes/avx2.cpp native/lanes/avx512.cpp)
+    foreach(lane IN LISTS lanes)
+      target_sources(${name}_kernels PRIVATE native/lanes/${lane}.cpp)
+    endforeach()
     target_compile_definitions(${name}_kernels PRIVATE PFE_X86_LANES)
   endif()
 endfunction()
 set_source_files_properties(native/lanes/avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
 set_source_files_properties(native/lanes/avx512.cpp PROPERTIES COMPILE_OPTIONS -mavx512f)
+set_source_files_properties(native/lanes/ifma.cpp PROPERTIES COMPILE_OPTIONS "-mavx512ifma;-mavx512vl")
 
 # blst's field functions are hidden symbols, so they must be in the same library as the kernels.
 file(GLOB blst_sources CONFIGURE_DEPENDS native/blst/*.cpp)
 add_backend(blst SOURCES ${blst_sources} native/common/host_memory.cpp WITH blst)
-add_batches(blst PFE_BLST_HOST Bls12381)
+add_batches(blst PFE_BLST_HOST Bls12381 "avx2;avx512;ifma")
 
 file(GLOB kernels CONFIGURE_DEPENDS native/kernels/*.cpp)
 add_backend(portable SOURCES ${kernels} native/engines/cpu.cpp native/common/host_memory.cpp)
-add_batches(portable PFE_OWN_HOST Bn254)
+add_batches(portable PFE_OWN_HOST Bn254 "avx2;avx512")
 
 if("$ENV{PFE_CHECKING}")
   add_backend(checking SOURCES ${kernels} native/engines/checking.cpp)

@@ -11,7 +11,8 @@ import pytest
 import pfe_framework as pfe
 from pfe_backends.native import library
 
-PATHS = {"none": "scalar", "avx2": "AVX2 lanes", "avx512": "AVX-512 lanes"}
+LANES = {"avx2": "AVX2 lanes", "avx512": "AVX-512 lanes", "ifma": "AVX-512 IFMA lanes"}
+PATHS = {"none": "scalar", **LANES}
 BACKENDS = {"bls12-381": "blst", "bn254": "portable"}
 
 
@@ -27,6 +28,8 @@ def _group(lanes, curve, threads):
 
 
 def group_with(lanes, curve="bls12-381", threads=1):
+    if (lanes, curve) == ("ifma", "bn254"):
+        pytest.skip("BN254 has no IFMA lanes")
     group = _group(lanes, curve, threads)
     if group.code_path != PATHS[lanes]:
         assert list(PATHS.values()).index(group.code_path) < list(PATHS).index(lanes)

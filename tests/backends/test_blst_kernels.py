@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pfe_framework as pfe
-from lanes import group_with
+from lanes import PATHS, group_with
 from pfe_framework.plugin import Basis, Tiling, discrete_logs
 from stock_blst import StockGroup
 
@@ -17,9 +17,7 @@ POINTS = pytest.mark.parametrize("kind", ["g1", "g2"])
 PAIRING_FORMS = {"fresh": (1, None), "lines": (2, 1), "merged": (100, 2)}
 
 
-@pytest.fixture(
-    params=["as chosen, 1 thread", "none, 3 threads", "avx2, 3 threads", "avx512, 3 threads"]
-)
+@pytest.fixture(params=["as chosen, 1 thread", *(f"{lanes}, 3 threads" for lanes in PATHS)])
 def G(request):
     lanes = request.param.split(",")[0]
     return pfe.group("blst", threads=1) if lanes == "as chosen" else group_with(lanes, threads=3)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import pfe_framework as pfe
-from lanes import BACKENDS, group_with
+from lanes import BACKENDS, LANES, group_with
 from pfe_framework.plugin import discrete_logs
 
 CURVE_PARAMETERS = {"bls12-381": 0xD201000000010000, "bn254": 0x44E992B44A6909F1}
@@ -165,7 +165,7 @@ def results(name, lanes, curve, threads=1):
     return [G.encode(a) for a in WORK[name](G)]
 
 
-@pytest.mark.parametrize("lanes", ["avx2", "avx512"])
+@pytest.mark.parametrize("lanes", LANES)
 @pytest.mark.parametrize("curve", BACKENDS)
 @pytest.mark.parametrize("name", WORK)
 def test_lanes_equal_their_twin(name, curve, lanes):
@@ -184,13 +184,13 @@ def test_lanes_equal_their_twin(name, curve, lanes):
         "short_sums_of_multiples",
     ],
 )
-@pytest.mark.parametrize("lanes", ["avx2", "avx512"])
+@pytest.mark.parametrize("lanes", LANES)
 def test_threads_share_the_lanes_work(name, curve, lanes):
     assert results(name, lanes, curve, 3) == results(name, "none", curve)
 
 
 @pytest.mark.parametrize("curve", BACKENDS)
-@pytest.mark.parametrize("lanes", ["avx2", "avx512"])
+@pytest.mark.parametrize("lanes", LANES)
 @pytest.mark.parametrize(("kind", "count"), [("g1", 257), ("g2", 129)])
 def test_a_ladder_is_cut_into_pieces(kind, count, curve, lanes):
     G = group_with(lanes, curve)
@@ -202,4 +202,4 @@ def test_a_misspelt_choice_of_lanes_is_refused(python):
     code = "import pfe_framework as pfe; print(pfe.group('blst').code_path)"
     assert python("-c", code, env={"PFE_LANES": "none"}).stdout == "scalar\n"
     done = python("-c", code, env={"PFE_LANES": "off"}, check=False)
-    assert "PFE_LANES is 'off'; set it to none, avx2 or avx512" in done.stderr
+    assert "PFE_LANES is 'off'; set it to none, avx2, avx512 or ifma" in done.stderr

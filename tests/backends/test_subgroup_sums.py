@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pfe_framework as pfe
-from lanes import group_with
+from lanes import PATHS, group_with
 from pfe_backends.py_ecc.curves import PARAMETERS
 from pfe_backends.py_ecc.points import Points, _square_root
 from pfe_framework._core.groups.hints import decode_with_hints, hints_of
@@ -16,7 +16,7 @@ COUNT = 200  # enough for sums
 GROUPS = pytest.mark.parametrize(
     ("curve", "degree"), [("bls12-381", 1), ("bls12-381", 2), ("bn254", 2)]
 )
-LANES = pytest.mark.parametrize("lanes", ["none", "avx2", "avx512"])
+LANES = pytest.mark.parametrize("lanes", PATHS)
 
 
 def law_of(curve, degree):

@@ -3,7 +3,7 @@
  * Here a value's bound is an exact polynomial in unknowns of bound 1, so that Karatsuba's
  * cancellations count. The kernels never branch on an element, so one run of each path covers all
  * inputs. It prints the largest bounds met, or fails. An argument plants a formula that is too
- * large. LANE_COUNT and LANE_REGISTERS are those of the real lane.
+ * large. CURVE, LIMBS, LANE_COUNT and LANE_REGISTERS are those of the real lane.
  */
 #include "lanes/all.hpp"
 
@@ -91,6 +91,12 @@ struct Proving {
     static constexpr Vector all(int64_t) { return Vector{}; }
     static Vector multiply(Vector a, Vector) { return a; }
     static Vector multiply_low(Vector a, Vector) { return a; }
+    static Vector add_low(Vector sum, Vector, Vector) { return sum; }
+    static Vector add_high(Vector sum, Vector, Vector) { return sum; }
+    template <int>
+    static Vector signed_shift(Vector a) {
+        return a;
+    }
     static void pin(Vector &) {}
     static Vector when_zero(Vector a) { return a; }
     template <int...>
@@ -103,9 +109,10 @@ struct Proving {
     static void scatter(const std::array<const void *, COUNT> &, int, const Vector *) {}
 };
 
-template <class C>
+using C = CURVE;
+using F = LIMBS<C, Proving>;
+
 void plant(const std::string &fault) {
-    using F = LimbField<C, Proving>;
     auto a = one<lanes::Fp<F>>();
     if (fault == "limbs")
         tidy(a, scaled<F::MOST_LIMB_BOUND>(a) - one<lanes::Fp<F>>());
@@ -114,10 +121,8 @@ void plant(const std::string &fault) {
 }
 
 // Every loop takes at least three turns, or two where it starts from a value of bound 1.
-template <class C>
-void run(const std::string &fault) {
-    plant<C>(fault);
-    const Kernels kernels = kernels_for<C, Proving>();
+void run() {
+    const Kernels kernels = kernels_for<F>();
     std::vector<char> memory(kernels.merged_size);
     void *any = memory.data();
     for (const bool complete : {false, true})
@@ -148,13 +153,13 @@ void run(const std::string &fault) {
     kernels.inverse_roots(any, 1);
     uint64_t fingerprints[12 * Proving::COUNT];
     kernels.walk(fingerprints, std::size(fingerprints), any, any);
-    std::printf("limbs %ld, columns %ld\n", largest[Radix<C>::MOST_LIMB_BOUND],
-                largest[Radix<C>::MOST_COLUMN_BOUND]);
+    std::printf("limbs %ld, columns %ld\n", largest[F::MOST_LIMB_BOUND],
+                largest[F::MOST_COLUMN_BOUND]);
 }
 
 } // namespace
 
 int main(int count, char **arguments) {
-    const bool is_bn = std::string(arguments[1]) == "bn254";
-    (is_bn ? run<Bn254> : run<Bls12381>)(count > 2 ? arguments[2] : "");
+    plant(count > 1 ? arguments[1] : "");
+    run();
 }

@@ -1,26 +1,25 @@
-// The functions of lanes/limbs.hpp, exported for ctypes. LANE_FILE and LANE name the lane.
+// The functions of a form of limbs, exported for ctypes. LANE_FILE, LANE, LIMBS and CURVE say
+// which.
 #include LANE_FILE
-#include "lanes/limbs.hpp"
+#include "lanes/long_limbs.hpp"
+#include "lanes/short_limbs.hpp"
 
 #include <cstring>
 
 using namespace pfe;
 using namespace pfe::lanes;
 
-namespace {
-
-template <class C>
-void operate(void *out, const void *in) {
-    using F = LimbField<C, LANE>;
+extern "C" void lane_operations(void *out, const void *in) {
+    using F = LIMBS<CURVE, LANE>;
     struct {
-        typename F::Limbs a, b, c, d;
-        typename F::Columns t;
-        typename F::Words words;
+        F::Limbs a, b, c, d;
+        F::Columns t;
+        F::Words words;
     } x;
     struct {
-        typename F::Columns product, sum, square, re, im;
-        typename F::Limbs reduced, tidied, loaded;
-        typename F::Words stored;
+        F::Columns product, sum, square, re, im;
+        F::Limbs reduced, tidied, loaded;
+        F::Words stored;
     } y;
     std::memcpy(&x, in, sizeof x);
     F::multiply(y.product, x.a, x.b);
@@ -34,10 +33,4 @@ void operate(void *out, const void *in) {
     F::from_words(y.loaded, x.words);
     F::to_words(y.stored, y.tidied);
     std::memcpy(out, &y, sizeof y);
-}
-
-} // namespace
-
-extern "C" void lane_operations(int is_bn, void *out, const void *in) {
-    (is_bn ? operate<Bn254> : operate<Bls12381>)(out, in);
 }

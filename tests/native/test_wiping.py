@@ -3,14 +3,14 @@
 import subprocess
 
 import pytest
-from native_tools import LANES, needs
+from native_tools import SETTINGS, needs
 
 pytestmark = pytest.mark.native
-SETTINGS = ["none", *(pytest.param(lane.setting, marks=needs(lane.flag)) for lane in LANES)]
+PATHS = ["none", *(pytest.param(setting, marks=needs(flag)) for setting, flag in SETTINGS.items())]
 
 
 @pytest.mark.parametrize("backend", ["blst", "portable"])
-@pytest.mark.parametrize("lanes", SETTINGS)
+@pytest.mark.parametrize("lanes", PATHS)
 def test_no_freed_block_holds_a_secret(build, backend, lanes, monkeypatch):
     monkeypatch.setenv("PFE_LANES", lanes)
     program = build("wiping.cpp") / f"test_{backend}"

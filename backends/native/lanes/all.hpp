@@ -1,24 +1,27 @@
 /* Every kernel, for one curve and one lane.
  *
  * A lane's file is compiled for its instructions, with PFE_CURVE as the library's curve. Nothing in
- * it may run before the choice, so it defines only a constant. It is linked after all files that
+ * it may run before the choice, so it defines only constants. It is linked after all files that
  * need fewer instructions, so that its copy of a shared inline function never replaces theirs.
  */
 #pragma once
 
 #include "compressed.hpp"
 #include "final_exponentiation.hpp"
+#include "long_limbs.hpp"
 #include "miller.hpp"
 #include "multiples.hpp"
 #include "roots.hpp"
+#include "short_limbs.hpp"
 #include "sums.hpp"
 #include "walk.hpp"
 
 namespace pfe::lanes {
 
-template <class C, class Lane>
+template <class F>
 constexpr Kernels kernels_for(const Kernels *narrower = nullptr) {
-    using F = LimbField<C, Lane>;
+    using C = typename F::Curve;
+    using Lane = typename F::Lane;
     static_assert(Lane::COUNT <= host::MOST_LANES);
     void (*compressed)(void *, size_t) = nullptr;
     if constexpr (!C::IS_BN)

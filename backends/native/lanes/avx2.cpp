@@ -2,4 +2,4 @@
 #include "avx2.hpp"
 #include "all.hpp"
 
-constexpr pfe::lanes::Kernels pfe::lanes::AVX2 = kernels_for<PFE_CURVE, Avx2>();
+constexpr pfe::lanes::Kernels pfe::lanes::AVX2 = kernels_for<ShortLimbs<PFE_CURVE, Avx2>>();

@@ -2,4 +2,5 @@
 #include "avx512.hpp"
 #include "all.hpp"
 
-constexpr pfe::lanes::Kernels pfe::lanes::AVX512 = kernels_for<PFE_CURVE, Avx512>(&AVX2);
+constexpr pfe::lanes::Kernels pfe::lanes::AVX512 =
+    kernels_for<ShortLimbs<PFE_CURVE, Avx512>>(&AVX2);

@@ -13,7 +13,15 @@ const Kernels *const chosen = []() -> const Kernels * {
     __builtin_cpu_init();
     if (widest == "none" || !__builtin_cpu_supports("avx2"))
         return nullptr;
-    return widest == "avx2" || !__builtin_cpu_supports("avx512f") ? &AVX2 : &AVX512;
+    if (widest == "avx2" || !__builtin_cpu_supports("avx512f"))
+        return &AVX2;
+#ifdef PFE_BLST_HOST
+    const bool has_ifma =
+        __builtin_cpu_supports("avx512ifma") && __builtin_cpu_supports("avx512vl");
+    if (widest != "avx512" && has_ifma)
+        return &IFMA;
+#endif
+    return &AVX512;
 #else
     return nullptr;
 #endif

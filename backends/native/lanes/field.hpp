@@ -1,4 +1,5 @@
-// Fp and Fp2, an element to each lane. F is a LimbField. Outputs come first. Constant time.
+// Fp and Fp2, an element to each lane. F is ShortLimbs or LongLimbs. Outputs come first. Constant
+// time.
 #pragma once
 
 #include "arithmetic/batch_inverse.hpp"
@@ -37,7 +38,7 @@ template <class F, class Bound>
 Bound product_bound(const Bound &a, const Bound &b) {
     a.require(F::MOST_LIMB_BOUND);
     b.require(F::MOST_LIMB_BOUND);
-    return a * b;
+    return F::product_bound(a, b);
 }
 
 template <class F>
@@ -56,7 +57,7 @@ template <class F>
 void square(Wide<F> &out, const Fp<F> &a) {
     F::square(out.words, a.words);
     (a[BOUND] * 2).require(F::MOST_LIMB_BOUND);
-    out.set(BOUND, a[BOUND] * a[BOUND]);
+    out.set(BOUND, F::product_bound(a[BOUND], a[BOUND]));
 }
 
 template <class F>

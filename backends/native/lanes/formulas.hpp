@@ -5,11 +5,11 @@
  *
  * Every value carries a Lane::Bound, which goes through the same formulas as its words. For a real
  * lane that is nothing. tests/native/lane_formulas.cpp gives a lane whose bounds are exact
- * polynomials, and so proves that no input takes a formula beyond the limits of limbs.hpp.
+ * polynomials, and so proves that no input takes a formula beyond the limits of its limbs.
  */
 #pragma once
 
-#include "limbs.hpp"
+#include "radix.hpp"
 
 #include <type_traits>
 
@@ -63,7 +63,7 @@ template <class Value, class A, class B>
     set(BOUND);
 }
 
-// F is a LimbField.
+// F is ShortLimbs or LongLimbs.
 template <class F, int COUNT>
 struct Real : F::Lane::Bound {
     using Field = F;

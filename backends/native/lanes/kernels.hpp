@@ -95,7 +95,7 @@ extern const Kernels *const chosen;
 // Whether this processor is faster an element at a time: to add and decode points, and for fresh
 // pairs and logs in GT. Neither is so if PFE_LANES is set.
 extern const bool host_points_faster, host_tower_faster;
-extern const Kernels AVX2, AVX512;
+extern const Kernels AVX2, AVX512, IFMA;
 
 namespace host {
 constexpr size_t MOST_LANES = 8;

@@ -6,29 +6,33 @@
 
 namespace pfe::lanes {
 
-// In a table, each word of an element of Fp2 has a limb of both parts.
+// In a table, an element of Fp2 has the limbs of its two parts in pairs.
 template <class F>
-constexpr size_t PACKED_BYTES = 8 * F::N;
+constexpr size_t PACKED_BYTES = 8 * F::N * F::PAIR_WORDS;
 
 template <class F>
 void pack(const Places<F> &tables, int index, const Fp2<F> &a) {
+    constexpr int WORDS = F::N * F::PAIR_WORDS;
     a.re[BOUND].require(1);
     a.im[BOUND].require(1);
-    for (int k = 0; k < F::N; k += 2) {
-        auto both = [&](int limb) { return a.re[limb] << 32 >> 32 | a.im[limb] << 32; };
-        const typename F::Vector two[] = {both(k), both(k + 1)};
-        F::Lane::scatter(tables, index * F::N + k, two);
-    }
+    typename F::Vector words[WORDS];
+    for (int k = 0; k < F::N; k++)
+        F::pack(words + k * F::PAIR_WORDS, a.re[k], a.im[k]);
+    for (int i = 0; i < WORDS; i += 2)
+        F::Lane::scatter(tables, index * WORDS + i, words + i);
 }
 
 template <class F>
 void unpack(Fp2<F> &out, const Places<F> &tables, int index) {
+    constexpr int WORDS = F::N * F::PAIR_WORDS;
     PFE_UNROLLED
-    for (int k = 0; k < F::N; k += 2) {
+    for (int i = 0; i < WORDS; i += 2) {
         typename F::Vector two[2];
-        F::Lane::gather(two, tables, index * F::N + k);
-        for (int i = 0; i < 2; i++)
-            out.set(k + i, Complex<typename F::Vector>{two[i], two[i] >> 32});
+        F::Lane::gather(two, tables, index * WORDS + i);
+        for (int j = 0; j < 2; j += F::PAIR_WORDS) {
+            out.re.set((i + j) / F::PAIR_WORDS, F::first_of(two + j));
+            out.im.set((i + j) / F::PAIR_WORDS, F::second_of(two + j));
+        }
     }
     out.re.set(BOUND, F::Lane::Bound::unit());
     out.im.set(BOUND, F::Lane::Bound::unit());

@@ -83,8 +83,8 @@ class SecretBits {
 
 /* The sums ±B₀ ± B₁ ± ... of BITS points, picked by a secret digit whose set bits mean plus.
  *
- * Only those with the top bit set are stored, since the others are their negatives. A word has a
- * limb of x in its low half, and one of y in its high half.
+ * Only those with the top bit set are stored, since the others are their negatives. Each limb of x
+ * is packed with that of y.
  */
 template <class T, size_t BITS>
 class SignedSums {
@@ -101,7 +101,7 @@ class SignedSums {
             x[BOUND].require(1);
             y[BOUND].require(1);
             for (int k = 0; k < F::N; k++)
-                words_[part][entry][k] = x[k] << 32 >> 32 | y[k] << 32;
+                F::pack(words_[part][entry] + k * PAIR, x[k], y[k]);
             part++;
         };
         each_part(pack, point.x, point.y);
@@ -114,17 +114,17 @@ class SignedSums {
         int part = 0;
         auto unpack = [&](Fp<F> &x, Fp<F> &y) {
             for (int first = 0; first < F::N; first += SPAN) {
-                Vector found[SPAN] = {}, distance = index;
+                Vector found[SPAN * PAIR] = {}, distance = index;
                 for (size_t entry = 0; entry < ENTRIES; entry++, distance -= 1) {
                     const Vector mask = Lane::when_zero(distance);
                     PFE_UNROLLED
-                    for (int k = 0; k < SPAN; k++)
-                        found[k] |= words_[part][entry][first + k] & mask;
+                    for (int i = 0; i < SPAN * PAIR; i++)
+                        found[i] |= words_[part][entry][first * PAIR + i] & mask;
                 }
                 PFE_UNROLLED
                 for (int k = 0; k < SPAN; k++) {
-                    x.set(first + k, found[k]);
-                    y.set(first + k, (found[k] >> 32 ^ negative) - negative);
+                    x.set(first + k, F::first_of(found + k * PAIR));
+                    y.set(first + k, (F::second_of(found + k * PAIR) ^ negative) - negative);
                 }
             }
             x.set(BOUND, Lane::Bound::unit());
@@ -136,9 +136,10 @@ class SignedSums {
 
   private:
     static constexpr int SPAN = F::N / 2; // limbs that are gathered in registers at a time
+    static constexpr int PAIR = F::PAIR_WORDS;
     static_assert(F::N % 2 == 0);
 
-    Vector words_[DEGREE<T>][ENTRIES][F::N];
+    Vector words_[DEGREE<T>][ENTRIES][F::N * PAIR];
 };
 
 } // namespace pfe::lanes

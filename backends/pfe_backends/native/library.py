@@ -52,8 +52,10 @@ def open_library(backend: str) -> Any:
 def check_lanes_setting() -> None:
     """Refuses a misspelt PFE_LANES, which the libraries would pass over as they load."""
     setting = os.environ.get("PFE_LANES", "")
-    if setting not in ("", "none", "avx2", "avx512"):
-        raise PluginError(f"PFE_LANES is {setting!r}; set it to none, avx2 or avx512, or unset it")
+    if setting not in ("", "none", "avx2", "avx512", "ifma"):
+        raise PluginError(
+            f"PFE_LANES is {setting!r}; set it to none, avx2, avx512 or ifma, or unset it"
+        )
 
 
 def message_of(call: Any) -> str:

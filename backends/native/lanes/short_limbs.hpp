@@ -1,38 +1,31 @@
-/* A prime field in short signed limbs, one element to each lane. Constant time.
+/* A prime field in limbs of 27 or 28 bits, for lanes that multiply the low halves of words. See
+ * radix.hpp. Constant time.
  *
- * Limbs:   an element a is a·R modulo p, as Σ limb[k]·2^(BITS·k), with R = 2^(BITS·N). Only the low
- *          half of a limb's word counts. Sums and differences need no carry and no reduction.
- * Columns: a product before its reduction has 2N - 1 columns, of whole words. They may wrap on the
- *          way, so long as what is reduced in the end fits.
- * Bounds:  limbs have the bound B if |limb[k]| <= B·unit(k). Columns have the bound K if they are
- *          no larger than those of K products of limbs of bound 1. formulas.hpp counts both.
- * Proof:   tests/native/lane_limbs.cpp runs these very functions on intervals, at the largest
- *          bounds allowed, to show that nothing overflows and that results have the bound 1.
+ * Limbs:   only the low half of a limb's word counts.
+ * Columns: they have the bound K if they are no larger than those of K products of limbs of
+ *          bound 1.
  */
 #pragma once
 
-#include "arithmetic/field.hpp"
-
-#include <array>
-
-#define PFE_UNROLLED _Pragma("GCC unroll 32")
+#include "radix.hpp"
 
 namespace pfe::lanes {
 
-// The constants of a curve's limbs.
-template <class C>
-struct Radix {
-    using Plain = typename pfe::Fp<C>::Plain;
-    // BN254's larger ξ needs more room in the columns.
-    static constexpr int BITS = C::IS_BN ? 27 : 28, N = 8 * C::FIELD_BYTES / BITS + 1;
+// BN254's larger ξ needs more room in the columns.
+template <class C, class L>
+struct ShortLimbs : Radix<C, C::IS_BN ? 27 : 28> {
+    using Lane = L;
+    using R = Radix<C, C::IS_BN ? 27 : 28>;
+    using R::BITS, R::N, R::MASK, R::WORDS, R::EXTRA_BITS;
+    using Plain = typename R::Plain;
+    using Vector = typename Lane::Vector;
+    using Limbs = Vector[N];
+    using Columns = Vector[2 * N - 1];
+    using Words = Vector[WORDS];
+    using Digits = std::array<int64_t, N>;
     static constexpr int MOST_LIMB_BOUND = (1 << (32 - BITS)) - 1;
     static constexpr int MOST_COLUMN_BOUND = C::IS_BN ? 224 : 36;
-    // R is so many bits longer than that of an element in memory.
-    static constexpr int EXTRA_BITS = BITS * N - 8 * C::FIELD_BYTES;
-    static constexpr int64_t HALF = 1 << (BITS - 1), MASK = 2 * HALF - 1;
-    using Digits = std::array<int64_t, N>;
-
-    static constexpr Plain modulus() { return pfe::Fp<C>::modulus(); }
+    static constexpr int64_t HALF = 1 << (BITS - 1);
 
     static constexpr Digits digits(const Plain &number) {
         Digits out{};
@@ -44,32 +37,18 @@ struct Radix {
         return out;
     }
 
-    static constexpr int64_t unit(int k) { return k + 1 < N ? HALF : 2 * digits(modulus())[k]; }
+    static constexpr int64_t unit(int k) { return k + 1 < N ? HALF : 2 * digits(R::modulus())[k]; }
 
-    // 2^bits/p, with p in the units of the top limb.
-    static constexpr int64_t reciprocal(int bits) {
-        return (DoubleWord(1) << (bits + BITS)) / modulus().bits(BITS * (N - 2), 2 * BITS);
+    template <class Bound>
+    static Bound product_bound(const Bound &a, const Bound &b) {
+        return a * b;
     }
 
-    // number/2^BITS modulo p.
-    static constexpr Plain lowered(Plain number) {
-        for (int bit = 0; bit < BITS; bit++)
-            number = number.w[0] & 1 ? modulus() - (modulus() - number).halved() : number.halved();
-        return number;
-    }
-};
-
-template <class C, class L>
-struct LimbField : Radix<C> {
-    using Curve = C;
-    using Lane = L;
-    using R = Radix<C>;
-    using R::BITS, R::N, R::HALF, R::MASK, R::EXTRA_BITS;
-    using Vector = typename Lane::Vector;
-    using Limbs = Vector[N];
-    using Columns = Vector[2 * N - 1];
-    static constexpr int WORDS = C::FIELD_BYTES / 8;
-    using Words = Vector[WORDS];
+    // In a table, two limbs take so many words.
+    static constexpr int PAIR_WORDS = 1;
+    static void pack(Vector *pair, Vector a, Vector b) { *pair = a << 32 >> 32 | b << 32; }
+    static Vector first_of(const Vector *pair) { return *pair; }
+    static Vector second_of(const Vector *pair) { return *pair >> 32; }
 
     [[gnu::noinline]] static void multiply(Columns &out, const Limbs &a, const Limbs &b) {
         convolve<false>(out, at(a), at(b), into(out));
@@ -116,7 +95,7 @@ struct LimbField : Radix<C> {
      * below them are carried, and folded in as multiples of their own weights modulo p.
      */
     [[gnu::noinline]] static void reduce(Limbs &out, const Columns &t) {
-        const Constants &c = constants();
+        const Constants &c = in_memory<Constants>();
         Vector digits[N];
         Carry carry(c);
         PFE_UNROLLED
@@ -146,29 +125,20 @@ struct LimbField : Radix<C> {
 
     // The same element, with the bound 1 and a magnitude below p. So zero has only zeros.
     [[gnu::noinline]] static void tidy(Limbs &out, const Limbs &a) {
-        const Constants &c = constants();
+        const Constants &c = in_memory<Constants>();
         subtract_nearest(c, out, [&](int k) { return Lane::multiply(a[k], c.one); });
     }
 
     // From the words of an element in memory, which is below p.
     [[gnu::noinline]] static void from_words(Limbs &out, const Words &words) {
-        const Constants &c = constants();
-        subtract_nearest(c, out, [&](int k) {
-            const int start = BITS * k - EXTRA_BITS, word = start / 64, shift = start % 64;
-            if (start < 0)
-                return words[0] << EXTRA_BITS & c.mask;
-            if (k == N - 1)
-                return words[word] >> shift;
-            return (shift + BITS > 64 ? words[word] >> shift | words[word + 1] << (64 - shift)
-                                      : words[word] >> shift) &
-                   c.mask;
-        });
+        const Constants &c = in_memory<Constants>();
+        subtract_nearest(c, out, [&](int k) { return R::digit_of(words, k, c.mask); });
     }
 
     // The reverse, for limbs from tidy. To a value in (-p, p) it adds the one multiple of p that
     // clears its lowest EXTRA_BITS bits and leaves it in [0, 2^EXTRA_BITS·p).
     [[gnu::noinline]] static void to_words(Words &words, const Limbs &a) {
-        const Constants &c = constants();
+        const Constants &c = in_memory<Constants>();
         Limbs wide;
         Carry sign(c), carry(c);
         PFE_UNROLLED
@@ -178,29 +148,28 @@ struct LimbField : Radix<C> {
         const Vector lowest = Lane::multiply_low(wide[0], c.minus_inverse) + minus_one_if_negative;
         const Vector m = (lowest & c.extra_mask) - minus_one_if_negative;
         PFE_UNROLLED
-        for (int k = 0; k < N; k++) {
-            const Vector digit = carry.unsigned_digit(wide[k] + Lane::multiply(m, c.p[k]));
-            const int start = BITS * k - EXTRA_BITS, word = start / 64, shift = start % 64;
-            if (start < 0)
-                words[0] = digit >> EXTRA_BITS;
-            else
-                words[word] = shift ? words[word] | digit << shift : digit;
-            if (shift + BITS > 64)
-                words[word + 1] = digit >> (64 - shift);
-        }
+        for (int k = 0; k < N; k++)
+            R::put_digit(words, k, carry.unsigned_digit(wide[k] + Lane::multiply(m, c.p[k])));
     }
 
   private:
     static constexpr int FOLDED = N - 2, RECIPROCAL_BITS = 40;
     static constexpr uint64_t BIAS = uint64_t(1) << 63;
 
+    // number/2^BITS modulo p.
+    static constexpr Plain lowered(Plain number) {
+        const Plain p = R::modulus();
+        for (int bit = 0; bit < BITS; bit++)
+            number = number.w[0] & 1 ? p - (p - number).halved() : number.halved();
+        return number;
+    }
+
     struct Constants {
         Vector folds[N][FOLDED], p[N], minus_inverse, minus_reciprocal, zero, one, half, mask;
         Vector extra_mask, carry_start, unsigned_bias, signed_bias, rounding, quotient_bias;
 
         constexpr Constants()
-            : folds(), p(),
-              minus_inverse(Lane::all(pfe::Fp<C>::minus_inverse(R::modulus().w[0]) & MASK)),
+            : folds(), p(), minus_inverse(Lane::all(R::minus_inverse())),
               minus_reciprocal(Lane::all(-R::reciprocal(RECIPROCAL_BITS))), zero(Lane::all(0)),
               one(Lane::all(1)), half(Lane::all(HALF)), mask(Lane::all(MASK)),
               extra_mask(Lane::all((1 << EXTRA_BITS) - 1)), carry_start(Lane::all(BIAS >> BITS)),
@@ -209,23 +178,15 @@ struct LimbField : Radix<C> {
               rounding(Lane::all(BIAS / 2 + (int64_t(1) << (RECIPROCAL_BITS - 1)))),
               quotient_bias(Lane::all(BIAS / 2 >> RECIPROCAL_BITS)) {
             for (int j = 0; j < N; j++)
-                p[j] = Lane::all(R::digits(R::modulus())[j]);
-            typename R::Plain weight{{1}};
+                p[j] = Lane::all(digits(R::modulus())[j]);
+            Plain weight{{1}};
             for (int k = FOLDED; k-- > 0;) {
-                const typename R::Digits digits = R::digits(weight = R::lowered(weight));
+                const Digits fold = digits(weight = lowered(weight));
                 for (int j = 0; j < N; j++)
-                    folds[j][k] = Lane::all(digits[j]);
+                    folds[j][k] = Lane::all(fold[j]);
             }
         }
     };
-
-    // Hidden from the optimiser, since GCC 12 would build each one in a register when it is used.
-    static const Constants &constants() {
-        static constexpr Constants values;
-        const Constants *address = &values;
-        __asm__("" : "+r"(address));
-        return *address;
-    }
 
     // Cuts columns into digits, from the lowest. AVX2 has no signed shift of a word, so a bias
     // keeps what is shifted positive.
