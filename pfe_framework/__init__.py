@@ -16,8 +16,8 @@ underscore, and the modules of `pfe_backends` and `pfe_schemes`, are not.
 These environment variables are read:
 
 - `PFE_BACKEND`: the default backend.
-- `PFE_LANES`: the widest vector instructions to use: `none`, `avx2` or `avx512`. Set it before
-  Python starts.
+- `PFE_LANES`: the widest vector instructions to use: `none`, `avx2`, `avx512` or `ifma`. Set it
+  before Python starts.
 - `PFE_LEDGER`: the file that records what has been encrypted, approved and issued.
 - `PFE_PASSPHRASE`: the passphrase for the `pfe` command.
 - `PFE_CUDA_DEVICE`: the number of the GPU to use.

@@ -9,7 +9,7 @@ from native_tools import HERE, needs
 pytestmark = pytest.mark.native
 LEAKED = 99
 # blst's two paths and the portable backend's curves, and the lanes with each. valgrind cannot run
-# AVX-512, which test_lanes.py traces instead.
+# AVX-512, which test_lane_instructions.py traces instead.
 PATHS = ["plain none", pytest.param("adx avx2", marks=[needs("adx"), needs("avx2")])]
 PATHS += ["bls12-381 none", "bn254 none", pytest.param("bn254 avx2", marks=needs("avx2"))]
 

@@ -38,8 +38,9 @@ void unpack(Fp2<F> &out, const Places<F> &tables, int index) {
     out.im.set(BOUND, F::Lane::Bound::unit());
 }
 
+// Unless it is inlined early, GCC 12 takes this for a function with no effect, and drops its calls.
 template <class F>
-void prefetch(const Places<F> &tables, int index) {
+[[gnu::always_inline]] inline void prefetch(const Places<F> &tables, int index) {
     for (const void *table : tables)
         for (const size_t offset : {0, 64})
             __builtin_prefetch(static_cast<const char *>(table) + index * PACKED_BYTES<F> + offset,
