@@ -134,8 +134,9 @@ void run() {
     const std::vector<Multiple> multiples(3 * Proving::COUNT, {any, any});
     kernels.g1.ladders(any, multiples.data(), multiples.size(), G1_PARTS<C>, 5);
     kernels.g2.ladders(any, multiples.data(), multiples.size(), G2_PARTS<C>, 5);
-    kernels.g1.shared_ladders(any, multiples.data(), Proving::COUNT, 3, G1_PARTS<C>, 5);
-    kernels.g2.shared_ladders(any, multiples.data(), Proving::COUNT, 3, G2_PARTS<C>, 5);
+    const std::vector<Multiple> columns(3 * multiples.size(), {any, any});
+    kernels.g1.shared_ladders(any, columns.data(), multiples.size(), 3, G1_PARTS<C>, 5);
+    kernels.g2.shared_ladders(any, columns.data(), multiples.size(), 3, G2_PARTS<C>, 5);
     kernels.g1.window_sums(any, multiples.data(), multiples.size(), 3);
     kernels.g2.window_sums(any, multiples.data(), multiples.size(), 3);
     const std::vector<Preparation> points(2 * Proving::COUNT + 1, {any, any});

@@ -164,7 +164,7 @@ void tidying(int most) {
         require_bound_one(out);
         out[N - 1].within(top / 2 - 2, "a tidied element may reach p");
         F::Words words;
-        F::to_words(words, out);
+        F::to_words(words, out); // for overflow alone: test_lanes.py checks its value
     }
 }
 

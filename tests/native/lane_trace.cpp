@@ -84,14 +84,20 @@ void after_step(int, siginfo_t *, void *context) {
     }
 }
 
-[[gnu::noinline]] void add(size_t degree) {
-    const PointKernels &kernels = degree == 1 ? chosen->g1 : chosen->g2;
+void run_kernels(const Kernels &lanes, size_t degree) {
+    const PointKernels &kernels = degree == 1 ? lanes.g1 : lanes.g2;
     kernels.add(sums, COUNT);
     if (planted == Leak::NONE) {
-        kernels.window_sums(results, multiples, chosen->count, 2);
-        kernels.shared_ladders(results, multiples, chosen->count, 2, 2 * degree, 2);
-        kernels.ladders(results, multiples, chosen->count, 2 * degree, 3);
+        kernels.window_sums(results, multiples, lanes.count, 2);
+        kernels.shared_ladders(results, multiples, lanes.count, 2, 2 * degree, 2);
+        kernels.ladders(results, multiples, lanes.count, 2 * degree, 3);
     }
+}
+
+[[gnu::noinline]] void add(size_t degree) {
+    run_kernels(*chosen, degree);
+    if (chosen->narrower && chosen->narrower != &AVX2) // which has a setting of its own
+        run_kernels(*chosen->narrower, degree);
     if (planted == Leak::BRANCH && points[0][0][0] % 2)
         table[0] = 1;
     if (planted == Leak::ADDRESS)

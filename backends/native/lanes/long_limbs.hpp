@@ -178,9 +178,10 @@ struct LongLimbs : Radix<C, 52> {
         out[N - 1] = sums[N - 1];
     }
 
-    // Adds m·p, for an m whose product with the top limb of p has no high half.
+    // Adds m·p, for an m below 2^(EXTRA_BITS + 1).
     template <class Limb>
     [[gnu::always_inline]] static void add_multiple(Limbs &out, Limb limb, Vector m) {
+        static_assert(digit_of_p(N - 1) << (EXTRA_BITS + 1) <= MASK, "or it has a high half");
         const Constants &c = in_memory<Constants>();
         Limbs sums;
         PFE_UNROLLED
