@@ -167,6 +167,22 @@ def results(name, lanes, curve, threads=1):
 
 @pytest.mark.parametrize("lanes", LANES)
 @pytest.mark.parametrize("curve", BACKENDS)
+@pytest.mark.parametrize("size", [100, 300, 5000])
+def test_every_entry_and_every_step_finds_its_log_in_g1(size, curve, lanes):
+    G = group_with(lanes, curve)
+    base, stride = draw(G, "g1", 1)[0], 2 * size + 1
+    wanted = np.r_[
+        -size : size + 1, np.arange(-100, 101) * stride, np.arange(-99, 100) * (stride + 1)
+    ]
+    values = G.combine(base[None], wanted[:, None])
+    logs, found = np.zeros(len(wanted), np.int64), np.zeros(len(wanted), bool)
+    G.log_search(G.log_table(base, size), values, logs, found, -101 * stride, 101 * stride, 0)
+    assert found.all()
+    assert logs.tolist() == wanted.tolist()
+
+
+@pytest.mark.parametrize("lanes", LANES)
+@pytest.mark.parametrize("curve", BACKENDS)
 @pytest.mark.parametrize("name", WORK)
 def test_lanes_equal_their_twin(name, curve, lanes):
     assert results(name, lanes, curve) == results(name, "none", curve)

@@ -154,6 +154,8 @@ void run() {
     kernels.inverse_roots(any, 1);
     uint64_t fingerprints[12 * Proving::COUNT];
     kernels.walk(fingerprints, std::size(fingerprints), any, any);
+    const std::vector<Sides> sides(3 * Proving::COUNT, {any, any, fingerprints, fingerprints});
+    kernels.both_sides(sides.data(), sides.size());
     std::printf("limbs %ld, columns %ld\n", largest[F::MOST_LIMB_BOUND],
                 largest[F::MOST_COLUMN_BOUND]);
 }

@@ -90,6 +90,12 @@ void run_on_elements(const Kernels &kernels) {
     values.print("inverse_roots");
     kernels.walk(fingerprints.data(), 48, values.data(), factors.data());
     fingerprints.print("walk");
+    std::vector<lanes::Sides> pairs;
+    for (size_t i = 0; i < COUNT - 1; i++)
+        pairs.push_back(
+            {values.at(2 * i), factors.at(2 * i), &fingerprints[i], &fingerprints[COUNT + i]});
+    kernels.both_sides(pairs.data(), pairs.size());
+    fingerprints.print("both_sides");
 }
 
 } // namespace

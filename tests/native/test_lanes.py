@@ -49,7 +49,7 @@ def test_every_kernel_gives_the_same_in_long_limbs_as_in_short_ones(tmp_path):
     assert long == short
     code, out = long
     hashes = {line.split()[1] for line in out.splitlines()}
-    assert (code, len(hashes)) == (0, 14)  # so each kernel wrote something
+    assert (code, len(hashes)) == (0, 15)  # so each kernel wrote something
 
 
 def convolve(a, b):

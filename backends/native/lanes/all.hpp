@@ -7,6 +7,7 @@
 #pragma once
 
 #include "compressed.hpp"
+#include "fan.hpp"
 #include "final_exponentiation.hpp"
 #include "long_limbs.hpp"
 #include "miller.hpp"
@@ -39,7 +40,8 @@ constexpr Kernels kernels_for(const Kernels *narrower = nullptr) {
             final_exponentiations<F>,
             compressed,
             inverse_roots<F>,
-            walk<F>};
+            walk<F>,
+            both_sides<F>};
 }
 
 } // namespace pfe::lanes

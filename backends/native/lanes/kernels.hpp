@@ -62,6 +62,12 @@ struct Preparation {
     void *table;
 };
 
+// Points of G1 with p ≠ ±q, neither the identity, and where the fingerprints of p + q and p - q go.
+struct Sides {
+    const void *p, *q;
+    uint64_t *of_sum, *of_difference;
+};
+
 struct Kernels {
     const char *name;
     size_t count;            // of lanes
@@ -82,6 +88,7 @@ struct Kernels {
     // Takes the recurrence of batch/walk.hpp through `count` more terms, a multiple of six times
     // the lanes. `terms` has the last six for each lane, oldest first, and `factors` three of Fp2.
     void (*walk)(uint64_t *fingerprints, size_t count, void *terms, const void *factors);
+    void (*both_sides)(const Sides *pairs, size_t count);
 
     // Idle lanes are not free.
     const Kernels &for_count(size_t items) const {
