@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from .._core.groups.arrays import Array
 from .._core.groups.batch import Purpose
 from .._core.groups.protocol import PairingGroup
 from .codec import Contents
@@ -18,7 +19,8 @@ _ROWS_FOR_LONG_KEYS = 64
 _ROWS_TO_PACK = 96  # in a block, which repay its check
 _MULTIPLES_A_LANE = 256  # by a key's scalars, which then share their inversions well
 _MULTIPLES_A_PAIR = 4  # take about as long
-_SEARCHES_A_LANE = 64
+_SEARCHES_A_LANE = 16
+_POINT_SEARCHES_A_LANE = 64  # their steps are cheaper, and share inversions
 _WEIGHTS: dict[Purpose, dict[str, int]] = {"pairing": {"g2": 1}, "multiples": {"g1": 1, "g2": 2}}
 
 
@@ -38,13 +40,16 @@ def tiles(group: PairingGroup, rows: int, elements: int, least: int = 1) -> Iter
             size = min(2 * size, most)
 
 
-def searches(group: PairingGroup, count: int) -> Iterator[slice]:
+def searches(values: Array) -> Iterator[slice]:
     """Cuts a tile's discrete logs into short runs, so that few are searched beyond a miss."""
+    group = values.group
+    among_points = values.kind == "g1" and "g1" in group.log_kinds
+    most = (_POINT_SEARCHES_A_LANE if among_points else _SEARCHES_A_LANE) * group.lanes
     start, size = 0, group.lanes
-    while start < count:
+    while start < values.size:
         yield slice(start, start + size)
         start += size
-        size = min(4 * size, _SEARCHES_A_LANE * group.lanes)
+        size = min(4 * size, most)
 
 
 def prepared(group: PairingGroup, parts: Parts, purpose: Purpose, uses: int) -> Parts:

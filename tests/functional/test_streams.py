@@ -175,17 +175,20 @@ def test_the_first_miss_is_the_one_reported(name):
     assert masked == [[1, 2]] * 6 + [[3, None], [None, 4], [5, 6]]
 
 
-@pytest.mark.parametrize(("good", "most"), [(0, 1), (100, 116)])
-def test_little_is_searched_after_a_miss(opt, master, cli, monkeypatch, good, most):
-    searched = []
+@pytest.mark.parametrize(
+    ("name", "good", "most"), [("opt", 0, 1), ("opt", 100, 116), ("als", 0, 1), ("als", 100, 164)]
+)
+def test_little_is_searched_after_a_miss(cli, monkeypatch, name, good, most):
+    scheme = pfe.scheme(name)
+    master, searched = scheme.setup(2), []
 
     def counted(values, *rest, real=search.discrete_logs, **options):
         searched.append(values.size)
         return real(values, *rest, **options)
 
     monkeypatch.setattr(search, "discrete_logs", counted)
-    monkeypatch.setattr(opt.construction, "linear", Linear())  # test_packing has the packed case
-    pfe.save(opt.keygen(master, [1, 0]), "k.pfe")
-    pfe.save(opt.encrypt(master, [[1, 0]] * good + [[99, 0]] * 200), "c.pfe")
+    monkeypatch.setattr(scheme.construction, "linear", Linear())  # test_packing has the packed case
+    pfe.save(scheme.keygen(master, [1, 0]), "k.pfe")
+    pfe.save(scheme.encrypt(master, [[1, 0]] * good + [[99, 0]] * 200), "c.pfe")
     cli("decrypt k.pfe c.pfe --bounds 0 9 --threads 1", fails=f"key_0 on row {good + 1} is not")
     assert good < sum(searched) <= most

@@ -155,7 +155,7 @@ class Search:
             base = base.broadcast(values.shape).reshape(*shape) if base.shape else base
             values = values.reshape(*shape)
         if self.stop_at_miss:  # each miss costs a search of all the bounds
-            return self._logs_in_runs(values, base, planner.searches(group, values.size))
+            return self._logs_in_runs(values, base, planner.searches(values))
         if (absent := self.family.absent(tile)) is not None:
             # So that these do not miss, they become the first value searched.
             absent = absent.repeat(self.keys._results_each, axis=-1)
