@@ -18,6 +18,7 @@ import files
 import group_layer
 import mnist
 import scaling
+from measuring import in_new_process
 
 import owners
 import pfe_framework as pfe
@@ -71,7 +72,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)
             os.environ["PFE_LEDGER"] = str(Path(folder, "ledger"))
-            text = tables[name]()
+            text = in_new_process(tables[name])  # which has no look-up tables yet
             os.chdir(PAGE.parent)
         print(text, end="\n\n", flush=True)
         write(name, text)

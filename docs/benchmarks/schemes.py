@@ -38,17 +38,21 @@ RUSTPFE = {
 Figures = dict[tuple[str, int, str], dict[str, Any]]
 
 
-def bench(*names: str, options: str = "") -> Figures:
-    """Returns the figures of `pfe bench`, by scheme, length and operation.
+def bench(*names: str, options: str = "", passes: int = 3) -> Figures:
+    """Returns the best figures of `pfe bench`, by scheme, length and operation.
 
-    PyMIFE's are under that name and the scheme's, such as "PyMIFE kim".
+    PyMIFE's are under that name and the scheme's, such as "PyMIFE kim". There are several passes,
+    since a shared machine can be slow for seconds on end.
     """
     chosen = " ".join(f"--scheme {name}" for name in names)
-    command(f"bench {chosen} {options} --json figures.json --force")
-    figures = {}
-    for one in json.loads(Path("figures.json").read_bytes())["figures"]:
-        name = f"PyMIFE {one['scheme']}" if one["backend"] == "PyMIFE" else one["scheme"]
-        figures[name, one["n"], one["operation"]] = one
+    figures: Figures = {}
+    for _ in range(passes):
+        command(f"bench {chosen} {options} --json figures.json --force")
+        for one in json.loads(Path("figures.json").read_bytes())["figures"]:
+            name = f"PyMIFE {one['scheme']}" if one["backend"] == "PyMIFE" else one["scheme"]
+            place = name, one["n"], one["operation"]
+            if place not in figures or one["ms"] < figures[place]["ms"]:
+                figures[place] = one
     return figures
 
 
@@ -79,7 +83,7 @@ def times() -> str:
 
 
 def plot(path: Path) -> str:
-    bench("opt", "lin", "sgp", options="--length 100 --plot plot.svg")
+    bench("opt", "lin", "sgp", options="--length 100 --plot plot.svg", passes=1)
     path.write_bytes(Path("plot.svg").read_bytes())
     return f"![Our times beside those of stock blst, arkworks and mcl]({path.name})"
 
