@@ -99,7 +99,7 @@ def gives_away(curve: Curve, number: float) -> bool:
     """Returns whether the number is a knot of the curve, or what its scaler turns into 0 or 1."""
     for place, operation in enumerate(curve):
         if operation[0] == "line" and is_rounded(curve):
-            marks, value = np.array([0, 1]), apply(curve[: place + 1], number)
+            marks, value = np.array([0.0, 1.0]), apply(curve[: place + 1], number)
         elif operation[0] == "pieces":
             marks, value = _split(operation)[0], apply(curve[:place], number)
         else:

@@ -163,7 +163,7 @@ class Encoder(Stored):
         return replace(self, _part_of=None).fingerprint
 
     def _grid(self) -> bytes:
-        values = np.concatenate([self._offsets, self._scales]) + 0.0  # there is one zero
+        values: Reals = np.concatenate([self._offsets, self._scales]) + 0.0  # there is one zero
         return values.astype(">f8").tobytes()
 
     def _rules(self, limits: Limits) -> list[object]:

@@ -234,4 +234,5 @@ class Folding:
             np.add.at(middle, (left, right), row[row != 0])
             sides = self.linear(list(factors))
             form += sides.T @ middle @ sides
-        return np.triu(forms) + np.triu(forms.swapaxes(1, 2), 1)
+        upper: Reals = np.triu(forms) + np.triu(forms.swapaxes(1, 2), 1)
+        return upper

@@ -84,7 +84,10 @@ def squares(rows: NDArray[Any]) -> NDArray[Any]:
 def closeness(queries: NDArray[Any], rows: NDArray[Any], *, by_distance: bool) -> Reals:
     """Returns a row of scores for each query. A closer row has a larger score."""
     a, b = queries.astype(np.float64, copy=False), rows.astype(np.float64, copy=False)
-    return a @ b.T - squares(b) / 2 if by_distance else a @ b.T
+    products: Reals = a @ b.T
+    if by_distance:
+        products -= squares(b) / 2
+    return products
 
 
 def as_rows(vectors: Integers, metric: Metric) -> Integers:

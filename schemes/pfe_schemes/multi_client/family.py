@@ -5,6 +5,7 @@ import operator
 from collections.abc import Callable, Mapping, Sequence
 from typing import cast
 
+import numpy as np
 from typing_extensions import override
 
 import pfe_framework as pfe
@@ -178,4 +179,4 @@ class MultiClient(plugin.Family[Mcfe, Weights, ClientKey]):
             return None
         assert tile.function is not None
         gaps = tile.ciphertext[1].group.is_identity(tile.ciphertext[1])
-        return cast(plugin.Flags, (gaps & tile.function.uses(_places(tile.attributes))).any(-1))
+        return np.asarray((gaps & tile.function.uses(_places(tile.attributes))).any(-1))
