@@ -6,12 +6,18 @@ The built-in schemes and backends use only these names and those of `pfe_framewo
 from ._core.docstrings import documented
 from ._core.errors import counted, option
 from ._core.extras import require
-from ._core.groups.arrays import Array
+from ._core.groups.arrays import Array, Operand
 from ._core.groups.basis import Basis
 from ._core.groups.batch import BatchGroup, Purpose, Term
 from ._core.groups.curves import Curve, Kind
 from ._core.groups.elementwise import ElementwiseGroup, Law
 from ._core.groups.logs import build_table, discrete_logs
+from ._core.groups.polynomials import (
+    barycentric_weights,
+    evaluate_polynomial,
+    lagrange_coefficients,
+    shamir_shares,
+)
 from ._core.groups.protocol import Flags, Integers, LogTable
 from ._core.groups.tiling import Tiling
 from ._core.limits import whole_number
@@ -119,6 +125,7 @@ __all__ = [
     "Logarithm",
     "Member",
     "Named",
+    "Operand",
     "Parameters",
     "PartSizes",
     "Parts",
@@ -144,6 +151,7 @@ __all__ = [
     "VectorFamily",
     "Writer",
     "accent_forms",
+    "barycentric_weights",
     "build_table",
     "check_columns",
     "check_fingerprint",
@@ -163,8 +171,10 @@ __all__ = [
     "damaged",
     "discrete_logs",
     "documented",
+    "evaluate_polynomial",
     "functional_scheme",
     "hookimpl",
+    "lagrange_coefficients",
     "lock_for",
     "once",
     "once_property",
@@ -175,6 +185,7 @@ __all__ = [
     "remaining_bytes",
     "reporting",
     "require",
+    "shamir_shares",
     "show_fields",
     "spell",
     "to_raw",

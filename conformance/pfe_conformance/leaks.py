@@ -74,7 +74,7 @@ class ExponentGroup(ElementwiseGroup):
     def pair_elements(self, pairs: Sequence[tuple[int, int]]) -> int:
         return sum(p * q for p, q in pairs) % PRIME
 
-    def hash_to_g1(self, messages: Sequence[bytes], domain: bytes) -> Array:
+    def hash_kernel(self, messages: Sequence[bytes], domain: bytes) -> Array:
         """Hashes with this group's own salt, since nobody knows the exponent of a real hash."""
         key = self._salt + domain
         exponents = [int.from_bytes(hmac.digest(key, text, "sha256")) for text in messages]

@@ -30,8 +30,8 @@ class WatchedGroup(ExponentGroup):
         data, size = self.encode(a), self.curve.encoded_size(a.kind)
         return [int.from_bytes(data[i : i + size]) for i in range(0, len(data), size)]
 
-    def hash_to_g1(self, messages: Sequence[bytes], domain: bytes) -> Array:
-        points = super().hash_to_g1(messages, domain)
+    def hash_kernel(self, messages: Sequence[bytes], domain: bytes) -> Array:
+        points = super().hash_kernel(messages, domain)
         self.hashed.update(
             zip([(domain, m) for m in messages], self._exponents(points), strict=True)
         )

@@ -71,7 +71,7 @@ def test_the_group_layer_checks_its_operands(opt):
             lambda: s.reshape(3),
             lambda: s.broadcast((1,)),
             lambda: s[None, None, None, None],
-            lambda: s @ s,
+            lambda: s @ s[0],
         ],
         pfe.InputError: [
             lambda: G.scalars([0.5]),

@@ -6,6 +6,7 @@ import pytest
 
 import pfe_framework as pfe
 from pfe_backends.py_ecc.curves import PARAMETERS
+from pfe_framework._core.groups import hashing
 
 
 def on(curve):
@@ -80,3 +81,20 @@ def test_the_reference_pairing_is_a_power_of_py_eccs_own(curve):
     ecc = importlib.import_module(f"py_ecc.{parameters.module}")
     p, q = ecc.multiply(ecc.G1, 5), ecc.multiply(ecc.G2, 11)
     assert G.pair_elements([(p, q)]) == ecc.pairing(q, p) ** (parameters.power % ecc.curve_order)
+
+
+@on("bls12-381")
+def test_rfc9380_hashing_to_g2(G, vectors):
+    known = vectors("rfc9380_bls12381_g2.json")
+    points = G.hash_to_g2([v["msg"].encode() for v in known["vectors"]], known["dst"].encode())
+    coordinates = ([v["P"][c].split(",") for c in "xy"] for v in known["vectors"])
+    expected = (compress(G, *([int(c, 16) for c in one] for one in xy)) for xy in coordinates)
+    assert G.encode(points) == b"".join(expected)
+
+
+def test_rfc9380_expansion(vectors):
+    known = vectors("rfc9380_expand_message_xmd_sha256.json")
+    for case in known["tests"]:
+        size = int(case["len_in_bytes"], 16)
+        expanded = hashing.expand(case["msg"].encode(), known["DST"].encode(), size)
+        assert expanded.hex() == case["uniform_bytes"]

@@ -19,10 +19,16 @@ class BlstGroup(NativeGroup):
     log_kinds: tuple[Kind, ...] = "gt", "g1"
 
     def hash_kernel(self, messages: Sequence[bytes], domain: bytes) -> Array:
-        out = self.empty("g1", (len(messages),))
+        return self._hashed("g1", messages, domain)
+
+    def hash_g2_kernel(self, messages: Sequence[bytes], domain: bytes) -> Array:
+        return self._hashed("g2", messages, domain)
+
+    def _hashed(self, kind: Kind, messages: Sequence[bytes], domain: bytes) -> Array:
+        out = self.empty(kind, (len(messages),))
         starts = self._ffi.new("size_t[]", [0, *itertools.accumulate(map(len, messages))])
-        data, cost = b"".join(messages), 100 * len(messages)
-        self._run(self._lib.pfe_hash_to_g1, cost, out, data, starts, domain, len(domain))
+        data, cost = b"".join(messages), 300 * len(messages)
+        self._run(self._lib.pfe_hash, cost, out, data, starts, domain, len(domain))
         return out
 
     def hints_kernel(self, points: Array) -> bytes:

@@ -109,10 +109,10 @@ size_t pfe_table_size(pfe_curve curve, pfe_kind kind, int form); /* bytes a poin
 /* Public. Fills a->tables. */
 pfe_status pfe_prepare(pfe_call *call, const pfe_array *a);
 
-/* Public, and optional: only blst has it. Message i is the bytes from starts[i] to starts[i + 1].
- */
-pfe_status pfe_hash_to_g1(pfe_call *call, const pfe_array *out, const uint8_t *messages,
-                          const size_t *starts, const uint8_t *domain, size_t domain_size);
+/* Public, and optional: only blst has it. Hashes to G1 or to G2, whichever `out` is in. Message i
+ * is the bytes from starts[i] to starts[i + 1]. */
+pfe_status pfe_hash(pfe_call *call, const pfe_array *out, const uint8_t *messages,
+                    const size_t *starts, const uint8_t *domain, size_t domain_size);
 
 /* Public, for G1, and only in blst. A point's hint is its y, big-endian, which spares decoding a
  * square root. Decoding accepts and refuses the same bytes whatever the hints are. */

@@ -29,3 +29,10 @@ class PyEccGroup(ElementwiseGroup):
         sha256: Any = hashlib.sha256
         points = [hash_to_G1(message, domain, sha256) for message in messages]
         return Array(self, "g1", points, (len(points),))
+
+    def hash_g2_kernel(self, messages: Sequence[bytes], domain: bytes) -> Array:
+        from py_ecc.bls.hash_to_curve import hash_to_G2
+
+        sha256: Any = hashlib.sha256
+        points = [hash_to_G2(message, domain, sha256) for message in messages]
+        return Array(self, "g2", points, (len(points),))

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from .arrays import Array
+from .arrays import Array, Operand
 
 
 class Basis:
@@ -13,30 +13,29 @@ class Basis:
     take N² products, and nothing takes N³.
     """
 
+    __array_ufunc__ = None  # so that NumPy leaves `v @ B` to this class
+
     def __init__(self, lu: Array) -> None:
         self._lu = lu
         self.dual = Dual(lu, lu.group.invert(lu.diagonal()))
         """B* = (B⁻¹)ᵀ."""
 
-    def __rmatmul__(self, v: Array) -> Array:
-        return v.group.basis_product(v, self._lu)
+    def __rmatmul__(self, v: Operand) -> Array:
+        return self._lu.group.basis_product(self._lu._scalars(v), self._lu)
 
     def determinant(self) -> Array:
         """Returns det B, as a row of length 1."""
-        factors = self._lu.diagonal()
-        while factors.shape[-1] > 1:
-            half = factors.shape[-1] // 2
-            products = factors[..., :half] * factors[..., half : 2 * half]
-            factors = factors.group.join(products, factors[..., 2 * half :])
-        return factors
+        return self._lu.diagonal().prod(-1)[..., None]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Dual:
     """The dual of a basis."""
+
+    __array_ufunc__ = None
 
     lu: Array
     inverse_diagonal: Array
 
-    def __rmatmul__(self, v: Array) -> Array:
-        return v.group.basis_product(v, self.lu, self.inverse_diagonal)
+    def __rmatmul__(self, v: Operand) -> Array:
+        return self.lu.group.basis_product(self.lu._scalars(v), self.lu, self.inverse_diagonal)

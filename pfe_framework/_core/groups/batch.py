@@ -1,7 +1,8 @@
 """The part of a backend that is the same for all: checks, broadcasting, and when to prepare."""
 
+import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -10,11 +11,11 @@ from ..docstrings import documented
 from ..errors import FormatError, InputError, MismatchError, PluginError, ShapeError
 from ..limits import LOG_TABLE_ENTRIES, MAX_BOUNDS_WIDTH, PREPARED_BYTES, whole_number
 from ..once import lock_for
-from ..randomness import Rng
-from . import borrowed_hashing
-from .arrays import Array, Shape
-from .curves import BLS12_381, GROUP_KINDS, Curve, Kind
-from .layouts import common_rows, common_shape, dense, joined, repeats
+from ..randomness import Rng, SystemRng
+from . import hashing, misuse
+from .arrays import Array, Operand, Shape, integers
+from .curves import BLS12_381, KINDS, Curve, Kind
+from .layouts import as_shape, common_rows, common_shape, dense, joined, repeats
 from .protocol import Flags, Integers, LogTable, PairingGroup
 from .tiling import Tiling
 
@@ -27,7 +28,6 @@ RANDOM_BYTES = 48  # for each scalar
 MANY_USES = 1 << 30
 LOG_EACH_REACH = 1 << 26
 _DRAWN_AT_ONCE = 1 << 14
-_KINDS = ("scalar", *GROUP_KINDS)
 _INT64 = np.dtype(np.int64)
 
 
@@ -146,68 +146,69 @@ class BatchGroup(ABC):
 
     def hash_kernel(self, messages: Sequence[bytes], domain: bytes) -> Array:
         """Hashes messages to G1. By default, another backend is used for this."""
-        return self.adopt(borrowed_hashing.hashing_group().hash_to_g1(messages, domain))
+        return self.adopt(hashing.lender(self).hash_to_g1(messages, domain))
+
+    def hash_g2_kernel(self, messages: Sequence[bytes], domain: bytes) -> Array:
+        """Hashes messages to G2. By default, another backend is used for this."""
+        return self.adopt(hashing.lender(self).hash_to_g2(messages, domain))
 
     def sum_multiples_kernel(self, out: Array, s: Array, a: Array) -> None:
         """Computes Σ s·a along each row, for scalars that may be secret. Neither is broadcast yet.
 
         By default, the multiples are computed one by one.
         """
-        self.copy_kernel(out, self._row_sums(self.multiply(a, s)))
-
-    def _row_sums(self, a: Array) -> Array:
-        """Adds up each row. Unlike `combine`, this takes elements that are secret."""
-        if not a.shape[-1]:
-            return self.combine(a, np.empty(0, np.int64))
-        while (length := a.shape[-1]) > 1:
-            half = length // 2
-            sums = a[..., :half] + a[..., half : 2 * half]
-            a = self.join(sums, a[..., -1:]) if length % 2 else sums
-        return a[..., 0]
+        self.copy_kernel(out, self.multiply(a, s).sum(-1))
 
     def _shares_memory(self, a: Array) -> bool:
         return type(a.group) is type(self) and a.group.curve == self.curve
 
     def _check(self, a: Array, kind: Kind | None = None, axes: int = 0) -> None:
         if not isinstance(a, Array):
-            raise MismatchError(f"expected an array from a pairing group, not {type(a).__name__}")
+            raise misuse.not_an_array(a)
         if a.group is not self and not self._shares_memory(a):
             raise MismatchError(
                 f"{a!r} does not belong to {self!r}; convert it with the group's adopt method first"
             )
         if kind is not None and a.kind != kind:
-            raise MismatchError(f"expected an array of kind {kind}, not {a.kind}")
+            raise misuse.wrong_kind(kind, a.kind)
         if len(a.shape) < axes:
-            raise ShapeError(f"expected {axes} or more axes, not the shape {a.shape}")
+            raise ShapeError(
+                f"expected {axes} or more axes, not the shape {a.shape}; write a[None] to add one"
+            )
+
+    def _as_scalars(self, s: Operand, axes: int = 0) -> Array:
+        s = s if isinstance(s, Array) else self.scalars(s)
+        self._check(s, "scalar", axes)
+        return s
 
     def empty(self, kind: Kind, shape: Shape) -> Array:
-        if kind not in _KINDS:
-            raise InputError(f"the kinds of element are scalar, g1, g2 and gt, not {kind!r}")
+        _check_kind(kind)
         out = Array(self, kind, None, shape)
         out.buffer = self.allocate(kind, out.size)
         return out
 
     def scalars(self, values: Any) -> Array:
+        if isinstance(values, Array):
+            return self._as_scalars(values)
         if isinstance(values, np.ndarray) and values.dtype == _INT64:
             out = self.empty("scalar", values.shape)
             self.integers_kernel(out, np.asarray(values).ravel())
             return out
-        numbers = np.array(values, dtype=object)
-        if not all(isinstance(number, int | np.integer) for number in numbers.flat):
-            raise InputError("scalars are made from integers, in rows of one length")
-        data = b"".join((int(x) % self.curve.order).to_bytes(32) for x in numbers.flat)
+        numbers = integers(values)
+        data = b"".join((x % self.curve.order).to_bytes(32) for x in numbers.flat)
         return self.decode("scalar", data, numbers.shape)
 
     def zeros(self, *shape: int) -> Array:
         return self.scalars(np.zeros((), np.int64)).broadcast(shape)
 
-    def random(self, rng: Rng, shape: Shape) -> Array:
+    def random(self, rng: Rng | None = None, shape: Shape | int = ()) -> Array:
+        rng = SystemRng() if rng is None else rng
         if not hasattr(rng, "read"):
             raise InputError(
-                "rng must be pfe.SystemRng(), or in tests a pfe.SeededRng, "
-                f"not {type(rng).__name__}"
+                "rng must be pfe.SystemRng(), or in tests a pfe.SeededRng, not "
+                f"{type(rng).__name__}; for several scalars, write G.random(shape=(2, 3))"
             )
-        out = self.empty("scalar", shape)
+        out = self.empty("scalar", as_shape(shape))
         for start in range(0, out.size, _DRAWN_AT_ONCE):
             count = min(_DRAWN_AT_ONCE, out.size - start)
             data = rng.read(RANDOM_BYTES * count)
@@ -217,14 +218,16 @@ class BatchGroup(ABC):
         return out
 
     def generator(self, kind: Kind) -> Array:
+        _check_kind(kind)
         if kind not in self._generators:
             generator = self.empty(kind, ())
             self.generator_kernel(generator)
             self._generators.setdefault(kind, generator)
         return self._generators[kind]
 
-    def lift(self, kind: Kind, s: Array) -> Array:
-        self._check(s, "scalar")
+    def lift(self, kind: Kind, s: Operand) -> Array:
+        _check_kind(kind)
+        s = self._as_scalars(s)
         if kind not in self._prepared_generators:
             with lock_for((id(self), kind)):
                 if kind not in self._prepared_generators:
@@ -266,6 +269,17 @@ class BatchGroup(ABC):
             self.fill(out._view(layout, start), arrays[i])
         return out
 
+    def stack(self, arrays: Iterable[Array]) -> Array:
+        arrays = list(arrays)
+        if not arrays:
+            raise InputError("stack needs at least one array")
+        for a in arrays:
+            self._check(a)
+        out = self.empty(arrays[0].kind, (len(arrays), *common_shape(*{a.shape for a in arrays})))
+        for i, a in enumerate(arrays):
+            self.fill(out[i], a)
+        return out
+
     def add(self, a: Array, b: Array) -> Array:
         self._check(a)
         self._check(b, a.kind)
@@ -279,9 +293,9 @@ class BatchGroup(ABC):
         self.negate_kernel(out, a)
         return out
 
-    def multiply(self, a: Array, s: Array) -> Array:
+    def multiply(self, a: Array, s: Operand) -> Array:
         self._check(a)
-        self._check(s, "scalar")
+        s = self._as_scalars(s)
         shape = common_shape(a.shape, s.shape)
         if a.kind != "scalar" and a.size:
             budget = self.tiling.prepared_bytes
@@ -293,16 +307,17 @@ class BatchGroup(ABC):
         self.multiply_kernel(out, a.broadcast(shape), s.broadcast(shape))
         return out
 
-    def invert(self, s: Array) -> Array:
-        self._check(s, "scalar")
+    def invert(self, s: Operand) -> Array:
+        s = self._as_scalars(s)
         if self.is_identity(s).any():
             raise InputError("a scalar that must be inverted is zero")
         out = self.empty("scalar", s.shape)
         self.invert_kernel(out, s)
         return out
 
-    def dot(self, s: Array, t: Array) -> Array:
-        self._check(s, "scalar", axes=1)
+    def dot(self, s: Operand, t: Operand) -> Array:
+        s = self._as_scalars(s, axes=1)
+        t = t if isinstance(t, Array) else self.scalars(t)
         self._check(t, axes=1)
         shape = common_rows(s.shape, t.shape)
         out = self.empty(t.kind, shape[:-1])
@@ -335,10 +350,10 @@ class BatchGroup(ABC):
         self.basis_kernel(out, v.broadcast(shape), matrices, inverse_diagonal)
         return out
 
-    def pair(self, *terms: Term) -> Array:
-        if not terms:
+    def pair(self, *given: Term | Array) -> Array:
+        if not given:
             raise InputError("pair needs at least one term")
-        leads = []
+        terms, leads = _rows_to_pair(given), []
         for p, q in terms:
             self._check(p, "g1", axes=1)
             self._check(q, "g2", axes=1)
@@ -355,7 +370,7 @@ class BatchGroup(ABC):
                 return first + self.pair(*((p[..., half:], q[..., half:]) for p, q in terms))
         ready = []
         for p, q in terms:
-            if q in reused and q.size:
+            if q.size and any(q is other for other in reused):
                 share = self.tiling.prepared_bytes * q.size // points
                 q = self.prepare_kernel(q, "pairing", repeats(q.shape[:-1], lead), share)
             shape = *lead, p.shape[-1]
@@ -376,13 +391,33 @@ class BatchGroup(ABC):
         uses = min(whole_number(uses, "uses", 0), MANY_USES)
         return self.prepare_kernel(a, purpose, uses, whole_number(budget, "budget", 0))
 
-    def hash_to_g1(self, messages: Sequence[bytes], domain: bytes) -> Array:
-        if self.curve != BLS12_381:
+    def hash_to_g1(self, messages: bytes | Sequence[bytes], domain: bytes) -> Array:
+        return self._hash_to_curve(self.hash_kernel, messages, domain)
+
+    def hash_to_g2(self, messages: bytes | Sequence[bytes], domain: bytes) -> Array:
+        return self._hash_to_curve(self.hash_g2_kernel, messages, domain)
+
+    def _hash_to_curve(
+        self, kernel: hashing.Kernel, messages: bytes | Sequence[bytes], domain: bytes
+    ) -> Array:
+        if self.curve.name != BLS12_381.name:
             raise PluginError(f"hashing to the curve is for bls12-381, not {self.curve.name}")
-        are_bytes = all(isinstance(data, bytes) for data in (*messages, domain))
-        if not are_bytes or not 0 < len(domain) < 256:
-            raise InputError("hashing takes a list of bytes, and a domain of 1 to 255 bytes")
-        return self.hash_kernel(messages, domain)
+        return hashing.hash_each(kernel, messages, domain)
+
+    def hash_to_scalar(self, messages: bytes | Sequence[bytes], domain: bytes) -> Array:
+        return hashing.hash_each(self._hash_to_scalars, messages, domain)
+
+    def _hash_to_scalars(self, messages: Sequence[bytes], domain: bytes) -> Array:
+        wide = (hashing.expand(message, domain, RANDOM_BYTES) for message in messages)
+        out = self.empty("scalar", (len(messages),))
+        self.random_kernel(out, b"".join(number[::-1] for number in wide))  # as little-endian
+        return out
+
+    def challenge(self, *parts: object, domain: bytes, shape: Shape | int = ()) -> Array:
+        shape, _, count = dense(as_shape(shape))
+        seed = hashlib.sha256(hashing.framed((self.curve.name, shape, parts))).digest()
+        messages = [seed + i.to_bytes(8) for i in range(count)]
+        return self.hash_to_scalar(messages, domain).reshape(*shape)
 
     def is_identity(self, a: Array) -> Flags:
         self._check(a)
@@ -395,6 +430,7 @@ class BatchGroup(ABC):
         return self.encode_kernel(a)
 
     def decode(self, kind: Kind, data: bytes, shape: Shape | None = None) -> Array:
+        _check_kind(kind)
         data = bytes(memoryview(data))
         size = self.curve.encoded_size(kind)
         out = self.empty(kind, (len(data) // size,) if shape is None else shape)
@@ -447,6 +483,29 @@ class BatchGroup(ABC):
         if self.is_identity(bases).any():
             raise FormatError("the base of a discrete log is the identity")
         self.each_kernel(values, bases.broadcast(values.shape), logs, found, (low, high))
+
+
+def _check_kind(kind: object) -> None:
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise InputError(
+            f"the kinds of element are scalar, g1, g2 and gt, not {kind!r}; the kind comes first, "
+            'as in G.lift("g1", s)'
+        )
+
+
+def _rows_to_pair(given: Sequence[Any]) -> list[Term]:
+    """Returns the arguments of `pair` as terms. A single element is a row of length 1."""
+    if len(given) == 2 and isinstance(given[0], Array) and isinstance(given[1], Array):
+        given = [(given[0][..., None], given[1][..., None])]
+    terms = []
+    for term in given:
+        if not isinstance(term, tuple | list) or [type(side) for side in term] != [Array, Array]:
+            raise misuse.not_pairs()
+        p, q = term
+        if (p.kind, q.kind) != ("g1", "g2"):
+            raise misuse.unpairable(p.kind, q.kind)
+        terms.append((p, q) if p.shape or q.shape else (p[None], q[None]))
+    return terms
 
 
 def _check_search(

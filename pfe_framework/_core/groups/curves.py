@@ -6,6 +6,7 @@ from typing import Literal
 Kind = Literal["scalar", "g1", "g2", "gt"]
 """What an array holds: integers modulo the group order, or elements of G1, G2 or GT."""
 GROUP_KINDS: tuple[Kind, ...] = ("g1", "g2", "gt")
+KINDS: tuple[Kind, ...] = ("scalar", *GROUP_KINDS)
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,11 @@ their answers, and an array pays one look-up for all of its checks and arithmeti
 import functools
 import math
 import operator
+from typing import Any
 
 import numpy as np
 
-from ..aliases import Shape
+from ..aliases import Integers, Shape
 from ..errors import ShapeError
 
 MAX_AXES = 4
@@ -24,6 +25,8 @@ remembered = functools.lru_cache(1024)
 @remembered
 def dense(shape: Shape) -> Layout:
     """Returns the layout of an array in row order, with no gaps."""
+    if not all(isinstance(length, int | np.integer) for length in shape):
+        raise ShapeError(f"a shape is whole numbers, as in a.reshape(2, 3), not {shape}")
     lengths = tuple(map(operator.index, shape))
     if min(lengths, default=0) < 0:
         raise ShapeError(f"a shape cannot have negative lengths, but this one is {shape}")
@@ -31,6 +34,11 @@ def dense(shape: Shape) -> Layout:
         raise ShapeError(f"an array has at most {MAX_AXES} axes, not {len(lengths)}")
     strides = tuple(math.prod(lengths[axis + 1 :]) for axis in range(len(lengths)))
     return lengths, strides, math.prod(lengths)
+
+
+def as_shape(given: Any) -> Shape:
+    """Returns a shape that was given as a tuple, a list or one length."""
+    return tuple(given) if isinstance(given, tuple | list) else (given,)
 
 
 def strided(shape: Shape, strides: Shape) -> Layout:
@@ -45,14 +53,20 @@ def common_shape(*shapes: Shape) -> Shape:
         return np.broadcast_shapes(*shapes)
     except ValueError:
         listed = " and ".join(map(str, shapes))
-        raise ShapeError(f"arrays of the shapes {listed} do not go together") from None
+        raise ShapeError(
+            f"arrays of the shapes {listed} do not go together. Axes are matched from the last, "
+            "as in NumPy; to take each element of a with all of b, write a[..., None]"
+        ) from None
 
 
 @remembered
 def common_rows(a: Shape, b: Shape) -> Shape:
     """Returns the shape to which two shapes broadcast. Their last axes must be equal."""
     if a[-1] != b[-1]:
-        raise ShapeError(f"rows of the lengths {a[-1]} and {b[-1]} do not go together")
+        raise ShapeError(
+            f"rows of the lengths {a[-1]} and {b[-1]} do not go together. A row runs along the "
+            "last axis; to use the columns of a matrix M, write M.T"
+        )
     return common_shape(a, b)
 
 
@@ -74,24 +88,51 @@ def repeated(shape: Shape, strides: Shape, target: Shape) -> Layout:
 
 @remembered
 def transposed(shape: Shape, strides: Shape) -> Layout:
+    if len(shape) < 2:
+        return strided(shape, strides)
     *lead, rows, columns = shape
     *outer, down, across = strides
     return strided((*lead, columns, rows), (*outer, across, down))
 
 
+def _with_new_axis(shape: Shape, strides: Shape, place: int) -> Layout:
+    return strided((*shape[:place], 1, *shape[place:]), (*strides[:place], 0, *strides[place:]))
+
+
 @remembered
-def product(
-    shape: Shape, strides: Shape, matrix: Shape, matrix_strides: Shape
-) -> tuple[Layout, Layout]:
-    """Returns the layouts of both sides of the dot products in `rows @ matrix`."""
-    if len(matrix) != 2 or not shape:
-        raise ShapeError(f"@ takes rows and a matrix, not {shape} and {matrix}")
-    *lead, length = shape
-    *outer, step = strides
-    rows = strided((*lead, 1, length), (*outer, 0, step))
-    columns = transposed(matrix, matrix_strides)
-    both = common_rows(rows[0], columns[0])
-    return repeated(*rows[:2], both), repeated(*columns[:2], both)
+def product(a: Shape, a_strides: Shape, b: Shape, b_strides: Shape) -> tuple[Layout, Layout]:
+    """Returns the layouts of the rows of a and the columns of b, whose dot products are a @ b."""
+    if not (a and b):
+        raise ShapeError("@ takes vectors and matrices; for a single element, write a * b")
+    rows, columns = strided(a, a_strides), transposed(b, b_strides)
+    if a[-1] != columns[0][-1]:
+        raise ShapeError(
+            f"a @ b needs the rows of a to be as long as the columns of b, but their shapes are "
+            f"{a} and {b}; if b lies the other way round, write a @ b.T"
+        )
+    if len(a) == 1 or len(b) == 1:
+        return rows, columns
+    if len(b) > 2:
+        columns = _with_new_axis(*columns[:2], -2)
+    return _with_new_axis(a, a_strides, -1), columns
+
+
+@remembered
+def moved_last(shape: Shape, strides: Shape, axis: int) -> Layout:
+    """Returns the layout in which this axis has become the last."""
+    if not -len(shape) <= axis < len(shape):
+        raise ShapeError(f"an array of shape {shape} has no axis {axis}; for all, leave it out")
+    order = sorted(range(len(shape)), key=lambda other: other == axis % len(shape))
+    return strided(tuple(shape[i] for i in order), tuple(strides[i] for i in order))
+
+
+def positions(shape: Shape, strides: Shape, index: Any) -> Integers:
+    """Returns where the elements lie that NumPy would pick with this index, from the offset."""
+    total = np.array(np.broadcast_to(np.int64(0), shape)[index])
+    for axis, (length, step) in enumerate(zip(shape, strides, strict=True)):
+        steps = (np.arange(length) * step).reshape(length, *[1] * (len(shape) - axis - 1))
+        total += np.broadcast_to(steps, shape)[index]
+    return total
 
 
 @remembered

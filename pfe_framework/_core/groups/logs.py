@@ -16,7 +16,8 @@ from ..limits import INT64_MAX, INT64_MIN, MAX_BOUNDS_WIDTH
 from ..once import lock_for
 from .arrays import Array
 from .batch import LOG_EACH_REACH
-from .protocol import Flags, Integers, LogTable, PairingGroup
+from .curves import Kind
+from .protocol import Flags, Integers, LogTable
 
 _FIRST_SIZE = 512
 _MOST_TABLES = 32
@@ -75,13 +76,16 @@ def _table_key(base: Array) -> _TableKey:
     return type(base.group), base.group.curve.name, base.group.encode(base)
 
 
-_generator_key = functools.lru_cache(16)(_table_key)
+@functools.lru_cache(16)
+def _generator_key(group: Any, kind: Kind) -> _TableKey:
+    return _table_key(group.generator(kind))
 
 
 def _cached_table(base: Array, size: int) -> _CachedTable:
     """Returns the cached table of this base, once it has at least this size."""
     group = base.group
-    name = _generator_key(base) if base is group.generator(base.kind) else _table_key(base)
+    is_generator = base is group.generator(base.kind)
+    name = _generator_key(group, base.kind) if is_generator else _table_key(base)
     cached = _tables.get(name)
     if cached is None or cached.table.size < size:
         with lock_for(name):  # one thread builds it, and the others wait for that

@@ -1,18 +1,18 @@
 """What a backend provides."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 from ..aliases import Flags as Flags
 from ..aliases import Integers as Integers
 from ..randomness import Rng
-from .arrays import Array, Shape
+from .arrays import Array, Operand, Shape
 from .curves import Curve, Kind
 from .tiling import Tiling
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class LogTable:
     """A table of the discrete logarithms from -size to size, to one base."""
 
@@ -33,7 +33,7 @@ class PairingGroup(Protocol):
     means s times a group's generator. The pairing takes `[a]` in G1 and `[b]` in G2 to `[a·b]` in
     GT.
 
-    Arrays support `+`, `-`, `*` and `@`, and index and broadcast as NumPy's do. A row is a run
+    An `Array` has the usual operators, and indexes and broadcasts as NumPy's do. A row is a run
     along the last axis. To recover a small s from `[s]`, call `plugin.discrete_logs`.
     """
 
@@ -64,17 +64,17 @@ class PairingGroup(Protocol):
     def zeros(self, *shape: int) -> Array:
         """Makes an array of scalars that are all zero."""
 
-    def random(self, rng: Rng, shape: Shape) -> Array:
-        """Makes an array of uniformly random scalars.
+    def random(self, rng: Rng | None = None, shape: Shape | int = ()) -> Array:
+        """Makes a uniformly random scalar, or an array of them.
 
-        For secrets, call `G.random(pfe.SystemRng(), shape)`. Each scalar is the generator's next 48
+        The randomness is the operating system's by default. Each scalar is the generator's next 48
         bytes, read little-endian and reduced, in row order.
         """
 
     def generator(self, kind: Kind) -> Array:
         """Returns the generator of a group, `[1]`, as an array with no axes."""
 
-    def lift(self, kind: Kind, s: Array) -> Array:
+    def lift(self, kind: Kind, s: Operand) -> Array:
         """Returns `[s]` in the group "g1", "g2" or "gt", for each scalar in `s`."""
 
     def adopt(self, a: Array) -> Array:
@@ -92,19 +92,22 @@ class PairingGroup(Protocol):
     def join(self, *arrays: Array) -> Array:
         """Concatenates arrays along their last axis."""
 
+    def stack(self, arrays: Iterable[Array]) -> Array:
+        """Makes one array of several, along a new first axis."""
+
     def add(self, a: Array, b: Array) -> Array:
         """Returns a + b."""
 
     def negate(self, a: Array) -> Array:
         """Returns −a."""
 
-    def multiply(self, a: Array, s: Array) -> Array:
+    def multiply(self, a: Array, s: Operand) -> Array:
         """Returns s·a. The scalars `s` may be secret, but points in `a` are treated as public."""
 
-    def invert(self, s: Array) -> Array:
+    def invert(self, s: Operand) -> Array:
         """Returns 1/s for each scalar. Zero is an error."""
 
-    def dot(self, s: Array, t: Array) -> Array:
+    def dot(self, s: Operand, t: Operand) -> Array:
         """Returns Σ sᵢ·tᵢ along each row, as a row of length 1.
 
         `s` holds scalars, which may be secret. `t` holds scalars, or public elements of a group.
@@ -116,11 +119,11 @@ class PairingGroup(Protocol):
     def basis_product(self, v: Array, lu: Array, inverse_diagonal: Array | None = None) -> Array:
         """Returns v·B for B = L·U, or v·(B⁻¹)ᵀ given the inverses of U's diagonal. See `Basis`."""
 
-    def pair(self, *terms: tuple[Array, Array]) -> Array:
-        """Pairs rows of G1 with rows of G2, and adds up all the pairings in GT.
+    def pair(self, *given: tuple[Array, Array] | Array) -> Array:
+        """Pairs G1 with G2. `pair(P, Q)` is e(P, Q), element by element.
 
-        Each term is a tuple (P, Q). The last axis is dropped, so `pair(([a], [b]))` is the dot
-        product `[a·b]`.
+        `pair((P, Q), (R, S))` takes any number of terms, and adds up all their pairings along the
+        last axis, which is dropped. That is much faster than pairing first and adding afterwards.
         """
 
     def prepare_pairing(self, q: Array, uses: int, budget: int = ...) -> Array:
@@ -135,10 +138,24 @@ class PairingGroup(Protocol):
         `uses` is how often they will be multiplied, and `budget` is the most bytes for the tables.
         """
 
-    def hash_to_g1(self, messages: Sequence[bytes], domain: bytes) -> Array:
-        """Hashes each message to a point of G1, with RFC 9380's `BLS12381G1_XMD:SHA-256_SSWU_RO_`.
+    def hash_to_g1(self, messages: bytes | Sequence[bytes], domain: bytes) -> Array:
+        """Hashes a message, or each of a list, with RFC 9380's `BLS12381G1_XMD:SHA-256_SSWU_RO_`.
 
-        A backend that cannot do this itself uses another backend for it.
+        The messages are public. `domain` names the use, so that two uses never share a hash. A
+        backend that cannot hash to the curve uses another backend for it.
+        """
+
+    def hash_to_g2(self, messages: bytes | Sequence[bytes], domain: bytes) -> Array:
+        """Hashes to G2 as `hash_to_g1` does to G1, with `BLS12381G2_XMD:SHA-256_SSWU_RO_`."""
+
+    def hash_to_scalar(self, messages: bytes | Sequence[bytes], domain: bytes) -> Array:
+        """Hashes to scalars, on any curve: RFC 9380's `hash_to_field`, with SHA-256 and L = 48."""
+
+    def challenge(self, *parts: object, domain: bytes, shape: Shape | int = ()) -> Array:
+        """Hashes a statement to a scalar, or to an array of them, as Fiat and Shamir do.
+
+        The parts are arrays, bytes, text, integers, and lists of those. Their types, lengths and
+        shapes are hashed too, so no two statements are confused.
         """
 
     def is_identity(self, a: Array) -> Flags:

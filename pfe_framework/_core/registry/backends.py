@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TypeGuard
 
 from ..errors import Error, PluginError
-from ..groups import borrowed_hashing
+from ..groups import hashing
 from ..groups.curves import BLS12_381, CURVES
 from ..groups.protocol import PairingGroup
 from ..limits import whole_number
@@ -150,9 +150,13 @@ def any_group(curve: str) -> PairingGroup:
     return group(_first_available(_by_priority(), curve, _obstacle).name, curve, 1)
 
 
-def _hashing_group() -> PairingGroup:
-    hashing = (plugin for plugin in _by_priority() if plugin.hashes)
-    return group(_first_available(hashing, BLS12_381.name, _obstacle).name)
+def _lender_of_hashes(borrower: PairingGroup) -> PairingGroup:
+    """Returns the first backend that hashes. One that has only G1's hash asks those after it."""
+    lenders = [plugin for plugin in _by_priority() if plugin.hashes]
+    names = [plugin.name for plugin in lenders]
+    if borrower.name in names:
+        lenders = lenders[names.index(borrower.name) + 1 :]
+    return group(_first_available(lenders, BLS12_381.name, _obstacle).name)
 
 
-borrowed_hashing.hashing_group = _hashing_group
+hashing.lender = _lender_of_hashes

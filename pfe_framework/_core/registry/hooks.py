@@ -38,7 +38,7 @@ class BackendPlugin:
     caution: str | None = None
     """Why it is never the default, such as "is not constant-time". Users must then name it."""
     hashes: bool = False
-    """Whether it has a `hash_kernel` of its own, which backends that have none may borrow."""
+    """Whether it has its own `hash_kernel` or `hash_g2_kernel`, which others may borrow."""
     peers: Callable[[], Mapping[str, Any]] | None = None
     """Gives other libraries for `pfe bench` to time, as `benchmarks.Peer`s by name."""
     probe: Callable[[], str | None] | None = None
