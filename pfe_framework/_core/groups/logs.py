@@ -4,7 +4,7 @@ import contextlib
 import functools
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -17,7 +17,7 @@ from ..once import lock_for
 from .arrays import Array
 from .batch import LOG_EACH_REACH
 from .curves import Kind
-from .protocol import Flags, Integers, LogTable
+from .protocol import Flags, Integers, LogTable, PairingGroup
 
 _FIRST_SIZE = 512
 _MOST_TABLES = 32
@@ -77,15 +77,16 @@ def _table_key(base: Array) -> _TableKey:
 
 
 @functools.lru_cache(16)
-def _generator_key(group: Any, kind: Kind) -> _TableKey:
-    return _table_key(group.generator(kind))
+def _generator_key(generator: Callable[[Kind], Array], kind: Kind) -> _TableKey:
+    """Takes a group's method, since an array cannot be hashed."""
+    return _table_key(generator(kind))
 
 
 def _cached_table(base: Array, size: int) -> _CachedTable:
     """Returns the cached table of this base, once it has at least this size."""
     group = base.group
     is_generator = base is group.generator(base.kind)
-    name = _generator_key(group, base.kind) if is_generator else _table_key(base)
+    name = _generator_key(group.generator, base.kind) if is_generator else _table_key(base)
     cached = _tables.get(name)
     if cached is None or cached.table.size < size:
         with lock_for(name):  # one thread builds it, and the others wait for that
