@@ -1,15 +1,19 @@
 """What `pfe bench` hands to a benchmark, and the benchmark of every functional scheme."""
 
+import statistics
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import numpy as np
 
+from .._core.groups.batch import BatchGroup
 from .._functional.construction import PartSizes
 from .._functional.scheme import FunctionalScheme
-from .measure import Figure, Stopwatch, Work
+from .counting import count_operations
+from .measure import Figure, Stopwatch, Work, insist_on, interquartile_range
 from .peers import Call
+from .sizes import sizes_of
 
 Result = TypeVar("Result")
 _NOT_ZERO = -3, -2, -1, 1, 2, 3
@@ -42,7 +46,11 @@ class Bench:
         work: Work | None = None,
         peers: Mapping[str, Call] | None = None,
     ) -> Result:
-        """Reports the best time of `call`, divided by `batch`, and returns its last result.
+        """Reports the times, group operations and size of `call`, each divided by `batch`.
+
+        The call is timed once or more. It is then made once more, to count its operations, and that
+        result is returned. A result has a size if it is a stored object, an `Array` or bytes, or a
+        tuple or list of those.
 
         `check` must accept every result. `work` is the same job as plain group operations, which
         are timed in other libraries beside it; `peers` are other libraries' calls for it, by name.
@@ -51,11 +59,17 @@ class Bench:
         theirs = self._stopwatch.calls_for(work or Work())
         if self.with_peers:
             theirs |= {name: [(other, 1.0)] for name, other in peers.items()}
-        result: Result
-        ms, peers_ms, result = self._stopwatch.race(call, theirs, check or (lambda _: True))
+        check = check or (lambda _: True)
+        wall, cpu, peers_ms = self._stopwatch.race(call, theirs, check)
         for name in peers.keys() & peers_ms.keys():  # `work` is that of one item already
             peers_ms[name] /= batch
+        # After the timed runs, so that no work that is done once and cached is counted.
+        operations, result = count_operations(call)
+        insist_on(check(result))
         group = getattr(self.scheme, "group", None)
+        if not isinstance(group, BatchGroup) and not any(operations.values()):
+            operations = {}  # the scheme has arithmetic of its own, which cannot be counted
+        times = [ms / batch for ms in wall]
         figure = Figure(
             scheme=self.scheme.name,
             backend=group.name if group else "-",
@@ -64,12 +78,25 @@ class Bench:
             batch=batch,
             threads=group.threads if group else 1,
             operation=operation,
-            ms=ms / batch,
+            ms=min(times),
             peers_ms=peers_ms,
             code_path=group.code_path if group else "",
+            median_ms=statistics.median(times),
+            iqr_ms=interquartile_range(times),
+            runs=len(times),
+            cpu_ms=statistics.median(cpu) / batch,
+            operations=_for_each_item(operations, batch),
+            sizes=_for_each_item(sizes_of(result), batch),
         )
         self.figures.append(figure)
         return result
+
+
+def _for_each_item(totals: Mapping[str, int], batch: int) -> dict[str, float]:
+    """Divides by the batch's size. A whole number stays an integer."""
+    return {
+        name: total / batch if total % batch else total // batch for name, total in totals.items()
+    }
 
 
 def _multiples(sizes: PartSizes) -> Work:

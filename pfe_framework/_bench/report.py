@@ -1,4 +1,4 @@
-"""Figures as a table, as JSON and as a plot."""
+"""Figures as JSON and as a plot."""
 
 import contextlib
 import dataclasses
@@ -25,34 +25,10 @@ def processor() -> str:
     return platform.processor() or platform.machine()
 
 
-def _milliseconds(ms: float) -> str:
+def milliseconds(ms: float) -> str:
     if ms >= 1000:
         return f"{ms:,.0f}"
     return f"{ms:.3f}" if ms < 1 else f"{ms:.2f}"
-
-
-def table(figures: Sequence[Figure]) -> list[list[str]]:
-    """Returns a header and a row for each figure, with our time divided by each peer's."""
-    peers = list(dict.fromkeys(name for figure in figures for name in figure.peers_ms))
-    head = ["scheme", "backend", "curve", "operation", "n", "batch", "threads", "ms"]
-    rows = [[*head, *(f"/ {name}" for name in peers), "code path"]]
-    for f in figures:
-        sizes = map(str, (f.n, f.batch, f.threads))
-        ratios = [f"{f.ms / f.peers_ms[name]:.2f}" if name in f.peers_ms else "" for name in peers]
-        ms = _milliseconds(f.ms)
-        rows.append([f.scheme, f.backend, f.curve, f.operation, *sizes, ms, *ratios, f.code_path])
-    if any(figure.code_path for figure in figures):
-        return rows
-    return [row[:-1] for row in rows]
-
-
-def legend(figures: Sequence[Figure]) -> str:
-    times = f"The best times on {processor()}, in milliseconds per item."
-    ratios = (
-        " A ratio is our time divided by the other library's, for the same multiplications or "
-        "pairings on one thread."
-    )
-    return times + ratios if any(figure.peers_ms for figure in figures) else times
 
 
 def to_json(figures: Sequence[Figure], version: str) -> bytes:
@@ -112,7 +88,7 @@ def plot(figures: Sequence[Figure], blank: Any, suffix: str, file: BinaryIO) -> 
     panel.set_yticks(list(rows), [f.operation for f in rows.values()], parse_math=False)
     panel.set_ylim(len(lines) - 0.5, -0.5)
     times = panel.secondary_yaxis("right")
-    times.set_ticks(list(rows), [f"{_milliseconds(f.ms)} ms" for f in rows.values()], color="C0")
+    times.set_ticks(list(rows), [f"{milliseconds(f.ms)} ms" for f in rows.values()], color="C0")
     times.tick_params(length=0)
 
     our_times = [f.ms for f in rows.values()]

@@ -1,17 +1,28 @@
 """`pfe bench`."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from .. import __version__
-from .._bench import report
+from .._bench import report, tables
+from .._bench.measure import Figure
 from .._bench.run import Run
 from .._core.errors import PluginError
 from . import outputs
 from .common import Backend, CurveName, Quiet, notes, print_table, warn_of_plugins
+
+
+def _print_tables(figures: Sequence[Figure]) -> None:
+    for title, rows_of_each in tables.sections(figures):
+        print_table([[title]])
+        for rows in rows_of_each:
+            print_table(rows, right=len(rows[0]) - 1)
+            print()
+    sys.stdout.flush()  # if this fails, no file is replaced
 
 
 def bench(
@@ -53,8 +64,16 @@ def bench(
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="Also write the times to this JSON file. With -, print JSON instead of the table.",
+            help="Also write the rows to this JSON file. With -, print JSON instead of the tables.",
         ),
+    ] = None,
+    csv: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write the rows to this CSV file, or -."),
+    ] = None,
+    latex: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write the tables to this LaTeX file, or -."),
     ] = None,
     plot: Annotated[
         Path | None,
@@ -65,18 +84,19 @@ def bench(
 ) -> None:
     """Time the schemes on this machine, beside other libraries.
 
-    It prints a table of times. Every result is also checked for correctness.
+    It prints tables of times, of group operations and of sizes. Every result is also checked for
+    correctness.
 
     \b
     Example:
       pfe bench --scheme opt --length 100 --batch 1000
     """
     run = Run(notes(quiet))
-    prints_json = json is not None and outputs.is_standard_output(json)
+    texts = [path for path in (json, csv, latex) if path]
     run.choose(scheme or (), backend, curve, threads or [1])
     canvas = report.canvas(plot) if plot else None
     # A path that cannot be written fails before the work.
-    targets = [outputs.Target(json, binary=False)] if json else []
+    targets = [outputs.Target(path, binary=False) for path in texts]
     targets += [outputs.Target(plot)] if plot else []
     for target in targets:
         outputs.check_output(target.path, force=force)
@@ -90,14 +110,18 @@ def bench(
                 or "no benchmark had anything to time; choose another --scheme or --backend"
             )
 
-        if not prints_json:
-            rows = report.table(run.figures)
-            print_table(rows, right=len(rows[0]) - 4)
-            sys.stdout.flush()  # if this fails, no file is replaced
-            notes(quiet)(" ".join((report.legend(run.figures), *run.remarks)))
+        method = [*tables.method(run.figures), *run.remarks]
+        if not any(map(outputs.is_standard_output, texts)):
+            _print_tables(run.figures)
+            notes(quiet)(" ".join(method))
+        files = iter(opened)
         if json:
-            opened[0].write(report.to_json(run.figures, __version__))
+            next(files).write(report.to_json(run.figures, __version__))
+        if csv:
+            next(files).write(tables.to_csv(run.figures, method))
+        if latex:
+            next(files).write(tables.to_latex(run.figures, method))
         if canvas:
-            report.plot(run.figures, *canvas, opened[-1])
+            report.plot(run.figures, *canvas, next(files))
     if run.failures:
         raise PluginError("; ".join(run.failures))

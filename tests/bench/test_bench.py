@@ -45,7 +45,7 @@ def test_table_json_and_plot(python, tmp_path):
     options = "--scheme kim --scheme sgp --length 1 --batch 3 --threads 2 --seconds 0"
     out = python("-m", "pfe_framework", "bench", *options.split(), "--json=t.json", "--plot=t.svg")
     figures = json.loads((tmp_path / "t.json").read_text())["figures"]
-    assert len(out.stdout.splitlines()) == len(figures) + 1
+    assert all(f"\n{figure['operation']} " in out.stdout for figure in figures)
     ours = [figure for figure in figures if figure["backend"] == "blst"]
     assert len(ours) == 5 + 6
     assert {(f["n"], f["batch"], f["threads"]) for f in ours} == {(1, 3, 2)}
@@ -60,25 +60,10 @@ def test_the_code_path_is_in_the_table_the_json_and_the_plot(cli, install, monke
     options = "bench --scheme opt --length 2 --seconds 0 --no-peers --json t.json --plot t.svg"
     fixed = property(lambda group: "wide $1$", lambda group, its_own: None)
     monkeypatch.setattr(type(pfe.group("blst")), "code_path", fixed)
-    head, *rows = cli(options, "--backend=blst").out.splitlines()
-    assert head.endswith("code path")
-    assert [row.endswith("wide $1$") for row in rows] == [True] * 6
+    assert cli(options, "--backend=blst").out.startswith("opt on blst (wide $1$), bls12-381")
     figures = json.loads(Path("t.json").read_text())["figures"]
     assert {figure["code_path"] for figure in figures} == {"wide $1$"}
     assert "batch=1, threads=1, blst (wide $1$), bls12-381" in texts("t.svg")
-
-
-def test_the_table_has_no_code_path_if_no_figure_has_one():
-    figure = measure.Figure("opt", "plain", "bn254", 1, 1, 1, "setup", 1.0)
-    assert report.table([figure])[0][-1] == "ms"
-
-
-@pytest.mark.parametrize(
-    ("ms", "shown"), [(0.12345, "0.123"), (12.344, "12.34"), (1234.4, "1,234")]
-)
-def test_a_time_is_rounded_to_suit_its_size(ms, shown):
-    figure = measure.Figure("opt", "plain", "bn254", 1, 1, 1, "setup", ms)
-    assert report.table([figure])[1][-1] == shown
 
 
 def test_mcl_does_the_work_that_it_is_timed_for(cli):
@@ -232,7 +217,7 @@ def test_nothing_to_time_is_an_error(install, cli):
 
 def test_it_replaces_no_master_key(cli):
     cli("setup opt --length 1 -o m.svg")
-    for option in ("--json", "--plot"):
+    for option in ("--json", "--csv", "--latex", "--plot"):
         cli(
             "bench --scheme opt --length 1 --seconds 0",
             option,
