@@ -10,30 +10,6 @@ exclude_docs: |
 validation:
   anchors: warn
   omitted_files: warn
-hooks: [docs/reference.py]
-plugins:
-  - search
-  - mkdocstrings:
-      handlers:
-        python:
-          paths: [., schemes]
-          load_external_modules: true
-          options:
-            extensions: [griffe_inherited_docstrings]
-            filters: ["!^_"]
-            inherited_members: true
-            merge_init_into_class: true
-            members_order: source
-            heading_level: 3
-            show_root_heading: true
-            show_root_full_path: false
-            show_root_toc_entry: false
-            show_if_no_docstring: true
-            show_bases: false
-            show_labels: false
-            show_overloads: false
-            show_source: false
-            docstring_section_style: list
 nav:
   - Home: index.md
   - Starting:

@@ -1,5 +1,7 @@
 """Every example in the README and the manual runs, and gives what it says."""
 
+import importlib
+import pkgutil
 import re
 import runpy
 import sys
@@ -9,6 +11,7 @@ from types import SimpleNamespace
 import pytest
 from sklearn.feature_extraction.text import HashingVectorizer
 
+import pfe_framework as pfe
 from run_examples import BLOCK, run
 
 pytestmark = pytest.mark.slow
@@ -19,6 +22,7 @@ PAGES = sorted({ROOT / "README.md", *(ROOT / "docs").glob("*.md")} - {WITH_ITS_O
 EXAMPLES = ROOT / "docs" / "examples"
 WITH_A_MODEL = EXAMPLES / "semantic_search.py"
 RUNNER = ROOT / "tests" / "run_examples.py"
+REFERENCE = ROOT / "docs" / "reference.py"
 
 
 @pytest.mark.parametrize(
@@ -78,6 +82,45 @@ def test_the_links_of_a_page_outside_the_manual(page):
     for name, anchor in links:
         headings = re.findall(r"^#+ (.*)", (ROOT / name).read_text("utf-8"), re.MULTILINE)
         assert not anchor or anchor in [h.lower().replace(" ", "-") for h in headings], name
+
+
+def stale_pages(folder):
+    written = [folder / name for name in ("api.md", "plugin-api.md", "commands.md")]
+    return [p.name for p in written if p.read_bytes() != (ROOT / "docs" / p.name).read_bytes()]
+
+
+def test_the_reference_is_up_to_date(python, tmp_path):
+    python(REFERENCE, tmp_path)
+    assert not stale_pages(tmp_path), "run `python docs/reference.py`, and commit the pages"
+
+
+def test_the_reference_is_the_same_with_another_plugin_and_terminal(python, site, tmp_path):
+    (other := tmp_path / "other").mkdir()
+    env = site(ROOT / "docs" / "plugins" / "distance", distance="pfe_distance")
+    python(REFERENCE, tmp_path)
+    python(REFERENCE, other, env=env | {"COLUMNS": "40", "LC_ALL": "C"})
+    assert (other / "commands.md").read_bytes() == (tmp_path / "commands.md").read_bytes()
+
+
+def test_every_public_name_has_a_heading_in_the_reference():
+    text = "".join((ROOT / "docs" / n).read_text("utf-8") for n in ("api.md", "plugin-api.md"))
+    headings = re.findall(r"^### (?:class )?(?:\w+\.)?(\w+)$", text, re.MULTILINE)
+    public = (m.name for m in pkgutil.iter_modules(pfe.__path__) if not m.name.startswith("_"))
+    modules = pfe, *(importlib.import_module(f"pfe_framework.{name}") for name in public)
+    assert sorted(headings) == sorted(name for module in modules for name in module.__all__)
+
+
+@pytest.mark.parametrize(
+    ("names", "advice"),
+    [
+        pytest.param([*pfe.__all__, "novel"], "add novel to SECTIONS", id="new"),
+        pytest.param({*pfe.__all__} - {"Sum"}, "remove Sum from SECTIONS", id="gone"),
+    ],
+)
+def test_the_reference_says_which_name_needs_a_section(monkeypatch, names, advice):
+    monkeypatch.setattr(pfe, "__all__", names)
+    with pytest.raises(SystemExit, match=advice):
+        runpy.run_path(str(REFERENCE))["names_pages"]()
 
 
 def test_the_demo(python):
