@@ -460,11 +460,15 @@ def plugins(session: nox.Session) -> None:
     if sys.version_info >= WITHOUT_PYMCL:
         lacks(session, "pymcl, which has no build for this Python")
     install(session, *group("pytest"))
-    folders = [ROOT / "docs" / "plugins" / name for name in ("abdp", "mcl", "distance")]
+    folders = [
+        ROOT / "docs" / "plugins" / name for name in ("abdp", "dot", "fame", "mcl", "distance")
+    ]
     for folder in folders:
         # A copy, since setuptools builds in the source's folder.
         session.install(str(shutil.copytree(folder, Path(folder.name).resolve())))
     session.run("pfe", "conformance", "--scheme", "abdp", "--backend", "blst", "--backend", "mcl")
+    backends = (f"--backend={name}" for name in ("blst", "portable", "mcl", "exponents"))
+    session.run("pfe", "conformance", "--scheme=dot", "--scheme=fame", *backends)
     session.run("pfe", "conformance", "--backend", "mcl", "--scheme", "tao", "--scheme", "sgp")
     session.run("pfe", "conformance", "--backend", "blst", "--scheme", "sgp")
     pytest(session, TESTS / "plugins" / "test_example_plugins.py")

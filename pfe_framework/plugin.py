@@ -3,6 +3,7 @@
 The built-in schemes and backends use only these names and those of `pfe_framework`.
 """
 
+from ._api.known_answers import known_objects
 from ._core.docstrings import documented
 from ._core.errors import counted, option
 from ._core.extras import require
@@ -43,6 +44,10 @@ from ._core.storage.header import Value as HeaderValue
 from ._core.storage.ledger import Entries, Ledger, choose_ledger
 from ._core.storage.segments import Reader, Writer
 from ._core.stored import Stored
+from ._declared.parts import part
+from ._declared.records import PublicRecord, Record, SecretRecord
+from ._declared.rehearsal import Rehearsal, Step
+from ._declared.scheme import DeclaredScheme, declared_scheme
 from ._functional.batches import Items
 from ._functional.construction import (
     Construction,
@@ -68,6 +73,8 @@ from ._functional.families.inner_product import (
     PublicInnerProducts,
     VectorFamily,
 )
+from ._functional.families.multi_input import MultiInput, MultiInputCalls
+from ._functional.families.parties import PartyKey, Widths
 from ._functional.families.quadratic import Quadratic
 from ._functional.family import Family, Functions, Plaintexts, Tile
 from ._functional.forms import Clear, Form, Vector
@@ -97,6 +104,7 @@ __all__ = [
     "ConformancePlugin",
     "Construction",
     "Curve",
+    "DeclaredScheme",
     "DemoPlugin",
     "Description",
     "Draw",
@@ -124,24 +132,32 @@ __all__ = [
     "LogTable",
     "Logarithm",
     "Member",
+    "MultiInput",
+    "MultiInputCalls",
     "Named",
     "Operand",
     "Parameters",
     "PartSizes",
     "Parts",
+    "PartyKey",
     "Picker",
     "Plaintexts",
     "Progress",
     "PublicInnerProduct",
     "PublicInnerProducts",
+    "PublicRecord",
     "Purpose",
     "Quadratic",
     "Reader",
+    "Record",
+    "Rehearsal",
     "Rng",
     "Scale",
     "SchemePlugin",
+    "SecretRecord",
     "Setup",
     "Span",
+    "Step",
     "Stored",
     "Term",
     "Tile",
@@ -149,6 +165,7 @@ __all__ = [
     "Trial",
     "Vector",
     "VectorFamily",
+    "Widths",
     "Writer",
     "accent_forms",
     "barycentric_weights",
@@ -169,17 +186,20 @@ __all__ = [
     "conformance_plugins",
     "counted",
     "damaged",
+    "declared_scheme",
     "discrete_logs",
     "documented",
     "evaluate_polynomial",
     "functional_scheme",
     "hookimpl",
+    "known_objects",
     "lagrange_coefficients",
     "lock_for",
     "once",
     "once_property",
     "option",
     "pack_integers",
+    "part",
     "plugin_problems",
     "reading",
     "remaining_bytes",

@@ -5,4 +5,4 @@
 
 import pytest
 
-pytest.register_assert_rewrite("pfe_conformance.subject")
+pytest.register_assert_rewrite("pfe_conformance.subject", "pfe_conformance.answers")

@@ -7,8 +7,12 @@ import pytest
 
 import pfe_framework as pfe
 
-from . import leaks
+from . import leaks, usage
 from .subject import NO_BACKEND, all_backends
+
+_KNOWN_FAILURE = "a check is marked as a known failure"
+OF_PLUGIN = "from a plugin"
+"""The name of a property of each check that a plugin brings for a scheme."""
 
 Cell = tuple[str, ...]
 """A cell is (scheme or group layer, backend, curve), and has no curve in the leak test. A plugin's
@@ -40,6 +44,10 @@ class Tally:
     expected: int = 0
     passed: int = 0
     failed: int = 0
+    of_plugin: int = 0
+    """How many of those that passed were a plugin's."""
+    idle: int = 0
+    """How many of those never called the scheme."""
     skipped: list[str] = field(default_factory=list)
     """The reason why each skipped test was skipped."""
 
@@ -47,14 +55,18 @@ class Tally:
         if report.failed:
             self.failed += 1
         elif report.skipped:
-            reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else "a known failure"
+            reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else _KNOWN_FAILURE
             self.skipped.append(reason.removeprefix("Skipped: "))
         elif report.when == "call":
+            properties = dict(report.user_properties)
             self.passed += 1
+            if OF_PLUGIN in properties:
+                self.of_plugin += 1
+                self.idle += usage.CALLED not in properties
 
     @property
     def ran(self) -> bool:
-        return bool(self.passed or self.failed)
+        return self.passed > self.idle or self.failed > 0
 
     @property
     def state(self) -> str:
@@ -62,6 +74,7 @@ class Tally:
             return "FAILED"
         if any(reason.startswith(leaks.DECLARED) for reason in self.skipped):
             return "leaks"
-        if not self.passed:
+        if not self.ran:
             return "not run"
-        return "passed" if self.passed + len(self.skipped) >= self.expected else "partly run"
+        is_whole = self.passed + len(self.skipped) >= self.expected
+        return "passed" if is_whole and _KNOWN_FAILURE not in self.skipped else "partly run"

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,10 @@ import pytest
 
 import pfe_framework as pfe
 
-from . import cells, leaks
+from . import cells, exponents, usage
 from .observer import Observer
 from .plugin_checks import AllPluginChecks, PluginChecks
-from .subject import GROUP_LAYER, NO_BACKEND, Subject, all_backends, is_functional
+from .subject import GROUP_LAYER, NO_BACKEND, Subject, all_backends, is_declared, is_functional
 
 REFERENCE = "py_ecc"
 
@@ -25,6 +26,7 @@ def _chosen(config: pytest.Config, option: str, name: str) -> bool:
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "family(*names): the families of scheme that a test fits")
     config.addinivalue_line("markers", "scheme(*names): the only schemes that a test fits")
+    config.addinivalue_line("markers", "declared: a test that fits every DeclaredScheme")
 
 
 def pytest_pycollect_makemodule(
@@ -39,6 +41,8 @@ def _schemes_for(test: pytest.Item) -> list[pfe.SchemeInfo]:
     """Returns the chosen schemes that a test is for: by default, the functional ones."""
     names, families = map(test.get_closest_marker, ("scheme", "family"))
     schemes = [s for s in pfe.schemes() if _chosen(test.config, "scheme", s.name)]
+    if test.get_closest_marker("declared"):
+        return [s for s in schemes if is_declared(s)]
     if names:
         return [s for s in schemes if s.name in names.args]
     if families:
@@ -63,7 +67,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
         ]
         metafunc.parametrize("choice", choices, ids="-".join)
     elif "leaker" in metafunc.fixturenames:
-        is_wanted = _chosen(config, "backend", leaks.BACKEND)
+        is_wanted = _chosen(config, "backend", exponents.BACKEND)
         schemes = _schemes_for(metafunc.definition) if is_wanted else []
         metafunc.parametrize("leaker", [scheme.name for scheme in schemes])
     elif "place" in metafunc.fixturenames:
@@ -81,12 +85,23 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
         elif isinstance(given.get("place"), tuple):
             found[item] = GROUP_LAYER, *given["place"]
         elif isinstance(given.get("leaker"), str):
-            found[item] = given["leaker"], leaks.BACKEND
+            found[item] = given["leaker"], exponents.BACKEND
         elif given.keys() & {"choice", "place", "leaker"}:
             items.remove(item)
         elif checks := item.getparent(PluginChecks):
             found[item] = (checks.name,)
     cells.assign(found)
+
+
+@pytest.fixture(autouse=True)
+def _watch_plugin_checks(request: pytest.FixtureRequest) -> Iterator[None]:
+    given = getattr(getattr(request.node, "callspec", None), "params", {})
+    name = given["choice"][0] if "choice" in given else given.get("leaker")
+    with pytest.MonkeyPatch.context() as patch:
+        if name and request.node.getparent(PluginChecks):
+            request.node.user_properties.append((cells.OF_PLUGIN, True))
+            usage.watch(request.node, name, patch)
+        yield
 
 
 @pytest.fixture
@@ -98,11 +113,15 @@ def G(place: tuple[str, str]) -> pfe.PairingGroup:
 def scheme(choice: tuple[str, str, str]) -> Any:
     name, backend, curve = choice
     try:
-        return pfe.scheme(name, backend=None if backend == NO_BACKEND else backend, curve=curve)
+        made = pfe.scheme(name, backend=None if backend == NO_BACKEND else backend, curve=curve)
     except pfe.PluginError as error:
         if not re.search(r"needs the \S+ extra .*pip install", str(error)):  # as `require` says it
             raise
         pytest.skip(str(error))
+    if backend != NO_BACKEND:
+        place = getattr(made, "backend", backend), made.curve
+        assert place == (backend, curve), f"{name} does not run on the group that it is given"
+    return made
 
 
 @pytest.fixture

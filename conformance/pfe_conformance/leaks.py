@@ -1,7 +1,6 @@
 """Tests whether two worlds of keys and ciphertexts, with equal results, can be told apart.
 
-A backend whose points are just their exponents, modulo a small prime, runs any scheme quickly. Over
-many fresh setups, two things are compared:
+The scheme runs on `exponents`. Over many fresh setups, two things are compared:
 
 - The files. A bit that never changes in one world must have that value in the other. This finds
   what is stored in the clear, wherever it is.
@@ -13,126 +12,51 @@ Passing is no proof of security. Chance gives a false alarm less than once in 2�
 hides an equation of those kinds less than once in 2⁶⁰.
 """
 
-import hmac
 import itertools
-import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 import pfe_framework as pfe
-from pfe_framework.plugin import Array, Curve, ElementwiseGroup, Law, once_property
+from pfe_framework.plugin import once_property
 
-BACKEND = "exponents"
-PRIME = 2**31 - 1
+from .equations import SPARE_SAMPLES, Rows, Span, exponents, object_names, products, written
+
 DECLARED = "the scheme says so itself"
 """How the reason starts, for a test that is skipped because the scheme warns of a leak."""
+TOLD_APART = "an observer can tell the two worlds apart"
 
-_SPARE_SAMPLES = 3
 _FILE_SAMPLES = 48  # a random bit is the same in all of them once in 2⁴⁷ times
 _MOST_PRODUCTS = 1000  # finding a span takes the cube of its dimension
 
-Rows = NDArray[np.int64]
 World = Callable[[], list[Any]]
 """Makes a fresh setup, and gives all of its objects that an observer holds."""
 
 
-class _Exponents(Law[int]):
-    identity, generator = 0, 1
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-
-    def add(self, a: int, b: int) -> int:
-        return (a + b) % PRIME
-
-    def negate(self, a: int) -> int:
-        return -a % PRIME
-
-    def multiply(self, a: int, k: int) -> int:
-        return a * k % PRIME
-
-    def encode(self, a: int) -> bytes:
-        return a.to_bytes(self._size)
-
-    def decode(self, data: bytes) -> int:
-        return int.from_bytes(data)
-
-
-class ExponentGroup(ElementwiseGroup):
-    """A group whose elements are their own exponents, modulo `PRIME`."""
-
-    name = BACKEND
-
-    def __init__(self, curve: str = "bls12-381") -> None:
-        g1, g2, gt = _Exponents(4), _Exponents(8), _Exponents(48)
-        super().__init__(Curve(curve, PRIME, field_bytes=4), threads=1, g1=g1, g2=g2, gt=gt)
-        self._salt = os.urandom(16)
-
-    def pair_elements(self, pairs: Sequence[tuple[int, int]]) -> int:
-        return sum(p * q for p, q in pairs) % PRIME
-
-    def hash_kernel(self, messages: Sequence[bytes], domain: bytes) -> Array:
-        """Hashes with this group's own salt, since nobody knows the exponent of a real hash."""
-        key = self._salt + domain
-        exponents = [int.from_bytes(hmac.digest(key, text, "sha256")) for text in messages]
-        return self.lift("g1", self.scalars(exponents))
-
-
-def _files_differ(ours: list[bytes], theirs: list[bytes]) -> bool:
-    """Returns whether their lengths, or a bit that is fixed in ours, tell the files apart."""
+def _file_difference(ours: list[bytes], theirs: list[bytes]) -> str | None:
+    """Says how their lengths, or a bit that is fixed in ours, tell the files apart."""
     if not set(map(len, ours)) & set(map(len, theirs)):
-        return True
+        return f"has {len(ours[0]):,} bytes"
     size = min(map(len, ours + theirs))
     a, b = (
         np.unpackbits([np.frombuffer(data, np.uint8, size) for data in files], axis=1)
         for files in (ours, theirs)
     )
-    fixed = (a == a[0]).all(axis=0)
-    return bool((fixed & ((b != a[0]).mean(axis=0) >= 0.25)).any())
+    telling = np.flatnonzero((a == a[0]).all(axis=0) & ((b != a[0]).mean(axis=0) >= 0.25))
+    if not telling.size:
+        return None
+    byte, bit = divmod(int(telling[0]), 8)
+    return f"has bit {7 - bit} of byte {byte:,} equal to {a[0, telling[0]]}"
 
 
-def products(a: Rows, b: Rows) -> Rows:
-    """Returns the product of each number in `a` with each in `b`."""
-    return np.outer(a, b).ravel() % PRIME
-
-
-def exponents(objects: list[Any]) -> Iterator[Rows]:
-    """Yields the objects' scalars, and then their exponents in G1, G2 and GT, each after a 1."""
-    seen = [obj.elements() for obj in objects]
-    for kind in ("scalar", "g1", "g2", "gt"):
-        yield np.array([1, *(int.from_bytes(e) for some in seen for e in some.get(kind, ()))])
-
-
-def _observe(objects: list[Any]) -> Rows:
-    """Returns the exponents of all that can be computed from the objects."""
-    scalars, g1, g2, gt = exponents(objects)
-    paired = np.concatenate([products(g1, g2), gt])
+def _observe(objects: list[Any], *, as_names: bool = False) -> Rows:
+    """Returns the exponents of all that can be computed from the objects, or their names."""
+    scalars, g1, g2, gt = exponents(objects, as_names=as_names)
+    paired = np.concatenate([products(g1, g2, "e({}, {})"), gt])
     public = scalars[1:]
     multiplied = paired if len(public) * len(paired) <= _MOST_PRODUCTS else np.r_[g1, g2, gt]
     return np.concatenate([paired, products(public, multiplied), products(public, public)])
-
-
-class _Span:
-    """The space that a world's lists span, sampled until it stops growing."""
-
-    def __init__(self, samples: Iterator[Rows]) -> None:
-        self._basis: list[tuple[int, Rows]] = []
-        spare = _SPARE_SAMPLES
-        while spare:
-            row = self.remainder(next(samples))
-            if row.any():
-                pivot = int(np.flatnonzero(row)[0])
-                self._basis.append((pivot, row * pow(int(row[pivot]), -1, PRIME) % PRIME))
-            else:
-                spare -= 1
-
-    def remainder(self, row: Rows) -> Rows:
-        for pivot, vector in self._basis:
-            row = (row - row[pivot] * vector) % PRIME
-        return row
 
 
 class Observation(NamedTuple):
@@ -140,6 +64,8 @@ class Observation(NamedTuple):
 
     objects: list[Any]
     computed: Rows
+    names: Callable[[], Rows]
+    """Returns what to call each of the computed values."""
 
 
 class Observations:
@@ -156,30 +82,52 @@ class Observations:
             yield self._drawn[i]
 
     @once_property
-    def files(self) -> list[bytes]:
+    def files(self) -> list[list[bytes]]:
+        """For each object, its file in each of many setups."""
         some = itertools.islice(self, _FILE_SAMPLES)
-        return [b"".join(map(pfe.dumps, sample.objects)) for sample in some]
+        files = (map(pfe.dumps, sample.objects) for sample in some)
+        return [list(same) for same in zip(*files, strict=False)]
 
     @once_property
-    def span(self) -> _Span:
-        return _Span(sample.computed for sample in self)
+    def span(self) -> Span:
+        return Span(sample.computed for sample in self)
 
 
-def told_apart(first: Observations, second: Observations) -> bool:
-    """Returns whether an equation, or a bit of the files, holds in only one of two worlds."""
-    if next(iter(first)).computed.shape != next(iter(second)).computed.shape:
-        return True
-    pairs = (first, second), (second, first)
-    for ours, theirs in pairs:
-        samples = itertools.islice(theirs, _SPARE_SAMPLES)
-        if any(ours.span.remainder(sample.computed).any() for sample in samples):
-            return True
-    return any(_files_differ(ours.files, theirs.files) for ours, theirs in pairs)
+def _differences(first: Observations, second: Observations) -> Iterator[str]:
+    one, other = next(iter(first)), next(iter(second))
+    if (len(one.objects), one.computed.shape) != (len(other.objects), other.computed.shape):
+        yield "The worlds differ in how many objects, or how many distinct elements, they have."
+    sides = (first, second, "first"), (second, first, "second")
+    for ours, theirs, side in sides:
+        for sample in itertools.islice(theirs, SPARE_SAMPLES):
+            if equation := ours.span.broken_equation(sample.computed):
+                yield f"Only in the {side} world, always: {written(*equation, sample.names())}"
+    for ours, theirs, side in sides:
+        for name, a, b in zip(object_names(one.objects), ours.files, theirs.files, strict=False):
+            if difference := _file_difference(a, b):
+                yield f"Only in the {side} world, always: the file of {name} {difference}"
 
 
-def distinguishable(first: World, second: World) -> bool:
+def told_apart(first: Observations, second: Observations) -> str | None:
+    """Returns an equation, or a fact about the files, that holds in only one of two worlds."""
+    difference = next(_differences(first, second), None)
+    if difference is None:
+        return None
+    objects = next(iter(first)).objects
+    held = (f"  {name}: {obj!r}" for name, obj in zip(object_names(objects), objects, strict=True))
+    return "\n".join([difference, "The observer holds:", *held])
+
+
+def distinguishable(first: World, second: World) -> str | None:
     def draw(world: World) -> Observation:
         objects = world()
-        return Observation(objects, _observe(objects))
+        return Observation(objects, _observe(objects), lambda: _observe(objects, as_names=True))
 
     return told_apart(Observations(lambda: draw(first)), Observations(lambda: draw(second)))
+
+
+def assert_alike(first: World, second: World, inputs: tuple[str, str]) -> None:
+    """Fails with both worlds' inputs, and with what tells them apart."""
+    if found := distinguishable(first, second):
+        worlds = f"First world: {inputs[0]}\nSecond world: {inputs[1]}"
+        raise AssertionError(f"{TOLD_APART}\n{worlds}\n{found}")

@@ -6,7 +6,7 @@ import pytest
 
 import pfe_framework as pfe
 
-from . import leaks, results_table
+from . import exponents, results_table
 from .cells import Cell, Tally
 from .subject import all_backends
 
@@ -54,7 +54,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     """Refuses a backend or scheme that was asked for by name and is not there."""
     reasons = {backend.name: backend.reason for backend in all_backends()}
-    reasons[leaks.BACKEND] = None
+    reasons[exponents.BACKEND] = None
     for name in config.getoption("backend") or ():
         if reason := reasons.get(name, "it is not registered"):
             raise pytest.UsageError(f"the backend {name} is not available: {reason}")

@@ -6,9 +6,9 @@ from importlib.resources import files
 from typing import Any
 
 import pfe_framework as pfe
-from pfe_framework.plugin import FunctionalScheme, Trial, once_property
+from pfe_framework.plugin import DeclaredScheme, FunctionalScheme, Trial, once_property
 
-from .leaks import ExponentGroup
+from .exponents import ExponentGroup
 
 KNOWN_ANSWERS = json.loads(files(__package__).joinpath("known_answers.json").read_bytes())
 ALS_ANSWERS = json.loads(files(__package__).joinpath("known_answers_als.json").read_bytes())
@@ -22,13 +22,24 @@ all_backends = cache(pfe.backends)
 
 
 @cache
+def specimen(scheme: pfe.SchemeInfo) -> object:
+    """Returns the scheme on a backend that is always there, or None if it cannot be made."""
+    try:
+        return pfe.scheme(scheme.name, backend=ExponentGroup(scheme.curves[0]))
+    except (pfe.Error, Warning):
+        return None
+
+
 def is_functional(scheme: pfe.SchemeInfo, *, needs_trial: bool = True) -> bool:
     """Returns whether a scheme is a `FunctionalScheme`, and by default one with a `Trial`."""
-    try:
-        made = pfe.scheme(scheme.name, backend=ExponentGroup(scheme.curves[0]))
-    except (pfe.Error, Warning):
-        return scheme.family in ("inner-product", "quadratic")  # its checks will say what is wrong
+    made = specimen(scheme)
+    if made is None:  # its checks will say what is wrong
+        return scheme.family in ("inner-product", "quadratic", "multi-input")
     return isinstance(made, FunctionalScheme) and (made.has_trial or not needs_trial)
+
+
+def is_declared(scheme: pfe.SchemeInfo) -> bool:
+    return isinstance(specimen(scheme), DeclaredScheme)
 
 
 class Subject:

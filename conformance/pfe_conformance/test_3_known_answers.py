@@ -6,10 +6,9 @@ known_answers.md says where the answers come from.
 
 from typing import Any
 
-import pytest
-
 import pfe_framework as pfe
 
+from .answers import check_own_answers
 from .subject import CASES, SMALL, Subject
 
 
@@ -29,7 +28,7 @@ def test_known_answers(scheme: Any) -> None:
     place = scheme.name, scheme.curve
     cases = [case for case in CASES if (case["scheme"], case["curve"]) == place]
     if not cases:
-        pytest.skip("the suite has no known answers for this scheme")
+        check_own_answers(scheme, scheme.construction.known_answers)
     for case in cases:
         rng = pfe.SeededRng(case["seed"].encode())
         master = scheme.setup(case["n"], rng=rng)

@@ -8,7 +8,8 @@ import pytest
 
 import pfe_framework as pfe
 
-from .leaks import DECLARED, ExponentGroup, World, distinguishable
+from .exponents import ExponentGroup
+from .leaks import DECLARED, World, assert_alike
 from .subject import Subject
 
 # One vector on the other side, and two lists of vectors that give the same results with it.
@@ -34,8 +35,11 @@ def world(name: str, ys: Any, xs: Any) -> World:
     def make() -> list[Any]:
         subject = new()
         ids = subject.ids(*map(str, range(len(xs))))
-        ciphertexts = subject.encrypt(xs, *[others] * (subject.family.degree - 1), ids=ids)
-        return [*subject.trial.public, subject.key(ys), ciphertexts]
+        with subject.trial.listening() as sent:
+            ciphertexts = subject.encrypt(xs, *[others] * (subject.family.degree - 1), ids=ids)
+            keys = subject.key(ys)
+        held = [*subject.trial.public, *sent, keys, ciphertexts]
+        return list({id(obj): obj for obj in held}.values())
 
     return make
 
@@ -46,10 +50,12 @@ def skip_unless_functions_are_hidden(name: str) -> None:
             pytest.skip("its keys carry their functions, so only its ciphertexts were tried")
 
 
-def assert_alike(first: World, second: World) -> None:
+def compare(name: str, first: tuple[Any, Any], second: tuple[Any, Any]) -> None:
+    """Each world is given as the weights of its keys, and the vectors of its ciphertexts."""
+    one, other = (f"keys for {ys}, ciphertexts of {xs}" for ys, xs in (first, second))
     with warnings.catch_warnings(action="error", category=pfe.LeakageWarning):
         try:
-            assert not distinguishable(first, second), "an observer can tell the two worlds apart"
+            assert_alike(world(name, *first), world(name, *second), (one, other))
         except pfe.LeakageWarning as warning:
             pytest.skip(f"{DECLARED}: {warning}")
 
@@ -57,17 +63,17 @@ def assert_alike(first: World, second: World) -> None:
 @pytest.mark.parametrize("case", WORLDS)
 def test_ciphertexts_hide_their_vectors(leaker: str, case: str) -> None:
     other, first, second = WORLDS[case]
-    assert_alike(world(leaker, [other], first), world(leaker, [other], second))
+    compare(leaker, ([other], first), ([other], second))
 
 
 @pytest.mark.parametrize("case", WORLDS)
 def test_secret_key_schemes_hide_their_functions(leaker: str, case: str) -> None:
     other, first, second = WORLDS[case]
     skip_unless_functions_are_hidden(leaker)
-    assert_alike(world(leaker, first, [other]), world(leaker, second, [other]))
+    compare(leaker, (first, [other]), (second, [other]))
 
 
 def test_length_one_hides_the_factors(leaker: str) -> None:
     skip_unless_functions_are_hidden(leaker)
-    assert_alike(world(leaker, [[0]], [[1], [1]]), world(leaker, [[0]], [[1], [2]]))
-    assert_alike(world(leaker, [[0]], [[3]]), world(leaker, [[3]], [[0]]))
+    compare(leaker, ([[0]], [[1], [1]]), ([[0]], [[1], [2]]))
+    compare(leaker, ([[0]], [[3]]), ([[3]], [[0]]))

@@ -6,18 +6,23 @@ from collections.abc import Iterator
 from typing import Any, BinaryIO, cast
 
 from .._core.errors import InputError, MismatchError
+from .._core.groups.arrays import Array
 from .._core.progress import Progress
 from .._core.storage.atomic import File, reading, writing
 from .._core.storage.segments import Passphrase, Reader, end_of_first
 from .._core.stored import Stored, scheme_of, to_bytes, write
+from .._declared.arrays import StoredArray
 from .._functional.binding import Batch, Binding, functional
 from .._functional.pipeline import streams
 
 
 def _storable(obj: object) -> Stored:
+    if isinstance(obj, Array):
+        return StoredArray(obj)
     if not isinstance(obj, Stored):
         raise MismatchError(
-            f"only keys, ciphertexts and their batches can be stored, not {type(obj).__name__}"
+            "only keys, ciphertexts and this package's other objects can be stored, not "
+            f"{type(obj).__name__}"
         )
     return obj
 
@@ -82,7 +87,8 @@ def save(
 
     Args:
         obj: What to store. Besides keys and ciphertexts, this may be a model, an encoder, an
-            indexer with its rows and queries, or a card, roster, request or share.
+            indexer with its rows and queries, a card, roster, request or share, or an array of
+            a pairing group.
         path: A path, or a binary file, which is written at its current position.
         passphrase: Encrypt the content with this passphrase. `load` then needs it too.
         overwrite: By default an existing file is replaced, unless it cannot be made again: a master

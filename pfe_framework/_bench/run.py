@@ -12,16 +12,20 @@ from .._core.registry.backends import backend_info, group
 from .._core.registry.discovery import describe, registry, resolve
 from .._core.registry.hooks import BenchmarkPlugin
 from .._core.registry.schemes import create_scheme, schemes
+from .._declared.scheme import DeclaredScheme
 from .._functional.scheme import FunctionalScheme
+from .._functional.setups import Parameters
 from . import measure
 from .bench import Bench, time_functional
+from .declared import time_example
 from .peers import Peer, other_libraries
 
 
-def _benchmarks_for(name: str) -> list[BenchmarkPlugin]:
+def _benchmarks_for(name: str, scheme: object) -> list[BenchmarkPlugin]:
     family = registry().scheme(name).family
     plugins = registry().benchmarks.uncontested()
-    return [plugin for plugin in plugins if name in plugin.schemes or family in plugin.families]
+    own = [BenchmarkPlugin("example", time_example)] if isinstance(scheme, DeclaredScheme) else []
+    return own + [p for p in plugins if name in p.schemes or family in p.families]
 
 
 def _has_trial(scheme: object) -> bool:
@@ -57,7 +61,8 @@ class Run:
 
         for name in names:
             make(name)
-            if not (_has_trial(self._schemes[name][0]) or _benchmarks_for(name)):
+            scheme = self._schemes[name][0]
+            if not (_has_trial(scheme) or _benchmarks_for(name, scheme)):
                 raise InputError(
                     f"pfe bench does not know the family of {name}, and no plugin has a "
                     "benchmark for it"
@@ -90,13 +95,14 @@ class Run:
         made = itertools.chain.from_iterable(self._schemes.values())
         functional = [scheme for scheme in made if _has_trial(scheme)]
         for scheme, n in itertools.product(functional, lengths):
-            scheme.construction(scheme.group, n)  # a length past a limit fails before the work
+            if scheme.family.parameters is Parameters:  # a length past a limit fails at once
+                scheme.construction.of(scheme.group, Parameters(n))
         for scheme, n, m in itertools.product(functional, lengths, batches):
             self._note(f"Timing {scheme.name}, n={n}, batch={m}, threads={scheme.group.threads}")
             with self._noting_failure(f"the benchmark of {scheme.name} failed"):
                 self.figures += time_functional(scheme, n, m, stopwatch)
         for name, by_threads in self._schemes.items():
-            for plugin in _benchmarks_for(name):
+            for plugin in _benchmarks_for(name, by_threads[0]):
                 if plugin.peers_only and not with_peers:
                     continue
                 for scheme in by_threads if plugin.threaded else by_threads[:1]:

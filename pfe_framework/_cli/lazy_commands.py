@@ -26,6 +26,7 @@ _OWN = {
     "backends": "listing",
     "bench": "bench",
     "conformance": "conformance",
+    "known-answers": "known_answers",
 }
 
 
@@ -40,7 +41,7 @@ def _as_command(name: str, target: Any) -> Any:
 
 def _own(name: str) -> Any:
     module = importlib.import_module(f".{_OWN[name]}", __package__)
-    return _as_command(name, getattr(module, name))
+    return _as_command(name, getattr(module, name.replace("-", "_")))
 
 
 def _build(plugin: CommandPlugin) -> Any:

@@ -77,7 +77,7 @@ def setup(
     shape = read_shape(length, sources, options, parameters=family.parameters, quiet=quiet)
     given = family.parameters.parse(shape.length)
     parameters = family.parameters.check(given)
-    chosen.construction(chosen.group, parameters.n)
+    chosen.construction.of(chosen.group, parameters)
     names = parameters.columns(shape.columns)
     if public and PublicKey not in family.kinds:
         encrypter = family.encrypts_with[0].kind.replace("-", " ")

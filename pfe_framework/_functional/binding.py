@@ -47,7 +47,7 @@ class Binding:
 
     def _read_setup(self, header: Header) -> Setup:
         parameters = self.family.parameters.read(header)
-        construction = self.construction(self.group, parameters.n)
+        construction = self.construction.of(self.group, parameters)
         return Setup(construction, parameters, header.raw("setup", SETUP_ID_BYTES))
 
     def _kind(self, header: Header) -> type[Member]:

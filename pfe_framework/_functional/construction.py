@@ -4,7 +4,8 @@ import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Generic, NamedTuple, TypeVar
+from os import PathLike
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 from .._core.errors import InputError, PluginError
 from .._core.groups.arrays import Array
@@ -97,10 +98,10 @@ class Fresh:
 class Construction(ABC, Generic[Secret]):
     """The base class of a scheme's algorithms, for vectors of length `n` over the group `G`.
 
-    Subclass `InnerProduct`, `PublicInnerProduct` or `Quadratic`, and register the class with
-    `functional_scheme`. The methods work on batches: inputs and parts have one row for each item.
-    In `decrypt`, the rows of keys and ciphertexts broadcast against each other, so you can write it
-    as if for one key and one ciphertext.
+    Subclass `InnerProduct`, `PublicInnerProduct`, `Quadratic` or `MultiInput`, and register the
+    class with `functional_scheme`. The methods work on batches: inputs and parts have one row for
+    each item. In `decrypt`, the rows of keys and ciphertexts broadcast against each other, so you
+    can write it as if for one key and one ciphertext.
     """
 
     name: ClassVar[str]
@@ -119,6 +120,18 @@ class Construction(ABC, Generic[Secret]):
     """The largest n that the scheme accepts."""
     for_long_vectors: ClassVar[str] = "a scheme without a basis"
     """What to recommend when n is too large for this scheme's basis."""
+    known_answers: ClassVar[str | PathLike[str] | None] = None
+    """The path of its file of known answers, as `pfe known-answers` writes it."""
+    parameters: Any
+    """The family's `Parameters` of this setup. Every method may read them, `layout` included."""
+
+    @classmethod
+    def of(cls, group: PairingGroup, parameters: Any) -> Self:
+        """Makes the construction for a setup's `Parameters`."""
+        self = cls.__new__(cls)
+        self.parameters = parameters
+        cls.__init__(self, group, parameters.n)
+        return self
 
     def __init__(self, group: PairingGroup, n: int) -> None:
         if n > self.max_length:

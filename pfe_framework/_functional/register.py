@@ -14,13 +14,16 @@ from .families.inner_product import (
     PublicInnerProducts,
     SecretInnerProducts,
 )
+from .families.multi_input import MultiInput, MultiInputCalls, MultiInputs
 from .families.quadratic import Quadratic, QuadraticCalls, QuadraticForms
 from .family import Algorithms, Encrypter, Family, Function
 from .scheme import FunctionalScheme
 
 
 def functional_scheme(
-    construction: type[InnerProduct[Any] | PublicInnerProduct[Any] | Quadratic[Any]],
+    construction: type[
+        InnerProduct[Any] | PublicInnerProduct[Any] | Quadratic[Any] | MultiInput[Any]
+    ],
 ) -> SchemePlugin:
     """Returns the record for `pfe_register_schemes`. The scheme runs on every backend and curve."""
 
@@ -38,6 +41,9 @@ def functional_scheme(
         name, summary = construction.name, construction.summary
         return SchemePlugin(name, family.name, summary, tuple(CURVES), create)
 
+    if issubclass(construction, MultiInput):
+        family = MultiInputs(hides_functions=construction.hides_functions)
+        return record(MultiInputCalls, construction, family)
     if issubclass(construction, Quadratic):
         return record(QuadraticCalls, construction, QuadraticForms())
     if issubclass(construction, PublicInnerProduct):

@@ -66,7 +66,7 @@ class FunctionalScheme(Binding, FunctionalProtocol):
     ) -> MasterKey:
         parameters = self.family.parameters.check(n)
         names = parameters.columns(columns)
-        construction = self.construction(self.group, parameters.n)
+        construction = self.construction.of(self.group, parameters)
         seed = choose_rng(rng).read(SEED_BYTES)
         master = self.family.master_key.from_seed(construction, parameters, seed)
         master = replace(master, columns=names) if names else master

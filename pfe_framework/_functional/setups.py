@@ -81,7 +81,7 @@ class Setup:
 
     def on(self, group: PairingGroup) -> Self:
         """Returns the same setup on another backend."""
-        return replace(self, construction=type(self.construction)(group, self.parameters.n))
+        return replace(self, construction=self.construction.of(group, self.parameters))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

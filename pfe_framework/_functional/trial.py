@@ -1,6 +1,9 @@
 """One setup that is driven alike in every family, for benchmarks and conformance checks."""
 
+import contextlib
 import copy
+import inspect
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -8,6 +11,7 @@ from numpy.typing import NDArray
 
 from .._core.groups.batch import MANY_USES
 from .._core.randomness import SeededRng, SystemRng
+from .._core.stored import Stored
 from .batches import Ciphertext, Key
 from .setups import Member
 
@@ -68,6 +72,45 @@ class Trial:
         if missing := self.scheme.family.degree - 1 - len(others):
             others += (np.ones(np.shape(np.array(x, dtype=object)), np.int64),) * missing
         return self.scheme.encrypt(self.encrypters[0], x, *others, **options)
+
+    @contextlib.contextmanager
+    def listening(self) -> Iterator[list[Stored]]:
+        """Gives a list, which collects all that the parties send while the block runs.
+
+        That is each object that a call to the scheme returns, such as one party's ciphertext before
+        it is joined, or a share of a key. The secrets that parties keep are left out.
+        """
+        sent: list[Stored] = []
+        calls_open = 0
+
+        def is_kept(obj: Stored) -> bool:
+            encrypts = isinstance(obj, tuple(self.scheme.family.encrypts_with))
+            return obj.secret and (encrypts or obj.irreplaceable)
+
+        def overheard(method: Callable[..., object]) -> Callable[..., object]:
+            def call(*arguments: object, **options: object) -> object:
+                nonlocal calls_open
+                calls_open += 1
+                try:
+                    result = method(*arguments, **options)
+                finally:
+                    calls_open -= 1
+                if not calls_open:  # what one method makes for another stays with that party
+                    made = result if isinstance(result, list | tuple) else [result]
+                    sent.extend(o for o in made if isinstance(o, Stored) and not is_kept(o))
+                return result
+
+            return call
+
+        methods = inspect.getmembers(type(self.scheme), inspect.isfunction)
+        names = [name for name, _ in methods if not name.startswith("_") and name != "own"]
+        for name in names:
+            setattr(self.scheme, name, overheard(getattr(self.scheme, name)))
+        try:
+            yield sent
+        finally:
+            for name in names:
+                delattr(self.scheme, name)
 
     @property
     def function_shape(self) -> tuple[int, ...]:

@@ -7,7 +7,8 @@ import pytest
 import pfe_framework as pfe
 from faulty_plugins import registering, with_more
 from pfe_conformance import test_leaks
-from pfe_conformance.leaks import ExponentGroup, distinguishable
+from pfe_conformance.exponents import ExponentGroup
+from pfe_conformance.leaks import distinguishable
 from pfe_conformance.test_leaks import WORLDS, world
 
 pytestmark = pytest.mark.slow

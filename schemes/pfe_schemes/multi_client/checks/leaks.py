@@ -5,6 +5,7 @@ must not tell them apart. In a third world a result differs, and it must tell th
 which it can learn nothing at all would otherwise pass whatever the scheme did.
 """
 
+import inspect
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -151,7 +152,8 @@ def _check(name: str, observer: Any, scene: Scene) -> None:
         return make
 
     leak, result = observer.tells_from(world(0, 0), world(1, 0), world(0, 1))
-    assert not leak, "an observer can tell the two worlds apart"
+    inputs = inspect.getsource(scene.act)
+    assert not leak, f"an observer can tell the two worlds apart, h = 0 and h = 1, in\n{inputs}"
     assert result, "the observer cannot even find a result, so this scene shows nothing"
 
 

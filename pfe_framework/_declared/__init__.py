@@ -1,0 +1,1 @@
+"""Schemes that are not functional encryption, which declare their objects' parts."""
