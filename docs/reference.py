@@ -80,6 +80,7 @@ NOT_FOR_USERS = {
     "FunctionalScheme",
     "Stored",
     "WitnessScheme.describe",
+    "WitnessScheme.describe_content",
 }
 """Members, and base classes' members, that api.md leaves out."""
 NOT_OPERATORS = {"__init__", "__reduce__", "__repr__", "__str__"}

@@ -1,5 +1,6 @@
 """Files of format version 1 open whole, in every release."""
 
+import dataclasses
 import runpy
 from pathlib import Path
 
@@ -35,6 +36,9 @@ def test_a_protected_master_key_opens():
 
 def test_the_objects_of_swe_and_ecies_open_whole():
     stored = {p.stem: pfe.load(p) for name in ("swe", "ecies") for p in FOLDER.glob(f"{name}.*")}
-    assert stored == MAKE["others"]()
+    made = MAKE["others"]()
+    for name in ("swe.default", "swe.chunked"):  # which were stored without proofs
+        made[name] = dataclasses.replace(made[name], _proof=None)
+    assert stored == made
     for form in ("default", "chunked"):
         assert pfe.scheme("swe").decrypt([stored["swe.signature"]], stored[f"swe.{form}"]) == b"bid"

@@ -109,3 +109,12 @@ def test_a_model_among_named_clients(tmp_path):
         dmcfe.decrypt(keys, rows[:2])
     with pytest.raises(pfe.PolicyError, match="has approved a model"):
         dmcfe.encrypt(client, [0] * client.width, ids="b", scope="scores")
+
+
+@pytest.mark.parametrize("form", ["default", "chunked"])
+def test_a_ciphertext_of_swe_passes_its_proof_and_opens(form):
+    swe = pfe.scheme("swe")
+    ciphertext, *signatures = stored("witness", form, "signature-1", "signature-3")
+    assert swe.verify_ciphertext(ciphertext)
+    signers = [signature.key for signature in signatures]
+    assert swe.decrypt(swe.aggregate(signatures), ciphertext, signers=signers) == b"bid"

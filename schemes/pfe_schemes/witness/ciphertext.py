@@ -14,6 +14,9 @@ from .sealing import COMMITMENT_BYTES
 CHUNK_BITS = (8, 16, 24)
 MAX_KEYS = 4096
 MAX_CHUNKED_BYTES = 1 << 20
+PROOF_FIELD = "proof?"
+"""Decrypting does not need the proof, so a reader may skip its field."""
+_NUMBER_FIELDS = "n", "threshold", "tags", "length", "chunk-bits"
 
 
 def chunk_count(length: int, chunk_bits: int | None) -> int:
@@ -56,18 +59,38 @@ class LockTerms:
     def masks(self) -> int:
         return chunk_count(self.length, self.chunk_bits)
 
+    @classmethod
+    def read(cls, reader: Reader) -> Self:
+        """Reads a ciphertext's header, and the keys and tags that start its body."""
+        header, read = reader.header, reader.read
+        n, threshold, tag_count, length, bits = map(header.integer, _NUMBER_FIELDS)
+        reader.expect(n * KEY_BYTES + 4 * tag_count + length)
+        if n > MAX_KEYS or tag_count > MAX_CHUNKED_BYTES:
+            raise FormatError("the file is damaged: it has too many keys or tags")
+        keys = tuple(read(KEY_BYTES) for _ in range(n))
+        tags = tuple(read(int.from_bytes(read(4))) for _ in range(tag_count))
+        label = header.text("label") if "label" in header else None
+        terms = cls(keys, threshold, tags, length, bits or None, label)
+        try:
+            terms.check()
+        except InputError as error:
+            raise FormatError(f"the file is damaged: {error}") from None
+        return terms
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Ciphertext(SweObject):
     """A message, locked to keys and a tag.
 
     `_rest` is the paper's (h, c, c₀) and c′. `_sealed` is the default form's commitment and blocks.
+    `_proof` stays as bytes until it is verified, so that a bad one cannot stop decryption.
     """
 
     _terms: LockTerms
     _lock: Lock
     _rest: tuple[Array, ...]
     _sealed: bytes
+    _proof: bytes | None = None
     kind = "ciphertext"
 
     @property
@@ -104,7 +127,7 @@ class Ciphertext(SweObject):
         return f"<swe ciphertext of {self.length} bytes, for {self.threshold} of {len(self.keys)}>"
 
     def elements(self) -> dict[str, list[bytes]]:
-        """Returns the bytes of each group element, in lists under "g1", "g2" and "gt"."""
+        """Returns the bytes of each group element but the proof's, under "g1", "g2" and "gt"."""
         out: dict[str, list[bytes]] = {"g1": [], "g2": [], "gt": []}
         for part in (*self._lock, *self._rest):
             out[part.kind] += map(self._group.encode, part)
@@ -116,7 +139,8 @@ class Ciphertext(SweObject):
         return counts | {"length": terms.length, "chunk-bits": terms.chunk_bits or 0}
 
     def header_fields(self) -> dict[str, HeaderValue]:
-        return {**super().header_fields(), **self._numbers(), "label": self.label}
+        optional = {"label": self.label, PROOF_FIELD: self._proof}
+        return {**super().header_fields(), **self._numbers(), **optional}
 
     def _opening(self) -> bytes:
         """Returns the bytes of the body, up to the sealed part."""
@@ -124,9 +148,13 @@ class Ciphertext(SweObject):
         return b"".join((*self.keys, *tags, *map(self._group.encode, (*self._lock, *self._rest))))
 
     def _digest(self) -> bytes:
-        """Returns a digest of all but the sealed part, which is bound to that digest."""
+        """Returns a digest of all but the proof and the sealed part. The seal is bound to it."""
         numbers = b"".join(number.to_bytes(8) for number in self._numbers().values())
         return hashlib.sha256(numbers + self._opening() + (self.label or "").encode()).digest()
+
+    def _statement(self) -> bytes:
+        """Returns what the proof is bound to: all but itself and the sealed blocks."""
+        return self._digest() + self._sealed[:COMMITMENT_BYTES]
 
     def write_body(self, writer: Writer) -> int:
         writer.write(self._opening())
@@ -137,21 +165,10 @@ class Ciphertext(SweObject):
     def _read_opening(cls, G: PairingGroup, reader: Reader) -> Self:
         """Reads all but the sealed blocks, which may be too large to hold."""
         header, read = reader.header, reader.read
-        names = "n", "threshold", "tags", "length", "chunk-bits"
-        header.allow((*names, "label"))
-        n, threshold, tag_count, length, bits = map(header.integer, names)
-        reader.expect(n * KEY_BYTES + 4 * tag_count + length)
-        keys = tuple(read(KEY_BYTES) for _ in range(min(n, MAX_KEYS + 1)))
-        if n > MAX_KEYS or tag_count > MAX_CHUNKED_BYTES:
-            raise FormatError("the file is damaged: it has too many keys or tags")
-        tags = tuple(read(int.from_bytes(read(4))) for _ in range(tag_count))
-        label = header.text("label") if "label" in header else None
-        terms = LockTerms(keys, threshold, tags, length, bits or None, label)
-        try:
-            terms.check()
-        except InputError as error:
-            raise FormatError(f"the file is damaged: {error}") from None
-        if G.is_identity(G.decode("g2", b"".join(keys))).any():
+        header.allow((*_NUMBER_FIELDS, "label"))
+        terms = LockTerms.read(reader)
+        n, bits = len(terms.keys), terms.chunk_bits
+        if G.is_identity(G.decode("g2", b"".join(terms.keys))).any():
             raise FormatError("the identity is not a valid key")
         sizes: list[tuple[Kind, int]] = [("g2", n), ("g2", terms.masks), ("g1", terms.masks)]
         if bits:
@@ -160,4 +177,5 @@ class Ciphertext(SweObject):
             G.decode(kind, read(count * G.curve.encoded_size(kind))) for kind, count in sizes
         )
         sealed = b"" if bits else read(COMMITMENT_BYTES)
-        return cls(G, terms, Lock(shares, a, t), tuple(rest), sealed)
+        proof = header.raw(PROOF_FIELD) if PROOF_FIELD in header else None
+        return cls(G, terms, Lock(shares, a, t), tuple(rest), sealed, proof)

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, BinaryIO
 
 import typer
 
@@ -20,6 +20,7 @@ from pfe_framework.commands import (
     ends,
     load,
     load_material,
+    open_output,
     save,
     write_secret,
 )
@@ -27,6 +28,10 @@ from pfe_framework.plugin import reading, to_raw
 
 app = typer.Typer(no_args_is_help=True)
 SecretFile = Annotated[Path, typer.Argument(help="The signer's secret key, from pfe swe keygen.")]
+HexOutput = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="The file to write. Default: print hex."),
+]
 TagText = Annotated[
     list[str] | None,
     typer.Option(
@@ -43,6 +48,16 @@ def _tags(texts: list[str] | None, hexes: list[str] | None) -> list[Any]:
     if bool(texts) == bool(hexes):
         raise InputError("give the tag, with either --tag or --tag-hex")
     return [os.fsencode(text) for text in texts or ()] + [to_raw(h, "a tag") for h in hexes or ()]
+
+
+def _refuse_age(file: BinaryIO) -> None:
+    from ..timelock import age
+
+    if age.recognises(file):
+        raise FormatError(
+            "this is an age file, not a ciphertext of swe; if it is timelocked, open it with "
+            "pfe timelock decrypt"
+        )
 
 
 @app.command()
@@ -78,12 +93,7 @@ def public(
 @app.command()
 def sign(
     secret: SecretFile,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output", "-o", metavar="FILE", help="The file to write. Default: print hex."
-        ),
-    ] = None,
+    output: HexOutput = None,
     tag: TagText = None,
     tag_hex: TagHex = None,
     force: Force = False,
@@ -173,6 +183,46 @@ def encrypt(
 
 
 @app.command()
+def verify(
+    file: Source, backend: Backend = None, threads: Threads = None, quiet: Quiet = False
+) -> None:
+    """Anyone: check a locked file's proof, before anyone signs.
+
+    The proof shows that every large enough set of signers gets the same result. It does not cover
+    the sealed message. pfe inspect shows the tag and the keys.
+    """
+    source, _ = ends(file, Path("-"), force=False, binary=False)
+    with reading(source) as opened:
+        _refuse_age(opened)
+        scheme("swe", backend, threads=threads).verify_file(opened, progress=not quiet)
+    if not quiet:
+        print("The proof is valid: every large enough set of signers gets the same result.")
+
+
+@app.command()
+def aggregate(
+    signatures: Annotated[
+        list[Path], typer.Argument(help="Signatures on one tag, from pfe swe sign -o.")
+    ],
+    output: HexOutput = None,
+    force: Force = False,
+    backend: Backend = None,
+    quiet: Quiet = False,
+) -> None:
+    """Anyone: combine signatures on one tag into one, written as hex.
+
+    \b
+    Example:
+      pfe swe aggregate a.sig c.sig -o both.sig
+    """
+    check_output(output, *signatures, force=force)
+    loaded = [load(path, "signature", backend=backend)[1] for path in signatures]
+    combined = scheme("swe", backend).aggregate(loaded)
+    with open_output(output, binary=False, force=force) as out:
+        out.write(f"{combined.hex()}\n".encode())
+
+
+@app.command()
 def decrypt(
     file: Source,
     output: Output,
@@ -180,29 +230,35 @@ def decrypt(
         list[str],
         typer.Option(
             metavar="FILE|HEX",
-            help="A signature on the file's tag. Repeat this option for each signature.",
+            help="A signature on the file's tag. Repeat this option for each signature. With "
+            "--signer, it is an aggregate, from pfe swe aggregate.",
         ),
     ],
+    signer: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FILE|HEX",
+            help="The public key of a signer whose signature is in the aggregate. Repeat this "
+            "option for each of them.",
+        ),
+    ] = None,
     force: Force = False,
     backend: Backend = None,
     threads: Threads = None,
     quiet: Quiet = False,
 ) -> None:
-    """Anyone: open a file with enough signatures on its tag.
+    """Anyone: open a file with enough signatures on its tag, or with their aggregate.
 
     \b
-    Example:
+    Examples:
       pfe swe decrypt bid.pfe -o bid.txt --signature a.sig --signature c.sig
+      pfe swe decrypt bid.pfe -o bid.txt --signature both.sig \\
+          --signer a.pub --signer c.pub
     """
-    source, destination = ends(file, output, *signature, force=force, binary=False)
+    source, destination = ends(file, output, *signature, *signer or (), force=force, binary=False)
     signatures = [load_material(one, "signature", backend=backend) for one in signature]
+    keys = [load_material(one, "public-key", backend=backend) for one in signer or ()]
     swe = scheme("swe", backend, threads=threads)
-    from ..timelock import age
-
     with reading(source, destination) as opened:
-        if age.recognises(opened):
-            raise FormatError(
-                "this is an age file, not a ciphertext of swe; if it is timelocked, open it with "
-                "pfe timelock decrypt"
-            )
-        swe.decrypt_file(signatures, opened, destination, progress=not quiet)
+        _refuse_age(opened)
+        swe.decrypt_file(signatures, opened, destination, signers=keys or None, progress=not quiet)

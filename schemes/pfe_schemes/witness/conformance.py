@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+from dataclasses import replace
 from typing import Any
 
 import pytest
@@ -9,18 +10,26 @@ import pytest
 import pfe_framework as pfe
 from pfe_framework.plugin import once
 
+from . import proof
+
 pytestmark = pytest.mark.family("witness")
 TAG = b"block 900"
 MESSAGE = b"\0bid\0"
 
-# SHA-256 of each object's file, as `committee` and `locked` make them. They come from this
-# implementation, so they show that backends and releases agree, and not that the scheme is right.
+# SHA-256 of each object's file, as `committee` and `locked` make them, with the ciphertexts' proofs
+# left out; and then of the whole ciphertexts. They come from this implementation, so they show
+# that backends and releases agree, and not that the scheme is right.
 KNOWN_ANSWERS = {
     "key": "318520acd4db63b4d901f34a332c0c15a2752e0c211b7950d247f2d26a8ee2a3",
     "signature": "8cffeeb89e4371dab2bf9804d50274874186dd7cec9750579a5af9d82f192eb2",
     "default": "b9655ac5d39e7095a6e9454343a4fb4aa107c9ef231dae76d7b9f02b0092a19f",
     "chunked": "b71c65435d1fb4b4114f9501f0d3f20f628554248a5975b53825a25b106ab555",
 }
+KNOWN_WITH_PROOFS = {
+    "default": "fe5eab20c9602d6c3fae9363a3123f813824641931ffbe90f4587b7cb796cef2",
+    "chunked": "ecabd8c8b44bb8ae5be86ad162c52b3de0d4a6fde8cff5941ef830bb089e3542",
+}
+FORMS = {"default": None, "chunked": 16}
 
 
 @once
@@ -40,16 +49,41 @@ def locked(name: str, backend: str, chunk_bits: int | None) -> Any:
     return swe.encrypt(keys, MESSAGE, tag=TAG, threshold=2, chunk_bits=chunk_bits, rng=rng)
 
 
-def digests(name: str, backend: str) -> dict[str, str]:
-    keys, signatures = committee(name, backend)
-    objects = {"key": keys[0], "signature": signatures[0], "default": locked(name, backend, None)}
-    objects["chunked"] = locked(name, backend, 16)
+def digests(objects: dict[str, Any]) -> dict[str, str]:
     return {kind: hashlib.sha256(pfe.dumps(obj)).hexdigest() for kind, obj in objects.items()}
 
 
 @pytest.mark.scheme("swe")
 def test_known_answers(scheme: Any) -> None:
-    assert digests(scheme.name, scheme.backend) == KNOWN_ANSWERS
+    keys, signatures = committee(scheme.name, scheme.backend)
+    whole = {form: locked(scheme.name, scheme.backend, bits) for form, bits in FORMS.items()}
+    bare = {form: replace(ciphertext, _proof=None) for form, ciphertext in whole.items()}
+    assert digests({"key": keys[0], "signature": signatures[0], **bare}) == KNOWN_ANSWERS
+    assert digests(whole) == KNOWN_WITH_PROOFS
+
+
+@pytest.mark.scheme("swe")
+@pytest.mark.parametrize("chunk_bits", [None, 16])
+def test_the_proof_passes_and_refuses_a_bad_share(scheme: Any, chunk_bits: int | None) -> None:
+    G, ciphertext = scheme.group, locked(scheme.name, scheme.backend, chunk_bits)
+    assert scheme.verify_ciphertext(ciphertext)
+    # The cheat knows r, and makes a fresh proof for its bad share.
+    r = G.random(pfe.SeededRng(b"lock"), (3,))[2]  # after the two coefficients of f
+    vk = G.decode("g2", b"".join(ciphertext.keys))
+    assert proof.prove(ciphertext, vk, r) == ciphertext._proof
+    shares = G.adopt(ciphertext._lock.shares) + G.lift("g2", G.scalars([0, 1, 0]))
+    bad = replace(ciphertext, _lock=ciphertext._lock._replace(shares=shares))
+    with pytest.raises(pfe.DecryptionError, match="shares disagree"):
+        scheme.verify_ciphertext(replace(bad, _proof=proof.prove(bad, vk, r)))
+
+
+@pytest.mark.scheme("swe")
+def test_an_aggregate_opens_it_only_with_its_own_signers(scheme: Any) -> None:
+    keys, signatures = committee(scheme.name, scheme.backend)
+    ciphertext, aggregate = locked(scheme.name, scheme.backend, None), scheme.aggregate(signatures)
+    assert scheme.decrypt(aggregate, ciphertext, signers=keys[::-1]) == MESSAGE
+    with pytest.raises(pfe.DecryptionError, match="not valid for these signers"):
+        scheme.decrypt(aggregate, ciphertext, signers=keys[:2])
 
 
 @pytest.mark.parametrize("chunk_bits", [None, 16])

@@ -72,9 +72,9 @@ class PublicKey(SweObject):
         point = decode_point(G, "g2", data, "key")
         if proof is not None:
             commitment, response = proof[:KEY_BYTES], proof[KEY_BYTES:]
-            c = G.scalars(hash_to_scalar(G, "proof", data + commitment))
+            c = hash_to_scalar(G, "proof", data + commitment)
             expected = G.decode("g2", commitment, ()) + c * point
-            if not G.is_identity(G.lift("g2", G.decode("scalar", response, ())) - expected):
+            if G.lift("g2", G.decode("scalar", response, ())) != expected:
                 raise FormatError("the key's proof of possession is not valid")
         return cls(G, point, data, proof)
 
@@ -124,7 +124,7 @@ class SecretKey(SweObject):
         x, nonce = scalars = self._scalars(G)
         point, commitment = G.lift("g2", scalars)
         data, commitment_data = G.encode(point), G.encode(commitment)
-        c = G.scalars(hash_to_scalar(G, "proof", data + commitment_data))
+        c = hash_to_scalar(G, "proof", data + commitment_data)
         return PublicKey(G, point, data, commitment_data + G.encode(nonce + c * x))
 
     def write_body(self, writer: Writer) -> int:

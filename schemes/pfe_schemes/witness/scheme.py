@@ -31,14 +31,13 @@ from pfe_framework.plugin import (
     option,
     reading,
     reporting,
-    show_fields,
     unchanged,
     writing,
 )
 
-from . import construction
+from . import construction, inspection, proof, quorums
 from .ciphertext import CHUNK_BITS, Ciphertext, LockTerms
-from .construction import hash_tags, stack
+from .construction import hash_tags
 from .keys import (
     KEY_BYTES,
     PROOF_BYTES,
@@ -53,11 +52,15 @@ from .keys import (
     decode_point,
     signature_point,
 )
-from .quicknet import Round
-from .sealing import COMMITMENT_BYTES, Read, Seal, sealed_size
+from .sealing import BLOCK_BYTES, COMMITMENT_BYTES, Read, Seal, sealed_size
 from .signers import Signers
 
 Opened = TypeVar("Opened")
+_ONE_SIGNATURE = Signature, bytes, bytearray, memoryview, str
+_UNOPENED = (
+    "the signatures are good, but do not open the ciphertext: it has been changed, or its sender "
+    "made it wrongly"
+)
 
 
 def _several(items: Any, name: str) -> list[Any]:
@@ -70,6 +73,11 @@ def message_bytes(message: object) -> bytes:
     if not isinstance(message, bytes | bytearray | memoryview):
         raise InputError(f"a message must be bytes, not {type(message).__name__}")
     return bytes(message)
+
+
+def _check_ciphertext(ciphertext: object) -> None:
+    if not isinstance(ciphertext, Ciphertext):
+        raise MismatchError(f"expected a ciphertext of swe, not {type(ciphertext).__name__}")
 
 
 class WitnessScheme(pfe.Scheme):
@@ -150,8 +158,8 @@ class WitnessScheme(pfe.Scheme):
         """Combines several signers' signatures on one tag into one 48-byte signature.
 
         The signatures must come from `sign`. The result is valid under the key that
-        `aggregate_keys` makes from the same signers' public keys. `decrypt` does not need this
-        step.
+        `aggregate_keys` makes from the same signers' public keys. `decrypt` takes it in place of
+        the signatures, if it is given those keys as `signers`.
         """
         named = _several(signatures, "signatures")
         if not all(isinstance(signature, Signature) for signature in named):
@@ -166,8 +174,8 @@ class WitnessScheme(pfe.Scheme):
     def _interpolate(self, points: dict[bytes, Array]) -> Array:
         if not points:
             raise InputError("there is nothing to aggregate")
-        weights = construction.lagrange(self.group, list(points))
-        return construction.weighted_sum(stack(self.group, list(points.values())), weights)
+        G = self.group
+        return construction.lagrange(G, list(points)) @ G.stack([*map(G.adopt, points.values())])
 
     def build_table(self, chunk_bits: int) -> None:
         """Builds a look-up table that speeds up decrypting ciphertexts with this `chunk_bits`."""
@@ -202,7 +210,7 @@ class WitnessScheme(pfe.Scheme):
                 "the other keys to open the ciphertext alone; if you trust it, pass "
                 + option("allow_unproven=True")
             )
-        vk = stack(G, [key._point for key in members])
+        vk = G.stack([G.adopt(key._point) for key in members])
         hashed = hash_tags(G, tags)
         lock, masks, f0, r = construction.lock(
             vk, terms.keys, threshold, hashed, terms.masks, source
@@ -210,7 +218,8 @@ class WitnessScheme(pfe.Scheme):
         if chunk_bits is None:
             bare = Ciphertext(G, terms, lock, (), b"")
             seal = Seal(G.encode(masks), bare._digest(), length)
-            return replace(bare, _sealed=seal.commitment), seal.close(read)
+            bare = replace(bare, _sealed=seal.commitment)
+            return replace(bare, _proof=proof.prove(bare, vk, r)), seal.close(read)
 
         eta = G.random(source, ())
         message = read(length + 1)
@@ -221,8 +230,9 @@ class WitnessScheme(pfe.Scheme):
         digits = np.frombuffer(padded, np.uint8).reshape(-1, width)
         chunks = G.scalars(digits @ 256 ** np.arange(width, dtype=np.int64)[::-1])
         # h = [η]₂, c = [r]₂, c₀ = r·h + [f(0)]₂, and c′ᵢ = e(tᵢ, [f(0)]₂) + [mᵢ]ₜ
-        rest = G.lift("g2", stack(G, [eta, r, r * eta + f0])), masks + G.lift("gt", chunks)
-        return Ciphertext(G, terms, lock, rest, b""), iter(())
+        rest = G.lift("g2", G.stack([eta, r, r * eta + f0])), masks + G.lift("gt", chunks)
+        bare = Ciphertext(G, terms, lock, rest, b"")
+        return replace(bare, _proof=proof.prove(bare, vk, r)), iter(())
 
     def encrypt(
         self,
@@ -238,7 +248,8 @@ class WitnessScheme(pfe.Scheme):
     ) -> Ciphertext:
         """Encrypts a message to a set of signers and a tag.
 
-        The keys, the threshold, the tag and the message's length are not hidden.
+        The keys, the threshold, the tag and the message's length are not hidden. The ciphertext
+        includes the proof that `verify_ciphertext` checks.
 
         Args:
             keys: The signers' public keys, up to 4,096 of them.
@@ -318,45 +329,87 @@ class WitnessScheme(pfe.Scheme):
                     advance(len(block))
             writer.finish(1)
 
-    def _masks(self, ciphertext: Ciphertext, quorums: dict[bytes, dict[int, Array]]) -> Array:
-        G, terms = self.group, ciphertext._terms
-        shares, a, t = map(G.adopt, ciphertext._lock)
+    def verify_ciphertext(self, ciphertext: Ciphertext) -> bool:
+        """Checks a ciphertext's proof that every large enough set of signers gets the same result.
 
-        def under(tag: bytes, chunks: slice) -> Array:
-            signed = quorums[tag]
-            own = stack(G, [shares[j] for j in signed])
-            keys = [terms.keys[j] for j in signed]
-            signatures = stack(G, list(signed.values()))
-            return construction.unlock(own, keys, signatures, a[chunks], t[chunks])
+        It needs no signature. It does not cover the sealed message, so that result may be a
+        failure. Nor does it say that the ciphertext's `keys`, `threshold` and `tag` are the ones
+        that you expect. A false proof passes with a chance below 2⁻²⁵³ for each try by its maker.
 
-        if len(quorums) == 1:
-            return under(terms.tags[0], slice(None))
-        return G.join(*(under(tag, slice(i, i + 1)) for i, tag in enumerate(terms.tags)))
+        Returns:
+            True. A bad ciphertext raises an error, so that it cannot be overlooked.
+
+        Raises:
+            DecryptionError: The proof is not valid, or the ciphertext has none.
+        """
+        _check_ciphertext(ciphertext)
+        proof.verify(self.group, ciphertext)
+        return True
+
+    def verify_file(self, source: File, *, progress: Progress = None) -> bool:
+        """Does what `verify_ciphertext` does, for a path or a binary file of any size.
+
+        Raises:
+            DecryptionError: The proof is not valid, or the ciphertext has none.
+            FormatError: The file is damaged, or is not a pfe file.
+        """
+        with reading(source) as file:
+            reader = Reader(file)
+            ciphertext = self._read_opening(reader)
+            proof.verify(self.group, ciphertext)
+            size = 0 if ciphertext.chunk_bits else sealed_size(ciphertext.length)
+            with reporting(progress, "Verifying", size) as advance:
+                for start in range(0, size, BLOCK_BYTES):
+                    advance(len(reader.read(min(BLOCK_BYTES, size - start))))
+            reader.finish(1)
+        return True
 
     def _open(
         self, signatures: Any, ciphertext: Ciphertext, use: Callable[[Array], Opened | None]
     ) -> Opened:
         """Returns `use(masks)`, which is None if the masks are wrong.
 
-        Only then are the signatures checked, and the masks made again without the bad ones.
+        Only then is each signature checked, and the masks made again without the bad ones.
         """
-        signers = Signers(self.group, ciphertext._terms, _several(signatures, "signatures"))
-        if not ciphertext._terms.masks:  # no mask can show that a signature is bad
-            signers.verify()
+        if isinstance(signatures, _ONE_SIGNATURE):
+            raise InputError(
+                "signatures must be a list, even if there is only one; to decrypt with an "
+                "aggregate, pass its signers' public keys as signers"
+            )
+        G = self.group
+        signers = Signers(G, ciphertext._terms, _several(signatures, "signatures"))
         while True:
-            opened = use(self._masks(ciphertext, signers.quorums()))
-            if opened is not None:
-                break
+            witness = signers.witness()
+            # Chunks have no commitment, so a forged signature could open them to other bytes.
+            if not ciphertext.chunk_bits or quorums.is_valid(G, witness):
+                opened = use(quorums.masks(G, ciphertext, witness))
+                if opened is not None:
+                    break
             if not signers.verify():
-                raise DecryptionError(
-                    "the signatures are good, but do not open the ciphertext: it has been changed, "
-                    "or its sender made it wrongly"
-                )
+                raise DecryptionError(_UNOPENED)
         if signers.faults:
             warnings.warn(f"passed over bad signatures: {signers.faults}", stacklevel=4)
         return opened
 
-    def _decrypt(self, signatures: Any, ciphertext: Ciphertext, read: Read) -> Iterator[bytes]:
+    def _open_with_aggregates(
+        self,
+        given: Any,
+        ciphertext: Ciphertext,
+        signers: Any,
+        use: Callable[[Array], Opened | None],
+    ) -> Opened:
+        G, terms = self.group, ciphertext._terms
+        quorum = quorums.Quorum.of(G, terms, _several(signers, "signers"))
+        is_one = isinstance(given, _ONE_SIGNATURE) or not isinstance(given, Iterable)
+        witness = quorums.match_aggregates(G, terms, quorum, [given] if is_one else list(given))
+        opened = use(quorums.masks(G, ciphertext, witness))
+        if opened is None:
+            raise DecryptionError(_UNOPENED)
+        return opened
+
+    def _decrypt(
+        self, signatures: Any, ciphertext: Ciphertext, signers: Any, read: Read
+    ) -> Iterator[bytes]:
         G, length, bits = self.group, ciphertext.length, ciphertext.chunk_bits
 
         def as_key(masks: Array) -> Iterator[bytes] | None:
@@ -371,42 +424,56 @@ class WitnessScheme(pfe.Scheme):
             padded = chunks.astype(">i8").view(np.uint8).reshape(-1, 8)[:, -width:].tobytes()
             return iter([padded[:length]]) if found.all() and not any(padded[length:]) else None
 
-        return self._open(signatures, ciphertext, as_chunks if bits else as_key)
+        use = as_chunks if bits else as_key
+        if signers is None:
+            return self._open(signatures, ciphertext, use)
+        return self._open_with_aggregates(signatures, ciphertext, signers, use)
 
     def decrypt(
-        self, signatures: Iterable[Signature | bytes | str], ciphertext: Ciphertext
+        self,
+        signatures: Iterable[Signature | bytes | str] | Signature | bytes | str,
+        ciphertext: Ciphertext,
+        *,
+        signers: Iterable[PublicKey | bytes | str] | None = None,
     ) -> bytes:
-        """Returns the message, given enough signatures on the ciphertext's tag.
+        """Returns the message, given enough signatures on the ciphertext's tag, or their aggregate.
+
+        It neither needs nor checks the ciphertext's proof.
 
         Args:
             signatures: The signatures, in any order. Bad ones are skipped if enough good ones
-                remain.
+                remain. With `signers`, this is what `aggregate` returned; or a list of those, in
+                any order, if the ciphertext has several tags.
             ciphertext: What `encrypt` returned, or `load` read.
+            signers: The public keys of exactly those whose signatures are in the aggregate, in any
+                order. There may be more of them than the threshold.
 
         Raises:
-            DecryptionError: There are too few good signatures, or the ciphertext has been changed.
+            DecryptionError: There are too few good signatures, the aggregate is not that of these
+                signers, or the ciphertext has been changed.
         """
-        if not isinstance(ciphertext, Ciphertext):
-            raise MismatchError(f"expected a ciphertext of swe, not {type(ciphertext).__name__}")
+        _check_ciphertext(ciphertext)
         blocks = io.BytesIO(ciphertext._sealed)
         blocks.seek(COMMITMENT_BYTES)
-        return b"".join(self._decrypt(signatures, ciphertext, blocks.read))
+        return b"".join(self._decrypt(signatures, ciphertext, signers, blocks.read))
 
     def decrypt_file(
         self,
-        signatures: Iterable[Signature | bytes | str],
+        signatures: Iterable[Signature | bytes | str] | Signature | bytes | str,
         source: File,
         destination: File,
         *,
+        signers: Iterable[PublicKey | bytes | str] | None = None,
         overwrite: bool | None = None,
         progress: Progress = None,
     ) -> None:
         """Decrypts a file of any size. Nothing is written unless the whole file is intact.
 
         Args:
-            signatures: The signatures, as for `decrypt`.
+            signatures: The signatures or their aggregate, as for `decrypt`.
             source: A path, or a binary file to read.
             destination: A path, or a binary file to write.
+            signers: With an aggregate, its signers' public keys.
             overwrite: As for `pfe.save`.
             progress: `True` draws a progress bar. A function is called with (done, total).
 
@@ -418,7 +485,7 @@ class WitnessScheme(pfe.Scheme):
             reading(source, destination) as file,
             writing(destination, secret=True, overwrite=overwrite) as out,
         ):
-            self._read(signatures, file, out, progress)
+            self._read(signatures, file, out, progress, signers)
 
     def _read_opening(self, reader: Reader) -> Ciphertext:
         scheme, kind = reader.header.text("scheme"), reader.header.text("kind")
@@ -427,10 +494,17 @@ class WitnessScheme(pfe.Scheme):
         reader.header.check_revision(REVISION)
         return Ciphertext._read_opening(self.group, reader)
 
-    def _read(self, signatures: Any, file: BinaryIO, out: BinaryIO, progress: Progress) -> None:
+    def _read(
+        self,
+        signatures: Any,
+        file: BinaryIO,
+        out: BinaryIO,
+        progress: Progress,
+        signers: Any = None,
+    ) -> None:
         reader = Reader(file)
         ciphertext = self._read_opening(reader)
-        blocks = self._decrypt(signatures, ciphertext, reader.read)
+        blocks = self._decrypt(signatures, ciphertext, signers, reader.read)
         with reporting(progress, "Decrypting", ciphertext.length) as advance:
             for block in blocks:
                 advance(out.write(block))
@@ -438,11 +512,11 @@ class WitnessScheme(pfe.Scheme):
 
     def describe(self, header: Header) -> Iterator[tuple[str, str]]:
         """Yields the names and values that `pfe inspect` shows of one of its files."""
-        yield from show_fields(header, ("n", "threshold", "length"))
-        if "label" in header:
-            yield "label", header.text("label")
-            if until := Round._labelled(header.text("label")):
-                yield "beacon", until.url
+        return inspection.of_header(header)
+
+    def describe_content(self, reader: Reader) -> Iterator[tuple[str, str]]:
+        """Yields what `pfe inspect` shows of a file's body: the tags and the public keys."""
+        return inspection.of_body(reader)
 
     def restore(self, reader: Reader, progress: Progress = None) -> Any:
         """Reads a key, a signature or a ciphertext. `load` and `loads` call this for you."""
@@ -458,8 +532,8 @@ class WitnessScheme(pfe.Scheme):
             found = SecretKey(G, reader.read(SEED_BYTES))
         elif kind == PublicKey.kind:
             header.allow(("proof",))
-            proof = header.raw("proof", PROOF_BYTES) if "proof" in header else None
-            found = PublicKey._checked(G, reader.read(KEY_BYTES), proof)
+            possession = header.raw("proof", PROOF_BYTES) if "proof" in header else None
+            found = PublicKey._checked(G, reader.read(KEY_BYTES), possession)
         elif kind == Signature.kind:
             header.allow(("key", "tag"))
             point = decode_point(G, "g1", reader.read(SIGNATURE_BYTES), "signature")

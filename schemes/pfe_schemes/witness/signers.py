@@ -7,8 +7,9 @@ from pfe_framework import DecryptionError, FormatError, InputError, PairingGroup
 from pfe_framework.plugin import Array, once_property
 
 from .ciphertext import LockTerms
-from .construction import are_valid, hash_tags, pair_with_generator, stack
+from .construction import are_valid, hash_tags, pair_with_generator
 from .keys import Signature, signature_point
+from .quorums import Quorum, Witness
 
 
 class _Claim(NamedTuple):
@@ -49,7 +50,7 @@ class Signers:
     def _expected(self) -> dict[bytes, tuple[bytes, int]]:
         """The tag and key of each e(H(T), vk)."""
         G, tags = self._group, list(self._claims)
-        values = G.pair((hash_tags(G, tags)[:, None, None], self._keys[:, None]))
+        values = G.pair(hash_tags(G, tags)[:, None], self._keys)
         return {
             G.encode(value): (tag, j)
             for tag, row in zip(tags, values, strict=True)
@@ -70,7 +71,10 @@ class Signers:
         else:
             paired = G.encode(pair_with_generator(point))
             if paired not in self._expected:
-                self._faults[i] = "is not valid under any of the keys, on the tag"
+                self._faults[i] = (
+                    "is not valid under any of the keys, on the tag (if it is an aggregate, name "
+                    "its signers)"
+                )
                 return
             tag, j = self._expected[paired]
         self._claims[tag].setdefault(j, {}).setdefault(G.encode(point), _Claim(i, point))
@@ -85,8 +89,8 @@ class Signers:
             claims = [(j, data, claim) for j in keys for data, claim in keys[j].items()]
             if not claims:
                 continue
-            points = stack(G, [claim.point for _, _, claim in claims])
-            vk = stack(G, [self._keys[j] for j, _, _ in claims])
+            points = G.stack([claim.point for _, _, claim in claims])
+            vk = self._keys[[j for j, _, _ in claims]]
             valid = are_valid(points, hash_tags(G, [tag]), vk)
             for (j, data, claim), good in zip(claims, valid, strict=True):
                 if not good:
@@ -102,8 +106,8 @@ class Signers:
         named = [f"signature {i} {fault}" for i, fault in sorted(self._faults.items())]
         return "; ".join(named[:10]) + (f"; and {len(named) - 10} more" if len(named) > 10 else "")
 
-    def quorums(self) -> dict[bytes, dict[int, Array]]:
-        """Returns, for each tag, the signatures of the first t keys that have one."""
+    def witness(self) -> Witness:
+        """Returns, for each tag, the aggregate of the first t keys that have a signature."""
         threshold = self._terms.threshold
         if any(len(keys) < threshold for keys in self._claims.values()):
             self.verify()  # so that the count is of good ones
@@ -113,7 +117,9 @@ class Signers:
                 f"too few signatures {about}: {len(keys)} good, of the {threshold} needed"
                 + (f"; {self.faults}" if self._faults else "")
             )
-        return {
-            tag: {j: next(iter(keys[j].values())).point for j in sorted(keys)[:threshold]}
-            for tag, keys in self._claims.items()
-        }
+        witness = {}
+        for tag, keys in self._claims.items():
+            quorum = Quorum(self._group, self._terms, sorted(keys)[:threshold])
+            points = [next(iter(keys[j].values())).point for j in quorum.places]
+            witness[tag] = quorum, quorum.weights @ self._group.stack(points)
+        return witness
