@@ -44,8 +44,10 @@ nav:
       - file-format.md
       - migrating.md
   - Extending it:
+      - groups.md
       - plugins.md
       - families.md
+      - conformance.md
       - plugin-api.md
       - architecture.md
       - constructions.md

@@ -53,7 +53,8 @@ def _file_difference(ours: list[bytes], theirs: list[bytes]) -> str | None:
 def _observe(objects: list[Any], *, as_names: bool = False) -> Rows:
     """Returns the exponents of all that can be computed from the objects, or their names."""
     scalars, g1, g2, gt = exponents(objects, as_names=as_names)
-    paired = np.concatenate([products(g1, g2, "e({}, {})"), gt])
+    pairing = "{0}" if len(g2) == len(gt) == 1 else "e({}, {})"  # if all is in G1, it is left out
+    paired = np.concatenate([products(g1, g2, pairing), gt])
     public = scalars[1:]
     multiplied = paired if len(public) * len(paired) <= _MOST_PRODUCTS else np.r_[g1, g2, gt]
     return np.concatenate([paired, products(public, multiplied), products(public, public)])

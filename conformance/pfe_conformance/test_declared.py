@@ -93,13 +93,17 @@ def _repeats(scheme: DeclaredScheme, step: Step, again: object) -> list[str]:
     return [place for place in places if not exempt & {step.name, place.partition("[")[0]}]
 
 
-_STALE = "these came out the same twice. If they should, list them in the scheme's deterministic"
+def _assert_none(stale: list[str]) -> None:
+    if stale:
+        raise AssertionError(
+            f"{', '.join(stale[:10])} came out the same twice. If that is right, list the method "
+            "or its part in the scheme's deterministic"
+        )
 
 
 def test_each_call_draws_fresh_randomness(scheme: DeclaredScheme) -> None:
     steps = scheme.rehearse().steps
-    stale = [place for step in steps for place in _repeats(scheme, step, step.call())]
-    assert not stale, _STALE
+    _assert_none([place for step in steps for place in _repeats(scheme, step, step.call())])
 
 
 def test_a_new_scheme_draws_anew_whatever_python_or_numpy_are_seeded_with(
@@ -107,8 +111,7 @@ def test_a_new_scheme_draws_anew_whatever_python_or_numpy_are_seeded_with(
 ) -> None:
     first, second = (after_seeding(lambda: twin(scheme).rehearse().steps) for _ in range(2))
     pairs = zip(first, second, strict=True)
-    stale = [place for step, again in pairs for place in _repeats(scheme, step, again.results)]
-    assert not stale, _STALE
+    _assert_none([place for one, other in pairs for place in _repeats(scheme, one, other.results)])
 
 
 def _rehearsal(name: str, world: bytes) -> Rehearsal:

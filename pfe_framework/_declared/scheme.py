@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from os import PathLike
 from typing import Any, ClassVar, TypeVar
 
-from .._core.errors import FormatError, MismatchError, PluginError
+from .._core.errors import FormatError, MismatchError, PluginError, counted
 from .._core.groups.arrays import Array
 from .._core.groups.curves import CURVES
 from .._core.groups.protocol import PairingGroup
@@ -111,7 +111,7 @@ class DeclaredScheme(ABC):
             elif record.secret:
                 shown = "secret"
             elif isinstance(value, bytes):
-                shown = f"{len(value):,} bytes"
+                shown = counted(len(value), "byte")
             else:
                 shown = _shown(value)
             yield (

@@ -13,15 +13,18 @@ import pytest
 
 import pfe_framework as pfe
 import pfe_schemes
+from example_plugins import RECORDS
+from faulty_plugins import registering
 from pfe_framework import plugin
 
 TESTS = Path(__file__).parents[1]
 FOLDERS = TESTS / "format-1", *TESTS.glob("release-[0-9]")
 
 
-@pytest.fixture(scope="module")
-def frozen():
+@pytest.fixture
+def frozen(install):
     """For each scheme and kind, one object; and the header fields that its files have."""
+    install(examples=registering(schemes=RECORDS))
     objects, fields = {}, defaultdict(set)
     for path in (path for folder in FOLDERS for path in sorted(folder.rglob("*.pfe"))):
         if path.name != "protected.pfe":
@@ -50,7 +53,9 @@ def test_every_class_of_stored_object(frozen):
         and isinstance(getattr(cls, "kind", None), str)
         and not inspect.isabstract(cls)
     }
-    assert kinds == {type(obj) for obj in frozen[0].values()}
+    bases = {plugin.PublicRecord, plugin.SecretRecord}
+    assert kinds - bases == {type(obj) for obj in frozen[0].values()} & kinds
+    assert bases <= {base for obj in frozen[0].values() for base in type(obj).__bases__}
 
 
 def test_every_kind_of_every_scheme_with_all_its_fields(frozen):

@@ -63,9 +63,9 @@ class Fame(plugin.DeclaredScheme):
         rows = [y for clause in policy for y in clause]
         if len(set(rows)) != len(rows) or not (policy and all(policy)):
             raise pfe.InputError("a policy has clauses of attributes, and names each only once")
-        # One row from each clause adds up to (1, 0, …, 0).
-        M = [[-(j == i) if i else 1 for j in range(n)] for i in range(n) for _ in policy[i]]
-        ct = self.hash(rows) @ s + M @ (self.hash(range(n)) @ s)
+        V = self.hash(range(n)) @ s
+        MV = G.stack([V.sum(0), *-V[1:]])  # M's rows are (1, …, 1), −e₂, −e₃, … by their clauses
+        ct = self.hash(rows) @ s + MV[[i for i in range(n) for _ in policy[i]]]
         ct0 = G.join(s * pk.H, G.lift("g2", s[:1] + s[1:]))
         return Ciphertext(self, policy, ct0, ct, s @ pk.T + m)
 
