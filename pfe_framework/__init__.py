@@ -76,6 +76,8 @@ _LAZY_EXPORTS = {
     "MultiClientScheme": "pfe_schemes.multi_client.central",
     "DecentralisedScheme": "pfe_schemes.multi_client.decentral",
     "TrusteesScheme": "pfe_schemes.trustees.scheme",
+    "Survey": "pfe_schemes.surveys.survey",
+    "SurveyReport": "pfe_schemes.surveys.report",
     "WitnessScheme": "pfe_schemes.witness.scheme",
     "TimelockScheme": "pfe_schemes.timelock.scheme",
     "EciesScheme": "pfe_schemes.ecies.scheme",
@@ -85,6 +87,8 @@ if TYPE_CHECKING:
     from pfe_schemes.ecies.scheme import EciesScheme
     from pfe_schemes.multi_client.central import MultiClientScheme
     from pfe_schemes.multi_client.decentral import DecentralisedScheme
+    from pfe_schemes.surveys.report import SurveyReport
+    from pfe_schemes.surveys.survey import Survey
     from pfe_schemes.timelock.scheme import TimelockScheme
     from pfe_schemes.trustees.scheme import TrusteesScheme
     from pfe_schemes.witness.scheme import WitnessScheme
@@ -147,6 +151,8 @@ __all__ = [
     "SeededRng",
     "ShapeError",
     "Sum",
+    "Survey",
+    "SurveyReport",
     "SystemRng",
     "TimelockScheme",
     "TrusteesScheme",

@@ -25,6 +25,7 @@ from ._cli.setup_shape import Sources, read_shape, read_weights
 from ._cli.tables import read_table, reads_table
 from ._cli.whole_files import Public, Source, ends, load_material, write_secret
 from ._tables.options import Options as TableOptions
+from ._tables.results import csv_text
 
 __all__ = [
     "AllowDisclosure",
@@ -44,6 +45,7 @@ __all__ = [
     "ask_passphrase",
     "check_output",
     "confirm",
+    "csv_text",
     "ends",
     "load",
     "load_empty",

@@ -1,0 +1,1 @@
+"""The checks that come with surveys: conformance tests, known answers and a benchmark."""
