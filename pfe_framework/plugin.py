@@ -91,6 +91,9 @@ from ._inputs.label_order import check_given_names
 from ._inputs.match_columns import Picker, check_columns
 from ._inputs.numbers import Scale, check_scale, column_names
 from ._inputs.rounded_to_zero import check_not_vanished
+from ._tables.cells import Broken as BrokenCell
+from ._tables.grids import Grid, GridRow, read_grids
+from ._tables.numerals import Numeral, parse_numeral
 
 __all__ = [
     "Array",
@@ -99,6 +102,7 @@ __all__ = [
     "Basis",
     "BatchGroup",
     "BenchmarkPlugin",
+    "BrokenCell",
     "Clear",
     "CommandPlugin",
     "ConformancePlugin",
@@ -118,6 +122,8 @@ __all__ = [
     "Fresh",
     "FunctionalScheme",
     "Functions",
+    "Grid",
+    "GridRow",
     "Header",
     "HeaderValue",
     "InnerProduct",
@@ -135,6 +141,7 @@ __all__ = [
     "MultiInput",
     "MultiInputCalls",
     "Named",
+    "Numeral",
     "Operand",
     "Parameters",
     "PartSizes",
@@ -199,8 +206,10 @@ __all__ = [
     "once_property",
     "option",
     "pack_integers",
+    "parse_numeral",
     "part",
     "plugin_problems",
+    "read_grids",
     "reading",
     "remaining_bytes",
     "reporting",

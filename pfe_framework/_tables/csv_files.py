@@ -40,11 +40,15 @@ def _western_sample(file: File) -> bytes:
                 if _NOT_WESTERN.search(block):
                     return b""
                 sample = sample or block
-    return sample.encode(errors="surrogateescape")
+    # A column of prices would look too unlike prose.
+    return re.sub("[\udc80\udca3\udca5.]", " ", sample).encode(errors="surrogateescape")
 
 
-def _encoding(file: File, given: str | None) -> str:
-    """Returns the file's encoding. If none fits it is UTF-8, and kept text that is not fails."""
+def text_encoding(file: File, given: str | None, *, most_mess: float = 0.2) -> str:
+    """Returns the file's encoding. If none fits it is UTF-8, and kept text that is not fails.
+
+    `most_mess` is how unlike prose the text may look, on charset_normalizer's scale.
+    """
     start = file.read(0, 1024)
     for marks, name in _BYTE_ORDER_MARKS.items():
         if start.startswith(marks):
@@ -57,7 +61,9 @@ def _encoding(file: File, given: str | None) -> str:
     import charset_normalizer
 
     candidates = ["utf_16_le", "utf_16_be"] if is_wide else ["cp1252"]
-    best = charset_normalizer.from_bytes(sample, cp_isolation=candidates).best()
+    best = charset_normalizer.from_bytes(
+        sample, cp_isolation=candidates, threshold=most_mess
+    ).best()
     return best.encoding if best else "utf-8"
 
 
@@ -125,7 +131,7 @@ class TextPage:
     def __init__(self, file: File, request: TableRequest) -> None:
         csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
         options = request.options
-        self._file, self._encoding = file, _encoding(file, options.encoding)
+        self._file, self._encoding = file, text_encoding(file, options.encoding)
         self._is_encoding_given = options.encoding is not None
         # Excel reads the delimiter from a first line such as sep=;
         hint = re.fullmatch(r'"?sep=(.)"?[\r\n]*', next(self._lines(0), (1, ""))[1], re.IGNORECASE)

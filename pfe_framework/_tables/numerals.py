@@ -41,14 +41,20 @@ class BadCellError(Exception):
     """What is wrong with a cell, without its value. The table adds where it is."""
 
 
-class _Numeral(NamedTuple):
-    digits: str  # as they are written, with their marks
-    readings: dict[str, str]  # the plain form under each decimal mark that fits
-    unit: str  # a currency sign, or %
+class Numeral(NamedTuple):
+    """A number as someone wrote it."""
+
+    digits: str
+    """Its digits, with their marks."""
+    readings: dict[str, str]
+    """Its plain form under each decimal mark that fits. `1,234` has two."""
+    unit: str
+    """A currency sign, `%`, or nothing."""
 
 
-def _parse(text: str) -> _Numeral | None:
-    """Returns the parts of tidy text, or None if it is not a number under either decimal mark."""
+def parse_numeral(text: str) -> Numeral | None:
+    """Returns the parts of text, or None if it is not a number under either decimal mark."""
+    text = tidy(text)
     parts = _AFFIXED.fullmatch(text) if len(text) <= MAX_NUMBER_CHARACTERS else None
     if not parts:
         return None
@@ -65,11 +71,11 @@ def _parse(text: str) -> _Numeral | None:
             readings[mark] = sign + digits.replace(mark, ".")
         elif grouped and grouped[2] != mark and grouped[3] in (None, mark):
             readings[mark] = f"{sign}{grouped[1].replace(grouped[2], '')}.{grouped[4] or ''}"
-    return _Numeral(digits, readings, unit[0] if unit else "") if readings else None
+    return Numeral(digits, readings, unit[0] if unit else "") if readings else None
 
 
 def is_number(cell: object) -> bool:
-    return _parse(tidy(cell)) is not None if isinstance(cell, str) else isinstance(cell, _Number)
+    return parse_numeral(cell) is not None if isinstance(cell, str) else isinstance(cell, _Number)
 
 
 def vector_entries(cell: object) -> list[str] | None:
@@ -128,7 +134,7 @@ class Numerals:
                 continue
             for text in (tidy(cell) for cell in cells if isinstance(cell, str)):
                 may_be_news = "," in text or text.count(".") > int("." in decimal)
-                numeral = _parse(text) if may_be_news else None
+                numeral = parse_numeral(text) if may_be_news else None
                 if numeral and len(numeral.readings) == 1:
                     decimal |= numeral.readings.keys()
                     thousands |= set(numeral.digits) & {".", ","} - numeral.readings.keys()
@@ -164,7 +170,7 @@ class Numerals:
                 return values if is_clear or self._settled_mark(mark) == mark else None
         return None
 
-    def _plain(self, numeral: _Numeral) -> str:
+    def _plain(self, numeral: Numeral) -> str:
         mark: str | None = self._mark or min(numeral.readings)
         if len(set(numeral.readings.values())) > 1 and not self._mark:
             mark = self._settled_mark(numeral.digits[-4], numeral.unit)
@@ -186,7 +192,7 @@ class Numerals:
             return int(text)
         if text.lower() in TRUTH:
             return TRUTH[text.lower()]
-        if not (numeral := _parse(text)):
+        if not (numeral := parse_numeral(text)):
             raise BadCellError(_why_no_number(cell))
         try:
             value = Decimal(self._plain(numeral))

@@ -4,9 +4,12 @@
 hidden, and cannot tell a formula that has no value from an empty cell.
 """
 
+import functools
 import itertools
+import re
 import zipfile
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import IO, Any
 from xml.etree.ElementTree import Element, fromstring, iterparse
 
@@ -21,7 +24,7 @@ from .columns import TableRequest
 from .files import File
 from .limits import CELLS_AT_ONCE
 from .numerals import is_numeric
-from .options import RowKind
+from .options import Options, RowKind
 from .source import HiddenCells, Row, as_damage
 
 _MAX_ROWS = _MAX_TEXTS = 1 << 24
@@ -33,6 +36,7 @@ _ROWS_JUDGED = 1000
 _MAIN = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}"
 _TRUE = "1", "true"
 _LOCAL_DATE_FORMATS = (*range(27, 37), *range(50, 59), *range(71, 82))  # East Asian and Thai
+_LITERALS = re.compile(r'"[^"]*"|[\\_].')  # in a number format
 _UNCALCULATED = Broken(
     "is a formula that has not been calculated; open the workbook in Excel or LibreOffice, "
     "calculate it and save it"
@@ -109,7 +113,11 @@ class _Workbook:
         self.epoch = reader.wb.epoch
         texts = reader.package.find(_openpyxl("xml.constants").SHARED_STRINGS)
         self.texts = self._read_texts(texts.PartName[1:]) if texts else []
-        self.formats = self._read_formats() if "xl/styles.xml" in reader.valid_files else {}
+        codes = self._read_formats() if "xl/styles.xml" in reader.valid_files else {}
+        is_date = functools.cache(_openpyxl("styles.numbers").is_date_format)
+        # These formats change what a number means: dates, and 000.
+        self.formats = {i: c for i, c in codes.items() if set(c) == {"0"} or is_date(c)}
+        self.percent_styles = {i for i, c in codes.items() if "%" in _LITERALS.sub("", c)}
         # openpyxl's own record of this is true even if the file does not say so.
         found = book.find(_MAIN + "calcPr")
         flags = {} if found is None else found.attrib
@@ -131,12 +139,11 @@ class _Workbook:
         return texts
 
     def _read_formats(self) -> dict[int, str]:
-        """Returns, by style, the formats that change what a number means: dates, and 000."""
+        """Returns the number format of each style."""
         numbers, styles = _openpyxl("styles.numbers"), self._part("xl/styles.xml")
         codes = dict.fromkeys(_LOCAL_DATE_FORMATS, "yyyy") | numbers.BUILTIN_FORMATS
         for custom in styles.iterfind("{*}numFmts/*"):
             codes[int(custom.attrib["numFmtId"])] = custom.get("formatCode", "")[:1024]
-        codes = {k: c for k, c in codes.items() if set(c) == {"0"} or numbers.is_date_format(c)}
         used = (int(style.get("numFmtId") or 0) for style in styles.iterfind("{*}cellXfs/*"))
         return {i: codes[key] for i, key in enumerate(used) if key in codes}
 
@@ -212,6 +219,20 @@ class SheetPage:
         except (OverflowError, ValueError):
             return Broken("is a date that is out of range")
 
+    def shown_rows(self) -> Iterator[tuple[int, dict[int, Any], bool]]:
+        """Yields each row's number, its values by column, and whether it is hidden.
+
+        A number that is shown as a percentage is given as text, such as `12.5%`.
+        """
+        for number, parsed, is_hidden in self._parsed():
+            values = {}
+            for cell in parsed:
+                value = self._value(cell)
+                if cell["style_id"] in self._book.percent_styles and type(value) in (int, float):
+                    value = f"{Decimal(repr(value)).scaleb(2).normalize():f}%"
+                values[cell["column"] - 1] = value
+            yield number, values, is_hidden
+
     def _rows(self) -> Iterator[Row]:
         last = None
         for number, parsed, is_hidden in self._parsed():
@@ -253,6 +274,15 @@ class SheetPage:
         if sum(numbers) >= min(request.width or 1, 2) or (has_names and request.texts):
             return 3 if has_names else 2
         return 1 if numbers else 0
+
+
+def visible_sheets(file: File) -> dict[str, SheetPage]:
+    with as_damage(".xlsx"):
+        book = _Workbook(file)
+    request = TableRequest(Options())
+    return {
+        s.name: SheetPage(book, part, request) for s, part in book.sheets if s.state == "visible"
+    }
 
 
 def open_sheet(file: File, request: TableRequest) -> SheetPage:
