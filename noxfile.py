@@ -37,7 +37,7 @@ nox.options.sessions = ["usual"]
 QUICK = "quick_tests", "quick_conformance", "types", "lint"
 OF_PYTHON = (
     *("tests", "lowest", "py_ecc", "newest", "free_threaded", "plugins", "blst", "wheel"),
-    *("portable", "types", "tlock", "docs", "lint"),
+    *("web", "portable", "types", "tlock", "docs", "lint"),
 )
 # These sessions build the native code again. Each has the paths that it checks, beside `backends`.
 OF_NATIVE_CODE = {
@@ -485,6 +485,21 @@ def tlock(session: nox.Session) -> None:
         session.run("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", external=True)
     session.env["PFE_TLOCK_JS"] = str(folder / "node_modules")
     pytest(session, TESTS / "tlock", "-n", "0", *session.posargs)
+
+
+@nox.session
+def web(session: nox.Session) -> None:
+    """The survey's page: tsc, its linter, and its tests in a browser that has no network."""
+    browser = os.environ.get("PFE_BROWSER", "chromium")
+    needs(session, "node", "npm", browser)
+    install(session, *group("web"), *PROJECT["project"]["optional-dependencies"]["ecies"])
+    folder = Path("web").resolve()
+    shutil.copytree(ROOT / "web", folder, ignore=shutil.ignore_patterns("node_modules", "dist"))
+    with session.chdir(folder):
+        session.run("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", external=True)
+        session.run("npm", "run", "check", external=True)
+    session.env |= {"PFE_WEB": str(folder), "PFE_BROWSER": browser}
+    pytest(session, TESTS / "web", "-n", "0", *session.posargs)
 
 
 @nox.session

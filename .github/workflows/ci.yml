@@ -14,11 +14,12 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        session: [lint, types, blst, py_ecc, portable, tests, lowest, sanitize, plugins, docs, native, wheel, tlock, clang, arm, newest, free_threaded]
+        session: [lint, types, blst, py_ecc, portable, tests, lowest, sanitize, plugins, docs, native, wheel, tlock, web, clang, arm, newest, free_threaded]
         include:
           - { session: tests, python: "3.12" } # where coverage costs next to nothing
           - { session: newest, python: "3.15" }
           - { session: free_threaded, python: "3.14t" }
+          - { session: web, browser: google-chrome }
           - { session: native, packages: valgrind }
           - { session: arm, packages: g++-aarch64-linux-gnu qemu-user }
     steps:
@@ -29,6 +30,8 @@ jobs:
       - if: matrix.packages
         run: sudo apt-get update && sudo apt-get install -y ${{ matrix.packages }}
       - run: pip install "nox[uv]" && nox -s ${{ matrix.session }}
+        env:
+          PFE_BROWSER: ${{ matrix.browser }}
 
   cuda:
     runs-on: ubuntu-24.04

@@ -13,11 +13,17 @@ from pfe_framework.plugin import Integers
 
 FLAG, COUNT, FIRST_SUM = 0, 1, 2
 """Places among a group's cells. The sums of products follow the sums."""
+_OVERLOOKED = str.maketrans(
+    "\u2010\u2011\u2012\u2013\u2014\u2015\u2212\u2018\u2019_",
+    "-------'' ",
+    "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\ufeff",
+)
 
 
 def plain(text: str) -> str:
-    """Returns what is left of a name without its case and its spacing."""
-    return " ".join(unicodedata.normalize("NFKC", text).upper().lower().split())
+    """Returns what is left of a name without its case, its spacing and its kinds of dash."""
+    folded = unicodedata.normalize("NFKC", text).upper().lower()
+    return " ".join(folded.translate(_OVERLOOKED).split())
 
 
 def written(number: Decimal) -> str:
