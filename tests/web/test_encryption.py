@@ -48,7 +48,7 @@ def test_the_module_gives_the_known_answers_of_als(harness, curve):
     ("rows", "options"),
     [
         ([[0, 0], [-1, 2**53 - 1], [3, 4], [5, 6]], {}),
-        ([[0.25, -0.25], [0.75, -0.75], [1.3, 0]], {"scale": 2}),
+        ([[0.25, 0.75], [-0.25, -0.75], [1.3, 0]], {"scale": 2}),
         ([[1, 2], [3, 4]], {"ids": ["e\u0301", "名"]}),
         ([[1, 2]] * 11, {"ids": [letter * 100_000 for letter in "abcdefghijk"]}),
     ],

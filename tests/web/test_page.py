@@ -171,7 +171,9 @@ def test_the_keyboard_alone_is_enough(open_page):
             page.keyboard.press(key)
 
     with page.expect_file_chooser() as chooser:
-        press("Tab", "Enter")
+        press("Tab")
+        shown(page, "#choose:focus")
+        press("Enter")
     chooser.value.set_files({"name": "staff.csv", "mimeType": "text/csv", "buffer": SMALL})
     shown(page, "#step-2:focus")
     press("Tab", "Tab", "B", "Tab", "Enter")
