@@ -20,12 +20,11 @@ from ._cli.common import (
 )
 from ._cli.files import Protect, ask_passphrase, load, load_empty, naming, new_passphrase
 from ._cli.model_options import read_sample
-from ._cli.outputs import Force, check_output, open_output, save, save_all
+from ._cli.outputs import Force, check_output, is_standard_output, open_output, save, save_all
 from ._cli.setup_shape import Sources, read_shape, read_weights
 from ._cli.tables import read_table, reads_table
 from ._cli.whole_files import Public, Source, ends, load_material, write_secret
 from ._tables.options import Options as TableOptions
-from ._tables.results import csv_text
 
 __all__ = [
     "AllowDisclosure",
@@ -45,8 +44,8 @@ __all__ = [
     "ask_passphrase",
     "check_output",
     "confirm",
-    "csv_text",
     "ends",
+    "is_standard_output",
     "load",
     "load_empty",
     "load_material",

@@ -91,6 +91,7 @@ from ._inputs.label_order import check_given_names
 from ._inputs.match_columns import Picker, check_columns
 from ._inputs.numbers import Scale, check_scale, column_names
 from ._inputs.rounded_to_zero import check_not_vanished
+from ._tables.results import csv_text
 
 __all__ = [
     "Array",
@@ -185,6 +186,7 @@ __all__ = [
     "column_names",
     "conformance_plugins",
     "counted",
+    "csv_text",
     "damaged",
     "declared_scheme",
     "discrete_logs",

@@ -88,6 +88,7 @@ def check_output(path: Path | None, *others: Path | None, force: bool = False) -
 
 
 def is_standard_output(path: Path) -> bool:
+    """Returns whether an output is `-` or another name for standard output."""
     return path == STANDARD or descriptor_of(str(path)) == Descriptor(1, is_ours=True)
 
 

@@ -171,12 +171,14 @@ class Trustee:
 
 
 class Charter:
-    def __init__(self, trustees, nonce, n, columns, encoder):
+    def __init__(self, trustees, nonce, n, columns, encoder, purpose="keys"):
         self.trustees = trustees
         tags = b"".join(trustee.tag for trustee in trustees)
-        self.id = hashed("charter", GIVEN["title"], "keys", tags, T, n, F(*columns), encoder, nonce)
+        self.id = hashed(
+            "charter", GIVEN["title"], purpose, tags, T, n, F(*columns), encoder, nonce
+        )
         self.h = hash_to_g1(self.id, b"PFE-V01-TRUSTEES-with-BLS12381G1_XMD:SHA-256_SSWU_RO_")
-        fields = {"title": GIVEN["title"], "purpose": "keys", "trustees": len(trustees)}
+        fields = {"title": GIVEN["title"], "purpose": purpose, "trustees": len(trustees)}
         fields |= {"threshold": T, "n": n} | ({"columns": columns} if columns else {})
         cards = b"".join(inner(trustee.card) for trustee in trustees)
         self.file = file("charter", fields, nonce + cards + inner(encoder))

@@ -336,7 +336,7 @@ def test_a_share_on_another_machine_needs_enrolling_with_its_past(asked, monkeyp
     asked(APPROVE, "--yes", "--force", fails="does not know the share of 'ann'")
     refused = asked("trustees enrol ann.share", fails="if you accept that, pass --yes")
     assert "you have approved none" in refused.err
-    assert "only the keys in 1 request" in asked("trustees enrol ann.share request.pfe --yes").err
+    assert "only what is in 1 request" in asked("trustees enrol ann.share request.pfe --yes").err
     asked("trustees history ann.share -o history.pfe")
     assert (pfe.load("history.pfe").weights == FIRST.weights).all()
 

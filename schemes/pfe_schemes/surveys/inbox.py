@@ -73,6 +73,10 @@ class Copy(NamedTuple):
         """The start of a message about it."""
         return f"{self.source}: " if isinstance(self.source, Path) else ""
 
+    @property
+    def failure(self) -> str:
+        return f"{self.place}the answer of {quoted(self.name)} fails its proofs"
+
     def __str__(self) -> str:
         return f"{self.place}receipt {receipt_of(self.hash)}"
 
@@ -144,12 +148,12 @@ class Inbox:
     def _add(self, answer: Answer, source: Answer | Path, strays: list[str]) -> None:
         survey, copy = self._survey, Copy(answer.name, answer._hash, source)
         whose = f"{copy.place}the answer of {quoted(answer.name)}"
+        is_alike = (answer.title, answer.round) == (survey.title, survey.round)
         if answer._survey != survey._id:
-            is_alike = (answer.title, answer.round) == (survey.title, survey.round)
             other = f"{quoted(answer.title)}, round {quoted(answer.round)}"
             strays.append(f"{whose} is for {'another version of ' if is_alike else ''}{other}")
-        elif answer.name not in survey._names:
-            self._problems.append(f"{whose} is from nobody whom the survey invites")
+        elif answer.name not in survey._names or not is_alike:
+            self._problems.append(f"{whose} has a name, title or round that the survey has not")
         elif not self._has_receipt(copy):
             self._skipped.append(f"{whose} does not match the receipts")
         else:
@@ -162,6 +166,9 @@ class Inbox:
 
     def _all(self) -> Iterator[Copy]:
         return (copy for name in self.names for copy in self._copies[name].values())
+
+    def _paths(self) -> list[Path]:
+        return [copy.source for copy in self._all() if isinstance(copy.source, Path)]
 
     def _conflicts(self) -> list[str]:
         return [
@@ -200,21 +207,22 @@ class Inbox:
             raise pfe.MismatchError(f"{copy.place}it changed while it was being read; try again")
         return self._survey._cipher.checked(answer._body, copy.name)
 
-    def _sum(self, copies: Sequence[Copy], progress: plugin.Progress = None) -> Array:
-        """Checks the answers one at a time, and adds them up."""
-        G, faults = self._survey._group, []
+    def _check(self, copies: Sequence[Copy], progress: plugin.Progress) -> tuple[Array, list[Copy]]:
+        """Takes the answers one at a time. Returns the sum of the good ones, and the others."""
+        G, unproved = self._survey._group, []
         total = G.lift("g1", G.zeros(self._survey._cipher.folding.points))
         with plugin.reporting(progress, "checking answers", len(copies)) as advance:
             for copy in copies:
                 if (ciphertext := self._ciphertext(copy)) is None:
-                    faults.append(unproved(copy))
+                    unproved.append(copy)
                 else:
                     total += ciphertext
                 advance(1)
-        if faults:
-            raise refusal(faults, "It was changed or forged: leave it out, or ask for a new one")
+        return total, unproved
+
+    def _sum(self, copies: Sequence[Copy], progress: plugin.Progress = None) -> Array:
+        total, unproved = self._check(copies, progress)
+        if unproved:
+            advice = "It was changed or forged: leave it out, or ask for a new one"
+            raise refusal([copy.failure for copy in unproved], advice)
         return total
-
-
-def unproved(copy: Copy) -> str:
-    return f"{copy.place}the answer of {quoted(copy.name)} fails its proofs"

@@ -26,7 +26,7 @@ from .wording import group_names, rounding, rule
 if TYPE_CHECKING:
     from .survey import Survey
 
-_SPOILED = "its totals are not possible, so an answer is false, or it has over max_rows rows"
+_SPOILED = "the totals are not possible: an answer is false, or there are over max_rows rows"
 
 
 def _places(measure: Measure) -> int:
@@ -123,6 +123,10 @@ class SurveyReport:
                 reasons[group] = "too few rows"
         return reasons
 
+    def _faults(self) -> list[str]:
+        names = group_names(self._questions)
+        return [f"for the group {quoted(names[at])}, {_SPOILED}" for at in sorted(self._spoiled)]
+
     @property
     def closed(self) -> dict[tuple[str, ...], str]:
         """Why each closed group stayed closed, by the tuple of its categories."""
@@ -186,5 +190,5 @@ class SurveyReport:
         page that needs no network, with the table, the notes and a plot of each measure.
         """
         data = encoder_for(Path(path))(self)
-        with plugin.writing(path) as file:
+        with plugin.writing(path, secret=True) as file:
             file.write(data)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import pfe_framework as pfe
 from pfe_framework import plugin
-from pfe_framework.commands import csv_text
 
 from .questions import Measure
 from .wording import group_names
@@ -40,7 +39,7 @@ _MOST_INTERVALS = 5
 
 def _csv_cell(value: str | float) -> str:
     if isinstance(value, str):
-        return csv_text(value)
+        return plugin.csv_text(value)
     return "" if math.isnan(value) else repr(value)
 
 

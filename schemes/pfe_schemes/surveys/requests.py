@@ -53,7 +53,6 @@ class SurveyRequest(SurveyObject, Request):
     _approvals: tuple[Approval, ...] = ()
     """In the second request, enough approvals of the first."""
     kind, purpose = "request", "sums"
-    last_step = "pfe survey status"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -205,19 +204,6 @@ class SurveyRequest(SurveyObject, Request):
     @override
     def _add_to(self, record: Record) -> None:
         record.add(self._topic, [self._set])
-
-    @property
-    @override
-    def _evidence(self) -> str:
-        return " ANSWERS"
-
-    @override
-    def _comes_after(self, other: Self) -> bool:
-        return False
-
-    @override
-    def _has_result(self, result: object) -> bool:
-        return False
 
     @override
     def __repr__(self) -> str:

@@ -278,7 +278,7 @@ class Survey(SurveyObject):
             Inbox._of(self, answers)._listed(second._hashes)
         tally = Tally(second, listed(approvals, Approval, Approval.kind, TRUSTEES))
         report = SurveyReport._opened(second, tally, progress)
-        _warn_of(tally.faults)
+        _warn_of([*tally.faults, *report._faults()])
         return report
 
     @override

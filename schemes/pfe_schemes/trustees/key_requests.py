@@ -4,6 +4,7 @@ No trustee sees every request. But any two quorums share a trustee, who refuses 
 out what it has recorded. So the completed requests form a chain, and the last covers them all.
 """
 
+import os
 import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -69,7 +70,6 @@ class KeyRequest(Request):
     is_batch: bool
     """Whether the keys will be a batch."""
     kind, purpose = "request", "keys"
-    last_step = "pfe trustees combine {} -o keys.pfe"
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -180,13 +180,10 @@ class KeyRequest(Request):
         """Whether the analyst says so. A trustee checks the weights all the same."""
         return self._description.encoded_by is not None
 
-    @property
-    @override
-    def _evidence(self) -> str:
-        return " --sample TABLE" if self.committee.encoder else ""
-
     @override
     def _review(self, evidence: Any) -> Review:
+        if isinstance(evidence, str | os.PathLike):
+            raise pfe.InputError("sample must be a table, such as a data frame, and not its path")
         keys = len(_records(self.weights))
         lines, objection = judge(self.committee.charter, self._all, keys, evidence, self._is_model)
         return Review(lines, objection, self._value)
@@ -206,11 +203,10 @@ class KeyRequest(Request):
     def _add_to(self, record: Record) -> None:
         record.add(_FUNCTIONS, _records(self._all))
 
-    @override
     def _comes_after(self, other: Self) -> bool:
+        """Whether a trustee who has approved this request no longer approves the other."""
         return set(_records(other._all)) < set(_records(self._all))
 
-    @override
     def _has_result(self, result: object) -> bool:
         if not isinstance(result, pfe.Key) or result.setup_id != self.committee.setup_id:
             return False

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple
 
 from typing_extensions import override
 
@@ -40,8 +40,6 @@ class Request(TrusteesObject):
     """The committee that is asked."""
     purpose: ClassVar[str]
     """The purpose that the committee's charter must have."""
-    last_step: ClassVar[str]
-    """The command that takes enough approvals, with {} for the request's file and theirs."""
 
     def __post_init__(self) -> None:
         self._check_purpose(self.committee)
@@ -63,11 +61,6 @@ class Request(TrusteesObject):
         """The hash that trustees sign, and to which their approvals are locked."""
         return digest(label("request"), self.committee._id, self.kind, *self._terms())
 
-    @property
-    @abstractmethod
-    def _evidence(self) -> str:
-        """What a trustee must add to `pfe trustees approve`, after a space; or nothing."""
-
     @abstractmethod
     def _review(self, evidence: Any) -> Review:
         """Judges the request by itself. `evidence` is the trustee's own, such as its sample."""
@@ -83,14 +76,6 @@ class Request(TrusteesObject):
     @abstractmethod
     def _checked_value(self, j: int, data: bytes) -> Array | None:
         """Returns the value Vⱼ with these bytes, or None unless it fits j's public share."""
-
-    @abstractmethod
-    def _comes_after(self, other: Self) -> bool:
-        """Whether a trustee who has approved this request no longer approves the other."""
-
-    @abstractmethod
-    def _has_result(self, result: object) -> bool:
-        """Whether this object is what the request asked for."""
 
     @override
     def _fields(self) -> dict[str, HeaderValue]:

@@ -1,6 +1,5 @@
 """The `TrusteesScheme` that users call."""
 
-import os
 import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any, TypeVar
@@ -258,8 +257,6 @@ class TrusteesScheme(pfe.Scheme):
     def _review(self, share: Share, request: Request, evidence: Any, allow: object) -> Review:
         """Makes all of a trustee's checks, and records nothing."""
         is_allowed = check_flag(allow, "allow_disclosure")
-        if isinstance(evidence, str | os.PathLike):
-            raise pfe.InputError("sample must be a table, such as a data frame, and not its path")
         with rules.record_of(self.ledger, share, keep=False) as record:
             request._check_record(record)
         review = request._review(evidence)
@@ -308,7 +305,9 @@ class TrusteesScheme(pfe.Scheme):
             share: The trustee's share, from `finish`.
             request: The analyst's request.
             sample: Typical rows, which must not come from the analyst, in any form that the
-                encoder takes. The estimate uses up to 2,000.
+                encoder takes. The estimate uses up to 2,000. For a `Survey`'s request, give the
+                answers that you have from the contributors in its place, as `Survey.collect` takes
+                or returns them. A trustee approves one set of answers for a survey.
             allow_disclosure: Approve even raw weights, or keys that would give the rows away.
             rng: As for `join`.
 
@@ -365,8 +364,8 @@ class TrusteesScheme(pfe.Scheme):
         Args:
             key: The secret or the share. With a secret, never finish a charter for which it has
                 had other deals. A share that it makes must be enrolled too.
-            approved: For a share, the last request that it approved, or a list of all of them.
-                This is required. `[]` says that it has approved none.
+            approved: For a share, the last request that it approved, or a list of all of them,
+                with one for each survey. This is required. `[]` says that it has approved none.
         """
         if isinstance(key, Secret) and approved is None:
             rules.enrol_secret(self.ledger, key, is_new=False)

@@ -26,6 +26,7 @@ from pfe_framework.commands import (
     reads_table,
     save,
 )
+from pfe_framework.commands import load as load_any
 from pfe_framework.plugin import counted
 
 from ...parties.commands import notes, write_made
@@ -258,7 +259,10 @@ def enrol(
     key: Annotated[Path, typer.Argument(metavar="FILE", help="Your share, or your secret.")],
     approved: Annotated[
         list[Path] | None,
-        typer.Argument(help="For a share: the last request that you approved, or all of them."),
+        typer.Argument(
+            help="For a share: the last request for keys that you approved, or one request of each "
+            "survey."
+        ),
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Enrol it without being asked.")] = False,
     backend: Backend = None,
@@ -276,14 +280,14 @@ def enrol(
     """
     tr, paths = trustees(backend, threads), approved or []
     found = load(tr, key, "share", "secret-key")
-    requests = [load(tr, path, "request") for path in paths]
+    requests = [load_any(path, "request")[1] for path in paths]  # for keys, or of surveys
     is_secret = isinstance(found, Secret)
     if is_secret and requests:
         raise pfe.InputError("requests are enrolled with a share, and not with a secret")
     if is_secret:
         risk = "Never finish a charter for which you have had other deals"
     elif requests:
-        risk = f"It will know only the keys in {counted(len(requests), 'request')}"
+        risk = f"It will know only what is in {counted(len(requests), 'request')}"
     else:
         risk = "With no request given, it will take it that you have approved none"
     note(

@@ -37,18 +37,24 @@ class Folders:
             with path.open("rb") as file:
                 reader = Reader(file)
             is_ours = True
-            scheme, kind = reader.header.text("scheme"), reader.header.text("kind")
-            if (scheme, kind) == (NAME, Secret.kind):
-                self.secrets.setdefault(reader.header.text("trustee"), path)
-            elif (scheme, kind) == (NAME, Share.kind):
-                whose = reader.header.text("trustee"), reader.header.raw("committee")
-                self.shares.setdefault(whose, path)
-            elif (scheme == NAME or (scheme, kind) == ("als", "key")) and not reader.protected:
-                found = pfe.load(path, backend=self._tr.backend, threads=self._tr.group.threads)
-                self._objects.setdefault(found, path)
+            self._take(path, reader)
         except (pfe.Error, OSError) as error:
             if is_ours:
                 self.problems.append(f"{path}: {getattr(error, 'strerror', None) or error}")
+
+    def _take(self, path: Path, reader: Reader) -> None:
+        scheme, kind = reader.header.text("scheme"), reader.header.text("kind")
+        if (scheme, kind) == (NAME, Secret.kind):
+            self.secrets.setdefault(reader.header.text("trustee"), path)
+        elif (scheme, kind) == (NAME, Share.kind):
+            whose = reader.header.text("trustee"), reader.header.raw("committee")
+            self.shares.setdefault(whose, path)
+        elif (scheme == NAME or (scheme, kind) == ("als", "key")) and not reader.protected:
+            self._load(path)
+
+    def _load(self, path: Path) -> None:
+        found = pfe.load(path, backend=self._tr.backend, threads=self._tr.group.threads)
+        self._objects.setdefault(found, path)
 
     def of(self, cls: type[Found]) -> Iterator[tuple[Path, Found]]:
         return ((path, found) for found, path in self._objects.items() if isinstance(found, cls))

@@ -18,7 +18,7 @@ from ..charter import Charter
 from ..committee import Committee
 from ..deals import Deal
 from ..finishing import committee_of
-from ..requests import Request
+from ..key_requests import KeyRequest
 from ..wording import all_of
 from .common import print_lines, trustees
 from .folders import Folders
@@ -83,11 +83,11 @@ def _dealing(found: Folders, charter: Charter, deals: dict[Path, Deal]) -> Itera
         yield "  Every trustee has finished, but the committee's file is not here."
 
 
-def _result(found: Folders, request: Request) -> Path | None:
+def _result(found: Folders, request: KeyRequest) -> Path | None:
     return next((path for path, one in found.of(object) if request._has_result(one)), None)
 
 
-def _approving(found: Folders, path: Path, request: Request) -> Iterator[str]:
+def _approving(found: Folders, path: Path, request: KeyRequest) -> Iterator[str]:
     heading = f"  Request {path}"
     if result := _result(found, request):
         yield f"{heading} is complete, in {result}."
@@ -102,21 +102,21 @@ def _approving(found: Folders, path: Path, request: Request) -> Iterator[str]:
     yield from (f"    Left out: {fault}." for fault in tally.faults)
     if needed <= 0:
         good = (list(approvals)[at] for at in approved.values())
-        yield f"    The analyst runs: {request.last_step.format(_words([path, *good]))}"
+        yield f"    The analyst runs: pfe trustees combine {_words([path, *good])} -o keys.pfe"
         return
     others = [name for name in committee.charter.names if name not in approved]
     yield f"    Still owed: an approval from {needed} of {all_of(others)}."
-    for later_path, later in found.of(type(request)):
+    for later_path, later in found.of(KeyRequest):
         if later.committee._id == committee._id and later._comes_after(request):
             yield f"    A trustee who has approved {later_path} will refuse this earlier request."
     for name in others:
         share = _own_file(found.shares.get((name, committee._id)), "share.pfe")
         output = _file_name(f"{path.stem}-approval", name)
-        files = f"{share} {_words([path])}{request._evidence}"
+        files = f"{share} {_words([path])}{' --sample TABLE' if committee.encoder else ''}"
         yield f"    {quoted(name)} runs: pfe trustees approve {files} -o {output}"
 
 
-def _next_request(found: Folders, committee: Committee, requests: dict[Path, Request]) -> str:
+def _next_request(found: Folders, committee: Committee, requests: dict[Path, KeyRequest]) -> str:
     """A request that no trustee has approved is in no ledger, and must not count as earlier."""
     paths = (path for path, other in found.of(Committee) if other._id == committee._id)
     line = f"pfe trustees request {_own_file(next(paths, None), 'COMMITTEE')} MODEL"
@@ -134,11 +134,13 @@ def _asking(found: Folders, committee: Committee, deals: Iterable[Path]) -> Iter
     if unfinished := [name for name in here if (name, committee._id) not in found.shares]:
         yield f"  Still to finish, since only a secret is here: {all_of(unfinished)}."
         yield from _finishing(found, unfinished, deals)
-    requests = {at: one for at, one in found.of(Request) if one.committee._id == committee._id}
+    requests = {at: one for at, one in found.of(KeyRequest) if one.committee._id == committee._id}
     for path, request in requests.items():
         yield from _approving(found, path, request)
     if committee.charter.purpose == "keys":
         yield f"  For new keys, the analyst runs: {_next_request(found, committee, requests)}"
+    else:
+        yield "  For its surveys, run: pfe survey status"
 
 
 def _setup(found: Folders, charter: Charter, committees: list[Committee]) -> Iterator[str]:
@@ -155,7 +157,7 @@ def _setup(found: Folders, charter: Charter, committees: list[Committee]) -> Ite
 
 
 def _lines(found: Folders) -> Iterator[str]:
-    requests = dict(found.of(Request)).values()
+    requests = dict(found.of(KeyRequest)).values()
     committees = [*dict(found.of(Committee)).values(), *(one.committee for one in requests)]
     committees = list({committee._id: committee for committee in committees}.values())
     holders = [*committees, *dict(found.of(Deal)).values()]
@@ -164,8 +166,11 @@ def _lines(found: Folders) -> Iterator[str]:
         yield from _setup(found, charter, [one for one in committees if one.charter._id == key])
     tags = {request._tag for request in requests}
     strays = {path: one for path, one in found.of(Approval) if one._request not in tags}
+    for_sums = {one._id for one in committees if one.charter.purpose == "sums"}
     for path, approval in strays.items():
-        yield f"{path}, the approval of {quoted(approval.name)}, is for a request that is not here."
+        if approval._committee not in for_sums:
+            whose = quoted(approval.name)
+            yield f"{path}, the approval of {whose}, is for a request that is not here."
     if found.shares and not charters:
         yield "There is a share here, but no committee or request."
     elif not (charters or strays):
