@@ -172,7 +172,9 @@ class SurveyReport:
         for reason in dict.fromkeys(reasons.values()):
             closed = [names[group] for group in reasons if reasons[group] == reason]
             yield f"Closed ({reason}): {all_of(closed)}."
-        yield f"{'Closed groups' if reasons else 'No group stayed closed'}: {rule(survey)}."
+        if not reasons:
+            yield "No group stayed closed."
+        yield f"{rule(survey).capitalize()}."
         yield from (f"Measure {rounding(measure)}." for measure in self._questions.measures)
 
     def __str__(self) -> str:

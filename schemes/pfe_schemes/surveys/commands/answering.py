@@ -69,6 +69,10 @@ def new(
     notes(survey_lines(survey), quiet)
 
 
+def _digits(fingerprint: str) -> str:
+    return re.sub(r"[\s:-]", "", fingerprint)
+
+
 def answer(
     survey: SurveyFile,
     table: Annotated[Path, typer.Argument(help="Your table, with a row for each person.")],
@@ -97,9 +101,7 @@ def answer(
     """
     check_output(output, survey, table, force=force)
     asked: Survey = load(survey, Survey.kind, backend, threads)
-    if fingerprint is not None and re.sub(r"[\s:-]", "", fingerprint) != "".join(
-        asked.fingerprint.split()
-    ):
+    if fingerprint is not None and _digits(fingerprint) != _digits(asked.fingerprint):
         raise pfe.MismatchError(
             f"{survey} has the fingerprint {asked.fingerprint}, and not the one given. If that "
             "was typed right, this is another survey: do not answer it"

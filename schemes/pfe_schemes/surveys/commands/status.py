@@ -16,7 +16,7 @@ from ...parties.names import quoted
 from ...trustees.approvals import Approval, Tally
 from ...trustees.commands.common import print_lines, trustees
 from ...trustees.commands.folders import Folders
-from ...trustees.commands.status import _file_name, _own_file, _words
+from ...trustees.commands.status import _new_file, _own_file, _words
 from ...trustees.committee import Committee
 from ...trustees.wording import all_of
 from .. import NAME
@@ -55,12 +55,10 @@ class SurveyFolders(Folders):
         else:
             self._load(path)
 
-    def path_of(self, wanted: object, otherwise: str) -> str:
-        return _own_file(self._objects.get(wanted), otherwise)
-
 
 def _answering(found: SurveyFolders, survey: Survey, inbox: Inbox, quiet: bool) -> Iterator[str]:
-    file, faults = found.path_of(survey, "SURVEY"), [*inbox._problems, *inbox._conflicts()]
+    path = found._objects.get(survey)
+    file, faults = _own_file(path, "SURVEY"), [*inbox._problems, *inbox._conflicts()]
     unproved = inbox._check(list(inbox._all()), progress(quiet))[1]
     faults += (copy.failure for copy in unproved)
     good = {copy.name for copy in inbox._all() if copy not in unproved}
@@ -75,15 +73,16 @@ def _answering(found: SurveyFolders, survey: Survey, inbox: Inbox, quiet: bool) 
     elif len(good) < survey.min_contributors:
         yield f"  The survey needs at least {survey.min_contributors} answers."
     else:
-        folders = _words(dict.fromkeys(path.parent for path in inbox._paths()))
+        folders = _words(dict.fromkeys(one.parent for one in inbox._paths()))
         yield f"  {'To go on without them, for good, the' if missing else 'The'} analyst runs:"
-        yield f"    pfe survey request {file} {folders} -o {_new_name('first')}"
+        yield f"    pfe survey request {file} {folders} -o {_free_name(path, 'first')}"
 
 
-def _new_name(stem: str) -> str:
-    """Returns a name that is not taken, as it may be by an earlier round."""
-    names = (f"{stem}{number if number > 1 else ''}.pfe" for number in itertools.count(1))
-    return next(name for name in names if not Path(name).exists())
+def _free_name(beside: Path | None, stem: str) -> str:
+    """Returns a path that is not taken, as it may be by an earlier round."""
+    folder = beside.parent if beside else Path()
+    paths = (folder / f"{stem}{number if number > 1 else ''}.pfe" for number in itertools.count(1))
+    return _words([next(path for path in paths if not path.exists())])
 
 
 def _approving(found: SurveyFolders, path: Path, request: SurveyRequest) -> Iterator[str]:
@@ -98,7 +97,7 @@ def _approving(found: SurveyFolders, path: Path, request: SurveyRequest) -> Iter
     if (needed := committee.charter.threshold - len(approved)) <= 0:
         files = _words([path, *(list(approvals)[at] for at in approved.values())])
         if request.step == 1:
-            yield f"    The analyst runs: pfe survey next {files} -o {_new_name('second')}"
+            yield f"    The analyst runs: pfe survey next {files} -o {_free_name(path, 'second')}"
         else:
             yield f"    Nothing is owed. The analyst runs: pfe survey report {files}"
         return
@@ -107,7 +106,7 @@ def _approving(found: SurveyFolders, path: Path, request: SurveyRequest) -> Iter
     for name in others:
         share = _own_file(found.shares.get((name, committee._id)), "share.pfe")
         command = f"pfe survey approve {share} {_words([path])} OWN-ANSWERS"
-        yield f"    {quoted(name)} runs: {command} -o {_file_name(path.stem, name)}"
+        yield f"    {quoted(name)} runs: {command} -o {_new_file(path, path.stem, name)}"
 
 
 def _survey(found: SurveyFolders, survey: Survey, quiet: bool) -> Iterator[str]:
@@ -123,7 +122,7 @@ def _survey(found: SurveyFolders, survey: Survey, quiet: bool) -> Iterator[str]:
         yield from _approving(found, path, requests[path])
         listed = requests[path]._hashes
         if late := [copy.name for copy in inbox._all() if listed.get(copy.name) != copy.hash]:
-            yield f"    It leaves out an answer that is here, from {all_of([*dict.fromkeys(late)])}."
+            yield f"    It leaves out an answer here, from {all_of([*dict.fromkeys(late)])}."
             yield "    A trustee who has approved this request will refuse one that differs."
 
 
