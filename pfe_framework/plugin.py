@@ -94,6 +94,7 @@ from ._inputs.rounded_to_zero import check_not_vanished
 from ._tables.cells import Broken as BrokenCell
 from ._tables.grids import Grid, GridRow, read_grids
 from ._tables.numerals import Numeral, parse_numeral
+from ._tables.results import csv_text
 
 __all__ = [
     "Array",
@@ -192,6 +193,7 @@ __all__ = [
     "column_names",
     "conformance_plugins",
     "counted",
+    "csv_text",
     "damaged",
     "declared_scheme",
     "discrete_logs",

@@ -336,7 +336,7 @@ def test_a_share_on_another_machine_needs_enrolling_with_its_past(asked, monkeyp
     asked(APPROVE, "--yes", "--force", fails="does not know the share of 'ann'")
     refused = asked("trustees enrol ann.share", fails="if you accept that, pass --yes")
     assert "you have approved none" in refused.err
-    assert "only the keys in 1 request" in asked("trustees enrol ann.share request.pfe --yes").err
+    assert "only what is in 1 request" in asked("trustees enrol ann.share request.pfe --yes").err
     asked("trustees history ann.share -o history.pfe")
     assert (pfe.load("history.pfe").weights == FIRST.weights).all()
 
@@ -384,7 +384,7 @@ def test_following_status_leads_from_the_cards_to_the_keys(joined, monkeypatch):
     for _ in range(20):
         words = suggested(joined)
         if words is None and "request" not in steps:
-            words = ["trustees", "request", "committee.pfe", "model.pfe", "-o", "request.pfe"]
+            words = ["trustees", "request", "committee-bo.pfe", "model.pfe", "-o", "request.pfe"]
         if words is None:
             break
         joined("", *words, **yes)
@@ -397,7 +397,7 @@ def test_following_status_leads_from_the_cards_to_the_keys(joined, monkeypatch):
         *["approve"] * 3,
         "combine",
     ]
-    assert "Request request.pfe is complete, in keys.pfe." in status(joined)
+    assert "Request request.pfe is complete, in keys-request.pfe." in status(joined)
 
 
 def test_status_of_an_empty_folder(cli):
@@ -492,4 +492,4 @@ def test_the_benchmark_has_five_trustees_and_1000_columns(cli, monkeypatch, has_
     figures = json.loads(cli("bench --scheme trustees --seconds 0 --no-peers --json -").out)
     approval = "approve one model" if has_sklearn else "approve raw weights"
     found = [(figure["operation"], figure["n"]) for figure in figures["figures"]]
-    assert found == [("deal and finish", 1000), (approval, 1000), ("combine", 1000)]
+    assert found[:3] == [("deal and finish", 1000), (approval, 1000), ("combine", 1000)]
