@@ -3,6 +3,7 @@
 import functools
 
 import pfe_framework as pfe
+from pfe_schemes.surveys.trial import set_up
 
 TOML = """
 title = "Pay survey"
@@ -21,11 +22,7 @@ tenure = { min = 0, max = 60, step = 1, unit = "years" }
 
 @functools.cache
 def shares(n=8):
-    tr = pfe.scheme("trustees")
-    secrets = [tr.join(name) for name in ("Ann", "Bo", "Cy", "Di")]
-    charter = tr.charter([secret.card for secret in secrets], purpose="sums", n=n)
-    deals = [tr.deal(secret, charter) for secret in secrets]
-    return [tr.finish(secret, deals, fingerprint=tr.fingerprint(deals)) for secret in secrets]
+    return set_up(pfe.scheme("trustees"), ("Ann", "Bo", "Cy", "Di"), n)
 
 
 def survey_of(toml=TOML, **setup):

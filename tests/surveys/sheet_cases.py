@@ -116,6 +116,30 @@ def with_formula(result, *edits):
     return book(rows, edits=[("(?<=</f>)(<v ?/>|<v></v>)", result), *edits])
 
 
+def with_shared_texts(data):
+    """A workbook with its texts in one list, as Excel saves it."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    texts = []
+
+    def share(found):
+        texts.append(f"<si>{found[1]}</si>")
+        return f't="s"><v>{len(texts) - 1}</v>'
+
+    sheet, office = "xl/worksheets/sheet1.xml", "http://schemas.openxmlformats.org"
+    parts[sheet] = re.sub('t="inlineStr"><is>(.*?)</is>', share, parts[sheet])
+    assert texts
+    parts["xl/texts.xml"] = f'<sst xmlns="{office}/spreadsheetml/2006/main">{"".join(texts)}</sst>'
+    kind = "application/vnd.openxmlformats-officedocument.spreadsheetml.sharedStrings+xml"
+    link = f"{office}/officeDocument/2006/relationships/sharedStrings"
+    for name, entry in {
+        "[Content_Types].xml": f'<Override PartName="/xl/texts.xml" ContentType="{kind}"/>',
+        "xl/_rels/workbook.xml.rels": f'<Relationship Id="t" Type="{link}" Target="texts.xml"/>',
+    }.items():
+        parts[name] = parts[name].replace("</", entry + "</")
+    return zipped(parts)
+
+
 CLEAN = text(NAMES, *ROWS)
 TABLE = [NAMES, *ROWS]
 NAMED = [["name", *NAMES], *([name, *row] for name, row in zip("ABC", ROWS, strict=True))]
@@ -345,6 +369,7 @@ WORKBOOKS = {
         "a title",
         "row 8 is left out, as a total",
     ),
+    "shared texts": reads(with_shared_texts(book(TABLE))),
     "numbers stored as text": reads(book([list(map(str, row)) for row in TABLE])),
     "a currency format": reads(book(TABLE, formats={"C2": '[$€-407] #,##0.00;[Red]-0" days"'})),
     "numeric categories in a workbook": reads(

@@ -259,3 +259,8 @@ def test_word_vectors_that_start_with_their_size(header):
     cut = "3 2\ncat 1 2\ndog 3 4\n"
     refused("says 3 rows, but it has 2.*--skip-rows 1", cut, id_column="1", header=header)
     assert read(cut, id_column="1", header=header, skip_rows=1).values == W
+
+
+def test_a_column_of_euros_in_windows_1252():
+    data = ("a;b\n" + "€ 52.000,00;€1.000,00\n" * 20).encode("cp1252")
+    assert read(data).values == [[52000, 1000]] * 20

@@ -60,7 +60,9 @@ def harness(browser):
     subprocess.run(["node", "build.js"], cwd=WEB, check=True)
     bundle = "npx", "--no", "--", "esbuild", "--bundle", "--log-level=error", "test/harness.ts"
     Path(WEB, "dist", "harness.js").write_bytes(subprocess.check_output(bundle, cwd=WEB))
-    (path := Path(WEB, "dist", "harness.html")).write_text('<meta charset="utf-8"><script src="harness.js"></script>')
+    (path := Path(WEB, "dist", "harness.html")).write_text(
+        '<meta charset="utf-8"><script src="harness.js"></script>'
+    )
     page = browser.new_context(offline=True).new_page()
     page.goto(path.as_uri())
     page.evaluate(

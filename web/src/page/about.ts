@@ -1,6 +1,6 @@
 /** What the page says about its survey: who asks, what is asked, and whom to trust. */
 
-import { fingerprintOf, type Range, type Survey, termsOf } from "../survey";
+import { fingerprintOf, type Range, type Survey, type Terms, termsOf } from "../survey";
 import { type Content, counted, fill, series, strong, tag, theirs, visible } from "./dom";
 
 /** Puts commas in a plain decimal, and keeps all its digits. */
@@ -14,6 +14,12 @@ function describeRange({ min, max, step, unit }: Range): Content[] {
     ...(unit ? [" ", theirs(unit)] : []),
     tag("small", `It will be rounded to steps of ${grouped(step)}.`),
   ];
+}
+
+function describeGroups({ groups }: Terms): Content[] {
+  if (!groups.length) return ["All the people form one group. "];
+  const names = groups.map(([name]) => theirs(name));
+  return ["People with the same ", ...series(names, " and "), " form a group. "];
 }
 
 export const trusteesOf = (survey: Survey) => series(survey.trustees.map(strong), " and ");
@@ -41,11 +47,12 @@ export function showSurvey(survey: Survey): void {
     "trustees",
     "The survey's trustees are ",
     ...trusteesOf(survey),
-    `. No one of them can unlock your answer: it takes ${survey.threshold} of them together. `,
+    `. None of them can unlock an answer alone: it takes ${survey.threshold} of them together. `,
     "They are trusted to unlock only the sum of everyone's answers, and never yours alone.",
   );
   fill(
     "rules",
+    ...describeGroups(terms),
     "The organiser learns who answered, and how many people and organisations each group has. ",
     `A group's other figures are unlocked only if it has at least ${counted(terms.min_rows, "person", "people")}, `,
     `from at least ${terms.min_contributors} organisations.`,

@@ -22,7 +22,7 @@ function measureCell(steps: number, count: number, { min, step }: Range): HTMLEl
     value.toLocaleString("en", { maximumFractionDigits: most });
   const total = count * Number(min) + steps * Number(step);
   const average = digits(total / count, Number(step) >= 10 ? 0 : places + 1);
-  return tag("td", digits(total, places), tag("small", `average ${average}`));
+  return tag("td", digits(total, places), tag("small", "average ", tag("span", average)));
 }
 
 function totalsTable(terms: Terms, sums: number[][]): HTMLElement {
@@ -61,7 +61,11 @@ export function describeTotals(terms: Terms, fileName: string, { sums, notes }: 
   const empty = counts.filter((count) => !count).length;
   const items = notes.map((note) => tag("li", sentence(note)));
   return [
-    tag("p", strong(fileName), ` has ${people}. Do these figures look right?`),
+    tag(
+      "p",
+      strong(fileName),
+      ` has ${people}. Here are their numbers, rounded and added up. Do they look right?`,
+    ),
     ...(items.length ? [withAttributes(tag("ul", ...items), { class: "notes" })] : []),
     totalsTable(terms, sums),
     tag(

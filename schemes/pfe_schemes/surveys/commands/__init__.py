@@ -2,7 +2,7 @@
 
 import typer
 
-from . import answering, asking, reporting
+from . import answering, asking, page, reporting
 from .status import status
 
 app = typer.Typer(
@@ -27,6 +27,8 @@ At any time, pfe survey status FOLDER says who still owes what.""",
 
 for _command in (
     answering.new,
+    page.page,
+    page.check_page,
     answering.answer,
     answering.receipts,
     asking.request,

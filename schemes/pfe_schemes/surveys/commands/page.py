@@ -17,14 +17,12 @@ from pfe_framework.commands import (
     print_table,
 )
 
-from ...parties.commands import load_own, notes
-from .. import NAME
+from ...parties.commands import notes
 from ..page import MAX_PAGE_BYTES, filled_page, page_data
 from ..page import check_page as check
 from ..page_build import blank_page
 from ..survey import Survey
-
-SurveyFile = Annotated[Path, typer.Argument(help="The survey's file.", show_default=False)]
+from .common import SurveyFile, load
 
 
 def _identity(survey: Survey, html: bytes) -> list[str]:
@@ -47,7 +45,7 @@ def page(
     the contributors. The first use needs Node.js, and fetches the page's libraries with npm.
     """
     check_output(output, survey, force=force)
-    _, loaded = load_own(NAME, survey, Survey.kind, backend=backend)
+    loaded = load(survey, Survey.kind, backend, None)
     with open_output(output, force=force) as file:
         html = filled_page(blank_page(lambda line: notes([line], quiet)), page_data(loaded))
         file.write(html)
@@ -62,7 +60,7 @@ def check_page(
     backend: Backend = None,
 ) -> None:
     """Check that a page is exactly the one that pfe survey page writes for this survey."""
-    _, loaded = load_own(NAME, survey, Survey.kind, backend=backend)
+    loaded = load(survey, Survey.kind, backend, None)
     with plugin.reading(page) as file:
         html = file.read(MAX_PAGE_BYTES + 1)
     blank = blank_page(lambda line: notes([line], quiet))
