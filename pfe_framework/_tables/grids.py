@@ -92,7 +92,9 @@ def _text_grids(file: File) -> list[Grid]:
     encoding = text_encoding(file, None, most_mess=math.inf)
     text = file.read(0, file.size).decode(encoding, "replace")
     if "\0" in text:
-        raise InputError(f"it is neither a workbook nor text; {_SAVE_AS}")
+        raise InputError(f"it is neither a workbook nor text, since it holds NUL bytes; {_SAVE_AS}")
+    if not text.strip():
+        raise InputError("it is empty")
     text = re.sub("\r\n?", "\n", text).removesuffix("\x1a")
     if _LONG_LINE.search(text):
         raise InputError(f"a line has over {MAX_LINE:,} characters, which is the limit")

@@ -181,7 +181,7 @@ TEXT = {
         "sep=,\n" + text(*NAMED).replace("A", '"two\nlines"').replace("48000", "7"),
         'row 4, column "pay"',
     ),
-    "empty": refuses("", "none of its first 100 rows names the columns"),
+    "empty": refuses("\r\n", "it is empty"),
     "not text": refuses(b"%PDF" + bytes(range(256)), "neither a workbook nor text"),
     "an old workbook": refuses(b"\xd0\xcf\x11\xe0" + bytes(99), "old .xls workbook"),
     "a line past the limit": refuses(CLEAN + "," * (2**20 + 1), "a line has over 1,048,576"),

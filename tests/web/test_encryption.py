@@ -5,12 +5,12 @@ import json
 
 import numpy as np
 import pytest
-from surveys.page_surveys import survey_of
 
 import pfe_framework as pfe
 from pfe_conformance.subject import CASES
 from pfe_framework.plugin import Reader, Writer
 from pfe_schemes.surveys.page import page_data
+from surveys.page_surveys import survey_of
 
 ENCRYPT = """([key, rows, options, draws]) => {
     const { hexToBytes, bytesToHex, replay } = harness;

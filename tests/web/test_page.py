@@ -7,11 +7,11 @@ import threading
 import numpy as np
 import pandas as pd
 import pytest
-from surveys.page_surveys import TOML, shares, survey_of
-from surveys.sheet_cases import book
 
 import pfe_framework as pfe
 from pfe_schemes.surveys.page import filled_page, page_data
+from surveys.page_surveys import TOML, shares, survey_of
+from surveys.sheet_cases import book
 
 NAMES = ["job", "sex", "pay", "tenure"]
 ROW = ["clerical", "f", 52000, 3]
@@ -193,7 +193,8 @@ def test_it_draws_its_progress_while_it_works(open_page):
         """() => {
             globalThis.drawn = [];
             const bar = document.querySelector("progress");
-            new MutationObserver(() => drawn.push(bar.value)).observe(bar, { attributeFilter: ["value"] });
+            const observer = new MutationObserver(() => drawn.push(bar.value));
+            observer.observe(bar, { attributeFilter: ["value"] });
         }"""
     )
     lock(page)

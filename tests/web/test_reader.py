@@ -4,10 +4,10 @@ import json
 import random
 
 import pytest
-from surveys.sheet_cases import CASES, DAMAGED, Case, check, outcome
 
 from pfe_schemes.surveys.sheets import Fault
 from pfe_schemes.surveys.terms import Terms
+from surveys.sheet_cases import CASES, DAMAGED, Case, check, outcome
 
 READ = "([terms, hex]) => harness.read(terms, new Blob([harness.hexToBytes(hex)]))"
 PIECES = [

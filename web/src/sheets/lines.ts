@@ -84,7 +84,8 @@ export class LineReader {
   }
 
   private wrongWidth(width: number): string {
-    return `has ${thousands(width)} cells, and the row of names has ${thousands(this.header.row.width)}; a cell may be missing, or hold the mark that separates cells`;
+    const cells = width === 1 ? "1 cell" : `${thousands(width)} cells`;
+    return `has ${cells}, and the row of names has ${thousands(this.header.row.width)}; a cell may be missing, or hold the mark that separates cells`;
   }
 
   private fault(row: GridRow): string {

@@ -55,7 +55,10 @@ function visitRows(text: string, delimiter: string, visitor: (row: GridRow) => b
 /** Returns a grid for each delimiter that the text may have. */
 export function textGrids(data: Uint8Array): Grid[] {
   const decoded = new TextDecoder(encodingOf(data)).decode(data);
-  if (decoded.includes("\0")) throw new Refusal(`it is neither a workbook nor text; ${SAVE_AS}`);
+  if (decoded.includes("\0")) {
+    throw new Refusal(`it is neither a workbook nor text, since it holds NUL bytes; ${SAVE_AS}`);
+  }
+  if (isBlank(decoded)) throw new Refusal("it is empty");
   const whole = decoded.replace(/\r\n?/g, "\n").slice(0, decoded.endsWith("\x1a") ? -1 : undefined);
   checkLines(whole);
   const hint = DELIMITER_HINT.exec(whole);

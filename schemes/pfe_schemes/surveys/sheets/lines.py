@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from pfe_framework import InputError
-from pfe_framework.plugin import GridRow
+from pfe_framework.plugin import GridRow, counted
 
 from ..questions import plain
 from .columns import Categories, is_number
@@ -103,8 +103,8 @@ class LineReader:
 
     def _wrong_width(self, width: int) -> str:
         return (
-            f"has {width:,} cells, and the row of names has {self._header.row.width:,}; a cell may "
-            "be missing, or hold the mark that separates cells"
+            f"has {counted(width, 'cell')}, and the row of names has {self._header.row.width:,}; "
+            "a cell may be missing, or hold the mark that separates cells"
         )
 
     def _check_widths(self, lines: list[Line]) -> list[Line]:
