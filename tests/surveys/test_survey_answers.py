@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import pytest
-from rounds import Round, finished, staff, survey_of, toml
+from pay_surveys import Round, finished, staff, survey_of, toml
 
 import pfe_framework as pfe
 from pfe_schemes.surveys import survey as survey_module

@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow.parquet
 import pytest
 import statsmodels.formula.api as statsmodels
-from rounds import Round, finished, rounded, staff
+from pay_surveys import Round, finished, rounded, staff
 
 import pfe_framework as pfe
 

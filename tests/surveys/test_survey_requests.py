@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from rounds import Round, board, finished, staff
+from pay_surveys import Round, board, finished, staff
 
 import pfe_framework as pfe
 from pfe_schemes.trustees.approvals import Approval, Tally, interpolate

@@ -3,7 +3,7 @@
 from decimal import Decimal
 
 import pytest
-from rounds import board, committee, survey_of, toml
+from pay_surveys import board, committee, survey_of, toml
 
 import pfe_framework as pfe
 

@@ -141,7 +141,8 @@ class Inbox:
                 self._problems.append(f"{path}: {getattr(error, 'strerror', None) or error}")
             return
         if answer:
-            self._add(answer, path, self._problems if is_named else self._skipped)
+            source = path if path.is_file() else answer  # a pipe can be read only once
+            self._add(answer, source, self._problems if is_named else self._skipped)
         elif is_named:
             self._problems.append(f"{path}: it holds no answer")
 

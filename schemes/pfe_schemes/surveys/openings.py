@@ -56,7 +56,7 @@ class Opening:
         values = G.encode(G.dot(own.T, self._bases[self._row_of]))
         combined = G.dot(self._weights(j, values), own[:, self._places])[..., 0].T
         # The request's hash and the values settle all that is proved, so k is never reused.
-        k = pairs(G, share._own._derived(label("nonces"), self._tag, values), len(self._bases))
+        k = pairs(G, share._own._derived("survey", self._tag, values), len(self._bases))
         e = self._hashed("opening", j, values + G.encode(self._images(k)), 1)
         return values + G.encode(e) + G.encode(k + e * combined)
 

@@ -1,6 +1,6 @@
 """A survey in plain words. Text that others wrote is quoted."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from pfe_framework.plugin import counted
@@ -42,14 +42,16 @@ def cautions(survey: "Survey") -> Iterator[str]:
         )
 
 
-def survey_facts(survey: "Survey") -> Iterator[tuple[str, str]]:
+def survey_facts(
+    survey: "Survey", listing: Callable[[Sequence[str]], str] = all_of
+) -> Iterator[tuple[str, str]]:
     """Yields names and values, as `pfe inspect` shows them."""
     charter = survey.committee.charter
     if survey.organiser:
         yield "organiser", quoted(survey.organiser)
-    yield "invited", some_of(survey.contributors)
+    yield "invited", listing(survey.contributors)
     for grouping in survey.questions.groupings:
-        yield "grouped by", f"{quoted(grouping.name)}: {some_of(grouping.categories)}"
+        yield "grouped by", f"{quoted(grouping.name)}: {listing(grouping.categories)}"
     for measure in survey.questions.measures:
         yield "measure", rounding(measure)
     yield "rule", rule(survey)
@@ -59,6 +61,6 @@ def survey_facts(survey: "Survey") -> Iterator[tuple[str, str]]:
 
 def survey_lines(survey: "Survey") -> Iterator[str]:
     yield f"Survey: {quoted(survey.title)}, round {quoted(survey.round)}"
-    yield from (f"{name.capitalize()}: {value}" for name, value in survey_facts(survey))
+    yield from (f"{name.capitalize()}: {value}" for name, value in survey_facts(survey, some_of))
     yield f"Fingerprint: {survey.fingerprint}"
     yield from cautions(survey)

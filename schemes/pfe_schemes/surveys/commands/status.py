@@ -59,9 +59,9 @@ class SurveyFolders(Folders):
 def _answering(found: SurveyFolders, survey: Survey, inbox: Inbox, quiet: bool) -> Iterator[str]:
     path = found._objects.get(survey)
     file, faults = _own_file(path, "SURVEY"), [*inbox._problems, *inbox._conflicts()]
-    unproved = inbox._check(list(inbox._all()), progress(quiet))[1]
+    _, unproved = inbox._check(list(inbox._all()), progress(quiet))
     faults += (copy.failure for copy in unproved)
-    good = {copy.name for copy in inbox._all() if copy not in unproved}
+    good = {copy.name for copy in set(inbox._all()) - set(unproved)}
     yield f"  Answers are here from {len(good)} of {len(survey.contributors)} contributors."
     if missing := [name for name in survey.contributors if name not in good]:
         yield f"  Still owed: an answer from {all_of(missing)}."
