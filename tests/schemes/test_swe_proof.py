@@ -11,6 +11,8 @@ import pytest
 import pfe_framework as pfe
 from forging import rewrite
 from pfe_schemes.witness import proof
+from pfe_schemes.witness.construction import lagrange
+from pfe_schemes.witness.sealing import Seal
 
 swe = pfe.scheme("swe", backend="blst")
 G = swe.group
@@ -245,6 +247,21 @@ def test_the_proof_does_not_cover_the_sealed_message():
     assert swe.verify_ciphertext(changed)
     with pytest.raises(pfe.DecryptionError, match="body has been changed"):
         swe.decrypt(SIGNATURES, changed)
+
+
+@pytest.mark.parametrize("others", [1, 4], ids=["just enough signers", "signers to spare"])
+def test_a_signer_in_league_with_the_sender_cannot_open_what_others_cannot(others):
+    good, r = lock(t=2)
+    f0, shift = G.random(pfe.SeededRng(b"sender")), G.lift("g1", G.random())
+    mask = G.pair(good._lock.t, G.lift("g2", f0)) - G.pair(shift, good._lock.a)
+    seal = Seal(G.encode(mask), good._digest(), 3)
+    sealed = b"".join((seal.commitment, *seal.close(io.BytesIO(b"bid").read)))
+    rigged = proved_again(replace(good, _sealed=sealed), r)
+    point = SIGNATURES[0]._point + (1 / lagrange(G, good.keys[:2])[0]) * shift
+    signatures = [replace(SIGNATURES[0], _point=point), *SIGNATURES[1 : 1 + others]]
+    assert swe.verify_ciphertext(rigged)
+    with pytest.raises(pfe.DecryptionError, match=r"but is not valid|made it wrongly"):
+        swe.decrypt(signatures, rigged)
 
 
 @pytest.mark.parametrize("change", [lambda body: body[:-1], lambda body: body + b"\0"])

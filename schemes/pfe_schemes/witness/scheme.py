@@ -369,7 +369,7 @@ class WitnessScheme(pfe.Scheme):
     ) -> Opened:
         """Returns `use(masks)`, which is None if the masks are wrong.
 
-        Only then is each signature checked, and the masks made again without the bad ones.
+        Each signature is checked only if an aggregate is not valid, or the masks are wrong.
         """
         if isinstance(signatures, _ONE_SIGNATURE):
             raise InputError(
@@ -380,8 +380,8 @@ class WitnessScheme(pfe.Scheme):
         signers = Signers(G, ciphertext._terms, _several(signatures, "signatures"))
         while True:
             witness = signers.witness()
-            # Chunks have no commitment, so a forged signature could open them to other bytes.
-            if not ciphertext.chunk_bits or quorums.is_valid(G, witness):
+            # A bad signature gives other masks, which a dishonest sender may have planned for.
+            if signers.verified or quorums.is_valid(G, witness):
                 opened = use(quorums.masks(G, ciphertext, witness))
                 if opened is not None:
                     break

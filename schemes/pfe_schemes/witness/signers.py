@@ -33,12 +33,12 @@ class Signers:
         # The claims are kept by tag, then by the key's number, then by their encoding.
         self._claims: dict[bytes, dict[int, dict[bytes, _Claim]]]
         self._claims = {tag: {} for tag in terms.tags}
+        self.verified = True  # until a signature is taken on trust
         for i, signature in enumerate(signatures):
             try:
                 self._add(i, signature, signature_point(G, signature))
             except (FormatError, InputError) as error:
                 self._faults[i] = f"is not a signature ({error})"
-        self.verified = False
         if any(len(rivals) > 1 for keys in self._claims.values() for rivals in keys.values()):
             self.verify()
 
@@ -68,6 +68,7 @@ class Signers:
             if tag not in self._claims:
                 self._faults[i] = f"is by key {j}, but on another tag"
                 return
+            self.verified = False
         else:
             paired = G.encode(pair_with_generator(point))
             if paired not in self._expected:
