@@ -120,15 +120,16 @@ def test_the_counts_of_witness_encryption(backend):
     assert not_zero(counts) == {
         "hashes": 1,  # H(T)
         "g1_multiples": 1,  # t = α·H(T)
-        "g2_multiples": 2 * n + 1,  # cⱼ = r·vkⱼ + [f(ξⱼ)]₂, and a
+        "g2_multiples": 2 * n + 6,  # cⱼ = r·vkⱼ + [f(ξⱼ)]₂, a, and the proof's c, r·B and k·B
+        "g2_terms": n,  # the proof's Σ wⱼ·vkⱼ
         "pairs": 1,  # the mask is a multiple of e(H(T), [1]₂)
         "final_exponentiations": 1,
         "gt_multiples": 1,
     }
-    # e(t, Σ Lⱼ·cⱼ) − e(Σ Lⱼ·σⱼ, a). The scheme multiplies first, and then sums with weights of 1.
-    sums = dict.fromkeys(("g1_multiples", "g1_terms", "g2_multiples", "g2_terms"), t)
+    # σ = Σ Lⱼ·σⱼ is checked under Σ Lⱼ·vkⱼ, and then the mask is e(t, Σ Lⱼ·cⱼ) − e(σ, a).
+    sums = {"g1_terms": t, "g2_terms": 2 * t}
     opening = counted(lambda: swe.decrypt(signatures, sealed))
-    assert opening == {**sums, "pairs": 2, "final_exponentiations": 1}
+    assert opening == {**sums, "hashes": 1, "pairs": 4, "final_exponentiations": 2}
 
 
 @BACKENDS

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pytest
 
 import pfe_framework as pfe
+from pfe_schemes.witness.quicknet import PUBLIC_KEY, Round
 
 swe = pfe.scheme("swe", backend="blst")
 SIGNERS = [swe.keygen() for _ in range(23)]
@@ -51,6 +52,21 @@ TAGS = {
 @pytest.mark.parametrize(("tag", "row"), TAGS.values(), ids=TAGS)
 def test_a_tag_is_shown_as_text_only_if_it_is_plain(rows, tag, row):
     assert row in rows(lock(tag=tag))
+
+
+@pytest.mark.parametrize(
+    "tag", ["block 900\u034f", "bl\u043eck 900"], ids=["an invisible mark", "a Cyrillic letter"]
+)
+def test_a_tag_that_looks_like_another_is_shown_in_hex_too(rows, tag):
+    assert ("tag, in hex", tag.encode().hex()) in rows(lock(tag=tag.encode()))
+
+
+@pytest.mark.parametrize(
+    ("key", "tag"), [(KEYS[0], Round(900)._tag), (PUBLIC_KEY, Round(1)._tag)], ids=["key", "tag"]
+)
+def test_a_label_that_names_a_round_falsely_gets_no_beacon(rows, key, tag):
+    shown = dict(rows(lock([key], tag=tag, label=str(Round(900)))))
+    assert "not locked to that round" in shown["beacon"]
 
 
 def test_long_lists_are_cut_short(rows):

@@ -241,6 +241,12 @@ def test_a_ciphertext_without_a_proof_opens_and_cannot_be_verified(bits):
     assert swe.decrypt(SIGNATURES, bare) == b"bid"
 
 
+def test_a_tag_that_nobody_signed_is_named_among_signed_ones():
+    ciphertext, _ = lock(t=1, tag=TAGS, chunk_bits=8)
+    with pytest.raises(pfe.DecryptionError, match="on the tag b'2': 0 good"):
+        swe.decrypt([swe.sign(SIGNERS[0], TAGS[0])], ciphertext)
+
+
 def test_the_proof_does_not_cover_the_sealed_message():
     good, _ = lock()
     changed = replace(good, _sealed=good._sealed[:32] + bytes(3 + 16))
@@ -270,6 +276,38 @@ def test_a_file_of_the_wrong_size_is_refused(change):
         swe.verify_file(io.BytesIO(rewrite(lock(message=bytes(200_000))[0], change)))
 
 
+def test_a_file_that_names_another_curve_is_refused():
+    with pytest.raises(pfe.FormatError, match="is on bls12-381"):
+        swe.verify_file(io.BytesIO(rewrite(lock()[0], curve="bn254")))
+
+
+def test_the_expected_terms_pass_with_the_keys_in_any_order_and_form():
+    keys = [bytes(KEYS[2]).hex(), bytes(KEYS[1]), KEYS[0]]
+    ciphertext, _ = lock(n=3, tag=TAGS, chunk_bits=8)
+    assert swe.verify_ciphertext(ciphertext, keys=keys, tag=TAGS, threshold=3)
+    assert swe.verify_file(io.BytesIO(pfe.dumps(ciphertext)), keys=keys, tag=TAGS, threshold=3)
+
+
+UNEXPECTED = {
+    "a key that it lacks": ({"keys": KEYS}, f"lacks the key {bytes(KEYS[4]).hex()}"),
+    "a key of the sender's": ({"keys": KEYS[:3]}, f"also has the key {bytes(KEYS[3]).hex()}"),
+    "no keys": ({"keys": []}, "also has the key"),
+    "another threshold": ({"threshold": 2}, "threshold is 3, not 2"),
+    "another tag": ({"tag": b"U"}, "has the tag b'T', not b'U'"),
+    "the empty tag": ({"tag": b""}, "has the tag b'T', not b''"),
+    "more tags": ({"tag": [b"T", b"U"]}, "number of tags is 1, not 2"),
+}
+
+
+@pytest.mark.parametrize(("expected", "reason"), UNEXPECTED.values(), ids=UNEXPECTED)
+def test_a_valid_proof_for_other_terms_is_refused(expected, reason):
+    ciphertext, _ = lock(n=4)
+    with pytest.raises(pfe.DecryptionError, match=reason):
+        swe.verify_ciphertext(ciphertext, **expected)
+    with pytest.raises(pfe.DecryptionError, match=reason):
+        swe.verify_file(io.BytesIO(pfe.dumps(ciphertext)), **expected)
+
+
 def test_only_a_ciphertext_can_be_verified():
     with pytest.raises(pfe.MismatchError, match="expected a ciphertext"):
         swe.verify_ciphertext(KEYS[0])
@@ -280,6 +318,22 @@ def test_the_command_passes_a_good_file(cli, bits):
     swe.encrypt_file(KEYS, io.BytesIO(b"bid"), "bid.pfe", tag=b"T", threshold=2, chunk_bits=bits)
     assert "The proof is valid" in cli("swe verify bid.pfe").out
     assert not cli("swe verify - --quiet", stdin=Path("bid.pfe").read_bytes()).out
+
+
+def test_the_command_says_what_the_proof_holds_for(cli):
+    pfe.save(lock(n=2, t=1)[0], "bid.pfe")
+    pfe.save(KEYS[0], "a.pub")
+    keys = [bytes(key).hex() for key in KEYS[:2]]
+    shown = cli("swe verify bid.pfe --tag T --threshold 1 --key a.pub --key", keys[1]).out
+    rows = [" ".join(line.split()) for line in shown.splitlines()[1:]]
+    assert rows == ["threshold 1 of 2", "tag T", f"key 0 {keys[0]}", f"key 1 {keys[1]}"]
+
+
+@pytest.mark.parametrize("option", ["--tag U", "--tag-hex 55", "--threshold 2", "--key a.pub"])
+def test_the_command_refuses_other_terms(cli, option):
+    pfe.save(lock()[0], "bid.pfe")
+    pfe.save(KEYS[0], "a.pub")
+    cli(f"swe verify bid.pfe {option}", fails="not locked as you expect")
 
 
 def test_the_command_fails_on_any_other(cli):

@@ -110,12 +110,9 @@ class TimelockScheme(pfe.Scheme):
                 "from BEGIN to END, as UTF-8"
             )
         file.seek(0)
-        ciphertext = self._swe._read_opening(Reader(file))
+        until = self._swe._read_opening(Reader(file))._terms.round
         file.seek(0)
-        named = Round._labelled(ciphertext.label or "")
-        if named and ciphertext.keys == (PUBLIC_KEY,) and ciphertext.tag == named._tag:
-            return [named]
-        return []
+        return [until] if until else []
 
     def _encrypt(
         self,

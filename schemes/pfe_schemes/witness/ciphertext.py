@@ -4,11 +4,12 @@ import hashlib
 from dataclasses import dataclass
 from typing import Self
 
-from pfe_framework import FormatError, InputError, PairingGroup
+from pfe_framework import DecryptionError, FormatError, InputError, PairingGroup
 from pfe_framework.plugin import Array, HeaderValue, Kind, Reader, Writer
 
 from .construction import Lock
 from .keys import KEY_BYTES, SweObject
+from .quicknet import PUBLIC_KEY, Round
 from .sealing import COMMITMENT_BYTES
 
 CHUNK_BITS = (8, 16, 24)
@@ -22,6 +23,13 @@ _NUMBER_FIELDS = "n", "threshold", "tags", "length", "chunk-bits"
 def chunk_count(length: int, chunk_bits: int | None) -> int:
     """Returns how many masks a message needs."""
     return 1 if chunk_bits is None else -(-8 * length // chunk_bits)
+
+
+def _unexpected(difference: str) -> DecryptionError:
+    return DecryptionError(
+        f"the ciphertext is not locked as you expect: {difference}; check what you gave, or ask "
+        "the sender for a new one"
+    )
 
 
 @dataclass(frozen=True)
@@ -54,6 +62,33 @@ class LockTerms:
             isinstance(self.label, str) and self.label.isprintable()
         ):
             raise InputError("a label must be printable text")
+
+    def require(
+        self, keys: list[bytes] | None, tags: tuple[bytes, ...] | None, threshold: int | None
+    ) -> None:
+        """Raises `DecryptionError` unless each term that is given is this ciphertext's."""
+        if keys is not None:
+            own, expected = set(self.keys), set(keys)
+            if missing := expected - own:
+                raise _unexpected(f"it lacks the key {min(missing).hex()}")
+            if extra := own - expected:
+                raise _unexpected(f"it also has the key {min(extra).hex()}")
+        if threshold is not None and threshold != self.threshold:
+            raise _unexpected(f"its threshold is {self.threshold}, not {threshold!r}")
+        if tags is not None:
+            if len(tags) != len(self.tags):
+                raise _unexpected(f"its number of tags is {len(self.tags)}, not {len(tags)}")
+            for found, tag in zip(self.tags, tags, strict=True):
+                if found != tag:
+                    raise _unexpected(f"it has the tag {found[:60]!r}, not {tag[:60]!r}")
+
+    @property
+    def round(self) -> Round | None:
+        """The round of quicknet that the label names, if the key and the tag are that round's."""
+        named = Round._labelled(self.label or "")
+        if named and self.keys == (PUBLIC_KEY,) and self.tags == (named._tag,):
+            return named
+        return None
 
     @property
     def masks(self) -> int:
@@ -166,6 +201,8 @@ class Ciphertext(SweObject):
         """Reads all but the sealed blocks, which may be too large to hold."""
         header, read = reader.header, reader.read
         header.allow((*_NUMBER_FIELDS, "label"))
+        if header.text("curve") != cls.curve:
+            raise FormatError(f"the file is damaged: a ciphertext of swe is on {cls.curve}")
         terms = LockTerms.read(reader)
         n, bits = len(terms.keys), terms.chunk_bits
         if G.is_identity(G.decode("g2", b"".join(terms.keys))).any():

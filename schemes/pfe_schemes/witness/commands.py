@@ -21,10 +21,13 @@ from pfe_framework.commands import (
     load,
     load_material,
     open_output,
+    print_table,
     save,
     write_secret,
 )
 from pfe_framework.plugin import reading, to_raw
+
+from . import inspection
 
 app = typer.Typer(no_args_is_help=True)
 SecretFile = Annotated[Path, typer.Argument(help="The signer's secret key, from pfe swe keygen.")]
@@ -184,19 +187,45 @@ def encrypt(
 
 @app.command()
 def verify(
-    file: Source, backend: Backend = None, threads: Threads = None, quiet: Quiet = False
+    file: Source,
+    key: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FILE|HEX",
+            help="A public key that the file must have. Repeat this option for each of its keys.",
+        ),
+    ] = None,
+    threshold: Annotated[
+        int | None, typer.Option(metavar="T", help="The threshold that the file must have.")
+    ] = None,
+    tag: TagText = None,
+    tag_hex: TagHex = None,
+    backend: Backend = None,
+    threads: Threads = None,
+    quiet: Quiet = False,
 ) -> None:
     """Anyone: check a locked file's proof, before anyone signs.
 
     The proof shows that every large enough set of signers gets the same result. It does not cover
-    the sealed message. pfe inspect shows the tag and the keys.
+    the sealed message. A sender can make a valid proof for any keys, tag and threshold, so give
+    those that you expect.
+
+    \b
+    Example:
+      pfe swe verify bid.pfe --tag "block 900" \\
+          --key a.pub --key b.pub --key c.pub --threshold 2
     """
     source, _ = ends(file, Path("-"), force=False, binary=False)
+    keys = [load_material(one, "public-key", backend=backend) for one in key] if key else None
+    tags = _tags(tag, tag_hex) if tag or tag_hex else None
+    swe = scheme("swe", backend, threads=threads)
     with reading(source) as opened:
         _refuse_age(opened)
-        scheme("swe", backend, threads=threads).verify_file(opened, progress=not quiet)
+        terms = swe._verify_file(opened, keys, tags, threshold, progress=not quiet)
     if not quiet:
         print("The proof is valid: every large enough set of signers gets the same result.")
+        needed = f"{terms.threshold} of {len(terms.keys)}"
+        print_table([("threshold", needed), *inspection.of_terms(terms)])
 
 
 @app.command()

@@ -5,7 +5,9 @@ n − t, the weights wⱼ = p(ξⱼ)/Π(ξⱼ − ξₖ) cancel them, and Σ w�
 in q does, where q is the group's order. So p comes from a hash, and Chaum and Pedersen's proof
 shows that the equation holds for the r of c = [r]₂.
 
-A false claim passes with a chance of about 2/q, below 2⁻²⁵³, for each hash that its maker tries.
+A false claim passes with a chance below 2⁻²⁴⁰ for each hash that its maker tries. That is more than
+2/q, since all of p follows from one digest of 256 bits: a cheat can choose its errors to cancel
+under about n − t digests, where n is at most 4,096, and then search for any of those.
 """
 
 from pfe_framework import DecryptionError, FormatError, PairingGroup, SeededRng

@@ -69,6 +69,10 @@ def _several(items: Any, name: str) -> list[Any]:
     return list(items)
 
 
+def _tags(tag: object) -> tuple[bytes, ...]:
+    return tuple(map(check_tag, tag if isinstance(tag, list | tuple) else [tag]))
+
+
 def message_bytes(message: object) -> bytes:
     if not isinstance(message, bytes | bytearray | memoryview):
         raise InputError(f"a message must be bytes, not {type(message).__name__}")
@@ -200,7 +204,7 @@ class WitnessScheme(pfe.Scheme):
         G = self.group
         source = choose_rng(rng)
         members = [as_public_key(G, key) for key in _several(keys, "keys")]
-        tags = tuple(map(check_tag, tag if isinstance(tag, list | tuple) else [tag]))
+        tags = _tags(tag)
         terms = LockTerms(tuple(map(bytes, members)), threshold, tags, length, chunk_bits, label)
         terms.check()
         unproven = [j for j, key in enumerate(members) if key.proof is None]
@@ -329,40 +333,77 @@ class WitnessScheme(pfe.Scheme):
                     advance(len(block))
             writer.finish(1)
 
-    def verify_ciphertext(self, ciphertext: Ciphertext) -> bool:
+    def _verify(self, ciphertext: Ciphertext, keys: Any, tag: Any, threshold: int | None) -> None:
+        if keys is not None:
+            keys = [bytes(as_public_key(self.group, key)) for key in _several(keys, "keys")]
+        ciphertext._terms.require(keys, None if tag is None else _tags(tag), threshold)
+        proof.verify(self.group, ciphertext)
+
+    def verify_ciphertext(
+        self,
+        ciphertext: Ciphertext,
+        *,
+        keys: Iterable[PublicKey | bytes | str] | None = None,
+        tag: bytes | list[bytes] | None = None,
+        threshold: int | None = None,
+    ) -> bool:
         """Checks a ciphertext's proof that every large enough set of signers gets the same result.
 
         It needs no signature. It does not cover the sealed message, so that result may be a
-        failure. Nor does it say that the ciphertext's `keys`, `threshold` and `tag` are the ones
-        that you expect. A false proof passes with a chance below 2⁻²⁵³ for each try by its maker.
+        failure. A false proof passes with a chance below 2⁻²⁴⁰ for each try by its maker.
+
+        A sender can make a valid proof for any keys, tag and threshold, so give those that you
+        expect.
+
+        Args:
+            ciphertext: What `encrypt` returned, or `load` read.
+            keys: The public keys that it must have, in any order, and with no others.
+            tag: The tag that it must have, or the list of tags, as given to `encrypt`.
+            threshold: The threshold that it must have.
 
         Returns:
             True. A bad ciphertext raises an error, so that it cannot be overlooked.
 
         Raises:
-            DecryptionError: The proof is not valid, or the ciphertext has none.
+            DecryptionError: The proof is not valid or is missing, or the ciphertext has other keys,
+                another tag or another threshold.
         """
         _check_ciphertext(ciphertext)
-        proof.verify(self.group, ciphertext)
+        self._verify(ciphertext, keys, tag, threshold)
         return True
 
-    def verify_file(self, source: File, *, progress: Progress = None) -> bool:
+    def verify_file(
+        self,
+        source: File,
+        *,
+        keys: Iterable[PublicKey | bytes | str] | None = None,
+        tag: bytes | list[bytes] | None = None,
+        threshold: int | None = None,
+        progress: Progress = None,
+    ) -> bool:
         """Does what `verify_ciphertext` does, for a path or a binary file of any size.
 
         Raises:
-            DecryptionError: The proof is not valid, or the ciphertext has none.
+            DecryptionError: As for `verify_ciphertext`.
             FormatError: The file is damaged, or is not a pfe file.
         """
         with reading(source) as file:
-            reader = Reader(file)
-            ciphertext = self._read_opening(reader)
-            proof.verify(self.group, ciphertext)
-            size = 0 if ciphertext.chunk_bits else sealed_size(ciphertext.length)
-            with reporting(progress, "Verifying", size) as advance:
-                for start in range(0, size, BLOCK_BYTES):
-                    advance(len(reader.read(min(BLOCK_BYTES, size - start))))
-            reader.finish(1)
+            self._verify_file(file, keys, tag, threshold, progress)
         return True
+
+    def _verify_file(
+        self, file: BinaryIO, keys: Any, tag: Any, threshold: int | None, progress: Progress
+    ) -> LockTerms:
+        """Returns the terms for which the proof holds."""
+        reader = Reader(file)
+        ciphertext = self._read_opening(reader)
+        self._verify(ciphertext, keys, tag, threshold)
+        size = 0 if ciphertext.chunk_bits else sealed_size(ciphertext.length)
+        with reporting(progress, "Verifying", size) as advance:
+            for start in range(0, size, BLOCK_BYTES):
+                advance(len(reader.read(min(BLOCK_BYTES, size - start))))
+        reader.finish(1)
+        return ciphertext._terms
 
     def _open(
         self, signatures: Any, ciphertext: Ciphertext, use: Callable[[Array], Opened | None]
