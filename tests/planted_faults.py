@@ -1,5 +1,6 @@
 """The manual's example schemes, and copies that are wrong on purpose, as one plugin."""
 
+import hashlib
 import random
 from dataclasses import replace
 
@@ -92,6 +93,33 @@ class Unhidden(ElGamal):
         run.check(self.decrypt(secret, run(self.encrypt, public, public.X[None])) == public.X)
 
 
+class Padding(ElGamal):
+    """It hides bytes under a hash, through which no equation passes."""
+
+    name = "elgamal_hashed"
+    records = *ElGamal.records[:2], Noted
+
+    def seal(self, public, m):
+        R, shared = (r := self.random()) * self.G.generator("g1"), r * public.X
+        pad = hashlib.sha256(self.G.encode(shared)).digest()
+        return Noted(self, self.G.encode(R) + bytes(a ^ b for a, b in zip(m, pad, strict=True)))
+
+    def example(self, run):
+        _, public = run(self.keygen)
+        run.check(len(run(self.seal, public, run.plaintext_bytes()).note) > 32)
+
+
+class KeyInNote(WithNote):
+    name = "elgamal_key"
+
+    def label(self, secret):
+        return Noted(self, b"key " + self.G.encode(secret.x))
+
+    def example(self, run):
+        secret, _ = run(self.keygen)
+        run.check(run(self.label, secret).note != b"")
+
+
 class OnOneBackend(ElGamal):
     name = "elgamal_blst"
 
@@ -137,6 +165,6 @@ def pfe_register_schemes():
         return MultiClientScheme(Telling, PlaintextInOneFile({}), get_group())
 
     spoilt = ConstantInEncrypt, SeededAlike, PythonsRandom, Unmasked, WithNote, Forgetful
-    spoilt += Unhidden, OnOneBackend, PartyShowsItsRow, PartialSums
+    spoilt += Padding, KeyInNote, Unhidden, OnOneBackend, PartyShowsItsRow, PartialSums
     own = plugin.SchemePlugin(Telling.name, "toy-clients", "", ("bls12-381",), telling)
     return [*RECORDS, *map(record_of, spoilt), own]

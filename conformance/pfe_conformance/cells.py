@@ -77,4 +77,5 @@ class Tally:
         if not self.ran:
             return "not run"
         is_whole = self.passed + len(self.skipped) >= self.expected
-        return "passed" if is_whole and _KNOWN_FAILURE not in self.skipped else "partly run"
+        has_gap = _KNOWN_FAILURE in self.skipped or leaks.BLIND in self.skipped
+        return "passed" if is_whole and not has_gap else "partly run"

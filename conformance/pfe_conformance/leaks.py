@@ -25,6 +25,8 @@ from .equations import SPARE_SAMPLES, Rows, Span, exponents, object_names, produ
 
 DECLARED = "the scheme says so itself"
 """How the reason starts, for a test that is skipped because the scheme warns of a leak."""
+BLIND = "the leak test finds no equation even with every secret record, as behind a hash"
+"""The reason for a skip that shows that a pass says little."""
 TOLD_APART = "an observer can tell the two worlds apart"
 
 _FILE_SAMPLES = 48  # a random bit is the same in all of them once in 2⁴⁷ times

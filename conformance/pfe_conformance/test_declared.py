@@ -1,5 +1,6 @@
 """The checks of a `DeclaredScheme`. Each runs the scheme's own example."""
 
+import itertools
 import pickle
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -12,10 +13,11 @@ from pfe_framework.plugin import Array, DeclaredScheme, Record, Rehearsal, Step
 
 from .answers import check_own_answers
 from .exponents import ExponentGroup
-from .leaks import World, assert_alike
+from .leaks import BLIND, World, assert_alike, distinguishable
 from .test_6_randomness import after_seeding
 
 pytestmark = pytest.mark.declared
+_NO_PLAINTEXT = "its example takes no plaintext from run, which the leak test needs"
 _SHORTEST_RANDOM_BYTES = 12  # two random strings of this length are equal once in 2⁹⁶ times
 
 
@@ -62,7 +64,7 @@ def test_backends_give_the_same_bytes(scheme: DeclaredScheme, peer: str) -> None
         for backend in (scheme.backend, peer)
     )
     for record, other in zip(ours, theirs, strict=True):
-        about = f"{record!r} differs on {peer}; draw only with self.random and self.random_bytes"
+        about = f"{record!r} differs on {peer}; draw only from self.random or self.rng"
         assert pfe.dumps(record) == pfe.dumps(other), about
 
 
@@ -96,8 +98,8 @@ def _repeats(scheme: DeclaredScheme, step: Step, again: object) -> list[str]:
 def _assert_none(stale: list[str]) -> None:
     if stale:
         raise AssertionError(
-            f"{', '.join(stale[:10])} came out the same twice. If that is right, list the method "
-            "or its part in the scheme's deterministic"
+            f"{', '.join(stale[:10])} came out the same twice, so some randomness is constant or "
+            "reused. Only what the paper makes without any belongs in the scheme's deterministic"
         )
 
 
@@ -114,16 +116,53 @@ def test_a_new_scheme_draws_anew_whatever_python_or_numpy_are_seeded_with(
     _assert_none([place for one, other in pairs for place in _repeats(scheme, one, other.results)])
 
 
+def test_what_is_listed_as_deterministic_exists(scheme: DeclaredScheme) -> None:
+    steps = scheme.rehearse().steps
+    names = {step.name for step in steps}
+    for step in steps:
+        parts = (part for made in step.results if isinstance(made, Record) for part in made.parts())
+        names |= {f"{step.name}.{part}" for part in parts}
+    assert set(scheme.deterministic) <= names, "these are no steps of the example, nor their parts"
+
+
+def test_no_public_record_holds_a_secret_scalar(scheme: DeclaredScheme) -> None:
+    records = scheme.rehearse().records()
+    files = [(record, pfe.dumps(record)) for record in records if not record.secret]
+    for record in records:
+        for part, scalars in record.secret_scalars().items():
+            for place, data in _values(f"{record.kind}.{part}", scalars):
+                is_small = len(set(data)) < _SHORTEST_RANDOM_BYTES  # as a party's number is
+                shown_in = [public for public, file in files if data in file and not is_small]
+                assert not shown_in, f"they hold {place}; if it is no secret, mark it public=True"
+
+
+def _is_plaintext(value: object, run: Rehearsal) -> bool:
+    own = [data for _, data in _values("", value)]
+    return any(own == [data for _, data in _values("", hidden)] != [] for hidden in run.plaintexts)
+
+
+def test_no_step_opens_a_plaintext_with_an_exposed_record(scheme: DeclaredScheme) -> None:
+    run = scheme.rehearse()
+    opening = [s for s in run.steps if any(_is_plaintext(made, run) for made in s.results)]
+    for step, record in itertools.product(opening, run.exposed):
+        if any(type(given) is type(record) for given in step.arguments):
+            try:
+                opened = step.call(record)
+            except Exception:  # any refusal will do
+                continue
+            assert not _is_plaintext(opened, run), f"{step.name} opens it with {record!r}"
+
+
 def _rehearsal(name: str, world: bytes) -> Rehearsal:
     G = ExponentGroup(next(s.curves[0] for s in pfe.schemes() if s.name == name))
     scheme: DeclaredScheme = pfe.scheme(name, backend=G)
     return scheme.rehearse(Rehearsal(G, world=world))
 
 
-def _world(name: str, world: bytes) -> World:
+def _world(name: str, world: bytes, *, with_secrets: bool = False) -> World:
     def make() -> list[Any]:
         run = _rehearsal(name, world)
-        return [*(record for record in run.records() if not record.secret), *run.exposed]
+        return [*(r for r in run.records() if with_secrets or not r.secret), *run.exposed]
 
     return make
 
@@ -138,6 +177,13 @@ def _shown(plaintext: Array | bytes) -> str:
 def test_public_records_hide_the_plaintexts(leaker: str) -> None:
     plaintexts = [_rehearsal(leaker, world).plaintexts for world in (b"first", b"second")]
     if not plaintexts[0]:
-        pytest.skip("its example takes no plaintext from run, so there is nothing to hide")
+        pytest.skip(_NO_PLAINTEXT)
     one, other = (f"the plaintexts {', '.join(map(_shown, some))}" for some in plaintexts)
     assert_alike(_world(leaker, b"first"), _world(leaker, b"second"), (one, other))
+
+
+def test_the_leak_test_would_see_the_plaintexts_with_the_keys(leaker: str) -> None:
+    if not _rehearsal(leaker, b"").plaintexts:
+        pytest.skip(_NO_PLAINTEXT)
+    if not distinguishable(*(_world(leaker, w, with_secrets=True) for w in (b"first", b"second"))):
+        pytest.skip(BLIND)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._core.errors import InputError
+from .._core.errors import InputError, PluginError
 from .._core.groups.arrays import Array
 from .._core.groups.protocol import PairingGroup
 from .._core.randomness import SeededRng
@@ -79,5 +79,11 @@ def new_known_answers(name: str, backend: str | None) -> dict[str, Any]:
     for curve in curves:
         for number, given in enumerate(inputs, 1):
             case = {"curve": curve, "seed": f"{name} {curve} {number}", **given}
-            cases.append({**case, "objects": known_objects(name, case, backend)})
+            objects = known_objects(name, case, backend)
+            if objects != known_objects(name, case, backend):
+                raise PluginError(
+                    f"{name} makes other objects each time from one seed. It must draw only from "
+                    "the generator that it is given: self.rng, or in a construction draw and fresh"
+                )
+            cases.append({**case, "objects": objects})
     return {"scheme": name, "revision": scheme.revision, "cases": cases}

@@ -69,8 +69,8 @@ def encrypt(
     """Encrypt each row of a table.
 
     The data owner runs this, and sends the output to whoever will decrypt. Use the public key or
-    your client key if the scheme has one. Other schemes need the master key. Column names and ids
-    are not encrypted.
+    your own client or party key, if the scheme has one. Other schemes need the master key. Column
+    names and ids are not encrypted.
 
     \b
     Example:

@@ -8,6 +8,7 @@ import typer
 
 from .._core.errors import InputError
 from .._core.progress import reporting
+from .._core.registry.discovery import registry
 from .._core.registry.schemes import create_scheme
 from .._functional.scheme import FunctionalScheme
 from .._functional.setup_keys import MasterKey, PublicKey
@@ -71,7 +72,9 @@ def setup(
     if not (
         isinstance(chosen, FunctionalScheme) and chosen.family.master_key in chosen.family.kinds
     ):
-        raise InputError(f"{scheme} has no setup; see pfe {scheme} --help")
+        has_command = scheme in registry().commands.records
+        advice = f"see pfe {scheme} --help" if has_command else "use it from Python"
+        raise InputError(f"{scheme} has no setup that this command can run; {advice}")
     # Expanding a key can take long, so all that can be refused comes before it and the prompt.
     family = chosen.family
     shape = read_shape(length, sources, options, parameters=family.parameters, quiet=quiet)

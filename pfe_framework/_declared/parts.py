@@ -38,9 +38,10 @@ def _fix_length(lengths: Lengths, axis: int | str, length: int) -> bool:
 
 
 @dataclass(frozen=True)
-class _Elements:
+class Elements:
     kind: Kind
     shape: tuple[int | str, ...]
+    public: bool
 
     def __str__(self) -> str:
         return describe_array(self.kind, self.shape)
@@ -118,11 +119,12 @@ class _Listed:
         return tuple(self.item.read(reader, G) for _ in range(_read_length(reader)))
 
 
-def part(kind: Kind, *shape: int | str) -> Any:
+def part(kind: Kind, *shape: int | str, public: bool = False) -> Any:
     """Declares an array in a record, as in `ct: Array = part("g1", "rows", 3)`.
 
     Each axis is a length, or a name for a length that varies. Axes of one name must be equally long
-    throughout a record. With no axes, the part is one element.
+    throughout a record. With no axes, the part is one element. In a secret record, `public` marks
+    scalars that public records may hold too.
     """
     are_axes = all(isinstance(a, str) or (isinstance(a, int) and a >= 0) for a in shape)
     if kind not in KINDS or not are_axes or len(shape) > MAX_AXES:
@@ -130,7 +132,7 @@ def part(kind: Kind, *shape: int | str) -> Any:
             f'a part is a kind and up to {MAX_AXES} axes, as in part("g1", "rows", 3); the kinds '
             "are scalar, g1, g2 and gt"
         )
-    return dataclasses.field(metadata={"part": _Elements(kind, shape)})
+    return dataclasses.field(metadata={"part": Elements(kind, shape, public)})
 
 
 def type_of(field: "dataclasses.Field[Any]", annotation: Any, owner: str) -> PartType:

@@ -15,7 +15,7 @@ from .._core.groups.protocol import PairingGroup
 from .._core.storage.header import IRREPLACEABLE_KINDS, Value
 from .._core.storage.segments import Reader, Writer
 from .._core.stored import Stored
-from .parts import Lengths, PartType, part, type_of
+from .parts import Elements, Lengths, PartType, part, type_of
 
 
 class Owner(Protocol):
@@ -34,7 +34,7 @@ class Owner(Protocol):
 class Record(Stored):
     """An object of a `DeclaredScheme`. Subclass `PublicRecord` or `SecretRecord`.
 
-    List its parts as the fields of a dataclass. An array is declared with `part`. Other parts are
+    List its parts as annotated attributes. An array is declared with `part`. Other parts are
     `bytes`, `str`, `int`, or a `Sequence` of those or of sequences, which is kept as a tuple.
     Make one with its scheme first, as in `Ciphertext(self, ct0, ct)`. Its parts are checked then,
     and again when it is loaded.
@@ -58,12 +58,16 @@ class Record(Stored):
             raise PluginError(f"a part cannot be named {taken[0]}, which records use themselves")
         cls._types = {f.name: type_of(f, hints[f.name], cls.__name__) for f in fields}
 
+    def __new__(cls, scheme: object = None, *parts: object, **named: object) -> Self:
+        records = getattr(scheme, "records", ())
+        if not isinstance(records, Sequence) or cls not in records:
+            raise MismatchError(
+                f"write {cls.__name__}(self, ...), in a scheme whose list of records has that class"
+            )
+        return super().__new__(cls)
+
     def __post_init__(self) -> None:
         cls, lengths = type(self), Lengths()
-        if cls not in getattr(self.scheme, "records", ()):
-            raise MismatchError(
-                f"write {cls.__name__}(self, ...), in a scheme that lists it in its records"
-            )
         for name, declared in self._types.items():
             about = f"{cls.__name__}.{name}"
             checked = declared.checked(getattr(self, name), about, self.scheme.G, lengths)
@@ -92,6 +96,15 @@ class Record(Stored):
                     data[i : i + size] for i in range(0, len(data), size)
                 )
         return out
+
+    def secret_scalars(self) -> dict[str, Array]:
+        """Returns the parts that no public record may hold. A public record has none."""
+        return {
+            name: getattr(self, name)
+            for name, declared in self._types.items()
+            if self.secret and isinstance(declared, Elements)
+            if declared.kind == "scalar" and not declared.public
+        }
 
     @classmethod
     def _declaration(cls) -> tuple[str, ...]:

@@ -33,8 +33,8 @@ class Step:
 
     name: str
     """The name of the method."""
-    call: Callable[[], Any]
-    """Makes the same call again."""
+    call: Callable[..., Any]
+    """Makes the same call again. Given a record, it passes that for each argument of its class."""
     arguments: tuple[object, ...]
     """What it was given, with any tuples, lists and dictionaries taken apart."""
     results: tuple[object, ...]
@@ -73,8 +73,17 @@ class Rehearsal:
         *arguments: Arguments.args,
         **options: Arguments.kwargs,
     ) -> Result:
-        def call() -> Result:
-            return method(*arguments, **options)
+        if not callable(method):
+            raise PluginError(
+                "run takes a method and then its arguments, as in run(self.sign, key)"
+            )
+
+        def call(other: Record | None = None) -> Any:
+            def swapped(given: object) -> Any:
+                return other if other is not None and type(given) is type(other) else given
+
+            named = {name: swapped(given) for name, given in options.items()}
+            return method(*map(swapped, arguments), **named)
 
         name = getattr(method, "__name__", "step")
         result = self._perform(name, call) if self._perform else call()

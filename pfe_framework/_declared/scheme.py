@@ -51,7 +51,8 @@ class DeclaredScheme(ABC):
     def __init__(self, group: PairingGroup, rng: SeededRng | SystemRng | None = None) -> None:
         self.G = self.group = group
         self.curve, self.backend = group.curve.name, group.name
-        self._rng = choose_rng(rng)
+        self.rng = choose_rng(rng)
+        """Its randomness, for calls that take `rng=`, such as `shamir_shares`."""
 
     def __repr__(self) -> str:
         return f"<{self.name} on {self.backend}, {self.curve}>"
@@ -64,12 +65,12 @@ class DeclaredScheme(ABC):
         """Uses the scheme once, with each call made through `run`, and ends with `run.check`."""
 
     def random(self, *shape: int) -> Array:
-        """Draws new scalars. Draw only through this, so that `rng=` makes the scheme repeatable."""
-        return self.G.random(self._rng, shape)
+        """Draws new scalars from `rng`. Draw from nothing else, so that a seed repeats a run."""
+        return self.G.random(self.rng, shape)
 
     def random_bytes(self, size: int) -> bytes:
         """Draws new bytes, as `random` draws scalars."""
-        return self._rng.read(size)
+        return self.rng.read(size)
 
     def own(self, given: object, cls: type[Owned]) -> Owned:
         """Checks that an argument is this scheme's record of a class, and adopts its arrays."""
@@ -129,6 +130,8 @@ def _shown(value: object) -> str:
 
 def declared_scheme(cls: type[DeclaredScheme]) -> SchemePlugin:
     """Returns the record for `pfe_register_schemes`. The scheme takes `rng=`, for tests."""
+    if not isinstance(getattr(cls, "records", None), Sequence):
+        raise PluginError(f"{cls.name} must list its classes, as in records = [Key, Ciphertext]")
     kinds = [record.kind for record in cls.records]
     if len(set(kinds)) != len(kinds):
         raise PluginError(f"two records of {cls.name} have the same kind; set kind on one of them")

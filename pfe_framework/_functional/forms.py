@@ -60,7 +60,7 @@ class Clear:
 
 
 class Vector(Clear):
-    """One vector y for each key."""
+    """One vector y for each key, as public integers. It is no `Array`: write `y.dot(a)`."""
 
     def dot(self, a: Array) -> Array:
         """Σ yᵢ·aᵢ, as a row of length 1."""

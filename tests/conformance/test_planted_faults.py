@@ -98,6 +98,29 @@ def test_cleartext_in_a_record_is_caught(planted, name, finding):
         test_declared.test_public_records_hide_the_plaintexts(name)
 
 
+def test_a_secret_key_in_a_public_record_is_caught(planted):
+    with pytest.raises(AssertionError, match=r"they hold secret-key\.x"):
+        test_declared.test_no_public_record_holds_a_secret_scalar(pfe.scheme("elgamal_key"))
+
+
+def test_an_unentitled_key_that_decrypts_is_caught(planted):
+    check = test_declared.test_no_step_opens_a_plaintext_with_an_exposed_record
+    with pytest.raises(AssertionError, match="decrypt opens it with <fame_unmasked key"):
+        check(pfe.scheme("fame_unmasked"))
+
+
+def test_a_misspelt_step_is_caught(planted, monkeypatch):
+    monkeypatch.setattr(planted_faults.ElGamal, "deterministic", ["keygen.X", "encrypt.Q"])
+    with pytest.raises(AssertionError, match="no steps of the example"):
+        test_declared.test_what_is_listed_as_deterministic_exists(pfe.scheme("elgamal"))
+
+
+def test_a_scheme_that_the_leak_test_cannot_see_into_does_not_pass_it(conformance):
+    done = conformance("--backend exponents --scheme elgamal_hashed")
+    assert states(done.stdout, "elgamal_hashed") == ["partly run"]
+    assert "no equation even with every secret record" in done.stdout
+
+
 def test_a_record_that_the_example_never_makes_is_caught(planted):
     with pytest.raises(AssertionError, match="nothing checks them"):
         test_declared.test_its_example_holds_and_makes_every_kind_of_record(

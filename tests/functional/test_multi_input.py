@@ -95,6 +95,21 @@ def test_a_header_that_does_not_fit_is_refused(mife, master, fields):
             pfe.loads(file.getvalue())
 
 
+@pytest.mark.parametrize(
+    ("spoil", "advice"),
+    [
+        (lambda value: value, r"must return Logarithm\(value\)"),
+        (lambda value: plugin.Logarithm(value[0]), r"a\[\.\.\., 0\]"),
+        (lambda value: plugin.Logarithm(value[:, :1]), r"a\[\.\.\., 0\]"),
+    ],
+)
+def test_a_value_of_a_wrong_shape_is_never_broadcast(mife, master, monkeypatch, spoil, advice):
+    right = mife.construction.decrypt
+    monkeypatch.setattr(mife.construction, "decrypt", lambda *given: spoil(right(*given).value))
+    with pytest.raises(pfe.PluginError, match=advice):
+        mife.decrypt(mife.keygen(master, Y), [send(mife, master, party) for party in range(3)])
+
+
 def test_the_commands(mife, cli):
     cli("setup --length 2,1 -o m.pfe", mife.name)
     for party, text in enumerate((b"id,p,q\na,1,2\nb,4,-5\n", b"id,r\nb,6\na,3\n")):

@@ -57,6 +57,11 @@ ADVICE = {
     "G.hash_to_scalar(P, b'use')": (pfe.InputError, r"G\.encode"),
     "G.hash_to_scalar(b'', 'use')": (pfe.InputError, r"255 bytes"),
     "G.challenge(0.5, domain=b'use')": (pfe.InputError, r"pfe\.dumps"),
+    "np.concatenate([P, P])": (TypeError, r"G\.join\(a, b\)"),
+    "G.join([P, P])": (pfe.MismatchError, r"G\.join\(\*arrays\)"),
+    "P * 'text'": (pfe.InputError, r"a str"),
+    "M.reshape(-1, 4)": (pfe.ShapeError, r"negative"),
+    "pfe.group('BN254')": (pfe.PluginError, r'curve="bn254"'),
     "P[s]": (IndexError, r"s\.tolist\(\)"),
     "P[[0, 2]]": (IndexError, r"out of bounds"),
     "plugin.shamir_shares(5, 2, [1, 2])": (pfe.MismatchError, r"G\.scalars\(secret\)"),
@@ -136,3 +141,7 @@ def test_a_backend_with_only_the_hash_to_g1_borrows_the_other(monkeypatch):
     expected = G.hash_to_g2(b"abc", b"use")
     monkeypatch.delattr(type(G), "hash_g2_kernel")
     assert G.hash_to_g2(b"abc", b"use") == expected
+
+
+def test_one_length_of_a_new_shape_may_be_left_open():
+    assert (M.reshape(-1, 2).shape, M.reshape(-1).ndim) == ((3, 2), 1)

@@ -146,6 +146,25 @@ def test_a_part_needs_a_kind_and_axes(arguments):
         part(*arguments)
 
 
+def test_a_record_needs_its_scheme_first():
+    with pytest.raises(pfe.MismatchError, match=r"write Hidden\(self, \.\.\.\)"):
+        Hidden("hunter2")
+
+
+def test_records_are_a_list():
+    with pytest.raises(pfe.PluginError, match="must list its classes"):
+        plugin.declared_scheme(type("One", (Plain,), {"records": Mixed}))
+
+
+def test_setup_on_the_command_line_points_to_python(cli):
+    cli("setup fame -o m.pfe", fails="use it from Python")
+
+
+def test_a_scheme_that_draws_elsewhere_gets_no_known_answers(cli, monkeypatch):
+    monkeypatch.setattr(ElGamal, "random", lambda self, *shape: self.G.random(shape=shape))
+    cli("known-answers elgamal -o answers.json", fails="other objects each time")
+
+
 def test_two_records_cannot_share_a_kind():
     with pytest.raises(pfe.PluginError, match="same kind"):
         plugin.declared_scheme(type("Twice", (Plain,), {"records": (Mixed, Mixed)}))
@@ -161,6 +180,7 @@ def test_own_adopts_a_record_and_refuses_any_other(mixed, plain):
     ("example", "message"),
     [
         (lambda self, run: run(self.keygen), "check their outcome"),
+        (lambda self, run: run(self.keygen()), r"as in run\(self\.sign, key\)"),
         (lambda self, run: run.check(True), "make its calls as run"),
         (lambda self, run: run.check(np.zeros(0, bool)), "takes a comparison"),
         (lambda self, run: run.check(run(self.keygen)), "takes a comparison"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import numbers
 import operator
 from collections.abc import Callable, Iterator, Sequence
@@ -62,6 +63,12 @@ class Array:
 
     def __repr__(self) -> str:
         return f"<{self.kind} array of shape {self.shape} on {self.group.name}>"
+
+    def __array_function__(self, function: Any, *_: Any) -> NoReturn:
+        raise TypeError(
+            f"numpy.{function.__name__} does not take a group's arrays; use their own operators "
+            "and methods, such as a.sum(), a[[1, 0]], G.join(a, b) and G.stack([a, b])"
+        )
 
     def __reduce__(self) -> NoReturn:
         raise InputError("an array cannot be pickled or copied; use pfe.dumps and pfe.loads")
@@ -146,11 +153,18 @@ class Array:
         return self._view(layouts.repeated(self.shape, self.strides, shape), self.offset)
 
     def reshape(self, *shape: int) -> Array:
-        """Returns the same elements, in row order, in another shape."""
+        """Returns the same elements, in row order, in another shape. One length may be -1."""
+        if shape.count(-1) == 1 and (rest := -math.prod(shape)) > 0 and self.size % rest == 0:
+            shape = tuple(self.size // rest if length == -1 else length for length in shape)
         if layouts.dense(shape)[2] != self.size:
             raise ShapeError(f"an array of shape {self.shape} cannot take the shape {shape}")
         dense = self if self.strides == layouts.dense(self.shape)[1] else self.group.copy(self)
         return dense._view(layouts.dense(shape), dense.offset)
+
+    @property
+    def ndim(self) -> int:
+        """The number of axes."""
+        return len(self.shape)
 
     @property
     def T(self) -> Array:
@@ -304,11 +318,16 @@ def _is_operand(given: object) -> bool:
 def integers(values: Any) -> NDArray[Any]:
     """Returns Python's integers in a NumPy array, or refuses what is not whole numbers."""
     given = np.array(values, dtype=object)
-    if not all(isinstance(number, int | np.integer | np.bool_) for number in given.flat):
-        raise InputError(
-            "scalars are made from integers, in rows of one length. For a fraction, write "
-            "G.scalars(1) / 2, and to put arrays together, G.stack([a, b])"
-        )
+    for number in given.flat:
+        if isinstance(number, int | np.integer | np.bool_):
+            continue
+        if isinstance(number, Array):
+            advice = "to put arrays together, write G.stack([a, b]) or G.join(a, b)"
+        elif isinstance(number, numbers.Real):
+            advice = "for a fraction, write G.scalars(1) / 2"
+        else:
+            advice = f"this is, or holds, a {type(number).__name__}"
+        raise InputError(f"scalars are made from integers, in rows of one length; {advice}")
     return np.array([int(number) for number in given.flat], dtype=object).reshape(given.shape)
 
 

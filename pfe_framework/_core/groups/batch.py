@@ -173,7 +173,7 @@ class BatchGroup(ABC):
             raise misuse.wrong_kind(kind, a.kind)
         if len(a.shape) < axes:
             raise ShapeError(
-                f"expected {axes} or more axes, not the shape {a.shape}; write a[None] to add one"
+                f"expected {axes} or more axes, but {a!r} has fewer; write a[None] to add one"
             )
 
     def _as_scalars(self, s: Operand, axes: int = 0) -> Array:

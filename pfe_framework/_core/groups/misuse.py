@@ -7,7 +7,7 @@ from .curves import Kind
 def not_an_array(given: object) -> MismatchError:
     return MismatchError(
         f"expected an array from a pairing group, not {type(given).__name__}; make one of "
-        "integers with G.scalars(values), and of a list of arrays with G.stack(arrays)"
+        "integers with G.scalars(values), and of several with G.stack(arrays) or G.join(*arrays)"
     )
 
 

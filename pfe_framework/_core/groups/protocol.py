@@ -155,7 +155,8 @@ class PairingGroup(Protocol):
         """Hashes a statement to a scalar, or to an array of them, as Fiat and Shamir do.
 
         The parts are arrays, bytes, text, integers, and lists of those. Their types, lengths and
-        shapes are hashed too, so no two statements are confused.
+        shapes are hashed too, so no two statements are confused. All the scalars of an array follow
+        from one digest of 256 bits.
         """
 
     def is_identity(self, a: Array) -> Flags:

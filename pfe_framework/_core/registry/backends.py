@@ -135,6 +135,8 @@ def group(
     """
     if curve is not None and (not isinstance(curve, str) or curve not in CURVES):
         raise PluginError(f"there is no curve {curve!r}; there are {', '.join(CURVES)}")
+    if isinstance(backend, str) and backend.lower() in CURVES:
+        raise PluginError(f'{backend} is a curve, not a backend; write curve="{backend.lower()}"')
     if is_group(backend):
         if curve not in (None, backend.curve.name):
             raise PluginError(f"{backend!r} is not on {curve}")

@@ -1,5 +1,6 @@
 """One block of ciphertexts against the keys: tiles, and their discrete logs."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -7,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._core.aliases import Flags, Integers
-from ..._core.errors import FormatError
+from ..._core.errors import FormatError, PluginError
 from ..._core.groups.arrays import Array
 from ..._core.groups.batch import MANY_USES
+from ..._core.groups.layouts import common_shape
 from ..._core.groups.logs import discrete_logs
 from ..._inputs.bounds import Bounds
 from .. import planner
@@ -138,7 +140,18 @@ class Search:
     def _values(self, tile: Tile[Clear]) -> tuple[Array, Array]:
         construction = self.keys.setup.construction
         group = construction.G
-        values, base = self.family.decrypt(construction, tile)
+        made = self.family.decrypt(construction, tile)
+        if not isinstance(made, tuple):
+            raise PluginError(f"the decrypt of {construction.name} must return Logarithm(value)")
+        values, base = made
+        lead = common_shape(tile.key[0].shape[:-1], tile.ciphertext[0].shape[:-1])
+        count = math.prod(lead) * self.keys._results_each
+        if values.shape[: len(lead)] != lead or values.size != count:
+            raise PluginError(
+                f"the decrypt of {construction.name} gave a value of the shape {values.shape}, "
+                f"not {lead}. Parts have axes for the ciphertexts and the keys before their own, "
+                "so index them as in a[..., 0]"
+            )
         if base is None:
             base = group.generator(values.kind)
         elif group.is_identity(base).any():
