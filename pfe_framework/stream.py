@@ -109,7 +109,8 @@ def decrypt(
         key: A key or a batch of keys, which are prepared once. With `pairwise`, it may be a stream.
         ciphertexts: A stream, a batch, or an iterable of streams and batches.
         bounds: As for the scheme's `decrypt`.
-        pairwise: As for the scheme's `decrypt`.
+        pairwise: As for the scheme's `decrypt`. If keys and rows have different ids, the ids and
+            results stay in memory until the last block shows that they share none.
         errors: With "mask", a result outside the bounds is masked, and decryption goes on.
         progress: `True` draws a progress bar. A function is called with (done, total).
         workers: A `dask.Cluster` on which to decrypt. The workers see the keys and the results.

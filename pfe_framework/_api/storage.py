@@ -92,8 +92,9 @@ def save(
         path: A path, or a binary file, which is written at its current position.
         passphrase: Encrypt the content with this passphrase. `load` then needs it too.
         overwrite: By default an existing file is replaced, unless it cannot be made again: a master
-            key, a secret key, a client's secret or key, an indexer, an index or a ledger. `True`
-            replaces those too, and `False` replaces no file.
+            key, a secret key, a client's secret or key, an indexer, an index, a ledger, or a
+            private key in PEM or from OpenSSH. `True` replaces those too, and `False` replaces no
+            file.
 
     Raises:
         FileExistsError: The file exists, and `overwrite` does not allow replacing it.

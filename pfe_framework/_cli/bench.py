@@ -87,6 +87,10 @@ def bench(
     It prints tables of times, of group operations and of sizes. Every result is also checked for
     correctness.
 
+    The processor time leaves out a GPU and other processes. The sizes for setup are those of the
+    public key, or else of the master key. Bytes include any ids and weights in the clear. CSV and
+    JSON have every figure unrounded, and add file_bytes for the whole file.
+
     \b
     Example:
       pfe bench --scheme opt --length 100 --batch 1000

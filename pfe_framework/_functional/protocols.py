@@ -121,7 +121,7 @@ class InnerProductScheme(FunctionalProtocol, Protocol):
 
     Under "als", anyone with the public key can encrypt, and a key shows its y. Under the other
     built-in schemes, encrypting needs the master key, and a key is meant to hide its y. "kks" is
-    our unreviewed variant of a published scheme, and we make no security claim for it.
+    the construction of "lin" with layers of "als". It is unreviewed, and has no security claim.
 
     ```python
     ipfe = pfe.scheme("opt")

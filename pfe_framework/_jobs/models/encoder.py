@@ -67,7 +67,7 @@ class Encoder(Stored):
     _part_of: tuple[bytes, int] | None = None
     """The whole encoder's fingerprint and the owner's number, if this is one owner's part."""
     _limits: Limits | None = None
-    """The numbers that the encoder takes. One from version 0.2 has None, and takes any."""
+    """The numbers that the encoder takes. None if its file has no ranges: it then takes any."""
     _noise: Noise = NO_NOISE
     kind: ClassVar[str] = "encoder"
 
@@ -316,6 +316,15 @@ class Encoder(Stored):
         """Returns why one owner's noise would not hide its columns, or None if it would.
 
         `weights` has a row for each of the keys for this encoder's rows, the earlier keys included.
+        The noise hides the columns if all of this holds:
+
+        - Each key has the weight 1 on a noise column of the owner's, which no other key has used.
+          No key involves the owner's columns alone.
+        - One step of rounding in each of the owner's columns moves a score by less than half the
+          width of all owners' noise. A category moves it by at most 2¹¹ widths, and the whole range
+          of a usual column by at most 2¹⁵.
+        - Least squares on all the keys leaves each of the owner's numbers 2% of its spread, and
+          each category 15%. The spread is guessed from the ranges, which the encoder's maker chose.
         """
         return noise_objection.noise_objection(self, weights, owner)
 

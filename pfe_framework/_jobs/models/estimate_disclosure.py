@@ -1,4 +1,17 @@
-"""Estimates a model's `Disclosure` from its sample. docs/models.md gives the method."""
+"""Estimates a model's `Disclosure` from its sample.
+
+It uses up to 2,000 rows, with far outliers pulled in, and only one owner's part of the noise.
+
+`candidates` is 2^(H − I). H adds up the entropies of the columns that have a weight, as the encoder
+reads them, less what one column plainly repeats of another. I = ½·log₂ det(1 + S/v), where S is the
+covariance of the scores on rows whose columns are shuffled apart, and v = w²/(2πe) for noise of
+width w. A column of all-different values counts as having only as many as the sample has rows, so a
+small sample is refused sooner. Columns that together make up under 1% of the scores' variance hide
+little: if the other columns alone have fewer than two candidates, that is the figure.
+
+`spread_left` is the least that a linear or a nearest-neighbour regression on the noisy scores
+leaves, on those rows or on the sample's own, less two standard errors.
+"""
 
 import bisect
 import math

@@ -69,7 +69,7 @@ class Model(Stored):
     error_bound: float | None = None
     """The most that a decrypted score can differ, for any row within the encoder's ranges."""
     tolerance: float | None = None
-    """The most that a decrypted score may differ from the estimator's. None if stored by 0.2."""
+    """The most that a decrypted score may differ from the estimator's. None if not recorded."""
     disclosure: Disclosure | None = None
     """An estimate of what the scores of this version and the earlier ones show about a row."""
     _one_score: bool

@@ -53,7 +53,7 @@ class Fit:
     probes: int | None
     recall: float
     promise: Promise | None
-    """The promise, or None for an indexer of version 0.2."""
+    """The promise, or None if the indexer's file has none."""
 
 
 def _roundings(sample: Reals, metric: Metric, scale: object) -> list[Rounding]:

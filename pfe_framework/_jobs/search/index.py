@@ -61,7 +61,13 @@ class Index:
 
     An index is one SQLite file, and holds no secret. The server does learn the ids, and every score
     that it computes. Each change is one transaction, and a search sees the file as it was at one
-    moment. Threads and processes may share a file, and wait for each other where they must.
+    moment.
+
+    Threads and processes may share a file, and a reader needs no right to write. Writers take
+    turns. A writer also waits for a search that has more rows to read than fit in a quarter of its
+    memory, and searches wait for a change of over 64 MiB. A call waits for up to an hour. A fork
+    waits for up to a minute, until no other thread is using the file. A child that was forked in
+    the middle of a call cannot use that index.
 
     `len(index)` counts the rows, `id in index` tests for one, and iterating gives the ids in sorted
     order. Use the index in a `with` statement, or call `close`.

@@ -62,7 +62,7 @@ class Indexer(Stored):
     _rounding: Rounding
     _centres: Reals
     _promise: fitting.Promise | None
-    """What searches must achieve, or None in an indexer of version 0.2."""
+    """What searches must achieve, or None if the indexer's file does not say."""
     kind: ClassVar[str] = "indexer"
     secret = irreplaceable = True
 
@@ -78,6 +78,10 @@ class Indexer(Stored):
         capacity: int | None = None,
     ) -> Self:
         """Makes an indexer, and chooses how to round vectors that are like the sample's.
+
+        Bits are never rounded, and nor are small integers under "dot" and "euclidean". A query has
+        a precision of its own, so it may have fractions where the rows have none. The recall is
+        estimated from the sample, with a margin that is wider for a small one.
 
         Args:
             sample: A table of typical vectors, one in each row. Give all your vectors if you can.
@@ -235,6 +239,7 @@ class Indexer(Stored):
             MismatchError: The scheme is not for inner products, or the setup's length is not `n`.
             InputError: The vectors are so unlike the sample that searches would miss the recall.
                 To tell, the indexer keeps up to 2,000 recent ones in memory, but not in its file.
+                Or a vector is far longer than the sample's: at the default scales, 64 times.
         """
         job = Encryption.of(self._scheme(scheme, key, vectors), key, self.scale)
         rows, homes = self._rows(vectors, ids)

@@ -1,10 +1,13 @@
-"""Our unreviewed variant of Kim, Kim and Seo's scheme (Theoretical Computer Science, 2019).
+"""The construction of `lin`, with `als` for both layers. It is ours, and nobody has reviewed it.
 
-This departs from RustPFE and LibPFE. They run these two layers twice, side by side, on length n,
-with one u and v for both. Pairing a ciphertext's second half with a key's first then gives a linear
-function of y in GT, which shows zero keys, equal keys and linear relations among keys. Here the
-layers run once, on a vector that is padded as in lin, at the published size. The variant has not
-been compared with the paper, and we make no security claim for it.
+As in `lin`, the vectors are padded with zeros. The inner layer, with the secrets s and t, encrypts
+x and makes a key for y. The outer one, with u and v, encrypts that key, and makes a key for that
+ciphertext. The name and the size are those of Kim, Kim and Seo's scheme (Theoretical Computer
+Science, 2019). This has not been compared with that paper, and we make no security claim for it.
+
+RustPFE and LibPFE run the two layers twice, side by side, on length n, with one u and v for both.
+Pairing a ciphertext's second half with a key's first then gives a linear function of y in GT, which
+shows zero keys, equal keys and linear relations among keys. Here the layers run once.
 """
 
 from pfe_framework.plugin import Array, Draw, Fresh, InnerProduct, Layout, Linear, Logarithm, Parts
@@ -14,7 +17,7 @@ Secret = tuple[Array, Array, Array, Array, Array, Array]
 
 class Kks(InnerProduct[Secret]):
     name = "kks"
-    summary = "Our unreviewed variant, with no security claim; 2n + 8 elements"
+    summary = "lin with layers of als; unreviewed, no security claim; 2n + 8 elements"
     linear = Linear(key=(0,), ciphertext=(0,))
 
     def layout(self) -> Layout:

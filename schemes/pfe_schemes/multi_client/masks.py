@@ -1,4 +1,8 @@
-"""The distributed sum of Chotard, Dufour Sans, Gay, Phan and Pointcheval (ePrint 2018/1021).
+"""The distributed sum of Chotard, Dufour Sans, Gay, Phan and Pointcheval.
+
+It is from "Multi-Client Functional Encryption with Repetition for Inner Product" (ePrint
+2018/1021). Their "Dynamic Decentralized Functional Encryption" (CRYPTO 2020, ePrint 2020/197) is a
+second paper, with a sum that users can join at any time.
 
 Every two signers share a mask, which one adds to its part of a key and the other subtracts. So the
 shares are uniform but for their sum, the key. Links come from X25519 and not from G1, whose

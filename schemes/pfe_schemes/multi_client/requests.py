@@ -44,7 +44,7 @@ class Terms:
     ids: Names
     encoded_by: bytes | None
     names: Names
-    """The signers' names, for messages. None if they have none, and in files of version 0.2."""
+    """The signers' names, for messages. None if they have none, or the file lacks them."""
 
     def signers(self) -> Integers:
         return _signers(self.signed)

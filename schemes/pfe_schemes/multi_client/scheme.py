@@ -43,7 +43,7 @@ class ClientsScheme(plugin.FunctionalScheme):
 
         The ledger records what a key has encrypted and approved, so a key works only with a ledger
         that knows it. `client_key` enrols the key that it makes. Call this for a key that was made
-        on another machine, or by version 0.2.
+        on another machine, or that the ledger does not know.
 
         Enrol each key in one ledger only. If it has been used with another ledger, or its ledger
         was lost, use only new scopes from then on. Otherwise two rows under one id could show their

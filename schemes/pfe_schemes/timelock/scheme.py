@@ -172,7 +172,9 @@ class TimelockScheme(pfe.Scheme):
             round: The number of a round.
             at: A `datetime`, or text such as "2030-01-01T00:00Z". It must have a time zone.
             duration: A time from now, as a `timedelta` or as text such as "30d" or "1y6M". The
-                units are s, m (minutes), h, d, w, M (months) and y.
+                units are s, m (minutes), h, d, w, M (months) and y. Months and years follow the
+                calendar in UTC. Days that a month lacks carry over, so "1M" from 31 January ends in
+                March.
             format: "tlock", which drand's tle and tlock-js can also open; or "pfe", which only this
                 package can open.
             armor: Write the "tlock" format as ASCII text.

@@ -1,4 +1,4 @@
-"""A stand-in GPU, which runs the PTX that nvcc made of the kernels. See docs/gpu.md."""
+"""A stand-in GPU, which runs the PTX that nvcc made of the kernels. See ../README.md."""
 
 import ctypes
 

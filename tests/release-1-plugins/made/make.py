@@ -1,4 +1,4 @@
-"""How the files here were made: by release 1, with the als plugin in the folder beside this one.
+"""How the files here were made: by release 1, with its example plugin for als.
 
 They stand for what users have stored: never make them again.
 """
