@@ -1,5 +1,6 @@
 """Commands that plugins add to `pfe`."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,7 @@ def test_a_function_or_a_group_becomes_a_command(install, cli):
     assert "Greets." in cli("one -h").out
     assert "Its own help." in cli("some --help").out
     listing = cli("--help")
-    assert "  one          Greets.\n  some         \\x1b[2JSome.\n" in listing.out
+    assert re.search(r"  one +Greets\.\n  some +\\x1b\[2JSome\.\n", listing.out)
     assert not listing.err
     root = typer.main.get_command(app)
     assert root.list_commands(None)[-2:] == ["one", "some"]
