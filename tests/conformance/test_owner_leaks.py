@@ -13,9 +13,9 @@ from pfe_schemes.multi_client import masks
 from pfe_schemes.multi_client.checks import leaks
 from pfe_schemes.multi_client.checks.parties import Parties
 from pfe_schemes.multi_client.construction import Mcfe
-from pfe_schemes.multi_client.hashing import digest, mac, pairs
 from pfe_schemes.multi_client.requests import Terms
 from pfe_schemes.multi_client.shares import Share
+from pfe_schemes.parties.hashing import digest, mac, pairs
 
 pytestmark = pytest.mark.slow
 

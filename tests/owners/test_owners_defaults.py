@@ -14,7 +14,7 @@ import pfe_framework as pfe
 from owners.rounds import IDS, WIDE, Round, X, Y, accept
 from pfe_framework import stream
 from pfe_schemes.multi_client import objections, rules
-from pfe_schemes.multi_client.hashing import mac
+from pfe_schemes.parties.hashing import mac
 
 RELEASE_2 = Path(__file__).parents[1] / "release-2"
 

@@ -9,8 +9,9 @@ import pfe_framework as pfe
 from pfe_framework import plugin
 from pfe_framework.plugin import Integers
 
+from ..parties.names import quoted
 from .clients import OfClients
-from .names import ClientNames, in_scope, one_client, quoted
+from .names import ClientNames, in_scope, one_client
 from .weights import Form, Weights
 
 

@@ -9,19 +9,11 @@ import pfe_framework as pfe
 from pfe_framework import plugin
 from pfe_framework.plugin import HeaderValue, Reader, Writer
 
+from ..parties.exchange import is_canonical
+from ..parties.names import is_name
 from . import masks
 from .clients import MAX_WIDTH, SEED_BYTES, read_number
 from .construction import Dmcfe
-
-CARD_BYTES = 32
-MAX_NAME = 64
-
-
-def is_name(name: object) -> bool:
-    """Returns whether a client's name is plain text, which hides nothing from those who approve."""
-    if not isinstance(name, str):
-        return False
-    return len(name) <= MAX_NAME and name.isprintable() and name == " ".join(name.split())
 
 
 def stored_columns(names: tuple[str, ...], width: int) -> tuple[str, ...] | None:
@@ -103,7 +95,7 @@ class Card(_BeforeRoster):
     @override
     def read(cls, reader: Reader) -> Self:
         card = super().read(reader)
-        if not masks.is_canonical(card.key):
+        if not is_canonical(card.key):
             raise pfe.FormatError("the card is not valid: its key's encoding is not canonical")
         return card
 

@@ -12,8 +12,8 @@ import pfe_framework as pfe
 from pfe_framework import plugin
 from pfe_framework.plugin import Array, Header, HeaderValue, Integers, Reader, Setup, Writer
 
+from ..parties.hashing import DIGEST_BYTES, mac
 from .construction import MAX_COLUMNS, Mcfe
-from .hashing import DIGEST_BYTES, mac
 
 MAX_CLIENTS = 1 << 16
 MAX_WIDTH = 1 << 20

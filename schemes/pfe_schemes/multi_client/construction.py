@@ -10,7 +10,7 @@ from typing_extensions import override
 
 from pfe_framework.plugin import Array, Construction, Draw, Integers, Layout
 
-from .hashing import framed, mac, pairs
+from ..parties.hashing import framed, mac, pairs
 
 FAMILY = "multi-client"
 MAX_COLUMNS = 1 << 24  # of all clients together

@@ -1,43 +1,32 @@
 """`dmcfe`: the clients make their own keys, and each function key together."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any, Never, NoReturn, TypeVar
+from typing import Any, Never, NoReturn
 
 from typing_extensions import override
 
 import pfe_framework as pfe
 from pfe_framework import plugin
 
+from ..parties.names import MAX_NAME, described, is_name, listed
 from . import rules
 from .batches import Ciphertext, Key
-from .cards import MAX_NAME, Card, Secret, is_name
+from .cards import Card, Secret
 from .clients import SEED_BYTES, check_width
 from .construction import Dmcfe
 from .family import MultiClient
-from .names import mismatch, one_client, to_bytes
+from .names import one_client, to_bytes
 from .requests import Request
 from .roster import Roster, RosterKey
 from .scheme import ClientsScheme, Scope
 from .shares import Share, combined
 from .weights import Weights
 
-Listed = TypeVar("Listed", Card, Share)
 _BEFORE_ROSTER = {cls.kind: cls for cls in (Card, Secret)}
 
 
 class Decentralised(MultiClient):
     kinds = Roster, RosterKey, Request, Share, Key, Ciphertext
-
-
-def _listed(given: object, cls: type[Listed]) -> list[Listed]:
-    if not isinstance(given, Iterable) or isinstance(given, str | bytes):
-        raise pfe.InputError(f"expected a list of {cls.kind}s, not {type(given).__name__}")
-    listed = list(given)
-    for at, item in enumerate(listed):
-        if not isinstance(item, cls):
-            what = repr(item) if isinstance(item, plugin.Stored) else type(item).__name__
-            raise mismatch(f"{cls.kind}s[{at}] must be a {cls.kind} of dmcfe, not {what}", at)
-    return listed
 
 
 def _signable(key: RosterKey, request: Request) -> Weights:
@@ -137,7 +126,8 @@ class DecentralisedScheme(ClientsScheme):
                 if every card names its columns.
         """
         least = None if min_clients is None else plugin.whole_number(min_clients, "min_clients")
-        roster = Roster._of(self.group, _listed(cards, Card), to_bytes(title, "a title"), least)
+        given = listed(cards, Card, Card.kind, self.name)
+        roster = Roster._of(self.group, given, to_bytes(title, "a title"), least)
         roster._check_cards()
         return roster
 
@@ -161,8 +151,7 @@ class DecentralisedScheme(ClientsScheme):
             MismatchError: The roster has another fingerprint, or lacks this client's card.
         """
         if not isinstance(secret, Secret):
-            given = repr(secret) if isinstance(secret, plugin.Stored) else type(secret).__name__
-            raise pfe.MismatchError(f"expected the secret from join, not {given}")
+            raise pfe.MismatchError(f"expected the secret from join, not {described(secret)}")
         own = self.own(roster, Roster)
         own._check_fingerprint(fingerprint)
         key = own._key_of(secret)
@@ -328,10 +317,10 @@ class DecentralisedScheme(ClientsScheme):
         Raises:
             MismatchError: A share is missing, is given twice, or belongs to another request.
         """
-        listed = _listed(shares, Share)
-        if not listed:
+        given = listed(shares, Share, Share.kind, self.name)
+        if not given:
             raise pfe.MismatchError("there are no shares to combine")
-        return combined([self.own(share, Share) for share in listed])
+        return combined([self.own(share, Share) for share in given])
 
     @override
     def restore(self, reader: plugin.Reader, progress: plugin.Progress = None) -> Any:

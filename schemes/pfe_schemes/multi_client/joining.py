@@ -9,9 +9,10 @@ import pfe_framework as pfe
 from pfe_framework import plugin
 from pfe_framework.plugin import Array, Integers
 
+from ..parties.names import mismatch, quoted
 from .batches import Ciphertext, Key
 from .missing_ids import check_lined_up
-from .names import mismatch, quoted, some_clients
+from .names import some_clients
 
 Given = dict[int, tuple[int, Ciphertext]]
 """By client: the place of its batch in the caller's list, and that batch."""

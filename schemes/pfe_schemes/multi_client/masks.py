@@ -5,49 +5,41 @@ It is from "Multi-Client Functional Encryption with Repetition for Inner Product
 second paper, with a sum that users can join at any time.
 
 Every two signers share a mask, which one adds to its part of a key and the other subtracts. So the
-shares are uniform but for their sum, the key. Links come from X25519 and not from G1, whose
-encoding is not constant-time.
+shares are uniform but for their sum, the key. Links come from X25519.
 """
 
 import io
 from collections.abc import Mapping
 
 import numpy as np
-from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
 from pfe_framework import InputError, PairingGroup, SeededRng
 from pfe_framework.plugin import Array
 
-from .hashing import PAIR_BYTES, digest, mac
+from ..parties.exchange import Exchange
+from ..parties.hashing import PAIR_BYTES, digest, mac
 
 _PAIRS_AT_ONCE = 1 << 14
-_FIELD_ORDER = 2**255 - 19
 
 
-def _private_key(seed: bytes) -> X25519PrivateKey:
-    return X25519PrivateKey.from_private_bytes(mac(seed, "pfe/1/dmcfe/exchange"))
+def _exchange(seed: bytes) -> Exchange:
+    return Exchange(mac(seed, "pfe/1/dmcfe/exchange"))
 
 
 def card_of(seed: bytes) -> bytes:
-    return _private_key(seed).public_key().public_bytes_raw()
-
-
-def is_canonical(card: bytes) -> bool:
-    """Returns whether a card has its key's one right encoding. Another could hide a repeat."""
-    return int.from_bytes(card, "little") < _FIELD_ORDER
+    return _exchange(seed).public_key
 
 
 def exchanges(seed: bytes, cards: Mapping[int, bytes]) -> dict[int, bytes]:
     """Returns the X25519 secret Z that the seed shares with each of these clients."""
-    own = _private_key(seed)
+    own = _exchange(seed)
     secrets = {}
     for j, card in cards.items():
-        try:
-            secrets[j] = own.exchange(X25519PublicKey.from_public_bytes(card))
-        except ValueError:  # Z is all zeros
+        if (Z := own.shared_with(card)) is None:
             raise InputError(
                 f"the card of client {j} is forged: anyone could compute the masks shared with it"
-            ) from None
+            )
+        secrets[j] = Z
     return secrets
 
 

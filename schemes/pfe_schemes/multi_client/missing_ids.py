@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 
 from pfe_framework.plugin import option
 
+from ..parties.names import mismatch, quoted
 from .batches import Ciphertext
-from .names import ClientNames, mismatch, one_client, quoted
+from .names import ClientNames, one_client
 
 _SHOWN_CLIENTS = 4
 _MOST_COMPARED = 2000  # ids, each of at most so many characters, in the search for a misspelling

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from pfe_framework import InputError, MismatchError, plugin
+from pfe_framework import InputError, plugin
+
+from ..parties.names import quoted
 
 _SHOWN_CLIENTS = 8
-_SHOWN_CHARACTERS = 80
 
 ClientNames = Mapping[int, str]
 """The names of those clients that have one, by number."""
@@ -36,12 +37,6 @@ def stated_scope(scope: object) -> bytes:
     return to_bytes(scope, "a scope")
 
 
-def quoted(name: str | bytes) -> str:
-    """Returns a name in quotes for a message, cut short if it is long."""
-    text = name if isinstance(name, str) else name.decode(errors="backslashreplace")
-    return f"{text[:_SHOWN_CHARACTERS]!r}..." if len(text) > _SHOWN_CHARACTERS else repr(text)
-
-
 def in_scope(scope: bytes) -> str:
     return f"the scope {quoted(scope)}" if scope else "the default scope"
 
@@ -63,10 +58,3 @@ def some_clients(clients: Sequence[int], names: ClientNames) -> str:
         shown.append(f"{len(clients) - _SHOWN_CLIENTS:,} more")
     *others, last = shown
     return f"clients {', '.join(others)} and {last}" if others else f"client {last}"
-
-
-def mismatch(message: str, *inputs: int) -> MismatchError:
-    """Returns an error about the objects at these places in the caller's list."""
-    error = MismatchError(message)
-    error.inputs = inputs
-    return error

@@ -13,10 +13,11 @@ import pfe_framework as pfe
 from pfe_framework import plugin
 from pfe_framework.plugin import HeaderValue, Integers, Reader, Setup, Writer
 
+from ..parties.hashing import digest
+from ..parties.names import quoted
 from .batches import read_only
 from .clients import OfClients, clients_of, places_of, read_names, read_number, widest
-from .hashing import digest
-from .names import ClientNames, one_client, quoted, some_clients, stated_scope
+from .names import ClientNames, one_client, some_clients, stated_scope
 from .roster import Roster
 from .weights import Form, Weights, form_of, to_weights
 

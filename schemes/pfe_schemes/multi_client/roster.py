@@ -12,13 +12,15 @@ import pfe_framework as pfe
 from pfe_framework import plugin
 from pfe_framework.plugin import Header, HeaderValue, Reader, Setup, Writer
 
+from ..parties.exchange import KEY_BYTES, is_canonical
+from ..parties.hashing import digest, framed
+from ..parties.lookalikes import first_lookalikes
+from ..parties.names import is_name, mismatch, quoted
 from . import masks
-from .cards import CARD_BYTES, Card, Secret, is_name, stored_columns
+from .cards import Card, Secret, stored_columns
 from .clients import SEED_BYTES, ClientKey, Clients, OfClients, clients_of, places_of, read_client
 from .construction import Dmcfe
-from .hashing import digest, framed
-from .lookalikes import first_lookalikes
-from .names import ClientNames, mismatch, one_client, quoted, some_clients
+from .names import ClientNames, one_client, some_clients
 from .objections import LEAST_CLIENTS
 
 
@@ -205,9 +207,9 @@ class Roster(OfClients):
         count = clients_of(setup).count
         names = header.texts("names") if "names" in header else ("",) * count
         widths = plugin.unpack_integers(reader.read(8 * count), count).tolist()
-        data = reader.read(CARD_BYTES * count)
-        keys = [data[start : start + CARD_BYTES] for start in range(0, len(data), CARD_BYTES)]
-        if len(names) != count or not all([*map(is_name, names), *map(masks.is_canonical, keys)]):
+        data = reader.read(KEY_BYTES * count)
+        keys = [data[start : start + KEY_BYTES] for start in range(0, len(data), KEY_BYTES)]
+        if len(names) != count or not all([*map(is_name, names), *map(is_canonical, keys)]):
             raise plugin.damaged("its roster's names or cards are not valid")
         cards = list(map(Card, keys, widths, names, _read_columns(header, widths)))
         try:

@@ -13,16 +13,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
 import pfe_framework as pfe
 from pfe_framework import plugin
 from pfe_framework.plugin import Entries, Integers, Span
 
+from ..parties.hashing import mac
+from ..parties.names import check_flag, quoted
 from . import objections
 from .clients import ClientKey, MasterKey
-from .hashing import mac
-from .names import ClientNames, in_scope, one_client, quoted
+from .names import ClientNames, in_scope, one_client
 from .requests import Request
 from .roster import RosterKey
 from .weights import Weights
@@ -126,12 +125,6 @@ def admit_rows(ledger: plugin.Ledger, key: ClientKey, rows: plugin.Plaintexts) -
         entries.add([*digests.items(), (encoders.of_rows, encoders.own)])
 
 
-def _flag(value: object, name: str) -> bool:
-    if not isinstance(value, bool | np.bool_ | None):
-        raise pfe.InputError(f"{name} must be True or False")
-    return bool(value)
-
-
 @dataclass(frozen=True)
 class Policy:
     """What a caller may choose of rules 2 and 4."""
@@ -143,8 +136,8 @@ class Policy:
     @classmethod
     def check(cls, allow_more: object, allow_disclosure: object, min_clients: object) -> Self:
         least = None if min_clients is None else plugin.whole_number(min_clients, "min_clients")
-        discloses = _flag(allow_disclosure, "allow_disclosure")
-        return cls(_flag(allow_more, "allow_more") or discloses, discloses, least)
+        discloses = check_flag(allow_disclosure, "allow_disclosure")
+        return cls(check_flag(allow_more, "allow_more") or discloses, discloses, least)
 
     def check_min_clients(self, functions: Weights, names: ClientNames) -> None:
         """Refuses too few clients. The caller's own number holds whatever else it allows."""

@@ -17,11 +17,12 @@ import pfe_framework as pfe
 from pfe_framework import plugin
 from pfe_framework.plugin import Array, HeaderValue, Reader, Setup, Writer
 
+from ..parties.hashing import DIGEST_BYTES
+from ..parties.names import mismatch
 from . import masks
 from .batches import Key
 from .clients import clients_of, read_client, read_names, read_number
-from .hashing import DIGEST_BYTES
-from .names import in_scope, mismatch, one_client, some_clients
+from .names import in_scope, one_client, some_clients
 from .requests import Request, RequestOrShare, Terms
 from .roster import RosterKey
 from .weights import Weights, are_places

@@ -10,10 +10,10 @@ import pfe_framework as pfe
 from pfe_framework import plugin
 from pfe_framework.commands import load, load_empty, naming
 
+from ...parties.names import quoted
 from ..batches import Ciphertext, Key
 from ..decentral import DecentralisedScheme
 from ..joining import check_ids_of
-from ..names import quoted
 from ..requests import Request
 from ..roster import Roster
 from .choose_function import ChosenFunction

@@ -22,8 +22,8 @@ from pfe_framework.commands import (
     write_secret,
 )
 
+from ...parties.commands import load_own, write_made
 from .choose_function import ChosenFunction, MinClients, Model, Summed, Weights, choose_function
-from .files import load_own, write_made
 
 app = typer.Typer(
     no_args_is_help=True,

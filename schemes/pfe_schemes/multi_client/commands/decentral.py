@@ -1,6 +1,5 @@
 """`pfe dmcfe`."""
 
-from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
@@ -24,18 +23,17 @@ from pfe_framework.commands import (
     check_output,
     confirm,
     naming,
-    note,
     read_shape,
     reads_table,
     save,
     write_secret,
 )
 
+from ...parties.commands import load_own, notes, write_made
 from ..clients import Clients
 from ..roster import Roster
 from .build_request import build_request
 from .choose_function import MinClients, Model, Summed, Weights, choose_function
-from .files import load_own, write_made
 from .wording import fingerprint_of, request_lines, roster_lines
 
 app = typer.Typer(
@@ -82,12 +80,6 @@ def _roster_and_reader(path: Path) -> tuple[Roster, int | None]:
     """Returns the roster in a file, and the client's number if the file is a client's key."""
     _, found = _load(path, "roster", "client-key")
     return (found, None) if isinstance(found, Roster) else (found.roster, found.client)
-
-
-def _notes(lines: Iterable[str], quiet: bool) -> None:
-    for line in lines:
-        if not quiet or line.startswith("warning: "):
-            note(line)
 
 
 @app.command()
@@ -172,7 +164,7 @@ def roster(
     with naming(*cards):
         made = pfe.scheme("dmcfe").roster(loaded, title=title, min_clients=min_clients)
     save(made, output, force=force)
-    _notes(roster_lines(made), quiet)
+    notes(roster_lines(made), quiet)
 
 
 @app.command()
@@ -186,7 +178,7 @@ def fingerprint(file: RosterOrKey, expected: Expected = None, quiet: Quiet = Fal
         with naming(file):
             found._check_fingerprint(expected)
     *client_lines, _fingerprint_line = roster_lines(found, you)
-    _notes(client_lines, quiet)
+    notes(client_lines, quiet)
     print(fingerprint_of(found))
 
 
@@ -211,7 +203,7 @@ def client_key(
         if expected is not None:
             found._check_fingerprint(expected)
         you = found._key_of(own).client
-    _notes(roster_lines(found, you), quiet and expected is not None)
+    notes(roster_lines(found, you), quiet and expected is not None)
     if expected is None:
         confirm(
             "Has every other owner told you this same fingerprint, by another channel?",
@@ -219,7 +211,7 @@ def client_key(
         )
     key = scheme.client_key(own, found, fingerprint=found.fingerprint)  # it has been compared
     write_secret(key, output, None, protect, force)
-    _notes(["If this secret has had a key with another ledger, use only new scopes."], quiet)
+    notes(["If this secret has had a key with another ledger, use only new scopes."], quiet)
 
 
 @app.command()
@@ -283,7 +275,7 @@ def request(
         allow_disclosure=allow_disclosure,
     )
     save(made, output, force=force)
-    _notes(request_lines(made, found, None), quiet)
+    notes(request_lines(made, found, None), quiet)
 
 
 @app.command()
@@ -329,7 +321,7 @@ def approve(
     }
     with naming(request):
         scheme.check(client, asked, **rules)
-    _notes(request_lines(asked, client.roster, client.client), quiet and yes)
+    notes(request_lines(asked, client.roster, client.client), quiet and yes)
     if not yes:
         confirm("Do you approve this request?", "if you approve this request, pass --yes")
     write_made(lambda: scheme.share(client, asked, **rules), output, protect, force)

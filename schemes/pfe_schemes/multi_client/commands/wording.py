@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, pairwise
 
-from ..names import in_scope, quoted
+from ...parties.names import quoted
+from ..names import in_scope
 from ..objections import LEAST_CLIENTS
 from ..requests import Request
 from ..roster import Roster

@@ -1,11 +1,11 @@
-"""How the commands of both schemes read and write their files."""
+"""How the commands of these schemes read and write their files, and tell what is in them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from pfe_framework import MismatchError, dumps
-from pfe_framework.commands import load, new_passphrase, open_output
+from pfe_framework.commands import load, new_passphrase, note, open_output
 from pfe_framework.plugin import Stored
 
 
@@ -22,3 +22,10 @@ def write_made(make: Callable[[], Stored], output: Path, protect: bool, force: b
     with open_output(output, secret=True, force=force) as file:
         passphrase = new_passphrase(output) if protect else None
         file.write(dumps(make(), passphrase=passphrase))
+
+
+def notes(lines: Iterable[str], quiet: bool) -> None:
+    """Prints the lines on standard error. With `quiet`, it prints only the warnings."""
+    for line in lines:
+        if not quiet or line.startswith("warning: "):
+            note(line)

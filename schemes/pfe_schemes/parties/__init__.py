@@ -1,0 +1,1 @@
+"""What the schemes of several parties share: names, hashing, key exchange and their commands."""
