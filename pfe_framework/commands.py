@@ -19,6 +19,7 @@ from ._cli.common import (
     print_table,
 )
 from ._cli.files import Protect, ask_passphrase, load, load_empty, naming, new_passphrase
+from ._cli.model_options import read_sample
 from ._cli.outputs import Force, check_output, open_output, save
 from ._cli.setup_shape import Sources, read_shape, read_weights
 from ._cli.tables import read_table, reads_table
@@ -52,6 +53,7 @@ __all__ = [
     "note",
     "open_output",
     "print_table",
+    "read_sample",
     "read_shape",
     "read_table",
     "read_weights",

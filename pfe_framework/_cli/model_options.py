@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, Protocol, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, NamedTuple, Protocol, cast
 
 from .._core.errors import Error, InputError, PluginError
 from .._core.registry.discovery import registry, resolve
@@ -17,6 +17,9 @@ from .._tables.files import File
 from .._tables.options import Options
 from .._tables.results import ResultTable, Write
 from .._tables.table import Input
+
+if TYPE_CHECKING:
+    from .. import Encoder
 
 
 class Scoring:
@@ -64,6 +67,9 @@ class ModelCommands(Protocol):
     def encoding(self, path: Path, key: Member) -> Encoding:
         """Serves `--encoder`, for rows that this key encrypts."""
 
+    def sample(self, path: Path, encoder: Any, options: Options, quiet: bool) -> Any:
+        """Serves `read_sample`."""
+
     def scoring(self, path: Path, *, probabilities: bool) -> Scoring:
         """Serves `--model`."""
 
@@ -76,6 +82,14 @@ def model_commands() -> ModelCommands:
     for plugin in _formats():
         return cast(ModelCommands, resolve(plugin.models or "", f"the format {plugin.name}")())
     raise PluginError("no installed plugin reads models and encoders")
+
+
+def read_sample(path: Path, encoder: "Encoder", options: Options, *, quiet: bool = False) -> Any:
+    """Reads a table of numbers, text and empty cells into memory, as `pfe encrypt --encoder` does.
+
+    The result is for the encoder's methods, such as `assess`.
+    """
+    return model_commands().sample(path, encoder, options, quiet)
 
 
 def model_file(given: Input) -> BinaryIO | None:

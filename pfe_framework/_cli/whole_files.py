@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import operator
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -70,11 +71,13 @@ def write_secret(
     force: bool,
     *,
     show: Callable[[Any], str] | None = None,
+    public_part: Callable[[Any], Stored] = operator.attrgetter("public_key"),
 ) -> None:
     """Writes a new secret or master key, and perhaps its public key: both, or neither.
 
     `make` is the key, or a function that makes it once the outputs have been found good. `show`
-    gives a line about the key to print, unless a key goes to standard output.
+    gives a line about the key to print, unless a key goes to standard output. `public_part` gives
+    what to write to `public`.
     """
     paths = [path for path in (output, public) if path]
     for path in paths:
@@ -89,6 +92,6 @@ def write_secret(
         secret: Any = make if isinstance(make, Stored) else make()
         write(secret, opened[-1], passphrase)
         if public:
-            write(secret.public_key, opened[0])
+            write(public_part(secret), opened[0])
         if show:
             opened[-2].write(f"{show(secret)}\n".encode())

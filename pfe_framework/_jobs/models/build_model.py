@@ -9,12 +9,14 @@ import numpy as np
 from ..._core.errors import InputError, MismatchError, PolicyError, ShapeError, counted
 from ..._core.limits import MAX_LENGTH
 from . import ranges
-from .estimate_disclosure import estimate
+from .disclosure import Disclosure
+from .encoder import Encoder
+from .estimate_disclosure import Estimate
 from .model import Model
-from .options import ModelOptions, usual_tolerance
+from .options import ModelOptions, round_up, usual_tolerance
 from .precision import Quantisation, fit_within, least_tolerance
-from .sample import ModelSource
-from .score_forms import count_keys
+from .sample import ModelSample, ModelSource
+from .score_forms import Version, count_keys
 
 SomeModel = TypeVar("SomeModel", bound=Model)
 
@@ -87,6 +89,18 @@ def _measured(model: SomeModel, source: ModelSource) -> SomeModel:
     return replace(model, max_error=float(error) + model.noise, agreement=agreement)
 
 
+def _estimate(
+    sample: ModelSample, encoder: Encoder, versions: tuple[Version, ...], tolerance: float
+) -> Disclosure:
+    """Returns what all of these versions show together. `tolerance` is that of the last."""
+    widths = np.full(count_keys(versions), 2.0**encoder._noise.bits)
+    work = Estimate(sample, encoder, versions, widths)
+    found = work.at(1)
+    if found.is_too_much and encoder._noise.columns and (times := work.noise_needed()):
+        return replace(found, safe_tolerance=round_up(tolerance * times))
+    return found
+
+
 def build(cls: type[SomeModel], source: ModelSource, options: ModelOptions) -> SomeModel:
     truth, after = source.truth, options.after
     keys = truth.scores.size // len(truth.scores)
@@ -103,7 +117,7 @@ def build(cls: type[SomeModel], source: ModelSource, options: ModelOptions) -> S
     disclosure = None
     # The sample may lack columns that only earlier versions use, and then there is no estimate.
     with contextlib.suppress(MismatchError, ShapeError):
-        disclosure = estimate(source.sample.with_all_inputs(), choice.encoder, versions, tolerance)
+        disclosure = _estimate(source.sample.with_all_inputs(), choice.encoder, versions, tolerance)
     model = cls._of(
         choice.encoder,
         versions,

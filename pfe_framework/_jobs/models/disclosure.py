@@ -51,6 +51,13 @@ class Disclosure:
         label, left = self._weakest()
         return f"leave {left:.1%} of the spread of {label} unknown"
 
+    def _faults(self) -> str:
+        """Returns the figures that are too much, as the end of a sentence about the scores."""
+        faults = [self._rows_left()] if self.candidates < FEWEST_CANDIDATES else []
+        if self._weakest()[1] < LEAST_SPREAD:
+            faults.append(self._spread_left())
+        return ", and ".join(faults)
+
     @override
     def __str__(self) -> str:
         return f"scores {self._rows_left()}, and {self._spread_left()}"
@@ -83,10 +90,7 @@ def check_disclosure(estimate: Disclosure | None, *, has_noise: bool) -> None:
             "No tolerance helps, since the sample has too few different rows; use a larger one, or "
             "more columns"
         )
-    faults = [estimate._rows_left()] if estimate.candidates < FEWEST_CANDIDATES else []
-    if estimate._weakest()[1] < LEAST_SPREAD:
-        faults.append(estimate._spread_left())
     raise PolicyError(
         f"this model's keys would let the analyst work out too much about each row: {together} "
-        f"scores {', and '.join(faults)}. {remedy}. " + _WAY_ON
+        f"scores {estimate._faults()}. {remedy}. " + _WAY_ON
     )

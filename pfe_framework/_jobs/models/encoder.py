@@ -26,6 +26,7 @@ from ..._inputs.ids import check_ids
 from ..._inputs.label_order import check_given_names
 from ..._inputs.numbers import check_scale
 from . import FORMAT, noise_objection
+from .assess_keys import Assessment, assess
 from .cell_reader import CellReader, EncodingError
 from .curves import is_spline
 from .given_table import GivenTable
@@ -327,6 +328,25 @@ class Encoder(Stored):
           each category 15%. The spread is guessed from the ranges, which the encoder's maker chose.
         """
         return noise_objection.noise_objection(self, weights, owner)
+
+    def assess(self, weights: Integers, sample: Any, *, new: int = 1) -> Assessment:
+        """Works out what someone else's keys for this encoder's rows would disclose.
+
+        Args:
+            weights: A row of `n` integers for each different key, the earlier keys included.
+            sample: Typical rows of your own, in any form that `encode` takes. Rows that the
+                encoder refuses are left out.
+            new: How many of the last rows of `weights` are the newest model's.
+
+        Returns:
+            A named tuple. `objection` says why the keys should not be made, or is None.
+                `disclosure` is a `Disclosure`, or None if the keys lack a model's noise. `rows`
+                counts the sample's rows that the encoder takes.
+
+        Raises:
+            MismatchError: The sample lacks a column, or the encoder refuses most of its rows.
+        """
+        return assess(self, weights, sample, new)
 
     @override
     def header_fields(self) -> dict[str, Value]:

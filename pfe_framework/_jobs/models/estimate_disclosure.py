@@ -16,17 +16,18 @@ leaves, on those rows or on the sample's own, less two standard errors.
 import bisect
 import math
 from collections.abc import Sequence
-from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from ..._core.aliases import Flags, Integers, Reals
 from ..._core.once import once_property
 from .disclosure import Disclosure
-from .encoder import Encoder
-from .options import round_up
 from .sample import ModelSample, without_outliers
 from .score_forms import Version, count_keys
+
+if TYPE_CHECKING:
+    from .encoder import Encoder
 
 _ROWS = 2000
 _ROWS_PER_SCORE = 8  # so that a regression on the scores does not just learn its rows by heart
@@ -42,7 +43,12 @@ _CAUTION = 1.1  # a named tolerance gives another encoder, and so slightly other
 
 def _codes(block: Reals) -> Integers:
     """Returns a number for each row of one column's values and flags. Equal rows share theirs."""
-    return np.unique(np.nan_to_num(block), axis=0, return_inverse=True)[1].reshape(-1)
+    columns = np.where(np.isnan(block), 0, block).T
+    codes = np.unique(columns[0], return_inverse=True)[1]
+    for column in columns[1:]:  # NumPy sorts whole rows many times more slowly
+        own = np.unique(column, return_inverse=True)[1]
+        codes = np.unique(codes * len(block) + own, return_inverse=True)[1]
+    return codes
 
 
 def _entropy(column: Integers) -> float:
@@ -78,32 +84,45 @@ def _linear_residuals(scores: Reals, noise: Reals, targets: Reals) -> Reals:
     return np.asarray(np.maximum((y**2).sum(axis=0) - explained, 0) / count)
 
 
-def _neighbour_residuals(seen: Reals, targets: Reals) -> Reals:
-    """Returns the variance of each target that a guess from the nearest noisy scores leaves."""
+def _nearest(seen: Reals) -> list[Integers]:
+    """Returns each row's nearest other row, then each one's second nearest, and so on."""
     seen = seen - seen.mean(axis=0)
-    distances = (seen**2).sum(axis=1) - 2 * seen @ seen.T
-    np.fill_diagonal(distances, np.inf)
-    count = min(_NEIGHBOURS, len(seen) - 1)
-    nearest = np.argpartition(distances, count, axis=1)[:, :count]
-    known, values = ~np.isnan(targets), np.nan_to_num(targets)
-    total, voters = np.zeros_like(values), np.zeros_like(values)
-    for rows in nearest.T:
+    distances = -2 * seen @ seen.T
+    distances += (seen**2).sum(axis=1)
+    own = np.arange(len(seen))
+    nearest = [own]
+    for _ in range(min(_NEIGHBOURS, len(seen) - 1)):
+        distances[own, nearest[-1]] = np.inf
+        nearest.append(distances.argmin(axis=1))
+    return nearest[1:]
+
+
+def _neighbour_residuals(nearest: list[Integers], values: Reals, known: Flags) -> Reals:
+    """Returns the variance of each column that a guess from the nearest rows leaves."""
+    total, voters = np.zeros_like(values), np.zeros(values.shape, np.int8)
+    for rows in nearest:
         total += values[rows]
         voters += known[rows]
     counts = known & (voters > 0)
     # The mean of k neighbours has an error of its own, of 1/k times the variance.
     voters = np.maximum(voters, 1)
-    squares = np.where(counts, (values - total / voters) ** 2 / (1 + 1 / voters), 0)
-    return np.where(counts.any(axis=0), squares.sum(axis=0) / counts.sum(axis=0).clip(1), np.inf)
+    squares = ((values * voters - total) ** 2 / (voters * (voters + 1))).sum(axis=0, where=counts)
+    return np.where(counts.any(axis=0), squares / counts.sum(axis=0).clip(1), np.inf)
+
+
+def _scores(z: Reals, versions: Sequence[Version]) -> Reals:
+    return np.hstack([version.forms.scores(z) for version in versions])
 
 
 class _Rows:
     """Some rows, and their exact scores under all versions, in integer steps."""
 
-    def __init__(self, reals: Reals, encoder: Encoder, versions: Sequence[Version]) -> None:
+    def __init__(self, reals: Reals, encoder: "Encoder", versions: Sequence[Version]) -> None:
         self.reals, self._layout = reals, encoder._layout
-        z = encoder._scaled(reals)
-        self.scores = np.hstack([version.forms.scores(z) for version in versions])
+        self.known = ~np.isnan(reals)
+        self.values = reals if self.known.all() else np.where(self.known, reals, 0)
+        self.z = encoder._scaled(reals)
+        self.scores = _scores(self.z, versions)
 
     def spread_left(self, widths: Reals) -> Reals:
         """Returns the share of each input's spread that scores with noise this wide leave."""
@@ -111,20 +130,23 @@ class _Rows:
         noise = _variance(widths)
         dice = np.random.default_rng(0)
         seen = self.scores / widths + dice.uniform(-0.5, 0.5, self.scores.shape)
-        nearby = _neighbour_residuals(seen, reals)
-        linear = _linear_residuals(self.scores, noise, np.nan_to_num(reals))
+        nearby = _neighbour_residuals(_nearest(seen), self.values, self.known)
+        linear = _linear_residuals(self.scores, noise, self.values)
+        variances, varies = reals.var(axis=0), np.ptp(reals, axis=0) > 0
+        counts = self.known.sum(axis=0)
         left = np.ones(len(layout.inputs))
         for which, one in enumerate(layout.inputs):
             start = layout.starts[which]
             span = slice(start, start + (len(one.values) or one.flags))
-            present = ~np.isnan(reals[:, start])
-            values = reals[present, span]
-            if not len(values) or not np.ptp(values, axis=0).any():
-                continue
-            if not present.all():
+            if 0 < counts[start] < len(reals):
+                present = self.known[:, start]
+                values = reals[present, span]
+                variances[span], varies[span] = values.var(axis=0), np.ptp(values, axis=0) > 0
                 linear[span] = _linear_residuals(self.scores[present], noise, values)
-            share = min(linear[span].sum(), nearby[span].sum()) / values.var(axis=0).sum()
-            two_errors = min(2 / math.sqrt(len(values)), 0.5)
+            if not varies[span].any():
+                continue
+            share = min(linear[span].sum(), nearby[span].sum()) / variances[span].sum()
+            two_errors = min(2 / math.sqrt(counts[start]), 0.5)
             left[which] = math.sqrt(share) * (1 - two_errors)
         return left
 
@@ -134,7 +156,7 @@ def _variance(widths: Reals) -> Reals:
     return widths**2 / (2 * math.pi * math.e)
 
 
-def _has_weight(encoder: Encoder, versions: Sequence[Version]) -> Flags:
+def _has_weight(encoder: "Encoder", versions: Sequence[Version]) -> Flags:
     """Returns whether any version's scores depend on each input."""
     used = np.zeros(encoder._layout.n, np.bool_)
     for version in versions:
@@ -156,41 +178,51 @@ def _bits_shown(scores: Reals, widths: Reals) -> float:
     return float(np.log2(1 + np.linalg.svd(signal, compute_uv=False) ** 2).sum() / 2)
 
 
-class _Estimate:
-    def __init__(self, sample: ModelSample, encoder: Encoder, versions: Sequence[Version]) -> None:
-        self._encoder, self._versions = encoder, versions
+class Estimate:
+    """What the scores of some versions show together, if each has noise of its own width."""
+
+    def __init__(
+        self, sample: ModelSample, encoder: "Encoder", versions: Sequence[Version], widths: Reals
+    ) -> None:
+        self._encoder, self._versions, self.widths = encoder, versions, widths
         layout = encoder._layout
         keys = count_keys(versions)
         fewest = max(_ROWS_PER_SCORE * keys, 64)
         real = without_outliers(sample.some_rows(_ROWS, fewest))
         count = max(len(real), fewest, min(_ROWS, (1 << 22) // layout.n))
         dice = np.random.default_rng(0)
-        apart = np.empty((count, real.shape[1]))  # each column is drawn apart from the others
+        by_column = np.asfortranarray(real)
+        apart = np.empty((count, real.shape[1]), order="F")  # each column is drawn by itself
         self._columns: list[Integers] = []
         for which in range(len(layout.inputs)):
             span = slice(layout.starts[which], layout.starts[which + 1])
-            apart[:, span] = real[dice.integers(len(real), size=count), span]
-            self._columns.append(_codes(real[:, span]))
+            apart[:, span] = by_column[dice.integers(len(real), size=count), span]
+            self._columns.append(_codes(by_column[:, span]))
         self._entropies = np.array(list(map(_entropy, self._columns)))
         # A column that no score depends on hides nothing about the others.
         self._used = _has_weight(encoder, versions)
-        self._apart = _Rows(apart, encoder, versions)
+        self._apart = _Rows(np.ascontiguousarray(apart), encoder, versions)
+        self.reals, self.scores = real, self._apart.scores
+        """The sample's rows; and the scores of rows whose columns are drawn apart from them."""
         self._tables = [self._apart]
         if len(real) >= _ROWS_PER_SCORE * keys:  # columns that go together give each other away
             self._tables.append(_Rows(real, encoder, versions))
 
+    @once_property
+    def _rolled(self) -> Reals:
+        return np.roll(self._apart.z, 1, axis=0)
+
     def _part_of(self, inputs: Integers) -> Reals:
         """Returns numbers that vary as the scores do if only these inputs vary."""
-        reals, layout = self._apart.reals, self._encoder._layout
+        z, layout = self._apart.z, self._encoder._layout
         varies = np.repeat(np.isin(range(len(layout.inputs)), inputs), np.diff(layout.starts))
-        others = np.where(varies, np.roll(reals, 1, axis=0), reals)
-        scores = _Rows(others, self._encoder, self._versions).scores
+        scores = _scores(np.where(np.append(varies, False), self._rolled, z), self._versions)
         return np.asarray((scores - self._apart.scores) / math.sqrt(2))
 
     @once_property
     def _weak(self) -> tuple[Integers, Reals]:
         """The inputs that hardly move the scores, even together; and their part of the scores."""
-        scores, values = self._apart.scores, np.nan_to_num(self._apart.reals)
+        scores, values = self._apart.scores, self._apart.values
         correlations = _standardised(values).T @ _standardised(scores)
         starts = self._encoder._layout.starts[:-1]
         order = np.argsort(np.maximum.reduceat(np.abs(correlations).max(axis=1), starts))
@@ -224,20 +256,15 @@ class _Estimate:
 
     def at(self, more_noise: float) -> Disclosure:
         """Returns the estimate if the newest version had so many times one owner's noise."""
-        widths = np.full(self._apart.scores.shape[1], 2.0**self._encoder._noise.bits)
+        widths = self.widths.copy()
         widths[-len(self._versions[-1].weights) :] *= more_noise
         left = np.min([rows.spread_left(widths) for rows in self._tables], axis=0)
         by_column = dict(zip((one.key for one in self._encoder.inputs), left.tolist(), strict=True))
         return Disclosure(self._candidates(widths), by_column, len(self._versions))
 
-
-def estimate(
-    sample: ModelSample, encoder: Encoder, versions: Sequence[Version], tolerance: float
-) -> Disclosure:
-    """Returns what all of these versions show together. `tolerance` is that of the last."""
-    work = _Estimate(sample, encoder, versions)
-    found = work.at(1)
-    if not found.is_too_much or not encoder._noise.columns or work.at(_MORE_NOISE[-1]).is_too_much:
-        return found
-    enough = next(times for times in _MORE_NOISE if not work.at(times).is_too_much)
-    return replace(found, safe_tolerance=round_up(tolerance * enough * _CAUTION))
+    def noise_needed(self) -> float | None:
+        """Returns how many times its noise the newest version needs, or None if none is enough."""
+        if self.at(_MORE_NOISE[-1]).is_too_much:
+            return None
+        enough = next(times for times in _MORE_NOISE if not self.at(times).is_too_much)
+        return float(enough * _CAUTION)

@@ -154,8 +154,8 @@ class Model(Stored):
         return f"<{name}, n={self.n}, {keys} keys, max_error={self.max_error:.3g}>"
 
     @property
-    def _key_ids(self) -> list[str] | None:
-        """The default ids of several keys, by which their order can be checked."""
+    def key_ids(self) -> list[str] | None:
+        """The ids that `keygen` gives the keys by default, or None if there is only one key."""
         if len(self.weights) == 1:
             return None
         if self.classes is not None and self.classes.ndim == 1:
@@ -187,7 +187,7 @@ class Model(Stored):
             raise ShapeError(f"this model needs a setup with n = {self.n}, not {maker.n}")
         own = {"columns": encoder.encoded_columns, "scale": self.scale}
         ids = options.pop("ids", None)
-        ids = self._key_ids if ids is None else ids
+        ids = self.key_ids if ids is None else ids
         return dict(**own, ids=ids, encoded_by=encoder.fingerprint, **options)
 
     def _guarded(
@@ -272,7 +272,7 @@ class Model(Stored):
         if keys.description.model is not None:
             return keys.description.model == self._mark(keys.ids)
         # Older keys have no mark, but those of a classifier are named after its classes.
-        ids, own = list(keys.ids or ()), self._key_ids or []
+        ids, own = list(keys.ids or ()), self.key_ids or []
         return ids == own or sorted(ids) != sorted(own)
 
     def _check_keys(self, keys: Any, *, assume_fit: bool) -> None:

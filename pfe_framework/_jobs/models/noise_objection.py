@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 # about 1,000 and 60 standard deviations of the scores.
 _MOST_FOR_A_RANGE = 2.0**15
 _MOST_FOR_A_FLAG = 2.0**11
-_DEVIATIONS_IN_A_RANGE = 24  # a sample spans about 6, and an encoder takes 4 times its range
+DEVIATIONS_IN_A_RANGE = 24  # a sample spans about 6, and an encoder takes 4 times its range
 # The share of its spread that a column must keep. Ranges only hint at the spread of numbers.
 _LEAST_OF_A_NUMBER = 0.02
 _LEAST_OF_A_FLAG = 0.15
@@ -81,7 +81,7 @@ def noise_objection(encoder: "Encoder", weights: Integers, owner: int) -> str | 
         return "the weights are so large that they drown your noise; a larger tolerance would do"
 
     chances = _chances(layout)
-    deviations = np.where(layout.is_flag, 0.5, ranges / _DEVIATIONS_IN_A_RANGE)
+    deviations = np.where(layout.is_flag, 0.5, ranges / DEVIATIONS_IN_A_RANGE)
     deviations = np.where(chances > 0, np.sqrt(chances), deviations)
     explained = _share_explained(on_data * deviations, own_width / np.sqrt(12)) / (1 - chances)
     least = np.where(layout.is_flag, _LEAST_OF_A_FLAG, _LEAST_OF_A_NUMBER)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,11 +11,13 @@ from ..._core.aliases import Integers, Reals
 from ..._core.errors import InputError, MismatchError
 from ..._core.once import once_property
 from .cell_reader import CellReader
-from .encoder import Encoder
 from .given_table import GivenTable
 from .layout import RowLayout
 from .ranges import Limits
 from .score_forms import Forms
+
+if TYPE_CHECKING:
+    from .encoder import Encoder
 
 _MOST_ENTRIES = 1 << 22
 _FEWEST_ROWS = 64
@@ -63,7 +65,7 @@ class ModelSample:
 
     @classmethod
     def under(
-        cls, kept: Encoder, table: GivenTable, own: RowLayout, places: Mapping[int, int]
+        cls, kept: "Encoder", table: GivenTable, own: RowLayout, places: Mapping[int, int]
     ) -> Self:
         """Returns the sample as an earlier encoder reads the inputs of `own`, at these `places`.
 
@@ -104,13 +106,17 @@ class ModelSample:
                 "the encoder takes none of the sample's rows; check that it was made for this data"
             )
 
+    @once_property
+    def count(self) -> int:
+        """How many rows `blocks` yields."""
+        if self.kept is None:
+            return self._cells.table.count
+        return sum(len(rows) for rows, _ in self.blocks())
+
     def some_rows(self, most: int, fewest: int = _FEWEST_ROWS) -> Reals:
         """Returns the numbers and flags of rows from all through the sample; fewer long ones."""
         most = max(min(most, _MOST_ENTRIES // self.layout.n), fewest)
-        count = self._cells.table.count
-        if self.kept is not None:
-            count = sum(len(rows) for rows, _ in self.blocks())
-        chosen = np.random.default_rng(0).permutation(count) < most
+        chosen = np.random.default_rng(0).permutation(self.count) < most
         parts, start = [], 0
         for _, reals in self.blocks():
             parts.append(reals[chosen[start : start + len(reals)]])

@@ -22,6 +22,8 @@ from ..cell_reader import AMBIGUOUS, EncodingError
 from ..encoder import Encoder
 from ..layout import Input
 
+Cells = dict[str | int, NDArray[Any]]
+
 
 def _is_plain(category: object) -> bool:
     return type(category) in (int, float) and abs(category) < 2**53  # type: ignore[arg-type]
@@ -38,6 +40,11 @@ def _twins(one: Input) -> set[str]:
     """Returns the categories that become the same when their spaces are trimmed."""
     counts = Counter(name.strip() for name in one.categories if isinstance(name, str))
     return {name for name, count in counts.items() if count > 1}
+
+
+def _labelled(columns: list[NDArray[Any]], encoder: Encoder, *, by_name: bool) -> Cells:
+    names = encoder.columns if by_name else None
+    return dict(zip(names or range(len(columns)), columns, strict=True))
 
 
 class EncodedTable:
@@ -66,8 +73,7 @@ class EncodedTable:
                 raise InputError(f"{block.place(rows[0], at)} {AMBIGUOUS}")
 
     def _without_noise(self, block: MixedBlock) -> Integers:
-        names = self._encoder.columns if self._by_name else None
-        table = dict(zip(names or range(len(block.columns)), block.columns, strict=True))
+        table = _labelled(block.columns, self._encoder, by_name=self._by_name)
         try:
             return self._encoder._without_noise(table)
         except EncodingError as error:
@@ -89,10 +95,10 @@ class EncodedTable:
 
 
 @contextlib.contextmanager
-def open_encoded(
-    path: Path, encoder: Encoder, key: Member, options: Options, quiet: bool
-) -> Iterator[EncodedTable]:
-    """Opens a table by name if it and the encoder both have names, and otherwise by position."""
+def _open_cells(
+    path: Path, encoder: Encoder, options: Options, quiet: bool
+) -> Iterator[tuple[MixedTable, bool]]:
+    """Gives a table, and whether it goes by name, as it does if it and the encoder have names."""
     if options.scale is not None:
         raise InputError("an encoder has its own scales, so it cannot be used with --scale")
     if options.columns and encoder.columns:
@@ -116,4 +122,22 @@ def open_encoded(
             order = "by name" if by_name else "in their order"
             rows = counted(table.rows, "row")
             note(f"{table.name}: {rows}, {table.summary}; columns are taken {order}")
+        yield table, by_name
+
+
+@contextlib.contextmanager
+def open_encoded(
+    path: Path, encoder: Encoder, key: Member, options: Options, quiet: bool
+) -> Iterator[EncodedTable]:
+    with _open_cells(path, encoder, options, quiet) as (table, by_name):
         yield EncodedTable(table, encoder, key, by_name=by_name)
+
+
+def read_cells(path: Path, encoder: Encoder, options: Options, quiet: bool) -> Cells:
+    """Returns a whole table in a form that the encoder takes."""
+    with _open_cells(path, encoder, options, quiet) as (table, by_name):
+        if not table.rows:
+            raise InputError(f"{table.name} has no rows")
+        blocks = [block.columns for block in table.blocks(table.rows_at_once)]
+    columns = [np.concatenate(pieces) for pieces in zip(*blocks, strict=True)]
+    return _labelled(columns, encoder, by_name=by_name)

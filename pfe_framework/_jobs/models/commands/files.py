@@ -7,11 +7,12 @@ from typing import BinaryIO, cast
 from ...._cli import files
 from ...._cli.model_options import Encoding, Scoring
 from ...._functional.setups import Member
+from ...._tables.options import Options
 from ..encoder import Encoder
 from ..linear import LinearModel
 from ..model import Model
 from ..quadratic import QuadraticModel
-from .encoded_table import open_encoded
+from .encoded_table import Cells, open_encoded, read_cells
 from .predictions import Predictions
 
 _MODELS = LinearModel.kind, QuadraticModel.kind
@@ -41,6 +42,9 @@ class ModelFiles:
             lambda rows, options, quiet: open_encoded(rows, encoder, key, options, quiet),
             encoder.fingerprint,
         )
+
+    def sample(self, path: Path, encoder: Encoder, options: Options, quiet: bool) -> Cells:
+        return read_cells(path, encoder, options, quiet)
 
     def scoring(self, path: Path, *, probabilities: bool) -> Scoring:
         return Predictions(self.model(path, None), path, probabilities=probabilities)
