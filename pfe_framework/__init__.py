@@ -75,6 +75,7 @@ _LAZY_EXPORTS = {
     "Query": "._jobs.search.rows_and_queries",
     "MultiClientScheme": "pfe_schemes.multi_client.central",
     "DecentralisedScheme": "pfe_schemes.multi_client.decentral",
+    "TrusteesScheme": "pfe_schemes.trustees.scheme",
     "WitnessScheme": "pfe_schemes.witness.scheme",
     "TimelockScheme": "pfe_schemes.timelock.scheme",
     "EciesScheme": "pfe_schemes.ecies.scheme",
@@ -85,6 +86,7 @@ if TYPE_CHECKING:
     from pfe_schemes.multi_client.central import MultiClientScheme
     from pfe_schemes.multi_client.decentral import DecentralisedScheme
     from pfe_schemes.timelock.scheme import TimelockScheme
+    from pfe_schemes.trustees.scheme import TrusteesScheme
     from pfe_schemes.witness.scheme import WitnessScheme
 
     from ._jobs.models.disclosure import Disclosure
@@ -147,6 +149,7 @@ __all__ = [
     "Sum",
     "SystemRng",
     "TimelockScheme",
+    "TrusteesScheme",
     "WitnessScheme",
     "backends",
     "concatenate",

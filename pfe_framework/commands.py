@@ -20,7 +20,7 @@ from ._cli.common import (
 )
 from ._cli.files import Protect, ask_passphrase, load, load_empty, naming, new_passphrase
 from ._cli.model_options import read_sample
-from ._cli.outputs import Force, check_output, open_output, save
+from ._cli.outputs import Force, check_output, open_output, save, save_all
 from ._cli.setup_shape import Sources, read_shape, read_weights
 from ._cli.tables import read_table, reads_table
 from ._cli.whole_files import Public, Source, ends, load_material, write_secret
@@ -59,5 +59,6 @@ __all__ = [
     "read_weights",
     "reads_table",
     "save",
+    "save_all",
     "write_secret",
 ]

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
         EciesScheme,
         MultiClientScheme,
         TimelockScheme,
+        TrusteesScheme,
         WitnessScheme,
     )
 
@@ -49,6 +50,15 @@ def scheme(
     *,
     ledger: str | PathLike[str] | None = None,
 ) -> "DecentralisedScheme": ...
+@overload
+def scheme(
+    name: Literal["trustees"],
+    backend: str | PairingGroup | None = None,
+    curve: str | None = None,
+    threads: int | None = None,
+    *,
+    ledger: str | PathLike[str] | None = None,
+) -> "TrusteesScheme": ...
 @overload
 def scheme(
     name: Literal["swe"],
@@ -95,7 +105,7 @@ def scheme(
 
     - "opt" (recommended), "kim", "lin", "tao", "bjk", "kks" and "als": `InnerProductScheme`.
     - "sgp" (recommended) and "bcfg": `QuadraticScheme`.
-    - "mcfe": `MultiClientScheme`. "dmcfe": `DecentralisedScheme`.
+    - "mcfe": `MultiClientScheme`. "dmcfe": `DecentralisedScheme`. "trustees": `TrusteesScheme`.
     - "swe": `WitnessScheme`. "timelock": `TimelockScheme`. "ecies": `EciesScheme`.
 
     Args:
@@ -107,10 +117,10 @@ def scheme(
         curve: The elliptic curve. The default is "bls12-381". Most schemes also run on "bn254",
             which is weaker. "ecies" has curves of its own.
         threads: The number of threads to use. The default is all cores.
-        **options: Options of this particular scheme. "mcfe" and "dmcfe" take `ledger`, the path of
-            the file in which they record what has been encrypted and approved. Its default is
-            `PFE_LEDGER`, or else a file in your state folder, and a pickled or copied scheme keeps
-            its ledger. The options of "ecies" are listed under `EciesScheme`.
+        **options: Options of this particular scheme. "mcfe", "dmcfe" and "trustees" take `ledger`,
+            the path of the file in which they record what has been encrypted and approved. Its
+            default is `PFE_LEDGER`, or else a file in your state folder, and a pickled or copied
+            scheme keeps its ledger. The options of "ecies" are listed under `EciesScheme`.
 
     Raises:
         PluginError: The scheme, backend or curve is unknown or not available.

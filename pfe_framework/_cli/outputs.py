@@ -5,7 +5,7 @@ import itertools
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, BinaryIO, NamedTuple, TextIO
 
@@ -156,6 +156,14 @@ def save(obj: Stored, path: Path, *, protect: bool = False, force: bool = False)
     passphrase = new_passphrase(path) if protect else None
     with open_output(path, secret=obj.secret, force=force) as file:
         write(obj, file, passphrase)
+
+
+def save_all(outputs: Sequence[tuple[Stored, Path]], *, force: bool = False) -> None:
+    """Saves several objects as `save` does, each to its path: all of them, or none."""
+    targets = (Target(path, obj.secret) for obj, path in outputs)
+    with open_outputs(*targets, force=force) as files:
+        for (obj, _), file in zip(outputs, files, strict=True):
+            write(obj, file)
 
 
 @contextlib.contextmanager

@@ -32,6 +32,7 @@ def test_help_shows_the_text_of_every_method(name):
 CLASSES = {
     "mcfe": "MultiClientScheme",
     "dmcfe": "DecentralisedScheme",
+    "trustees": "TrusteesScheme",
     "swe": "WitnessScheme",
     "timelock": "TimelockScheme",
     "ecies": "EciesScheme",

@@ -29,6 +29,7 @@ def each_name_gives_its_class() -> list[pfe.Scheme]:
     return [
         assert_type(pfe.scheme("mcfe"), pfe.MultiClientScheme),
         assert_type(pfe.scheme("dmcfe"), pfe.DecentralisedScheme),
+        assert_type(pfe.scheme("trustees"), pfe.TrusteesScheme),
         assert_type(pfe.scheme("swe"), pfe.WitnessScheme),
         assert_type(pfe.scheme("timelock"), pfe.TimelockScheme),
         assert_type(pfe.scheme("ecies"), pfe.EciesScheme),

@@ -35,7 +35,8 @@ def test_no_module_of_the_core_names_one():
     assert len(modules) > 50
     found = {str(path): sorted(mentions(path.read_bytes())) for path in modules}
     # Each is there twice: in the table of lazy exports, and in an import for type checkers.
-    exported = sorted(2 * [pfe.EciesScheme.__module__, pfe.TimelockScheme.__module__])
+    classes = pfe.EciesScheme, pfe.TimelockScheme, pfe.TrusteesScheme
+    exported = sorted(2 * [cls.__module__ for cls in classes])
     assert {path: names for path, names in found.items() if names} == {pfe.__file__: exported}
 
 

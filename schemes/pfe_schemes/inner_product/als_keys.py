@@ -28,6 +28,8 @@ from pfe_framework.plugin import (
 from .als import Als
 
 _FIELD, _SCALARS = "key-form", b"scalars"
+SCALAR_KEYS: Attributes = {_FIELD: _SCALARS}
+"""The attributes of every key that is made today."""
 _IN_G2: PartSizes = [("g2", 1), ("g2", 1)]
 
 
@@ -39,7 +41,7 @@ class AlsFamily(PublicInnerProducts):
         self, kind: type[Items], maker: Member, options: Mapping[str, object]
     ) -> Attributes:
         others = super().new_attributes(kind, maker, options)
-        return {_FIELD: _SCALARS} if issubclass(kind, Key) else others
+        return SCALAR_KEYS if issubclass(kind, Key) else others
 
     @override
     def shape(
