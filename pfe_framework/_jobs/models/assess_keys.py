@@ -13,6 +13,7 @@ from ..._core.errors import MismatchError
 from .disclosure import LEAST_SPREAD, Disclosure
 from .estimate_disclosure import Estimate
 from .noise_objection import DEVIATIONS_IN_A_RANGE
+from .remainders import shown_by_remainder
 from .sample import ModelSample, read_sample
 from .score_forms import Version
 
@@ -65,7 +66,7 @@ def _unseen_input(encoder: "Encoder", work: Estimate, weights: Reals) -> str | N
     """Returns an input whose weight stands out where the sample never varies, and so is blind."""
     layout, limits = encoder._layout, encoder._limits
     assert limits is not None
-    z = encoder._scaled(work.reals)[:, :-1]
+    z = work.encoded[:, :-1]
     unseen = np.flatnonzero(np.ptp(z, axis=0) == 0)
     inputs = np.searchsorted(layout.starts, unseen, "right") - 1
     # A flag takes the place of what its input usually adds. A number moves within its range.
@@ -84,7 +85,8 @@ def _unseen_input(encoder: "Encoder", work: Estimate, weights: Reals) -> str | N
 
 def _objection(encoder: "Encoder", work: Estimate, found: Disclosure, weights: Reals) -> str | None:
     is_exact = work.widths == 1
-    is_drowned = work.scores.std(axis=0) > _MOST_WIDTHS * work.widths
+    deviations = np.maximum(work.scores.std(axis=0), (work.encoded @ weights.T).std(axis=0))
+    is_drowned = deviations > _MOST_WIDTHS * work.widths
     if is_exact.any() and (is_drowned[is_exact].any() or found.is_too_much):
         return (
             "two of the keys share a noise column, and so show the exact difference of their "
@@ -98,6 +100,8 @@ def _objection(encoder: "Encoder", work: Estimate, found: Disclosure, weights: R
         if times := work.noise_needed():
             remedy = f"The newest model needs a tolerance {math.ceil(times)} times as large"
         return f"together, the keys' scores {found._faults()}. {remedy}"
+    if shown := shown_by_remainder(encoder._layout, work, weights):
+        return f"the weights are such that a score's remainder gives away {shown.label}"
     if label := _unseen_input(encoder, work, weights):
         return f"the scores would single out values of {label} that the sample lacks"
     return None

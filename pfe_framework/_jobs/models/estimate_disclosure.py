@@ -32,12 +32,14 @@ if TYPE_CHECKING:
 _ROWS = 2000
 _ROWS_PER_SCORE = 8  # so that a regression on the scores does not just learn its rows by heart
 _NEIGHBOURS = 4
+_ENTRIES_AT_ONCE = 1 << 15
 _WEAK_SHARE = 0.01  # of a score's variance
 _MOST_COMPARED = 64  # columns
 _REPEATED_SHARE = 0.25  # a lesser dependence cannot be told from chance in a small sample
 _PLENTY_OF_BITS = 64
 _MOST_BITS = 1000  # a float holds no more candidates
 _MORE_NOISE = 1.5 ** np.arange(1, 40)
+_HARDLY_ANY_NOISE = 1e-3  # for figures from -1 to 1
 _CAUTION = 1.1  # a named tolerance gives another encoder, and so slightly other figures
 
 
@@ -51,10 +53,15 @@ def _codes(block: Reals) -> Integers:
     return codes
 
 
-def _entropy(column: Integers) -> float:
+def _entropy(column: Integers | Reals) -> float:
     """Returns the bits that a column holds, if each row is one of the sample's."""
     shares = np.unique(column, return_counts=True)[1] / len(column)
     return float(-(shares * np.log2(shares)).sum())
+
+
+def _input_entropy(block: Reals) -> float:
+    """A lone number is never missing, and needs no code."""
+    return _entropy(block[:, 0] if block.shape[1] == 1 else _codes(block))
 
 
 def _shared_bits(first: Integers, second: Integers) -> float:
@@ -63,9 +70,9 @@ def _shared_bits(first: Integers, second: Integers) -> float:
     return _entropy(first * len(first) + shuffled) - _entropy(first * len(first) + second)
 
 
-def _repeated_bits(columns: Sequence[Integers]) -> float:
+def _repeated_bits(columns: Sequence[Reals]) -> float:
     """Returns the bits that are counted twice, as when a year of birth stands beside an age."""
-    total, compared = 0.0, columns[:_MOST_COMPARED]
+    total, compared = 0.0, list(map(_codes, columns[:_MOST_COMPARED]))
     entropies = list(map(_entropy, compared))
     for i, column in enumerate(compared):
         shares = ((_shared_bits(compared[j], column), entropies[j]) for j in range(i))
@@ -84,8 +91,14 @@ def _linear_residuals(scores: Reals, noise: Reals, targets: Reals) -> Reals:
     return np.asarray(np.maximum((y**2).sum(axis=0) - explained, 0) / count)
 
 
-def _nearest(seen: Reals) -> list[Integers]:
-    """Returns each row's nearest other row, then each one's second nearest, and so on."""
+def _blocks(table: Reals) -> list[slice]:
+    """Cuts the rows into blocks that a processor's cache holds, which makes wide ones faster."""
+    step = max(_ENTRIES_AT_ONCE // table.shape[1], 1)
+    return [slice(start, start + step) for start in range(0, len(table), step)]
+
+
+def _nearest(seen: Reals) -> Integers:
+    """Returns the few other rows that are nearest to each row."""
     seen = seen - seen.mean(axis=0)
     distances = -2 * seen @ seen.T
     distances += (seen**2).sum(axis=1)
@@ -94,20 +107,20 @@ def _nearest(seen: Reals) -> list[Integers]:
     for _ in range(min(_NEIGHBOURS, len(seen) - 1)):
         distances[own, nearest[-1]] = np.inf
         nearest.append(distances.argmin(axis=1))
-    return nearest[1:]
+    return np.column_stack(nearest[1:])
 
 
-def _neighbour_residuals(nearest: list[Integers], values: Reals, known: Flags) -> Reals:
+def _neighbour_residuals(nearest: Integers, values: Reals, known: Flags) -> Reals:
     """Returns the variance of each column that a guess from the nearest rows leaves."""
-    total, voters = np.zeros_like(values), np.zeros(values.shape, np.int8)
-    for rows in nearest:
-        total += values[rows]
-        voters += known[rows]
-    counts = known & (voters > 0)
-    # The mean of k neighbours has an error of its own, of 1/k times the variance.
-    voters = np.maximum(voters, 1)
-    squares = ((values * voters - total) ** 2 / (voters * (voters + 1))).sum(axis=0, where=counts)
-    return np.where(counts.any(axis=0), squares / counts.sum(axis=0).clip(1), np.inf)
+    squares, counts = np.zeros((2, values.shape[1]))
+    for rows in _blocks(values):
+        total, voters = values[nearest[rows].T].sum(axis=0), known[nearest[rows].T].sum(axis=0)
+        is_guessed = known[rows] & (voters > 0)
+        # The mean of k neighbours has an error of its own, of 1/k times the variance.
+        errors = (values[rows] * voters - total) ** 2 / np.maximum(voters * (voters + 1), 1)
+        squares += errors.sum(axis=0, where=is_guessed)
+        counts += is_guessed.sum(axis=0)
+    return np.where(counts > 0, squares / counts.clip(1), np.inf)
 
 
 def _scores(z: Reals, versions: Sequence[Version]) -> Reals:
@@ -124,14 +137,14 @@ class _Rows:
         self.z = encoder._scaled(reals)
         self.scores = _scores(self.z, versions)
 
-    def spread_left(self, widths: Reals) -> Reals:
+    def spread_left(self, scores: Reals, widths: Reals) -> Reals:
         """Returns the share of each input's spread that scores with noise this wide leave."""
         reals, layout = self.reals, self._layout
         noise = _variance(widths)
         dice = np.random.default_rng(0)
-        seen = self.scores / widths + dice.uniform(-0.5, 0.5, self.scores.shape)
+        seen = scores / widths + dice.uniform(-0.5, 0.5, scores.shape)
         nearby = _neighbour_residuals(_nearest(seen), self.values, self.known)
-        linear = _linear_residuals(self.scores, noise, self.values)
+        linear = _linear_residuals(scores, noise, self.values)
         variances, varies = reals.var(axis=0), np.ptp(reals, axis=0) > 0
         counts = self.known.sum(axis=0)
         left = np.ones(len(layout.inputs))
@@ -142,7 +155,7 @@ class _Rows:
                 present = self.known[:, start]
                 values = reals[present, span]
                 variances[span], varies[span] = values.var(axis=0), np.ptp(values, axis=0) > 0
-                linear[span] = _linear_residuals(self.scores[present], noise, values)
+                linear[span] = _linear_residuals(scores[present], noise, values)
             if not varies[span].any():
                 continue
             share = min(linear[span].sum(), nearby[span].sum()) / variances[span].sum()
@@ -193,30 +206,29 @@ class Estimate:
         dice = np.random.default_rng(0)
         by_column = np.asfortranarray(real)
         apart = np.empty((count, real.shape[1]), order="F")  # each column is drawn by itself
-        self._columns: list[Integers] = []
+        self._columns: list[Reals] = []
         for which in range(len(layout.inputs)):
             span = slice(layout.starts[which], layout.starts[which + 1])
             apart[:, span] = by_column[dice.integers(len(real), size=count), span]
-            self._columns.append(_codes(by_column[:, span]))
-        self._entropies = np.array(list(map(_entropy, self._columns)))
+            self._columns.append(by_column[:, span])
+        self._entropies = np.array(list(map(_input_entropy, self._columns)))
         # A column that no score depends on hides nothing about the others.
         self._used = _has_weight(encoder, versions)
         self._apart = _Rows(np.ascontiguousarray(apart), encoder, versions)
-        self.reals, self.scores = real, self._apart.scores
+        whole = _Rows(real, encoder, versions)
+        self.encoded, self.scores = whole.z, self._apart.scores
         """The sample's rows; and the scores of rows whose columns are drawn apart from them."""
         self._tables = [self._apart]
         if len(real) >= _ROWS_PER_SCORE * keys:  # columns that go together give each other away
-            self._tables.append(_Rows(real, encoder, versions))
-
-    @once_property
-    def _rolled(self) -> Reals:
-        return np.roll(self._apart.z, 1, axis=0)
+            self._tables.append(whole)
 
     def _part_of(self, inputs: Integers) -> Reals:
         """Returns numbers that vary as the scores do if only these inputs vary."""
         z, layout = self._apart.z, self._encoder._layout
         varies = np.repeat(np.isin(range(len(layout.inputs)), inputs), np.diff(layout.starts))
-        scores = _scores(np.where(np.append(varies, False), self._rolled, z), self._versions)
+        varies, before = np.append(varies, False), np.roll(np.arange(len(z)), 1)
+        others = (np.where(varies, z[before[rows]], z[rows]) for rows in _blocks(z))
+        scores = np.vstack([_scores(block, self._versions) for block in others])
         return np.asarray((scores - self._apart.scores) / math.sqrt(2))
 
     @once_property
@@ -258,9 +270,13 @@ class Estimate:
         """Returns the estimate if the newest version had so many times one owner's noise."""
         widths = self.widths.copy()
         widths[-len(self._versions[-1].weights) :] *= more_noise
-        left = np.min([rows.spread_left(widths) for rows in self._tables], axis=0)
+        left = np.min([rows.spread_left(rows.scores, widths) for rows in self._tables], axis=0)
         by_column = dict(zip((one.key for one in self._encoder.inputs), left.tolist(), strict=True))
         return Disclosure(self._candidates(widths), by_column, len(self._versions))
+
+    def spread_left_by(self, figures: Reals) -> Reals:
+        """Returns each input's `spread_left` if only these exact figures of `scores` were known."""
+        return self._apart.spread_left(figures, np.full(figures.shape[1], _HARDLY_ANY_NOISE))
 
     def noise_needed(self) -> float | None:
         """Returns how many times its noise the newest version needs, or None if none is enough."""

@@ -126,8 +126,10 @@ class RowLayout:
     def scaled(self, reals: Reals, offsets: Reals, scales: Reals | float) -> Reals:
         """Returns a block of values and flags on a grid, with the bias. NaN becomes 0."""
         out = np.ones((len(reals), self.n))
+        values = out[:, : reals.shape[1]]
         with np.errstate(over="ignore"):
-            out[:, : reals.shape[1]] = (reals - offsets) * scales
+            np.subtract(reals, offsets, out=values)
+            values *= scales
         out[np.isnan(out)] = 0
         return out
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 from typing_extensions import override
@@ -22,7 +23,10 @@ _NONCE, _TAG_BYTES = bytes(12), 16  # each key seals one message
 
 def value_at(coefficients: Array, j: int) -> Array:
     """Returns trustee j's value of each polynomial, whose coefficients lie along the last axis."""
-    return plugin.evaluate_polynomial(coefficients, coefficients.group.scalars([j]))[..., 0]
+    t = coefficients.shape[-1]
+    if coefficients.kind == "g1" and j ** (t - 1) < 1 << 63:  # public weights are far faster
+        return coefficients.group.combine(coefficients, j ** np.arange(t, dtype=np.int64))
+    return plugin.evaluate_polynomial(coefficients, [j])[..., 0]
 
 
 def _context(charter: Charter, k: int, A: Array) -> bytes:

@@ -82,7 +82,7 @@ class Request(TrusteesObject):
 
     @abstractmethod
     def _checked_value(self, j: int, data: bytes) -> Array | None:
-        """Returns the value Vⱼ with these bytes, or None unless it fits trustee j's public share."""
+        """Returns the value Vⱼ with these bytes, or None unless it fits j's public share."""
 
     @abstractmethod
     def _comes_after(self, other: Self) -> bool:
