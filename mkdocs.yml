@@ -20,6 +20,7 @@ nav:
   - Guides:
       - search.md
       - deploying-a-model.md
+      - trustees.md
       - many-owners.md
       - quadratic-model.md
       - timelock.md

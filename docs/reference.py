@@ -58,7 +58,7 @@ SECTIONS = {
     "Inner products and quadratic forms": "InnerProductScheme QuadraticScheme LowRank",
     "Keys and ciphertexts": "MasterKey PublicKey Key Ciphertext DecryptionKey concatenate",
     "Files": "save load dumps loads",
-    "Several owners": "MultiClientScheme DecentralisedScheme Sum",
+    "Several owners": "MultiClientScheme DecentralisedScheme Sum TrusteesScheme",
     "Search": "Indexer Index IndexRows Query Hits",
     "Models": "LinearModel QuadraticModel Encoder Disclosure",
     "Timelock, witness encryption and ECIES": "TimelockScheme WitnessScheme EciesScheme",
@@ -79,6 +79,8 @@ NOT_FOR_USERS = {
     "DecentralisedScheme.describe",
     "FunctionalScheme",
     "Stored",
+    "TrusteesScheme.describe",
+    "TrusteesScheme.describe_content",
     "WitnessScheme.describe",
     "WitnessScheme.describe_content",
 }

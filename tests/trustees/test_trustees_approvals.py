@@ -284,7 +284,7 @@ def test_a_check_or_a_refusal_records_nothing():
     board = Board(2)
     own, share = board.machines[0], board.shares[0]
     own.check(share, board.request(Y[0]), allow_disclosure=True)
-    with pytest.raises(pfe.PolicyError, match="'ann' refuses this request: .* raw weights"):
+    with pytest.raises(pfe.PolicyError, match=r"'ann' refuses this request: .* raw weights"):
         own.approve(share, board.request(Y[1]))
     assert board.approve(0, board.request([9, 9, 9])).name == "ann"
 
@@ -363,7 +363,7 @@ def test_a_share_is_not_enrolled_without_its_past(asked, approved, message):
 
 
 def test_a_request_for_another_setup(asked):
-    with pytest.raises(pfe.MismatchError, match="another setup .* than the share of 'ann'"):
+    with pytest.raises(pfe.MismatchError, match=r"another setup .* than the share of 'ann'"):
         asked[0].approve(0, Board(2).request(Y))
 
 

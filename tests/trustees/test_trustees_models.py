@@ -106,7 +106,7 @@ def test_a_request_that_was_never_completed_uses_up_its_noise_column(board):
 
 
 def test_keys_that_pass_alone_are_refused_together(board):
-    small = SAMPLE[:12]
+    small = SAMPLE[:7]
     first = board.request(FIRST)
     assert board.approve(1, board.request(SECOND), small).name == "bo"
     assert board.approve(0, first, small).name == "ann"
@@ -160,7 +160,7 @@ def test_a_model_that_calls_the_columns_by_other_names(board):
     layout = FIRST.encoder._layout
     inputs = dataclasses.replace(layout.inputs[0], name="shoes"), *layout.inputs[1:]
     encoder = dataclasses.replace(FIRST.encoder, _layout=dataclasses.replace(layout, inputs=inputs))
-    with pytest.raises(pfe.MismatchError, match="'shoes'.* only in the request"):
+    with pytest.raises(pfe.MismatchError, match=r"'shoes'.* only in the request"):
         board.request(dataclasses.replace(FIRST, encoder=encoder))
 
 
@@ -194,6 +194,11 @@ def test_on_the_models_own_sample_the_estimate_is_the_models():
     found = SECOND.encoder.assess(np.vstack([FIRST.weights, SECOND.weights]), applicants(900, 1)[0])
     assert found.disclosure.candidates == pytest.approx(SECOND.disclosure.candidates)
     assert found.disclosure.spread_left == pytest.approx(SECOND.disclosure.spread_left)
+
+
+def test_assess_needs_the_newest_models_weights():
+    with pytest.raises(pfe.ShapeError, match="weights for 0 keys"):
+        FIRST.encoder.assess(FIRST.weights[:0], SAMPLE)
 
 
 @pytest.mark.parametrize("column", ["home=other", "years"])

@@ -173,7 +173,7 @@ def test_deals_of_such_a_charter_have_no_fingerprint():
     charter = dataclasses.replace(
         tr.charter([ANN.card, EVE.card], n=1), cards=(ANN.card, twin.card)
     )
-    with pytest.raises(pfe.MismatchError, match="charter cannot be used: .* look alike"):
+    with pytest.raises(pfe.MismatchError, match=r"charter cannot be used: .* look alike"):
         tr.fingerprint([deal_module.Deal._of(secret, charter) for secret in (ANN, twin)])
 
 
@@ -245,12 +245,12 @@ def choosing_the_key(board):
 
 
 def test_a_last_dealer_who_chooses_the_key_is_refused_by_anyone():
-    with pytest.raises(pfe.MismatchError, match="'di' has not proved .* chosen the whole key"):
+    with pytest.raises(pfe.MismatchError, match=r"'di' has not proved .* chosen the whole key"):
         tr.fingerprint(choosing_the_key(Board()))
 
 
 def test_a_last_dealer_who_chooses_the_key_is_refused_though_its_shares_fit():
-    """With 3 of 4, it can fit its commitments to any shares for two trustees. Only the proof fails."""
+    """With 3 of 4, its commitments can fit any shares for two trustees. Only the proof fails."""
     board = Board()
     *others, last = choosing_the_key(board)
     values = G.random(shape=(2, 2, 3))  # for ann and for bo

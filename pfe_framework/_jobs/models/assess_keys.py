@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from ..._core.aliases import Integers, Reals
-from ..._core.errors import MismatchError
+from ..._core.errors import MismatchError, ShapeError
+from ..._core.limits import whole_number
+from ..._functional.pipeline.inputs import to_vectors
 from .disclosure import LEAST_SPREAD, Disclosure
 from .estimate_disclosure import Estimate
 from .noise_objection import DEVIATIONS_IN_A_RANGE
@@ -107,8 +109,11 @@ def _objection(encoder: "Encoder", work: Estimate, found: Disclosure, weights: R
     return None
 
 
-def assess(encoder: "Encoder", weights: Integers, given: Any, new: int) -> Assessment:
+def assess(encoder: "Encoder", keys: Any, given: Any, new: int) -> Assessment:
     """Does the work of `Encoder.assess`."""
+    (weights,), _ = to_vectors([keys], encoder.n, None, "y")
+    if whole_number(new, "new") > len(weights):
+        raise ShapeError(f"new is {new}, but there are weights for {len(weights)} keys")
     sample = _take_sample(encoder, given)
     if not encoder._noise.columns:
         return Assessment("the encoder adds no noise, so the scores are exact", None, sample.count)

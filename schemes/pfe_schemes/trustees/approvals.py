@@ -120,17 +120,17 @@ class Tally:
         return [fault for _, fault in sorted(self._faults.items())]
 
     def _read_lock(self, file: bytes) -> Ciphertext | None:
-        """Returns a lock that every quorum of this request opens, and nothing less."""
+        """Returns the lock, if it is proved to give every quorum of this request the same bytes."""
         swe, charter = self._swe, self._charter
-        try:
-            lock: Ciphertext = swe.restore(
-                open_inner(file, swe.name, Ciphertext.kind, swe.revision)
-            )
-        except pfe.FormatError:
-            return None
         keys = tuple(bytes(card._signing_key) for card in charter.cards)
         wanted = keys, charter.threshold, self._request._tag, None
-        return lock if (lock.keys, lock.threshold, lock.tag, lock.chunk_bits) == wanted else None
+        try:
+            reader = open_inner(file, swe.name, Ciphertext.kind, swe.revision)
+            lock: Ciphertext = swe.restore(reader)
+            fits = (lock.keys, lock.threshold, lock.tag, lock.chunk_bits) == wanted
+            return lock if fits and swe.verify_ciphertext(lock) else None
+        except (pfe.FormatError, pfe.DecryptionError):
+            return None
 
     def _add(self, at: int, approval: Approval) -> str | None:
         """Takes what is good of an approval, and returns its fault if it has one."""
@@ -196,5 +196,5 @@ def interpolate(values: Mapping[int, Array]) -> Array:
     """Returns Σ λⱼ·Vⱼ, which is the same for every quorum."""
     G = next(iter(values.values())).group
     coefficients = plugin.lagrange_coefficients(G.scalars(list(values)))
-    first, *others = (c * value for c, value in zip(coefficients, values.values(), strict=True))
-    return sum(others, first)
+    terms = (c * value for c, value in zip(coefficients, values.values(), strict=True))
+    return G.stack(list(terms)).sum(0)

@@ -49,12 +49,13 @@ def _one_each(deals: Sequence[Deal]) -> list[Deal]:
 
 def _add_up(deals: Sequence[Deal]) -> Committee:
     """Returns the committee of these deals, whose proofs are still to be checked."""
-    first, *others = ordered = _one_each(deals)
+    ordered = _one_each(deals)
+    first = ordered[0]
     try:
         first.charter._check_cards()
     except pfe.MismatchError as error:  # its places are those of cards, and not of deals
         raise pfe.MismatchError(f"the deals' charter cannot be used: {error}") from None
-    B = sum((deal._A for deal in others), first._A)
+    B = sum((deal._A for deal in ordered[1:]), first._A)
     tags = digest(label("deals"), *(deal._tag for deal in ordered))
     return Committee(first._group, first.charter, tags, B)
 

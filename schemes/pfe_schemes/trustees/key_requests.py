@@ -197,7 +197,7 @@ class KeyRequest(Request):
             raise pfe.PolicyError(
                 f"the request leaves out {counted(len(missing), 'key')} that "
                 f"{quoted(record.name)} has recorded for this setup, and all keys must be judged "
-                "together. The analyst must make it again, and give every earlier request with "
+                "together. The analyst must make it again, and give the earlier requests with "
                 + plugin.option("after=")
                 + ". If one is lost, pfe trustees history, or the scheme's history, makes up for it"
             )

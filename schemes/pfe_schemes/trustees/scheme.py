@@ -224,8 +224,8 @@ class TrusteesScheme(pfe.Scheme):
         Args:
             committee: The committee, from any trustee's share.
             y: A `LinearModel`; or raw weights, as one vector or a table with a row for each key.
-            after: The setup's previous request, even if it was never completed; or a list of
-                several, if neither came after the other. Trustees judge all keys together.
+            after: The last request that any trustee approved, even if it was never completed; or
+                a list, if none came after the others. Trustees judge all keys together.
             scale: Multiply raw weights by this and round them. Needed if they are not whole.
             ids: A name for each key.
 

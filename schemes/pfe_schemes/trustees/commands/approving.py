@@ -85,7 +85,8 @@ def request(
         list[Path] | None,
         typer.Option(
             metavar="REQUEST",
-            help="The setup's previous request, even if it was never completed. May be repeated.",
+            help="The last request that any trustee approved, even if it was never completed. May "
+            "be repeated.",
         ),
     ] = None,
     *,
@@ -97,8 +98,8 @@ def request(
 ) -> None:
     """Analyst: ask the trustees for a model's keys.
 
-    Send the request to the trustees, for pfe trustees approve, and keep it: each later request
-    must come --after it.
+    Send the request to the trustees, for pfe trustees approve, and keep it: once a trustee has
+    approved it, the next request must come --after it.
 
     \b
     Example:

@@ -83,12 +83,15 @@ def _dealing(found: Folders, charter: Charter, deals: dict[Path, Deal]) -> Itera
         yield "  Every trustee has finished, but the committee's file is not here."
 
 
+def _result(found: Folders, request: Request) -> Path | None:
+    return next((path for path, one in found.of(object) if request._has_result(one)), None)
+
+
 def _approving(found: Folders, path: Path, request: Request) -> Iterator[str]:
     heading = f"  Request {path}"
-    for other, result in found.of(object):
-        if request._has_result(result):
-            yield f"{heading} is complete, in {other}."
-            return
+    if result := _result(found, request):
+        yield f"{heading} is complete, in {result}."
+        return
     approvals = {at: one for at, one in found.of(Approval) if one._request == request._tag}
     tally = Tally(request, list(approvals.values()), [f"{at}: " for at in approvals])
     tally.unlock()
@@ -101,17 +104,28 @@ def _approving(found: Folders, path: Path, request: Request) -> Iterator[str]:
         good = (list(approvals)[at] for at in approved.values())
         yield f"    The analyst runs: {request.last_step.format(_words([path, *good]))}"
         return
-    for later_path, later in found.of(type(request)):
-        if later.committee._id == committee._id and later._comes_after(request):
-            yield f"    Nothing is owed, since {later_path} comes after it."
-            return
     others = [name for name in committee.charter.names if name not in approved]
     yield f"    Still owed: an approval from {needed} of {all_of(others)}."
+    for later_path, later in found.of(type(request)):
+        if later.committee._id == committee._id and later._comes_after(request):
+            yield f"    A trustee who has approved {later_path} will refuse this earlier request."
     for name in others:
         share = _own_file(found.shares.get((name, committee._id)), "share.pfe")
         output = _file_name(f"{path.stem}-approval", name)
         files = f"{share} {_words([path])}{request._evidence}"
         yield f"    {quoted(name)} runs: pfe trustees approve {files} -o {output}"
+
+
+def _next_request(found: Folders, committee: Committee, requests: dict[Path, Request]) -> str:
+    """A request that no trustee has approved is in no ledger, and must not count as earlier."""
+    paths = (path for path, other in found.of(Committee) if other._id == committee._id)
+    line = f"pfe trustees request {_own_file(next(paths, None), 'COMMITTEE')} MODEL"
+    tags = {approval._request for _, approval in found.of(Approval)}
+    known = {at: one for at, one in requests.items() if one._tag in tags or _result(found, one)}
+    for path, request in known.items():
+        if not any(other._comes_after(request) for other in known.values()):
+            line += f" --after {_words([path])}"
+    return f"{line} -o NEW-REQUEST"
 
 
 def _asking(found: Folders, committee: Committee, deals: Iterable[Path]) -> Iterator[str]:
@@ -124,12 +138,7 @@ def _asking(found: Folders, committee: Committee, deals: Iterable[Path]) -> Iter
     for path, request in requests.items():
         yield from _approving(found, path, request)
     if committee.charter.purpose == "keys":
-        paths = (path for path, other in found.of(Committee) if other._id == committee._id)
-        line = f"pfe trustees request {_own_file(next(paths, None), 'COMMITTEE')} MODEL"
-        for path, request in requests.items():
-            if not any(other._comes_after(request) for other in requests.values()):
-                line += f" --after {_words([path])}"
-        yield f"  For new keys, the analyst runs: {line} -o NEW-REQUEST"
+        yield f"  For new keys, the analyst runs: {_next_request(found, committee, requests)}"
 
 
 def _setup(found: Folders, charter: Charter, committees: list[Committee]) -> Iterator[str]:
