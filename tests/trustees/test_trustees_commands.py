@@ -384,7 +384,7 @@ def test_following_status_leads_from_the_cards_to_the_keys(joined, monkeypatch):
     for _ in range(20):
         words = suggested(joined)
         if words is None and "request" not in steps:
-            words = ["trustees", "request", "committee.pfe", "model.pfe", "-o", "request.pfe"]
+            words = ["trustees", "request", "committee-bo.pfe", "model.pfe", "-o", "request.pfe"]
         if words is None:
             break
         joined("", *words, **yes)
@@ -397,7 +397,7 @@ def test_following_status_leads_from_the_cards_to_the_keys(joined, monkeypatch):
         *["approve"] * 3,
         "combine",
     ]
-    assert "Request request.pfe is complete, in keys.pfe." in status(joined)
+    assert "Request request.pfe is complete, in keys-request.pfe." in status(joined)
 
 
 def test_status_of_an_empty_folder(cli):

@@ -46,7 +46,7 @@ _CAUTION = 1.1  # a named tolerance gives another encoder, and so slightly other
 def _codes(block: Reals) -> Integers:
     """Returns a number for each row of one column's values and flags. Equal rows share theirs."""
     columns = np.where(np.isnan(block), 0, block).T
-    codes = np.unique(columns[0], return_inverse=True)[1]
+    codes: Integers = np.unique(columns[0], return_inverse=True)[1]
     for column in columns[1:]:  # NumPy sorts whole rows many times more slowly
         own = np.unique(column, return_inverse=True)[1]
         codes = np.unique(codes * len(block) + own, return_inverse=True)[1]

@@ -79,8 +79,8 @@ class TrusteesObject(plugin.Stored):
 
     @override
     def header_fields(self) -> dict[str, HeaderValue]:
-        common = {"scheme": NAME, "revision": REVISION, "curve": CURVE, "kind": self.kind}
-        return {**common, **self._fields()}
+        own = self._fields()
+        return {"scheme": NAME, "revision": REVISION, "curve": CURVE, "kind": self.kind, **own}
 
     @classmethod
     @abstractmethod

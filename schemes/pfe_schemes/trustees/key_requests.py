@@ -69,7 +69,7 @@ class KeyRequest(Request):
     is_batch: bool
     """Whether the keys will be a batch."""
     kind, purpose = "request", "keys"
-    last_step = "pfe trustees combine {} -o keys.pfe"
+    last_step = "pfe trustees combine {}"
 
     def __post_init__(self) -> None:
         super().__post_init__()

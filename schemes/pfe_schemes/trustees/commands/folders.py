@@ -10,6 +10,7 @@ from pfe_framework.plugin import Reader
 from .. import NAME
 from ..cards import Secret
 from ..committee import Share
+from ..requests import Request
 from ..scheme import TrusteesScheme
 
 Found = TypeVar("Found")
@@ -49,6 +50,10 @@ class Folders:
         except (pfe.Error, OSError) as error:
             if is_ours:
                 self.problems.append(f"{path}: {getattr(error, 'strerror', None) or error}")
+
+    @property
+    def requests(self) -> Iterator[tuple[Path, Request]]:
+        return self.of(Request)  # type: ignore[type-abstract]
 
     def of(self, cls: type[Found]) -> Iterator[tuple[Path, Found]]:
         return ((path, found) for found, path in self._objects.items() if isinstance(found, cls))

@@ -34,8 +34,10 @@ def _own_file(path: Path | None, otherwise: str) -> str:
     return otherwise if path is None else _words([path])
 
 
-def _file_name(start: str, name: str) -> str:
-    return _words([Path(re.sub(r"[^\w.-]+", "-", f"{start}-{name}") + ".pfe")])
+def _new_file(beside: Path | None, start: str, name: str) -> str:
+    """Returns a path for one party's output, in the folder of another file if that is here."""
+    file = re.sub(r"[^\w.-]+", "-", f"{start}-{name}") + ".pfe"
+    return _words([beside.with_name(file) if beside else Path(file)])
 
 
 def _before_charter(found: Folders) -> Iterator[str]:
@@ -53,21 +55,24 @@ def _before_charter(found: Folders) -> Iterator[str]:
 
 
 def _finishing(found: Folders, names: Iterable[str], deals: Iterable[Path]) -> Iterator[str]:
-    outputs = "-o share.pfe --committee committee.pfe"
-    for secret in dict.fromkeys(_own_file(found.secrets.get(name), "secret.pfe") for name in names):
-        yield f"    pfe trustees finish {secret} {_words(deals) or 'DEALS'} {outputs}"
+    for name in names:
+        secret = found.secrets.get(name)
+        share, committee = (_new_file(secret, start, name) for start in ("share", "committee"))
+        files = f"{_own_file(secret, 'secret.pfe')} {_words(deals) or 'DEALS'}"
+        outputs = f"-o {share} --committee {committee}"
+        yield f"    {quoted(name)} runs: pfe trustees finish {files} {outputs}"
 
 
 def _dealing(found: Folders, charter: Charter, deals: dict[Path, Deal]) -> Iterator[str]:
     dealt = {deal.name for deal in deals.values()}
     if missing := [name for name in charter.names if name not in dealt]:
         paths = (path for path, other in found.of(Charter) if other._id == charter._id)
-        file = _own_file(next(paths, None), "CHARTER")
+        file = next(paths, None)
         yield f"  Still owed: a deal from {all_of(missing)}."
         for name in missing:
             secret = _own_file(found.secrets.get(name), "secret.pfe")
-            command = f"pfe trustees deal {secret} {file} -o {_file_name('deal', name)}"
-            yield f"    {quoted(name)} runs: {command}"
+            files = f"{secret} {_own_file(file, 'CHARTER')} -o {_new_file(file, 'deal', name)}"
+            yield f"    {quoted(name)} runs: pfe trustees deal {files}"
         return
     try:
         committee = committee_of(list(deals.values()))
@@ -77,7 +82,7 @@ def _dealing(found: Folders, charter: Charter, deals: dict[Path, Deal]) -> Itera
         return
     if unfinished := [name for name in charter.names if (name, committee._id) not in found.shares]:
         yield f"  All deals are here. Still to finish, by these files: {all_of(unfinished)}."
-        yield "  Each runs this, and compares the fingerprint that it shows with the others':"
+        yield "  Each must compare the fingerprint that this shows with the others'."
         yield from _finishing(found, unfinished, deals)
     else:
         yield "  Every trustee has finished, but the committee's file is not here."
@@ -102,7 +107,8 @@ def _approving(found: Folders, path: Path, request: Request) -> Iterator[str]:
     yield from (f"    Left out: {fault}." for fault in tally.faults)
     if needed <= 0:
         good = (list(approvals)[at] for at in approved.values())
-        yield f"    The analyst runs: {request.last_step.format(_words([path, *good]))}"
+        command = request.last_step.format(_words([path, *good]))
+        yield f"    The analyst runs: {command} -o {_new_file(None, request.purpose, path.stem)}"
         return
     others = [name for name in committee.charter.names if name not in approved]
     yield f"    Still owed: an approval from {needed} of {all_of(others)}."
@@ -111,7 +117,7 @@ def _approving(found: Folders, path: Path, request: Request) -> Iterator[str]:
             yield f"    A trustee who has approved {later_path} will refuse this earlier request."
     for name in others:
         share = _own_file(found.shares.get((name, committee._id)), "share.pfe")
-        output = _file_name(f"{path.stem}-approval", name)
+        output = _new_file(path, f"approval-{path.stem}", name)
         files = f"{share} {_words([path])}{request._evidence}"
         yield f"    {quoted(name)} runs: pfe trustees approve {files} -o {output}"
 
@@ -134,7 +140,7 @@ def _asking(found: Folders, committee: Committee, deals: Iterable[Path]) -> Iter
     if unfinished := [name for name in here if (name, committee._id) not in found.shares]:
         yield f"  Still to finish, since only a secret is here: {all_of(unfinished)}."
         yield from _finishing(found, unfinished, deals)
-    requests = {at: one for at, one in found.of(Request) if one.committee._id == committee._id}
+    requests = {at: one for at, one in found.requests if one.committee._id == committee._id}
     for path, request in requests.items():
         yield from _approving(found, path, request)
     if committee.charter.purpose == "keys":
@@ -155,11 +161,11 @@ def _setup(found: Folders, charter: Charter, committees: list[Committee]) -> Ite
 
 
 def _lines(found: Folders) -> Iterator[str]:
-    requests = dict(found.of(Request)).values()
+    requests = dict(found.requests).values()
     committees = [*dict(found.of(Committee)).values(), *(one.committee for one in requests)]
     committees = list({committee._id: committee for committee in committees}.values())
-    holders = [*committees, *dict(found.of(Deal)).values()]
-    charters = [*dict(found.of(Charter)).values(), *(one.charter for one in holders)]
+    charters = [charter for _, charter in found.of(Charter)]
+    charters += [deal.charter for _, deal in found.of(Deal)] + [one.charter for one in committees]
     for key, charter in {charter._id: charter for charter in charters}.items():
         yield from _setup(found, charter, [one for one in committees if one.charter._id == key])
     tags = {request._tag for request in requests}
