@@ -54,7 +54,8 @@ class ShapeError(InputError):
 class MismatchError(Error, ValueError):
     """Objects do not belong together, or an object is of the wrong kind.
 
-    For example, a key and a ciphertext come from different setups, or have different column names.
+    For example, a key and a ciphertext come from different setups, or have different column names;
+    or a trustee's deal or approval is wrong or missing.
     """
 
     inputs: tuple[int, ...] = ()

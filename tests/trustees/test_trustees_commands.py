@@ -122,7 +122,7 @@ def test_yes_does_not_allow_raw_weights(raw):
 
 def test_approve_shows_raw_weights_and_warns_even_when_quiet(raw):
     line = "trustees approve ann.share request.pfe --yes --allow-disclosure --force -o a.pfe"
-    assert "Key 'risk' has the weights: 'age' × 1, 'dose' × -2" in raw(line).err
+    assert "Key 'risk' has the weights: 'age' * 1, 'dose' * -2" in raw(line).err
     assert raw(line, "-q").err.startswith("warning: the request has raw weights")
 
 
@@ -181,7 +181,7 @@ def test_request_warns_of_what_trustees_will_refuse(joined, rows, model, warning
 
 def test_read_shows_the_weights_and_the_estimate_without_a_share(asked):
     shown = asked("trustees read request.pfe --sample sample.csv").out
-    assert "Key 1 has the weights: 'income' × " in shown
+    assert "Key 1 has the weights: 'income' * " in shown
     assert "by your own sample of 400 rows" in shown
 
 

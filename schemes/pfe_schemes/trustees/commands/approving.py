@@ -134,7 +134,7 @@ def _sample(request: KeyRequest, path: Path | None, options: TableOptions, quiet
 def _weight_lines(request: KeyRequest) -> Iterator[str]:
     labels = column_labels(request.committee.charter)
     for at, row in enumerate(request.weights.tolist()):
-        terms = [f"{label} × {weight}" for label, weight in zip(labels, row, strict=True) if weight]
+        terms = [f"{label} * {weight}" for label, weight in zip(labels, row, strict=True) if weight]
         name = quoted(request.ids[at]) if request.ids else at + 1
         yield f"Key {name} has the weights: {', '.join(terms) or 'all 0'}"
 
