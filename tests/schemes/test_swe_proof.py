@@ -11,6 +11,8 @@ import pytest
 import pfe_framework as pfe
 from forging import rewrite
 from pfe_schemes.witness import proof
+from pfe_schemes.witness.construction import lagrange
+from pfe_schemes.witness.sealing import Seal
 
 swe = pfe.scheme("swe", backend="blst")
 G = swe.group
@@ -239,6 +241,12 @@ def test_a_ciphertext_without_a_proof_opens_and_cannot_be_verified(bits):
     assert swe.decrypt(SIGNATURES, bare) == b"bid"
 
 
+def test_a_tag_that_nobody_signed_is_named_among_signed_ones():
+    ciphertext, _ = lock(t=1, tag=TAGS, chunk_bits=8)
+    with pytest.raises(pfe.DecryptionError, match="on the tag b'2': 0 good"):
+        swe.decrypt([swe.sign(SIGNERS[0], TAGS[0])], ciphertext)
+
+
 def test_the_proof_does_not_cover_the_sealed_message():
     good, _ = lock()
     changed = replace(good, _sealed=good._sealed[:32] + bytes(3 + 16))
@@ -247,10 +255,57 @@ def test_the_proof_does_not_cover_the_sealed_message():
         swe.decrypt(SIGNATURES, changed)
 
 
+@pytest.mark.parametrize("others", [1, 4], ids=["just enough signers", "signers to spare"])
+def test_a_signer_in_league_with_the_sender_cannot_open_what_others_cannot(others):
+    good, r = lock(t=2)
+    f0, shift = G.random(pfe.SeededRng(b"sender")), G.lift("g1", G.random())
+    mask = G.pair(good._lock.t, G.lift("g2", f0)) - G.pair(shift, good._lock.a)
+    seal = Seal(G.encode(mask), good._digest(), 3)
+    sealed = b"".join((seal.commitment, *seal.close(io.BytesIO(b"bid").read)))
+    rigged = proved_again(replace(good, _sealed=sealed), r)
+    point = SIGNATURES[0]._point + (1 / lagrange(G, good.keys[:2])[0]) * shift
+    signatures = [replace(SIGNATURES[0], _point=point), *SIGNATURES[1 : 1 + others]]
+    assert swe.verify_ciphertext(rigged)
+    with pytest.raises(pfe.DecryptionError, match=r"but is not valid|made it wrongly"):
+        swe.decrypt(signatures, rigged)
+
+
 @pytest.mark.parametrize("change", [lambda body: body[:-1], lambda body: body + b"\0"])
 def test_a_file_of_the_wrong_size_is_refused(change):
     with pytest.raises(pfe.FormatError, match="than its header says"):
         swe.verify_file(io.BytesIO(rewrite(lock(message=bytes(200_000))[0], change)))
+
+
+def test_a_file_that_names_another_curve_is_refused():
+    with pytest.raises(pfe.FormatError, match="is on bls12-381"):
+        swe.verify_file(io.BytesIO(rewrite(lock()[0], curve="bn254")))
+
+
+def test_the_expected_terms_pass_with_the_keys_in_any_order_and_form():
+    keys = [bytes(KEYS[2]).hex(), bytes(KEYS[1]), KEYS[0]]
+    ciphertext, _ = lock(n=3, tag=TAGS, chunk_bits=8)
+    assert swe.verify_ciphertext(ciphertext, keys=keys, tag=TAGS, threshold=3)
+    assert swe.verify_file(io.BytesIO(pfe.dumps(ciphertext)), keys=keys, tag=TAGS, threshold=3)
+
+
+UNEXPECTED = {
+    "a key that it lacks": ({"keys": KEYS}, f"lacks the key {bytes(KEYS[4]).hex()}"),
+    "a key of the sender's": ({"keys": KEYS[:3]}, f"also has the key {bytes(KEYS[3]).hex()}"),
+    "no keys": ({"keys": []}, "also has the key"),
+    "another threshold": ({"threshold": 2}, "threshold is 3, not 2"),
+    "another tag": ({"tag": b"U"}, "has the tag b'T', not b'U'"),
+    "the empty tag": ({"tag": b""}, "has the tag b'T', not b''"),
+    "more tags": ({"tag": [b"T", b"U"]}, "number of tags is 1, not 2"),
+}
+
+
+@pytest.mark.parametrize(("expected", "reason"), UNEXPECTED.values(), ids=UNEXPECTED)
+def test_a_valid_proof_for_other_terms_is_refused(expected, reason):
+    ciphertext, _ = lock(n=4)
+    with pytest.raises(pfe.DecryptionError, match=reason):
+        swe.verify_ciphertext(ciphertext, **expected)
+    with pytest.raises(pfe.DecryptionError, match=reason):
+        swe.verify_file(io.BytesIO(pfe.dumps(ciphertext)), **expected)
 
 
 def test_only_a_ciphertext_can_be_verified():
@@ -263,6 +318,22 @@ def test_the_command_passes_a_good_file(cli, bits):
     swe.encrypt_file(KEYS, io.BytesIO(b"bid"), "bid.pfe", tag=b"T", threshold=2, chunk_bits=bits)
     assert "The proof is valid" in cli("swe verify bid.pfe").out
     assert not cli("swe verify - --quiet", stdin=Path("bid.pfe").read_bytes()).out
+
+
+def test_the_command_says_what_the_proof_holds_for(cli):
+    pfe.save(lock(n=2, t=1)[0], "bid.pfe")
+    pfe.save(KEYS[0], "a.pub")
+    keys = [bytes(key).hex() for key in KEYS[:2]]
+    shown = cli("swe verify bid.pfe --tag T --threshold 1 --key a.pub --key", keys[1]).out
+    rows = [" ".join(line.split()) for line in shown.splitlines()[1:]]
+    assert rows == ["threshold 1 of 2", "tag T", f"key 0 {keys[0]}", f"key 1 {keys[1]}"]
+
+
+@pytest.mark.parametrize("option", ["--tag U", "--tag-hex 55", "--threshold 2", "--key a.pub"])
+def test_the_command_refuses_other_terms(cli, option):
+    pfe.save(lock()[0], "bid.pfe")
+    pfe.save(KEYS[0], "a.pub")
+    cli(f"swe verify bid.pfe {option}", fails="not locked as you expect")
 
 
 def test_the_command_fails_on_any_other(cli):
