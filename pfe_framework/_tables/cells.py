@@ -26,6 +26,7 @@ class Broken:
     """A cell that has no value to give. It matters only in a column that is used."""
 
     problem: str
+    """Why not, as the end of a sentence about the cell."""
     is_missing: bool = False
     """Whether it says that there is no value, as a sheet's #N/A does."""
 

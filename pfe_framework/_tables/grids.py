@@ -57,6 +57,8 @@ class Grid(NamedTuple):
     """The name of a sheet."""
     delimiter: str | None = None
     """The character between the cells of text."""
+    most_rows: int | None = None
+    """A bound on the number of rows, if one is known without reading them."""
 
 
 def _cell(value: Any) -> Cell:
@@ -101,7 +103,11 @@ def _text_grids(file: File) -> list[Grid]:
     delimiters = "\t;,|"
     if hint := _DELIMITER_HINT.match(text):
         text, delimiters = text[hint.end() :], hint[1]
-    return [Grid(functools.partial(_text_rows, text, d), delimiter=d) for d in delimiters]
+    lines = text.count("\n") + 1
+    return [
+        Grid(functools.partial(_text_rows, text, mark), delimiter=mark, most_rows=lines)
+        for mark in delimiters
+    ]
 
 
 def _sheet_rows(page: SheetPage) -> Iterator[GridRow]:
@@ -132,7 +138,7 @@ def _frame_grid(names: Iterable[object], columns: Iterable[Any]) -> Grid:
         for number, row in enumerate(zip(*values, strict=True)):
             yield GridRow(number, _filled(enumerate(map(_cell, row))))
 
-    return Grid(rows)
+    return Grid(rows, most_rows=max(map(len, values), default=0) + 1)
 
 
 def _file_grids(data: bytes) -> list[Grid]:

@@ -22,6 +22,8 @@ _OVERLOOKED = str.maketrans(
 
 def plain(text: str) -> str:
     """Returns what is left of a name without its case, its spacing and its kinds of dash."""
+    if text.isascii():
+        return " ".join(text.lower().replace("_", " ").split())
     folded = unicodedata.normalize("NFKC", text).upper().lower()
     return " ".join(folded.translate(_OVERLOOKED).split())
 

@@ -21,6 +21,8 @@ _LAKHS = re.compile(r"(?<![0-9.,])[1-9][0-9]?(?:,[0-9]{2}){1,6},[0-9]{3}(?![0-9,
 _NO_CENTS = re.compile(r"(?<=[0-9][.,])--?(?=[^0-9]*$)")  # 52.000,-
 _FORCED_TEXT = re.compile(r"""'(.*)|="(.*)\"""")  # as Excel is told to keep a number's zeros
 _PLAIN_NUMBER = re.compile(r"[+-]?[0-9]{1,15}(?:[.,][0-9]{1,2})?")
+_SHORT_NUMBER = re.compile(r"[0-9]+(\.[0-9]{1,2})?")
+_DIGIT, _RAISED_DIGIT = re.compile("[0-9]"), re.compile("[²³¹⁰-₉]")
 _LONGEST_NUMBER = 100
 _OTHER_MARK = {".": ",", ",": "."}
 
@@ -75,10 +77,14 @@ class Categories:
 
 def numeral(cell: Cell) -> Numeral | None:
     """Returns the parts of a number that is written as text."""
-    # Compatibility forms would turn 10² into 102.
-    if not isinstance(cell, str) or len(cell) > _LONGEST_NUMBER or re.search("[²³¹⁰-₉]", cell):
+    if not isinstance(cell, str) or len(cell) > _LONGEST_NUMBER:
         return None
+    if short := _SHORT_NUMBER.fullmatch(cell):  # most are, and this is much quicker
+        return Numeral(cell, dict.fromkeys("." if short[1] else ".,", cell), "")
     text = _text(cell)
+    # Compatibility forms would turn 10² into 102.
+    if not _DIGIT.search(text) or _RAISED_DIGIT.search(cell):
+        return None
     word = _CURRENCY_WORD.search(text)
     text = _CURRENCY_WORD.sub("", text, count=1)
     text = _LAKHS.sub(lambda found: found[0].replace(",", ""), _NO_CENTS.sub("00", text))

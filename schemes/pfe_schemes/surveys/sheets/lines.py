@@ -1,5 +1,6 @@
 """The rows below a header, cut down to what is needed to tell a person from a total or a note."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -10,7 +11,7 @@ from pfe_framework.plugin import GridRow, counted
 
 from ..questions import plain
 from .columns import Categories, is_number
-from .header import Header
+from .header import ROWS_SEARCHED, Header
 from .wording import Cell, shown
 
 SPARE_ROWS = 1 << 20
@@ -119,8 +120,17 @@ class LineReader:
             for line in lines
         ]
 
+    def _check_count(self, max_rows: int) -> None:
+        """Refuses a table that is far too long, before the slower work on its cells."""
+        grid, most = self._header.grid, max_rows + SPARE_LINES + ROWS_SEARCHED
+        if (grid.most_rows or 0) > most:
+            rows = itertools.islice(grid.rows(), max_rows + SPARE_ROWS)
+            if any(itertools.islice((True for row in rows if row.cells), most, None)):
+                raise too_many_rows(max_rows)
+
     def read(self, max_rows: int) -> tuple[list[int], list[Line]]:
         """Returns the numbers of the rows above the header, and the lines below it."""
+        self._check_count(max_rows)
         top, above, lines = self._header.row.number, list[int](), list[Line]()
         for row in self._header.grid.rows():
             if row.number > max_rows + SPARE_ROWS or len(lines) > max_rows + SPARE_LINES:
