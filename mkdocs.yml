@@ -21,6 +21,7 @@ nav:
       - search.md
       - deploying-a-model.md
       - trustees.md
+      - surveys.md
       - many-owners.md
       - quadratic-model.md
       - timelock.md

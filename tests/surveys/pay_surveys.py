@@ -54,14 +54,14 @@ def rounded(tables):
 
 
 @functools.cache
-def board(n=8):
+def board(n):
     """The scheme, with a ledger in memory, and the four trustees' shares."""
     tr = pfe.scheme("trustees", ledger=":memory:")
     return tr, set_up(tr, TRUSTEES, n)
 
 
 def committee():
-    return board()[1][0].committee
+    return board(8)[1][0].committee
 
 
 def survey_of(text):

@@ -50,7 +50,7 @@ def status(cli):
 def test_following_status_leads_from_the_committee_to_the_report(cli):
     Path("pay.toml").write_text(toml(names=["Acme", "Borealis", "Cato & Co"]))
     save(committee=committee())
-    for share in board()[1]:
+    for share in board(8)[1]:
         save(**{share.name: share})
         cli(f"trustees enrol {share.name}.pfe --yes")
     steps, tables = [], {"Acme": staff(0), "Borealis": staff(1), "Cato & Co": staff(2)}

@@ -1,7 +1,7 @@
 """Surveys: each contributor sends one file, and trustees open only the sums of large groups.
 
 A `survey` has `terms` and `questions`. Its `answers` carry `proofs`. Two `requests` lead to the
-`openings` of their sums, and so to the `report`. docs/file-format.md has the equations.
+`openings` of their sums, and so to the `report`. docs/constructions.md has the equations.
 """
 
 from pfe_framework.plugin import (

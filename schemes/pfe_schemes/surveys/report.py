@@ -146,6 +146,10 @@ class SurveyReport:
             on: Other measures, and grouping columns. A column's first category is its baseline. A
                 category that has no open group is left out.
 
+        Returns:
+            The fit. Its `coefficients` and `standard_errors` are dicts, with keys such as
+                "intercept", "tenure" and "sex=m". It also has `baselines`, `count` and `r_squared`.
+
         Raises:
             InputError: A name is unknown, or a column is constant or follows from the others.
         """
