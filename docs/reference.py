@@ -81,6 +81,7 @@ NOT_FOR_USERS = {
     "FunctionalScheme",
     "Stored",
     "Survey.curve",
+    "Survey.kind",
     "Survey.scheme",
     "TrusteesScheme.describe",
     "TrusteesScheme.describe_content",

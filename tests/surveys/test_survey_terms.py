@@ -136,6 +136,7 @@ REFUSED = {
     "a number in quotes": (measure("min = 0, max = '1'"), "without quotes"),
     "infinity": (measure("min = 0, max = inf"), "must be a number"),
     "a huge number": (measure("min = 0, max = 1e999999"), "15 digits"),
+    "a huge integer": (measure(f"min = 0, max = 0x{'f' * 2_000_000}"), "15 digits"),
     "a tiny number": (measure("min = 1e-999999, max = 1"), "15 digits"),
     "too many places": (measure("min = 0.1234567890123, max = 1"), "12 after it"),
     "a step of zero": (measure("min = 0, max = 1, step = 0"), "above 0"),

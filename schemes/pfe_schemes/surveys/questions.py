@@ -25,7 +25,7 @@ def written(number: Decimal) -> str:
     digits = f"{number:f}"
     if "." in digits:
         digits = digits.rstrip("0").rstrip(".")
-    return digits if number else "0"
+    return digits
 
 
 @dataclass(frozen=True)

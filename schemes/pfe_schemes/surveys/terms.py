@@ -91,18 +91,18 @@ def _whole(value: object, what: str, least: int, most: int) -> int:
 def _number(value: object, what: str) -> Decimal:
     if not (type(value) is int or (isinstance(value, Decimal) and value.is_finite())):
         raise InputError(f"{what} must be a number, without quotes")
-    number = Decimal(value)
-    is_in_reach = not number or -PLACES <= number.adjusted() < DIGITS
-    if not is_in_reach or number.as_tuple().digits[MAX_TEXT:] or _has_more_places(number):
+    if not value:
+        return Decimal(0)
+    if not -(10**DIGITS) < value < 10**DIGITS or _has_more_places(Decimal(value)):
         raise InputError(
             f"{what} can have {DIGITS} digits before the point, and {PLACES} after it; use "
             "another unit"
         )
-    return Decimal(written(number)) if number else Decimal(0)
+    return Decimal(written(Decimal(value)))
 
 
 def _has_more_places(number: Decimal) -> bool:
-    return bool(number) and (Fraction(number) * 10**PLACES).denominator != 1
+    return number.adjusted() < -PLACES or len(written(number).partition(".")[2]) > PLACES
 
 
 def _check_distinct(
