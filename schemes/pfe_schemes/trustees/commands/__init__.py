@@ -10,7 +10,8 @@ app = typer.Typer(
     help="""Score rows with no master key, which trustees hold together.
 
 \b
-1. each trustee  pfe trustees join --name ann -o secret.pfe --card card-ann.pfe
+1. each trustee  pfe trustees join --name ann -o secret.pfe \\
+                   --card card-ann.pfe
 2. anyone        pfe trustees charter card-*.pfe --encoder encoder.pfe \\
                    -o charter.pfe
 3. each trustee  pfe trustees deal secret.pfe charter.pfe -o deal-ann.pfe
