@@ -22,6 +22,7 @@ First the trustees set up, once: see pfe trustees --help, and give the charter -
 6. trustees      as in step 4, with second.pfe
 7. analyst       pfe survey report second.pfe second-*.pfe -o report.html
 
+In step 2, contributors can use a browser instead: see pfe survey page --help.
 At any time, pfe survey status FOLDER says who still owes what.""",
 )
 
