@@ -101,6 +101,13 @@ def test_the_known_answers_are_those_of_the_plain_implementation(python):
     assert json.loads(python(TESTS / "trustees" / "plain_surveys.py").stdout) == known.KNOWN_ANSWERS
 
 
+@pytest.mark.slow
+def test_the_conformance_suite_runs_the_checks_of_surveys(python):
+    line = "-m pfe_framework conformance --scheme trustees --backend blst -n 0"
+    done = python(*line.split(), env={"PYTEST_ADDOPTS": "-k survey"})
+    assert "8 passed" in done.stdout
+
+
 def frozen(name):
     return pfe.load(TESTS / "release-3" / f"survey.{name}.pfe")
 
