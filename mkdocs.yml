@@ -22,6 +22,7 @@ nav:
       - deploying-a-model.md
       - trustees.md
       - surveys.md
+      - survey-page.md
       - many-owners.md
       - quadratic-model.md
       - timelock.md

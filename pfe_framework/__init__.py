@@ -57,7 +57,7 @@ from ._functional.pipeline.streams import concatenate
 from ._functional.protocols import InnerProductScheme, QuadraticScheme
 from ._functional.setup_keys import MasterKey, PublicKey
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Pickles find these two here, wherever their code may lie.
 create_scheme.__module__ = unpickle.__module__ = __name__

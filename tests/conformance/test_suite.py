@@ -137,9 +137,11 @@ def test_a_new_family_gets_the_checks_and_the_benchmark(run):
 
 
 def test_the_built_in_plugins_bring_their_checks(run):
-    schemes = "--scheme swe --scheme timelock --scheme ecies"
+    schemes = "--scheme swe --scheme timelock --scheme ecies --scheme trustees"
     done = run(f"conformance {schemes} --backend blst -n 0", "test_plugins")
-    assert cell(done.stdout, "timelock", "blst") == "passed"
+    assert (
+        cell(done.stdout, "timelock", "blst") == cell(done.stdout, "trustees", "blst") == "passed"
+    )
     assert (done.returncode, cell(done.stdout, "swe", "blst")) == (0, "passed")
     assert "secp256k1 passed, x25519 passed, ed25519 passed" in done.stdout
 
