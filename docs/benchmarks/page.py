@@ -2,8 +2,9 @@
 
     python docs/benchmarks/page.py --processor "an AMD EPYC (Zen 3)" --mnist MODEL.json [TABLE ...]
 
-It needs Linux, the `test` group of pyproject.toml, sentence-transformers and faiss-cpu. On two
-cores it takes about 20 minutes, and the first run must also compute the search's vectors.
+It needs Linux, the `test` group of pyproject.toml, sentence-transformers, faiss-cpu, and what
+surveys.py says. On two cores it takes about 20 minutes, and the first run must also compute the
+search's vectors.
 """
 
 import argparse
@@ -24,6 +25,7 @@ import owners
 import pfe_framework as pfe
 import schemes
 import search
+import surveys
 
 PAGE = Path(__file__).resolve().parents[1] / "performance.md"
 
@@ -64,6 +66,8 @@ def main() -> None:
         "scaling": scaling.table,
         "commands": files.table,
         "owners": owners.table,
+        "trustees": surveys.trustees,
+        "surveys": surveys.table,
         "search": partial(search.table, given.vectors.resolve()),
         "growth": search.growth,
         "mnist": partial(mnist.table, given.mnist.resolve()),
