@@ -190,10 +190,10 @@ def test_the_few_rows_that_the_encoder_refuses_are_left_out_and_counted():
     assert FIRST.encoder.assess(FIRST.weights, sample)[::2] == (None, 390)
 
 
-def test_on_the_models_own_sample_the_estimate_is_the_models():
+def test_on_the_models_own_sample_the_estimate_is_the_models_but_for_rounding():
     found = SECOND.encoder.assess(np.vstack([FIRST.weights, SECOND.weights]), applicants(900, 1)[0])
-    assert found.disclosure.candidates == pytest.approx(SECOND.disclosure.candidates)
-    assert found.disclosure.spread_left == pytest.approx(SECOND.disclosure.spread_left)
+    assert found.disclosure.candidates == pytest.approx(SECOND.disclosure.candidates, rel=0.005)
+    assert found.disclosure.spread_left == pytest.approx(SECOND.disclosure.spread_left, rel=0.005)
 
 
 def test_assess_needs_the_newest_models_weights():
@@ -217,6 +217,59 @@ def test_the_largest_weights_are_refused_without_overflow(weight):
     weights = np.vstack([FIRST.weights, FIRST.weights])
     weights[:, :3] = [[weight], [~weight]]
     assert "share a noise column" in FIRST.encoder.assess(weights, SAMPLE).objection
+
+
+def places(*names):
+    return [FIRST.encoder.encoded_columns.index(name) for name in names]
+
+
+HOMES = places("home=other", "home=owns", "home=rents")
+
+
+@pytest.mark.parametrize("bias", [0, 2**62], ids=["plainly", "behind a huge bias"])
+def test_a_second_key_whose_small_exact_difference_is_a_column(board, bias):
+    weights = FIRST.weights.copy()
+    weights[0, [*HOMES, *places("(bias)")]] += 0, 1, 2, bias
+    second = dataclasses.replace(FIRST, weights=weights)
+    differences = FIRST.encoder.encode(SAMPLE) @ (weights - FIRST.weights)[0] - bias
+    assert list(np.array(["other", "owns", "rents"])[differences]) == list(SAMPLE.home)
+    request = board.request(second, after=board.request(FIRST))
+    assert "share a noise column" in refusal(board, request)
+
+
+def test_a_huge_bias_changes_no_estimate():
+    weights = FIRST.weights.copy()
+    weights[0, places("(bias)")] = 2**63 - 1
+    assert FIRST.encoder.assess(weights, SAMPLE) == FIRST.encoder.assess(FIRST.weights, SAMPLE)
+
+
+def test_huge_weights_that_cancel_are_refused():
+    weights = FIRST.weights.copy()
+    weights[0, HOMES] += 2**62
+    weights[0, places("(bias)")] -= 2**62
+    assert "drown the noise" in FIRST.encoder.assess(weights, SAMPLE).objection
+
+
+def test_columns_that_the_encoder_rounds_away_hide_nothing():
+    encoder, others = FIRST.encoder, places("loan", "age", "years", "used")
+    scales, weights = encoder._scales.copy(), FIRST.weights.copy()
+    scales[others] /= 2**16
+    weights[0, others] *= 2**16
+    weights[0, HOMES] = 0
+    weights[0, places("age (missing)")] = 0
+    coarse = pfe.loads(pfe.dumps(dataclasses.replace(encoder, _scales=scales)))
+    assert abs(np.corrcoef(coarse.encode(SAMPLE) @ weights[0], SAMPLE.income)[0, 1]) > 0.999
+    assert "of the column 'income' unknown" in coarse.assess(weights, SAMPLE).objection
+
+
+def test_weights_that_single_out_the_categories_that_the_encoder_ignores():
+    layout = FIRST.encoder._layout
+    inputs = *layout.inputs[:-1], dataclasses.replace(layout.inputs[-1], others="ignore")
+    encoder = dataclasses.replace(FIRST.encoder, _layout=dataclasses.replace(layout, inputs=inputs))
+    weights = FIRST.weights.copy()
+    assert encoder.assess(weights, SAMPLE).objection is None
+    weights[0, HOMES] += 2**40
+    assert "single out values of the column 'home'" in encoder.assess(weights, SAMPLE).objection
 
 
 @pytest.fixture(scope="module")
@@ -243,3 +296,13 @@ def test_weights_whose_remainder_is_one_column(counts, column, period):
     found = encoder.assess(weights, x)
     assert not found.disclosure.is_too_much
     assert f"remainder gives away column {column}" in found.objection
+
+
+def test_a_remainder_is_found_though_the_encoder_rounds_whole_numbers_unevenly(counts):
+    x, model = counts
+    scales = np.random.default_rng(2).uniform(60, 120, 40)
+    encoder, weights = dataclasses.replace(model.encoder, _scales=scales), model.weights.copy()
+    widths = 8 * np.random.default_rng(1).choice([-2, -1, 1, 2], 40)
+    widths[0] += 3
+    weights[0, :40] = np.rint(widths * 2**encoder._noise.bits / scales)
+    assert "remainder gives away column 0" in encoder.assess(weights, x).objection

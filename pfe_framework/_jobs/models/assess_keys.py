@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 # a regression's at the default tolerance. The estimate's 2,000 rows then lie too far apart to show
 # what the low digits give away.
 _MOST_WIDTHS = 2.0**11
+# The same for the sizes of a score's terms, added up. If larger ones cancel, the errors of floating
+# point could pass for noise.
+_MOST_FOR_TERMS = 2.0**36
 
 
 class Assessment(NamedTuple):
@@ -51,17 +54,21 @@ def _take_sample(encoder: "Encoder", given: Any) -> ModelSample:
     return sample
 
 
-def _independent_scores(on_data: Integers, columns: Integers, bits: int) -> tuple[Reals, Reals]:
-    """Returns weights whose scores have independent noise, and the width of each one's noise.
-
-    A key whose noise column an earlier key has stands for their difference, which is exact.
-    """
-    _, firsts, groups = np.unique(columns, return_index=True, return_inverse=True)
-    leaders = firsts[groups]
-    is_first = leaders == np.arange(len(columns))
-    weights = on_data.astype(np.float64)  # a difference may not fit int64
-    differences = weights - weights[leaders]
-    return np.where(is_first[:, None], weights, differences), np.where(is_first, 2.0**bits, 1)
+def _misused_noise(encoder: "Encoder", weights: Integers) -> str | None:
+    """Returns why some score, or a difference of two, lacks noise of its own."""
+    if not encoder._noise.columns:
+        return "the encoder adds no noise, so the scores are exact"
+    # Any other owner's noise is independent of the first's, and can only hide more.
+    on_noise = weights[:, encoder._noise_places[0]]
+    if not np.isin(on_noise, (0, 1)).all() or (on_noise.sum(axis=1) != 1).any():
+        return "a key lacks the weight 1 on exactly one noise column, so its noise hides little"
+    if on_noise.sum(axis=0).max(initial=0) > 1:
+        return (
+            "two of the keys share a noise column, and so show the exact difference of their "
+            "scores. Each model must be made with after= the one before it, even if that one's "
+            "request was never completed"
+        )
+    return None
 
 
 def _unseen_input(encoder: "Encoder", work: Estimate, weights: Reals) -> str | None:
@@ -76,6 +83,9 @@ def _unseen_input(encoder: "Encoder", work: Estimate, weights: Reals) -> str | N
     deviations = (limits.high - limits.low) * encoder._scales / DEVIATIONS_IN_A_RANGE
     own = weights[:, unseen]
     moves = np.where(layout.is_flag[unseen], (own - usual[:, inputs]) / 2, own * deviations[unseen])
+    # A category that the encoder ignores sets no flag, and so takes away what is usual.
+    ignoring = np.flatnonzero([one.others == "ignore" for one in layout.inputs])
+    moves, inputs = np.hstack([moves, usual[:, ignoring] / 2]), np.append(inputs, ignoring)
 
     # In widths of the noise, whose own variance is then 1/12.
     scores, moves = work.scores / work.widths, moves / work.widths[:, None]
@@ -86,16 +96,9 @@ def _unseen_input(encoder: "Encoder", work: Estimate, weights: Reals) -> str | N
 
 
 def _objection(encoder: "Encoder", work: Estimate, found: Disclosure, weights: Reals) -> str | None:
-    is_exact = work.widths == 1
     deviations = np.maximum(work.scores.std(axis=0), (work.encoded @ weights.T).std(axis=0))
-    is_drowned = deviations > _MOST_WIDTHS * work.widths
-    if is_exact.any() and (is_drowned[is_exact].any() or found.is_too_much):
-        return (
-            "two of the keys share a noise column, and so show the exact difference of their "
-            "scores. Each model must be made with after= the one before it, even if that one's "
-            "request was never completed"
-        )
-    if is_drowned.any():
+    terms = np.abs(weights) @ np.abs(work.encoded).max(axis=0)
+    if (np.maximum(deviations / _MOST_WIDTHS, terms / _MOST_FOR_TERMS) > work.widths).any():
         return "the weights are so large that they drown the noise. A larger tolerance would do"
     if found.is_too_much:
         remedy = "No tolerance helps, unless the sample has too few different rows"
@@ -115,16 +118,13 @@ def assess(encoder: "Encoder", keys: Any, given: Any, new: int) -> Assessment:
     if whole_number(new, "new") > len(weights):
         raise ShapeError(f"new is {new}, but there are weights for {len(weights)} keys")
     sample = _take_sample(encoder, given)
-    if not encoder._noise.columns:
-        return Assessment("the encoder adds no noise, so the scores are exact", None, sample.count)
-    # Any other owner's noise is independent of the first's, and can only hide more.
-    on_noise = weights[:, encoder._noise_places[0]]
-    if not np.isin(on_noise, (0, 1)).all() or (on_noise.sum(axis=1) != 1).any():
-        problem = "a key lacks the weight 1 on exactly one noise column, so its noise hides little"
+    if problem := _misused_noise(encoder, weights):
         return Assessment(problem, None, sample.count)
-    on_data, columns = weights[:, encoder._data_places], on_noise.argmax(axis=1)
-    independent, widths = _independent_scores(on_data, columns, encoder._noise.bits)
-    parts: list[Any] = np.split(independent, [len(weights) - new])
-    work = Estimate(sample, encoder, [Version(part, 1) for part in parts if len(part)], widths)
+    on_data = weights[:, encoder._data_places].astype(np.float64)
+    on_data[:, -1] = 0  # the bias hides nothing, but a huge one would round the rest away
+    parts: list[Any] = np.split(on_data, [len(weights) - new])
+    versions = [Version(part, 1) for part in parts if len(part)]
+    widths = np.full(len(weights), 2.0**encoder._noise.bits)
+    work = Estimate(sample, encoder, versions, widths, is_rounded=True)
     found = work.at(1)
-    return Assessment(_objection(encoder, work, found, independent), found, sample.count)
+    return Assessment(_objection(encoder, work, found, on_data), found, sample.count)

@@ -130,11 +130,15 @@ def _scores(z: Reals, versions: Sequence[Version]) -> Reals:
 class _Rows:
     """Some rows, and their exact scores under all versions, in integer steps."""
 
-    def __init__(self, reals: Reals, encoder: "Encoder", versions: Sequence[Version]) -> None:
+    def __init__(
+        self, reals: Reals, encoder: "Encoder", versions: Sequence[Version], is_rounded: bool
+    ) -> None:
         self.reals, self._layout = reals, encoder._layout
         self.known = ~np.isnan(reals)
         self.values = reals if self.known.all() else np.where(self.known, reals, 0)
         self.z = encoder._scaled(reals)
+        if is_rounded:
+            np.rint(self.z, out=self.z)
         self.scores = _scores(self.z, versions)
 
     def spread_left(self, scores: Reals, widths: Reals) -> Reals:
@@ -192,10 +196,20 @@ def _bits_shown(scores: Reals, widths: Reals) -> float:
 
 
 class Estimate:
-    """What the scores of some versions show together, if each has noise of its own width."""
+    """What the scores of some versions show together, if each has noise of its own width.
+
+    `is_rounded` scores the very integers that are encrypted. Another party's encoder needs that: it
+    could round a column away, which would then only seem to hide the others.
+    """
 
     def __init__(
-        self, sample: ModelSample, encoder: "Encoder", versions: Sequence[Version], widths: Reals
+        self,
+        sample: ModelSample,
+        encoder: "Encoder",
+        versions: Sequence[Version],
+        widths: Reals,
+        *,
+        is_rounded: bool = False,
     ) -> None:
         self._encoder, self._versions, self.widths = encoder, versions, widths
         layout = encoder._layout
@@ -214,13 +228,17 @@ class Estimate:
         self._entropies = np.array(list(map(_input_entropy, self._columns)))
         # A column that no score depends on hides nothing about the others.
         self._used = _has_weight(encoder, versions)
-        self._apart = _Rows(np.ascontiguousarray(apart), encoder, versions)
-        whole = _Rows(real, encoder, versions)
+        self._apart = _Rows(np.ascontiguousarray(apart), encoder, versions, is_rounded)
+        whole = _Rows(real, encoder, versions, is_rounded)
         self.encoded, self.scores = whole.z, self._apart.scores
         """The sample's rows; and the scores of rows whose columns are drawn apart from them."""
-        self._tables = [self._apart]
+        self._real, self._tables = real, [self._apart]
         if len(real) >= _ROWS_PER_SCORE * keys:  # columns that go together give each other away
             self._tables.append(whole)
+
+    def unrounded(self, stride: int) -> Reals:
+        """Returns one in so many of the rows of `encoded`, before any rounding."""
+        return self._encoder._scaled(self._real[::stride])
 
     def _part_of(self, inputs: Integers) -> Reals:
         """Returns numbers that vary as the scores do if only these inputs vary."""

@@ -73,8 +73,9 @@ def _best_frequency(layout: RowLayout, moves: Reals, variances: Reals) -> float 
 def shown_by_remainder(layout: RowLayout, work: Estimate, weights: Reals) -> Input | None:
     """Returns an input that the remainder of any one score gives away."""
     z = work.encoded[:, :-1]
-    steps = np.where(layout.is_flag, 1, _steps(z[:: len(z) // _ROWS_FOR_STEPS + 1]))
-    variances = z.var(axis=0) / np.where(steps > 0, steps, 1) ** 2
+    some = work.unrounded(len(z) // _ROWS_FOR_STEPS + 1)[:, :-1]  # rounding makes gaps uneven
+    steps = np.where(layout.is_flag, 1, _steps(some).clip(1))
+    variances = z.var(axis=0) / steps**2
     moves = _from_usual(layout, z, weights[:, :-1]) * steps / work.widths[:, None]
     noise = np.random.default_rng(0).uniform(-0.5, 0.5, len(work.scores))
     for own, scores in zip(moves, (work.scores / work.widths).T, strict=True):
