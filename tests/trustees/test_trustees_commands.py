@@ -126,6 +126,22 @@ def test_approve_shows_raw_weights_and_warns_even_when_quiet(raw):
     assert raw(line, "-q").err.startswith("warning: the request has raw weights")
 
 
+def test_approve_shows_the_weights_of_what_only_claims_to_be_a_model(asked):
+    pfe.save(
+        pfe.scheme("trustees").request(pfe.load("committee.pfe"), with_weights(FIRST, times=1000)),
+        "hostile.pfe",
+    )
+    said = asked(APPROVE.replace("request.pfe", "hostile.pfe") + " --allow-disclosure --yes").err
+    assert f"has the weights: 'income' * {FIRST.weights[0, 0] * 1000}," in said
+
+
+def test_the_analyst_and_the_trustee_see_one_hash_of_the_request(asked):
+    made = asked("trustees request committee.pfe model.pfe -o request.pfe --force").err
+    (shown,) = re.findall(r"Request: ([0-9a-f]{40})\n", made)
+    assert shown in asked(f"{APPROVE} --yes").err
+    assert shown in asked("inspect approval-ann.pfe").out
+
+
 def test_approve_says_what_the_key_opens_and_asks(asked, monkeypatch):
     shown = asked(APPROVE, **typing(monkeypatch, b"yes\n")).err
     assert "'ann' (you), 'bo' and 'cy'; any 2 can approve" in shown

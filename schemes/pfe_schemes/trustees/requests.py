@@ -17,6 +17,11 @@ from .files import TrusteesObject, label
 from .ledger import Record
 
 
+def shown_hash(tag: bytes) -> str:
+    """Returns enough of a request's hash for people to tell it from any that another could make."""
+    return tag.hex()[:40]
+
+
 class Review(NamedTuple):
     """What a trustee has found out about a request, by its own means."""
 

@@ -19,7 +19,7 @@ from .committee import Committee, Share, spoken
 from .deals import Deal
 from .files import CURVE, REVISION, TrusteesObject
 from .key_requests import KeyRequest
-from .requests import Request, Review
+from .requests import Request, Review, shown_hash
 from .wording import charter_facts
 
 Own = TypeVar("Own", bound=TrusteesObject)
@@ -397,7 +397,7 @@ class TrusteesScheme(pfe.Scheme):
         if "committee" in header:
             yield "fingerprint", spoken(header.raw("committee"))
         if "request" in header:
-            yield "request", header.raw("request").hex()[:16]
+            yield "request", shown_hash(header.raw("request"))
         yield from plugin.show_fields(header, ("keys", "earlier"))
 
     def describe_content(self, reader: Reader) -> Iterator[tuple[str, str]]:

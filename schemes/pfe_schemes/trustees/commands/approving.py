@@ -35,6 +35,7 @@ from ..cards import Secret
 from ..committee import Committee
 from ..judging import column_labels
 from ..key_requests import KeyRequest
+from ..requests import shown_hash
 from ..scheme import TrusteesScheme
 from .common import committee_lines, load, print_lines, trustees
 
@@ -50,6 +51,11 @@ Sample = Annotated[
         "reading a table apply to this file.",
     ),
 ]
+
+
+def _request_lines(request: KeyRequest, you: str | None = None) -> Iterator[str]:
+    yield from committee_lines(request.committee, you)
+    yield f"Request: {shown_hash(request._tag)}"
 
 
 def _first_request(
@@ -116,7 +122,7 @@ def request(
         made = made._after(earlier)
     save(made, output, force=force)
     keys, before = counted(len(made.weights), "key"), counted(len(made.earlier), "earlier key")
-    notes([*committee_lines(found), f"The request is for {keys}, after {before}."], quiet)
+    notes([*_request_lines(made), f"The request is for {keys}, after {before}."], quiet)
     if refused:
         note(f"warning: by default, trustees refuse {refused}")
 
@@ -154,7 +160,7 @@ def read(
     table = _sample(asked, sample, options, quiet)
     with naming(sample or request):
         review = asked._review(table)
-    print_lines([*committee_lines(asked.committee), *_weight_lines(asked), *review.account()])
+    print_lines([*_request_lines(asked), *_weight_lines(asked), *review.account()])
 
 
 @partial(reads_table, takes_scale=False)
@@ -191,8 +197,8 @@ def approve(
     table = _sample(asked, sample, options, quiet)
     with naming(request, sort=pfe.PolicyError), naming(sample or request, sort=pfe.MismatchError):
         review = tr._review(own, asked, table, allow_disclosure)
-    weights = () if asked._is_model and own.committee.encoder else _weight_lines(asked)
-    lines = [*committee_lines(own.committee, own.name), *weights, *review.account()]
+    weights = _weight_lines(asked) if review.objection else ()
+    lines = [*_request_lines(asked, own.name), *weights, *review.account()]
     notes(lines, quiet and yes)
     if not yes:
         confirm("Do you approve this request?", "if you approve this request, pass --yes")
