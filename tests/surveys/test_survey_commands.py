@@ -256,6 +256,27 @@ def test_status_tells_of_a_late_answer_and_of_two_sets(cli, approved):
     assert "each trustee approves only one set" in said
 
 
+def test_status_names_the_file_that_a_request_does_not_count(cli, approved):
+    save(**{"answers/other": approved.survey.answer(staff(9), name="Cato")})
+    assert "Not counted: answers/other.pfe\n" in status(cli)
+
+
+@pytest.mark.parametrize(
+    ("count", "message"),
+    [
+        (1, "Still owed: an approval from 3 of 'bo', 'cy' and 'di'."),
+        (2, "It cannot be finished: 'ann' and 'bo' approved other answers."),
+    ],
+)
+def test_status_asks_no_trustee_to_approve_a_second_set(cli, this, count, message):
+    late = this.survey.request([*this.answers, this.survey.answer(staff(3), name="Dune")])
+    save(first=this.first, late=late)
+    save(**{f"first-{one.name}": one for one in this.first_approvals[:count]})
+    said = status(cli)
+    assert message in said
+    assert "share-ann.pfe late.pfe" not in said
+
+
 def test_status_tells_of_answers_without_their_survey(cli, this):
     Path("survey.pfe").unlink()
     assert "for a survey that is not here: answers/Acme.pfe" in status(cli)

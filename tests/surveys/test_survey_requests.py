@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from pay_surveys import Round, board, finished, staff
+from pay_surveys import NAMES, Round, board, finished, staff, survey_of, toml
 
 import pfe_framework as pfe
 from pfe_schemes.trustees.approvals import Approval, Tally, interpolate
@@ -100,6 +100,21 @@ def test_a_second_set_of_answers_is_refused(case):
         this.tr.approve(this.shares[0], again, answers, allow_disclosure=True)
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(lambda text: toml(names=[*NAMES, "Ember"], round=text), id="one more invited"),
+        pytest.param(lambda text: toml(round=text.upper()), id="the round in capitals"),
+    ],
+)
+def test_another_version_of_an_approved_survey_is_refused(change):
+    this, again = Round(), Round(list(map(staff, range(4))))
+    again.survey = survey_of(change(this.survey.round))
+    this.approve(this.first)
+    with pytest.raises(pfe.PolicyError, match="another version of this survey"):
+        again.approve(again.first)
+
+
 def test_a_trustee_who_saw_only_the_second_request_refuses_another_set():
     this = Round()
     this.approve(this.second, 3)
@@ -138,6 +153,35 @@ def test_a_trustee_is_told_of_further_answers_which_do_not_hold_it_up(case, warn
     assert warning in this.tr.check(
         this.shares[0], this.second, this.answers + other_sets(this)[case]
     )
+
+
+def with_receipts(this, answers):
+    """What a trustee says who has these answers' receipts, and only the files that are listed."""
+    lines = "\n".join(f"{answer.name}: {answer.receipt}" for answer in answers)
+    inbox = this.survey.collect(this.answers, receipts=lines)
+    return this.tr.check(this.shares[0], this.first, inbox)
+
+
+def test_a_trustee_is_told_of_a_receipt_whose_answer_the_analyst_holds_back():
+    this = Round()
+    said = with_receipts(this, other_sets(this)["late"])
+    assert "warning: the request leaves out the answer that you have from 'Dune'" in said
+
+
+def test_a_trustee_is_told_of_a_receipt_that_replaces_another():
+    this = Round()
+    said = with_receipts(this, [other_sets(this)["corrected"][2], *this.answers])
+    assert f"several answers from 'Cato'; check that {this.answers[2].receipt}" in said
+
+
+def test_a_receipt_that_came_twice_is_no_cause_for_a_warning():
+    this = Round()
+    assert "warning" not in with_receipts(this, this.answers * 2)
+
+
+def test_only_its_owner_can_read_the_request_that_shows_the_sizes(tmp_path):
+    pfe.save(finished().second, tmp_path / "second.pfe")
+    assert (tmp_path / "second.pfe").stat().st_mode & 0o077 == 0
 
 
 def test_a_trustee_is_warned_of_a_low_min_rows():

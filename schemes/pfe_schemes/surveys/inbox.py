@@ -36,18 +36,18 @@ def _digits(receipt: object, where: str) -> str:
     return digits
 
 
-def read_receipts(survey: "Survey", given: object) -> dict[str, str]:
-    """Returns each contributor's digits. A later line corrects an earlier one."""
+def read_receipts(survey: "Survey", given: object) -> dict[str, list[str]]:
+    """Returns the digits of each contributor's lines, of which the last one counts."""
     if isinstance(given, Mapping):
         given = "\n".join(f"{name}: {receipt}" for name, receipt in given.items())
     if not isinstance(given, str):
         raise pfe.InputError('receipts are a dict, or text with lines such as "Acme: 3f2a1 …"')
-    receipts = {}
+    receipts: dict[str, list[str]] = {}
     for number, line in enumerate(given.removeprefix("\ufeff").splitlines(), 1):
         if line.strip():
             name, _, receipt = unicodedata.normalize("NFC", line).rpartition(":")
             digits = _digits(receipt, f"line {number} of the receipts")
-            receipts[survey._invited(name)] = digits
+            receipts.setdefault(survey._invited(name), []).append(digits)
     return receipts
 
 
@@ -163,7 +163,15 @@ class Inbox:
     def _has_receipt(self, copy: Copy) -> bool:
         if self._receipts is None:
             return True
-        return self._receipts.get(copy.name) == copy.hash.hex()[:RECEIPT_DIGITS]
+        return self._receipts.get(copy.name, [])[-1:] == [copy.hash.hex()[:RECEIPT_DIGITS]]
+
+    def _heard(self) -> dict[str, int]:
+        """Returns how many different answers came from each contributor.
+
+        With receipts, the files may be the analyst's choice, so they say nothing of that.
+        """
+        sent = self._copies if self._receipts is None else self._receipts
+        return {name: len(set(sent[name])) for name in sorted(sent)}
 
     def _all(self) -> Iterator[Copy]:
         return (copy for name in self.names for copy in self._copies[name].values())

@@ -23,7 +23,7 @@ from .answers import receipt_of
 from .files import SurveyObject, label
 from .inbox import Inbox
 from .openings import Opening
-from .questions import COUNT, FIRST_SUM, FLAG
+from .questions import COUNT, FIRST_SUM, FLAG, plain
 from .totals import Size, find_sizes
 from .wording import group_names, rule, some_of, survey_lines
 
@@ -40,7 +40,10 @@ class Watched(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SurveyRequest(SurveyObject, Request):
-    """What the analyst asks the trustees to open of a survey. All of it is public."""
+    """What the analyst asks the trustees to open of a survey.
+
+    The second request carries approvals of the first, so whoever has it can read the groups' sizes.
+    """
 
     survey: "Survey"
     """The survey."""
@@ -53,6 +56,7 @@ class SurveyRequest(SurveyObject, Request):
     _approvals: tuple[Approval, ...] = ()
     """In the second request, enough approvals of the first."""
     kind, purpose = "request", "sums"
+    secret = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -160,13 +164,15 @@ class SurveyRequest(SurveyObject, Request):
             yield f"Closed: {some_of([names[group] for group in closed])}"
 
     def _differences(self, inbox: Inbox) -> Iterator[str]:
-        if late := [name for name in inbox.names if name not in self._hashes]:
+        heard = inbox._heard()
+        if late := [name for name in heard if name not in self._hashes]:
             yield f"warning: the request leaves out the answer that you have from {some_of(late)}"
-        if twice := [name for name in self._hashes if len(inbox._copies[name]) > 1]:
-            yield (
-                f"warning: you have several answers from {some_of(twice)}; check that the "
-                "request's receipt is that of the correction"
-            )
+        for name, receipt in self.receipts.items():
+            if heard[name] > 1:
+                yield (
+                    f"warning: you have several answers from {quoted(name)}; check that {receipt}, "
+                    "which the request lists, is the last one, and came from that contributor"
+                )
 
     @override
     def _review(self, evidence: Any) -> Review:
@@ -192,18 +198,29 @@ class SurveyRequest(SurveyObject, Request):
     def _topic(self) -> str:
         return f"survey {self.survey._id.hex()}"
 
+    @property
+    def _round_topic(self) -> str:
+        """Contributors take a second answer under one title and round for a harmless correction."""
+        return f"round {digest(plain(self.survey.title), plain(self.survey.round)).hex()}"
+
     @override
     def _check_record(self, record: Record) -> None:
         if set(record.read(self._topic)) - {self._set}:
-            raise pfe.PolicyError(
-                f"{quoted(record.name)} has approved another set of answers for this survey, and "
-                "the difference between two results could show one contributor's totals. Go on "
-                "with that set, or start a survey with a new round"
-            )
+            other = "another set of answers for this survey"
+        elif set(record.read(self._round_topic)) - {self.survey._id}:
+            other = "another version of this survey, with the same title and round"
+        else:
+            return
+        raise pfe.PolicyError(
+            f"{quoted(record.name)} has approved {other}, and the difference between two results "
+            "could show one contributor's totals. Go on with that one. A new round is no safer, "
+            "if it asks for the same data again"
+        )
 
     @override
     def _add_to(self, record: Record) -> None:
         record.add(self._topic, [self._set])
+        record.add(self._round_topic, [self.survey._id])
 
     @override
     def __repr__(self) -> str:

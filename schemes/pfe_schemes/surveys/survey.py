@@ -215,7 +215,7 @@ class Survey(SurveyObject):
             progress: True for a progress bar, or a function of (done, total).
 
         Returns:
-            A public request, to send to the trustees. It has `survey`, `step` and `receipts`.
+            A request, to send to the trustees. It has `survey`, `step` and `receipts`.
 
         Raises:
             MismatchError: An answer is forged, or is for another survey, or a contributor has two.

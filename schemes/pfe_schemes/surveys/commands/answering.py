@@ -135,7 +135,8 @@ def receipts(
 ) -> None:
     """Anyone: check answers, and print their receipts.
 
-    The lines are those that --receipts takes.
+    The lines are those that --receipts takes. For a trustee they prove nothing if the answers came
+    from the analyst.
     """
     inbox = load(survey, Survey.kind, backend, threads).collect(answers)
     copies = inbox._one_each()

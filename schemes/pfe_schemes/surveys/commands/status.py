@@ -85,8 +85,22 @@ def _free_name(beside: Path | None, stem: str) -> str:
     return _words([next(path for path in paths if not path.exists())])
 
 
+def _approvals(found: SurveyFolders, request: SurveyRequest) -> dict[Path, Approval]:
+    return {at: one for at, one in found.of(Approval) if one._request == request._tag}
+
+
+def _bound_elsewhere(found: SurveyFolders, request: SurveyRequest) -> set[str]:
+    """Returns the trustees who have approved other answers for this title and round."""
+    names: set[str] = set()
+    for _, other in found.of(SurveyRequest):
+        is_same_round = other._round_topic == request._round_topic
+        if is_same_round and other.committee == request.committee and other._set != request._set:
+            names |= set(Tally(other, list(_approvals(found, other).values())).approved)
+    return names
+
+
 def _approving(found: SurveyFolders, path: Path, request: SurveyRequest) -> Iterator[str]:
-    approvals = {at: one for at, one in found.of(Approval) if one._request == request._tag}
+    approvals = _approvals(found, request)
     tally = Tally(request, list(approvals.values()), [f"{at}: " for at in approvals])
     tally.unlock()
     committee, approved = request.committee, tally.approved
@@ -101,7 +115,11 @@ def _approving(found: SurveyFolders, path: Path, request: SurveyRequest) -> Iter
         else:
             yield f"    Nothing is owed. The analyst runs: pfe survey report {files}"
         return
-    others = [name for name in committee.charter.names if name not in approved]
+    bound = _bound_elsewhere(found, request) - set(approved)
+    others = [name for name in committee.charter.names if name not in {*approved, *bound}]
+    if len(others) < needed:
+        yield f"    It cannot be finished: {all_of(sorted(bound))} approved other answers."
+        return
     yield f"    Still owed: an approval from {needed} of {all_of(others)}."
     for name in others:
         share = _own_file(found.shares.get((name, committee._id)), "share.pfe")
@@ -121,8 +139,10 @@ def _survey(found: SurveyFolders, survey: Survey, quiet: bool) -> Iterator[str]:
     for path in latest.values():
         yield from _approving(found, path, requests[path])
         listed = requests[path]._hashes
-        if late := [copy.name for copy in inbox._all() if listed.get(copy.name) != copy.hash]:
-            yield f"    It leaves out an answer here, from {all_of([*dict.fromkeys(late)])}."
+        if late := [copy for copy in inbox._all() if listed.get(copy.name) != copy.hash]:
+            names = all_of([*dict.fromkeys(copy.name for copy in late)])
+            yield f"    It leaves out an answer here, from {names}."
+            yield f"    Not counted: {_words(Path(str(copy.source)) for copy in late)}"
             yield "    A trustee who has approved this request will refuse one that differs."
 
 
