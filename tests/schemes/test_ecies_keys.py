@@ -249,6 +249,24 @@ def test_what_will_not_do_is_named(cli, name):
     assert "hidden" not in done.err
 
 
+@pytest.mark.parametrize("form", ["pem", "encrypted.pem", "public.der", "certificate.pem"])
+def test_a_curve_with_explicit_parameters_is_named(cli, monkeypatch, form):
+    monkeypatch.setenv("PFE_PASSPHRASE", WORD)
+    cli("ecies encrypt -o out", FOLDER / f"explicit.{form}", "-", fails="by explicit parameters")
+
+
+@pytest.mark.parametrize("cipher", ["aes256-cbc", "aes256-gcm"])
+def test_an_ssh_key_opens_under_any_mode_of_aes_256(cipher):
+    key = ecies.secret_key(read(f"id_{cipher}"), passphrase=WORD)
+    assert key == ecies.secret_key(read("id_ed25519"))
+
+
+@pytest.mark.parametrize("cipher", ["aes128-ctr", "chacha20-poly1305"])
+def test_another_ssh_cipher_is_named_before_a_passphrase_is_asked_for(cipher):
+    with pytest.raises(pfe.MismatchError, match=f"encrypted with {cipher}.*-Z aes256-ctr"):
+        ecies.secret_key(read(f"id_{cipher}"))
+
+
 def test_and_in_python_or_as_an_argument(cli):
     cli(f"ecies encrypt {ADDRESS} - -o out", fails="an Ethereum address")
     own = s.load_pem_private_key(read("x25519.pem"), None)

@@ -18,6 +18,7 @@ from .refusals import (
     Passphrase,
     UnusableKey,
     public_given,
+    refuse_explicit_curve,
     refuse_other_formats,
     secret_given,
     spellings,
@@ -30,8 +31,19 @@ _SSH_TYPE = rb"(?:sk-)?(?:ssh-(?:ed25519|rsa|dss)|ecdsa-sha2-nistp[0-9]{3})"
 # Also within a line of authorized_keys or known_hosts, but not in one that is a comment.
 _SSH_LINE = re.compile(rb"(?m)^(?!#).*?(" + _SSH_TYPE + rb"[-\w@.]{0,30})[ \t]+(AAAA[\w+/=]+)")
 _SSH_SECRET = re.compile(rb"-----BEGIN OPENSSH PRIVATE KEY-----([^-]*)")
+_SSH_CIPHER = re.compile(rb"(?s)openssh-key-v1\0{4}.([-a-z0-9@.]{1,64})\0")
+_READABLE_SSH_CIPHERS = "aes256-ctr", "aes256-cbc", "aes256-gcm@openssh.com"
 _PKCS8_SECRET = re.compile(rb"(?s)-----BEGIN ENCRYPTED PRIVATE KEY-----(.*?)(?:-----END|\Z)")
 _DAMAGE = ValueError, TypeError, KeyError, InternalError, x509.InvalidVersion
+
+
+@contextlib.contextmanager
+def _trying(*errors: type[Exception]) -> Iterator[None]:
+    """Ignores these errors, but for one which shows that a key was found."""
+    try:
+        yield
+    except errors as error:
+        refuse_explicit_curve(error)
 
 
 @contextlib.contextmanager
@@ -39,17 +51,19 @@ def _parsing(what: str) -> Iterator[None]:
     """Replaces the errors of cryptography, which may quote the key, with our own."""
     try:
         yield
-    except FormatError:  # one of ours, though it is a ValueError too
+    except (FormatError, UnusableKey):  # ours, though each is a ValueError too
         raise
-    except UnsupportedAlgorithm:
+    except UnsupportedAlgorithm as error:
+        refuse_explicit_curve(error)
         raise UnusableKey(f"the {what} uses a curve or a cipher that cannot be read") from None
-    except _DAMAGE:
+    except _DAMAGE as error:
+        refuse_explicit_curve(error)
         raise FormatError(f"the {what} is damaged, or of a kind that cannot be read") from None
 
 
 def _decrypted(load: Callable[..., Any], data: bytes, what: str, passphrase: Passphrase) -> Any:
     for spelling in spellings(passphrase, f"an encrypted {what}"):
-        with _parsing(what), contextlib.suppress(ValueError, TypeError, InvalidTag):
+        with _parsing(what), _trying(ValueError, TypeError, InvalidTag):
             return load(data, spelling)
     raise wrong_passphrase()
 
@@ -118,9 +132,9 @@ def _read_der(data: bytes, secret: bool, passphrase: Passphrase) -> Any:
     """Reads a key from DER, which does not say what it holds, so each kind is tried."""
     public: Any = None
     with _parsing("DER key"):
-        with contextlib.suppress(*_DAMAGE):
+        with _trying(*_DAMAGE):
             public = x509.load_der_x509_certificate(data).public_key()
-        with contextlib.suppress(*_DAMAGE):
+        with _trying(*_DAMAGE):
             public = public or serialization.load_der_public_key(data)
     if public and secret:
         raise public_given("a public key or a certificate")
@@ -144,6 +158,15 @@ def _check_ssh_type(name: bytes) -> None:
         raise wrong_algorithm("an RSA key for SSH" if b"rsa" in name else "a DSA key for SSH")
 
 
+def _check_ssh_cipher(blob: bytes) -> None:
+    found = _SSH_CIPHER.match(blob)
+    if found and (cipher := found[1].decode()) not in _READABLE_SSH_CIPHERS:
+        raise UnusableKey(
+            f"this OpenSSH key is encrypted with {cipher}, which cannot be read here; ssh-keygen "
+            "-p -Z aes256-ctr -f KEY changes its cipher, and keeps the key"
+        )
+
+
 def _read_ssh_secret(data: bytes, body: bytes, passphrase: Passphrase) -> Any:
     """Reads an OpenSSH secret key. A wrong type is refused before any passphrase is needed."""
     load = serialization.load_ssh_private_key
@@ -153,6 +176,7 @@ def _read_ssh_secret(data: bytes, body: bytes, passphrase: Passphrase) -> Any:
     if named := re.search(_SSH_TYPE, blob):
         _check_ssh_type(named[0])
     if named and not blob.startswith(b"openssh-key-v1\0\0\0\0\4none"):
+        _check_ssh_cipher(blob)
         with _parsing(what):
             kdf_limits.check_openssh(blob)
         require("bcrypt", "ecies", "an encrypted OpenSSH key")

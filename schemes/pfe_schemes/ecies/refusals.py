@@ -80,6 +80,16 @@ def refuse_other_formats(data: bytes) -> None:
             raise UnusableKey(message)
 
 
+def refuse_explicit_curve(error: Exception) -> None:
+    """Puts this error of cryptography's in our words. Its class differs between releases."""
+    if "ECDSA keys with explicit parameters" in str(error):
+        raise UnusableKey(
+            "this key gives its curve by explicit parameters, and not by name; convert it with "
+            "openssl ec -param_enc named_curve -in KEY -out NEW. For a public key add -pubin, and "
+            "from a certificate first take the key, with openssl x509 -pubkey -noout"
+        ) from None
+
+
 def spellings(passphrase: Passphrase, what: str) -> list[bytes]:
     """Returns a passphrase's bytes in each form to try, since tools differ on letters like ä."""
     if passphrase is None:

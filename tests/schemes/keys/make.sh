@@ -29,9 +29,18 @@ openssl req -new -key secp256k1.pem -subj /CN=Reader -out secp256k1.request.pem
 openssl pkcs12 -export -inkey secp256k1.pem -in secp256k1.certificate.pem -passout env:WORD \
   -out secp256k1.p12
 
+openssl ec -in secp256k1.pem -param_enc explicit -out explicit.pem
+openssl ec -in explicit.pem -pubout -outform DER -out explicit.public.der
+openssl pkcs8 -topk8 -in explicit.pem -passout env:WORD -out explicit.encrypted.pem
+openssl req -x509 -key explicit.pem -subj /CN=Reader -out explicit.certificate.pem
+
 ssh-keygen -q -t ed25519 -N "" -C "café" -f id_ed25519
 cp id_ed25519 id_ed25519_encrypted
 ssh-keygen -q -p -a 2 -N "$WORD" -f id_ed25519_encrypted
+for cipher in aes256-cbc aes256-gcm@openssh.com aes128-ctr chacha20-poly1305@openssh.com; do
+  cp id_ed25519 "id_${cipher%@*}"
+  ssh-keygen -q -p -a 2 -Z $cipher -N "$WORD" -f "id_${cipher%@*}"
+done
 ssh-keygen -q -t ecdsa -a 2 -N "$WORD" -C "" -f id_ecdsa
 ssh-keygen -q -s id_ed25519 -I reader id_ed25519.pub
 
