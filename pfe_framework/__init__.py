@@ -21,8 +21,8 @@ These environment variables are read:
 - `PFE_LEDGER`: the file that records what has been encrypted, approved and issued.
 - `PFE_PASSPHRASE`: the passphrase for the `pfe` command.
 - `PFE_CUDA_DEVICE`: the number of the GPU to use.
-- `PFE_BLST_SOURCE`, `PFE_CUDA` and `PFE_CUDA_ARCHITECTURES`: options of the build, which are read
-  only when the package is installed.
+- `PFE_BLST_SOURCE`, `PFE_TARGET`, `PFE_CUDA` and `PFE_CUDA_ARCHITECTURES`: options of the build,
+  which are read only when the package is installed.
 """
 
 import importlib

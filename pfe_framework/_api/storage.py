@@ -9,6 +9,7 @@ from .._core.errors import InputError, MismatchError
 from .._core.groups.arrays import Array
 from .._core.progress import Progress
 from .._core.storage.atomic import File, reading, writing
+from .._core.storage.descriptors import can_seek
 from .._core.storage.segments import Passphrase, Reader, end_of_first
 from .._core.stored import Stored, scheme_of, to_bytes, write
 from .._declared.arrays import StoredArray
@@ -30,7 +31,7 @@ def _storable(obj: object) -> Stored:
 @contextlib.contextmanager
 def open_reader(path: File, passphrase: Passphrase) -> Iterator[Reader]:
     """Opens a file. A seekable stream is read from where it stands, and may hold more objects."""
-    if hasattr(path, "seekable") and not isinstance(path, io.TextIOBase) and path.seekable():
+    if hasattr(path, "seekable") and not isinstance(path, io.TextIOBase) and can_seek(path):
         stream = cast(BinaryIO, path)
         yield Reader(stream, passphrase, end=end_of_first(stream))
         return

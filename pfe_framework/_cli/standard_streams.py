@@ -68,7 +68,9 @@ def standard_streams() -> Iterator[None]:
     _reserve_closed_descriptors()
     sys.stdin = sys.stdin or _text(_Closed("standard input"))
     sys.stdout = sys.stdout or _text(_Closed("standard output"))
-    if sys.stderr is None or sys.stderr is sys.__stderr__:
+    # A Windows console takes only Python's own stream, and would garble UTF-8 from any other.
+    is_console = sys.platform == "win32" and os.isatty(2)
+    if sys.stderr is None or (sys.stderr is sys.__stderr__ and not is_console):
         sys.stderr = _text(_Notes(2, "w", closefd=False), getattr(sys.stderr, "encoding", None))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names that the locale cannot show

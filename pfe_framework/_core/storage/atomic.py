@@ -11,9 +11,10 @@ from typing import BinaryIO, NamedTuple, cast
 
 from ..errors import InputError
 from .changed_input import unchanged
-from .descriptors import is_stream, make_private, open_stream
+from .descriptors import can_seek, is_stream, open_stream
 from .drafts import Draft, Guard, blaming, keep_any, publish
 from .irreplaceable import keep_irreplaceable
+from .private_files import make_private
 from .spool import open_spool
 
 PathLike = str | os.PathLike[str]
@@ -37,7 +38,7 @@ class GuardedPath(os.PathLike[str]):
 
 
 class Destination(NamedTuple):
-    """One output. A secret one has mode 0600."""
+    """One output. Only its owner can read a secret one."""
 
     where: File
     secret: bool = False
@@ -129,11 +130,11 @@ def writing(
 @contextlib.contextmanager
 def seekable(source: BinaryIO) -> Iterator[BinaryIO]:
     """Gives the file itself, or an encrypted copy of a pipe or of the rest of a part-read file."""
-    if source.seekable() and not source.tell():
+    if can_seek(source) and not source.tell():
         yield source
         return
     with open_spool() as spool:
-        with unchanged(source) if source.seekable() else contextlib.nullcontext():
+        with unchanged(source) if can_seek(source) else contextlib.nullcontext():
             shutil.copyfileobj(source, spool)
         spool.seek(0)
         yield spool

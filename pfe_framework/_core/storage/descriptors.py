@@ -1,6 +1,5 @@
 """Open files, and paths such as /dev/stdout that stand for them."""
 
-import contextlib
 import errno
 import io
 import os
@@ -77,9 +76,7 @@ def remaining_bytes(file: BinaryIO) -> int:
     return file.seek(0, os.SEEK_END) - file.seek(start)
 
 
-def make_private(file: IO[Any]) -> None:
-    """Gives mode 0600 to an open file, such as a shell makes for `>`, where that is allowed."""
+def can_seek(file: IO[Any]) -> bool:
+    """Returns whether a file is seekable. On Windows, a pipe says that it is."""
     status = status_of(file)
-    if status and stat.S_ISREG(status.st_mode):
-        with contextlib.suppress(OSError, AttributeError):
-            os.fchmod(file.fileno(), 0o600)
+    return file.seekable() and not (status and stat.S_ISFIFO(status.st_mode))

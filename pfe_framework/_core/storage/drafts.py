@@ -4,9 +4,12 @@ import contextlib
 import errno
 import os
 import stat
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+
+from .private_files import NEW_FILE, create_private
 
 Guard = Callable[[str], None]
 """A guard is given the path of a file that is about to be replaced, and raises to keep it."""
@@ -70,13 +73,15 @@ class Draft:
         self._backup = self._hidden.with_suffix(".old")
         self.check()
         mode = 0o600 if secret else 0o666
-        flags = os.O_RDWR | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
         with blaming(path):
-            unnamed = _open_unnamed(self.target.parent, mode)
-            descriptor = os.open(self._hidden, flags, mode) if unnamed is None else unnamed
-        self._is_named = unnamed is None
+            descriptor = _open_unnamed(self.target.parent, mode)
+            self._is_named = descriptor is None
+            if descriptor is None and secret:
+                descriptor = create_private(self._hidden)
+            elif descriptor is None:
+                descriptor = os.open(self._hidden, NEW_FILE, mode)
         self.file = open(descriptor, "r+b")  # noqa: SIM115 - closed by close
-        if not secret and hasattr(os, "fchmod"):
+        if not secret and sys.platform != "win32":
             with contextlib.suppress(OSError):  # there is no old file, or files here have no modes
                 os.fchmod(descriptor, stat.S_IMODE(self.target.stat().st_mode))
 
@@ -157,6 +162,18 @@ def _lock(folder: int, stack: contextlib.ExitStack) -> None:
         time.sleep(0.005)
 
 
+if sys.platform == "win32":
+
+    def _lock_with_file(folder: Path, stack: contextlib.ExitStack) -> None:
+        """As `_lock`, with a file that Windows deletes as it is closed, even after a kill."""
+        deadline = time.monotonic() + _LOCK_PATIENCE
+        while time.monotonic() < deadline:
+            with contextlib.suppress(FileExistsError, PermissionError):  # or it is being deleted
+                stack.callback(os.close, os.open(folder / ".pfe-lock", NEW_FILE | os.O_TEMPORARY))
+                return
+            time.sleep(0.005)
+
+
 def _take_places(drafts: Sequence[Draft]) -> None:
     undoable = drafts if len(drafts) > 1 else ()
     for draft in drafts:
@@ -177,13 +194,18 @@ def publish(drafts: Sequence[Draft]) -> None:
     """Gives each synced draft its path. If one cannot have it, all paths stay as they were."""
     with contextlib.ExitStack() as opened:
         folders = []
+        is_guarded = any(draft.guard for draft in drafts)
         with contextlib.ExitStack() as locks:
             for parent in sorted({draft.target.parent for draft in drafts}):
                 with contextlib.suppress(OSError):  # not every system can open or lock a folder
+                    if sys.platform == "win32":
+                        if is_guarded:
+                            _lock_with_file(parent, locks)
+                        continue
                     folder = os.open(parent, os.O_RDONLY)
                     folders.append(folder)
                     opened.callback(os.close, folder)
-                    if any(draft.guard for draft in drafts):
+                    if is_guarded:
                         _lock(folder, locks)
             _take_places(drafts)
         for folder in folders:

@@ -16,6 +16,7 @@ from pathlib import Path
 
 from ..errors import InputError, PolicyError
 from ..once import once
+from .private_files import FOLDER_MODE, create_private
 from .sqlite_files import Connection, Damage
 
 MEMORY = ":memory:"
@@ -110,9 +111,10 @@ class Ledger:
         assert self.path is not None
         if not self.path.is_absolute():
             raise self._unusable("needs a home folder, and this user has none")
-        self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        self.path.parent.mkdir(FOLDER_MODE, parents=True, exist_ok=True)
         if not self.path.exists():
-            self.path.touch(0o600)
+            with contextlib.suppress(FileExistsError):  # another process was quicker
+                os.close(create_private(Path(os.path.realpath(self.path))))
         if not self.path.is_file():  # a device might take what is written, and forget it
             raise self._unusable("is not a regular file")
         return contextlib.closing(Connection(self.path, str(self.path), _PATIENCE))

@@ -1,11 +1,13 @@
 """A connection to a SQLite file that syncs its commits, waits its turn, and raises plain errors."""
 
 import errno
+import os
 import sqlite3
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 _RETRY = 0.25  # SQLite waits so many seconds at a time, and Ctrl-C is handled in between
 _ERRNOS = {
@@ -28,6 +30,11 @@ class NotADatabase(Damage):
     """The file does not start as a SQLite file does."""
 
 
+def _uri_of(path: Path) -> str:
+    """Quotes all of a path. In `as_uri`, a share's server is a host, which SQLite refuses."""
+    return "file:" + quote(os.fsencode(path), safe="")
+
+
 def _primary_code(error: Exception) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
 
@@ -45,7 +52,7 @@ class Connection:
     ) -> None:
         self._name, self._patience = name, patience
         mode = "immutable=1" if immutable else "mode=rw"
-        uri = ":memory:" if path is None else f"{path.as_uri()}?{mode}"
+        uri = ":memory:" if path is None else f"{_uri_of(path)}?{mode}"
         try:
             self._sqlite = sqlite3.connect(
                 uri, timeout=_RETRY, isolation_level=None, check_same_thread=False, uri=True

@@ -30,7 +30,7 @@ def _header_before_change(journal: Path) -> bytes | None:
             start = file.read(_HEADER_BYTES)
             file.seek(int.from_bytes(start[_SECTOR_SIZE]))
             page, header = file.read(len(_FIRST_PAGE)), file.read(_HEADER_BYTES)
-    except FileNotFoundError:
+    except (FileNotFoundError, PermissionError):  # which Windows says of one that is being deleted
         return None
     return header if start.startswith(_JOURNAL_MAGIC) and page == _FIRST_PAGE else None
 
