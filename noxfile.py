@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import sys
 import time
+import zipfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -27,6 +28,12 @@ CLANG = {"CC": "clang", "CXX": "clang++"}
 NATIVE_BACKENDS = "--backend=blst", "--backend=portable"
 UNITY = "-Ccmake.define.CMAKE_UNITY_BUILD=ON"  # one file for each backend takes half the time
 WITHOUT_PYMCL = 3, 13  # from this Python on; coincurve ends one later
+MACH_O_FOR_ARM = bytes.fromhex("cffaedfe0c000001")
+FOR_ZIG = "cmake", "ninja", *PROJECT["tool"]["scikit-build"]["overrides"][1]["build"]["requires"]
+UNDER_WINE = (
+    *("windows", "backends/test_lane_kernels.py", "backends/test_subgroup_sums.py"),
+    *("storage/test_format_1.py", "storage/test_release_2.py", "storage/test_release_3.py"),
+)
 BUILDS = ROOT / ".nox" / "builds"
 nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.download_python = "never"
@@ -37,15 +44,23 @@ nox.options.sessions = ["usual"]
 QUICK = "quick_tests", "quick_conformance", "types", "lint"
 OF_PYTHON = (
     *("tests", "lowest", "py_ecc", "newest", "free_threaded", "plugins", "blst", "wheel"),
-    *("web", "portable", "types", "tlock", "docs", "lint"),
+    *("web", "portable", "types", "tlock", "docs", "lint", "workflow"),
 )
 # These sessions build the native code again. Each has the paths that it checks, beside `backends`.
 OF_NATIVE_CODE = {
     "cuda": ("tests/gpu", "tests/test_shared_kernels.py", "pfe_framework/_core/groups"),
+    "windows": (
+        *("pfe_framework", "schemes", "conformance", "README.md", "tests/conftest.py"),
+        *("tests/wine.py", "tests/windows", "tests/run_examples.py", "tests/storage"),
+        *("tests/format-1", "tests/release-2", "tests/release-3", "tests/backends"),
+        *("tests/lanes.py", "pyproject.toml"),
+    ),
     "sanitize": ("tests/backends", "tests/test_shared_kernels.py", "tests/lanes.py"),
     "native": ("tests/native", "tests/lanes.py"),
     "arm": ("tests/arm.py",),
     "clang": ("tests/backends", "tests/lanes.py"),
+    "macos": ("pyproject.toml",),
+    "old_gcc": ("conformance/pfe_conformance/known_answers.json",),
 }
 PASSED = ROOT / ".ci" / "passed.json"
 """For each of those, the digest of its paths when it last passed."""
@@ -97,11 +112,10 @@ def built_wheel() -> str:
 
 def install(session: nox.Session, *others: str) -> None:
     """Installs the wheel, and leaves the checkout, whose sources would shadow it."""
-    if os.environ.get("PFE_TEST_INSTALLED"):  # cibuildwheel has installed the wheel to test
-        return
-    built = built_wheel()
-    session.install(built, *others)
-    session.install("--force-reinstall", "--no-deps", built)
+    if not os.environ.get("PFE_TEST_INSTALLED"):  # as it is by cibuildwheel
+        built = built_wheel()
+        session.install(built, *others)
+        session.install("--force-reinstall", "--no-deps", built)
     enter_empty_folder(session)
 
 
@@ -136,7 +150,8 @@ def digest_for(name: str) -> str:
     state = hashlib.sha256()
     for top in ("noxfile.py", "backends", *OF_NATIVE_CODE[name]):
         for path in sorted([ROOT / top, *(ROOT / top).rglob("*")]):
-            if path.is_file() and path.suffix not in (".pyc", ".so", ".md"):
+            is_named = path == ROOT / top
+            if path.is_file() and (is_named or path.suffix not in (".pyc", ".so", ".md")):
                 state.update(f"{path.relative_to(ROOT).as_posix()}\0".encode())
                 state.update(hashlib.sha256(path.read_bytes()).digest())
     return state.hexdigest()
@@ -203,11 +218,20 @@ def lint(session: nox.Session) -> None:
     session.run("lint-imports", env={"PYTHONPATH": "backends:schemes:conformance"})
 
 
+@nox.session(venv_backend="none")
+def workflow(session: nox.Session) -> None:
+    """actionlint, on the workflow for GitHub."""
+    needs(session, "actionlint")
+    session.run("actionlint", *(ROOT / ".github" / "workflows").glob("*.yml"))
+
+
 @nox.session
 def types(session: nox.Session) -> None:
     """mypy, strict, on the source."""
     session.install(*group("types"), *PROJECT["project"]["dependencies"])
     session.run("mypy")
+    windows = ROOT / "pfe_framework" / "_core" / "storage" / "windows.py"
+    session.run("mypy", "--platform=win32", "--follow-imports=silent", windows)
     session.run("mypy", TESTS / "api" / "typed_calls.py")
 
 
@@ -433,6 +457,59 @@ def arm(session: nox.Session) -> None:
     python = "qemu-aarch64", "-L", root, root / "usr" / "bin" / "python3"
     tests = "-m", "pytest", "-q", "-c", os.devnull, *KNOWN_ANSWERS, *NATIVE_BACKENDS
     session.run(*python, *tests, external=True, env={"PYTHONPATH": str(root / "site")})
+
+
+@nox.session
+def old_gcc(session: nox.Session) -> None:
+    """Builds both native backends with the oldest GCC that we name, and runs the known answers."""
+    needs(session, "gcc-9", "g++-9")
+    install_own_build(session, {"CC": "gcc-9", "CXX": "g++-9"})
+    pytest(session, *KNOWN_ANSWERS, *NATIVE_BACKENDS)
+
+
+def cross_compile(session: nox.Session, target: str, tag: str) -> Path:
+    """Builds a wheel for another system, in the current folder."""
+    env = {"PFE_TARGET": target, "_PYTHON_HOST_PLATFORM": tag}
+    session.run("python", "-m", "pip", "wheel", "-q", "--no-deps", UNITY, ROOT, env=env)
+    (built,) = Path.cwd().glob(f"*-{tag}.whl")
+    return built
+
+
+@nox.session(venv_backend="virtualenv")
+def macos(session: nox.Session) -> None:
+    """Compiles and links both native backends for macOS on Arm. Nothing here can run them."""
+    enter_empty_folder(session)
+    with zipfile.ZipFile(cross_compile(session, "macos-arm64", "macosx_11_0_arm64")) as wheel:
+        for name in ("blst", "portable"):
+            if not wheel.read(f"pfe_backends/native/libpfe_{name}.so").startswith(MACH_O_FOR_ARM):
+                session.error(f"the library of {name} is not one for macOS on Arm")
+
+
+@nox.session(venv_backend="virtualenv")
+def windows(session: nox.Session) -> None:
+    """Cross-compiles a wheel for Windows, and tests it under Wine."""
+    needs(session, "wine", "micromamba")
+    folder = enter_empty_folder(session)
+    session.env |= {"WINEPREFIX": str(folder / "wine"), "WINEDEBUG": "-all"}
+    session.env["WINEDLLOVERRIDES"] = "winedbg.exe=d"  # after a crash, its debugger would wait
+    built = cross_compile(session, "windows-x64", "win_amd64")
+    helper, root = ("python", TESTS / "wine.py"), folder / "python"
+    session.run(*helper, "prepare", root, f"{built}[ecies]", *group("pytest"))
+    python = functools.partial(session.run, "wine", root / "python.exe", external=True)
+    for lanes in ("", "avx2", "none"):
+        python("-m", "pytest", "-q", *KNOWN_ANSWERS, *NATIVE_BACKENDS, env={"PFE_LANES": lanes})
+    python("-m", "pytest", "-q", *(TESTS / name for name in UNDER_WINE), *session.posargs)
+    session.run(*helper, "shell", root, ROOT / "README.md")
+
+    # Where the native code cannot be built, as with this target, the install must still succeed.
+    session.run(*helper, "download", "kit", *PROJECT["build-system"]["requires"], *FOR_ZIG)
+    install = "-m", "pip", "install", "-q", "--force-reinstall", "--no-deps", ROOT
+    python(*install, "--no-index", "--find-links=kit", env={"PFE_TARGET": "none"})
+    output = python("-m", "pfe_framework", "backends", silent=True)
+    if "win_amd64" not in str(output):
+        session.error(f"an install without the native backends did not say what to do:\n{output}")
+    session.env["PFE_BACKEND"] = "py_ecc"
+    python("-m", "pytest", "-q", TESTS / "windows" / "test_windows_readme.py")
 
 
 @nox.session(default=False)

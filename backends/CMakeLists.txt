@@ -1,4 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
+if(CMAKE_HOST_WIN32 OR NOT "$ENV{PFE_TARGET}" STREQUAL "")
+  include(cmake/zig.cmake)
+endif()
 project(pfe_backends LANGUAGES NONE)
 
 # A machine that cannot build the kernels gets py_ecc alone, with a note that says why. Any other
@@ -8,8 +11,8 @@ check_language(C)
 check_language(CXX)
 if(NOT CMAKE_C_COMPILER OR NOT CMAKE_CXX_COMPILER)
   set(obstacle "no C and C++ compiler was found when pfe-framework was installed")
-elseif(WIN32 OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64|aarch64|arm64)$")
-  set(obstacle "its kernels need a Unix system on x86-64 or 64-bit Arm")
+elseif(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|amd64|AMD64|aarch64|arm64)$")
+  set(obstacle "its kernels need an x86-64 or 64-bit Arm processor")
 endif()
 if(DEFINED obstacle AND "$ENV{PFE_CUDA}")
   message(FATAL_ERROR "PFE_CUDA is set, but ${obstacle}.")
@@ -33,8 +36,8 @@ set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all -g1 -Og)
 # With CMAKE_UNITY_BUILD, each backend is one file, but for those with options of their own.
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
-# Builds libpfe_NAME.so from sources. PFE_TEST_PROGRAM, a source of the tests', is linked as test_NAME
-# with the very objects that the library is made of.
+# Builds libpfe_NAME.so, or .dll, from sources. PFE_TEST_PROGRAM, a source of the tests', is linked as
+# test_NAME with the very objects that the library is made of.
 function(add_backend name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;WITH")
   set(common "${PROJECT_SOURCE_DIR}/native/common")
@@ -51,8 +54,9 @@ function(add_backend name)
 
   add_library(pfe_${name} MODULE)
   target_link_libraries(pfe_${name} PRIVATE ${name}_kernels ${arg_WITH})
-  set_target_properties(pfe_${name} PROPERTIES SUFFIX ".so")
-  if(NOT APPLE)
+  if(WIN32)
+    target_link_libraries(pfe_${name} PRIVATE bcrypt) # the system's randomness
+  elseif(NOT APPLE)
     # Another backend, or another copy of blst, must not take over the library's calls to itself.
     target_link_options(pfe_${name} PRIVATE LINKER:-Bsymbolic LINKER:-z,noexecstack)
   endif()
@@ -94,7 +98,9 @@ function(add_batches name host curve lanes)
   if(NOT target)
     set(target "${CMAKE_SYSTEM_PROCESSOR}")
   endif()
-  if(target MATCHES "^(x86_64|amd64|AMD64)$")
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 10)
+    message(WARNING "Building ${name} without vector code, which needs GCC 10 or later.")
+  elseif(target MATCHES "^(x86_64|amd64|AMD64)$")
     foreach(lane IN LISTS lanes)
       target_sources(${name}_kernels PRIVATE native/lanes/${lane}.cpp)
     endforeach()

@@ -15,9 +15,9 @@ import run_examples
 
 VERSION = "3.12"
 FOR_WINDOWS = "--only-binary=:all:", f"--python-version={VERSION}", "--platform=win_amd64"
-# Under Wine 8, later releases of the first two do not load. pip leaves out the third, since it
+# Under Wine 8, later releases of the first three do not load. pip leaves out the last, since it
 # reads the conditions on a dependency for this system.
-FOR_WINE = "numpy==2.1.3", "cryptography==42.0.5", "colorama"
+FOR_WINE = "numpy==2.1.3", "cryptography==42.0.5", "typer==0.20.0", "colorama"
 
 
 def _run(*command):
@@ -27,6 +27,7 @@ def _run(*command):
 def prepare(root, *packages):
     source = "--platform=win-64", "--channel=conda-forge", f"python={VERSION}"
     _run("micromamba", "create", "-q", "-y", "-p", root, *source)
+    Path(root, "DLLs", "_wmi.pyd").unlink()  # Wine 8 crashes in it, and `platform` can do without
     target = f"--target={Path(root, 'Lib', 'site-packages')}", "--no-compile"
     _run(sys.executable, "-m", "pip", "install", "-q", *target, *FOR_WINDOWS, *FOR_WINE, *packages)
     _run("wine", "winecfg", "-v", "win10")

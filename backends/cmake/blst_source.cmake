@@ -11,14 +11,15 @@ if(NOT "$ENV{PFE_BLST_SOURCE}" STREQUAL "")
   return()
 endif()
 
-set(requirement "${CMAKE_CURRENT_LIST_DIR}/blst-requirement.txt")
-file(READ "${requirement}" pin)
+file(READ "${CMAKE_CURRENT_LIST_DIR}/blst-requirement.txt" pin)
 string(REGEX MATCH "ckzg==([0-9.]+) --hash=sha256:([0-9a-f]+)" pin "${pin}")
 set(release "ckzg-${CMAKE_MATCH_1}")
 set(expected_hash "${CMAKE_MATCH_2}")
 
 if(NOT "$ENV{XDG_CACHE_HOME}" STREQUAL "")
   set(cache "$ENV{XDG_CACHE_HOME}/pfe-framework")
+elseif(CMAKE_HOST_WIN32)
+  file(TO_CMAKE_PATH "$ENV{LOCALAPPDATA}/pfe-framework" cache)
 else()
   set(cache "$ENV{HOME}/.cache/pfe-framework")
 endif()
@@ -31,11 +32,9 @@ endif()
 if(NOT hash STREQUAL expected_hash)
   find_package(Python REQUIRED COMPONENTS Interpreter)
   set(archive "${CMAKE_BINARY_DIR}/download/${release}.tar.gz")
-  # With --require-hashes, pip checks the archive before it runs any of its code.
   execute_process(
-    COMMAND "${CMAKE_COMMAND}" -E env --unset=PIP_CONSTRAINT
-            "${Python_EXECUTABLE}" -m pip download --quiet --no-deps --no-binary ckzg
-            --require-hashes -r "${requirement}" --dest "${CMAKE_BINARY_DIR}/download"
+    COMMAND "${Python_EXECUTABLE}" "${CMAKE_CURRENT_LIST_DIR}/fetch_blst.py"
+            "${CMAKE_BINARY_DIR}/download"
     RESULT_VARIABLE failed)
   if(failed)
     message(FATAL_ERROR

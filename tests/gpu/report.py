@@ -39,9 +39,7 @@ def prepare(kit, python):
     options = ["--only-binary=:all:", "--python-version", python]
     options += [f"--platform={tag}_x86_64" for tag in tags]
     subprocess.run([*PIP, "download", "-q", "-d", kit, *options, *NEEDS], check=True)
-    pin = ROOT / "backends" / "cmake" / "blst-requirement.txt"
-    options = ["--no-deps", "--no-binary", "ckzg", "--require-hashes", "-r", pin]
-    subprocess.run([*PIP, "download", "-q", "-d", kit, *options], check=True)
+    subprocess.run([sys.executable, ROOT / "backends" / "cmake" / "fetch_blst.py", kit], check=True)
 
 
 class Report:

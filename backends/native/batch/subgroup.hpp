@@ -10,14 +10,8 @@
  */
 #pragma once
 
+#include "common/entropy.hpp"
 #include "lists.hpp"
-
-#if __has_include(<sys/random.h>)
-#include <sys/random.h>
-#include <unistd.h>
-#else // before glibc 2.25, where points are then checked one by one
-inline int getentropy(void *, size_t) { return -1; }
-#endif
 
 namespace pfe::batch {
 
@@ -28,7 +22,7 @@ constexpr int CHOICES = 243, BUCKETS = CHOICES / 2 + 1; // 3⁵, and up to their
 inline bool draw_choices(std::vector<int8_t> &choices) {
     for (size_t filled = 0; filled < choices.size();) {
         uint8_t bytes[256]; // the most that one call gives
-        if (getentropy(bytes, sizeof bytes) != 0)
+        if (!draw_entropy(bytes, sizeof bytes))
             return false;
         for (const uint8_t byte : bytes)
             if (byte < CHOICES && filled < choices.size())

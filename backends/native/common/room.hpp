@@ -6,12 +6,18 @@
 #pragma once
 
 #include <exception>
+#ifndef _WIN32
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#endif
 
 namespace pfe {
 
+#ifdef _WIN32 // which has no ulimit
+inline bool address_space_is_limited() { return false; }
+inline bool room_for_thread() { return true; }
+#else
 inline bool address_space_is_limited() {
     rlimit all{}, data{};
     getrlimit(RLIMIT_AS, &all);
@@ -32,6 +38,7 @@ inline bool room_for_thread() {
         mmap(nullptr, stack + SPARE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return trial != MAP_FAILED && munmap(trial, stack + SPARE) == 0;
 }
+#endif
 
 inline void claim_thread_data() {
     const int count = std::uncaught_exceptions();

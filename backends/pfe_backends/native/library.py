@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import sys
 from importlib.resources import files
 from typing import Any
 
@@ -12,6 +13,20 @@ from pfe_framework.plugin import once
 _FOLDER = files(__package__)
 OUT_OF_MEMORY = "it is out of memory"
 
+if sys.platform == "win32":
+    _SUFFIX = ".dll"
+    _REMEDY = (
+        "in a Python for x86-64, install pfe-framework again with pip install -v --no-cache-dir "
+        "--force-reinstall, which downloads a compiler and shows why a build fails; or install a "
+        "wheel for win_amd64"
+    )
+else:
+    _SUFFIX = ".so"
+    _REMEDY = (
+        "install a C and C++ compiler, and then install pfe-framework again with pip install "
+        "--no-cache-dir --force-reinstall"
+    )
+
 
 @once
 def interface() -> Any:
@@ -20,7 +35,7 @@ def interface() -> Any:
 
 
 def is_built(backend: str) -> bool:
-    return _FOLDER.joinpath(f"libpfe_{backend}.so").is_file()
+    return _FOLDER.joinpath(f"libpfe_{backend}{_SUFFIX}").is_file()
 
 
 def library_path(backend: str) -> str:
@@ -32,11 +47,8 @@ def library_path(backend: str) -> str:
             )
         note = _FOLDER.joinpath("not-built.txt")
         why = note.read_text(encoding="utf-8") if note.is_file() else "its library is missing"
-        raise PluginError(
-            f"{why}; install a C and C++ compiler, and then install pfe-framework again with pip "
-            "install --no-cache-dir --force-reinstall"
-        )
-    return str(_FOLDER.joinpath(f"libpfe_{backend}.so"))
+        raise PluginError(f"{why}; {_REMEDY}")
+    return str(_FOLDER.joinpath(f"libpfe_{backend}{_SUFFIX}"))
 
 
 @once
@@ -44,9 +56,14 @@ def open_library(backend: str) -> Any:
     path = library_path(backend)
     try:
         # At exit an array may outlive this object, and its memory is the library's to release.
+        if sys.platform == "win32":
+            import ctypes
+
+            ctypes.CDLL(path)  # which is never unloaded
+            return interface().dlopen(path)
         return interface().dlopen(path, os.RTLD_NOW | os.RTLD_NODELETE)
     except OSError as error:
-        raise PluginError(f"its library does not load ({error})") from None
+        raise PluginError(f"its library does not load ({error}); {_REMEDY}") from None
 
 
 def check_lanes_setting() -> None:
