@@ -29,7 +29,6 @@ NATIVE_BACKENDS = "--backend=blst", "--backend=portable"
 UNITY = "-Ccmake.define.CMAKE_UNITY_BUILD=ON"  # one file for each backend takes half the time
 WITHOUT_PYMCL = 3, 13  # from this Python on; coincurve ends one later
 MACH_O_FOR_ARM = bytes.fromhex("cffaedfe0c000001")
-FOR_ZIG = "cmake", "ninja", *PROJECT["tool"]["scikit-build"]["overrides"][1]["build"]["requires"]
 UNDER_WINE = (
     *("windows", "backends/test_lane_kernels.py", "backends/test_subgroup_sums.py"),
     *("storage/test_format_1.py", "storage/test_release_2.py", "storage/test_release_3.py"),
@@ -490,21 +489,19 @@ def windows(session: nox.Session) -> None:
     """Cross-compiles a wheel for Windows, and tests it under Wine."""
     needs(session, "wine", "micromamba")
     folder = enter_empty_folder(session)
-    session.env |= {"WINEPREFIX": str(folder / "wine"), "WINEDEBUG": "-all"}
-    session.env["WINEDLLOVERRIDES"] = "winedbg.exe=d"  # after a crash, its debugger would wait
     built = cross_compile(session, "windows-x64", "win_amd64")
     helper, root = ("python", TESTS / "wine.py"), folder / "python"
-    session.run(*helper, "prepare", root, f"{built}[ecies]", *group("pytest"))
-    python = functools.partial(session.run, "wine", root / "python.exe", external=True)
+    building = *PROJECT["build-system"]["requires"], "cmake", "ninja"
+    session.run(*helper, "prepare", root, f"{built}[ecies]", *group("pytest"), *building)
+    python = functools.partial(session.run, root / "run", external=True)
     for lanes in ("", "avx2", "none"):
         python("-m", "pytest", "-q", *KNOWN_ANSWERS, *NATIVE_BACKENDS, env={"PFE_LANES": lanes})
     python("-m", "pytest", "-q", *(TESTS / name for name in UNDER_WINE), *session.posargs)
     session.run(*helper, "shell", root, ROOT / "README.md")
 
-    # Where the native code cannot be built, as with this target, the install must still succeed.
-    session.run(*helper, "download", "kit", *PROJECT["build-system"]["requires"], *FOR_ZIG)
-    install = "-m", "pip", "install", "-q", "--force-reinstall", "--no-deps", ROOT
-    python(*install, "--no-index", "--find-links=kit", env={"PFE_TARGET": "none"})
+    # An install from the source must succeed where there is no compiler, not even zig's.
+    options = "-q", "--no-build-isolation", "--force-reinstall", "--no-deps"
+    python("-m", "pip", "install", *options, ROOT)
     output = python("-m", "pfe_framework", "backends", silent=True)
     if "win_amd64" not in str(output):
         session.error(f"an install without the native backends did not say what to do:\n{output}")

@@ -1,7 +1,6 @@
-"""Python for Windows, in a folder, under Wine. WINEPREFIX must name a folder for Wine's own files.
+"""Python for Windows, in a folder, under Wine.
 
-python wine.py prepare ROOT PACKAGE...    makes ROOT/python.exe, with these packages
-python wine.py download FOLDER PACKAGE... gets their wheels, for a pip that runs under Wine
+python wine.py prepare ROOT PACKAGE...    makes the program ROOT/run, a Python with these packages
 python wine.py shell ROOT PAGE            runs a page's `sh` blocks with that Python's `pfe`
 """
 
@@ -15,9 +14,16 @@ import run_examples
 
 VERSION = "3.12"
 FOR_WINDOWS = "--only-binary=:all:", f"--python-version={VERSION}", "--platform=win_amd64"
-# Under Wine 8, later releases of the first three do not load. pip leaves out the last, since it
-# reads the conditions on a dependency for this system.
-FOR_WINE = "numpy==2.1.3", "cryptography==42.0.5", "typer==0.20.0", "colorama"
+# Under Wine 8, later releases of NumPy, cryptography and Typer do not load. pip leaves out
+# colorama, since it reads the conditions on a dependency for this system.
+FOR_WINE = "numpy==2.1.3", "cryptography==42.0.5", "typer==0.20.0", "click==8.2.1", "colorama"
+# Wine 8 cannot give Python a file as a standard stream. After a crash, its debugger would wait.
+LAUNCHER = """#!/usr/bin/env bash
+set -o pipefail
+root=$(dirname "$(realpath "$0")")
+export WINEPREFIX=$root/prefix WINEDEBUG=-all WINEDLLOVERRIDES=winedbg.exe=d
+wine "$root/python.exe" "$@" </dev/null 2>&1 | cat
+"""
 
 
 def _run(*command):
@@ -27,9 +33,15 @@ def _run(*command):
 def prepare(root, *packages):
     source = "--platform=win-64", "--channel=conda-forge", f"python={VERSION}"
     _run("micromamba", "create", "-q", "-y", "-p", root, *source)
-    Path(root, "DLLs", "_wmi.pyd").unlink()  # Wine 8 crashes in it, and `platform` can do without
-    target = f"--target={Path(root, 'Lib', 'site-packages')}", "--no-compile"
+    site = Path(root, "Lib", "site-packages")
+    target = f"--target={site}", "--no-compile"
     _run(sys.executable, "-m", "pip", "install", "-q", *target, *FOR_WINDOWS, *FOR_WINE, *packages)
+    # Wine 8 crashes in these two, and `platform` and `shutil` can do without them.
+    Path(root, "DLLs", "_wmi.pyd").unlink()
+    (site / "wine.pth").write_text("import _winapi; vars(_winapi).pop('CopyFile2', None)\n")
+    Path(root, "run").write_text(LAUNCHER)
+    Path(root, "run").chmod(0o755)
+    os.environ.update(WINEPREFIX=os.path.realpath(Path(root, "prefix")), WINEDEBUG="-all")
     _run("wine", "winecfg", "-v", "win10")
     # Wine looks for network shares here. This one is the share that Windows has for its drive C.
     devices = Path(os.environ["WINEPREFIX"], "dosdevices")
@@ -37,18 +49,14 @@ def prepare(root, *packages):
     (devices / "unc" / "localhost" / "c$").symlink_to(devices / "c:")
 
 
-def download(folder, *packages):
-    _run(sys.executable, "-m", "pip", "download", "-q", "-d", folder, *FOR_WINDOWS, *packages)
-
-
 def shell(root, page):
-    python = shlex.quote(str(Path(root, "python.exe")))
+    python = shlex.quote(str(Path(root, "run")))
     with run_examples.shell(None) as run:
-        run(f'pfe() {{ wine {python} -m pfe_framework "$@"; }}')
+        run(f'pfe() {{ {python} -m pfe_framework "$@"; }}')
         for language, block in run_examples.BLOCK.findall(Path(page).read_text("utf-8")):
             if language == "sh":
                 run(block)
 
 
 if __name__ == "__main__":
-    {"prepare": prepare, "download": download, "shell": shell}[sys.argv[1]](*sys.argv[2:])
+    {"prepare": prepare, "shell": shell}[sys.argv[1]](*sys.argv[2:])

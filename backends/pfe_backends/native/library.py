@@ -63,7 +63,7 @@ def open_library(backend: str) -> Any:
             return interface().dlopen(path)
         return interface().dlopen(path, os.RTLD_NOW | os.RTLD_NODELETE)
     except OSError as error:
-        raise PluginError(f"its library does not load ({error}); {_REMEDY}") from None
+        raise PluginError(f"its library does not load ({error})") from None
 
 
 def check_lanes_setting() -> None:
