@@ -19,7 +19,8 @@ BACKENDS = {"bls12-381": "blst", "bn254": "portable"}
 @functools.cache
 def _group(lanes, curve, threads):
     usual = pfe.group(BACKENDS[curve], curve)
-    with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, PFE_LANES=lanes):
+    temporary = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)  # a loaded DLL must stay
+    with temporary as folder, mock.patch.dict(os.environ, PFE_LANES=lanes):
         # A library chooses as it is loaded, and a copy of it is loaded anew.
         copy = shutil.copy(library.library_path(usual.name), f"{folder}/{lanes}-{threads}.so")
         loaded = library.interface().dlopen(copy)

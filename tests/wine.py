@@ -22,6 +22,7 @@ LAUNCHER = """#!/usr/bin/env bash
 set -o pipefail
 root=$(dirname "$(realpath "$0")")
 export WINEPREFIX=$root/prefix WINEDEBUG=-all WINEDLLOVERRIDES=winedbg.exe=d
+export WINEPATH=Z:$root/Lib/site-packages/bin
 wine "$root/python.exe" "$@" </dev/null 2>&1 | cat
 """
 
