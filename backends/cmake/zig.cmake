@@ -16,17 +16,7 @@ if("$ENV{PFE_TARGET}" STREQUAL "none")
 elseif("$ENV{PFE_CUDA}")
   set(obstacle "the GPU's backend builds only on Linux, for Linux")
   return()
-elseif("$ENV{PFE_TARGET}" STREQUAL "macos-arm64")
-  set(CMAKE_SYSTEM_NAME Darwin)
-  set(CMAKE_SYSTEM_PROCESSOR arm64)
-  set(CMAKE_INSTALL_NAME_TOOL unused) # CMake insists on one
-  add_link_options(-shared) # zig 0.17 takes -bundle to mean a program
-  set(zig_target aarch64-macos.11.0)
-elseif("$ENV{PFE_TARGET}" MATCHES "^(windows-x64)?$")
-  set(CMAKE_SYSTEM_NAME Windows)
-  set(CMAKE_SYSTEM_PROCESSOR AMD64)
-  set(zig_target x86_64-windows-gnu)
-else()
+elseif(NOT "$ENV{PFE_TARGET}" MATCHES "^(windows-x64|macos-arm64)?$")
   message(FATAL_ERROR "PFE_TARGET is '$ENV{PFE_TARGET}', and not windows-x64, macos-arm64 or none.")
 endif()
 
@@ -40,16 +30,18 @@ ask_python(zig_folder "import ziglang; print(ziglang.__path__[0])")
 file(TO_CMAKE_PATH "${zig_folder}" zig_folder)
 find_program(zig zig PATHS "${zig_folder}" NO_DEFAULT_PATH NO_CACHE)
 
-# On its first run, zig compiles its C and C++ libraries, which takes some minutes.
-message(STATUS "Trying ${zig}")
-file(WRITE "${CMAKE_BINARY_DIR}/trial.cpp" "int main() { delete new int; }\n")
-execute_process(COMMAND "${zig}" c++ -target ${zig_target} trial.cpp
-                WORKING_DIRECTORY "${CMAKE_BINARY_DIR}" RESULT_VARIABLE failed)
-if(NOT failed EQUAL 0)
-  set(obstacle "the compiler in the package ziglang did not work when pfe-framework was installed")
-  return()
-endif()
+set(toolchain "${CMAKE_BINARY_DIR}/zig_toolchain.cmake")
+configure_file("${CMAKE_CURRENT_LIST_DIR}/zig_toolchain.cmake.in" "${toolchain}" @ONLY)
 
-set(CMAKE_C_COMPILER "${zig}" cc -target ${zig_target})
-set(CMAKE_ASM_COMPILER "${zig}" cc -target ${zig_target})
-set(CMAKE_CXX_COMPILER "${zig}" c++ -target ${zig_target})
+message(STATUS "Trying ${zig}, which on its first run takes minutes to compile its own libraries")
+set(trial "${CMAKE_BINARY_DIR}/trial")
+execute_process(
+  COMMAND "${CMAKE_COMMAND}" -S "${CMAKE_CURRENT_LIST_DIR}/trial" -B "${trial}"
+          -G "${CMAKE_GENERATOR}" "-DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}"
+          -DCMAKE_BUILD_TYPE=Release --toolchain "${toolchain}")
+execute_process(COMMAND "${CMAKE_COMMAND}" --build "${trial}" RESULT_VARIABLE failed)
+if(failed)
+  set(obstacle "the compiler in the package ziglang did not work when pfe-framework was installed")
+else()
+  include("${toolchain}")
+endif()
