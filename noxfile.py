@@ -466,11 +466,11 @@ def old_gcc(session: nox.Session) -> None:
     pytest(session, *KNOWN_ANSWERS, *NATIVE_BACKENDS)
 
 
-def cross_compile(session: nox.Session, target: str, tag: str) -> Path:
+def cross_compile(session: nox.Session, target: str) -> Path:
     """Builds a wheel for another system, in the current folder."""
-    env = {"PFE_TARGET": target, "_PYTHON_HOST_PLATFORM": tag}
+    env = {"PFE_TARGET": target}
     session.run("python", "-m", "pip", "wheel", "-q", "--no-deps", UNITY, ROOT, env=env)
-    (built,) = Path.cwd().glob(f"*-{tag}.whl")
+    (built,) = Path.cwd().glob("*.whl")
     return built
 
 
@@ -478,7 +478,7 @@ def cross_compile(session: nox.Session, target: str, tag: str) -> Path:
 def macos(session: nox.Session) -> None:
     """Compiles and links both native backends for macOS on Arm. Nothing here can run them."""
     enter_empty_folder(session)
-    with zipfile.ZipFile(cross_compile(session, "macos-arm64", "macosx_11_0_arm64")) as wheel:
+    with zipfile.ZipFile(cross_compile(session, "macos-arm64")) as wheel:
         for name in ("blst", "portable"):
             if not wheel.read(f"pfe_backends/native/libpfe_{name}.so").startswith(MACH_O_FOR_ARM):
                 session.error(f"the library of {name} is not one for macOS on Arm")
@@ -489,7 +489,7 @@ def windows(session: nox.Session) -> None:
     """Cross-compiles a wheel for Windows, and tests it under Wine."""
     needs(session, "wine", "micromamba")
     folder = enter_empty_folder(session)
-    built = cross_compile(session, "windows-x64", "win_amd64")
+    built = cross_compile(session, "windows-x64")
     helper, root = ("python", TESTS / "wine.py"), folder / "python"
     building = *PROJECT["build-system"]["requires"], "cmake", "ninja"
     session.run(*helper, "prepare", root, f"{built}[ecies]", *group("pytest"), *building)

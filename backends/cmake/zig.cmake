@@ -40,7 +40,9 @@ execute_process(
           -G "${CMAKE_GENERATOR}" "-DCMAKE_MAKE_PROGRAM=${CMAKE_MAKE_PROGRAM}"
           -DCMAKE_BUILD_TYPE=Release --toolchain "${toolchain}")
 execute_process(COMMAND "${CMAKE_COMMAND}" --build "${trial}" RESULT_VARIABLE failed)
-if(failed)
+if(failed AND NOT "$ENV{PFE_TARGET}" STREQUAL "")
+  message(FATAL_ERROR "PFE_TARGET is set, but the compiler in the package ziglang does not work.")
+elseif(failed)
   set(obstacle "the compiler in the package ziglang did not work when pfe-framework was installed")
 else()
   include("${toolchain}")
