@@ -28,6 +28,7 @@ CLANG = {"CC": "clang", "CXX": "clang++"}
 NATIVE_BACKENDS = "--backend=blst", "--backend=portable"
 UNITY = "-Ccmake.define.CMAKE_UNITY_BUILD=ON"  # one file for each backend takes half the time
 WITHOUT_PYMCL = 3, 13  # from this Python on; coincurve ends one later
+BUILDING = *PROJECT["build-system"]["requires"], "cmake", "ninja"
 MACH_O_FOR_ARM = bytes.fromhex("cffaedfe0c000001")
 UNDER_WINE = (
     *("windows", "backends/test_lane_kernels.py", "backends/test_subgroup_sums.py"),
@@ -467,9 +468,15 @@ def old_gcc(session: nox.Session) -> None:
 
 
 def cross_compile(session: nox.Session, target: str) -> Path:
-    """Builds a wheel for another system, in the current folder."""
-    env = {"PFE_TARGET": target}
-    session.run("python", "-m", "pip", "wheel", "-q", "--no-deps", UNITY, ROOT, env=env)
+    """Builds a wheel for another system, in the current folder.
+
+    The build is not isolated, since zig compiles its libraries again wherever it is installed.
+    """
+    overrides = PROJECT["tool"]["scikit-build"]["overrides"]
+    zig = [name for one in overrides for name in one.get("build", {}).get("requires", ())]
+    session.install(*BUILDING, *zig)
+    options = "-q", "--no-deps", "--no-build-isolation", UNITY
+    session.run("python", "-m", "pip", "wheel", *options, ROOT, env={"PFE_TARGET": target})
     (built,) = Path.cwd().glob("*.whl")
     return built
 
@@ -491,8 +498,7 @@ def windows(session: nox.Session) -> None:
     folder = enter_empty_folder(session)
     built = cross_compile(session, "windows-x64")
     helper, root = ("python", TESTS / "wine.py"), folder / "python"
-    building = *PROJECT["build-system"]["requires"], "cmake", "ninja"
-    session.run(*helper, "prepare", root, f"{built}[ecies]", *group("pytest"), *building)
+    session.run(*helper, "prepare", root, f"{built}[ecies]", *group("pytest"), *BUILDING)
     python = functools.partial(session.run, root / "run", external=True)
     for lanes in ("", "avx2", "none"):
         python("-m", "pytest", "-q", *KNOWN_ANSWERS, *NATIVE_BACKENDS, env={"PFE_LANES": lanes})

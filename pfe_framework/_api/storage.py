@@ -31,8 +31,8 @@ def _storable(obj: object) -> Stored:
 @contextlib.contextmanager
 def open_reader(path: File, passphrase: Passphrase) -> Iterator[Reader]:
     """Opens a file. A seekable stream is read from where it stands, and may hold more objects."""
-    if hasattr(path, "seekable") and not isinstance(path, io.TextIOBase) and can_seek(cast(BinaryIO, path)):
-        stream = cast(BinaryIO, path)
+    stream = cast(BinaryIO, path)
+    if hasattr(path, "seekable") and not isinstance(path, io.TextIOBase) and can_seek(stream):
         yield Reader(stream, passphrase, end=end_of_first(stream))
         return
     with reading(path) as file:

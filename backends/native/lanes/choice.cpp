@@ -4,21 +4,23 @@
 #include <cstdlib>
 #include <string_view>
 
+#ifdef PFE_X86_LANES
+#include "common/x86_features.hpp"
+#endif
+
 namespace pfe::lanes {
 
 const Kernels *const chosen = []() -> const Kernels * {
 #ifdef PFE_X86_LANES
     const char *setting = std::getenv("PFE_LANES");
     const std::string_view widest = setting ? setting : "";
-    __builtin_cpu_init();
-    if (widest == "none" || !__builtin_cpu_supports("avx2"))
+    const X86Features has = x86_features();
+    if (widest == "none" || !has.avx2)
         return nullptr;
-    if (widest == "avx2" || !__builtin_cpu_supports("avx512f"))
+    if (widest == "avx2" || !has.avx512)
         return &AVX2;
 #ifdef PFE_BLST_HOST
-    const bool has_ifma =
-        __builtin_cpu_supports("avx512ifma") && __builtin_cpu_supports("avx512vl");
-    if (widest != "avx512" && has_ifma)
+    if (widest != "avx512" && has.ifma)
         return &IFMA;
 #endif
     return &AVX512;
