@@ -33,6 +33,7 @@ MACH_O_FOR_ARM = bytes.fromhex("cffaedfe0c000001")
 UNDER_WINE = (
     *("windows", "backends/test_lane_kernels.py", "backends/test_subgroup_sums.py"),
     *("storage/test_format_1.py", "storage/test_release_2.py", "storage/test_release_3.py"),
+    "storage/test_release_3_plugins.py",
 )
 BUILDS = ROOT / ".nox" / "builds"
 nox.options.default_venv_backend = "uv|virtualenv"
@@ -53,7 +54,7 @@ OF_NATIVE_CODE = {
         *("pfe_framework", "schemes", "conformance", "README.md", "tests/conftest.py"),
         *("tests/wine.py", "tests/windows", "tests/run_examples.py", "tests/storage"),
         *("tests/format-1", "tests/release-2", "tests/release-3", "tests/backends"),
-        *("tests/lanes.py", "pyproject.toml"),
+        *("tests/lanes.py", "pyproject.toml", "docs/command-line.md"),
     ),
     "sanitize": ("tests/backends", "tests/test_shared_kernels.py", "tests/lanes.py"),
     "native": ("tests/native", "tests/lanes.py"),
@@ -503,7 +504,7 @@ def windows(session: nox.Session) -> None:
     for lanes in ("", "avx2", "none"):
         python("-m", "pytest", "-q", *KNOWN_ANSWERS, *NATIVE_BACKENDS, env={"PFE_LANES": lanes})
     python("-m", "pytest", "-q", *(TESTS / name for name in UNDER_WINE), *session.posargs)
-    session.run(*helper, "shell", root, ROOT / "README.md")
+    session.run(*helper, "shell", root, ROOT / "docs" / "command-line.md")
 
     # An install from the source must succeed where there is no compiler, not even zig's.
     options = "-q", "--no-build-isolation", "--force-reinstall", "--no-deps"

@@ -6,7 +6,6 @@ README = Path(__file__).parents[2] / "README.md"
 
 
 def test_the_readmes_python(tmp_path, monkeypatch):
-    """Its shell blocks need bash, so wine.py runs those."""
     monkeypatch.chdir(tmp_path)
     found = BLOCK.findall(README.read_text("utf-8"))
     blocks = [block for language, block in found if language == "python"]
