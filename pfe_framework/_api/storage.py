@@ -84,7 +84,7 @@ def save(
     """Writes a key, a ciphertext, a batch or another of this package's objects to a file.
 
     The file is written completely or not at all. A file that holds a secret can be read by its
-    owner only (mode 0600).
+    owner only.
 
     Args:
         obj: What to store. Besides keys and ciphertexts, this may be a model, an encoder, an

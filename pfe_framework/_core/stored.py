@@ -20,7 +20,7 @@ class Stored(ABC):
     """An object that `dumps` and `save` take. Its scheme's `restore` reads it back."""
 
     secret: ClassVar[bool] = False
-    """Whether the object's file should be readable by its owner only (mode 0600)."""
+    """Whether the object's file should be readable by its owner only."""
     irreplaceable: ClassVar[bool] = False
     """Whether the object cannot be made again. Its file is then kept, as a master key's is."""
 
