@@ -44,10 +44,11 @@ def prepare(root, *packages):
     Path(root, "run").chmod(0o755)
     os.environ.update(WINEPREFIX=os.path.realpath(Path(root, "prefix")), WINEDEBUG="-all")
     _run("wine", "winecfg", "-v", "win10")
-    # Wine looks for network shares here. This one is the share that Windows has for its drive C.
+    # Wine looks for network shares here. Windows has such a share for each drive.
     devices = Path(os.environ["WINEPREFIX"], "dosdevices")
     (devices / "unc" / "localhost").mkdir(parents=True)
-    (devices / "unc" / "localhost" / "c$").symlink_to(devices / "c:")
+    for drive in "cz":
+        (devices / "unc" / "localhost" / f"{drive}$").symlink_to(devices / f"{drive}:")
 
 
 def shell(root, page):
