@@ -507,6 +507,7 @@ def windows(session: nox.Session) -> None:
     session.run(*helper, "shell", root, ROOT / "docs" / "command-line.md")
 
     # An install from the source must succeed where there is no compiler, not even zig's.
+    shutil.rmtree(root / "Lib" / "site-packages" / "pfe_backends")  # or its libraries would stay
     options = "-q", "--no-build-isolation", "--force-reinstall", "--no-deps"
     python("-m", "pip", "install", *options, ROOT)
     output = python("-m", "pfe_framework", "backends", silent=True)
