@@ -93,7 +93,7 @@ def save(
         path: A path, or a binary file, which is written at its current position.
         passphrase: Encrypt the content with this passphrase. `load` then needs it too.
         overwrite: By default an existing file is replaced, unless it cannot be made again: a master
-            key, a secret key, a client's secret or key, an indexer, an index, a ledger, or a
+            key, a secret key, a party's own key or share, an indexer, an index, a ledger, or a
             private key in PEM or from OpenSSH. `True` replaces those too, and `False` replaces no
             file.
 

@@ -53,6 +53,7 @@ class Record(Stored):
             cls.kind = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", cls.__name__).lower()
         if cls.kind in IRREPLACEABLE_KINDS and not cls.secret:
             raise PluginError(f"{cls.__name__} holds a secret, so make it a SecretRecord")
+        cls.irreplaceable = cls.irreplaceable or cls.kind in IRREPLACEABLE_KINDS
         hints, fields = typing.get_type_hints(cls), dataclasses.fields(cls)[1:]
         if taken := [f.name for f in fields if f.name in {"kind", *dir(Record)}]:
             raise PluginError(f"a part cannot be named {taken[0]}, which records use themselves")

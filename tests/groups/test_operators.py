@@ -42,7 +42,6 @@ ADVICE = {
     "G.pair((P[0], Q))": (pfe.ShapeError, r"a\[None\]"),
     "s.sum(1)": (pfe.ShapeError, r"no axis 1"),
     "s.diagonal()": (pfe.ShapeError, r"only a matrix"),
-    "M.reshape((3, 2))": (pfe.ShapeError, r"reshape\(2, 3\)"),
     "M.sum((0, 1))": (pfe.InputError, r"sum\(0\)\.sum\(0\)"),
     "0.5 * P": (pfe.InputError, r"G\.scalars\(1\) / 2"),
     "s == 1.0": (pfe.InputError, r"integers"),
@@ -144,4 +143,4 @@ def test_a_backend_with_only_the_hash_to_g1_borrows_the_other(monkeypatch):
 
 
 def test_one_length_of_a_new_shape_may_be_left_open():
-    assert (M.reshape(-1, 2).shape, M.reshape(-1).ndim) == ((3, 2), 1)
+    assert (M.reshape((-1, 2)).shape, M.reshape(-1).ndim) == ((3, 2), 1)

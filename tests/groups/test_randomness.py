@@ -29,9 +29,9 @@ def test_a_group_draws_from_the_operating_system(backend, monkeypatch):
     assert len({G.encode(G.random(one, (2,))) for one in copies}) == 3
     monkeypatch.setattr(os, "urandom", lambda size: (7).to_bytes(size, "little"))
     assert G.encode(G.random(rng, ())) == G.encode(G.scalars(7))
-    for wrong in (None, DICE):
-        with pytest.raises(pfe.InputError, match=r"pfe\.SystemRng\(\)"):
-            G.random(wrong, (1,))
+    assert G.random() == 7
+    with pytest.raises(pfe.InputError, match=r"pfe\.SystemRng\(\)"):
+        G.random(DICE, (1,))
 
 
 def test_a_scheme_takes_the_system_generator_too(opt):

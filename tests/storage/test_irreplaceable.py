@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import pfe_framework as pfe
+from example_plugins import RECORDS
+from faulty_plugins import registering
 from pfe_framework import plugin, stream
 from pfe_framework._core.storage.irreplaceable import irreplaceable_content
 
@@ -121,7 +123,9 @@ def test_a_key_that_appears_during_the_work_is_kept(tmp_path):
 
 
 @pytest.mark.parametrize("folder", SAMPLES)
-def test_the_files_of_earlier_releases_are_told_apart(folder):
+def test_the_files_of_earlier_releases_are_told_apart(folder, install):
+    install(examples=registering(schemes=RECORDS))
     paths = sorted({*(TESTS / folder).rglob("*.pfe")} - {TESTS / folder / "protected.pfe"})
     kept = [path.name for path in paths if irreplaceable_content(str(path))]
-    assert kept == [path.name for path in paths if pfe.load(path).irreplaceable]
+    objects = {path: pfe.load(path) for path in paths}
+    assert kept == [p.name for p, obj in objects.items() if getattr(obj, "irreplaceable", False)]

@@ -507,5 +507,5 @@ def test_the_benchmark_has_five_trustees_and_1000_columns(cli, monkeypatch, has_
         monkeypatch.setattr(benchmarks, "find_spec", lambda name: None)
     figures = json.loads(cli("bench --scheme trustees --seconds 0 --no-peers --json -").out)
     approval = "approve one model" if has_sklearn else "approve raw weights"
-    found = [(figure["operation"], figure["n"]) for figure in figures["figures"]]
-    assert found[:3] == [("deal and finish", 1000), (approval, 1000), ("combine", 1000)]
+    found = [figure["operation"] for figure in figures["figures"] if figure["n"] == 1000]
+    assert found == ["deal and finish", approval, "combine"]

@@ -152,8 +152,9 @@ class Array:
             return self
         return self._view(layouts.repeated(self.shape, self.strides, shape), self.offset)
 
-    def reshape(self, *shape: int) -> Array:
+    def reshape(self, *lengths: int | Shape) -> Array:
         """Returns the same elements, in row order, in another shape. One length may be -1."""
+        shape = layouts.as_shape(lengths[0] if len(lengths) == 1 else lengths)
         if shape.count(-1) == 1 and (rest := -math.prod(shape)) > 0 and self.size % rest == 0:
             shape = tuple(self.size // rest if length == -1 else length for length in shape)
         if layouts.dense(shape)[2] != self.size:

@@ -25,8 +25,6 @@ remembered = functools.lru_cache(1024)
 @remembered
 def dense(shape: Shape) -> Layout:
     """Returns the layout of an array in row order, with no gaps."""
-    if not all(isinstance(length, int | np.integer) for length in shape):
-        raise ShapeError(f"a shape is whole numbers, as in a.reshape(2, 3), not {shape}")
     lengths = tuple(map(operator.index, shape))
     if min(lengths, default=0) < 0:
         raise ShapeError(f"a shape cannot have negative lengths, but this one is {shape}")

@@ -118,7 +118,7 @@ def writing(
 ) -> Iterator[BinaryIO]:
     """A context manager that gives a seekable file, and commits it only if the block succeeds.
 
-    With `secret`, only its owner may read it. `overwrite` is as for `pfe.save`, and a file that is to
+    With `secret`, only its owner may read it. `overwrite` is as for `pfe.save`, and a file to
     be kept raises `FileExistsError` even if it appears during the block. A pipe, a device or a name
     such as /dev/stdout is written to, and never replaced. Its content waits in an encrypted
     temporary file, which has no `fileno`.
