@@ -157,7 +157,7 @@ def test_a_sum_of_multiples_is_its_terms_however_it_is_computed(backend, length,
 
 
 def test_a_product_that_is_split_has_one_final_exponentiation(monkeypatch):
-    monkeypatch.setattr(G, "tiling", replace(G.tiling, prepared_points=1))
+    monkeypatch.setitem(vars(G), "tiling", replace(G.tiling, prepared_points=1))
     p, q = G.generator("g1").broadcast((2, 300)), G.lift("g2", G.scalars([1] * 300))
     assert counted(lambda: G.pair((p, q))) == {"pairs": 600, "final_exponentiations": 2}
 

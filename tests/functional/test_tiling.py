@@ -6,15 +6,15 @@ import numpy as np
 import pytest
 
 import pfe_framework as pfe
-from pfe_framework.plugin import BatchGroup, Tiling
+from pfe_framework.plugin import Tiling
 
 DICE = np.random.default_rng(0)
 
 
 @pytest.mark.parametrize("name", ["opt", "tao", "kim", "sgp", "bcfg"])
 def test_tiling_changes_no_result(name, monkeypatch):
-    monkeypatch.setattr(BatchGroup, "tiling", Tiling(most_elements=40))
     scheme, quadratic = pfe.scheme(name, backend="blst"), name in ("sgp", "bcfg")
+    monkeypatch.setattr(scheme.group, "tiling", Tiling(most_elements=40))
     master, x = scheme.setup(2), DICE.integers(1, 9, (13, 2))
     y = DICE.integers(1, 9, (13, 2, 2) if quadratic else (13, 2))
     expected = np.einsum("mi,kij,mj->mk", x, y, x) if quadratic else x @ y.T
