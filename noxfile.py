@@ -580,7 +580,7 @@ def web(session: nox.Session) -> None:
     with session.chdir(folder):
         session.run("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", external=True)
         session.run("npm", "run", "check", external=True)
-    session.env |= {"PFE_WEB": str(folder), "PFE_BROWSER": browser}
+    session.env.update(PFE_WEB=str(folder), PFE_BROWSER=browser)
     pytest(session, TESTS / "web", "-n", "0", *session.posargs)
 
 

@@ -283,7 +283,7 @@ class Array:
         self._need_scalars("**", "groups are written additively, so for a paper's gˢ write s * g")
         if isinstance(exponents, Array):
             raise MismatchError("an exponent is a plain integer; write s ** int(t)")
-        k = integers(exponents)
+        k: Any = integers(exponents)
         one = self.group.scalars(1).broadcast(layouts.common_shape(self.shape, k.shape))
         base, power = self, one
         if np.any(k < 0):
